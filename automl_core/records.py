@@ -1,0 +1,197 @@
+"""Plain records that pass between the engine, the store and the reports.
+
+This module imports nothing heavy, so commands that only read the database start quickly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from automl_core.arrays import Floats, Ints, Targets
+
+Task: TypeAlias = Literal["classification", "regression"]
+Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
+Value: TypeAlias = bool | int | float | str | None
+Params: TypeAlias = Mapping[str, Value]
+
+Document: TypeAlias = dict[str, Any]
+"""A JSON object with no NaN or infinity in it."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a run searches, and how. Planning replaces empty, None and "auto" with defaults."""
+
+    models: tuple[str, ...] = ()
+    scorers: tuple[str, ...] = ()
+    strategies: tuple[str, ...] = ()
+    params: Mapping[str, Params] = field(default_factory=dict)  # fixed values, by plugin name
+    keep: tuple[str, ...] = ()
+    stop_words: tuple[str, ...] = ()
+    metric: str | None = None  # None selects by Brier score and judges by error; RMSE for both
+    positive: str | None = None
+    trials: int | None = None
+    time_limit: float | None = None  # seconds; planning turns it into `trials`
+    outer: str = "auto"
+    inner: int | None = None
+    search_rows: int | None = None  # a search samples this many of its rows; refits use them all
+    select: Literal["best", "simplest"] = "best"
+    blend: int = 1
+    confidence: float = 0.95
+    seed: int = 0
+
+    @classmethod
+    def load(cls, document: Document) -> Settings:
+        """The inverse of `dataclasses.asdict` after a trip through JSON."""
+        fields: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in document.items()}
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where searches run. It never changes a result."""
+
+    jobs: int = 1  # -1 for every core
+    cluster: str | None = None  # the address of a Dask scheduler
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that is stored with a run."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recipe for a model. `k` is None where the strategy takes no scorer and no size."""
+
+    model: str
+    params: Params
+    strategy: str | None = None  # None for the baseline, which uses no features
+    scorer: str | None = None
+    k: int | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A candidate with its score on the inner folds, or the reason that it failed."""
+
+    number: int
+    candidate: Candidate
+    size: int  # how many features it uses
+    metric: str
+    inner: Estimate | None
+    failure: str | None = None
+    seconds: float = field(default=0.0, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Predictions for the rows of one fold, by a model that never saw them."""
+
+    repeat: int
+    fold: int
+    rows: Ints  # (m,) positions in the dataset, from 0
+    actual: Targets  # (m,)
+    predicted: Targets  # (m,)
+    probabilities: Floats | None  # (m, classes); None for regression
+    groups: Ints | None = None  # (m,)
+
+
+@dataclass(frozen=True)
+class Weight:
+    """What one unit of a feature, or one of its levels, adds to a linear model's output."""
+
+    feature: str
+    level: str | None
+    label: str | None  # the class whose log odds rise; None for regression
+    value: float  # per unit of the user's column
+    standardised: float  # per standard deviation, for comparing features
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One point of a plotted line."""
+
+    curve: Literal["path", "features", "learning", "bias_variance"]
+    model: str
+    axis: str  # a parameter's name, "k" or "rows"
+    x: float
+    series: str  # "training", "inner", "held_out", "bias" or "variance"
+    metric: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class FinalModel:
+    """The model that the search on all rows chose."""
+
+    document: Document  # `Predictor.load` reads it
+    training: Mapping[str, float]  # by metric, on the rows it was fitted to: optimistic
+    inner: Mapping[str, float]  # by metric, on the inner folds that chose it: optimistic
+    weights: tuple[Weight, ...]  # empty unless it is one linear model
+    curves: tuple[CurvePoint, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """One finished search: an outer fold's, or the final one (`repeat` and `fold` are None)."""
+
+    repeat: int | None  # from 1
+    fold: int | None  # from 1
+    rows: int  # how many training rows it had
+    trials: tuple[Trial, ...]
+    winners: tuple[int, ...]  # trial numbers, best first; more than one in a blend
+    features: tuple[str, ...]  # those that the winners use
+    threshold: float | None  # on the positive class's probability, where the metric needs one
+    notices: tuple[Notice, ...]
+    seconds: float
+    held_out: HeldOut | None = None  # the winners' predictions, in an outer fold
+    families: Mapping[str, HeldOut] = field(default_factory=dict)  # each model's best trial's
+    final: FinalModel | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A model family's own nested estimate, and its paired difference from the best family."""
+
+    model: str
+    estimate: Estimate
+    difference: Estimate
+    tied: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the held-out predictions say. With no outer folds, it holds no estimate."""
+
+    metric: str  # the headline: the verdict and the standings are in this metric
+    estimates: Mapping[str, Estimate]
+    baseline: Mapping[str, float]
+    verdict: Verdict
+    confusion: tuple[tuple[float, ...], ...]  # [actual][predicted] rows, averaged over repeats
+    standings: tuple[Standing, ...]  # best first
+    notices: tuple[Notice, ...]  # those of all the searches, each once
+
+
+@dataclass(frozen=True)
+class Permutation:
+    """The whole run again, on shuffled labels."""
+
+    number: int
+    score: float  # the nested estimate of the headline metric
+    frequencies: Mapping[str, float]  # the share of outer folds that chose each feature
