@@ -1,0 +1,29 @@
+"""The three hooks. Each only lists records: the engine makes every call that touches data."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy
+
+PROJECT = "automl"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def automl_models() -> Iterable[Model]:
+    """The models that this plugin offers."""
+    return ()
+
+
+@hookspec
+def automl_feature_scorers() -> Iterable[FeatureScorer]:
+    """The feature scorers that this plugin offers."""
+    return ()
+
+
+@hookspec
+def automl_search_strategies() -> Iterable[SearchStrategy]:
+    """The search strategies that this plugin offers."""
+    return ()

@@ -1,0 +1,150 @@
+"""Finds plugins, validates them, and holds their records by name."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+import cloudpickle
+import pluggy
+
+from automl_core.errors import AutoMLError, unknown
+from automl_core.plugin import hookspecs
+from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy
+from automl_core.records import Notice
+
+DISTRIBUTION = "automl-core"
+HOOKS: Mapping[str, type[Record]] = {
+    "automl_models": Model,
+    "automl_feature_scorers": FeatureScorer,
+    "automl_search_strategies": SearchStrategy,
+}
+R = TypeVar("R", bound=Record)
+
+
+@dataclass
+class Registry:
+    """Records in a fixed order: this distribution's, other packages' by name, then `extra`."""
+
+    records: dict[str, Record] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)  # package and version, or file and hash
+    installed: set[str] = field(default_factory=set)  # the names that came from entry points
+    problems: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, extra: Iterable[object] = ()) -> Registry:
+        """Installed plugins, then `extra`: paths of .py files, records, or objects with hooks.
+
+        A broken installed plugin is left out and listed in `problems`, so that it cannot stop
+        other work. A broken extra one was asked for, and raises.
+        """
+        registry = cls()
+        found = [
+            (f"{point.dist.name} {point.dist.version}" if point.dist else point.name, point)
+            for point in entry_points(group=hookspecs.PROJECT)
+        ]
+        found.sort(key=lambda pair: (pair[0].split()[0] != DISTRIBUTION, pair[0], pair[1].name))
+        for origin, point in found:
+            try:
+                registry._add(f"{point.name!r} ({origin})", origin, point.load)
+            except AutoMLError as error:
+                registry.problems.append(Notice("broken_plugin", f"{error} It was left out."))
+        registry.installed = set(registry.records)
+        for plugin in extra:
+            registry._add_extra(plugin)
+        return registry
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return self.of_kind(Model)
+
+    @property
+    def scorers(self) -> dict[str, FeatureScorer]:
+        return self.of_kind(FeatureScorer)
+
+    @property
+    def strategies(self) -> dict[str, SearchStrategy]:
+        return self.of_kind(SearchStrategy)
+
+    def of_kind(self, kind: type[R]) -> dict[str, R]:
+        return {name: record for name, record in self.records.items() if isinstance(record, kind)}
+
+    def find(self, kind: type[R], name: str) -> R:
+        known = self.of_kind(kind)
+        if name not in known:
+            causes = [str(unknown(kind.kind, name, known)), *(p.message for p in self.problems)]
+            raise AutoMLError(" ".join(causes))
+        return known[name]
+
+    def _add_extra(self, plugin: object) -> None:
+        if isinstance(plugin, str | os.PathLike):
+            path = Path(plugin)
+            if not path.is_file():
+                raise AutoMLError(f"There is no plugin file {str(path)!r}. Check the path.")
+            origin = f"{path.name} {sha256(path.read_bytes()).hexdigest()[:12]}"
+            self._add(repr(str(path)), origin, partial(_import_file, path))
+        else:
+            name = getattr(plugin, "name", getattr(plugin, "__name__", type(plugin).__name__))
+            self._add(repr(name), "Python object", lambda: plugin)
+
+    def _add(self, label: str, origin: str, load: Callable[[], object]) -> None:
+        """Adds all of a plugin's records, or none."""
+        try:
+            records = _records_of(load())
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, AutoMLError) else repr(error) + "."
+            raise AutoMLError(f"The plugin {label} could not be loaded: {cause}") from error
+        origins = dict(self.origins)
+        for record in records:
+            if record.name in origins:
+                raise AutoMLError(
+                    f"The plugin {label} takes the name {record.name!r}, which "
+                    f"{origins[record.name]} already uses. Give it another name."
+                )
+            origins[record.name] = origin
+        self.origins = origins
+        self.records.update((record.name, record) for record in records)
+
+
+def _records_of(plugin: object) -> list[Record]:
+    if isinstance(plugin, Model | FeatureScorer | SearchStrategy):
+        return [plugin]
+    manager = pluggy.PluginManager(hookspecs.PROJECT)
+    manager.add_hookspecs(hookspecs)
+    for name in dir(plugin):
+        marked = manager.parse_hookimpl_opts(plugin, name) is not None
+        if marked and name not in HOOKS:
+            raise unknown("hook", name, HOOKS)
+        if name in HOOKS and not marked:
+            raise AutoMLError(f"{name} lacks the @hookimpl decorator.")
+    manager.register(plugin)
+    records: list[Record] = []
+    for hook, kind in HOOKS.items():
+        for result in getattr(manager.hook, hook)():
+            listed = list(result) if isinstance(result, Iterable) else [None]
+            if not all(isinstance(record, kind) for record in listed):
+                raise AutoMLError(f"{hook} must return a list of {kind.__name__} records.")
+            records += listed
+    if not records:
+        raise AutoMLError(f"It registers nothing. Give it one of the hooks {', '.join(HOOKS)}.")
+    return records
+
+
+def _import_file(path: Path) -> ModuleType:
+    """The module's name follows the file's, so that a stored estimator finds its class again."""
+    spec = importlib.util.spec_from_file_location(f"automl_file_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise AutoMLError("It is not a .py file.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+    return module

@@ -1,0 +1,1 @@
+"""Metrics, intervals and comparisons: pure functions of held-out predictions."""

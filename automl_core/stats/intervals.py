@@ -1,0 +1,134 @@
+"""Intervals for a proportion and for a mean loss, with independent or cross-validated rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from automl_core.arrays import Floats, Ints
+from automl_core.records import Estimate
+
+INSTABILITY = 1.5  # variance added per unit of disagreement between repeats; set by simulation
+SINGLE_REPEAT = 2.0  # the variance factor when there are no repeats to measure that
+
+
+def critical(confidence: float, df: float = math.inf) -> float:
+    """The two-sided quantile of Student's t; by default, of the normal distribution."""
+    tail = (1 + confidence) / 2
+    return float(ndtri(tail) if math.isinf(df) else stdtrit(max(df, 1), tail))
+
+
+def normal(errors: float, n: float, confidence: float = 0.95) -> Estimate:
+    """The textbook e ± z·√(e(1-e)/n). It is too narrow under 30 rows, and near 0 or 1."""
+    e = errors / n
+    half = critical(confidence) * math.sqrt(e * (1 - e) / n)
+    return Estimate(e, max(e - half, 0.0), min(e + half, 1.0))
+
+
+def wilson(errors: float, n: float, confidence: float = 0.95) -> Estimate:
+    return score_interval(errors / n, n, critical(confidence))
+
+
+def exact(errors: float, n: float, confidence: float = 0.95) -> Estimate:
+    """Clopper and Pearson's interval."""
+    tail = (1 - confidence) / 2
+    low = betaincinv(errors, n - errors + 1, tail) if errors > 0 else 0
+    high = betaincinv(errors + 1, n - errors, 1 - tail) if errors < n else 1
+    return Estimate(errors / n, float(low), float(high))
+
+
+def rows_needed(
+    error: float,
+    width: float,
+    confidence: float = 0.95,
+    method: Callable[[float, float, float], Estimate] = wilson,
+) -> int:
+    """The fewest independent rows for which the interval, from end to end, is at most `width`."""
+    low, high = 0, 2**60
+    while high - low > 1:
+        n = (low + high) // 2
+        interval = method(error * n, n, confidence)
+        low, high = (low, n) if interval.high - interval.low <= width else (n, high)
+    return high
+
+
+def score_interval(share: float, size: float, z: float) -> Estimate:
+    """Wilson's interval: every p within z of its own standard errors from `share`."""
+    pull = z * z / size
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    low, high = centre - half if share > 0 else 0.0, centre + half if share < 1 else 1.0
+    return Estimate(share, low, high)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """How some held-out rows came about, which decides how much they prove."""
+
+    confidence: float
+    groups: Ints | None = None  # (rows,)
+    independent: bool = False  # whether one model, which saw none of them, predicted them all
+
+    def where(self, chosen: np.ndarray) -> Sample:
+        groups = None if self.groups is None else self.groups[chosen]
+        return Sample(self.confidence, groups, self.independent)
+
+    @property
+    def inflation(self) -> float:
+        """Cross-validated rows also train each other's models, so they count for less."""
+        return 1.0 if self.independent else SINGLE_REPEAT
+
+    def proportion(self, hits: np.ndarray) -> Estimate:
+        """The share of (repeats, rows) true values, by Wilson on an effective sample size."""
+        return score_interval(float(hits.mean()), *self.effective_size(hits))
+
+    def effective_size(self, hits: np.ndarray) -> tuple[float, float]:
+        """How many independent rows (repeats, rows) true values are worth, and the quantile."""
+        repeats, n = hits.shape
+        share = float(hits.mean())
+        spread = share * (1 - share)
+        inflation = self.inflation
+        if repeats > 1:
+            disagreement = float(hits.var(axis=0, ddof=1).sum())
+            inflation = 1 + INSTABILITY * min(1, (disagreement + 0.5) / (n * spread + 1))
+        if self.groups is None:
+            return n / inflation, critical(self.confidence)
+        between, instability, count = _grouped_variances(hits.astype(float), self.groups)
+        variance = between + INSTABILITY * instability if repeats > 1 else between * inflation
+        size = min(n / inflation, spread / variance) if variance > 0 else count / inflation
+        return size, critical(self.confidence, count - 1)
+
+    def mean_loss(self, losses: Floats) -> Estimate:
+        """The mean of (repeats, rows) losses. They are skewed, so the interval is on a log scale."""
+        n = losses.shape[1]
+        mean = float(losses.mean())
+        if mean <= 0:
+            return Estimate(0.0, 0.0, 0.0)
+        relative = losses / mean
+        variance = float(relative.var(axis=1, ddof=1).mean()) / n if n > 1 else 1.0
+        count = float(n)
+        if self.groups is not None:
+            between, _, count = _grouped_variances(relative, self.groups)
+            variance = max(variance, between)
+        half = critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
+        factor = math.exp(min(half, 100))
+        return Estimate(mean, mean / factor, mean * factor)
+
+
+def _grouped_variances(losses: Floats, groups: Ints) -> tuple[float, float, float]:
+    """The mean's variance from the draw of groups and from the repeats; Kish's count of groups."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    n = len(groups)
+    count = n * n / float(sizes @ sizes)
+    if len(sizes) < 2:
+        return 0.0, 0.0, count
+    totals = np.array([np.bincount(codes, repeat) for repeat in losses])
+    residuals = totals - np.outer(losses.mean(axis=1), sizes)
+    # A large group pulls the mean towards itself, which shrinks its own residual.
+    between = float((residuals**2 / (1 - sizes / n)).sum(axis=1).mean()) / n**2
+    instability = float(totals.var(axis=0, ddof=1).sum()) / n**2 if len(losses) > 1 else 0.0
+    return between, instability, count
