@@ -1,0 +1,1 @@
+"""The database's migrations. Opening a database runs those that are due."""

@@ -1,0 +1,169 @@
+"""Opening a database, and its transactions."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from automl_core.errors import AutoMLError, missing_extra
+from automl_core.store.schema import REVISION
+
+_BUSY_SECONDS = 120
+_WRITER_LOCK = int.from_bytes(b"automl")
+
+# Writers queue from their first statement. A SQLite transaction that starts as a reader fails
+# at once, instead of waiting, when it meets another writer.
+_BEGIN_WRITING = {
+    "sqlite": "BEGIN IMMEDIATE",
+    "postgresql": f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})",
+}
+_BEGIN_READING = {
+    "sqlite": "BEGIN",
+    "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+}
+
+_SQLITE_MENDS = {
+    sqlite3.SQLITE_NOTADB: "It was left untouched. Name another file with --db.",
+    sqlite3.SQLITE_CORRUPT: "Restore it from a copy, or name another file with --db.",
+    sqlite3.SQLITE_FULL: "Free some disk space.",
+    sqlite3.SQLITE_IOERR: "Check that the disk has free space.",
+    sqlite3.SQLITE_READONLY: "Make it and its folder writable, or name another file with --db.",
+    sqlite3.SQLITE_CANTOPEN: "Check that it is a file in a folder that exists and is writable.",
+    sqlite3.SQLITE_BUSY: "Close the program that holds it.",
+}
+
+
+class DatabaseError(AutoMLError):
+    """The database could not do what was asked."""
+
+
+@dataclass(frozen=True)
+class Database:
+    """A database at the current schema. It holds no connection, so it needs no closing."""
+
+    engine: Engine
+    name: str  # for messages: it holds no password
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """One consistent view. Keep it short: with SQLite, writers wait for it to end."""
+        return self._transaction(_BEGIN_READING, commit=False)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """One transaction, stored whole or not at all."""
+        return self._transaction(_BEGIN_WRITING, commit=True)
+
+    @contextmanager
+    def _transaction(self, begin: dict[str, str], commit: bool) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql(begin[connection.dialect.name])
+                yield connection
+                if commit:
+                    connection.commit()
+        except DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            mend = _SQLITE_MENDS.get(code, "Check --db, and that the database is available.")
+            raise DatabaseError(f"Cannot use the database {self.name}: {cause}. {mend}") from None
+
+
+def open_database(location: str | PathLike[str], *, create: bool = False) -> Database:
+    """Open a path or URL, upgrading an older schema. Anything else is refused untouched."""
+    url = _parse(str(location))
+    if url.get_backend_name() == "sqlite":
+        database = _sqlite(Path(url.database or ""), create)
+    else:
+        database = _postgresql(url)
+
+    with database.reading() as connection:
+        revision = _revision(connection, database.name)
+    if revision is None and not create:
+        raise _no_runs(database.name)
+    if revision != REVISION:
+        from automl_core.store.migrate import upgrade
+
+        upgrade(database, revision)
+    return database
+
+
+def _parse(location: str) -> URL:
+    if "://" not in location:
+        return URL.create("sqlite", database=location)
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    # The message leaves the URL out: where it does not parse, its password cannot be found.
+    if url is None or (url.get_backend_name() != "sqlite" and location.count("@") > 1):
+        raise AutoMLError(
+            "The database URL is malformed. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+            "with any @ in the user or password as %40."
+        )
+    if url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
+        raise AutoMLError(
+            f"{url.get_backend_name()!r} databases are not supported. "
+            "Give --db a file's path or a postgresql:// URL."
+        )
+    return url
+
+
+def _sqlite(given: Path, create: bool) -> Database:
+    if given.name in ("", ":memory:"):
+        raise AutoMLError("The database needs a file. Give --db a path, such as automl.db.")
+    path = given.expanduser().resolve()
+    if not create and not path.exists():
+        raise _no_runs(str(given))
+
+    def connect() -> sqlite3.Connection:
+        # The default rollback journal keeps all that is committed in the one file. Readers ask
+        # for "rw" so that they can undo a killed writer's transaction; SQLite settles for
+        # reading when the file is protected.
+        address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA trusted_schema = OFF")
+        return connection
+
+    return Database(_engine(URL.create("sqlite", database=str(path)), creator=connect), str(given))
+
+
+def _postgresql(url: URL) -> Database:
+    if find_spec("psycopg") is None:
+        raise missing_extra("A PostgreSQL database", "postgres")
+    name = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
+    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+    return Database(_engine(url), name.render_as_string())
+
+
+def _engine(url: URL, **options: Any) -> Engine:
+    encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+    return create_engine(url, poolclass=NullPool, json_serializer=encoder.encode, **options)
+
+
+def _revision(connection: Connection, name: str) -> str | None:
+    """The schema's revision, or None for an empty database."""
+    inspector = inspect(connection)
+    tables = {*inspector.get_table_names(), *inspector.get_view_names()}
+    if not tables:
+        return None
+    if not {"alembic_version", "runs", "searches", "held_out"} <= tables:
+        raise DatabaseError(
+            f"{name} is another program's database, and was left untouched. "
+            "Name a new or empty one with --db."
+        )
+    return str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+
+
+def _no_runs(name: str) -> AutoMLError:
+    return DatabaseError(
+        f"There is no database of runs at {name}. Start one with "
+        "`automl search DATA --target COLUMN`, or name another with --db."
+    )

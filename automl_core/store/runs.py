@@ -1,0 +1,172 @@
+"""A run's own row: starting, finding, finishing and deleting it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import Connection, Row, func, select
+
+from automl_core.errors import AutoMLError
+from automl_core.records import Document, Estimate, Notice, Outcome, Settings, Task, Verdict
+from automl_core.store import schema
+from automl_core.store.liveness import claim, is_alive
+from automl_core.store.rows import insert_rows, rows_of_run
+
+Status: TypeAlias = Literal["running", "unfinished", "complete"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is known of a run before its first search: enough to repeat it, given the data."""
+
+    data_path: str | None  # None for data that came from memory or a pipe
+    data_hash: str
+    task: Task
+    target: str
+    rows: int
+    features: int
+    classes: Mapping[str, int]  # rows by label, in the order of the class codes
+    planned_searches: int
+    settings: Settings
+    read_options: Document
+    versions: Mapping[str, str]
+    test_path: str | None = None
+    test_hash: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    status: Status
+    started_at: str
+    finished_at: str | None
+    finished_searches: int
+    setup: Setup
+    metric: str | None  # None until it is complete, like the two below
+    verdict: Verdict | None
+    estimate: Estimate | None  # the nested estimate of `metric`; None without outer folds
+
+
+_runs, _searches, _estimates = schema.runs, schema.searches, schema.estimates
+_RUNS = select(
+    *(column for column in _runs.c if column.name != "recipe"),
+    select(func.count()).where(_searches.c.run_id == _runs.c.id).scalar_subquery().label("done"),
+    *_estimates.c["value", "low", "high"],
+).outerjoin_from(
+    _runs, _estimates, (_estimates.c.run_id == _runs.c.id) & (_estimates.c.metric == _runs.c.metric)
+)
+
+
+def create_run(
+    connection: Connection, setup: Setup, recipe: Document, notices: Iterable[Notice]
+) -> int:
+    values = {**asdict(setup), "recipe": recipe, "started_at": _now()}
+    run: int = connection.execute(_runs.insert().returning(_runs.c.id), values).scalar_one()
+    _add_notices(connection, run, notices)
+    return run
+
+
+def finish_run(
+    connection: Connection, run: Run, outcome: Outcome, test: Mapping[str, Estimate]
+) -> None:
+    """Store the estimates and mark the run complete, so that neither is seen without the other."""
+    labels = list(run.setup.classes)
+    contents: dict[Any, Iterable[Document]] = {
+        schema.estimates: ({"metric": m, **asdict(e)} for m, e in outcome.estimates.items()),
+        schema.test_estimates: ({"metric": m, **asdict(e)} for m, e in test.items()),
+        schema.reference_scores: (
+            {"kind": "baseline", "metric": metric, "value": value}
+            for metric, value in outcome.baseline.items()
+        ),
+        schema.standings: (
+            {
+                "model": standing.model,
+                **asdict(standing.estimate),
+                "difference": standing.difference.value,
+                "difference_low": standing.difference.low,
+                "difference_high": standing.difference.high,
+                "tied": bool(standing.tied),
+            }
+            for standing in outcome.standings
+        ),
+        schema.confusion: (
+            {"actual_label": labels[i], "predicted_label": labels[j], "rows": rows}
+            for i, line in enumerate(outcome.confusion)
+            for j, rows in enumerate(line)
+        ),
+    }
+    for table, rows in contents.items():
+        insert_rows(connection, table, rows, run_id=run.id)
+    _add_notices(connection, run.id, outcome.notices)
+    finished = {"finished_at": _now(), "metric": outcome.metric, "verdict": outcome.verdict}
+    connection.execute(_runs.update().where(_runs.c.id == run.id), finished)
+
+
+def delete_run(connection: Connection, run: int) -> None:
+    """Remove a run with all that belongs to it, unless it is running."""
+    with claim(connection, run):
+        connection.execute(_runs.delete().where(_runs.c.id == run))
+
+
+def find_run(connection: Connection, name: int | str) -> Run:
+    """The run with this number, or the newest for "last"."""
+    name = str(name)
+    query = _RUNS.order_by(_runs.c.id.desc()).limit(1)
+    if name != "last":
+        if not (name.isdecimal() and len(name) < 10):
+            raise AutoMLError(f"{name!r} is not a run. Give a number from `automl runs`, or last.")
+        query = query.where(_runs.c.id == int(name))
+    row = connection.execute(query).first()
+    if row is None:
+        raise AutoMLError(f"There is no run {name} in this database. `automl runs` lists them.")
+    return _run(connection, row)
+
+
+def list_runs(connection: Connection, limit: int | None = None, offset: int = 0) -> list[Run]:
+    """Runs, newest first."""
+    query = _RUNS.order_by(_runs.c.id.desc()).limit(limit).offset(offset)
+    return [_run(connection, row) for row in connection.execute(query).all()]
+
+
+def count_runs_like(connection: Connection, setup: Setup) -> int:
+    """How many runs have given an estimate for this target of this data."""
+    query = select(func.count()).where(
+        _runs.c.data_hash == setup.data_hash,
+        _runs.c.target == setup.target,
+        select(_estimates).where(_estimates.c.run_id == _runs.c.id).exists(),
+    )
+    return connection.execute(query).scalar_one()
+
+
+def load_notices(connection: Connection, run: int) -> tuple[Notice, ...]:
+    return tuple(Notice(*row) for row in rows_of_run(connection, schema.warnings, run))
+
+
+def _add_notices(connection: Connection, run: int, notices: Iterable[Notice]) -> None:
+    stored = load_notices(connection, run)
+    new = (asdict(notice) for notice in dict.fromkeys(notices) if notice not in stored)
+    insert_rows(connection, schema.warnings, new, run_id=run)
+
+
+def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
+    setup = {field.name: getattr(row, field.name) for field in fields(Setup)}
+    setup["settings"] = Settings.load(row.settings)
+    status: Status = "complete"
+    if row.finished_at is None:
+        status = "running" if is_alive(connection, row.id) else "unfinished"
+    return Run(
+        id=row.id,
+        status=status,
+        started_at=row.started_at,
+        finished_at=row.finished_at,
+        finished_searches=row.done,
+        setup=Setup(**setup),
+        metric=row.metric,
+        verdict=row.verdict,
+        estimate=None if row.value is None else Estimate(row.value, row.low, row.high),
+    )
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

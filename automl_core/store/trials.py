@@ -1,0 +1,69 @@
+"""Looking through a run's trials."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from automl_core.records import Candidate, Estimate, Trial
+from automl_core.store.schema import searches, trials
+
+Order: TypeAlias = Literal["search", "score", "trial", "size", "seconds"]
+
+
+@dataclass(frozen=True)
+class StoredTrial:
+    repeat: int | None  # None, like `fold`, in the final search
+    fold: int | None
+    trial: Trial
+    winner: int | None  # its place among the winners of its search, from 1
+
+
+def list_trials(
+    connection: Connection,
+    run: int,
+    *,
+    models: Collection[str] = (),
+    order: Order = "search",
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[StoredTrial]:
+    """A run's trials. The default order is the final search and then each fold, best first."""
+    best = trials.c.inner_loss.nulls_last()
+    search = [searches.c.outer_repeat.nulls_first(), searches.c.outer_fold]
+    orders: dict[Order, list[ColumnElement[Any]]] = {
+        "search": [*search, trials.c.winner.nulls_last(), best],
+        "score": [best],
+        "trial": [],
+        "size": [trials.c.size, best],
+        "seconds": [trials.c.seconds.desc()],
+    }
+    query = _of_run(run).order_by(*orders[order], *search, trials.c.trial)
+    if models:
+        query = query.where(trials.c.model.in_(models))
+    return [_stored(row) for row in connection.execute(query.limit(limit).offset(offset))]
+
+
+def count_trials(connection: Connection, run: int) -> int:
+    query = select(func.count()).join_from(searches, trials).where(searches.c.run_id == run)
+    return connection.execute(query).scalar_one()
+
+
+def final_winners(connection: Connection, run: int) -> tuple[Trial, ...]:
+    """The trials that make up the final model, best first."""
+    query = _of_run(run).where(searches.c.outer_repeat.is_(None), trials.c.winner.is_not(None))
+    return tuple(_stored(row).trial for row in connection.execute(query.order_by(trials.c.winner)))
+
+
+def _of_run(run: int) -> Any:
+    columns = select(searches.c.outer_repeat, searches.c.outer_fold, trials)
+    return columns.join_from(searches, trials).where(searches.c.run_id == run)
+
+
+def _stored(row: Row[Any]) -> StoredTrial:
+    candidate = Candidate(row.model, row.params, row.strategy, row.scorer, row.k)
+    scored = row.inner_score is not None
+    inner = Estimate(row.inner_score, row.inner_low, row.inner_high) if scored else None
+    trial = Trial(row.trial, candidate, row.size, row.metric, inner, row.failure, row.seconds)
+    return StoredTrial(row.outer_repeat, row.outer_fold, trial, row.winner)

@@ -1,0 +1,85 @@
+"""Fixtures that any test may use. In CI, a skipped test is a failed one."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from sqlalchemy import NullPool, create_engine, make_url
+
+
+def _forbid_skip(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI skips nothing. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
+
+
+@pytest.fixture(autouse=True)
+def _no_database_of_the_developer(monkeypatch):
+    monkeypatch.delenv("AUTOML_DB", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """The URL in AUTOML_TEST_POSTGRES, or that of a throw-away server on a unix socket."""
+    pytest.importorskip("psycopg", reason="the postgres extra is not installed")
+    if given := os.environ.get("AUTOML_TEST_POSTGRES"):
+        yield given
+        return
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not found:
+        pytest.skip("no PostgreSQL: install the postgresql package, or set AUTOML_TEST_POSTGRES")
+    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+
+    # Not tmp_path: another user cannot enter it, and a socket's path must be short.
+    with tempfile.TemporaryDirectory(prefix="automl-pg-") as folder:
+
+        def run(program, *arguments):
+            command = [found[-1].with_name(program), "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        if user:
+            shutil.chown(folder, user)
+        run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        options = f"-c listen_addresses='' -c unix_socket_directories={folder} -c fsync=off"
+        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "-o", options)
+        try:
+            yield f"postgresql://postgres@/postgres?host={folder}"
+        finally:
+            run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL of a new, empty PostgreSQL database."""
+    url = make_url(postgres_server)
+    name = f"automl_test_{uuid.uuid4().hex}"
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT", poolclass=NullPool
+    )
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield url.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """A value for --db, with nothing in it yet: once for each kind of database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "automl.db")
+    return request.getfixturevalue("postgres_url")

@@ -1,0 +1,87 @@
+"""Records with every field filled in, and awkward values in them."""
+
+import numpy as np
+
+from automl_core.records import (
+    Candidate,
+    CurvePoint,
+    Estimate,
+    FinalModel,
+    HeldOut,
+    Notice,
+    Outcome,
+    SearchResult,
+    Settings,
+    Standing,
+    Trial,
+    Weight,
+)
+from automl_core.store.runs import Setup, create_run, find_run, finish_run
+from automl_core.store.searches import save_search
+
+CLASSES = {"'; DROP TABLE runs; --": 4, "007": 3, "é": 2}
+NOTICE = Notice("few_rows_in_class", "Only 2 rows are 'é'.")
+TRIALS = (
+    Trial(0, Candidate("baseline", {}), 0, "auc", Estimate(0.5, 0.4, 0.6)),
+    Trial(1, Candidate("a", {"λ": 1 / 3, "on": True}, "top_k", "f", np.int64(2)), 2, "auc",
+          Estimate(0.9, 0.8, 1.0), seconds=0.25),
+    Trial(2, Candidate("b", {"n": 10**12}, "all"), 5, "auc", None, "ValueError: no"),
+    Trial(3, Candidate("b", {"n": None}, "all"), 5, "auc", Estimate(0.7, 0.6, 0.8)),
+)  # fmt: skip
+FINAL = FinalModel(
+    {"z": [0.1 + 0.2, 1e-320], "a": "é"},
+    {"error": 0.0, "auc": 1.0},
+    {"error": 0.1},
+    (Weight("x", None, "007", 1 / 7, 2.0), Weight("colour", "red", "é", -1e-300, -3.0)),
+    (CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
+)
+OUTCOME = Outcome(
+    "auc",
+    {"error": Estimate(0.2, 0.1, 0.4), "auc": Estimate(0.8, 0.6, 0.9)},
+    {"error": 0.55, "auc": 0.5},
+    "beats_baseline",
+    ((3.0, 0.5, 0.5), (0.0, 3.0, 0.0), (1.0, 0.0, 1.0)),
+    (
+        Standing("b", Estimate(0.8, 0.6, 0.9), Estimate(0.0, 0.0, 0.0), True),
+        Standing("a", Estimate(0.6, 0.5, 0.7), Estimate(-0.2, -0.3, -0.1), False),
+    ),
+    (NOTICE,),
+)
+TEST = {"error": Estimate(0.3, 0.2, 0.5)}
+
+
+def setup(classes=CLASSES):
+    settings = Settings(models=("a", "b"), params={"a": {"on": True}}, seed=2**40)
+    task = "classification" if classes else "regression"
+    return Setup("/data.csv", "abc", task, "y", 9, 5, classes, 3, settings, {}, {"numpy": "2"})
+
+
+def held_out(fold, seed, classes):
+    random, rows = np.random.default_rng([fold, seed]), np.array([7, 0, 3])
+    if not classes:
+        return HeldOut(1, fold, rows, random.normal(size=3) * 1e200, random.normal(size=3), None)
+    actual, predicted = random.integers(3, size=(2, 3))
+    return HeldOut(1, fold, rows, actual, predicted, random.dirichlet([0.1] * 3, 3), rows // 2)
+
+
+def results(classes=CLASSES):
+    folds = [
+        SearchResult(
+            1, fold, 6, TRIALS, (3, 1), ("x", f"only{fold}"), 1 / 3, (NOTICE,), 0.5,
+            held_out(fold, 0, classes),
+            {"b": held_out(fold, 1, classes), "a": held_out(fold, 2, classes)},
+        )
+        for fold in (1, 2)
+    ]  # fmt: skip
+    final = SearchResult(None, None, 9, TRIALS, (1,), ("colour", "x"), None, (), 1.0, final=FINAL)
+    return [*folds, final]
+
+
+def store_run(database, classes=CLASSES, finish=True):
+    with database.writing() as connection:
+        run = find_run(connection, create_run(connection, setup(classes), {"r": 1}, [NOTICE]))
+        for result in reversed(results(classes)):
+            save_search(connection, run, result)
+        if finish:
+            finish_run(connection, run, OUTCOME, TEST)
+        return find_run(connection, run.id)
