@@ -2,19 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 
-from automl_core.arrays import Targets
-from automl_core.data.recipe import Recipe
+import numpy as np
+
+from automl_core.arrays import Ints, Targets
+from automl_core.data.checks import check
+from automl_core.data.features import (
+    Features,
+    apply_recipe,
+    learn_features,
+    name_by_position,
+    new_rows_reader,
+)
+from automl_core.data.grid import Grid, spell
+from automl_core.data.header import is_number
+from automl_core.data.kinds import Column
+from automl_core.data.levels import read_levels
+from automl_core.data.numbers import NumberReader
+from automl_core.data.options import ReadOptions
+from automl_core.data.recipe import Kind, Recipe
+from automl_core.data.source import load_grid
 from automl_core.data.table import Dataset, Table
+from automl_core.data.target import learn_target, read_target
+from automl_core.errors import AutoMLError
 from automl_core.records import Notice
 
 
 @dataclass(frozen=True)
 class ColumnReport:
     name: str
-    kind: str  # numeric, categorical, text, date, identifier, empty, dropped, target or group
+    kind: Kind
     reason: str
     missing: int
     distinct: int
@@ -23,8 +44,6 @@ class ColumnReport:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """What inspect_file(source, options) returns."""
-
     rows: int
     columns: tuple[ColumnReport, ...]
     notes: tuple[str, ...]
@@ -33,21 +52,158 @@ class Inspection:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """What read_dataset(source, options) returns."""
-
     dataset: Dataset
     recipe: Recipe
     columns: tuple[ColumnReport, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # choices to say aloud that are not warnings
     notices: tuple[Notice, ...]
-    digest: str
+    digest: str  # SHA-256 of the file's bytes
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """What read_rows(source, recipe, needed, options, with_target=False, carry=()) returns."""
-
     table: Table
-    identifiers: Mapping[str, tuple[str, ...]]  # training's identifiers and `carry`, as typed
+    identifiers: Mapping[str, tuple[str, ...]]  # as typed: identifiers, the group, and `carry`
     y: Targets | None
     notices: tuple[Notice, ...]
+
+
+def read_dataset(source: Path, options: ReadOptions) -> Reading:
+    """Reads training rows. `Path("-")` is standard input."""
+    grid, digest = _load_training(source, options)
+    return _learn(grid, options, digest)
+
+
+def inspect_file(source: Path, options: ReadOptions) -> Inspection:
+    """How each column would be read. With a target, also the warnings that a search would give."""
+    grid, digest = _load_training(source, options)
+    if options.target is not None or grid.label:
+        reading = _learn(grid, options, digest)
+        return Inspection(len(reading.dataset), reading.columns, reading.notes, reading.notices)
+    features = learn_features(grid, options)
+    notes = (*grid.notes, *features.notes)
+    if _names_look_like_data(grid):
+        notes += (_NO_HEADER,)
+    return Inspection(len(grid), _reports(grid, options, features), notes, features.notices)
+
+
+def read_rows(
+    source: Path,
+    recipe: Recipe,
+    needed: Collection[str],
+    options: ReadOptions,
+    with_target: bool = False,
+    carry: Collection[str] = (),
+) -> NewRows:
+    """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
+    options = replace(options, header=options.header and recipe.header)
+    grid, _ = load_grid(source, options, recipe.kinds)
+    if not grid.headed:
+        grid = name_by_position(grid, recipe)
+    y, notices = None, tuple[Notice, ...]()
+    if with_target:
+        j = grid.find(recipe.target or "")
+        if j is None:
+            raise AutoMLError(f"Scoring these rows needs the target, {recipe.target!r}. Add it.")
+        target = read_target(new_rows_reader(grid, recipe, options), j, recipe.classes)
+        grid, y, notices = grid.take(target.rows), target.y, target.notices
+    table, unseen = apply_recipe(grid, recipe, needed, options)
+    positions = [*map(grid.find, recipe.named("identifier", "group")), *map(grid.position, carry)]
+    identifiers = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
+    return NewRows(table, identifiers, y, (*notices, *unseen))
+
+
+_NO_HEADER = (
+    "The first row looks like data, not column names. If so, pass --no-header: the columns are "
+    "then named 1, 2, and so on."
+)
+
+
+def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, str]:
+    grid, digest = load_grid(source, options, [options.target] if options.target else [])
+    if not grid.headed:  # trailing separators add no columns
+        width = len(grid.names)
+        while not any(grid.cells(width - 1)):
+            width -= 1
+        grid = replace(grid, names=grid.names[:width], stored=grid.stored[:width])
+    return grid, digest
+
+
+def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
+    name = grid.label if options.target is None else options.target
+    if name is None:
+        raise AutoMLError("Name the column to predict with --target.")
+    j = _find_target(grid, name)
+    options = replace(options, target=grid.names[j])
+    target = learn_target(NumberReader(grid, options), j)
+    grid = grid.take(target.rows)
+    features = learn_features(grid, options)
+    if not len(features.table.layout.features):
+        reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
+        raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
+    groups = _groups(grid, options)
+    dataset = Dataset(features.table, target.y, target.classes, groups, grid.names[j])
+    return Reading(
+        dataset,
+        replace(features.recipe, classes=target.classes),
+        _reports(grid, options, features),
+        (*grid.notes, *target.notes, *features.notes),
+        (*target.notices, *features.notices, *check(dataset)),
+        digest,
+    )
+
+
+def _find_target(grid: Grid, name: str) -> int:
+    if grid.label and grid.find(name) is None:
+        raise AutoMLError(f"An svmlight file's label is column 1, not {name!r}. Pass --target 1.")
+    if grid.headed and grid.separator:
+        by_position = name.isdigit() and grid.find(name) is None
+        if by_position or (
+            _names_look_like_data(grid) and (is_number(name) or grid.find(name) is None)
+        ):
+            raise AutoMLError(f"There is no column named {name!r}. {_NO_HEADER}")
+    return grid.position(name)
+
+
+def _names_look_like_data(grid: Grid) -> bool:
+    numbers = [float(name.replace(",", ".")) for name in grid.names if is_number(name)]
+    # Positions and wavelengths, which do name columns, rise from left to right.
+    return grid.headed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
+
+
+def _groups(grid: Grid, options: ReadOptions) -> Ints | None:
+    if options.group is None:
+        return None
+    j = grid.position(options.group)
+    names = read_levels(grid.cells(j), NumberReader(grid, options).blanks)
+    if None in names:
+        raise AutoMLError(
+            f"{grid.where(names.index(None), j)} is empty, but --group needs a value in every "
+            "row. Fill it in, with a value of its own if the row belongs with no other."
+        )
+    # Two spellings of one name must not put an individual on both sides of a split.
+    return np.unique([str(name).casefold() for name in names], return_inverse=True)[1]
+
+
+def _reports(grid: Grid, options: ReadOptions, features: Features) -> tuple[ColumnReport, ...]:
+    blanks = NumberReader(grid, options).blanks
+    return tuple(_report(grid, j, column, blanks) for j, column in enumerate(features.columns))
+
+
+def _report(grid: Grid, j: int, column: Column, blanks: Collection[str]) -> ColumnReport:
+    values = column.values
+    if grid.is_sparse and grid.stored[j] and not column.words:
+        start, stop = grid.numbers.indptr[grid.slots[j] : grid.slots[j] + 2]
+        values = np.append(grid.numbers.data[start:stop], [0.0] * int(stop - start < len(grid)))
+    if values is None:
+        cells = column.words or [None if cell in blanks else cell for cell in grid.cells(j)]
+        distinct = dict.fromkeys(cell for cell in cells if cell is not None)
+        missing, count, examples = cells.count(None), len(distinct), tuple(islice(distinct, 3))
+    else:
+        rows = np.flatnonzero(values == values)
+        numbers = dict.fromkeys(values[rows].tolist())
+        missing, count = len(values) - len(rows), len(numbers)
+        examples = tuple(map(spell, islice(numbers, 3)))
+        if column.kind == "date":
+            examples = tuple(grid.strings[rows[:3], grid.slots[j]].tolist())
+    return ColumnReport(grid.names[j], column.kind, column.reason, missing, count, examples)

@@ -2,18 +2,68 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
+from automl_core.errors import AutoMLError
 from automl_core.records import Document
+
+Kind: TypeAlias = Literal[
+    "numeric", "date", "categorical", "text", "identifier", "group", "dropped", "target"
+]
+
+FEATURE_KINDS = ("numeric", "date", "categorical", "text")
+_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Recipe:
-    target: str | None = None
+    """Stored with every model, so `load` must keep reading whatever `dump` has ever written."""
+
+    kinds: Mapping[str, Kind]  # every column, in the order of the training file
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    date_orders: Mapping[str, str] = field(default_factory=dict)  # where the spelling had one
+    classes: tuple[str, ...] = ()
+    header: bool = True
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def named(self, *kinds: str) -> tuple[str, ...]:
+        """The columns of these kinds."""
+        return tuple(name for name, kind in self.kinds.items() if kind in kinds)
+
+    @property
+    def target(self) -> str | None:
+        return next(iter(self.named("target")), None)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.named(*FEATURE_KINDS)
 
     def dump(self) -> Document:
-        return asdict(self)
+        return {
+            "version": _VERSION,
+            "columns": list(self.kinds),  # lists, as a database may reorder an object's keys
+            "kinds": list(self.kinds.values()),
+            "levels": {name: list(levels) for name, levels in self.levels.items()},
+            "date_orders": dict(self.date_orders),
+            "classes": list(self.classes),
+            "header": self.header,
+            "decimal": self.decimal,
+            "missing": list(self.missing),
+        }
 
     @classmethod
     def load(cls, document: Document) -> Recipe:
-        return cls(**document)
+        if document["version"] > _VERSION:
+            raise AutoMLError("The model comes from a newer release. Upgrade automl to use it.")
+        return cls(
+            dict(zip(document["columns"], document["kinds"], strict=True)),
+            {name: tuple(levels) for name, levels in document["levels"].items()},
+            dict(document["date_orders"]),
+            tuple(document["classes"]),
+            document["header"],
+            document["decimal"],
+            tuple(document["missing"]),
+        )

@@ -1,0 +1,116 @@
+"""Warnings about data that would make an estimate mislead. None of them changes the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints
+from automl_core.data.table import Dataset, Table
+from automl_core.records import Notice
+
+FEW_ROWS = 10
+_SAMPLE_ROWS = 20_000
+_BLOCK_CELLS = 1_000_000
+
+
+def check(dataset: Dataset) -> tuple[Notice, ...]:
+    found = (_few_rows(dataset), _near_copies(dataset), _duplicates(dataset))
+    return tuple(notice for notice in found if notice)
+
+
+def _few_rows(dataset: Dataset) -> Notice | None:
+    if not dataset.classes:
+        return None
+    counts = np.bincount(dataset.y, minlength=len(dataset.classes))
+    rare = [f"{c!r} has {n}" for c, n in zip(dataset.classes, counts, strict=True) if n < FEW_ROWS]
+    if not rare:
+        return None
+    return Notice(
+        "few_rows_in_class",
+        f"Too few rows to learn or judge a class well: {_listed(rare)}. "
+        f"Add rows to reach {FEW_ROWS} or more, or merge classes.",
+    )
+
+
+def _near_copies(dataset: Dataset) -> Notice | None:
+    """Finds the features by which sorting the rows all but sorts the target.
+
+    The measure is how far the target moves from each row to the next: changes of class, or
+    distance in rank. It suits numbers, levels and a telling pattern of missing cells alike.
+    """
+    # Shuffled, so that a file sorted by its target does not make every tie look like a copy.
+    rows = np.random.default_rng(0).permutation(len(dataset))[:_SAMPLE_ROWS]
+    _, y, counts = np.unique(dataset.y[rows], return_inverse=True, return_counts=True)
+    share = counts / len(rows)
+    changes = len(rows) * (1 - share @ share)  # expected, in a random order
+    features = dataset.table.layout.features
+    # With few rows and many features, chance alone sorts the target.
+    if changes < 8 + 1.5 * np.log(len(features) + 1):
+        return None
+    if dataset.classes:
+        least, chance = len(counts) - 1, changes
+    else:
+        ranks = np.cumsum(counts) - counts / 2
+        below = np.cumsum(share)[:-1]
+        least, chance = np.ptp(ranks), 2 * len(rows) * (below * (1 - below)) @ np.diff(ranks)
+        y = ranks[y]
+
+    copies = []
+    for positions, block in _blocks(dataset.table, rows, len(rows) - counts.max()):
+        steps = np.diff(y[np.argsort(block, kind="stable")])
+        moved = (steps != 0 if dataset.classes else np.abs(steps)).sum(axis=1)
+        copies += features[positions[moved - least <= 0.1 * (chance - least)]].tolist()
+    if not copies:
+        return None
+    return Notice(
+        "near_copy_of_target",
+        f"{_listed([repr(name) for name in copies])}: alone, this all but gives "
+        f"{dataset.target!r}. If it is not known at the time of predicting, the estimate is too "
+        "good: leave it out with --drop.",
+    )
+
+
+def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Floats]]:
+    """Positions of features, with their (features, rows) values, a few at a time."""
+    step, width = 1 + _BLOCK_CELLS // len(rows), table.dense.shape[1]
+    for start in range(0, width, step):
+        positions = np.arange(start, min(start + step, width))
+        yield positions, np.ascontiguousarray(table.dense[rows, start : start + step].T)
+    if table.sparse is not None:
+        columns = table.sparse[rows].tocsc()
+        # A copy's zeros can stand for one value of the target, so it is filled in the other rows.
+        filled = np.flatnonzero(np.diff(columns.indptr) >= 0.8 * uncommon)
+        for start in range(0, len(filled), step):
+            positions = filled[start : start + step]
+            yield width + positions, columns[:, positions].T.toarray()
+
+
+def _duplicates(dataset: Dataset) -> Notice | None:
+    table = dataset.table
+    keys = [hash((row + 0.0).tobytes()) for row in table.dense]  # -0.0 + 0.0 is 0.0
+    if table.sparse is not None:
+        indices, data = table.sparse.indices, table.sparse.data
+        keys = [
+            hash((key, indices[start:stop].tobytes(), data[start:stop].tobytes()))
+            for key, (start, stop) in zip(keys, pairwise(table.sparse.indptr), strict=True)
+        ]
+    groups = range(len(dataset)) if dataset.groups is None else dataset.groups.tolist()
+    first: dict[tuple[int, float], int] = {}
+    rows = zip(keys, dataset.y.tolist(), groups, strict=True)
+    count = sum(first.setdefault((key, y), group) != group for key, y, group in rows)
+    if not count:
+        return None
+    return Notice(
+        "duplicate_rows",
+        f"Rows that repeat an earlier one, target included: {count:,} of {len(dataset):,}. A row "
+        "can be held out while its twin is trained on. If they are copies of one record, the "
+        "estimate is too good: delete them, or keep them together with --group.",
+    )
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
+    return ", ".join(items[:5]) + more

@@ -1,0 +1,177 @@
+"""Deciding what a column holds, from its own cells and never from the target."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl_core.arrays import Floats
+from automl_core.data import limits
+from automl_core.data.dates import look_like_dates, read_dates
+from automl_core.data.grid import Grid, shown
+from automl_core.data.identifiers import number_identifier, word_identifier
+from automl_core.data.levels import find_lookalike, read_levels
+from automl_core.data.numbers import MISSING_WORDS, NumberReader, Parsed
+from automl_core.data.recipe import Kind
+from automl_core.errors import AutoMLError
+from automl_core.records import Notice
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column as it was read. Numbers and dates have `values`; levels and text have `words`."""
+
+    kind: Kind
+    reason: str
+    values: Floats | None = None
+    words: Sequence[str | None] = ()
+    date_order: str | None = None
+    notes: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    if j in grid.unnamed and not keep:
+        return _unnamed(reader, j)
+    if j in grid.nominal:
+        return _words(reader, j, keep, "declared so")
+    parsed = reader.read(j)
+    if parsed.strays:
+        if meant_as_numbers(grid, j, parsed):
+            raise stray(grid, j, parsed, "a number", "read the column as levels with --categorical")
+        return _not_numbers(reader, j, keep, parsed)
+    values = reader.finite(j, parsed)
+    if not keep and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
+        return _identifier(reader, j, reason)
+    gaps = np.isnan(values)
+    if gaps.all():
+        return Column("numeric", "it is empty", values, notes=(f"Column {name!r} is empty.",))
+    notes: tuple[str, ...] = ()
+    if gaps.any() and not grid.stored[j] and {"None", "none", "NONE"} & set(grid.cells(j)):
+        notes = (f"In {name!r}, 'None' is a missing number. --categorical makes it a level.",)
+    return Column("numeric", "it holds numbers", values, notes=notes)
+
+
+def text_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+    words = [None if cell in reader.blanks else cell for cell in reader.grid.cells(j)]
+    return Column("text", reason, words=words, notes=notes)
+
+
+def categorical_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    words = read_levels(grid.cells(j), reader.blanks)
+    levels = set(words) - {None}
+    if len(levels) > limits.LEVELS:
+        raise AutoMLError(
+            f"Column {name!r} has {len(levels):,} levels, over the limit of {limits.LEVELS:,}. "
+            "Leave it out with --drop, or read it as free text with --text."
+        )
+    notes += tuple(
+        f"In {name!r}, {word!r} is a level. If it means missing, pass --missing {word}."
+        for word in MISSING_WORDS
+        if word in levels and word != "None"
+    )
+    notices: tuple[Notice, ...] = ()
+    if lookalike := find_lookalike(grid, j, words):
+        message = f"{lookalike} They are two levels. If they mean the same, spell them alike."
+        notices = (Notice("similar_levels", message),)
+    return Column("categorical", reason, words=words, notes=notes, notices=notices)
+
+
+def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
+    """Whether a column's words are slips among numbers, unlike the levels 1, 2 and `3+`."""
+    numbers = parsed.values[~np.isnan(parsed.values)]
+    strays = len(parsed.strays)
+    if len(numbers) < 2:
+        return False
+    if strays == 1 or strays <= 0.1 * (strays + len(numbers)):
+        return True
+    cells = grid.cells(j)
+    return len({cells[row] for row in parsed.strays}) <= 3 and len(np.unique(numbers)) > 10
+
+
+def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "") -> AutoMLError:
+    row, count = parsed.strays[0], len(parsed.strays)
+    cell = shown(grid.cells(j)[row])
+    more = f" (nor {'is' if count == 2 else 'are'} {count - 1:,} more below)" if count > 1 else ""
+    mends = ["Correct it", f"mark it as missing with --missing {cell}", other_mend]
+    if row == 0:
+        mends[0] += ", delete the row if it holds units" if grid.headed else ", omit --no-header"
+    *first, last = filter(None, mends)
+    return AutoMLError(
+        f"{grid.where(row, j)}: {cell} is not {wanted}{more}. {', '.join(first)}, or {last}."
+    )
+
+
+def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    present = [cell for cell in grid.cells(j) if cell not in reader.markers]
+    distinct = dict.fromkeys(present)
+    if look_like_dates(distinct):
+        dates, order = read_dates(grid, j, reader.markers, reader.options.dates)
+        if dates.strays:
+            raise stray(grid, j, dates, "a date", "read the column as levels with --categorical")
+        how = {"dmy": ", day first", "mdy": ", month first"}.get(order or "", "")
+        note = f"Column {name!r} holds dates{how}. They are read as days since 1970-01-01."
+        return Column("date", f"it holds dates{how}", dates.values, date_order=order, notes=(note,))
+
+    varied = len(distinct) > min(100, len(present) / 2)
+    if varied and not name.lower().endswith("name"):
+        length = sum(len(cell.split()) for cell in present) / len(present)
+        if length >= 4:
+            note = f"Column {name!r} is read as free text. To leave it out, pass --drop."
+            return text_column(reader, j, f"it averages {length:.0f} words a cell", note)
+
+    if 2 * len(parsed.strays) > len(present):
+        return _words(reader, j, keep, "it holds words")
+    row = parsed.strays[0]
+    note = (
+        f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} and other words stand among numbers, "
+        "so the column is categorical. If a word means missing, pass it to --missing."
+    )
+    return _words(reader, j, keep, "it mixes numbers and words", note)
+
+
+def _words(reader: NumberReader, j: int, keep: bool, reason: str, *notes: str) -> Column:
+    present = [cell for cell in reader.grid.cells(j) if cell not in reader.blanks]
+    if present and not keep and (why := word_identifier(reader.grid.names[j], present)):
+        return _identifier(reader, j, why, " or, for free text, --text")
+    return categorical_column(reader, j, reason, *notes)
+
+
+def _identifier(reader: NumberReader, j: int, reason: str, other_flag: str = "") -> Column:
+    name = reader.grid.names[j]
+    message = (
+        f"Column {name!r} is left out as an identifier: {reason}. "
+        f"To use it, pass --keep{other_flag}."
+    )
+    notices = [Notice("identifier", message)]
+    counts = Counter(cell for cell in reader.grid.cells(j) if cell not in reader.markers)
+    shared = sum(count for count in counts.values() if count > 1)
+    if shared and reader.options.group is None:
+        message = (
+            f"{shared:,} rows share their {name!r} with another row. If such rows come from one "
+            f"individual, the estimate is too good: pass --group {name!r}."
+        )
+        notices.append(Notice("repeated_identifier", message))
+    return Column("identifier", reason, notices=tuple(notices))
+
+
+def _unnamed(reader: NumberReader, j: int) -> Column:
+    grid = reader.grid
+    cells = grid.cells(j)
+    if all(cells) and len(set(cells)) == len(cells):
+        return _identifier(reader, j, "it holds row names")
+    rows = [row for row, cell in enumerate(cells) if cell]
+    if not rows:
+        return Column("dropped", "it has no name and is empty")
+    message = (
+        f"Column {j + 1} has no name and is left out. It has {len(rows):,} values, from "
+        f"{grid.unit} {grid.lines[rows[0]]} on, which may have spilled from the column before. "
+        f"To use it, name it or pass --keep {grid.names[j]}."
+    )
+    return Column("dropped", "it has no name", notices=(Notice("unnamed_column", message),))
