@@ -123,6 +123,15 @@ def find_run(connection: Connection, name: int | str) -> Run:
     return _run(connection, row)
 
 
+def find_complete_run(connection: Connection, name: int | str) -> Run:
+    run = find_run(connection, name)
+    if run.status == "running":
+        raise AutoMLError(f"Run {run.id} is still running. Wait for it to end.")
+    if run.status == "unfinished":
+        raise AutoMLError(f"Run {run.id} is unfinished. Finish it with `automl resume {run.id}`.")
+    return run
+
+
 def list_runs(connection: Connection, limit: int | None = None, offset: int = 0) -> list[Run]:
     """Runs, newest first."""
     query = _RUNS.order_by(_runs.c.id.desc()).limit(limit).offset(offset)

@@ -1,0 +1,3 @@
+from automl_core.cli import main
+
+main(prog_name="automl")

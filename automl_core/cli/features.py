@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from automl_core.cli import options
+
+if TYPE_CHECKING:
+    from automl_core.store.features import Feature
+
+_PAGE = 30
+
+
+@click.command()
+@options.run
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"Only the first N.  [default: {_PAGE} in a table, all in JSON]",
+)
+@options.db
+@options.as_json
+def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
+    """Show the features' weights, and how often each was chosen."""
+    from dataclasses import asdict
+
+    from automl_core.cli.output import db_option, print_json, print_note
+    from automl_core.report.terminal import count
+    from automl_core.store.database import open_database
+    from automl_core.store.features import load_features
+    from automl_core.store.runs import find_complete_run
+
+    with open_database(db).reading() as connection:
+        run = find_complete_run(connection, name)
+        features = load_features(connection, run.id)
+    if as_json:
+        print_json([asdict(feature) for feature in features[:limit]])
+        return
+    if not features:
+        click.echo("No search chose any feature: the baseline won them all.")
+        return
+
+    shown = features[: limit or _PAGE]
+    _print_table(shown)
+    notes = []
+    if len(shown) < len(features):
+        notes.append(f"Raise --limit for {count(len(features) - len(shown), 'more feature')}.")
+    if any(feature.weights for feature in shown):
+        outcome = "log odds of the class" if run.setup.classes else "prediction"
+        notes.append(f"A weight adds to the {outcome}, per unit or per standard deviation.")
+    if shown[0].chance is not None:
+        notes.append("Chance is how often the feature of that rank was chosen on shuffled labels.")
+    elif shown[0].frequency is not None:
+        notes.append(
+            "Folds share most rows, so noise too can be chosen in all of them: "
+            f"`automl permute {run.id}{db_option(db)}` shows what chance gives."
+        )
+    print_note(" ".join(notes))
+
+
+def _print_table(features: list[Feature]) -> None:
+    """A line for each weight. A column that would be empty is left out."""
+    from automl_core.cli.output import print_table
+    from automl_core.report.terminal import number
+
+    header = ["feature", "in model", "folds", "chance", "level", "class", "per unit", "per sd"]
+    rows = []
+    for feature in features:
+        shares = ("" if x is None else f"{x:.0%}" for x in (feature.frequency, feature.chance))
+        start = [feature.name, "yes" if feature.in_model else "no", *shares]
+        ends = [
+            [w.level or "", w.label or "", number(w.value, "+"), number(w.standardised, "+")]
+            for w in feature.weights
+        ]
+        for place, end in enumerate(ends or [[""] * 4]):
+            rows.append([*([""] * 4 if place else start), *end])
+    used = [j for j in range(len(header)) if any(row[j] for row in rows)]
+    print_table([header[j] for j in used], ([row[j] for j in used] for row in rows))

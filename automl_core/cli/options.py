@@ -1,0 +1,93 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(readable=False, path_type=Path)  # the reader says what is wrong with it
+
+
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[[F], F]:
+    return click.option(flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
+
+
+class Share(click.ParamType[float]):
+    """A number strictly between 0 and 1. Unlike `click.FloatRange`, it refuses NaN."""
+
+    name = "share"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        share = click.FLOAT.convert(value, param, ctx)
+        if not 0 < share < 1:
+            self.fail(f"{value} is not between 0 and 1. Write 95% as 0.95.", param, ctx)
+        return share
+
+
+run = click.argument("name", metavar="RUN")
+data = click.argument("data", type=FILE)
+db = click.option(
+    "--db",
+    default="automl.db",
+    envvar="AUTOML_DB",
+    metavar="PATH|URL",
+    help="The database.  [default: $AUTOML_DB, or automl.db]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+confidence = click.option(
+    "--confidence", type=Share(), default=0.95, show_default=True, help="The intervals' level."
+)
+plugin = repeatable("--plugin", "plugins", "FILE", "Load plugins from a .py file.")
+moved_data = click.option(
+    "--data", type=FILE, metavar="FILE", help="The run's data, if it has moved or came from a pipe."
+)
+
+workers = together(
+    click.option(
+        "--jobs", default=-1, metavar="N", help="Searches at a time.  [default: one for each core]"
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Search on this Dask scheduler's workers."),
+)
+
+# The names of these two groups' values are the fields of ReadOptions.
+columns = together(
+    click.option(
+        "--task",
+        type=click.Choice(["classification", "regression"]),
+        help="By default, inferred from the target.",
+    ),
+    click.option("--group", metavar="COL", help="Keep rows with one value in the same fold."),
+    repeatable("--text", "text", "COL", "Read a column as free text."),
+    repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),
+    repeatable("--drop", "drop", "COL", "Leave a column out."),
+    repeatable("--keep", "keep", "COL", "Put a column in every subset of features."),
+)
+file_format = together(
+    click.option(
+        "--no-header", "header", flag_value=False, default=True, help="Name columns 1, 2, ..."
+    ),
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as shift_jis."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--separator", metavar="CHAR", help="One character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option(
+        "--no-quotes", "quotes", flag_value=False, default=True, help='Read " as plain text.'
+    ),
+    click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2003."),
+    repeatable("--missing", "missing", "TEXT", "Another spelling of a missing cell."),
+)

@@ -1,0 +1,85 @@
+"""Results go to stdout; progress, notes and errors go to stderr."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from automl_core.errors import AutoMLError
+from automl_core.records import Notice
+from automl_core.report.terminal import paragraph, printable, table
+from automl_core.runs.spreadsheet import to_csv
+
+
+def say(text: str) -> None:
+    """A line on stderr. It is wrapped only for a terminal, so that a log can be searched."""
+    click.echo(paragraph(text) if sys.stderr.isatty() else printable(text), err=True)
+
+
+def warn(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        say(f"Warning: {notice.message}")
+
+
+def print_json(document: object) -> None:
+    # JSON has no infinity or NaN, so the first pass turns them into null.
+    finite = json.loads(json.dumps(document, default=str), parse_constant=lambda _: None)
+    click.echo(json.dumps(finite, indent=2))
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    text = to_csv(header, rows)
+    if sys.stdout.isatty():
+        click.echo("\n".join(map(printable, text.split("\r\n"))), nl=False)
+    else:
+        click.echo(text.encode(), nl=False)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    click.echo(table(header, rows))
+
+
+def print_note(text: str) -> None:
+    """How to read the table above."""
+    click.echo(f"\n{paragraph(text)}")
+
+
+def check_output(output: Path, inputs: Iterable[str | None]) -> None:
+    """Refuse to write over a file that the command or its run reads."""
+    for source in filter(None, inputs):
+        if output.is_file() and Path(source).is_file() and output.samefile(source):
+            raise AutoMLError(f"Writing {output} would destroy an input. Name another with -o.")
+
+
+def db_option(db: str) -> str:
+    """What a suggested command needs in order to reach the same database."""
+    source = click.get_current_context().get_parameter_source("db")
+    if source is not ParameterSource.COMMANDLINE:
+        return ""
+    return " --db URL" if "://" in db else f" --db {shlex.quote(db)}"  # a URL may hold a password
+
+
+@contextmanager
+def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total). The bar is drawn only on a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        what,
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=2,
+        disable=not sys.stderr.isatty(),
+    )
+    with bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from automl_core.cli import options
+
+
+@click.command()
+@click.argument("name", metavar="RUN|MODEL")
+@options.data
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the CSV here, not to stdout.",
+)
+@options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
+@options.plugin
+@options.file_format
+@options.db
+@options.as_json
+def command(
+    name: str,
+    data: Path,
+    output: Path | None,
+    carry: tuple[str, ...],
+    plugins: tuple[str, ...],
+    db: str,
+    as_json: bool,
+    **read: Any,
+) -> None:
+    """Predict new rows with a run's model, or an exported one.
+
+    Columns are matched by name. The output has the columns prediction, then p_<class>.
+    """
+    from automl_core.cli.output import check_output, print_csv, print_json, say, warn
+    from automl_core.data.options import ReadOptions
+    from automl_core.report.terminal import count
+    from automl_core.runs.model import load_model, model_of_run
+    from automl_core.runs.spreadsheet import to_csv
+    from automl_core.store.database import open_database
+    from automl_core.store.runs import find_complete_run
+
+    if output and as_json:
+        raise click.UsageError("-o writes CSV. To save JSON, redirect stdout with >.")
+    inputs: list[str | None] = [str(data), db, *plugins]
+    if name == "last" or name.isdecimal():
+        database = open_database(db)
+        with database.reading() as connection:
+            run = find_complete_run(connection, name)
+        model = model_of_run(database, run, plugins)
+        inputs += [database.engine.url.database, run.setup.data_path, run.setup.test_path]
+    else:
+        model = load_model(name, plugins)
+        inputs.append(name)
+    if output:
+        check_output(output, inputs)
+
+    found = model.predict_file(data, ReadOptions(**read), carry)
+    warn(found.notices)
+    if as_json:
+        print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
+    elif output:
+        output.write_bytes(to_csv(found.columns, found.rows).encode())
+        say(f"Wrote {count(len(found.rows), 'prediction')} to {output}.")
+    else:
+        print_csv(found.columns, found.rows)

@@ -1,0 +1,38 @@
+from pathlib import PurePath
+
+import click
+
+from automl_core.cli import options
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@options.db
+@options.as_json
+def command(limit: int | None, db: str, as_json: bool) -> None:
+    """List the runs, newest first."""
+    from automl_core.cli.output import print_json, print_table
+    from automl_core.report import terminal as t
+    from automl_core.runs.documents import run_document
+    from automl_core.store.database import open_database
+    from automl_core.store.runs import Run, list_runs
+
+    with open_database(db).reading() as connection:
+        runs = list_runs(connection, limit)
+
+    def result(run: Run) -> str:
+        if run.metric is None:
+            return f"{run.status}, {run.finished_searches}/{run.setup.planned_searches} searches"
+        if run.estimate is None:
+            return "none"
+        value = t.score(run.metric, run.estimate.value)
+        return f"{t.metric_name(run.metric)} {value} ({t.span(run.metric, run.estimate)})"
+
+    def line(run: Run) -> list[str]:
+        data = PurePath(run.setup.data_path or "-").name
+        return [str(run.id), run.started_at[:10], data, run.setup.target, result(run)]
+
+    if as_json:
+        print_json([run_document(run) for run in runs])
+    else:
+        print_table(["run", "started", "data", "target", "nested estimate"], map(line, runs))

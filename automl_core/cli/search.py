@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from automl_core.cli import options
+
+if TYPE_CHECKING:
+    from automl_core.records import Value
+
+
+@click.command()
+@options.data
+@click.option("--target", metavar="COL", help="The column to predict.")
+@options.columns
+@options.repeatable("--model", "models", "NAME", "Search only the models named.")
+@options.repeatable("--scorer", "scorers", "NAME", "Search only the feature scorers named.")
+@options.repeatable("--strategy", "strategies", "NAME", "Search only the strategies named.")
+@options.repeatable("--param", "params", "PLUGIN.NAME=VALUE", "Fix a plugin's parameter.")
+@options.plugin
+@click.option("--stop-words", metavar="english|FILE", help="Terms that score zero.")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="Choose and judge by this: error, balanced_accuracy, auc, log_loss, brier, macro_f1, "
+    "rmse, mae or r2.  [default: choose by brier and judge by error; rmse for regression]",
+)
+@click.option("--positive", metavar="LABEL", help="The class that sensitivity refers to.")
+@click.option("--trials", type=int, metavar="N", help="Trials in each search.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Set --trials to fit this time.")
+@click.option(
+    "--outer",
+    default="auto",
+    metavar="SCHEME",
+    help="The folds behind the estimate: auto, 5x10 (repeats x folds), loo, holdout:0.3 or none.",
+)
+@click.option("--inner", type=int, metavar="N", help="The folds that score a trial.")
+@click.option("--search-rows", type=int, metavar="N", help="Search on a sample; refit on all.")
+@click.option(
+    "--select",
+    type=click.Choice(["best", "simplest"]),
+    default="best",
+    help="The best trial, or the simplest within one standard error of it.",
+)
+@click.option("--blend", default=1, metavar="N", help="Average the best N model families.")
+@click.option(
+    "--test", type=options.FILE, metavar="FILE", help="Also score the final model on this file."
+)
+@options.confidence
+@click.option("--seed", default=0, metavar="N", show_default=True, help="Fixes the result.")
+@options.workers
+@options.file_format
+@options.db
+@options.as_json
+def command(
+    data: Path,
+    plugins: tuple[str, ...],
+    test: Path | None,
+    db: str,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Find a model for a table, and estimate its error on new rows.
+
+    DATA is a CSV, TSV, xlsx, Parquet, ARFF or svmlight file, or - for stdin.
+    """
+    from dataclasses import fields
+
+    from automl_core.cli.output import progress_bar, say
+    from automl_core.cli.show import print_summary
+    from automl_core.data.options import ReadOptions
+    from automl_core.plugin.registry import Registry
+    from automl_core.records import Settings, Workers
+    from automl_core.runs.execute import run_job
+    from automl_core.runs.job import job_from_file
+    from automl_core.store.database import open_database
+
+    flags["params"] = _parse_params(flags["params"])
+    flags["stop_words"] = _stop_words(flags["stop_words"])
+
+    def values(record: Any) -> dict[str, Any]:
+        return {field.name: flags[field.name] for field in fields(record)}
+
+    read, settings = ReadOptions(**values(ReadOptions)), Settings(**values(Settings))
+    workers = Workers(**values(Workers))
+    job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
+    for note in job.notes:
+        say(note)
+    database = open_database(db, create=True)
+    with progress_bar("Searching") as progress:
+        finished = run_job(job, database, progress)
+    print_summary(db, str(finished.run), as_json)
+
+
+def _parse_params(assignments: tuple[str, ...]) -> dict[str, dict[str, Value]]:
+    from automl_core.errors import AutoMLError
+
+    params: dict[str, dict[str, Value]] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        plugin, _, name = key.partition(".")
+        if not (plugin and name and equals):
+            raise AutoMLError(
+                f"--param {assignment} is not of the form PLUGIN.NAME=VALUE. "
+                "`automl plugins` lists the names."
+            )
+        params.setdefault(plugin, {})[name] = _parse_value(text)
+    return params
+
+
+def _parse_value(text: str) -> Value:
+    """A JSON number, string, true, false or null; anything else is text."""
+    import json
+    import math
+
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return text
+    plain = math.isfinite(value) if isinstance(value, float) else not isinstance(value, list | dict)
+    return value if plain else text
+
+
+def _stop_words(source: str | None) -> tuple[str, ...]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    from automl_core.data.table import split_terms
+
+    if source is None:
+        return ()
+    if source == "english":
+        return tuple(sorted(ENGLISH_STOP_WORDS))
+    return tuple(sorted(set(split_terms(Path(source).read_text("utf-8", "replace")))))

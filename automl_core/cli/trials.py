@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from automl_core.cli import options
+
+if TYPE_CHECKING:
+    from automl_core.store.trials import Order, StoredTrial
+
+_PAGE = 15
+
+
+@click.command()
+@options.run
+@options.repeatable("--model", "models", "NAME", "Only this model's trials.")
+@click.option(
+    "--sort",
+    type=click.Choice(["search", "score", "trial", "size", "seconds"]),
+    default="search",
+    help="By default the final search and then each fold, best first.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help=f"Only the first N.  [default: {_PAGE} in a table, all in CSV or JSON]",
+)
+@options.db
+@options.as_csv
+@options.as_json
+def command(
+    name: str,
+    models: tuple[str, ...],
+    sort: Order,
+    limit: int | None,
+    db: str,
+    as_csv: bool,
+    as_json: bool,
+) -> None:
+    """List a run's trials with their inner scores."""
+    from automl_core.cli.output import print_csv, print_json
+    from automl_core.errors import unknown
+    from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
+    from automl_core.store.database import open_database
+    from automl_core.store.runs import find_run
+    from automl_core.store.trials import list_trials
+
+    limit = limit if as_csv or as_json else limit or _PAGE
+    with open_database(db).reading() as connection:
+        run = find_run(connection, name)
+        for model in models:
+            if model not in run.setup.settings.models:
+                raise unknown(f"model in run {run.id} named", model, run.setup.settings.models)
+        trials = list_trials(connection, run.id, models=models, order=sort, limit=limit)
+    if as_json:
+        print_json([trial_document(stored) for stored in trials])
+    elif as_csv:
+        print_csv(TRIAL_COLUMNS, (trial_document(stored).values() for stored in trials))
+    else:
+        _print_table(trials, run.id, cut=len(trials) == limit)
+
+
+def _print_table(trials: list[StoredTrial], run: int, cut: bool) -> None:
+    from automl_core.cli.output import print_note, print_table
+    from automl_core.report import terminal as t
+
+    def line(stored: StoredTrial) -> list[str]:
+        trial, candidate, inner = stored.trial, stored.trial.candidate, stored.trial.inner
+        search = f"{stored.repeat}.{stored.fold}" if stored.repeat else "final"
+        details = [t.selection(candidate), t.parameters(candidate), trial.failure]
+        return [
+            search + ("*" if stored.winner else ""),
+            t.score(trial.metric, inner.value if inner else None),
+            t.span(trial.metric, inner) if inner else "failed",
+            candidate.model,
+            str(trial.size),
+            ", ".join(filter(None, details)),
+        ]
+
+    print_table(["search", "inner", "interval", "model", "size", "settings"], map(line, trials))
+    if trials:
+        print_note(
+            f"The inner {t.metric_name(trials[0].trial.metric)} is a selection score, optimistic "
+            f"for the winners (*). The estimate for new rows is in `automl show {run}`."
+            + (" For more trials, raise --limit." if cut else "")
+        )

@@ -1,0 +1,118 @@
+"""Laying out text for a terminal. A user's text passes through `printable`, and is never markup."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+
+from automl_core.records import Candidate, Estimate
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")
+_SHARES = {"error", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv"}
+_NAMES = {
+    "auc": "AUC",
+    "brier": "Brier score",
+    "macro_f1": "macro F1",
+    "mae": "MAE",
+    "npv": "NPV",
+    "ppv": "PPV",
+    "r2": "R²",
+    "rmse": "RMSE",
+}
+
+
+def printable(text: str) -> str:
+    """The text with escapes for the characters that a terminal would obey."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def width() -> int:
+    return max(40, min(shutil.get_terminal_size().columns, 120))
+
+
+def paragraph(text: str, label: str = "") -> str:
+    """Wrapped text that hangs from its label. Flags and paths stay whole, for copying."""
+    return textwrap.fill(
+        printable(text),
+        width(),
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> str:
+    """Aligned columns, numbers to the right. Nothing is cut; the last column wraps if it can."""
+    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    numeric = [all(_NUMBER.fullmatch(cell) for cell in column[1:]) for column in columns]
+
+    def pad(cell: str, column: int) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return space + cell if numeric[column] else cell + space
+
+    def line(cells: list[str]) -> str:
+        start = indent + "".join(f"{pad(cell, j)}  " for j, cell in enumerate(cells[:-1]))
+        wraps = not numeric[-1] and cells[-1].strip() and len(start) + 20 <= width()
+        return paragraph(cells[-1], start) if wraps else (start + pad(cells[-1], -1)).rstrip()
+
+    return "\n".join(map(line, lines if any(header) else lines[1:]))
+
+
+def metric_name(metric: str) -> str:
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+def number(value: float, sign: str = "") -> str:
+    """Three significant digits, or all those before the point."""
+    if 100 <= abs(value) < 1e12:
+        return f"{value:{sign},.0f}"
+    return f"{value:{sign}#.3g}".rstrip(".") if value else "0"
+
+
+def score(metric: str, value: float | None, sign: str = "") -> str:
+    if value is None:
+        return "-"
+    if metric in _SHARES:
+        return f"{value:{sign}.1%}"
+    return number(value, sign) if metric in ("rmse", "mae") else f"{value:{sign}.3f}"
+
+
+def span(metric: str, estimate: Estimate, sign: str = "") -> str:
+    return f"{score(metric, estimate.low, sign)} to {score(metric, estimate.high, sign)}"
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:g}%"
+
+
+def count(how_many: int, thing: str, plural: str = "s") -> str:
+    return f"{how_many:,} {thing}{'' if how_many == 1 else plural}"
+
+
+def some(names: Sequence[str], room: int) -> str:
+    """As many of the names as fit, and how many more there are."""
+    shown: list[str] = []
+    for name in names:
+        room -= len(name) + 2
+        if room < 0 and shown:
+            return f"{', '.join(shown)} and {len(names) - len(shown):,} more"
+        shown.append(name)
+    return ", ".join(shown)
+
+
+def parameters(candidate: Candidate) -> str:
+    return ", ".join(
+        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in candidate.params.items()
+    )
+
+
+def selection(candidate: Candidate) -> str:
+    """How the candidate's features are chosen."""
+    return " by ".join(name for name in (candidate.strategy, candidate.scorer) if name)

@@ -1,0 +1,59 @@
+"""Two stored runs, paired on their held-out predictions."""
+
+from dataclasses import dataclass
+
+from automl_core.errors import AutoMLError, unknown
+from automl_core.records import Standing
+from automl_core.stats.compare import compare
+from automl_core.store.database import Database
+from automl_core.store.runs import Run, find_complete_run
+from automl_core.store.searches import load_searches
+from automl_core.store.summary import load_summary
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    standings: tuple[Standing, ...]  # the better run first; `model` holds the run's number
+
+
+def compare_runs(
+    database: Database, first: int | str, second: int | str, metric: str | None = None
+) -> Comparison:
+    """Compares in `metric`, or the first run's, at the first run's confidence."""
+    with database.reading() as connection:
+        runs = [find_complete_run(connection, name) for name in (first, second)]
+        _check_comparable(*runs)
+        outcome = load_summary(connection, runs[0]).outcome
+        folds = {
+            str(run.id): [r.held_out for r in load_searches(connection, run) if r.held_out]
+            for run in runs
+        }
+    assert outcome is not None
+    metric, setup = metric or outcome.metric, runs[0].setup
+    if metric not in outcome.estimates:
+        raise unknown("metric for these runs named", metric, outcome.estimates)
+    standings = compare(dict(folds), metric, list(setup.classes), setup.settings)
+    if len(standings) < 2:
+        raise AutoMLError(f"One run's predictions do not define {metric}. Choose another --metric.")
+    return Comparison(metric, standings)
+
+
+def _check_comparable(first: Run, second: Run) -> None:
+    if first.id == second.id:
+        raise AutoMLError(f"Both are run {first.id}. Name two runs from `automl runs`.")
+    for run in (first, second):
+        if run.estimate is None:
+            raise AutoMLError(f"Run {run.id} has no nested estimate. Search with outer folds.")
+    a, b = first.setup, second.setup
+    pairs = {
+        "data": (a.data_hash, b.data_hash),
+        "--target": ((a.target, a.classes), (b.target, b.classes)),
+        "--outer": (a.settings.outer, b.settings.outer),
+    }
+    if differing := [name for name, (one, other) in pairs.items() if one != other]:
+        raise AutoMLError(
+            f"Runs {first.id} and {second.id} differ in {' and '.join(differing)}, so they were "
+            "not scored on the same folds. Search one file with the same --target, --group, "
+            "--outer and --seed."
+        )

@@ -1,0 +1,82 @@
+"""The JSON shapes of results. A key, once published, stays."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from automl_core.records import Document, Estimate
+from automl_core.store.runs import Run
+from automl_core.store.summary import Choice, Summary
+from automl_core.store.trials import StoredTrial
+
+TRIAL_COLUMNS = (
+    *("outer_repeat", "outer_fold", "model", "scorer", "strategy", "k", "params", "metric"),
+    *("inner_score", "inner_low", "inner_high", "trial", "size", "winner", "failure", "seconds"),
+)
+"""Those of the `trial_results` view."""
+
+
+def run_document(run: Run) -> Document:
+    """One entry of `automl runs --json`."""
+    setup = run.setup
+    return {
+        "run": run.id,
+        "status": run.status,
+        "task": setup.task,
+        "target": setup.target,
+        "rows": setup.rows,
+        "features": setup.features,
+        "data": setup.data_path,
+        "started_at": run.started_at,
+        "finished_at": run.finished_at,
+        "searches": {"finished": run.finished_searches, "planned": setup.planned_searches},
+        "metric": run.metric,
+        "estimate": run.estimate and asdict(run.estimate),
+        "verdict": run.verdict,
+    }
+
+
+def summary_document(summary: Summary) -> Document:
+    """What `search --json` and `show --json` print. An unfinished run has the same keys."""
+    setup, outcome, choice = summary.run.setup, summary.outcome, summary.choice
+    return {
+        **run_document(summary.run),
+        "classes": dict(setup.classes),
+        "estimates": estimates_document(outcome.estimates if outcome else {}),
+        "baseline": dict(outcome.baseline if outcome else {}),
+        "test_estimates": estimates_document(summary.test),
+        "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
+        "model": choice and _model_document(choice),
+        "families": [asdict(standing) for standing in outcome.standings] if outcome else [],
+        "confusion": outcome.confusion if outcome else [],
+        "warnings": [asdict(notice) for notice in summary.notices],
+        "settings": asdict(setup.settings),
+        "versions": dict(setup.versions),
+    }
+
+
+def estimates_document(estimates: Mapping[str, Estimate]) -> Document:
+    return {metric: asdict(estimate) for metric, estimate in estimates.items()}
+
+
+def trial_document(stored: StoredTrial) -> Document:
+    trial, candidate, inner = stored.trial, stored.trial.candidate, stored.trial.inner
+    values = (
+        *(stored.repeat, stored.fold, candidate.model, candidate.scorer, candidate.strategy),
+        *(candidate.k, dict(candidate.params), trial.metric),
+        *((inner.value, inner.low, inner.high) if inner else (None, None, None)),
+        *(trial.number, trial.size, stored.winner, trial.failure, trial.seconds),
+    )
+    return dict(zip(TRIAL_COLUMNS, values, strict=True))
+
+
+def _model_document(choice: Choice) -> Document:
+    best, *others = (
+        {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
+        for c in (winner.candidate for winner in choice.winners)
+    )
+    return {
+        **best,
+        "features": list(choice.features),
+        "threshold": choice.threshold,
+        "blended_with": others,
+    }

@@ -1,0 +1,178 @@
+"""Carrying out a job. Each search is stored as it ends, and the estimates only after the last."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from automl_core.errors import AutoMLError
+from automl_core.plugin.registry import Registry
+from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchResult, Workers
+from automl_core.runs.job import Job, job_of_run, with_test_of_run
+from automl_core.search.nested import run_searches
+from automl_core.search.predictor import Predictor
+from automl_core.stats.outcome import summarise, test_estimates
+from automl_core.store.database import Database, DatabaseError
+from automl_core.store.liveness import claim
+from automl_core.store.runs import (
+    Run,
+    count_runs_like,
+    create_run,
+    delete_run,
+    find_run,
+    finish_run,
+)
+from automl_core.store.searches import load_searches, save_search
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Called with (done, total). If it raises, the work stops, and what is done stays stored."""
+
+MANY_RUNS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    run: int | None  # None without a database
+    outcome: Outcome  # its notices include the job's
+    search: SearchResult  # the final one, on all rows
+    final: FinalModel
+
+
+def run_job(
+    job: Job, database: Database | None = None, progress: Progress | None = None
+) -> Finished:
+    """Run a job from its start. With a database it is recorded there as a new run."""
+    if database is None:
+        return _conclude(job, None, _search(job, (), lambda _: None, progress))
+    with ExitStack() as held:
+        with database.writing() as connection:
+            earlier = count_runs_like(connection, job.setup)
+            job = replace(job, notices=(*job.notices, *_many_runs(earlier)))
+            number = create_run(connection, job.setup, job.recipe.dump(), job.notices)
+            run = find_run(connection, number)
+            held.enter_context(_discarded_if_hopeless(database, number))
+            held.enter_context(claim(connection, number))
+        return _complete(job, database, run, (), progress)
+
+
+def resume_run(
+    database: Database,
+    name: int | str,
+    registry: Registry,
+    workers: Workers,
+    progress: Progress | None = None,
+    *,
+    data: Path | None = None,
+    test: Path | None = None,
+) -> Finished:
+    """Finish a run that no process is working on. `data` and `test` are for files that moved."""
+    with ExitStack() as held:
+        with database.writing() as connection:
+            run = find_run(connection, name)
+            if run.status == "complete":
+                raise AutoMLError(f"Run {run.id} is complete already: see `automl show {run.id}`.")
+            held.enter_context(claim(connection, run.id))
+        job = with_test_of_run(job_of_run(run, registry, workers, data), run, test)
+        _check_versions(run, job.plan.versions)
+        with database.reading() as connection:
+            done = [_revived(result, registry) for result in load_searches(connection, run)]
+        return _complete(job, database, run, done, progress)
+
+
+def _complete(
+    job: Job, database: Database, run: Run, done: Sequence[SearchResult], progress: Progress | None
+) -> Finished:
+    def save(result: SearchResult) -> None:
+        with database.writing() as connection:
+            save_search(connection, run, result)
+
+    try:
+        finished = _conclude(job, run.id, _search(job, done, save, progress))
+        test = _test(job, finished.final)
+        with database.writing() as connection:
+            finish_run(connection, run, finished.outcome, test)
+    except BaseException as error:
+        error.add_note(f"Run {run.id} is unfinished. `automl resume {run.id}` continues it.")
+        raise
+    return finished
+
+
+def _search(
+    job: Job,
+    done: Sequence[SearchResult],
+    save: Callable[[SearchResult], None],
+    progress: Progress | None,
+) -> list[SearchResult]:
+    results, report = list(done), progress or (lambda *_: None)
+    total = job.setup.planned_searches
+    report(len(results), total)
+    folds = {(result.repeat, result.fold) for result in done}
+    for result in run_searches(job.plan, job.dataset, job.workers, folds):
+        save(result)
+        results.append(result)
+        report(len(results), total)
+    return results
+
+
+def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finished:
+    outcome = summarise(results, job.dataset.classes, job.plan.settings)
+    [(search, final)] = [(result, result.final) for result in results if result.final]
+    notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
+    return Finished(run, replace(outcome, notices=notices), search, final)
+
+
+def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:
+    if job.test is None or final.predictor is None:
+        return {}
+    predicted, probabilities = final.predictor.predict(job.test.table)
+    return test_estimates(
+        job.test.y, predicted, probabilities, job.test.classes, job.plan.settings, job.test.groups
+    )
+
+
+def _revived(result: SearchResult, registry: Registry) -> SearchResult:
+    """A stored search with its model ready to predict, as a fresh one has it."""
+    if result.final is None or "failure" in result.final.document:
+        return result
+    predictor = Predictor.load(result.final.document, registry)
+    return replace(result, final=replace(result.final, predictor=predictor))
+
+
+@contextmanager
+def _discarded_if_hopeless(database: Database, run: int) -> Iterator[None]:
+    """Removes a run whose first search was refused, since resuming it would be refused too."""
+    try:
+        yield
+    except AutoMLError as error:
+        if isinstance(error, DatabaseError) or isinstance(error.__cause__, BrokenExecutor):
+            raise
+        with database.writing() as connection:
+            if find_run(connection, run).finished_searches == 0:
+                delete_run(connection, run)
+                error.__notes__ = []
+        raise
+
+
+def _check_versions(run: Run, versions: Mapping[str, str]) -> None:
+    changes = [
+        f"{name} was {then} and is {versions.get(name, 'absent')}"
+        for name, then in run.setup.versions.items()
+        if versions.get(name) != then
+    ]
+    if changes:
+        raise AutoMLError(
+            f"Run {run.id} would not end as it began: {'; '.join(changes[:3])}. "
+            "Restore those versions, or start a new search."
+        )
+
+
+def _many_runs(earlier: int) -> list[Notice]:
+    if earlier < MANY_RUNS:
+        return []
+    message = (
+        f"This data has had {earlier} earlier runs. Each estimate is honest alone, but the best "
+        "of many is optimistic. Report them all, or confirm your choice on new rows with --test."
+    )
+    return [Notice("many_runs", message)]

@@ -1,0 +1,54 @@
+"""A run as files that stand without the database."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection
+
+from automl_core.records import Document, HeldOut
+from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
+from automl_core.runs.spreadsheet import to_csv
+from automl_core.store.database import Database
+from automl_core.store.models import load_model_document, load_recipe
+from automl_core.store.runs import Run
+from automl_core.store.searches import load_searches
+from automl_core.store.trials import list_trials
+
+FORMAT = "automl-model"
+FORMAT_VERSION = 1  # raise it when an older release could no longer read the file
+
+
+def export_files(database: Database, run: Run) -> dict[str, str]:
+    """The text of each file of a complete run, by name."""
+    with database.reading() as connection:
+        model = model_file(connection, run)
+        trials = list_trials(connection, run.id, order="trial")
+        folds = [result.held_out for result in load_searches(connection, run) if result.held_out]
+    labels = list(run.setup.classes)
+    header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
+    return {
+        "model.json": json.dumps(model),
+        "trials.csv": to_csv(TRIAL_COLUMNS, (trial_document(trial).values() for trial in trials)),
+        "held_out.csv": to_csv(
+            [*header, *(f"p_{label}" for label in labels)],
+            (row for fold in folds for row in _held_out_rows(fold, labels)),
+        ),
+    }
+
+
+def model_file(connection: Connection, run: Run) -> Document:
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "versions": dict(run.setup.versions),
+        "recipe": load_recipe(connection, run.id),
+        "model": load_model_document(connection, run.id),
+    }
+
+
+def _held_out_rows(fold: HeldOut, labels: Sequence[str]) -> Iterator[list[object]]:
+    for i, row in enumerate(fold.rows.tolist()):
+        pair = [fold.actual[i].item(), fold.predicted[i].item()]
+        probabilities = [] if fold.probabilities is None else fold.probabilities[i].tolist()
+        answers = [labels[code] for code in pair] if labels else pair
+        yield [fold.repeat, fold.fold, row + 1, *answers, *probabilities]

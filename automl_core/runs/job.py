@@ -1,0 +1,165 @@
+"""A run that is read, checked and planned, but not yet recorded. All bad input is refused here."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from automl_core.data.options import ReadOptions
+from automl_core.data.reading import read_dataset, read_rows
+from automl_core.data.recipe import Recipe
+from automl_core.data.table import Dataset, Table
+from automl_core.errors import AutoMLError
+from automl_core.plugin.registry import Registry
+from automl_core.records import Notice, Settings, Workers
+from automl_core.search.parallel import check_workers
+from automl_core.search.plan import Plan, make_plan
+from automl_core.store.runs import Run, Setup
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    dataset: Dataset
+    recipe: Recipe
+    plan: Plan
+    workers: Workers
+    setup: Setup
+    notices: tuple[Notice, ...]
+    notes: tuple[str, ...] = ()  # choices to say aloud; they are not stored
+    test: Dataset | None = None
+
+
+def job_from_dataset(
+    dataset: Dataset, recipe: Recipe, plan: Plan, workers: Workers, notices: Sequence[Notice] = ()
+) -> Job:
+    """A job on data in memory."""
+    check_workers(plan, workers)
+    counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
+    setup = Setup(
+        data_path=None,
+        data_hash=_digest(dataset),
+        task=dataset.task,
+        target=dataset.target,
+        rows=len(dataset),
+        features=len(dataset.table.layout.features),
+        classes=counts,
+        planned_searches=len(plan.folds),
+        settings=plan.settings,
+        read_options={},
+        versions=plan.versions,
+    )
+    return Job(dataset, recipe, plan, workers, setup, (*notices, *plan.notices))
+
+
+def job_from_file(
+    data: Path,
+    options: ReadOptions,
+    settings: Settings,
+    registry: Registry,
+    workers: Workers,
+    test: Path | None = None,
+    expected_hash: str | None = None,
+) -> Job:
+    """A job on a file, where `Path("-")` is standard input."""
+    reading = read_dataset(data, options)
+    if expected_hash not in (None, reading.digest):
+        raise _changed(data, "--data")
+    plan = make_plan(reading.dataset, settings, registry, workers)
+    job = job_from_dataset(reading.dataset, reading.recipe, plan, workers, reading.notices)
+    setup = replace(
+        job.setup, data_path=_lasting(data), data_hash=reading.digest, read_options=asdict(options)
+    )
+    job = replace(job, setup=setup, notes=reading.notes)
+    return job if test is None else _with_test(job, test, options)
+
+
+def job_of_run(run: Run, registry: Registry, workers: Workers, data: Path | None = None) -> Job:
+    """A stored run's job again, without its test file. `data` is where the file is now."""
+    setup = run.setup
+    if not setup.read_options:
+        raise AutoMLError(
+            f"Run {run.id} was fitted from Python, and the database holds no copy of its data. "
+            "Fit it again, or search a file."
+        )
+    path = _source(data, setup.data_path, "--data")
+    options = ReadOptions.load(setup.read_options)
+    return job_from_file(path, options, setup.settings, registry, workers, None, setup.data_hash)
+
+
+def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
+    """Adds the test file that the run was started with, if any."""
+    if run.setup.test_hash is None and test is None:
+        return job
+    path = _source(test, run.setup.test_path, "--test")
+    job = _with_test(job, path, ReadOptions.load(run.setup.read_options))
+    if job.setup.test_hash != run.setup.test_hash:
+        raise _changed(path, "--test")
+    return job
+
+
+def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
+    """Any feature may end up in the model, so the file needs them all."""
+    try:
+        rows = read_rows(path, job.recipe, job.recipe.features, options, with_target=True)
+    except AutoMLError as error:
+        raise AutoMLError(f"In the --test file: {error}") from error
+    assert rows.y is not None
+    names = [rows.identifiers[n] for n in job.recipe.named("group") if n in rows.identifiers]
+    groups = np.unique(names[0], return_inverse=True)[1] if names else None
+    table = rows.table.align(job.dataset.table.layout, ())
+    test = replace(job.dataset, table=table, y=rows.y, groups=groups)
+
+    notices = [replace(n, message=f"In the --test file: {n.message}") for n in rows.notices]
+    trained = set(_row_keys(job.dataset.table))
+    seen = sum(key in trained for key in _row_keys(table))
+    if 2 * seen > len(test):
+        message = (
+            f"{seen:,} of the --test file's {len(test):,} rows are also training rows. If they "
+            "are the same cases, its scores are optimistic."
+        )
+        notices.append(Notice("test_rows_in_training", message))
+    setup = replace(job.setup, test_path=_lasting(path), test_hash=_digest(test))
+    return replace(job, setup=setup, notices=(*job.notices, *notices), test=test)
+
+
+def _row_keys(table: Table) -> list[int]:
+    keys = [hash(row.tobytes()) for row in table.dense]
+    if table.sparse is None:
+        return keys
+    lists = table.sparse.tolil()
+    rows = zip(keys, lists.rows, lists.data, strict=True)
+    return [hash((key, *columns, *values)) for key, columns, values in rows]
+
+
+def _digest(dataset: Dataset) -> str:
+    table = dataset.table
+    digest = hashlib.sha256(json.dumps([table.layout.columns, dataset.classes]).encode())
+    sparse = table.sparse
+    stored = () if sparse is None else (sparse.indptr, sparse.indices, sparse.data)
+    for array in (dataset.y, table.dense, *stored):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _lasting(path: Path) -> str | None:
+    """Where the file can be read again, unless it was a pipe."""
+    return str(path.resolve()) if path != Path("-") and path.is_file() else None
+
+
+def _source(given: Path | None, stored: str | None, flag: str) -> Path:
+    if given is not None:
+        return given
+    if stored is None or not Path(stored).is_file():
+        cause = "came from a pipe" if stored is None else f"is no longer at {stored}"
+        raise AutoMLError(f"A file of this run {cause}. Say where it is with {flag} FILE.")
+    return Path(stored)
+
+
+def _changed(path: Path, flag: str) -> AutoMLError:
+    return AutoMLError(
+        f"The data in {path} has changed since the run started. Name the original with "
+        f"{flag} FILE, or start a new search."
+    )
