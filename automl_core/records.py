@@ -145,6 +145,7 @@ class FinalModel:
     inner: Mapping[str, float]  # by metric, on the inner folds that chose it: optimistic
     weights: tuple[Weight, ...]  # empty unless it is one linear model
     curves: tuple[CurvePoint, ...]
+    predictor: Any = field(default=None, compare=False)  # the live one; it is not stored
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,10 @@ import uuid
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from sqlalchemy import NullPool, create_engine, make_url
+
+from automl_core.cli import main
 
 
 def _forbid_skip(report):
@@ -83,3 +86,18 @@ def location(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "automl.db")
     return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def automl(tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder. It must exit with `status`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def invoke(*arguments, status=0, stdin=None):
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke

@@ -14,12 +14,7 @@ _PAGE = 30
 
 @click.command()
 @options.run
-@click.option(
-    "--limit",
-    type=click.IntRange(1),
-    metavar="N",
-    help=f"Only the first N.  [default: {_PAGE} in a table, all in JSON]",
-)
+@options.limit(_PAGE)
 @options.db
 @options.as_json
 def command(name: str, limit: int | None, db: str, as_json: bool) -> None:

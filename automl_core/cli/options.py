@@ -24,6 +24,11 @@ def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[[F], F
     return click.option(flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
 
 
+def limit(page: int) -> Callable[[F], F]:
+    text = f"Only the first N.  [default: {page} in a table, otherwise all]"
+    return click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=text)
+
+
 class Share(click.ParamType[float]):
     """A number strictly between 0 and 1. Unlike `click.FloatRange`, it refuses NaN."""
 

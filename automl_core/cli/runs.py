@@ -4,19 +4,22 @@ import click
 
 from automl_core.cli import options
 
+_PAGE = 20
+
 
 @click.command()
-@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@options.limit(_PAGE)
 @options.db
 @options.as_json
 def command(limit: int | None, db: str, as_json: bool) -> None:
     """List the runs, newest first."""
-    from automl_core.cli.output import print_json, print_table
+    from automl_core.cli.output import print_json, print_note, print_table
     from automl_core.report import terminal as t
     from automl_core.runs.documents import run_document
     from automl_core.store.database import open_database
     from automl_core.store.runs import Run, list_runs
 
+    limit = limit if as_json else limit or _PAGE
     with open_database(db).reading() as connection:
         runs = list_runs(connection, limit)
 
@@ -36,3 +39,5 @@ def command(limit: int | None, db: str, as_json: bool) -> None:
         print_json([run_document(run) for run in runs])
     else:
         print_table(["run", "started", "data", "target", "nested estimate"], map(line, runs))
+        if len(runs) == limit:
+            print_note("For older runs, raise --limit.")

@@ -21,12 +21,7 @@ _PAGE = 15
     default="search",
     help="By default the final search and then each fold, best first.",
 )
-@click.option(
-    "--limit",
-    type=click.IntRange(1, 10**9),
-    metavar="N",
-    help=f"Only the first N.  [default: {_PAGE} in a table, all in CSV or JSON]",
-)
+@options.limit(_PAGE)
 @options.db
 @options.as_csv
 @options.as_json

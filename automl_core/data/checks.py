@@ -43,7 +43,7 @@ def _near_copies(dataset: Dataset) -> Notice | None:
     """
     # Shuffled, so that a file sorted by its target does not make every tie look like a copy.
     rows = np.random.default_rng(0).permutation(len(dataset))[:_SAMPLE_ROWS]
-    _, y, counts = np.unique(dataset.y[rows], return_inverse=True, return_counts=True)
+    _, codes, counts = np.unique(dataset.y[rows], return_inverse=True, return_counts=True)
     share = counts / len(rows)
     changes = len(rows) * (1 - share @ share)  # expected, in a random order
     features = dataset.table.layout.features
@@ -51,12 +51,12 @@ def _near_copies(dataset: Dataset) -> Notice | None:
     if changes < 8 + 1.5 * np.log(len(features) + 1):
         return None
     if dataset.classes:
-        least, chance = len(counts) - 1, changes
+        y, least, chance = codes.astype(float), len(counts) - 1.0, changes
     else:
         ranks = np.cumsum(counts) - counts / 2
         below = np.cumsum(share)[:-1]
         least, chance = np.ptp(ranks), 2 * len(rows) * (below * (1 - below)) @ np.diff(ranks)
-        y = ranks[y]
+        y = ranks[codes]
 
     copies = []
     for positions, block in _blocks(dataset.table, rows, len(rows) - counts.max()):

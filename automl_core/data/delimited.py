@@ -74,9 +74,12 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
             pending.append(line)
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader = csv.reader(
-        lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict
+        lines(),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
     )
     number = 1
     try:

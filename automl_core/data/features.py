@@ -45,6 +45,7 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
         table.layout.categorical,
         {name: column.date_order for name, column in named if column.date_order},
         header=grid.headed,
+        separator=grid.separator,
         decimal=options.decimal or (min(reader.marks) if len(reader.marks) == 1 else None),
         missing=options.missing,
     )
@@ -173,7 +174,7 @@ def _build(reader: NumberReader, columns: Mapping[str, tuple[int, Column]]) -> T
             raise infinity(grid, block.indices[infinite[0]], at[owners[infinite[0]]])
         block.data[np.isin(block.data, reader.missing_values)] = np.nan
         cells = len(grid) * len(at)
-        unpack = np.full(len(at), cells <= min(_DENSE_CELLS, 4 * np.count_nonzero(block.data)))
+        unpack = np.full(len(at), cells <= min(_DENSE_CELLS, 4 * int(np.count_nonzero(block.data))))
         unpack[owners[np.isnan(block.data)]] = True  # only dense columns can have missing cells
         limits.check_shape(cells=len(grid) * int(unpack.sum()))
         dense |= dict(zip(names[unpack], block[:, unpack].toarray().T, strict=True))

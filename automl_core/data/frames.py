@@ -12,7 +12,7 @@ from scipy import sparse as sp
 
 from automl_core.arrays import Matrix
 from automl_core.data.features import apply_recipe, learn_features, name_by_position
-from automl_core.data.grid import Grid, spell
+from automl_core.data.grid import Grid, join, spell
 from automl_core.data.numbers import infinity
 from automl_core.data.options import ReadOptions
 from automl_core.data.recipe import Recipe
@@ -37,6 +37,8 @@ def from_python(
     """
     named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
     grid = frame_grid(X) if named else _array_grid(X)
+    if not grid.names:
+        raise AutoMLError("X has no columns. Give it at least one feature.")
     plain = grid.stored.all() and not (named or grid.is_sparse or text or categorical)
     if recipe is None:
         if plain:
@@ -78,9 +80,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
         integer = np.array([dtype.kind != "f" for dtype in numeric.dtypes], bool)
         exact = ~(integer & (np.abs(numbers) >= 2**53).any(axis=0))
         numbers, stored[stored.copy()] = numbers[:, exact], exact
-    strings = np.empty((len(frame), int((~stored).sum())), object)
-    for slot, j in enumerate(np.flatnonzero(~stored)):
-        strings[:, slot] = _cells(frame.iloc[:, j])
+    strings = tuple(join(_cells(frame.iloc[:, j])) for j in np.flatnonzero(~stored))
     return Grid(
         names,
         np.arange(1, len(frame) + 1),
@@ -117,8 +117,7 @@ def _array_grid(X: Any) -> Grid:
         return frame_grid(pd.DataFrame(values).infer_objects().set_axis(names, axis=1))
     convert = sp.csc_array if sp.issparse(values) else np.asarray
     numbers = convert(values, dtype=np.float64)
-    strings, stored = np.empty((rows, 0), object), np.ones(width, bool)
-    return Grid(names, np.arange(1, rows + 1), strings, numbers, stored, unit="row")
+    return Grid(names, np.arange(1, rows + 1), (), numbers, np.ones(width, bool), unit="row")
 
 
 def _plain_table(grid: Grid) -> Table:

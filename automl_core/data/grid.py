@@ -17,14 +17,14 @@ from automl_core.arrays import Floats, Ints, Matrix
 from automl_core.data.table import name_key
 from automl_core.errors import AutoMLError, unknown
 
-_CHUNK_CELLS = 100_000
+_CHUNK_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     names: tuple[str, ...]
     lines: Ints  # (rows,) where each row starts in the source, from 1
-    strings: NDArray[Any]  # (rows, s) cells as typed, without padding
+    strings: tuple[str, ...]  # (s,) columns of cells as typed, each made by `join`
     numbers: Matrix  # (rows, m) dense or CSC: columns that the format itself stores as numbers
     stored: NDArray[np.bool_]  # (s + m,) which of `names` are in `numbers`
     unit: str = "line"
@@ -48,7 +48,7 @@ class Grid:
 
     @classmethod
     def of_strings(
-        cls, names: Sequence[str], lines: Sequence[int], strings: NDArray[Any], **fields: Any
+        cls, names: Sequence[str], lines: Sequence[int], strings: tuple[str, ...], **fields: Any
     ) -> Grid:
         numbers, stored = np.empty((len(lines), 0)), np.zeros(len(names), bool)
         return cls(tuple(names), np.array(lines, np.intp), strings, numbers, stored, **fields)
@@ -88,8 +88,16 @@ class Grid:
         """Any column, as text."""
         if self.stored[j]:
             return [spell(value) for value in self.values(j).tolist()]
-        cells: list[str] = self.strings[:, self.slots[j]].tolist()
-        return cells
+        return self.joined(j).split("\0")
+
+    def joined(self, j: int) -> str:
+        """All of a column's text, for a quick search. Empty for one stored as numbers."""
+        return "" if self.stored[j] else self.strings[int(self.slots[j])]
+
+    def row(self, at: int) -> list[str]:
+        """The first (0) or last (-1) cell of each column that is stored as text."""
+        cut = str.rpartition if at else str.partition
+        return [cut(column, "\0")[at] for column in self.strings]
 
     def where(self, row: int, j: int) -> str:
         return f"{self.unit.capitalize()} {self.lines[row]}, column {self.names[j]!r}"
@@ -97,9 +105,10 @@ class Grid:
     def take(self, rows: Ints) -> Grid:
         if len(rows) == len(self):
             return self
-        return replace(
-            self, lines=self.lines[rows], strings=self.strings[rows], numbers=self.numbers[rows]
-        )
+        kept = rows.tolist()
+        columns = (column.split("\0") for column in self.strings)
+        strings = tuple(join([cells[row] for row in kept]) for cells in columns)
+        return replace(self, lines=self.lines[rows], strings=strings, numbers=self.numbers[rows])
 
 
 def spell(value: object) -> str:
@@ -114,10 +123,17 @@ def shown(cell: str) -> str:
     return repr(cell if len(cell) <= 40 else cell[:39] + "…")
 
 
-def pack(rows: Iterable[Sequence[str]], width: int) -> NDArray[Any]:
-    """(rows, width) stripped strings, at a quarter of the memory that Python's own would take."""
-    rows, text = iter(rows), np.dtypes.StringDType()
-    chunks = [np.empty((0, width), text)]
-    while chunk := list(islice(rows, 1 + _CHUNK_CELLS // (width + 1))):
-        chunks.append(np.strings.strip(np.array(chunk, text)))
-    return np.concatenate(chunks)
+def join(cells: Sequence[str]) -> str:
+    """Cells without padding, as one string: a seventh of the memory that a list of them takes."""
+    joined = "\0".join(map(str.strip, cells))
+    if joined.count("\0") >= len(cells):
+        return "\0".join(cell.replace("\0", "").strip() for cell in cells)
+    return joined
+
+
+def pack(rows: Iterable[Sequence[str]], width: int) -> tuple[str, ...]:
+    """Joined columns from rows, of which only a few are ever in memory."""
+    rows, chunks = iter(rows), []
+    while chunk := list(islice(rows, 10 + _CHUNK_CELLS // (width + 1))):
+        chunks.append(list(map(join, zip(*chunk, strict=True))))
+    return tuple(map("\0".join, zip(*chunks, strict=True))) or ("",) * width

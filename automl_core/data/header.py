@@ -59,6 +59,7 @@ def build_grid(
     limits.check_shape(columns=len(names))
 
     lines: list[int] = []
+    blank = [""] * len(names)
     least = max(j + 1 for j, cell in enumerate(first) if cell.strip()) if headed else len(names)
 
     def rows() -> Iterator[list[str]]:
@@ -67,17 +68,17 @@ def build_grid(
                 raise _ragged(f"{unit} {line}", len(cells), f"{unit} {first_line}", least)
             if not (headed and cells == first):  # files joined end to end repeat their header
                 lines.append(line)
-                yield cells[: len(names)] + [""] * (len(names) - len(cells))
+                yield cells if len(cells) == len(names) else (cells + blank)[: len(names)]
 
     strings = pack(rows(), len(names))
-    while not names[-1] and not any(strings[:, len(names) - 1].tolist()):
+    while not names[-1] and not strings[len(names) - 1].strip("\0"):
         names.pop()
     unnamed = frozenset(j for j, name in enumerate(names) if _UNNAMED.fullmatch(name))
     notes = [f"The header is on {unit} {first_line}. What stands above it was skipped."]
     grid = Grid.of_strings(
         [f"unnamed_{j + 1}" if j in unnamed else name for j, name in enumerate(names)],
         lines,
-        strings[:, : len(names)],
+        strings[: len(names)],
         unit=unit,
         headed=headed,
         unnamed=unnamed,
@@ -111,7 +112,7 @@ def _ragged(where: str, found: int, first: str, wanted: int) -> AutoMLError:
 
 
 def _refuse_totals(grid: Grid) -> None:
-    last = grid.strings[-1].tolist()
+    last = grid.row(-1)
     words = [j for j, cell in enumerate(last) if cell and not is_number(cell)]
     if len(grid) > 2 and len(words) == 1 and _TOTAL.fullmatch(word := last[words[0]]):
         j = words[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,11 +48,10 @@ def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
     values = reader.finite(j, parsed)
     if not keep and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
         return _identifier(reader, j, reason)
-    gaps = np.isnan(values)
-    if gaps.all():
+    if math.isnan(values[0]) and np.isnan(values).all():
         return Column("numeric", "it is empty", values, notes=(f"Column {name!r} is empty.",))
     notes: tuple[str, ...] = ()
-    if gaps.any() and not grid.stored[j] and {"None", "none", "NONE"} & set(grid.cells(j)):
+    if "none" in grid.joined(j).lower():
         notes = (f"In {name!r}, 'None' is a missing number. --categorical makes it a level.",)
     return Column("numeric", "it holds numbers", values, notes=notes)
 

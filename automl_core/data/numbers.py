@@ -72,15 +72,15 @@ class NumberReader:
         return parsed.values
 
     def _parse(self, j: int) -> Parsed:
-        typed = self.grid.cells(j)
-        cells = list(map(self.markers.get, typed, typed))
-        joined = "".join(cells)
+        cells, joined = self.grid.cells(j), self.grid.joined(j)
         mark = self._mark(j, cells) if "." in joined or "," in joined else "."
-        if "_" not in joined and (mark == "." or "." not in joined):  # float() takes 1_2 for 12
-            plain = cells if mark == "." else (cell.replace(",", ".") for cell in cells)
+        if "_" not in joined and (mark == "." or "." not in joined):  # float() reads 1_2 as 12
+            plain = cells if mark == "." else joined.replace(",", ".").split("\0")
             with suppress(ValueError):
-                return Parsed(np.fromiter(map(float, plain), float, len(cells)))
+                known = map(self.markers.get, cells, plain)
+                return Parsed(np.fromiter(map(float, known), float, len(cells)))
 
+        cells = list(map(self.markers.get, cells, cells))
         values = {cell: _number(cell, mark) for cell in dict.fromkeys(cells)}
         signs = [sign for sign in _SIGNS if sign in joined]
         if len(signs) > 1:  # dollars and euros are not one scale
@@ -93,6 +93,8 @@ class NumberReader:
 
     def _mark(self, j: int, cells: list[str]) -> str:
         """The column's decimal mark: by its own cells, else the option, else the other columns."""
+        if self._only_points:
+            return "."
         if mark := _proven_mark(cells):
             self.marks.add(mark)
             return mark
@@ -116,6 +118,12 @@ class NumberReader:
             f"{self.grid.where(row, j)}: {shown(cell)} could have decimals or thousands. Name the "
             "decimal mark with --decimal . or --decimal ,"
         )
+
+    @cached_property
+    def _only_points(self) -> bool:
+        """Whether nothing at all speaks for a decimal comma, as in most files."""
+        hinted = self.grid.separator == ";" or self.options.decimal == ","
+        return not hinted and not any("," in column for column in self.grid.strings)
 
     @cached_property
     def _file_mark(self) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,8 @@ from automl_core.data.table import Dataset, Table
 from automl_core.data.target import learn_target, read_target
 from automl_core.errors import AutoMLError
 from automl_core.records import Notice
+
+_NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     features = learn_features(grid, options)
     notes = (*grid.notes, *features.notes)
     if _names_look_like_data(grid):
-        notes += (_NO_HEADER,)
+        notes += (f"The first row looks like data. {_NO_HEADER}",)
     return Inspection(len(grid), _reports(grid, options, features), notes, features.notices)
 
 
@@ -97,9 +99,11 @@ def read_rows(
 ) -> NewRows:
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
     options = replace(options, header=options.header and recipe.header)
+    if not options.header and recipe.named("text"):  # prose alone would be split at its commas
+        options = replace(options, separator=options.separator or recipe.separator)
     grid, _ = load_grid(source, options, recipe.kinds)
     if not grid.headed:
-        grid = name_by_position(grid, recipe)
+        grid = _name_columns(grid, recipe)
     y, notices = None, tuple[Notice, ...]()
     if with_target:
         j = grid.find(recipe.target or "")
@@ -113,19 +117,24 @@ def read_rows(
     return NewRows(table, identifiers, y, (*notices, *unseen))
 
 
-_NO_HEADER = (
-    "The first row looks like data, not column names. If so, pass --no-header: the columns are "
-    "then named 1, 2, and so on."
-)
+def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
+    """Names by position, unless the first row holds the names after all."""
+    first = tuple(grid.row(0))
+    by_chance = len(first) < 4 and all(map(is_number, first))
+    in_order = first == tuple(filter(set(first).__contains__, recipe.kinds))
+    if in_order and not by_chance:
+        return replace(grid.take(np.arange(1, len(grid))), names=first)
+    return name_by_position(grid, recipe)
 
 
 def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, str]:
     grid, digest = load_grid(source, options, [options.target] if options.target else [])
     if not grid.headed:  # trailing separators add no columns
         width = len(grid.names)
-        while not any(grid.cells(width - 1)):
+        while width > 1 and not any(grid.cells(width - 1)):
             width -= 1
-        grid = replace(grid, names=grid.names[:width], stored=grid.stored[:width])
+        names, strings, stored = grid.names[:width], grid.strings[:width], grid.stored[:width]
+        grid = replace(grid, names=names, strings=strings, stored=stored)
     return grid, digest
 
 
@@ -156,19 +165,19 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
 def _find_target(grid: Grid, name: str) -> int:
     if grid.label and grid.find(name) is None:
         raise AutoMLError(f"An svmlight file's label is column 1, not {name!r}. Pass --target 1.")
-    if grid.headed and grid.separator:
-        by_position = name.isdigit() and grid.find(name) is None
-        if by_position or (
-            _names_look_like_data(grid) and (is_number(name) or grid.find(name) is None)
-        ):
-            raise AutoMLError(f"There is no column named {name!r}. {_NO_HEADER}")
+    absent = grid.find(name) is None
+    if _names_look_like_data(grid) and (absent or is_number(name)):
+        raise AutoMLError(f"The first row looks like data, not column names. {_NO_HEADER}")
+    if absent and grid.headed and name.isdigit():
+        raise AutoMLError(f"There is no column {name!r}. {_NO_HEADER}")
     return grid.position(name)
 
 
 def _names_look_like_data(grid: Grid) -> bool:
     numbers = [float(name.replace(",", ".")) for name in grid.names if is_number(name)]
     # Positions and wavelengths, which do name columns, rise from left to right.
-    return grid.headed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
+    typed = grid.headed and not grid.stored.any()
+    return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
 
 
 def _groups(grid: Grid, options: ReadOptions) -> Ints | None:
@@ -200,10 +209,11 @@ def _report(grid: Grid, j: int, column: Column, blanks: Collection[str]) -> Colu
         distinct = dict.fromkeys(cell for cell in cells if cell is not None)
         missing, count, examples = cells.count(None), len(distinct), tuple(islice(distinct, 3))
     else:
-        rows = np.flatnonzero(values == values)
-        numbers = dict.fromkeys(values[rows].tolist())
-        missing, count = len(values) - len(rows), len(numbers)
-        examples = tuple(map(spell, islice(numbers, 3)))
+        present = values[values == values]
+        rising = np.sort(present)
+        missing = len(values) - len(present)
+        count = int(np.count_nonzero(rising[1:] != rising[:-1])) + bool(len(present))
+        examples = tuple(map(spell, islice(dict.fromkeys(present[:20].tolist()), 3)))
         if column.kind == "date":
-            examples = tuple(grid.strings[rows[:3], grid.slots[j]].tolist())
+            examples = tuple(islice(compress(grid.cells(j), values == values), 3))
     return ColumnReport(grid.names[j], column.kind, column.reason, missing, count, examples)

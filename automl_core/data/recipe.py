@@ -26,6 +26,7 @@ class Recipe:
     date_orders: Mapping[str, str] = field(default_factory=dict)  # where the spelling had one
     classes: tuple[str, ...] = ()
     header: bool = True
+    separator: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
 
@@ -50,6 +51,7 @@ class Recipe:
             "date_orders": dict(self.date_orders),
             "classes": list(self.classes),
             "header": self.header,
+            "separator": self.separator,
             "decimal": self.decimal,
             "missing": list(self.missing),
         }
@@ -64,6 +66,7 @@ class Recipe:
             dict(document["date_orders"]),
             tuple(document["classes"]),
             document["header"],
+            document["separator"],
             document["decimal"],
             tuple(document["missing"]),
         )

@@ -7,7 +7,7 @@ from scipy import sparse as sp
 from sklearn.datasets import load_svmlight_file
 
 from automl_core.data import limits
-from automl_core.data.grid import Grid, pack
+from automl_core.data.grid import Grid
 from automl_core.errors import AutoMLError
 
 
@@ -28,9 +28,7 @@ def read_svmlight(text: str) -> Grid:
     names = ("1", *(f"f{index}" for index in range(first, features.shape[1])))
     numbers = sp.hstack([sp.csc_array(labels[:, None]), sp.csc_array(features)[:, first:]], "csc")
     stored = np.ones(len(names), bool)
-    return Grid(
-        names, np.array(list(lines)), pack([()] * len(lines), 0), numbers, stored, label="1"
-    )
+    return Grid(names, np.array(list(lines)), (), numbers, stored, label="1")
 
 
 def _first_bad(lines: list[tuple[int, str]]) -> int:

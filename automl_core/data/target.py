@@ -39,15 +39,15 @@ def learn_target(reader: NumberReader, j: int) -> Target:
     notes = []
     if parsed.strays or (declared and task != "regression"):
         labels = _word_labels(reader, j)
-        inferred = "The task is classification, because {} holds labels."
+        inferred = f"The task is classification, because {name!r} holds labels."
     else:
         values = reader.finite(j, parsed)
         guess, reason = _infer_task(values[~np.isnan(values)])
         other = "regression" if guess == "classification" else "classification"
-        inferred = f"The task is {guess}, because {{}} {reason}. For {other}, pass --task {other}."
+        inferred = f"The task is {guess}, because {name!r} {reason}. Otherwise pass --task {other}."
         labels = _number_labels(grid.cells(j), values) if (task or guess) != "regression" else []
     if task is None:
-        notes.append(inferred.format(repr(name)))
+        notes.append(inferred)
 
     if not labels:
         rows, notices = _present(grid, j, ~np.isnan(values))

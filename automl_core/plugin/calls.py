@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse as sp
 
 from automl_core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.data.encoding import Columns
+from automl_core.data.encoding import Columns, Encoder
 from automl_core.errors import AutoMLError
-from automl_core.plugin.contracts import Model, Score, SearchStrategy
-from automl_core.records import Params
+from automl_core.plugin.contracts import FeatureScorer, Model, Score, SearchStrategy, TrainingRows
+from automl_core.records import Params, Task
 
 NO_FEATURES: Ints = np.empty(0, dtype=np.intp)
 
@@ -25,9 +26,9 @@ def read_only(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def new_estimator(model: Model, params: Params, columns: Columns, seed: int) -> Any:
+def new_estimator(model: Model, task: Task, params: Params, columns: Columns, seed: int) -> Any:
     """An unfitted estimator, with the seed in every `random_state` that was left open."""
-    estimator = model.build(dict(params))
+    estimator = model.builder(task)(dict(params))
     if hasattr(estimator, "get_params"):
         settings = estimator.get_params().items()
         unseeded = [name for name, v in settings if name.endswith("random_state") and v is None]
@@ -70,7 +71,17 @@ def checked_values(output: Floats) -> Floats:
     return output
 
 
-def checked_scores(score: Score, candidates: Ints, given: Ints) -> Floats:
+def feature_scores(scorer: FeatureScorer, rows: TrainingRows, encoder: Encoder) -> Score:
+    """The scorer's function over the features, which may have several columns each."""
+    score = scorer.prepare(rows)
+    if scorer.conditional:
+        return partial(checked_scores, score)
+    best = np.full(len(encoder.features), -np.inf)
+    np.maximum.at(best, encoder.owners, checked_scores(score, np.arange(len(encoder.owners))))
+    return lambda candidates, given=NO_FEATURES: best[candidates]
+
+
+def checked_scores(score: Score, candidates: Ints, given: Ints = NO_FEATURES) -> Floats:
     scores = np.asarray(score(candidates, given), dtype=float)
     if scores.shape != candidates.shape:
         raise AutoMLError(f"The scores have shape {scores.shape}, not {candidates.shape}.")
@@ -79,29 +90,19 @@ def checked_scores(score: Score, candidates: Ints, given: Ints) -> Floats:
     return scores
 
 
-def subsets_by_size(
-    strategy: SearchStrategy, score: Score, n_features: int, sizes: tuple[int, ...]
-) -> dict[int, Ints]:
-    """The strategy's subset for each size that is wanted; for a size it skips, its nearest."""
-    yielded = {len(subset): subset for subset in _own(strategy, score, n_features, max(sizes))}
-    yielded.pop(0, None)
-    if not yielded:
-        raise AutoMLError(f"The strategy {strategy.name!r} yielded no subset.")
-    subsets = {}
-    for size in sizes:
-        nearest = size if size in yielded else min(yielded, key=lambda other: abs(other - size))
-        subset = np.unique(yielded[nearest])
-        valid = subset.dtype.kind in "iu" and subset[0] >= 0 and subset[-1] < n_features
-        if not valid or len(subset) != nearest:
-            raise AutoMLError(
-                f"The strategy {strategy.name!r} yielded a subset that is not distinct whole "
-                f"numbers from 0 to {n_features - 1}."
-            )
-        subsets[size] = subset.astype(np.intp)
-    return subsets
-
-
-def _own(strategy: SearchStrategy, score: Score, n_features: int, max_size: int) -> Iterator[Ints]:
-    """A list is copied, since a strategy may go on to change it. Array slices cost nothing."""
-    for subset in strategy.search(score, n_features, max_size):
-        yield subset if isinstance(subset, np.ndarray) else np.array(list(subset))
+def subset_of_size(strategy: SearchStrategy, score: Score, n_features: int, size: int) -> Ints:
+    """The strategy's subset of this size or, if it yields none, the nearest in size."""
+    nearest: Sequence[int] | Ints = ()
+    for subset in strategy.search(score, n_features, size):
+        if not len(nearest) or abs(len(subset) - size) < abs(len(nearest) - size):
+            nearest = subset if isinstance(subset, np.ndarray) else list(subset)  # it may be reused
+        if len(nearest) == size:
+            break
+    chosen = np.unique(nearest)
+    whole = chosen.dtype.kind in "iu" and 0 < len(chosen) == len(nearest)
+    if not (whole and chosen[0] >= 0 and chosen[-1] < n_features):
+        raise AutoMLError(
+            f"The strategy {strategy.name!r} must yield subsets of distinct whole numbers from 0 "
+            f"to {n_features - 1}."
+        )
+    return chosen.astype(np.intp)

@@ -93,6 +93,8 @@ class _Learner(_Record):
     input: Input = "standardised"
     sparse: bool = False  # whether it takes a CSR matrix
     options: Params = field(default_factory=dict)  # defaults that are not searched; users may set
+    # Called before any work with the options, the columns' names and the classes. It may raise.
+    validate: Callable[[Params, tuple[str, ...], tuple[str, ...]], None] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -127,7 +129,7 @@ class Model(_Learner):
 
     kind = "model"
 
-    build: Callable[[Params], Any]
+    build: Callable[[Params], Any] | Mapping[Task, Callable[[Params], Any]]  # or one per task
     space: Mapping[str, BaseDistribution] = field(default_factory=dict)
     path: ParameterPath | None = None
     complexity: int = 5  # from 0; orders the opening trials, and decides `select="simplest"`
@@ -135,12 +137,16 @@ class Model(_Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require(callable(self.build), "a callable `build`")
+        built = all(callable(self.builder(task)) for task in self.tasks)
+        self._require(built, "a callable `build` for each of its tasks")
         spread = all(isinstance(value, BaseDistribution) for value in self.space.values())
         self._require(spread, "Optuna distributions in its `space`")
         if self.path:
             self._require(self.path.values and min(self.path.values) > 0, "positive path values")
             self._require(self.path.name not in self.space, "its path's name left out of `space`")
+
+    def builder(self, task: Task) -> Any:
+        return self.build.get(task) if isinstance(self.build, Mapping) else self.build
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.contracts import Model
-from automl_core.records import Document, Params
+from automl_core.records import Document, Params, Task
 
 
 def dump_estimator(estimator: Any) -> Document:
@@ -19,15 +19,15 @@ def dump_estimator(estimator: Any) -> Document:
     return {"skops": b64encode(skops.io.dumps(estimator, compression=ZIP_DEFLATED)).decode()}
 
 
-def load_estimator(model: Model, params: Params, document: Document) -> Any:
-    estimator = model.build(dict(params))
+def load_estimator(model: Model, task: Task, params: Params, document: Document) -> Any:
+    estimator = model.builder(task)(dict(params))
     if "json" in document:
         estimator.load(document["json"])
         return estimator
     import skops.io
 
     data = b64decode(document["skops"])
-    packages = {"sklearn", _package(type(estimator)), _package(model.build)}
+    packages = {"sklearn", _package(type(estimator)), _package(model.builder(task))}
     packages -= {"builtins", "functools"}
     types = skops.io.get_untrusted_types(data=data)
     if foreign := [name for name in types if not _is_class_of(name, packages)]:

@@ -1,1 +1,19 @@
-"""The built-in plugins."""
+"""The built-in plugins. They use the same hooks, and the same imports, as anyone else's."""
+
+from automl_core.plugin import FeatureScorer, Model, SearchStrategy, hookimpl
+from automl_plugins import baseline, bayes, forests, linear, scorers, strategies
+
+
+@hookimpl
+def automl_models() -> list[Model]:
+    return [baseline.MODEL, *bayes.MODELS, *linear.MODELS, *forests.MODELS]
+
+
+@hookimpl
+def automl_feature_scorers() -> list[FeatureScorer]:
+    return scorers.SCORERS
+
+
+@hookimpl
+def automl_search_strategies() -> list[SearchStrategy]:
+    return strategies.STRATEGIES

@@ -1,0 +1,75 @@
+"""Naive Bayes, given a likelihood."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from automl_core.plugin import Columns, Document, Floats, Ints, Matrix
+from automl_plugins.numerics import softmax
+
+
+class Likelihood:
+    """All that a variant supplies. What it learns lies in the arrays that `STATE` names."""
+
+    STATE: ClassVar[tuple[str, ...]]
+
+    def set_columns(self, columns: Columns) -> None:
+        """Most likelihoods treat all columns alike."""
+
+    def learn(self, X: Matrix, y: Ints) -> None:
+        raise NotImplementedError
+
+    def evidence(self, X: Matrix) -> Floats:
+        """(rows, classes) log likelihoods, give or take a constant in each row."""
+        raise NotImplementedError
+
+    def terms(self, X: Matrix) -> Floats:
+        """(rows, columns, classes) each column's share of the evidence, if it has one."""
+        raise NotImplementedError
+
+    def dump(self) -> Document:
+        return {name: getattr(self, name).tolist() for name in self.STATE}
+
+    def load(self, document: Document) -> None:
+        vars(self).update({name: np.array(document[name]) for name in self.STATE})
+
+
+class NaiveBayes:
+    """The log posterior is log prior + evidence / temperature.
+
+    Correlated features repeat their evidence, which makes the plain model overconfident. Ten
+    copies of a column at temperature 10 give the same risks as one copy at 1.
+    """
+
+    def __init__(self, likelihood: Likelihood, temperature: float, prior: bool = True) -> None:
+        self.likelihood, self.temperature, self.prior = likelihood, temperature, prior
+
+    def set_columns(self, columns: Columns) -> None:
+        self.likelihood.set_columns(columns)
+
+    def fit(self, X: Matrix, y: Ints) -> Self:
+        self.log_prior = np.log(np.bincount(y) / len(y)) * self.prior
+        self.likelihood.learn(X, y)
+        return self
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        return softmax(self.log_prior + self.likelihood.evidence(X) / self.temperature)
+
+    def predict_path(self, X: Matrix, y: Ints, X_new: Matrix, values: Sequence[float]) -> Floats:
+        evidence = self.fit(X, y).likelihood.evidence(X_new)
+        return softmax(self.log_prior + evidence / np.array(values)[:, None, None])
+
+    def dump(self) -> Document:
+        return {"log_prior": self.log_prior.tolist(), "likelihood": self.likelihood.dump()}
+
+    def load(self, document: Document) -> None:
+        self.log_prior = np.array(document["log_prior"])
+        self.likelihood.load(document["likelihood"])
+
+
+class AdditiveNaiveBayes(NaiveBayes):
+    """For a likelihood in which no column's term depends on which others are there."""
+
+    def contributions(self, X: Matrix) -> tuple[Floats, Floats]:
+        return self.log_prior, self.likelihood.terms(X) / self.temperature

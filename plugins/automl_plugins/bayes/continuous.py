@@ -1,0 +1,105 @@
+"""Likelihoods for quantities, alone or beside categories."""
+
+import numpy as np
+
+from automl_core.plugin import Columns, Document, Floats, Ints
+from automl_plugins.bayes.classifier import Likelihood
+from automl_plugins.bayes.discrete import Categorical
+from automl_plugins.numerics import membership
+
+VARIANCE_FLOOR = 1e-9
+
+
+class Gaussian(Likelihood):
+    """Skips NaN. Smoothing adds a share of the column's own variance, so units do not matter."""
+
+    STATE = ("centre", "means", "precisions")
+
+    def __init__(self, smoothing: float, shared: bool = False) -> None:
+        self.smoothing, self.shared = smoothing, shared
+
+    def learn(self, X: Floats, y: Ints) -> None:
+        members, missing = membership(y), np.isnan(X)
+        counts = members @ ~missing
+        total, seen = np.maximum(counts.sum(axis=0), 1), np.maximum(counts, 1)
+        deviations = np.where(missing, 0, X)
+        sums = members @ deviations
+        self.centre = sums.sum(axis=0) / total
+        deviations -= (sums / seen)[y]
+        deviations[missing] = 0
+        squares = members @ np.square(deviations, out=deviations)
+
+        # A class with no value in a column takes the column's overall distribution.
+        self.means = np.where(counts, sums / seen - self.centre, 0)
+        pooled = squares.sum(axis=0) / total
+        overall = pooled + (counts * self.means**2).sum(axis=0) / total
+        variances = np.where(counts, pooled if self.shared else squares / seen, overall)
+        variances += max(self.smoothing, VARIANCE_FLOOR) * overall
+        varies = overall > (1e-13 * self.centre) ** 2  # a constant column says nothing
+        self.precisions = np.divide(1, variances, out=np.zeros_like(variances), where=varies)
+
+    def evidence(self, X: Floats) -> Floats:
+        centred, present = self._centred(X)
+        linear = self.means * self.precisions
+        constant = self._log_scales() - self.means * linear / 2
+        return np.asarray(
+            present @ constant.T + centred @ linear.T - centred**2 @ self.precisions.T / 2
+        )
+
+    def terms(self, X: Floats) -> Floats:
+        centred, present = self._centred(X)
+        terms = np.square(centred - self.means[:, None])
+        terms *= self.precisions[:, None] / -2
+        terms += self._log_scales()[:, None]
+        terms *= present
+        return np.asarray(terms.transpose(1, 2, 0))
+
+    def _centred(self, X: Floats) -> tuple[Floats, np.ndarray]:
+        present = ~np.isnan(X)
+        return np.where(present, X - self.centre, 0), present
+
+    def _log_scales(self) -> Floats:
+        return np.log(np.where(self.precisions, self.precisions, 1)) / 2
+
+
+class Mixed(Likelihood):
+    """Gaussian for the numeric columns, and categorical for the others."""
+
+    def __init__(self, gaussian: Gaussian, categorical: Categorical) -> None:
+        self.parts = {"gaussian": gaussian, "categorical": categorical}
+        self.coded: np.ndarray | None = None
+
+    def set_columns(self, columns: Columns) -> None:
+        self.coded = columns.levels > 0
+
+    def learn(self, X: Floats, y: Ints) -> None:
+        if self.coded is None:
+            self.coded = np.zeros(X.shape[1], dtype=bool)
+        for _, part, own in self._used():
+            part.learn(X[:, own], y)
+
+    def evidence(self, X: Floats) -> Floats:
+        return np.asarray(sum(part.evidence(X[:, own]) for _, part, own in self._used()))
+
+    def terms(self, X: Floats) -> Floats:
+        blocks = [part.terms(X[:, own]) for _, part, own in self._used()]
+        if len(blocks) == 1:
+            return blocks[0]
+        order = np.argsort(np.concatenate([own for *_, own in self._used()]))
+        return np.concatenate(blocks, axis=1)[:, order]
+
+    def dump(self) -> Document:
+        coded = np.asarray(self.coded).tolist()
+        return {"coded": coded} | {name: part.dump() for name, part, _ in self._used()}
+
+    def load(self, document: Document) -> None:
+        self.coded = np.array(document["coded"])
+        for name, part, _ in self._used():
+            part.load(document[name])
+
+    def _used(self) -> list[tuple[str, Likelihood, Ints]]:
+        """Each part that has columns, with them."""
+        assert self.coded is not None
+        columns = (np.flatnonzero(~self.coded), np.flatnonzero(self.coded))
+        parts = zip(self.parts.items(), columns, strict=True)
+        return [(name, part, own) for (name, part), own in parts if len(own)]

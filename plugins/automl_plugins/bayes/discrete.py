@@ -1,0 +1,91 @@
+"""Likelihoods from counts. Smoothing is added to each count; zero gives the plain estimates."""
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.plugin import Floats, Ints, Matrix
+from automl_plugins.bayes.classifier import Likelihood
+from automl_plugins.counting import Counts
+from automl_plugins.numerics import dense, membership
+
+
+def log_share(counts: np.ndarray, totals: np.ndarray) -> Floats:
+    """The floor lets a row be ranked even where every class finds something in it impossible."""
+    return np.asarray(np.log(np.maximum(counts / np.where(totals, totals, 1), 1e-300)))
+
+
+class Categorical(Likelihood):
+    """Columns hold codes from 0. NaN, and a code that training never showed, are skipped."""
+
+    STATE = ("levels", "table")
+
+    def __init__(self, smoothing: float) -> None:
+        self.smoothing = smoothing
+
+    def learn(self, X: Matrix, y: Ints) -> None:
+        # Each column's last level is a spare one, for all that is skipped.
+        self.levels = np.fmax(np.fmax.reduce(X, axis=0), 0).astype(np.intp) + 2
+        counts = Counts(self._codes(X), self.levels, y, int(y.max()) + 1)
+        counts.table[counts.starts + self.levels - 1] = 0
+        seen = counts.table.any(axis=1, keepdims=True)
+        smoothed = (counts.table + self.smoothing) * seen
+        totals = np.repeat(counts.by_column(smoothed), self.levels, axis=0)
+        self.table = log_share(smoothed, totals) * seen
+
+    def evidence(self, X: Matrix) -> Floats:
+        cells = self._cells(X)
+        return np.column_stack([own[cells].sum(axis=1) for own in self.table.T])
+
+    def terms(self, X: Matrix) -> Floats:
+        return self.table[self._cells(X)]
+
+    def _codes(self, X: Matrix) -> Ints:
+        return np.asarray(np.fmin(X, self.levels - 1), dtype=np.intp)
+
+    def _cells(self, X: Matrix) -> Ints:
+        return np.asarray(self._codes(X) + np.cumsum(self.levels) - self.levels)
+
+
+class Bernoulli(Likelihood):
+    """A value is on above `threshold`, a share of its column's range. In sparse input, above 0."""
+
+    STATE = ("cuts", "on", "off")
+
+    def __init__(self, smoothing: float, threshold: float) -> None:
+        self.smoothing, self.threshold = smoothing, threshold
+
+    def learn(self, X: Matrix, y: Ints) -> None:
+        self.cuts = np.zeros(X.shape[1])
+        if not sp.issparse(X):
+            self.cuts = X.min(axis=0) + self.threshold * np.ptp(X, axis=0)
+        sizes = np.bincount(y)[:, None]
+        counts = membership(y) @ self._binary(X)
+        self.on = log_share(counts + self.smoothing, sizes + 2 * self.smoothing)
+        self.off = log_share(sizes - counts + self.smoothing, sizes + 2 * self.smoothing)
+
+    def evidence(self, X: Matrix) -> Floats:
+        return np.asarray(self._binary(X) @ (self.on - self.off).T + self.off.sum(axis=1))
+
+    def terms(self, X: Matrix) -> Floats:
+        return np.where(dense(self._binary(X))[:, :, None], self.on.T, self.off.T)
+
+    def _binary(self, X: Matrix) -> Matrix:
+        return (X > (0 if sp.issparse(X) else self.cuts)).astype(float)
+
+
+class Multinomial(Likelihood):
+    """With `complement`, a class is judged by how unlike all the other classes a row is."""
+
+    STATE = ("weights",)
+
+    def __init__(self, smoothing: float, complement: bool = False) -> None:
+        self.smoothing, self.complement = smoothing, complement
+
+    def learn(self, X: Matrix, y: Ints) -> None:
+        members = membership(y)
+        counts = (1 - members if self.complement else members) @ X + self.smoothing
+        shares = log_share(counts, counts.sum(axis=1, keepdims=True))
+        self.weights = -shares if self.complement else shares
+
+    def evidence(self, X: Matrix) -> Floats:
+        return np.asarray(X @ self.weights.T)

@@ -1,0 +1,71 @@
+"""A likelihood that models some pairs of features jointly."""
+
+from collections import Counter
+
+import numpy as np
+
+from automl_core.plugin import AutoMLError, Columns, Floats, Ints, Params
+from automl_plugins.bayes.discrete import Categorical
+from automl_plugins.counting import information
+
+SCREEN = 40  # pairs are sought among this many features: those that say most about the class
+
+
+class Pairwise(Categorical):
+    """Each pair becomes one column. Named pairs are used where the subset holds both members;
+    with none named, those that share most information within the classes.
+    """
+
+    STATE = (*Categorical.STATE, "pairs", "widths")
+
+    def __init__(self, smoothing: float, count: int, named: str | None) -> None:
+        super().__init__(smoothing)
+        self.count, self.named = count, _parse(named)
+        self.positions: dict[str, int] = {}
+
+    def set_columns(self, columns: Columns) -> None:
+        self.positions = {name: at for at, name in enumerate(columns.names)} if self.named else {}
+
+    def learn(self, X: Ints, y: Ints) -> None:
+        self.widths = X.max(axis=0).astype(np.intp) + 2  # with room for a code not seen here
+        present = [pair for pair in self.named if set(pair) <= set(self.positions)]
+        pairs = [[self.positions[name] for name in pair] for pair in present]
+        self.pairs = np.array(pairs if self.named else self._most_dependent(X, y))
+        super().learn(self._joined(X), y)
+
+    def evidence(self, X: Ints) -> Floats:
+        return super().evidence(self._joined(X))
+
+    def _joined(self, X: Ints) -> Ints:
+        first, second = self.pairs.reshape(-1, 2).astype(np.intp).T
+        codes = np.minimum(X, self.widths - 1).astype(np.intp)
+        codes[:, first] = codes[:, first] * self.widths[second] + codes[:, second]
+        return np.delete(codes, second, axis=1)
+
+    def _most_dependent(self, X: Ints, y: Ints) -> list[list[int]]:
+        pool = np.sort(np.argsort(-information(X, self.widths, y), kind="stable")[:SCREEN])
+        codes, widths = X[:, pool].astype(np.intp), self.widths[pool]
+        shared = np.array([information(codes, widths, column, given=y) for column in codes.T])
+        shared[np.tril_indices(len(pool))] = -1
+        pairs = []
+        for _ in range(min(self.count, len(pool) // 2)):
+            pair = list(divmod(int(shared.argmax()), len(pool)))
+            shared[pair] = shared[:, pair] = -1
+            pairs.append(pool[pair].tolist())
+        return pairs
+
+
+def validate(options: Params, columns: tuple[str, ...], classes: tuple[str, ...]) -> None:
+    pairs = _parse(options["pairs"])
+    for name, uses in Counter(name for pair in pairs for name in pair).items():
+        if name not in columns:
+            raise AutoMLError(f"pairwise_nb.pairs names {name!r}, which is not a feature.")
+        if uses > 1:
+            raise AutoMLError(f"pairwise_nb.pairs names {name!r} twice. A feature joins one pair.")
+    if any(len(pair) != 2 for pair in pairs):
+        raise AutoMLError("pairwise_nb.pairs takes pairs such as age+sex,height+weight.")
+
+
+def _parse(named: object) -> list[list[str]]:
+    pairs = str(named).split(",") if named else []
+    return [[name.strip() for name in pair.split("+")] for pair in pairs]

@@ -1,0 +1,71 @@
+"""Logistic and least-squares regression: each with either penalty, on any basis."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from optuna.distributions import FloatDistribution, IntDistribution
+
+from automl_core.plugin import Model, ParameterPath, Shape
+from automl_plugins.linear.bases import Basis, Polynomial, Radial
+from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
+from automl_plugins.linear.l1 import l1_path
+from automl_plugins.linear.l2 import l2_path
+
+# Columns are standardised, so one grid serves every table. Its far end suits TF-IDF and spectra.
+L1 = (0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
+L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
+RBF_SCALE = 0.1  # a row has length 1 on that basis, so larger values of λ leave nothing
+
+
+def _family(
+    name: str, summary: str, kind: type[Penalised], solver: Solver, complexity: int
+) -> list[Model]:
+    """The plain model, then the same on a polynomial and on a radial basis."""
+    grid = L1 if solver is l1_path else L2
+
+    def on(basis: Callable[[Mapping[str, Any]], Basis | None], grid: tuple[float, ...]) -> Model:
+        def build(params: Mapping[str, Any]) -> Penalised:
+            return kind(solver, params["lambda"], grid, basis(params))
+
+        task: Any = "classification" if kind is Logistic else "regression"
+        return Model(name=name, build=build, path=ParameterPath("lambda", grid), tasks=(task,))
+
+    def suits_rbf(shape: Shape) -> bool:
+        """With far more columns than rows, all distances are alike and the basis adds nothing."""
+        return solver is l2_path and shape.features <= 2 * shape.rows
+
+    def suits_polynomial(shape: Shape) -> bool:
+        return solver is l2_path and kind is LeastSquares and shape.features <= 30
+
+    return [
+        replace(on(lambda params: None, grid), summary=summary, sparse=True, complexity=complexity),
+        replace(
+            on(lambda params: Polynomial(params["degree"]), grid),
+            name=f"{name}_poly",
+            summary=f"{name} on a polynomial basis",
+            space={"degree": IntDistribution(1, 6, log=True)},
+            default=suits_polynomial,
+            complexity=6,
+        ),
+        replace(
+            on(
+                lambda params: Radial(params["width"], params["landmarks"]),
+                tuple(value for value in grid if value <= RBF_SCALE),
+            ),
+            name=f"{name}_rbf",
+            summary=f"{name} on a radial basis",
+            space={"width": FloatDistribution(0.35, 3.5, log=True)},
+            options={"landmarks": 300},
+            default=suits_rbf,
+            complexity=7,
+        ),
+    ]
+
+
+MODELS = [
+    *_family("l2_logistic", "Logistic regression, L2 penalty", Logistic, l2_path, 3),
+    *_family("l1_logistic", "Logistic regression, L1 penalty", Logistic, l1_path, 4),
+    *_family("ridge", "Least squares, L2 penalty", LeastSquares, l2_path, 3),
+    *_family("lasso", "Least squares, L1 penalty", LeastSquares, l1_path, 4),
+]

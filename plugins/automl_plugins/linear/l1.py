@@ -1,0 +1,87 @@
+"""Minimises mean loss + λ‖w‖₁, with a free intercept, for falling values of λ.
+
+With the signs of the non-zero weights fixed, the objective is smooth, so each round is a Newton
+step on those weights and on a few zero ones whose gradient exceeds λ.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy.linalg.lapack import dpotrs
+
+from automl_core.plugin import Floats, Ints, Matrix
+from automl_plugins.linear import newton
+from automl_plugins.linear.losses import Loss
+
+FEWEST_ENTRANTS = 10  # a round admits this many, or half as many as are active
+SLACK = 1e-4  # a gradient within this share of λ does not count as exceeding it
+
+
+def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
+    """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
+    design = newton.design_of(X)
+    matrix, scores, local = newton.start(design, loss)
+    weights, outputs = matrix.ravel(), matrix.shape[1]
+    identity = np.eye(outputs)
+    gradient = (design @ local.slope.T).ravel()
+    active = np.arange(outputs)
+    for strength in lambdas:
+        settled = len(active) == outputs
+        for _ in range(newton.MAX_STEPS):
+            entrants = _entrants(gradient, active, strength)
+            if settled and not len(entrants):
+                break
+            free = np.concatenate([active, entrants])
+            current, slopes = weights[free], gradient[free]
+            signs = np.sign(np.where(current, current, -slopes))
+            signs[:outputs] = 0
+            slopes += strength * signs
+            features, owners = np.divmod(free, outputs)
+            columns = design[features]
+            factor = newton.cholesky(local.hessian(columns, owners), 1e-6 * strength)
+            step = _step_within_signs(factor, slopes, current, signs)
+
+            promise = -(slopes @ step)
+            objective = local.value + strength * (signs @ current)
+            change = (identity[:, owners] * step) @ columns
+            slope = strength * (signs @ step) + 1e-4 * promise
+            length, scores, local = newton.line_search(loss, scores, change, local, slope)
+            weights[free] = current = current + length * step
+            active = free[(current != 0) | (signs == 0)]
+            gradient = (design @ local.slope.T).ravel()
+            settled = promise < newton.TOLERANCE * objective
+            if promise < newton.NEGLIGIBLE:
+                break
+        yield matrix.copy()
+
+
+def _entrants(gradient: Floats, active: Ints, strength: float) -> Ints:
+    """The zero weights that most violate the optimality condition |gradient| ≤ λ."""
+    pull = np.abs(gradient)
+    pull[active] = 0
+    violators = (pull > strength * (1 + SLACK)).nonzero()[0]
+    most = max(FEWEST_ENTRANTS, len(active) // 2)
+    if len(violators) > most:
+        return violators[np.argsort(-pull[violators], kind="stable")[:most]]
+    return violators
+
+
+def _step_within_signs(factor: Floats, slopes: Floats, weights: Floats, signs: Floats) -> Floats:
+    """Heads for the quadratic's minimum. A weight that reaches zero on the way is pinned there,
+    which moves the minimum along one column of the inverse Hessian, and the walk goes on.
+    """
+    target = weights - dpotrs(factor, slopes)[0]
+    position, pinned = weights, list[int]()
+    pins = np.empty((len(weights), len(weights)))  # those columns, made conjugate to each other
+    while len(crossing := (target * signs < 0).nonzero()[0]):
+        shares = position[crossing] / (position[crossing] - target[crossing])
+        first = crossing[shares.argmin()]
+        position = position + max(shares.min(), 0) * (target - position)
+        column, earlier = np.zeros(len(weights)), pins[: len(pinned)]
+        column[first] = 1
+        column = dpotrs(factor, column)[0] - earlier[:, first] @ earlier
+        pins[len(pinned)] = column / np.sqrt(column[first])
+        pinned.append(first)
+        target -= column * (target[first] / column[first])
+        target[pinned] = 0
+    return np.asarray(target - weights)

@@ -1,0 +1,98 @@
+"""Mean losses of a linear model's (outputs, rows) scores, with their first two derivatives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse as sp
+from scipy.special import expit
+
+from automl_core.plugin import Floats, Ints, Matrix, Targets
+
+
+@dataclass(slots=True)
+class Local:
+    """A loss at one point. In each row, its Hessian is diag(curvature) − coupling·couplingᵀ."""
+
+    value: float
+    slope: Floats  # (outputs, rows)
+    curvature: Floats  # (outputs, rows)
+    coupling: Floats | None = None  # (outputs, rows)
+
+    def hessian(self, columns: Matrix, outputs: Ints) -> Floats:
+        """For the weights that join each of (weights, rows) `columns` to its output."""
+        if self.coupling is None:
+            return _gram(columns * np.sqrt(self.curvature))
+        hessian = -_gram(columns * self.coupling[outputs])
+        rooted = columns * np.sqrt(self.curvature)[outputs]
+        rooted = rooted.tocsr() if sp.issparse(rooted) else rooted
+        for output in range(len(self.slope)):
+            own = np.flatnonzero(outputs == output)
+            hessian[own[:, None], own] += _gram(rooted[own])
+        return hessian
+
+    def times(self, change: Floats) -> Floats:
+        """How the slope moves with an (outputs, rows) change in the scores."""
+        moved = self.curvature * change
+        if self.coupling is not None:
+            moved -= self.coupling * np.einsum("kn,kn->n", self.coupling, change)
+        return moved
+
+    def diagonal(self) -> Floats:
+        return self.curvature if self.coupling is None else self.curvature - self.coupling**2
+
+
+class Loss(Protocol):
+    intercept: Floats  # (outputs,) the best scores without features
+
+    def at(self, scores: Floats) -> Local: ...
+
+
+class Binomial:
+    def __init__(self, y: Targets) -> None:
+        self._signs = 2.0 * y[None] - 1
+        self._pull = -self._signs / len(y)
+        self.intercept = np.diff(np.log(np.bincount(y)))
+
+    def at(self, scores: Floats) -> Local:
+        rows = scores.shape[1]
+        hit = expit(self._signs * scores)
+        miss = 1 - hit
+        value = -np.log(hit + 1e-300).sum() / rows
+        return Local(value, self._pull * miss, hit * miss / rows)
+
+
+class Multinomial:
+    def __init__(self, y: Targets) -> None:
+        self._members = (y == np.arange(y.max() + 1)[:, None]).astype(float)
+        self.intercept = np.log(self._members.mean(axis=1))
+
+    def at(self, scores: Floats) -> Local:
+        rows = scores.shape[1]
+        shifted = scores - scores.max(axis=0)
+        shares = np.exp(shifted)
+        totals = shares.sum(axis=0)
+        shares /= totals
+        value = (np.log(totals).sum() - np.vdot(shifted, self._members)) / rows
+        return Local(value, (shares - self._members) / rows, shares / rows, shares / np.sqrt(rows))
+
+
+class Squared:
+    """Half the mean squared error."""
+
+    def __init__(self, y: Targets) -> None:
+        self._y = y[None]
+        self._curvature = np.full((1, len(y)), 1 / len(y))
+        self.intercept = y.mean(keepdims=True)
+
+    def at(self, scores: Floats) -> Local:
+        residuals = scores - self._y
+        slope = residuals * self._curvature
+        return Local(float(np.vdot(residuals, slope)) / 2, slope, self._curvature)
+
+
+def _gram(rows: Matrix) -> Floats:
+    product = rows @ rows.T
+    return product if isinstance(product, np.ndarray) else np.asarray(product.toarray())

@@ -1,0 +1,61 @@
+"""What the L1 and L2 solvers share: the design, the line search and the stopping rule."""
+
+import numpy as np
+from scipy import sparse as sp
+from scipy.linalg.lapack import dpotrf
+
+from automl_core.plugin import Floats, Matrix
+from automl_plugins.linear.losses import Local, Loss
+
+MAX_STEPS = 200
+# Newton's method squares the error, so after a step that promised this share of the objective,
+# well under a millionth is left.
+TOLERANCE = 3e-4
+NEGLIGIBLE = 1e-13
+
+
+def design_of(X: Matrix) -> Matrix:
+    """(1 + columns, rows): a row of ones for the intercept, then X transposed."""
+    if sp.issparse(X):
+        return sp.vstack([sp.csr_array(np.ones((1, X.shape[0]))), X.T], format="csr")
+    design = np.ones((X.shape[1] + 1, len(X)))
+    design[1:] = X.T
+    return design
+
+
+def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats, Local]:
+    """The (1 + columns, outputs) weights, scores and loss of the model with no features."""
+    weights = np.zeros((design.shape[0], len(loss.intercept)))
+    weights[0] = loss.intercept
+    scores = np.repeat(loss.intercept[:, None], design.shape[1], axis=1)
+    return weights, scores, loss.at(scores)
+
+
+def line_search(
+    loss: Loss, scores: Floats, change: Floats, here: Local, slope: float, bend: float = 0.0
+) -> tuple[float, Floats, Local]:
+    """Halves a step's length t until the loss falls by slope·t + bend·t².
+
+    That is what the step adds to the penalty, plus a little of what it promised to gain.
+    """
+    length = 1.0
+    while True:
+        moved = scores + change
+        there = loss.at(moved)
+        owed = length * (slope + length * bend)
+        if there.value + owed <= here.value + NEGLIGIBLE or length < 1e-12:
+            return length, moved, there
+        length, change = length / 2, change / 2
+
+
+def cholesky(hessian: Floats, ridge: Floats | float) -> Floats:
+    """The upper factor of hessian + diag(ridge), in place.
+
+    A trace of damping settles the flat directions that copied columns and the softmax leave.
+    """
+    diagonal = np.einsum("ii->i", hessian)
+    diagonal += ridge + 1e-11 * diagonal + 1e-14
+    factor, failed = dpotrf(hessian.T, overwrite_a=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError("The Hessian is not positive definite.")
+    return np.asarray(factor)

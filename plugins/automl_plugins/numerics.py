@@ -1,0 +1,24 @@
+"""Arithmetic on classes that models and scorers share."""
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.plugin import Floats, Ints, Matrix
+
+
+def softmax(scores: Floats) -> Floats:
+    """Over the last axis. NumPy reduces a short last axis slowly, so it goes first meanwhile."""
+    shares = np.array(scores.T, order="C")
+    shares -= shares.max(axis=0)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=0)
+    return shares.T
+
+
+def membership(labels: Ints) -> Floats:
+    """(labels, rows) ones and zeros."""
+    return np.asarray(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
+
+
+def dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sp.issparse(X) else X)

@@ -1,0 +1,78 @@
+"""The built-in feature scorers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from automl_core.plugin import FeatureScorer, Floats, Score, TrainingRows
+from automl_plugins.bayes import MIXED
+from automl_plugins.scorers import moments, tables
+from automl_plugins.scorers.wrapper import CrossValidatedAccuracy
+
+BOTH: Any = ("classification", "regression")
+
+
+def _filter(statistic: Callable[[TrainingRows], Floats], **traits: Any) -> FeatureScorer:
+    """A scorer that judges each column on its own."""
+
+    def prepare(rows: TrainingRows) -> Score:
+        scores = statistic(rows)
+        return lambda candidates, given=(): scores[candidates]
+
+    return FeatureScorer(name=statistic.__name__, prepare=prepare, sparse=True, **traits)
+
+
+def _cv_accuracy(rows: TrainingRows) -> Score:
+    params = {**rows.options, "temperature": 1.0}
+    return CrossValidatedAccuracy(rows, partial(MIXED.builder("classification"), params))
+
+
+SCORERS = [
+    _filter(moments.f_test, summary="F statistic against the target", tasks=BOTH),
+    FeatureScorer(
+        name="mutual_information",
+        summary="Mutual information with the target, beyond that of the features chosen",
+        prepare=tables.MutualInformation,
+        tasks=BOTH,
+        input="bins",
+        sparse=True,
+        conditional=True,
+    ),
+    FeatureScorer(
+        name="cv_accuracy",
+        summary="What a feature adds to the cross-validated accuracy of mixed_nb",
+        prepare=_cv_accuracy,
+        input="values",
+        options={"smoothing": 1.0, "variance_smoothing": 0.01},
+        conditional=True,
+        default=lambda shape: shape.features <= 60,
+    ),
+    _filter(
+        tables.chi2,
+        summary="χ² test of independence from the target",
+        tasks=BOTH,
+        input="bins",
+        default=lambda shape: shape.sparse > 0,
+    ),
+    _filter(
+        moments.t_test,
+        summary="Welch's t of a class against the rest, or against a reference class",
+        options={"reference": None},
+        validate=moments.validate_reference,
+        default=False,
+    ),
+    _filter(
+        tables.document_frequency,
+        summary="The number of rows in which a term or value is present",
+        tasks=BOTH,
+        input="values",
+        default=False,
+    ),
+    _filter(
+        tables.reverse_error,
+        summary="How well the target predicts the feature",
+        tasks=BOTH,
+        input="bins",
+        default=False,
+    ),
+]

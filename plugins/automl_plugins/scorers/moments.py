@@ -1,0 +1,66 @@
+"""Scores from means and variances."""
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.plugin import AutoMLError, Floats, Matrix, Params, TrainingRows
+from automl_plugins.numerics import membership
+
+TINY = 1e-12  # keeps a constant column at 0 and a perfect one finite
+
+
+def f_test(rows: TrainingRows) -> Floats:
+    """The F statistic of the classes' means or, in regression, of a straight line."""
+    n = len(rows.y)
+    if rows.classes:
+        labels = np.unique(rows.y, return_inverse=True)[1]
+        members = membership(labels)
+        sums = members @ rows.X
+        fitted = (sums**2 / members.sum(axis=1)[:, None]).sum(axis=0)
+        offset, df = sums.sum(axis=0) ** 2 / n, max(len(members) - 1, 1)
+        explained = fitted - offset
+    else:
+        y = rows.y - rows.y.mean()
+        offset, df = (np.ones(n) @ rows.X) ** 2 / n, 1
+        explained = (y @ rows.X) ** 2 / (y @ y or 1)
+    residual = np.maximum(_sums_of_squares(rows.X) - offset - explained, TINY)
+    return np.asarray(explained / df / (residual / max(n - df - 1, 1)))
+
+
+def t_test(rows: TrainingRows) -> Floats:
+    """Welch's largest |t|: of each class against the rest, or against the `reference` class."""
+    members = membership(rows.y)
+    own = members[members.any(axis=1)]
+    others = 1 - own
+    if (reference := rows.options["reference"]) is not None:
+        others = (rows.y == _position(reference, rows.classes))[None].astype(float)
+    (mean, error), (other_mean, other_error) = _mean(rows.X, own), _mean(rows.X, others)
+    return np.asarray((np.abs(mean - other_mean) / np.sqrt(error + other_error + TINY)).max(axis=0))
+
+
+def validate_reference(options: Params, columns: tuple[str, ...], classes: tuple[str, ...]) -> None:
+    if options["reference"] is not None:
+        _position(options["reference"], classes)
+
+
+def _position(label: object, classes: tuple[str, ...]) -> int:
+    """A label such as 1 or true may have been read as a number or a truth value."""
+    for spelt in (classes, [name.casefold().removeprefix("+") for name in classes]):
+        for name in (str(label), str(label).casefold()):
+            if name in spelt:
+                return spelt.index(name)
+    raise AutoMLError(
+        f"t_test.reference names {label!r}, which is not a class. Choose from: {', '.join(classes)}."
+    )
+
+
+def _mean(X: Matrix, members: Floats) -> tuple[Floats, Floats]:
+    """Each set of rows' means, and their squared standard errors."""
+    sizes = np.maximum(members.sum(axis=1, keepdims=True), 1)
+    means = members @ X / sizes
+    spread = np.maximum(members @ X**2 / sizes - means**2, 0)
+    return means, spread / np.maximum(sizes - 1, 1)
+
+
+def _sums_of_squares(X: Matrix) -> Floats:
+    return np.asarray((X**2).sum(axis=0) if sp.issparse(X) else np.einsum("ij,ij->j", X, X))

@@ -1,0 +1,92 @@
+"""Scores from count tables. A regression's target is cut into quantile bins."""
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.plugin import Floats, Ints, TrainingRows
+from automl_plugins.counting import Counts, information
+from automl_plugins.numerics import dense
+
+TARGET_BINS = 4
+
+
+class MutualInformation:
+    """Given some features, a candidate is worth the least that it adds to any one of them.
+
+    That is Fleuret's CMIM. Conditioning on all of them at once would leave a row to each cell.
+    """
+
+    def __init__(self, rows: TrainingRows) -> None:
+        self._X, self._levels, self._labels = rows.X, rows.columns.levels, _labels(rows)
+        self._alone = information(self._X, self._levels, self._labels)
+        self._slots = np.full(len(self._levels), -1)
+
+    def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
+        if not len(given):
+            return self._alone[candidates]
+        asked = np.concatenate([candidates, given])
+        if self._slots[asked].min() < 0:
+            self._focus(np.unique(asked))
+        beside = np.array([self._given(slot) for slot in self._slots[given].tolist()])
+        least = beside[:, self._slots[candidates]].min(axis=0)
+        return np.where(np.isinf(least), self._alone[candidates], least)
+
+    def _focus(self, pool: Ints) -> None:
+        """A greedy search keeps to one pool of features, so its pairs are counted only once."""
+        self._slots[:] = -1
+        self._slots[pool] = np.arange(len(pool))
+        self._codes, self._pool_levels = self._X[:, pool], self._levels[pool]
+        self._known: dict[int, Floats] = {}
+
+    def _given(self, slot: int) -> Floats:
+        if slot not in self._known:
+            column = dense(self._codes[:, [slot]]).ravel().astype(np.intp)
+            self._known[slot] = information(self._codes, self._pool_levels, self._labels, column)
+            self._known[slot][slot] = np.inf  # a feature is not conditioned on itself
+        return self._known[slot]
+
+
+def chi2(rows: TrainingRows) -> Floats:
+    """Pearson's χ², as the normal deviate of equal p-value (Wilson and Hilferty's cube root).
+
+    Columns with different numbers of levels can then be compared, and no p-value underflows.
+    """
+    counts = _counts(rows)
+    level_totals = counts.table.sum(axis=1)
+    scaled = (counts.table**2 / np.maximum(counts.label_totals, 1)).sum(axis=1)
+    statistic = counts.rows * (counts.by_column(scaled / np.maximum(level_totals, 1)) - 1)
+    levels = counts.by_column((level_totals > 0).astype(int))
+    df = (levels - 1) * (np.count_nonzero(counts.label_totals) - 1)
+    spread = 2 / (9 * np.maximum(df, 1))
+    deviate = (np.cbrt(statistic / np.maximum(df, 1)) - 1 + spread) / np.sqrt(spread)
+    return np.where(df > 0, deviate, -np.inf)
+
+
+def reverse_error(rows: TrainingRows) -> Floats:
+    """How far knowing the target lowers the error of guessing the feature's level or bin."""
+    counts = _counts(rows)
+    informed = np.maximum.reduceat(counts.table, counts.starts, axis=0).sum(axis=1)
+    blind = np.maximum.reduceat(counts.table.sum(axis=1), counts.starts)
+    return np.asarray((informed - blind) / counts.rows)
+
+
+def document_frequency(rows: TrainingRows) -> Floats:
+    """In how many rows the feature is present and not zero. It ignores the target."""
+    X = rows.X
+    if sp.issparse(X):
+        above = np.bincount(X.indices, np.abs(X.data) > 0, X.shape[1])
+        missing = np.bincount(X.indices, np.isnan(X.data), X.shape[1])
+    else:
+        above, missing = (np.abs(X) > 0).sum(axis=0), np.isnan(X).sum(axis=0)
+    return np.where(rows.columns.levels > 0, X.shape[0] - missing, above).astype(float)
+
+
+def _labels(rows: TrainingRows) -> Ints:
+    if rows.classes:
+        return rows.y
+    return np.searchsorted(np.quantile(rows.y, np.arange(1, TARGET_BINS) / TARGET_BINS), rows.y)
+
+
+def _counts(rows: TrainingRows) -> Counts:
+    labels = _labels(rows)
+    return Counts(rows.X, rows.columns.levels, labels, int(labels.max()) + 1)

@@ -1,0 +1,67 @@
+"""Scores a subset by the cross-validated accuracy of an additive model, such as Naive Bayes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from automl_core.plugin import Columns, Floats, Ints, TrainingRows
+
+BLOCK = 2**22  # the most margins that are held or worked on at once
+IMPOSSIBLE = -1e30  # the log prior of a class that a fold's training rows lack
+
+
+class CrossValidatedAccuracy:
+    """What a candidate adds to the accuracy of the other given features.
+
+    The rows are split again here: scored on the search's own folds, a subset chosen from noise
+    looks excellent. With the estimator's `contributions`, each fold is fitted once, and a subset
+    is a sum. Sums are kept as margins: each rival class's score minus that of the row's own.
+    """
+
+    def __init__(self, rows: TrainingRows, build: Callable[[], Any]) -> None:
+        self._rows, self._build, self._folds = rows, build, rows.folds()
+        self._classes = len(rows.classes)
+        self._width = max(BLOCK // (len(rows.y) * self._classes), 1)
+        self._slots = np.full(rows.X.shape[1], -1)
+
+    def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
+        chosen = np.asarray(given, dtype=np.intp)
+        if len(candidates) > self._width:
+            parts = np.array_split(candidates, -(-len(candidates) // self._width))
+            return np.concatenate([self(part, chosen) for part in parts])
+        asked = np.concatenate([candidates, chosen])
+        if self._slots[asked].min() < 0:
+            self._fit(np.unique(asked))
+        total = self._intercepts + self._margins[self._slots[chosen]].sum(axis=0)
+        signs = np.where((candidates[:, None] == chosen).any(axis=1), -1.0, 1.0)
+        changed = self._margins[self._slots[candidates]]
+        changed *= signs[:, None, None]
+        changed += total
+        correct = np.count_nonzero((changed < 0).all(axis=1), axis=1)
+        return np.asarray(signs * (correct - (total < 0).all(axis=0).sum()) / len(self._rows.y))
+
+    def _fit(self, pool: Ints) -> None:
+        """Sets (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
+        X, y, described = self._rows.X[:, pool], self._rows.y, self._rows.columns
+        intercepts, margins = [], []
+        for train, test in self._folds:
+            present = np.flatnonzero(np.bincount(y[train]))
+            estimator = self._build()
+            if hasattr(estimator, "set_columns"):
+                estimator.set_columns(Columns(described.names[pool], described.levels[pool]))
+            estimator.fit(X[train], np.searchsorted(present, y[train]))
+            prior = np.full(self._classes, IMPOSSIBLE)
+            terms = np.zeros((self._classes, len(test), len(pool)))
+            prior[present], found = estimator.contributions(X[test])
+            terms[present] = found.transpose(2, 0, 1)
+
+            own, rows = y[test], np.arange(len(test))
+            rivals = (own + np.arange(1, self._classes)[:, None]) % self._classes
+            # As in argmax, a tie goes to the earlier class.
+            intercepts.append(prior[rivals] - prior[own] + np.where(rivals > own, -1e-12, 1e-12))
+            margins.append(terms[rivals, rows] - terms[own, rows])
+        self._intercepts = np.concatenate(intercepts, axis=1)
+        self._margins = np.concatenate(margins, axis=1).transpose(2, 0, 1).copy()
+        self._slots[:] = -1
+        self._slots[pool] = np.arange(len(pool))

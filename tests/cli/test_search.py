@@ -1,0 +1,158 @@
+import json
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from automl_core.cli import main
+from automl_core.data.options import ReadOptions
+from automl_core.records import Settings, Workers
+from cli.tables import EXAMPLES, LINEAR, QUICK, SEARCH, read_csv, write_table
+
+
+@pytest.fixture(autouse=True)
+def labels(automl):
+    return write_table()
+
+
+def test_every_setting_has_a_flag_with_the_same_default():
+    command = main.commands["search"]
+    flags = command.make_context("search", ["data.csv"]).params
+    for record in (Settings(), ReadOptions(), Workers(jobs=-1)):
+        for field in fields(record):
+            assert (flags[field.name] or None) == (getattr(record, field.name) or None), field.name
+
+
+def test_the_patients_from_search_to_prediction(automl, location):
+    db = ("--db", location)
+    data = EXAMPLES / "patients.csv"
+    printed = automl("search", data, "--target", "diagnosis", *QUICK, *db, "--json").stdout
+    found = json.loads(printed)
+    assert printed == automl("show", "last", *db, "--json").stdout
+    assert [found[key] for key in ("run", "status", "task", "target", "rows", "features")] == [
+        1, "complete", "classification", "diagnosis", 100, 30,
+    ]  # fmt: skip
+    assert found["classes"] == {"benign": 63, "malignant": 37}
+    error = found["estimates"]["error"]
+    assert error["low"] < error["value"] < error["high"] < found["baseline"]["error"] == 0.37
+    assert found["verdict"] == "beats_baseline"
+    assert {"name", "params", "scorer", "strategy", "features"} <= set(found["model"])
+
+    sql = "SELECT value, low, high FROM run_results WHERE metric = 'error'"
+    assert json.loads(automl("query", sql, *db, "--json").stdout) == [error]
+    [listed] = json.loads(automl("runs", *db, "--json").stdout)
+    assert listed["estimate"] == error
+
+    new = EXAMPLES / "new_patients.csv"
+    predictions = read_csv(automl("predict", 1, new, *db).stdout)
+    assert list(predictions[0]) == ["prediction", "p_benign", "p_malignant"]
+    assert {row["prediction"] for row in predictions} == {"benign", "malignant"}
+
+    automl("delete", 1, *db)
+    assert json.loads(automl("runs", *db, "--json").stdout) == []
+
+
+def test_the_summary_fits_a_screen_and_marks_the_optimistic_scores(automl):
+    text = automl(*SEARCH).stdout
+    found = json.loads(automl("show", 1, "--json").stdout)
+    lines = text.splitlines()
+    assert len(lines) <= 26
+    assert max(map(len, lines)) <= 80
+    places = [text.index(word) for word in ("beats", "Nested", "Model ", "Features", "Next")]
+    assert places == sorted(places)
+
+    def line(start):
+        return next(line for line in lines if line.startswith(start))
+
+    error = found["estimates"]["error"]
+    assert re.findall(r"[\d.]+%", line("Nested")) == [f"{x:.1%}" for x in error.values()]
+    for name, scores in found["optimistic"].items():
+        assert re.findall(r"[\d.]+%", line(name.title())) == [f"{scores['error']:.1%}"]
+        assert "optimistic" in line(name.title())
+    full = automl("show", 1, "--full").stdout
+    assert "sensitivity" in full
+    assert "actual \\ predicted" in full
+
+
+def test_without_outer_folds_nothing_looks_like_an_estimate(automl):
+    text = automl(*LINEAR, "--outer", "none").stdout
+    assert "No verdict" in text
+    assert "Nested" not in text
+    assert json.loads(automl("show", 1, "--json").stdout)["estimates"] == {}
+
+
+def test_a_test_file_is_scored_apart_from_the_nested_estimate(automl):
+    truth = write_table("test.csv", labels=("yes", "no"), seed=1, rows=40)
+    found = json.loads(automl(*LINEAR, "--test", "test.csv", "--json").stdout)
+    predicted = [row["prediction"] for row in read_csv(automl("predict", 1, "test.csv").stdout)]
+    wrong = sum(a != b for a, b in zip(truth, predicted, strict=True))
+    assert found["test_estimates"]["error"]["value"] == wrong / 40 > 0.5
+    assert found["estimates"]["error"]["value"] < 0.5
+    assert "test_rows_in_training" not in str(found["warnings"])
+    assert "also training rows" in automl(*LINEAR, "--test", "data.csv", "--json").stdout
+
+
+def test_a_fixed_parameter_is_in_every_trial(automl):
+    listed = json.loads(automl("plugins", "--json").stdout)
+    [name] = next(plugin["space"] for plugin in listed if plugin["name"] == "l2_logistic")
+    automl(*LINEAR, "--param", f"l2_logistic.{name}=0.25")
+    trials = json.loads(automl("trials", 1, "--model", "l2_logistic", "--json").stdout)
+    assert {trial["params"][name] for trial in trials} == {0.25}
+
+
+def test_many_runs_on_the_same_data_get_a_warning(automl, monkeypatch):
+    monkeypatch.setattr("automl_core.runs.execute.MANY_RUNS", 2)
+    warned = ["many_runs" in automl(*LINEAR, "--json").stdout for _ in range(3)]
+    write_table(seed=1)
+    assert [*warned, "many_runs" in automl(*LINEAR, "--json").stdout] == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("search", "absent.csv", "--target", "y"), "absent.csv"),
+        (("search", "data.csv"), "--target"),
+        ((*SEARCH, "--target", "signl"), "Did you mean 'signal'"),
+        ((*SEARCH, "--model", "l2_logistc"), "Did you mean 'l2_logistic'"),
+        ((*SEARCH, "--param", "nonsense"), "PLUGIN.NAME=VALUE"),
+        ((*SEARCH, "--stop-words", "absent.txt"), "absent.txt"),
+        ((*SEARCH, "--plugin", "absent.py"), "absent.py"),
+        ((*SEARCH, "--test", "absent.csv"), "--test file"),
+        ((*SEARCH, "--jobs", 0), "--jobs"),
+        ((*SEARCH, "--db", "data.csv"), "not a database"),
+        ((*SEARCH, "--db", "absent/automl.db"), "folder that exists"),
+        (("show", "last"), "no database of runs"),
+    ],
+)
+def test_bad_input_gets_a_message_and_writes_nothing(automl, arguments, message):
+    before = Path("data.csv").read_bytes()
+    result = automl(*arguments, status=1)
+    assert message in result.stderr
+    assert result.stdout == ""
+    assert [(file.name, file.read_bytes()) for file in Path().iterdir()] == [("data.csv", before)]
+
+
+BROKEN = """
+from automl_core.plugin import Model, hookimpl
+
+@hookimpl
+def automl_models():
+    return [Model(name="broken", build=lambda params: 1 / 0)]
+"""
+
+
+def test_failed_trials_are_mentioned_and_showing_them_needs_no_plugin(automl):
+    Path("broken.py").write_text(BROKEN)
+    automl(*LINEAR, "--plugin", "broken.py", "--model", "broken")
+    Path("broken.py").unlink()
+    assert "trials failed" in automl("show", 1).stdout
+    assert "ZeroDivisionError" in automl("trials", 1, "--model", "broken").stdout
+
+
+def test_if_every_trial_fails_no_run_is_left(automl):
+    Path("broken.py").write_text(BROKEN)
+    result = automl(*SEARCH, "--plugin", "broken.py", "--model", "broken", status=1)
+    assert "ZeroDivisionError" in result.stderr
+    assert "resume" not in result.stderr
+    assert json.loads(automl("runs", "--json").stdout) == []

@@ -1,0 +1,190 @@
+import csv
+import gzip
+import hashlib
+import io
+import subprocess
+import sys
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from automl_core.data import limits
+from automl_core.data.options import ReadOptions
+from automl_core.data.reading import inspect_file, read_dataset
+from automl_core.errors import AutoMLError
+
+CLEAN = "âge,city,dose,y\n30,Zürich,1.5,ill\n41,Oslo,1200.25,well\n52,Oslo,,ill\n"
+SEMICOLONS = CLEAN.replace(",", ";")
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned by spaces": CLEAN.replace(",,", ",?,").replace(",", "   "),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands commas": CLEAN.replace("1200.25", '"1,200.25"'),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
+    "thousands spaces": SEMICOLONS.replace(".", ",").replace("1200", "1\u00a0200"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "blank rows": CLEAN.replace("\n", "\n\n  \n,,,\n"),
+    "title": "Trial 7, by city\n\n" + CLEAN,
+    "padded titles": "Trial 7,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
+    "title that is the target": "y\n" + CLEAN,
+    "group names": "who,who,what,what\n" + CLEAN,
+    "sep line": "sep=;\n" + SEMICOLONS,
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": CLEAN.replace("l\n", "l,\n"),
+    "padding": CLEAN.replace(",", " , "),
+    "padded quotes": CLEAN.replace("Oslo", ' "Oslo" '),
+    "NUL padding": CLEAN.replace("Oslo", "Oslo\0\0"),
+    "capitals": CLEAN.replace("âge,city,dose,y", "ÂGE,City,DOSE,Y"),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "column order": "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.splitlines()),
+    "repeated header": CLEAN.replace("52", "âge,city,dose,y\n52"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_clean_result(read, spelling):
+    dataset = read(SPELLINGS[spelling]).dataset
+    assert_array_equal(dataset.table.dense, [[1.5, 30, 1], [1200.25, 41, 0], [np.nan, 52, 0]])
+    assert list(dataset.table.layout.categorical.values()) == [("Oslo", "Zürich")]
+    assert (dataset.classes, dataset.y.tolist()) == (("ill", "well"), [0, 1, 0])
+
+
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.floats(allow_nan=False, allow_infinity=False),
+            st.sampled_from(["a,b", "c;d", 'say "e"', "f|g", "Zoë", "two\nlines", "NA", "東京 🙂"]),
+        ),
+        min_size=2,
+        max_size=8,
+    ),
+    separator=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_the_csv_module_writes_is_read_back(read, rows, separator, quoting, encoding):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=quoting)
+    writer.writerows([("x", "word", "y"), *((*row, "ab"[i % 2]) for i, row in enumerate(rows))])
+    table = read(text.getvalue().encode(encoding), categorical=("word",), decimal=".").dataset.table
+    levels = table.layout.categorical["word"]
+    assert [(x, levels[int(code)]) for x, code in table.dense] == [
+        (x, word.replace("\n", " ")) for x, word in rows
+    ]
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(
+    start=st.sampled_from(["", "x,y\n", "@relation r\n@attribute y real\n@data\n", "1 1:2\n"]),
+    text=st.text('xy12,;."\n\t :{}?-\0', max_size=40),
+    header=st.booleans(),
+)
+def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
+    try:
+        dataset = read(start + text, "y" if header else "1", header=header).dataset
+    except AutoMLError:
+        return
+    assert len(dataset.table) == len(dataset.y) >= 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("x,y\n", "no rows"),
+        ("x,x,y\n1,2,a\n", "Columns 1 and 2 are both named 'x'"),
+        ("x,z,y\n1,2,a\n\n3,b\n", "Line 4 has 2 cells, but line 1 has 3"),
+        ("x,y\n1,5,a\n2,5,b\n", "Line 2 has 3 cells, but line 1 has 2"),
+        ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*--no-quotes"),
+        ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "Line 2 has a quotation mark"),
+        ("w,y\nu,1\nv,2\nw2,3\nTotal,6\n", "Line 5, column 'w': 'Total' marks a summary"),
+        ("x,yy\n1,a\n2,b\n", "Did you mean 'yy'"),
+        ("x,label\n1,n\n2,y\n3,n\n4,y\n", "no column 'y'"),
+        ("5.1,3.5,a\n4.9,3.0,b\n", "--no-header"),
+        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
+        (bytes(range(256)), "--encoding"),
+    ],
+)
+def test_a_faulty_file_gets_a_message(read, content, message):
+    with pytest.raises(AutoMLError, match=message):
+        read(content)
+
+
+def test_no_quotes_keeps_every_row(read):
+    text = 'ham\t"so it\nspam\twin\nham\tgoes" on\n'
+    reading = read(text, "1", header=False, quotes=False, text=("2",))
+    assert reading.dataset.y.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("text", ["1.5 2 a\n3 4 b", "1,5;2;a\n3;4;b", "1.5,2,a,\n3,4,b,"])
+def test_headerless_columns_are_named_by_position(read, text):
+    reading = read(text, "3", header=False)
+    assert list(reading.recipe.kinds) == ["1", "2", "3"]
+    assert_array_equal(reading.dataset.table.dense, [[1.5, 2], [3, 4]])
+
+
+def test_options_settle_separator_and_encoding(read):
+    text = "x:y\n1:да\n2:нет\n".encode("cp1251")
+    assert read(text, separator=":", encoding="cp1251").dataset.classes == ("да", "нет")
+    with pytest.raises(AutoMLError, match="another --encoding"):
+        read(text, encoding="utf-8")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(AutoMLError, match=r"absent\.csv.*No such file"):
+        read_dataset(tmp_path / "absent.csv", ReadOptions(target="y"))
+
+
+def test_standard_input_is_read_without_the_slow_imports():
+    script = (
+        "import sys, pathlib; from automl_core.data.reading import ReadOptions, read_dataset\n"
+        "reading = read_dataset(pathlib.Path('-'), ReadOptions(target='y'))\n"
+        "print(reading.digest, len(reading.dataset), *{'sklearn', 'pandas'} & set(sys.modules))"
+    )
+    data = CLEAN.encode()
+    output = subprocess.check_output([sys.executable, "-c", script], input=data)
+    assert output.decode().split() == [hashlib.sha256(data).hexdigest(), "3"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "content"),
+    [
+        ("BYTES", 20, CLEAN),
+        ("BYTES", 1000, gzip.compress(b"1," * 10_000)),
+        ("ROWS", 2, CLEAN),
+        ("COLUMNS", 3, CLEAN),
+        ("CELLS", 8, CLEAN),
+        ("CELL_LENGTH", 6, CLEAN),
+        ("CLASSES", 1, CLEAN),
+        ("LEVELS", 1, CLEAN),
+    ],
+)
+def test_input_past_a_limit_is_refused(read, monkeypatch, limit, value, content):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(AutoMLError, match=f"limit (of|is) {value:,}"):
+        read(content)
+
+
+def test_inspection_needs_no_target(save):
+    inspection = inspect_file(save("Trial 7\n" + CLEAN), ReadOptions())
+    assert inspection.rows == 3
+    assert [(c.name, c.kind, c.missing, c.distinct, c.examples) for c in inspection.columns] == [
+        ("âge", "numeric", 0, 3, ("30", "41", "52")),
+        ("city", "categorical", 0, 2, ("Zürich", "Oslo")),
+        ("dose", "numeric", 1, 2, ("1.5", "1200.25")),
+        ("y", "categorical", 0, 2, ("ill", "well")),
+    ]
+    assert "line 2" in inspection.notes[0]

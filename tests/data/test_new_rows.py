@@ -1,0 +1,97 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from automl_core.data.options import ReadOptions
+from automl_core.data.recipe import Recipe
+from automl_core.errors import AutoMLError
+
+NAN = np.nan
+TRAINING = """id;dose;seen;ward;y
+007;1,5;13/01/1970;01;ill
+008;lost;14/01/1970;2;well
+009;2,5;15/01/1970;2.0;ill
+010;3,5;16/01/1970;NA;well
+"""
+
+
+@pytest.fixture(scope="module")
+def reading(read):
+    return read(TRAINING, categorical=("ward",), missing=("lost",))
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("dose,seen,ward\n1.234,02/01/1970,01", [1.234, 1, 0]),
+        ("dose;seen;ward\n1,234;1970-01-02;1", [1.234, 1, 0]),
+        ("Title\nWARD,extra,Seen,dose\n2.0,inf,01/31/1970,lost", [NAN, 30, 1]),
+        ("dose,seen,ward\n,,NA", [NAN, NAN, 2]),
+        ("id,dose,seen,ward\n1,,,", [NAN, NAN, NAN]),
+    ],
+)
+def test_one_row_is_read_as_in_training(reading, read_new, text, row):
+    rows, table = read_new(reading, text)
+    assert_array_equal(table.dense, [row])
+    assert rows.notices == ()
+
+
+def test_only_needed_columns_matter(reading, read_new):
+    assert read_new(reading, "dose,seen\n4,soon", needed=["dose"])[1].dense[0, 0] == 4
+    assert len(read_new(reading, "other\n1\n2", needed=[])[1]) == 2
+    with pytest.raises(AutoMLError, match="lack: 'ward'"):
+        read_new(reading, "dose,seen\n4,")
+    with pytest.raises(AutoMLError, match="Line 2, column 'seen': 'soon' is not a date"):
+        read_new(reading, "dose,seen,ward\n4,soon,2")
+
+
+def test_a_new_level_is_missing_and_warned_of(reading, read_new):
+    rows, table = read_new(reading, "ward\n2\n9", needed=["ward"])
+    assert_array_equal(table.dense[:, 2], [1, NAN])
+    assert [notice.code for notice in rows.notices] == ["unseen_level"]
+
+
+def test_identifiers_are_carried_as_typed(reading, read_new):
+    rows, _ = read_new(reading, "ID,dose\n0042,1.50", needed=[], carry=["dose"])
+    assert rows.identifiers == {"ID": ("0042",), "dose": ("1.50",)}
+
+
+def test_the_target_is_coded_by_the_classes_of_training(reading, read_new):
+    rows, table = read_new(reading, "dose,y\n1,well\n2,\n3,WELL", ["dose"], with_target=True)
+    assert (rows.y.tolist(), table.dense[:, 0].tolist()) == ([1, 1], [1, 3])
+    assert rows.notices[0].code == "missing_target"
+    with pytest.raises(AutoMLError, match="Line 2, column 'y': 'dead' is none of"):
+        read_new(reading, "dose,y\n1,dead", ["dose"], with_target=True)
+    with pytest.raises(AutoMLError, match="needs the target"):
+        read_new(reading, "dose\n1", ["dose"], with_target=True)
+
+
+@pytest.mark.parametrize("text", ["a,5,6,7", "?,5,6,7,", "5,6,7", "5 6 7", "1,2,3,4\na,5,6,7"])
+def test_headerless_rows_come_with_or_without_their_target(read, read_new, text):
+    reading = read("a,1,2,3\nb,3,4,5", "1", header=False)
+    assert_array_equal(read_new(reading, text)[1].dense, [[5, 6, 7]])
+    with pytest.raises(AutoMLError, match="2 columns and no names"):
+        read_new(reading, "5,6")
+
+
+def test_headerless_prose_is_not_split(read, read_new):
+    reading = read("ham\thello\nspam\tprize", "1", header=False, text=("2",))
+    assert_array_equal(read_new(reading, "hello, prize")[1].sparse.toarray(), [[1, 1]])
+
+
+def test_a_recipe_of_the_first_release_opens(reading):
+    stored = """{"version": 1, "columns": ["id", "dose", "seen", "ward", "y"],
+        "kinds": ["identifier", "numeric", "date", "categorical", "target"],
+        "levels": {"ward": ["01", "2", "NA"]}, "date_orders": {"seen": "dmy"},
+        "classes": ["ill", "well"], "header": true, "separator": ";", "decimal": ",",
+        "missing": ["lost"]}"""
+    assert Recipe.load(json.loads(stored)) == reading.recipe
+    assert Recipe.load(json.loads(json.dumps(reading.recipe.dump()))) == reading.recipe
+
+
+def test_options_survive_json():
+    options = ReadOptions(target="y", drop=("a", "b"), header=False, decimal=",")
+    assert ReadOptions.load(json.loads(json.dumps(asdict(options)))) == options

@@ -1,0 +1,24 @@
+"""Databases of earlier releases, made by released/make.py, must go on working."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+RELEASED = sorted(Path(__file__).with_name("released").glob("*.db"))
+
+
+@pytest.mark.parametrize("database", RELEASED, ids=lambda path: path.stem)
+def test_a_released_database_opens_shows_and_predicts(automl, database):
+    shutil.copyfile(database, "automl.db")  # opening it may upgrade it
+    runs = json.loads(database.with_suffix(".json").read_text())
+    assert len(json.loads(automl("runs", "--json").stdout)) == len(runs) > 0
+    for expected in runs:
+        run, model = expected["show"]["run"], expected["show"].pop("model")
+        shown = json.loads(automl("show", run, "--json").stdout)
+        assert expected["show"].items() <= shown.items()
+        assert model.items() <= shown["model"].items()
+        assert model["name"] in automl("show", run).stdout
+        predicted = automl("predict", run, database.with_suffix(".csv"), "--json").stdout
+        assert json.loads(predicted) == [pytest.approx(row) for row in expected["predict"]]
