@@ -58,7 +58,7 @@ def _estimator_abilities(model: Model) -> list[str]:
     if model.path:
         params[model.path.name] = model.path.values[0]
     try:
-        estimator = model.build(params)
+        estimator = model.builder(model.tasks[0])(params)
     except Exception:  # one broken plugin must not hide the rest; `plugins check` says why
         return ["fails to build"]
     return [name for method, name in _ABILITIES.items() if hasattr(estimator, method)]

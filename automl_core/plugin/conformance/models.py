@@ -1,0 +1,161 @@
+"""The rules for a model."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from scipy.special import softmax
+
+from automl_core.arrays import Floats, Matrix
+from automl_core.plugin import calls
+from automl_core.plugin.conformance.rules import (
+    Case,
+    check_travels,
+    require,
+    require_close,
+    unchanged,
+)
+from automl_core.plugin.conformance.samples import SIGNAL, Sample, samples
+from automl_core.plugin.contracts import Model
+from automl_core.plugin.storage import dump_estimator, load_estimator
+from automl_core.records import Params, Value
+
+SOLVER = 1e-3  # a warm start and a cold one stop at slightly different places
+
+
+def check_model(model: Model) -> None:
+    """Fits the model to small tables, at both ends of its space, as a search would."""
+    settings = list(_extremes(model))
+    with Case(model, "in its space and options").rule("plain parameters"):
+        for name, value in (item for params in settings for item in params.items()):
+            plain = isinstance(value, Value)
+            require(plain, f"{name} is {value!r}. Use a number, a string, a truth value or None.")
+    check_travels(model)
+    for sample in samples(model):
+        for params in settings:
+            _check(_Fit(model, params, sample))
+        _checked_fit(_Fit(model, settings[0], sample.only(np.array([SIGNAL]))))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    model: Model
+    params: Params
+    sample: Sample
+
+    @property
+    def case(self) -> Case:
+        values = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
+        return Case(self.model, f"on {self.sample.description}" + (values and f" ({values})"))
+
+    def new(self) -> Any:
+        task, columns = self.sample.task, self.sample.columns
+        return calls.new_estimator(self.model, task, self.params, columns, seed=0)
+
+    def predict(self, estimator: Any, X: Matrix) -> Floats:
+        return calls.predict(estimator, X, len(self.sample.classes))
+
+    def output(self) -> Floats:
+        """A new estimator's predictions for the new rows."""
+        estimator = self.new()
+        estimator.fit(self.sample.X, self.sample.y)
+        return self.predict(estimator, self.sample.X_new)
+
+
+def _check(fit: _Fit) -> None:
+    rule, sample = fit.case.rule, fit.sample
+    estimator, output = _checked_fit(fit)
+    with rule("read-only input"):
+        again = fit.output()
+    with rule("repeatable"):
+        advice = "A search seeds the `random_state` that `get_params` lists; fix any other seed."
+        require_close(again, output, f"Two fits to the same rows differ. {advice}")
+    with rule("independent rows"):
+        parts = [fit.predict(estimator, sample.X_new[rows]) for rows in (np.s_[1:], np.s_[:1])]
+        complaint = "A row's prediction depends on the rows beside it. Learn only in `fit`."
+        require_close(np.concatenate(parts[::-1]), output, complaint)
+    if sample.classes:
+        with rule("class order"):
+            _check_class_order(fit.predict(estimator, sample.X), sample)
+    if hasattr(estimator, "predict_path"):
+        with rule("path"):
+            _check_path(fit)
+    if hasattr(estimator, "contributions"):
+        with rule("contributions"):
+            _check_contributions(fit, estimator)
+    with rule("storage"):
+        document = json.loads(json.dumps(dump_estimator(estimator), allow_nan=False))
+        loaded = load_estimator(fit.model, sample.task, fit.params, document)
+        complaint = "It predicts differently once stored and loaded. Put all it learned in `dump`."
+        require_close(fit.predict(loaded, sample.X_new), output, complaint)
+
+
+def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
+    """A fitted estimator, and its predictions for the new rows."""
+    rule, sample = fit.case.rule, fit.sample
+    with unchanged(fit.case, sample.X, sample.y, sample.X_new) as (X, y, X_new), rule("runs"):
+        estimator = fit.new()
+        estimator.fit(X, y)
+        answer = estimator.predict_proba(X_new) if sample.classes else estimator.predict(X_new)
+    with rule("shape"):
+        output = calls.checked_shape(answer, X_new.shape[0], len(sample.classes))
+    with rule("valid predictions"):
+        return estimator, calls.checked_values(output).copy()
+
+
+def _check_class_order(fitted: Floats, sample: Sample) -> None:
+    own, mirrored = (
+        shares[np.arange(len(fitted)), sample.y] for shares in (fitted, fitted[:, ::-1])
+    )
+    complaint = "Its probabilities favour the wrong classes. Column c must be that of class c."
+    require(own.mean() > mirrored.mean() - 0.1, complaint)
+
+
+def _check_path(fit: _Fit) -> None:
+    path, sample = fit.model.path, fit.sample
+    require(path, "The estimator has `predict_path`, so give its Model a `path`.")
+    assert path is not None
+    arrays = (sample.X, sample.y, sample.X_new)
+    outputs = calls.predict_path(fit.new(), *arrays, path.values, len(sample.classes))
+    for value, output in zip(path.values, outputs, strict=True):
+        plain = _Fit(fit.model, {**fit.params, path.name: value}, sample).output()
+        complaint = f"`predict_path` and a plain fit differ at {path.name}={value!r}."
+        require_close(output, plain, complaint, SOLVER)
+
+
+def _check_contributions(fit: _Fit, estimator: Any) -> None:
+    sample = fit.sample
+    intercept, terms = estimator.contributions(sample.X_new)
+    shapes = (np.shape(intercept), np.shape(terms))
+    expected = ((len(sample.classes),), (*sample.X_new.shape, len(sample.classes)))
+    require(shapes == expected, f"The intercept and terms have shapes {shapes}, not {expected}.")
+    everything = np.arange(sample.X.shape[1])
+    for columns in (everything, everything[:1], everything[1::2]):
+        plain = _Fit(fit.model, fit.params, sample.only(columns)).output()
+        summed = softmax(intercept + terms[:, columns].sum(axis=1), axis=1)
+        complaint = "The terms of some columns do not add up to a plain fit to those columns."
+        require_close(summed, plain, complaint)
+
+
+def _extremes(model: Model) -> Iterator[Params]:
+    """A few settings that between them hold every range's ends and every choice."""
+    ends = {name: _ends(distribution) for name, distribution in model.space.items()}
+    if model.path:
+        ends[model.path.name] = (model.path.values[-1], model.path.values[0])
+    for at in range(max(map(len, ends.values()), default=1)):
+        yield {**model.options, **{name: own[at % len(own)] for name, own in ends.items()}}
+
+
+def _ends(distribution: BaseDistribution) -> tuple[Value, ...]:
+    if isinstance(distribution, CategoricalDistribution):
+        return tuple(distribution.choices)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    return distribution.low, distribution.high

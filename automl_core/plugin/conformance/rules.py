@@ -1,0 +1,76 @@
+"""How a broken rule is reported, and the rules that several kinds of plugin share."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.arrays import Floats, Matrix
+from automl_core.errors import AutoMLError
+from automl_core.plugin.contracts import Record
+
+ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
+
+
+@dataclass(frozen=True)
+class Case:
+    """A record in one situation."""
+
+    record: Record
+    situation: str
+
+    @contextmanager
+    def rule(self, name: str) -> Iterator[None]:
+        """Whatever is raised inside counts as breaking this rule."""
+        try:
+            yield
+        except Exception as error:
+            raise AutoMLError(
+                f"The {self.record.kind} {self.record.name!r} breaks the rule {name!r} "
+                f"{self.situation}. {_cause(error)}"
+            ) from error
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise AutoMLError(otherwise)
+
+
+def require_close(
+    found: Floats, expected: Floats, otherwise: str, tolerance: float = ROUNDING
+) -> None:
+    same = found.shape == expected.shape and np.allclose(found, expected, tolerance, tolerance)
+    require(same, otherwise)
+
+
+@contextmanager
+def unchanged(case: Case, *inputs: Matrix) -> Iterator[list[Matrix]]:
+    """Gives writable copies, so that a write is reported as such and not as a crash."""
+    copies = [deepcopy(array) for array in inputs]
+    yield copies
+    with case.rule("unchanged input"):
+        for pair in zip(inputs, copies, strict=True):
+            before, after = (array.toarray() if sp.issparse(array) else array for array in pair)
+            same = np.array_equal(before, after, equal_nan=True)
+            require(same, "It wrote to an array that it was given. Work on a copy.")
+
+
+def check_travels(record: Record) -> None:
+    with Case(record, "when it is sent to another process").rule("workers"):
+        cloudpickle.dumps(record)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, AutoMLError):
+        return str(error)
+    here = Path(__file__).parents[1]
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(here)]
+    where = f" at {Path(outside[0].filename).name}, line {outside[0].lineno}" if outside else ""
+    return f"{error!r} was raised{where}."

@@ -1,0 +1,92 @@
+"""Small tables with what real ones have: missing cells, useless columns and unseen levels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl_core.arrays import Ints, Matrix, Targets
+from automl_core.data.encoding import Columns, Encoder
+from automl_core.data.table import Table
+from automl_core.errors import AutoMLError
+from automl_core.plugin.calls import read_only
+from automl_core.plugin.contracts import FeatureScorer, Model
+from automl_core.records import Task
+
+ROWS = 60
+NEW_ROWS = 12
+SIGNAL = 0  # the column that says most about the target
+CLASSES = {"classification": [("a", "b"), ("a", "b", "c")], "regression": [()]}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A table as one plugin takes it. The arrays are read-only."""
+
+    description: str
+    X: Matrix  # (ROWS, columns)
+    y: Targets  # (ROWS,)
+    X_new: Matrix  # (NEW_ROWS, columns)
+    classes: tuple[str, ...]
+    columns: Columns
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    def only(self, columns: Ints) -> "Sample":
+        X, X_new = (read_only(matrix[:, columns]) for matrix in (self.X, self.X_new))
+        described = Columns(self.columns.names[columns], self.columns.levels[columns])
+        description = f"{self.description} cut down to {', '.join(described.names)}"
+        return Sample(description, X, self.y, X_new, self.classes, described)
+
+
+def samples(record: Model | FeatureScorer) -> Iterator[Sample]:
+    """One for each kind of target and of matrix that the record takes."""
+    targets = [classes for task in record.tasks for classes in CLASSES[task]]
+    accepted = [classes for classes in targets if _accepts(record, classes)]
+    for classes in accepted or targets:
+        for text in (False, True) if record.sparse else (False,):
+            table, y = _table(len(classes), text)
+            train, new = table.take(np.arange(ROWS)), table.take(ROWS + np.arange(NEW_ROWS))
+            encoder = Encoder.fit(train, record.input)
+            target = f"{len(classes)} classes" if classes else "a numeric target"
+            yield Sample(
+                f"a {'sparse' if text else 'dense'} table with {target}",
+                read_only(encoder.transform(train)),
+                read_only(y[:ROWS].copy()),
+                read_only(encoder.transform(new)),
+                classes,
+                encoder.columns,
+            )
+
+
+def _accepts(record: Model | FeatureScorer, classes: tuple[str, ...]) -> bool:
+    """A plugin may refuse a target in `validate`, as one for two classes would refuse three."""
+    try:
+        if record.validate:
+            record.validate(record.options, _table(0, text=False)[0].layout.columns, classes)
+    except AutoMLError:
+        return False
+    return True
+
+
+def _table(classes: int, text: bool) -> tuple[Table, Targets]:
+    rng, rows = np.random.default_rng(0), ROWS + NEW_ROWS
+    kinds = rng.permutation(rows) % (classes or 3)
+    numeric = {
+        "a_signal": 2 * kinds + rng.gamma(2, 0.5, rows),
+        "constant": np.full(rows, 3.0),
+        "empty": np.full(rows, np.nan),
+        "gappy": np.where(rng.random(rows) < 0.2, np.nan, kinds + rng.gamma(2, 1, rows)),
+        "noise": rng.gamma(2, 50, rows),
+    }
+    colours = [("red", "green", "blue", None)[at] for at in kinds + rng.integers(2, size=rows)]
+    notes = [" ".join(f"w{word}" for word in kind + rng.integers(6, size=4)) for kind in kinds]
+    table = Table.build(
+        rows,
+        numeric=(list(numeric), np.column_stack(list(numeric.values()))),
+        categorical={"colour": [*colours[:-1], "unseen"]},
+        text={"note": [*notes[:-2], "unseen", None]} if text else None,
+    )
+    return table, kinds if classes else kinds + rng.normal(0, 0.3, rows)

@@ -1,0 +1,86 @@
+"""The rules for a feature scorer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints
+from automl_core.plugin.calls import NO_FEATURES, checked_scores, read_only
+from automl_core.plugin.conformance.rules import (
+    ROUNDING,
+    Case,
+    check_travels,
+    require,
+    require_close,
+    unchanged,
+)
+from automl_core.plugin.conformance.samples import SIGNAL, Sample, samples
+from automl_core.plugin.contracts import FeatureScorer, Score, TrainingRows
+
+FOLDS = 3
+
+
+def check_scorer(scorer: FeatureScorer) -> None:
+    """Prepares the scorer on small tables, and asks it what the strategies would."""
+    check_travels(scorer)
+    for sample in samples(scorer):
+        _check(scorer, sample)
+
+
+def _check(scorer: FeatureScorer, sample: Sample) -> None:
+    case = Case(scorer, f"on {sample.description}")
+    rows, everything = _training_rows(scorer, sample), np.arange(sample.X.shape[1])
+    givens = [NO_FEATURES, np.array([SIGNAL]), everything]
+
+    def ask(score: Score, candidates: Ints, given: Ints) -> Floats:
+        return checked_scores(score, candidates.copy(), given.copy())
+
+    with unchanged(case, rows.X, rows.y) as (X, y), case.rule("runs"):
+        score = scorer.prepare(replace(rows, X=X, y=y))
+        answers = [np.array(score(everything.copy(), given.copy())) for given in givens]
+    with case.rule("shape"):
+        for answer in answers:
+            complaint = f"The scores have shape {answer.shape}, not {everything.shape}."
+            require(answer.shape == everything.shape, complaint)
+    with case.rule("valid scores"):
+        scores = [ask(score, everything, given) for given in givens]
+    with case.rule("read-only input"):
+        again = [ask(scorer.prepare(rows), everything, given) for given in givens]
+    with case.rule("repeatable"):
+        complaint = "The same question has two answers. Fix any seed, and check what it caches."
+        require_close(np.array(again), np.array(answers), complaint)
+        require_close(np.array(scores), np.array(answers), complaint)
+    with case.rule("independent candidates"):
+        some = everything[::-2]
+        for given, expected in zip(givens, scores, strict=True):
+            complaint = "A candidate's score depends on which others are asked about."
+            require_close(ask(scorer.prepare(rows), some, given), expected[some], complaint)
+    if not scorer.conditional:
+        with case.rule("conditional"):
+            for conditioned in scores[1:]:
+                complaint = "`given` changes its scores, so set `conditional=True`."
+                require_close(conditioned, scores[0], complaint)
+    with case.rule("higher is better"):
+        shuffled = replace(rows, y=read_only(np.random.default_rng(0).permutation(rows.y)))
+        by_chance = ask(scorer.prepare(shuffled), everything, NO_FEATURES)
+        complaint = "A telling column scores higher once the target is shuffled. Negate the scores."
+        require(scores[0][SIGNAL] >= by_chance[SIGNAL] - ROUNDING, complaint)
+    if sample.classes:
+        with Case(scorer, f"{case.situation}, one of which has no rows").rule("absent class"):
+            lacking = replace(rows, y=read_only(rows.y + 1), classes=("_", *rows.classes))
+            for given in givens:
+                ask(scorer.prepare(lacking), everything, given)
+
+
+def _training_rows(scorer: FeatureScorer, sample: Sample) -> TrainingRows:
+    folds = np.arange(len(sample.y)) % FOLDS
+    splits = [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(FOLDS)]
+    return TrainingRows(
+        X=sample.X,
+        y=sample.y,
+        classes=sample.classes,
+        groups=None,
+        columns=sample.columns,
+        options=scorer.options,
+        folds=lambda: splits,
+    )
