@@ -1,0 +1,122 @@
+"""What stored curves say, in words that are no stronger than their intervals."""
+
+from collections.abc import Sequence
+
+from automl_core.records import CurvePoint, Estimate
+from automl_core.report import terminal as t
+from automl_core.report.wording import difference
+from automl_core.search.bias_variance import TRAINING_SHARE
+from automl_core.search.learning import WHOLE_SEARCH
+from automl_core.stats.metrics import METRICS
+
+_AXES = {"lambda": "λ", "k": "the number of features", "rows": "training rows"}
+
+
+def axis_name(axis: str) -> str:
+    return _AXES.get(axis, axis.replace("_", " "))
+
+
+def line(points: Sequence[CurvePoint], series: str, model: str | None = None) -> list[CurvePoint]:
+    return [point for point in points if point.series == series and model in (None, point.model)]
+
+
+def answers(points: Sequence[CurvePoint]) -> dict[str, str]:
+    """Questions and their answers, for learning curves or for a split into bias and variance."""
+    if not points:
+        return {}
+    if points[0].curve == "bias_variance":
+        return {"Bias or variance?": _bias_or_variance(points)}
+    found = {"Would more rows help?": _more_rows(points)}
+    if len({point.model for point in line(points, "difference")}) > 1:
+        found["Which family at this size?"] = _which_family(points)
+    return found
+
+
+def render_curves(points: Sequence[CurvePoint]) -> str:
+    """The answers, then the numbers, for a terminal."""
+    parts = [f"{question}\n{t.paragraph(text)}" for question, text in answers(points).items()]
+    table = _learning_table if points[0].curve == "learning" else _split_table
+    return "\n\n".join([*parts, table(points)])
+
+
+def _more_rows(points: Sequence[CurvePoint]) -> str:
+    *_, before, last = line(points, "held_out", WHOLE_SEARCH)
+    metric, change = last.metric, _estimate(line(points, "change", WHOLE_SEARCH)[-1])
+    least, most = sorted(-METRICS[metric].sign * end for end in (change.low, change.high))
+    facts = (
+        f"From {before.x:,.0f} to {last.x:,.0f} training rows, the held-out "
+        f"{t.metric_name(metric)} went from {t.score(metric, before.value)} to "
+        f"{t.score(metric, last.value)}, a change of {difference(metric, change)}."
+    )
+    if least > 0:
+        return f"Probably. {facts} The next doubling usually gains less than the last."
+    if most <= 0:
+        return f"There is no sign of it. {facts}"
+    return (
+        f"These rows cannot tell. {facts} That allows no gain, and also a gain of "
+        f"{t.score(metric, most)}."
+    )
+
+
+def _which_family(points: Sequence[CurvePoint]) -> str:
+    gaps = line(points, "difference")
+
+    def at(rows: float) -> tuple[str, list[str], list[str]]:
+        best, *others = (point for point in gaps if point.x == rows)
+        tied = [p.model for p in others if _estimate(p).low <= 0 <= _estimate(p).high]
+        return best.model, tied, [point.model for point in others if point.model not in tied]
+
+    fewest, most = min(point.x for point in gaps), max(point.x for point in gaps)
+    best, tied, worse = at(most)
+    text = f"At {most:,.0f} training rows, {best} scores best"
+    if not worse:
+        text = f"No family is shown to be better than another. {text}, which may be chance."
+    elif tied:
+        text += f", but is tied with {', '.join(tied)}. Shown to be worse: {', '.join(worse)}."
+    else:
+        text += ", and every other family is shown to be worse."
+    early, _, behind = at(fewest)
+    if best in behind:
+        text += f" At {fewest:,.0f} rows it was behind {early}."
+    return text
+
+
+def _bias_or_variance(points: Sequence[CurvePoint]) -> str:
+    totals = line(points, "held_out")
+    best = min(totals, key=lambda point: point.value)
+    [variance] = [point.value for point in line(points, "variance") if point.x == best.x]
+    share = min(variance / best.value, 1) if best.value else 0
+    return (
+        f"For {best.model} fitted to {TRAINING_SHARE:.0%} of the rows, the held-out "
+        f"{t.metric_name(best.metric)} is lowest at {axis_name(best.axis)} = {best.x:g}. There, "
+        f"about {share:.0%} of it is variance, which more rows or a simpler model would reduce. "
+        "The rest is bias and noise, which these rows cannot tell apart."
+    )
+
+
+def _learning_table(points: Sequence[CurvePoint]) -> str:
+    metric, whole = points[0].metric, line(points, "held_out", WHOLE_SEARCH)
+    rows = []
+    for model in dict.fromkeys(point.model for point in points):
+        held_out = line(points, "held_out", model)
+        scores = [t.score(metric, point.value) for point in held_out]
+        training = t.score(metric, line(points, "training", model)[-1].value)
+        rows.append([model, *scores, t.span(metric, _estimate(held_out[-1])), training])
+    sizes = [f"{point.x:,.0f}" for point in whole]
+    note = (
+        f"Held-out {t.metric_name(metric)} by the number of training rows. The interval and the "
+        f"training score, which is optimistic, are at {sizes[-1]} rows."
+    )
+    return f"{t.table(['Rows', *sizes, 'interval', 'training'], rows)}\n\n{t.paragraph(note)}"
+
+
+def _split_table(points: Sequence[CurvePoint]) -> str:
+    parts = zip(*(line(points, series) for series in ("bias", "variance", "held_out")), strict=True)
+    rows = ([f"{part[0].x:g}", *(t.number(point.value) for point in part)] for part in parts)
+    return t.table([points[0].axis, "bias² + noise", "variance", "total"], rows)
+
+
+def _estimate(point: CurvePoint) -> Estimate:
+    assert point.low is not None
+    assert point.high is not None
+    return Estimate(point.value, point.low, point.high)

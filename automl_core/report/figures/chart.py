@@ -1,0 +1,129 @@
+"""What all figures share: one size, one palette, and their way into SVG or PNG.
+
+Blue is for scores on held-out rows and amber for optimistic ones, in every figure.
+"""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from rich.cells import cell_len, set_cell_size
+
+from automl_core.report import terminal as t
+
+BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"
+SLATE = "#55677d"  # for what is not a score
+WIDTH = 4.0  # inches: a journal's column, and 12-pixel text across a phone
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # alike in width, so a browser keeps the layout
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "svg.fonttype": "none",  # text stays text, in any script that the reader has a font for
+}
+_SETTINGS_LOCK = threading.Lock()  # matplotlib's settings are global, and a server has threads
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its file
+    title: str
+    caption: str
+    draw: Callable[[Axes], None]
+    height: float = 3.0
+
+    def render(self, suffix: str) -> bytes:
+        """The figure as "svg" or "png". The same run gives the same bytes."""
+        file = io.BytesIO()
+        settings = ["default", _STYLE | {"svg.hashsalt": self.name}]
+        with _SETTINGS_LOCK, style.context(settings), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            figure = Figure((WIDTH, self.height), layout="constrained")
+            self.draw(figure.subplots())
+            figure.savefig(file, format=suffix, dpi=300, metadata={"Date": None})
+        return file.getvalue()
+
+
+def short(name: str, room: int = 22) -> str:
+    """A user's text as a label. Its middle goes first, since long names often share a start."""
+    name = t.printable(name)
+    if cell_len(name) <= room:
+        return name
+    end = set_cell_size(name[::-1], room // 3).rstrip()[::-1]
+    return f"{set_cell_size(name, room - 1 - room // 3).rstrip()}…{end}"
+
+
+def sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def rows_height(rows: int) -> float:
+    return 0.75 + 0.24 * max(rows, 2)
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Names for the positions 0, 1, ... from the top."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(False, axis="y")
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Numbers as people write them, with no exponent set apart from them."""
+    axis.set_major_formatter(FuncFormatter(_plain))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def score_axis(axis: Axis, metric: str, prefix: str = "") -> None:
+    axis.set_label_text(sentence(prefix + t.metric_name(metric)))
+    if axis.get_scale() == "linear":
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    plain_ticks(axis)
+    if t.score(metric, 0).endswith("%"):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
+
+
+def share_axis(axis: Axis, label: str) -> None:
+    axis.set_label_text(label)
+    axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def legend(axes: Axes, columns: int = 2) -> None:
+    """Above the plot, where it hides nothing."""
+    axes.figure.legend(loc="outside upper center", ncols=columns)
+
+
+def _plain(value: float, position: object) -> str:
+    text = f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 and value % 1 == 0 else f"{value:.6g}"
+    return text.replace("e-0", "e-").replace("e+0", "e").replace("-", "−")

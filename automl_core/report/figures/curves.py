@@ -1,0 +1,117 @@
+"""Figures of stored curves: against a parameter, the number of features, or the rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from automl_core.records import CurvePoint
+from automl_core.report.curves import axis_name, line
+from automl_core.report.figures import chart as c
+from automl_core.report.findings import Findings
+from automl_core.search.learning import WHOLE_SEARCH
+
+
+def fitting(findings: Findings) -> Iterator[c.Chart]:
+    """The best trial's training and inner scores as one thing varies."""
+    for kind in ("path", "features"):
+        points = [point for point in findings.curve(kind) if point.metric == findings.metric]
+        if len({point.x for point in points}) > 1:
+            yield _fitting(findings, points)
+
+
+def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
+    first, winner = points[0], findings.choice.winners[0]
+    chosen = winner.size if first.axis == "k" else winner.candidate.params[first.axis]
+
+    def draw(axes: Axes) -> None:
+        _plot(axes, line(points, "training"), c.AMBER, "Training", ls=":", mfc="white")
+        _plot(axes, line(points, "inner"), c.AMBER, "Inner folds")
+        axes.axvline(float(chosen or 0), color=c.INK, lw=0.8, ls="--", label="Chosen")
+        _axes(axes, points, "more flexible →")
+        c.legend(axes, 3)
+
+    name = axis_name(first.axis)
+    caption = (
+        f"{first.model}, with all else as chosen. Where both lines are poor, it underfits; where "
+        "training improves and the inner folds do not, it overfits. Both are optimistic."
+    )
+    file = "feature_count" if first.axis == "k" else "path"
+    return c.Chart(file, f"Fit against {name}", caption, draw)
+
+
+def learning(findings: Findings) -> Iterator[c.Chart]:
+    """The whole search, then each family on the same scale."""
+    points = [p for p in findings.curve("learning") if p.series in ("training", "held_out")]
+    for model in dict.fromkeys(point.model for point in points):
+        yield _learning(model, points)
+
+
+def _learning(model: str, points: list[CurvePoint]) -> c.Chart:
+    def draw(axes: Axes) -> None:
+        _plot(axes, line(points, "held_out", model), c.BLUE, "Held-out")
+        _plot(axes, line(points, "training", model), c.AMBER, "Training", ls=":", mfc="white")
+        if model != WHOLE_SEARCH:
+            whole = line(points, "held_out", WHOLE_SEARCH)
+            x, y = [point.x for point in whole], [point.value for point in whole]
+            axes.plot(x, y, color=c.GREY, lw=1, label="Whole search")
+        _axes(axes, points)
+        c.legend(axes, 3)
+
+    if model != WHOLE_SEARCH:
+        return c.Chart(f"learning_{model}", model, "", draw, 2.3)
+    caption = (
+        "The search was repeated on samples of the rows, and scored on rows that it never saw. "
+        "The band is the interval. Training scores are optimistic."
+    )
+    return c.Chart("learning", "Learning curve of the whole search", caption, draw)
+
+
+def bias_variance(findings: Findings) -> Iterator[c.Chart]:
+    if not (points := findings.curve("bias_variance")):
+        return
+
+    def draw(axes: Axes) -> None:
+        _plot(axes, line(points, "held_out"), c.BLUE, "Total")
+        _plot(axes, line(points, "bias"), c.INK, "Bias² + noise", marker="s", lw=1.1, ms=3)
+        _plot(axes, line(points, "variance"), "#a23b72", "Variance", marker="^", lw=1.1)
+        _axes(axes, points)
+        c.legend(axes, 3)
+
+    caption = (
+        f"Pairs of {points[0].model} models were fitted to separate rows, and predicted rows that "
+        "neither saw. Variance is their disagreement; the error that they share is bias and noise."
+    )
+    yield c.Chart("bias_variance", "Bias against variance", caption, draw)
+
+
+def _plot(axes: Axes, points: Sequence[CurvePoint], colour: str, label: str, **style: Any) -> None:
+    x = [point.x for point in points]
+    axes.plot(x, [p.value for p in points], color=colour, label=label, **{"marker": "o", **style})
+    low, high = ([getattr(point, end) for point in points] for end in ("low", "high"))
+    if None not in low:
+        axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
+
+
+def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None:
+    """The x axis runs in the order of the points, which is from the simplest model."""
+    first, x = points[0], list(dict.fromkeys(point.x for point in points))
+    if 0 < 7 * min(x) < max(x):
+        axes.set_xscale("log")
+    if len(x) <= 7 and all(value % 1 == 0 for value in x):
+        axes.set_xticks(x)
+    axes.xaxis.set_tick_params(which="minor", length=0)
+    axes.xaxis.set_inverted(x[0] > x[-1])
+    c.plain_ticks(axes.xaxis)
+    name = axis_name(first.axis).removeprefix("the ")
+    name = name if name == "λ" else c.sentence(name)
+    axes.set_xlabel(f"{name} ({direction})" if direction else name)
+
+    # One wild point must not flatten the rest.
+    values = sorted(abs(point.value) for point in points)
+    reach = 10 * values[len(values) * 3 // 4] or 1.0
+    ends = [end for p in points for end in (p.value, p.low, p.high) if end is not None]
+    low, high = max(min(ends), -reach), min(max(ends), reach)
+    margin = 0.05 * (high - low) or 0.05
+    axes.set_ylim(low - margin, high + margin)
+    c.score_axis(axes.yaxis, first.metric)

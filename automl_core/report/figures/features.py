@@ -1,0 +1,70 @@
+"""Figures of the features: their weights, and how often each was chosen."""
+
+from collections.abc import Iterator
+
+from matplotlib.axes import Axes
+
+from automl_core.records import Weight
+from automl_core.report.figures import chart as c
+from automl_core.report.findings import Findings
+
+MOST = 15
+
+
+def weights(findings: Findings) -> Iterator[c.Chart]:
+    every = [weight for feature in findings.features for weight in feature.weights]
+    shown = sorted(every, key=lambda weight: -abs(weight.standardised))[:MOST]
+    many = len(findings.setup.classes) > 2
+
+    def name(weight: Weight) -> str:
+        level = "" if weight.level is None else f" = {c.short(weight.level, 10)}"
+        label = f"\nfor {c.short(weight.label, 20)}" if many and weight.label else ""
+        return c.short(weight.feature, 24 - len(level)) + level + label
+
+    def draw(axes: Axes) -> None:
+        axes.barh(range(len(shown)), [w.standardised for w in shown], 0.62, color=c.SLATE)
+        axes.axvline(0, color=c.GREY, lw=0.8)
+        c.name_rows(axes, [name(weight) for weight in shown])
+        axes.set_xlabel("Standardised weight")
+        axes.locator_params(axis="x", nbins=4)
+        c.plain_ticks(axes.xaxis)
+
+    if not shown:
+        return
+    effect = "the odds of the class named" if many else "the prediction"
+    effect = f"the odds of {c.short(findings.positive, 40)}" if findings.positive else effect
+    part = f"The {len(shown)} largest of {len(every):,} weights. " if len(every) > MOST else ""
+    caption = (
+        f"{part}A bar to the right raises {effect} as the feature rises. Related features share "
+        "their weight, and a weight is no proof of cause."
+    )
+    height = c.rows_height(len(shown)) + 0.12 * many * len(shown)
+    yield c.Chart("weights", "Weights", caption, draw, height)
+
+
+def selection(findings: Findings) -> Iterator[c.Chart]:
+    """Left out where it would say nothing: with one fold, or every feature chosen alike."""
+    ranked = sorted(findings.features, key=lambda feature: -(feature.frequency or 0))
+    shown, folds = ranked[:MOST], findings.setup.planned_searches - 1
+    alike = len({f.frequency for f in ranked}) == 1 and len(ranked) >= findings.setup.features
+    if folds < 2 or not shown or alike:
+        return
+
+    def draw(axes: Axes) -> None:
+        rows, shares = range(len(shown)), [feature.frequency or 0 for feature in shown]
+        axes.barh(rows, shares, 0.62, color=c.SLATE, label="Real labels")
+        if findings.shuffled:
+            chance = [feature.chance or 0 for feature in shown]
+            axes.plot(chance, rows, "D", color=c.INK, mfc="white", label="Shuffled labels")
+            c.legend(axes)
+        c.name_rows(axes, [c.short(feature.name, 24) for feature in shown])
+        c.share_axis(axes.xaxis, f"Share of {folds:,} outer folds")
+        axes.set(xticks=[0, 0.5, 1], xlim=(0, 1.04))
+
+    caption = "Folds share most rows, so noise too can be chosen in all of them. " + (
+        "Diamonds show how often the feature of the same rank was chosen on shuffled labels."
+        if findings.shuffled
+        else f"`automl permute {findings.run.id}` shows what chance gives."
+    )
+    title = "How often each feature was chosen"
+    yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown)))

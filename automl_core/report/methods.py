@@ -1,0 +1,166 @@
+"""A paragraph for a paper, written from what a run stored."""
+
+from collections.abc import Sequence
+
+from automl_core.report import terminal as t
+from automl_core.report.findings import Findings
+from automl_core.report.wording import describe
+from automl_core.search.splits import Outer
+
+_SOFTWARE = {
+    "automl-core": "automl-core",
+    "python": "Python",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "scikit-learn": "scikit-learn",
+    "optuna": "Optuna",
+}
+_INTERVALS = {
+    "error": "a Wilson score interval",
+    "balanced_accuracy": "combined from each class's Wilson score interval",
+    "macro_f1": "averaged from each class's Wilson score interval",
+    "auc": "a score interval with Hanley and McNeil's variance",
+}
+
+
+def methods(findings: Findings) -> str:
+    parts = (_data, _search, _choice, _validation, _result, _software)
+    return " ".join(sentence for part in parts for sentence in part(findings))
+
+
+def _data(findings: Findings) -> list[str]:
+    setup = findings.setup
+    classes = [f"{label}: {rows:,}" for label, rows in setup.classes.items()]
+    target = f"{setup.target} ({', '.join(classes)})" if classes else setup.target
+    if len(classes) > 6:
+        target = f"{setup.target} ({len(classes)} classes)"
+    features = t.count(setup.features, "candidate feature")
+    return [f"We predicted {target} from {features} in {setup.rows:,} rows."]
+
+
+def _search(findings: Findings) -> list[str]:
+    settings, candidates = findings.setup.settings, [trial.candidate for trial in findings.history]
+    baselines = {candidate.model for candidate in candidates if candidate.strategy is None}
+    models = [name for name in settings.models if name not in baselines]
+    sentences = [f"The candidates were {_listed([*models, 'a baseline that uses no features'])}."]
+    if settings.scorers:
+        sentences.append(
+            f"Features were chosen by the {_named(settings.strategies, 'strategy', 'strategies')} "
+            f"with the {_named(settings.scorers, 'scorer', 'scorers')}."
+        )
+    if settings.keep:
+        sentences.append(f"Every subset of features included {_listed(settings.keep)}.")
+    if settings.stop_words:
+        sentences.append(f"A list of {t.count(len(settings.stop_words), 'stop word')} was applied.")
+    fixed = [f"{p}.{k} = {v}" for p, values in settings.params.items() for k, v in values.items()]
+    if fixed:
+        sentences.append(f"We fixed {_listed(fixed)}.")
+    if models:
+        sentences.append(
+            f"Each search made {t.count(settings.trials or 0, 'proposal')} (a fixed opening "
+            "sequence, then Optuna's tree-structured Parzen estimator for any that remained)."
+        )
+    return sentences
+
+
+def _choice(findings: Findings) -> list[str]:
+    setup, settings = findings.setup, findings.setup.settings
+    metric, inner = t.metric_name(findings.history[0].metric), settings.inner or 0
+    scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * inner
+    scoring = (
+        f"Trials were scored by {metric} in inner cross-validation with "
+        f"{'up to ' if scarce else ''}{inner} folds"
+    )
+    if settings.search_rows and settings.search_rows < setup.rows:
+        scoring += f", on a sample of about {settings.search_rows:,} rows where there were more"
+    rule = "The best trial was"
+    if settings.select == "simplest":
+        rule = "The simplest trial within one standard error of the best was"
+    elif settings.blend > 1:
+        rule = (
+            f"The best trials of up to {settings.blend} model families were averaged, as many as "
+            "gave the best inner score, and"
+        )
+    sentences = [f"{scoring}.", f"{rule} refitted to all of the search's rows."]
+    if findings.choice.threshold is not None:
+        sentences.append("The decision threshold was chosen on the inner folds.")
+    return sentences
+
+
+def _validation(findings: Findings) -> list[str]:
+    setup, outer = findings.setup, Outer.parse(findings.setup.settings.outer)
+    stratified, grouped = "stratified " if setup.classes else "", _grouped(findings)
+    repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
+    scheme = {
+        "folds": f"by nested cross-validation, with {repeats}{stratified}{outer.folds}-fold "
+        "cross-validation outside",
+        "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
+        "a time",
+        "holdout": f"on a {stratified}random holdout of {t.percent(outer.share)} of the "
+        f"{'groups' if grouped else 'rows'}",
+    }.get(outer.kind)
+    sentences = ["No outer cross-validation was run, so there is no nested estimate."]
+    if scheme:
+        sentences = [
+            f"Performance was estimated {scheme}.",
+            "Preprocessing, feature selection and tuning used the training rows of each split "
+            "alone.",
+        ]
+    if grouped:
+        name = setup.read_options.get("group") or "group"
+        sentences.append(f"Rows with the same {name} stayed on one side of every split.")
+    return sentences
+
+
+def _result(findings: Findings) -> list[str]:
+    metric, panel, sentences = findings.metric, findings.panel, []
+    name, level = t.metric_name(metric), t.percent(findings.setup.settings.confidence)
+    if (estimate := findings.run.estimate) and panel:
+        method = _INTERVALS.get(metric, "derived from a t interval for the log of the mean loss")
+        if not panel.sample.independent:
+            method += ", widened for the dependence between folds by a rule set by simulation"
+        if panel.sample.groups is not None:
+            method += ", allowing for the groups"
+        sentences += [
+            f"The estimated {name} was {t.score(metric, estimate.value)} ({level} interval "
+            f"{t.span(metric, estimate)}), against "
+            f"{t.score(metric, findings.outcome.baseline[metric])} using no features.",
+            f"The interval is {method}.",
+        ]
+    if findings.p_value is not None:
+        shuffles = t.count(len(findings.shuffled), "permutation")
+        sentences.append(
+            f"Repeating the whole procedure on {shuffles} of the target gave "
+            f"p = {findings.p_value:.3g}."
+        )
+    members = [describe(winner) for winner in findings.choice.winners]
+    model = members[0] if len(members) == 1 else f"the average of {'; '.join(members)}"
+    sentences.append(f"The final model, from one search on all rows, was {model}.")
+    if test := findings.summary.test.get(metric):
+        sentences.append(
+            f"On a separate test file its {name} was {t.score(metric, test.value)} "
+            f"({t.span(metric, test)})."
+        )
+    return sentences
+
+
+def _software(findings: Findings) -> list[str]:
+    versions, settings = findings.setup.versions, findings.setup.settings
+    used = [f"{name} {versions[key]}" for key, name in _SOFTWARE.items() if key in versions]
+    origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
+    plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
+    return [f"We used {_listed([*used, *plugins])}, with random seed {settings.seed}."]
+
+
+def _grouped(findings: Findings) -> bool:
+    held_out_groups = findings.panel is not None and findings.panel.sample.groups is not None
+    return held_out_groups or bool(findings.setup.read_options.get("group"))
+
+
+def _named(names: Sequence[str], one: str, several: str) -> str:
+    return f"{one if len(names) == 1 else several} {_listed(names)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last

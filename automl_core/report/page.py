@@ -1,0 +1,96 @@
+"""A run as one HTML page, with no script and nothing to fetch."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from automl_core.report import terminal as t
+from automl_core.report import wording
+from automl_core.report.curves import answers
+from automl_core.report.figures import charts
+from automl_core.report.figures.chart import Chart, sentence, short
+from automl_core.report.findings import Findings, load_findings
+from automl_core.report.methods import methods
+from automl_core.stats.metrics import METRICS
+from automl_core.store.database import Database
+from automl_core.store.runs import Run
+
+MEANINGS = {
+    "error": "the share of rows given the wrong class",
+    "balanced_accuracy": "the share of each class that is found, averaged over the classes",
+    "auc": "how often a row of a class is ranked above a row of another",
+    "log_loss": "the error of the probabilities, harsh on confident mistakes",
+    "brier": "the squared error of the probabilities",
+    "macro_f1": "precision and recall together, averaged over the classes",
+    "sensitivity": "the share of positive rows that are found",
+    "specificity": "the share of negative rows that are cleared",
+    "ppv": "the share of positive answers that are right, at this table's prevalence",
+    "npv": "the share of negative answers that are right, at this table's prevalence",
+    "rmse": "the typical size of an error in the target's units, weighting large ones more",
+    "mae": "the mean size of an error, in the target's units",
+    "r2": "the share of the target's variance that is explained",
+}
+
+
+@dataclass(frozen=True)
+class _ClassLine:
+    label: str
+    rows: float
+    found: float  # the share of its rows that were given this class
+    mistaken_for: str
+
+
+def render_report(database: Database, run: Run) -> str:
+    """The page of a complete run."""
+    return render_page(load_findings(database, run))
+
+
+def render_page(findings: Findings) -> str:
+    path = findings.setup.data_path
+    return _TEMPLATES.get_template("report.html").render(
+        findings=findings,
+        file=path and PurePath(path).name,
+        charts=charts(findings),
+        classes=_class_lines(findings),
+        learning=answers(findings.curve("learning")),
+        split=answers(findings.curve("bias_variance")),
+        methods=methods(findings),
+    )
+
+
+def _class_lines(findings: Findings) -> list[_ClassLine]:
+    labels, lines = list(findings.setup.classes), []
+    for at, counts in enumerate(findings.outcome.confusion):
+        if rows := sum(counts):
+            most, other = max((count, j) for j, count in enumerate(counts) if j != at)
+            mistake = f"{labels[other]} ({most / rows:.0%})" if most else ""
+            lines.append(_ClassLine(labels[at], rows, counts[at] / rows, mistake))
+    return lines
+
+
+def _inline(chart: Chart) -> Markup:
+    """The SVG without what only a file needs, or would repeat in a page. Its text is escaped."""
+    svg = chart.render("svg").decode()
+    svg = re.sub(r"<(metadata|style)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    svg = re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s+<", "><", svg))
+    return Markup(svg.replace("<svg", f'<svg role="img" aria-label="{escape(chart.title)}"', 1))
+
+
+def _plain(value: object) -> object:
+    """A user's text can neither hide in control characters nor reverse what follows it."""
+    return t.printable(value) if type(value) is str else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_plain,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
+_TEMPLATES.globals |= {"t": t, "wording": wording, "meanings": MEANINGS, "metrics": METRICS}

@@ -1,0 +1,53 @@
+"""Curves for a stored run. They replace its earlier ones of the same kind."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from automl_core.records import CurvePoint
+from automl_core.runs.execute import Progress
+from automl_core.runs.job import Job
+from automl_core.search.bias_variance import find_axis, plan_splits, split_error, split_points
+from automl_core.search.learning import learning_points, measure, plan_learning
+from automl_core.search.parallel import spread
+from automl_core.store.database import Database
+from automl_core.store.models import replace_curves
+from automl_core.store.runs import Run, find_run
+from automl_core.store.trials import final_winners
+
+Result = TypeVar("Result")
+
+
+def add_learning_curves(
+    database: Database, run: Run, job: Job, progress: Progress
+) -> list[CurvePoint]:
+    plan, steps = plan_learning(job.plan, job.dataset)
+    results = _gather(spread(measure, plan, job.dataset, steps, job.workers), len(steps), progress)
+    return _store(database, run, learning_points(plan, job.dataset, results))
+
+
+def add_bias_variance(
+    database: Database, run: Run, job: Job, progress: Progress, along: str | None
+) -> list[CurvePoint]:
+    """`along` is MODEL.PARAMETER. By default it is the path of the final model."""
+    with database.reading() as connection:
+        winners = [winner.candidate.model for winner in final_winners(connection, run.id)]
+    plan, steps = plan_splits(job.plan, job.dataset, find_axis(job.plan.space, along, winners))
+    splits = spread(split_error, plan, job.dataset, steps, job.workers)
+    points = split_points(plan, job.dataset, _gather(splits, len(steps), progress))
+    return _store(database, run, points)
+
+
+def _gather(results: Iterable[Result], total: int, progress: Progress) -> list[Result]:
+    gathered: list[Result] = []
+    progress(0, total)
+    for result in results:
+        gathered.append(result)
+        progress(len(gathered), total)
+    return gathered
+
+
+def _store(database: Database, run: Run, points: list[CurvePoint]) -> list[CurvePoint]:
+    with database.writing() as connection:
+        find_run(connection, run.id)  # it may have been deleted meanwhile
+        replace_curves(connection, run.id, points)
+    return points
