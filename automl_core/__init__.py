@@ -1,1 +1,40 @@
-"""From a table to a model, an honest estimate of its error, and a database of every trial."""
+"""From a table to a model, an honest estimate of its error, and a database of every trial.
+
+These names and those of `automl_core.plugin` are the public API. Other modules may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from automl_core.errors import AutoMLError
+
+if TYPE_CHECKING:
+    from automl_core.estimators import AutoClassifier, AutoRegressor
+    from automl_core.plugin.conformance import check_model, check_scorer, check_strategy
+    from automl_core.runs.model import load_model
+
+__all__ = [
+    "AutoClassifier",
+    "AutoMLError",
+    "AutoRegressor",
+    "check_model",
+    "check_scorer",
+    "check_strategy",
+    "load_model",
+]
+
+# Imported on first use, so that the command line starts without NumPy or scikit-learn.
+_HOMES = {
+    "AutoClassifier": "estimators",
+    "AutoRegressor": "estimators",
+    "check_model": "plugin.conformance",
+    "check_scorer": "plugin.conformance",
+    "check_strategy": "plugin.conformance",
+    "load_model": "runs.model",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

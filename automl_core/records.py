@@ -39,7 +39,7 @@ class Settings:
     inner: int | None = None
     search_rows: int | None = None  # a search samples this many of its rows; refits use them all
     select: Literal["best", "simplest"] = "best"
-    blend: int = 1
+    blend: int | None = None  # the most model families that are averaged
     confidence: float = 0.95
     seed: int = 0
 

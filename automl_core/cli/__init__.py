@@ -16,6 +16,8 @@ COMMANDS = (
     "show",
     "trials",
     "features",
+    "report",
+    "curve",
     "compare",
     "permute",
     "query",
@@ -25,6 +27,7 @@ COMMANDS = (
     "inspect",
     "interval",
     "plugins",
+    "serve",
 )
 
 

@@ -9,7 +9,7 @@ from automl_core.search.bias_variance import TRAINING_SHARE
 from automl_core.search.learning import WHOLE_SEARCH
 from automl_core.stats.metrics import METRICS
 
-_AXES = {"lambda": "λ", "k": "the number of features", "rows": "training rows"}
+_AXES = {"lambda": "the penalty λ", "k": "the number of features", "rows": "training rows"}
 
 
 def axis_name(axis: str) -> str:
@@ -52,10 +52,8 @@ def _more_rows(points: Sequence[CurvePoint]) -> str:
         return f"Probably. {facts} The next doubling usually gains less than the last."
     if most <= 0:
         return f"There is no sign of it. {facts}"
-    return (
-        f"These rows cannot tell. {facts} That allows no gain, and also a gain of "
-        f"{t.score(metric, most)}."
-    )
+    gain = t.score(metric, most)
+    return f"It is not shown. {facts} That doubling may have gained nothing, or as much as {gain}."
 
 
 def _which_family(points: Sequence[CurvePoint]) -> str:
@@ -88,7 +86,7 @@ def _bias_or_variance(points: Sequence[CurvePoint]) -> str:
     share = min(variance / best.value, 1) if best.value else 0
     return (
         f"For {best.model} fitted to {TRAINING_SHARE:.0%} of the rows, the held-out "
-        f"{t.metric_name(best.metric)} is lowest at {axis_name(best.axis)} = {best.x:g}. There, "
+        f"{t.metric_name(best.metric)} is lowest with {axis_name(best.axis)} at {best.x:g}. There, "
         f"about {share:.0%} of it is variance, which more rows or a simpler model would reduce. "
         "The rest is bias and noise, which these rows cannot tell apart."
     )

@@ -27,9 +27,9 @@ MEANINGS = {
     "macro_f1": "precision and recall together, averaged over the classes",
     "sensitivity": "the share of positive rows that are found",
     "specificity": "the share of negative rows that are cleared",
-    "ppv": "the share of positive answers that are right, at this table's prevalence",
-    "npv": "the share of negative answers that are right, at this table's prevalence",
-    "rmse": "the typical size of an error in the target's units, weighting large ones more",
+    "ppv": "the share of positive answers that are right, at this prevalence",
+    "npv": "the share of negative answers that are right, at this prevalence",
+    "rmse": "the typical error in the target's units, stressing large ones",
     "mae": "the mean size of an error, in the target's units",
     "r2": "the share of the target's variance that is explained",
 }

@@ -45,7 +45,7 @@ def summary_document(summary: Summary) -> Document:
         "baseline": dict(outcome.baseline if outcome else {}),
         "test_estimates": estimates_document(summary.test),
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
-        "model": choice and _model_document(choice),
+        "model": choice and model_document(choice),
         "families": [asdict(standing) for standing in outcome.standings] if outcome else [],
         "confusion": outcome.confusion if outcome else [],
         "warnings": [asdict(notice) for notice in summary.notices],
@@ -69,7 +69,7 @@ def trial_document(stored: StoredTrial) -> Document:
     return dict(zip(TRIAL_COLUMNS, values, strict=True))
 
 
-def _model_document(choice: Choice) -> Document:
+def model_document(choice: Choice) -> Document:
     best, *others = (
         {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
         for c in (winner.candidate for winner in choice.winners)

@@ -13,7 +13,7 @@ from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchRes
 from automl_core.runs.job import Job, job_of_run, with_test_of_run
 from automl_core.search.nested import run_searches
 from automl_core.search.predictor import Predictor
-from automl_core.stats.outcome import summarise, test_estimates
+from automl_core.stats.outcome import estimate_test, summarise
 from automl_core.store.database import Database, DatabaseError
 from automl_core.store.liveness import claim
 from automl_core.store.runs import (
@@ -127,7 +127,7 @@ def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:
     if job.test is None or final.predictor is None:
         return {}
     predicted, probabilities = final.predictor.predict(job.test.table)
-    return test_estimates(
+    return estimate_test(
         job.test.y, predicted, probabilities, job.test.classes, job.plan.settings, job.test.groups
     )
 

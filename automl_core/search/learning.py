@@ -47,7 +47,7 @@ def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
 def plan_learning(
     plan: Plan, data: Dataset, shares: Sequence[float] = SHARES
 ) -> tuple[Plan, list[Step]]:
-    """As many repeats as the run's own number of searches pays for, and the steps, longest first."""
+    """As many repeats as the run's number of searches pays for, and the steps, longest first."""
     repeats = int(np.clip(len(plan.folds) // (FOLDS * len(shares)), 1, MOST_REPEATS))
     plan = with_curve_folds(plan, data, repeats)
     folds = [fold for fold in plan.folds if fold != FINAL]
@@ -129,7 +129,7 @@ def learning_points(plan: Plan, data: Dataset, results: Sequence[Measured]) -> l
             earlier = [result.held_out[WHOLE_SEARCH] for result in before]
             _, worse = compare({"now": whole, "before": earlier}, metric, classes, settings)
             gap = worse.difference
-            change = gap if worse.model == "now" else Estimate(-gap.value, -gap.high, -gap.low)
+            change = gap if worse.model == "now" else Estimate(0 - gap.value, -gap.high, -gap.low)
             yield point(WHOLE_SEARCH, series="change", **vars(change))
 
     sizes = list(by_share.values())

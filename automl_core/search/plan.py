@@ -93,6 +93,7 @@ def make_plan(
         outer=str(outer),
         inner=settings.inner or usual.inner,
         search_rows=settings.search_rows or usual.search_rows,
+        blend=settings.blend or 1,
     )
     names = [*space.models, *space.scorers, *space.strategies]
     plan = Plan(
@@ -150,7 +151,7 @@ def _check_settings(settings: Settings, data: Dataset) -> None:
         )
     if settings.select not in ("best", "simplest"):
         raise unknown("--select rule", settings.select, ["best", "simplest"])
-    if settings.select == "simplest" and settings.blend > 1:
+    if settings.select == "simplest" and (settings.blend or 1) > 1:
         raise AutoMLError(
             "--select simplest picks one model, and --blend several. Use one of them."
         )

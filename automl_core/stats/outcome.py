@@ -41,7 +41,7 @@ def summarise(
     )
 
 
-def test_estimates(
+def estimate_test(
     actual: Targets,
     predicted: Targets,
     probabilities: Floats | None,

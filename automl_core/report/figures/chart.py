@@ -14,7 +14,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, set_cell_size
 
 from automl_core.report import terminal as t
@@ -99,15 +99,17 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def plain_ticks(axis: Axis) -> None:
-    """Numbers as people write them, with no exponent set apart from them."""
+    """A few numbers, as people write them: no exponent or offset stands apart."""
+    if axis.get_scale() == "log":
+        axis.set_major_locator(LogLocator(numticks=6))
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(_plain))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 def score_axis(axis: Axis, metric: str, prefix: str = "") -> None:
     axis.set_label_text(sentence(prefix + t.metric_name(metric)))
-    if axis.get_scale() == "linear":
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     plain_ticks(axis)
     if t.score(metric, 0).endswith("%"):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))

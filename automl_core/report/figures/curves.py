@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 
 from automl_core.records import CurvePoint
 from automl_core.report.curves import axis_name, line
@@ -26,16 +27,13 @@ def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
 
     def draw(axes: Axes) -> None:
         _plot(axes, line(points, "training"), c.AMBER, "Training", ls=":", mfc="white")
-        _plot(axes, line(points, "inner"), c.AMBER, "Inner folds")
+        _plot(axes, line(points, "inner"), c.AMBER, "Inner")
         axes.axvline(float(chosen or 0), color=c.INK, lw=0.8, ls="--", label="Chosen")
         _axes(axes, points, "more flexible →")
         c.legend(axes, 3)
 
     name = axis_name(first.axis)
-    caption = (
-        f"{first.model}, with all else as chosen. Where both lines are poor, it underfits; where "
-        "training improves and the inner folds do not, it overfits. Both are optimistic."
-    )
+    caption = f"{first.model}, with all else as chosen. Both lines are optimistic."
     file = "feature_count" if first.axis == "k" else "path"
     return c.Chart(file, f"Fit against {name}", caption, draw)
 
@@ -98,13 +96,11 @@ def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None
     first, x = points[0], list(dict.fromkeys(point.x for point in points))
     if 0 < 7 * min(x) < max(x):
         axes.set_xscale("log")
-    if len(x) <= 7 and all(value % 1 == 0 for value in x):
-        axes.set_xticks(x)
-    axes.xaxis.set_tick_params(which="minor", length=0)
-    axes.xaxis.set_inverted(x[0] > x[-1])
     c.plain_ticks(axes.xaxis)
-    name = axis_name(first.axis).removeprefix("the ")
-    name = name if name == "λ" else c.sentence(name)
+    if len(x) <= 6 and all(value % 1 == 0 for value in x):
+        axes.xaxis.set_major_locator(FixedLocator(x))
+    axes.xaxis.set_inverted(x[0] > x[-1])
+    name = c.sentence(axis_name(first.axis).removeprefix("the "))
     axes.set_xlabel(f"{name} ({direction})" if direction else name)
 
     # One wild point must not flatten the rest.

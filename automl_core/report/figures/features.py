@@ -26,7 +26,6 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
         axes.axvline(0, color=c.GREY, lw=0.8)
         c.name_rows(axes, [name(weight) for weight in shown])
         axes.set_xlabel("Standardised weight")
-        axes.locator_params(axis="x", nbins=4)
         c.plain_ticks(axes.xaxis)
 
     if not shown:
@@ -64,7 +63,7 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     caption = "Folds share most rows, so noise too can be chosen in all of them. " + (
         "Diamonds show how often the feature of the same rank was chosen on shuffled labels."
         if findings.shuffled
-        else f"`automl permute {findings.run.id}` shows what chance gives."
+        else "The command automl permute shows what chance gives."
     )
     title = "How often each feature was chosen"
     yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgb
 from matplotlib.patches import Rectangle
 
 from automl_core.arrays import Floats
@@ -106,7 +106,7 @@ def _confusion(findings: Findings) -> c.Chart:
     def draw(axes: Axes) -> None:
         for y, x in np.argwhere(counts[np.ix_(shown, shown)]):
             share = shares[shown[y], shown[x]]
-            colour = to_rgba(c.BLUE, 0.08 + 0.92 * share)
+            colour = 1 - (0.1 + 0.9 * share) * (1 - np.array(to_rgb(c.BLUE)))
             axes.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
         for y, x in np.ndindex(len(shown), len(shown)) if numbered else ():
             rows, dark = counts[shown[y], shown[x]], shares[shown[y], shown[x]] > 0.65
@@ -118,12 +118,12 @@ def _confusion(findings: Findings) -> c.Chart:
         else:  # letters stand for the names, which have no room under the columns
             letters = [chr(ord("a") + at) for at in range(len(names))]
             axes.set_xticks(range(len(names)), letters)
-            names = [f"{name}  {letter}" for name, letter in zip(names, letters, strict=True)]
+            names = [f"{name} ({letter})" for name, letter in zip(names, letters, strict=True)]
         c.name_rows(axes, names)
         axes.set(xlim=(-0.5, len(names) - 0.5), xlabel="Predicted", ylabel="Actual")
         axes.tick_params(length=0)
         axes.spines["bottom"].set_visible(False)
-        axes.grid(False)
+        axes.grid(not numbered)
 
     caption = "Held-out rows" + (", averaged over repeats" if _first_repeat(findings.panel) else "")
     caption += ". Darker cells hold more of their actual class; the diagonal is right."
@@ -142,7 +142,6 @@ def _residuals(findings: Findings, panel: Panel) -> Iterator[c.Chart]:
         centre = float(actual.mean())
         axes.axline((centre, slope * centre), slope=slope, color=c.GREY, lw=1, ls="--")
         axes.set(xlabel=f"Predicted {target}", ylabel=label)
-        axes.locator_params(nbins=4)
         c.plain_ticks(axes.xaxis)
         c.plain_ticks(axes.yaxis)
 

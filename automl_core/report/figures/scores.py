@@ -31,14 +31,8 @@ def side_by_side(findings: Findings) -> Iterator[c.Chart]:
         axes.margins(x=0.12)
         c.score_axis(axes.xaxis, metric)
 
-    caption = (
-        "The inner and training scores come from rows that helped to choose or to fit the model, "
-        "so they tend to flatter it. Do not report them as its performance."
-    )
     if lines:
-        title = "The estimate beside the optimistic scores"
-        title = title if findings.run.estimate else "Scores of the final model"
-        yield c.Chart("scores", title, caption, draw, 0.7 + 0.45 * len(lines))
+        yield c.Chart("scores", "The scores, side by side", "", draw, 0.7 + 0.45 * len(lines))
 
 
 def families(findings: Findings) -> Iterator[c.Chart]:

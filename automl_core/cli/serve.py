@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from automl_core.cli import options
+
+
+@click.command()
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@click.option("--token", envvar="AUTOML_TOKEN", help="Ask every client for this.  [$AUTOML_TOKEN]")
+@click.option(
+    "--uploads",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="automl-uploads",
+    show_default=True,
+    help="Keeps the tables, so that runs can resume.",
+)
+@click.option(
+    "--max-upload",
+    type=click.IntRange(1),
+    default=100,
+    show_default=True,
+    metavar="MB",
+    help="The largest table.",
+)
+@click.option(
+    "--max-queue",
+    type=click.IntRange(1),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Runs waiting or running.",
+)
+@click.option(
+    "--max-minutes",
+    type=click.FloatRange(0, 10_000, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="N",
+    help="Stop a run that searches for longer.",
+)
+@options.plugin
+@options.workers
+@options.db
+def command(host: str, port: int, jobs: int, cluster: str | None, **flags: Any) -> None:
+    """Serve web pages and an HTTP API that start and read runs."""
+    from importlib.util import find_spec
+
+    from automl_core.cli.output import say
+    from automl_core.errors import missing_extra
+    from automl_core.records import Workers
+
+    if not all(map(find_spec, ["fastapi", "python_multipart", "uvicorn"])):
+        raise missing_extra("`automl serve`", "serve")
+    from automl_core.service.config import Config
+    from automl_core.service.server import serve
+
+    config = Config(workers=Workers(jobs, cluster), **flags)
+    serve(config, host, port, lambda url: say(f"Serving {url} until Ctrl-C."))

@@ -1,0 +1,238 @@
+"""The engine as scikit-learn estimators."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from numbers import Integral
+from os import PathLike
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from automl_core.arrays import Floats, Ints, Targets
+from automl_core.data.checks import check
+from automl_core.data.frames import from_python
+from automl_core.data.table import Dataset
+from automl_core.errors import AutoMLError
+from automl_core.plugin.registry import Registry
+from automl_core.records import Params, Settings, Workers
+from automl_core.runs.documents import estimates_document, model_document
+from automl_core.runs.execute import Finished, run_job
+from automl_core.runs.job import job_from_dataset
+from automl_core.search.plan import make_plan
+from automl_core.store.database import open_database
+from automl_core.store.summary import Choice
+
+Names = str | Iterable[str] | None
+
+
+class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        *,
+        models: Names = None,
+        scorers: Names = None,
+        strategies: Names = None,
+        params: Mapping[str, Params] | None = None,
+        plugins: Iterable[object] | None = None,
+        text: Names = None,
+        categorical: Names = None,
+        keep: Names = None,
+        stop_words: Names = None,
+        metric: str | None = None,
+        positive: object = None,
+        trials: int | None = None,
+        time_limit: float | None = None,
+        outer: str | int | None = "auto",
+        inner: int | None = None,
+        search_rows: int | None = None,
+        select: Literal["best", "simplest"] = "best",
+        blend: int | None = None,
+        confidence: float = 0.95,
+        db: str | PathLike[str] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.models = models
+        self.scorers = scorers
+        self.strategies = strategies
+        self.params = params
+        self.plugins = plugins
+        self.text = text
+        self.categorical = categorical
+        self.keep = keep
+        self.stop_words = stop_words
+        self.metric = metric
+        self.positive = positive
+        self.trials = trials
+        self.time_limit = time_limit
+        self.outer = outer
+        self.inner = inner
+        self.search_rows = search_rows
+        self.select = select
+        self.blend = blend
+        self.confidence = confidence
+        self.db = db
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Estimates the error by nested cross-validation, then searches and fits on all rows.
+
+        X is an array, a DataFrame or a sparse matrix. Rows that share a value of `groups` stay
+        on one side of every split.
+        """
+        target = str(getattr(y, "name", None) or "y")
+        validate_data(self, X, y, skip_check_array=True)
+        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
+        y = _complete(column_or_1d(y, warn=True), "y")
+        check_consistent_length(X, y, groups)
+        table, recipe, notices = from_python(
+            X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
+        )
+        codes = None if groups is None else _numbered(_complete(groups, "groups"))[1]
+        dataset = Dataset(table, *self._target(y), codes, target)
+
+        workers = Workers(1 if self.n_jobs is None else self.n_jobs)
+        plugins = self.plugins if isinstance(self.plugins, list | tuple) else [self.plugins]
+        registry = Registry.load(plugin for plugin in plugins if plugin is not None)
+        plan = make_plan(dataset, self._settings(), registry, workers)
+        job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)))
+        database = None if self.db is None else open_database(self.db, create=True)
+        self._recipe = recipe
+        self._keep_results(run_job(job, database))
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_predictor")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
+        """The engine's y, and its classes."""
+        raise NotImplementedError
+
+    def _settings(self) -> Settings:
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return Settings(
+            models=_names(self.models),
+            scorers=_names(self.scorers),
+            strategies=_names(self.strategies),
+            params={
+                plugin: {name: _plain(value) for name, value in values.items()}
+                for plugin, values in (self.params or {}).items()
+            },
+            keep=_names(self.keep),
+            stop_words=_names(self.stop_words),
+            metric=self.metric,
+            positive=None if self.positive is None else str(self.positive),
+            trials=_plain(self.trials),
+            time_limit=_plain(self.time_limit),
+            outer=str(self.outer),
+            inner=_plain(self.inner),
+            search_rows=_plain(self.search_rows),
+            select=self.select,
+            blend=_plain(self.blend),
+            confidence=_plain(self.confidence),
+            seed=int(seed),
+        )
+
+    def _keep_results(self, finished: Finished) -> None:
+        outcome, search, final = finished.outcome, finished.search, finished.final
+        winners = tuple(search.trials[number] for number in search.winners)
+        self._predictor = final.predictor
+        self.run_ = finished.run
+        self.estimates_ = estimates_document(outcome.estimates)
+        self.baseline_ = dict(outcome.baseline)
+        self.verdict_ = outcome.verdict
+        self.families_ = [asdict(standing) for standing in outcome.standings]
+        self.model_ = model_document(
+            Choice(winners, search.features, search.threshold, final.training, final.inner)
+        )
+        self.warnings_ = [asdict(notice) for notice in outcome.notices]
+        for notice in outcome.notices:
+            logging.getLogger("automl_core").warning(notice.message)
+
+    def _answers(self, X: Any) -> tuple[Targets, Any]:
+        """A DataFrame's columns are matched by name, and an array's by position."""
+        check_is_fitted(self)
+        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
+        table = from_python(X, self._recipe, needed=self._predictor.needed)[0]
+        predicted, probabilities = self._predictor.predict(table)
+        return predicted, probabilities
+
+    def _checked_array(self, X: Any, reset: bool) -> Any:
+        return validate_data(
+            self, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
+        )
+
+
+class AutoClassifier(ClassifierMixin, _AutoEstimator):  # type: ignore[misc]
+    """Searches for a classifier, and estimates its error on new rows.
+
+    The options are those of `automl search`; `outer=None` skips the estimate. After `fit`,
+    `estimates_["error"]` holds the nested estimate's `value`, `low` and `high`, and `model_`,
+    `baseline_`, `verdict_`, `families_` and `warnings_` are as `automl show --json` prints them.
+    """
+
+    def predict(self, X: Any) -> Targets:
+        """The likeliest class, unless the metric needed a threshold: see `model_["threshold"]`."""
+        codes = self._answers(X)[0]
+        return np.asarray(self.classes_[np.argsort(self._codes)[codes]])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes) probabilities, in the order of `classes_`."""
+        return np.asarray(self._answers(X)[1][:, self._codes])
+
+    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        labels, self._codes = _numbered(self.classes_)
+        return self._codes[positions], labels
+
+
+class AutoRegressor(RegressorMixin, _AutoEstimator):  # type: ignore[misc]
+    """Searches for a regression model, and estimates its error on new rows.
+
+    It has the options and results of `AutoClassifier`. Its headline is `estimates_["rmse"]`.
+    """
+
+    def predict(self, X: Any) -> Floats:
+        return self._answers(X)[0]
+
+    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
+        return np.asarray(y, dtype=float), ()
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return () if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _plain(value: Any) -> Any:
+    """A grid search hands over NumPy's numbers, which JSON cannot hold."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _complete(values: Any, name: str) -> Targets:
+    array = np.asarray(column_or_1d(values))
+    if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
+        raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
+    return array
+
+
+def _numbered(values: Targets) -> tuple[tuple[str, ...], Ints]:
+    """Sorted as text, as a file's labels and groups are, so that both give the same folds."""
+    labels, codes = np.unique(values.astype(str), return_inverse=True)
+    return tuple(labels.tolist()), codes

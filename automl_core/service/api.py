@@ -1,0 +1,103 @@
+"""The routes under /api. Their docstrings are the OpenAPI description."""
+
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Header, Query, Response
+from fastapi.responses import HTMLResponse
+
+from automl_core.data.options import ReadOptions
+from automl_core.records import Document, Settings
+from automl_core.runs.documents import trial_document
+from automl_core.service.forms import NewRows, NewRun, upload_of
+from automl_core.service.service import Served, find
+from automl_core.store.query import run_query
+from automl_core.store.trials import Order, list_trials
+
+Limit = Annotated[int, Query(ge=1, le=1000, description="A shorter page is the last one.")]
+Offset = Annotated[int, Query(ge=0, le=10**9, description="How many entries to skip.")]
+MULTIPART = "multipart/form-data"
+
+router = APIRouter(
+    prefix="/api",
+    responses={"4XX": {"description": '`{"detail": "The cause, then the mend."}`'}},
+    generate_unique_id_function=lambda route: route.name,
+)
+
+
+@router.post("/runs", status_code=202)
+def start_run(
+    service: Served, form: Annotated[NewRun, Form(media_type=MULTIPART)], response: Response
+) -> Document:
+    """Check a table and queue its search. The answer is the new run; a full queue gives 503."""
+    run = service.start(upload_of(form.file), form.as_record(ReadOptions), form.as_record(Settings))
+    response.headers["Location"] = f"/api/runs/{run}"
+    return service.summary(run)
+
+
+@router.get("/runs")
+def get_runs(service: Served, limit: Limit = 100, offset: Offset = 0) -> list[Document]:
+    """Runs, newest first, as `automl runs --json` prints them."""
+    return service.runs(limit, offset)
+
+
+@router.get("/runs/{run}")
+def get_run(service: Served, run: int) -> Document:
+    """A run as `automl show --json` prints it. `searches` counts its progress.
+
+    `status` is queued, running, complete, cancelled, failed (`error` says why), or unfinished
+    for a run that was started elsewhere and interrupted.
+    """
+    return service.summary(run)
+
+
+@router.post("/runs/{run}/cancel")
+def cancel_run(service: Served, run: int) -> Document:
+    """Stop a run, or take it from the queue. Its finished searches stay stored."""
+    service.cancel(run)
+    return service.summary(run)
+
+
+@router.get("/runs/{run}/trials")
+def get_trials(
+    service: Served, run: int, sort: Order = "search", limit: Limit = 100, offset: Offset = 0
+) -> list[Document]:
+    """Trials as `automl trials --json` prints them. The winners' inner scores are optimistic."""
+    with service.reading() as connection:
+        number = find(connection, run).id
+        trials = list_trials(connection, number, order=sort, limit=limit, offset=offset)
+    return [trial_document(trial) for trial in trials]
+
+
+@router.get("/estimates")
+def get_estimates(service: Served, limit: Limit = 100, offset: Offset = 0) -> list[Document]:
+    """Nested estimates, newest run first: the rows of the `run_results` view."""
+    sql = f"SELECT * FROM run_results ORDER BY run_id DESC, metric LIMIT {limit} OFFSET {offset}"
+    with service.readers:
+        answer = run_query(service.database, sql)
+    return [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
+
+
+@router.post("/runs/{run}/predictions", responses={200: {"content": {"text/csv": {}}}})
+def predict(
+    service: Served,
+    run: int,
+    form: Annotated[NewRows, Form(media_type=MULTIPART)],
+    accept: Annotated[str, Header(include_in_schema=False)] = "",
+) -> Response:
+    """Predict new rows, as `automl predict --json` does, or as CSV with `Accept: text/csv`.
+
+    The `AutoML-Warnings` header holds a JSON list of any warnings about the rows.
+    """
+    csv = "text/csv" in accept
+    options = form.as_record(ReadOptions)
+    text, warnings = service.predict(run, upload_of(form.file), options, form.carry, csv)
+    brief = [warning | {"message": warning["message"][:300]} for warning in warnings[:5]]
+    headers = {"AutoML-Warnings": json.dumps(brief)}  # clients refuse long headers
+    return Response(text, headers=headers, media_type="text/csv" if csv else "application/json")
+
+
+@router.get("/runs/{run}/report", response_class=HTMLResponse)
+def get_report(service: Served, run: int) -> str:
+    """The page that `automl report` writes."""
+    return service.report(run)

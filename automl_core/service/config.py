@@ -1,0 +1,20 @@
+"""What the operator decides. No request can change any of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from automl_core.records import Workers
+
+MEGABYTE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Config:
+    db: str = field(repr=False)  # a URL may hold a password
+    token: str | None = field(repr=False)
+    uploads: Path
+    plugins: tuple[str, ...]
+    workers: Workers
+    max_queue: int  # searches, with the one that is running
+    max_upload: int  # megabytes
+    max_minutes: float  # for one search

@@ -1,0 +1,84 @@
+"""All that a request can ask for. Any other field is refused, so none names a path or a plugin.
+
+The fields are those of `ReadOptions` and `Settings`, which check their values.
+"""
+
+import re
+from dataclasses import fields
+from typing import Annotated, Any, Literal, TypeVar
+
+from fastapi import UploadFile
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from automl_core.data.options import ReadOptions
+from automl_core.records import Settings, Task
+from automl_core.service.uploads import Upload
+
+Record = TypeVar("Record", ReadOptions, Settings)
+
+MOST_REPEATS = 20  # each costs memory for every row, before the search's clock starts
+
+
+def _few_repeats(outer: str) -> str:
+    repeats = re.match(r"\s*(\d+)[xX×]", outer)
+    if repeats and int(repeats[1]) > MOST_REPEATS:
+        raise ValueError(f"this server allows at most {MOST_REPEATS} repeats")
+    return outer
+
+
+class Format(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_max_length=1000)
+
+    header: bool = True
+    encoding: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    quotes: bool = True
+    dates: Literal["dmy", "mdy"] | None = None
+    missing: list[str] = []
+
+    def as_record(self, record: type[Record]) -> Record:
+        names = {field.name for field in fields(record)}
+        values: dict[str, Any] = self.model_dump(include=names, exclude_none=True)
+        return record.load(values)
+
+
+class Search(Format):
+    target: str | None = None
+    task: Task | None = None
+    group: str | None = None
+    text: list[str] = []
+    categorical: list[str] = []
+    drop: list[str] = []
+    keep: list[str] = []
+    models: list[str] = []
+    scorers: list[str] = []
+    strategies: list[str] = []
+    metric: str | None = None
+    positive: str | None = None
+    trials: int | None = None
+    outer: Annotated[str, AfterValidator(_few_repeats)] = Settings.outer
+    inner: int | None = None
+    search_rows: int | None = None
+    select: Literal["best", "simplest"] = Settings.select
+    blend: int = Settings.blend
+    confidence: float = Settings.confidence
+    seed: int = Settings.seed
+
+
+class NewRun(Search):
+    """A table, and options of `automl search`. Repeat a field to give a list."""
+
+    file: UploadFile
+
+
+class NewRows(Format):
+    """A table, and options of `automl predict`."""
+
+    file: UploadFile
+    carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
+
+
+def upload_of(file: UploadFile) -> Upload:
+    return Upload(file.filename or "", file.file)

@@ -1,0 +1,75 @@
+"""Checking the operator's choices, and listening."""
+
+import multiprocessing
+import socket
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+
+import uvicorn
+from filelock import FileLock, Timeout
+
+from automl_core.errors import AutoMLError
+from automl_core.service import work
+from automl_core.service.app import make_app
+from automl_core.service.children import Child
+from automl_core.service.config import Config
+from automl_core.service.guards import is_loopback
+from automl_core.service.service import CHORE_SECONDS, Service
+
+SHORTEST_TOKEN = 16
+
+
+def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) -> None:
+    """Answers requests until a signal ends it. `ready` is given the server's URL."""
+    _check_token(config.token, host)
+    with _listen(host, port) as listener, _hold(config):
+        Child(partial(work.prepare, config)).result(CHORE_SECONDS)
+        service = Service(config)
+        settings = uvicorn.Config(
+            make_app(service),
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=3,
+        )
+        name = f"[{host}]" if ":" in host else host
+        ready(f"http://{name}:{listener.getsockname()[1]}")
+        try:
+            uvicorn.Server(settings).run([listener])
+        finally:
+            service.queue.close()
+            for child in multiprocessing.active_children():
+                child.kill()
+
+
+def _check_token(token: str | None, host: str) -> None:
+    mend = "Set AUTOML_TOKEN to a long secret, such as the output of `openssl rand -hex 16`."
+    if token is None and not is_loopback(host):
+        raise AutoMLError(f"Other machines could reach {host!r}, so it needs a token. {mend}")
+    if token is not None and len(token) < SHORTEST_TOKEN:
+        raise AutoMLError(f"A token of under {SHORTEST_TOKEN} characters can be guessed. {mend}")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise AutoMLError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host, or choose "
+            "another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _hold(config: Config) -> AbstractContextManager[object]:
+    """Two servers with one folder would both resume its runs."""
+    config.uploads.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        return FileLock(config.uploads / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise AutoMLError(
+            f"Another server is using {config.uploads}. Stop it, or name another --uploads."
+        ) from None

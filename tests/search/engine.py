@@ -1,0 +1,63 @@
+"""Small datasets, and quick runs of the engine on them."""
+
+from functools import cache
+
+import numpy as np
+
+from automl_core.data.table import Dataset, Table
+from automl_core.plugin.registry import Registry
+from automl_core.records import Settings, Workers
+from automl_core.search.nested import run_search, run_searches
+from automl_core.search.plan import FINAL, make_plan
+from automl_core.stats.outcome import summarise
+
+FIRST = (1, 1)
+QUICK = {"trials": 3, "outer": "1x3", "inner": 2, "blend": 1}
+LINEAR = {"models": ("l2_logistic",), "scorers": ("f_test",), "strategies": ("all", "top_k")}
+
+
+def dataset(X, y, groups=None, **other_columns):
+    """The columns of X are x00, x01, ... Whole numbers in y are classes."""
+    names = [f"x{j:02}" for j in range(X.shape[1])]
+    table = Table.build(len(y), numeric=(names, X), **other_columns)
+    classes = tuple("abcdefgh"[: y.max() + 1]) if y.dtype.kind == "i" else ()
+    return Dataset(table, y, classes, groups)
+
+
+def signal(rows=60, columns=5, classes=2, shift=2.0, seed=0):
+    """X and y. Only the first column tells of y; with no classes, y is a number."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % classes if classes else rng.normal(size=rows)
+    X = rng.normal(size=(rows, columns))
+    X[:, 0] += shift * y
+    return X, y
+
+
+@cache
+def built_ins():
+    return Registry.load()
+
+
+def plan_for(data, plugins=(), **settings):
+    registry = Registry.load(plugins) if plugins else built_ins()
+    return make_plan(data, Settings(**QUICK | settings), registry)
+
+
+def search(data, fold=FINAL, plugins=(), **settings):
+    return run_search(plan_for(data, plugins, **settings), data, fold)
+
+
+def run(data, plugins=(), jobs=1, **settings):
+    """The outcome, and the searches: the outer folds' in order, then the final one."""
+    plan = plan_for(data, plugins, **settings)
+    results = list(run_searches(plan, data, Workers(jobs)))
+    results.sort(key=lambda result: plan.folds.index((result.repeat, result.fold)))
+    return summarise(results, data.classes, plan.settings), results
+
+
+def winner(result):
+    return result.trials[result.winners[0]]
+
+
+def failures(results):
+    return {trial.failure for result in results for trial in result.trials if trial.failure}

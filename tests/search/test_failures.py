@@ -1,0 +1,91 @@
+"""A plugin that fails costs its own trials, and says why."""
+
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from automl_core.errors import AutoMLError
+from automl_core.plugin import FeatureScorer, Model, SearchStrategy
+from automl_core.search.predictor import Predictor
+from search.engine import built_ins, dataset, failures, run, search, signal, winner
+
+DATA = dataset(*signal(shift=4))
+
+
+def model(**methods):
+    return Model(name="bad", build=lambda params: type("Bad", (GaussianNB,), methods)())
+
+
+def answering(row):
+    return model(predict_proba=lambda self, X: np.tile(row, (len(X), 1)))
+
+
+def scorer(score):
+    return FeatureScorer(
+        name="bad", prepare=lambda rows: lambda candidates, given: score(candidates)
+    )
+
+
+def strategy(*subsets):
+    return SearchStrategy(name="bad", search=lambda score, n_features, max_size: subsets)
+
+
+@pytest.mark.parametrize(
+    ("plugin", "cause"),
+    [
+        (model(fit=lambda self, X, y: 1 / 0), "ZeroDivisionError"),
+        (model(fit=lambda self, X, y: X.fill(0)), "read-only"),
+        (answering([np.nan, 1]), "NaN"),
+        (answering([0.7, 0.7]), "do not sum to 1"),
+        (answering([-1, 2]), "negative"),
+        (answering([1]), "shape"),
+        (scorer(lambda candidates: 1 / 0), "ZeroDivisionError"),
+        (scorer(lambda candidates: candidates * np.nan), "NaN"),
+        (scorer(lambda candidates: [1.0]), "shape"),
+        (strategy(), "must yield subsets"),
+        (strategy([0, 0]), "must yield subsets"),
+        (strategy([5]), "must yield subsets"),
+        (strategy([-1]), "must yield subsets"),
+    ],
+)
+def test_a_failed_trial_keeps_its_message_and_the_search_goes_on(plugin, cause):
+    names = {"models": ("shared_gaussian_nb",), "scorers": ("f_test",), "strategies": ("top_k",)}
+    kind = {"model": "models", "scorer": "scorers", "strategy": "strategies"}[plugin.kind]
+    names[kind] += ("bad",)
+    outcome, results = run(DATA, [plugin], **names, trials=8, outer="1x2")
+    assert failures(results)
+    assert all("bad" in failure and cause in failure for failure in failures(results))
+    assert {winner(result).candidate.model for result in results} == {"shared_gaussian_nb"}
+    assert outcome.verdict == "beats_baseline"
+    [notice] = outcome.notices
+    assert (notice.code, cause in notice.message) == ("failed_trials", True)
+
+
+def test_a_run_in_which_every_trial_fails_fails_clearly():
+    with pytest.raises(AutoMLError, match=r"Every trial failed.*bad.*NaN"):
+        run(DATA, [answering([np.nan, 1])], models=("bad",))
+
+
+def test_a_winner_that_fails_on_all_the_rows_is_named():
+    fragile = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if len(y) < 60 else 1 / 0)
+    with pytest.raises(AutoMLError, match=r"winning model \(bad\).*ZeroDivisionError"):
+        search(DATA, plugins=[fragile], models=("bad",))
+
+
+def test_a_plugin_s_warning_is_reported_once():
+    def fit(self, X, y):
+        warnings.warn("Did not converge.\nAdvice follows.", stacklevel=1)
+        return GaussianNB.fit(self, X, y)
+
+    outcome, _ = run(DATA, [model(fit=fit, dump=lambda self: {})], models=("bad",))
+    assert [notice.message for notice in outcome.notices] == ["Did not converge."]
+
+
+def test_a_model_that_cannot_be_stored_does_not_cost_the_estimate():
+    outcome, results = run(DATA, [model(dump=lambda self: {"w": np.nan})], models=("bad",))
+    assert outcome.verdict == "beats_baseline"
+    assert "could not be stored" in outcome.notices[0].message
+    with pytest.raises(AutoMLError, match="could not be stored"):
+        Predictor.load(results[-1].final.document, built_ins())

@@ -1,0 +1,157 @@
+"""Rewriting an outer fold's held-out rows must change nothing that the fold learns.
+
+To add a step that learns, give `STEPS` the settings that use it and a variant of it that leaks.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from automl_core.data.encoding import Encoder
+from automl_core.search import choice, nested
+from automl_core.search.nested import run_search
+from automl_core.stats.metrics import squared_errors
+from automl_plugins.bayes.pairs import Pairwise
+from automl_plugins.linear.bases import Polynomial, Radial
+from search.engine import FIRST, dataset, plan_for
+
+ROWS = 72
+PROBES = 4  # held-out rows whose cells stay, so that their predictions must stay too
+
+
+def table_with(text, rewritten=()):
+    rng = np.random.default_rng(0)
+    y = (np.arange(ROWS) % 3 == 0).astype(int)
+    X = rng.normal(size=(ROWS, 4)) + np.outer(y, [1.5, 1, 0, 0])
+    X[:, 1] += 0.6 * X[:, 0]
+    X[::7, 3] = np.nan
+    colours = [("red", "green", "blue")[at] for at in y + rng.integers(2, size=ROWS)]
+    notes = [" ".join(f"w{word}" for word in 3 * label + rng.integers(9, size=5)) for label in y]
+    for row in rewritten:
+        y[row] = 1 - y[row]
+    for row in rewritten[PROBES:]:
+        X[row] = rng.normal(size=4) * [9, 9, 0, 0] + rng.choice([-9, 9]) * np.array([0, 0, 1, 1])
+        colours[row], notes[row] = "amber", f"aardvark w3 w{row}"
+    words = {"note": notes} if text else None
+    return dataset(X + 50, y, categorical={"colour": colours}, text=words)  # counts are positive
+
+
+def encoder_leak(*fields):
+    def leak(patch, data, held_out):
+        fit = Encoder.fit
+
+        def partly_on_every_row(table, *rest):
+            everything = fit(data.table, *rest)
+            return replace(fit(table, *rest), **{f: getattr(everything, f) for f in fields})
+
+        patch(Encoder, "fit", partly_on_every_row)
+
+    return leak
+
+
+def basis_leak(basis):
+    def leak(patch, data, held_out):
+        fit, X = basis.fit, Encoder.fit(data.table, "standardised").transform(data.table)
+        patch(basis, "fit", lambda self, own, strata: fit(self, X[:, : own.shape[1]], data.y))
+
+    return leak
+
+
+def pairs_leak(patch, data, held_out):
+    pick, X = Pairwise._most_dependent, Encoder.fit(data.table, "bins").transform(data.table)
+
+    def on_every_row(self, own, y):
+        return pick(self, np.minimum(X, self.widths - 1), data.y)
+
+    patch(Pairwise, "_most_dependent", on_every_row)
+
+
+def threshold_leak(patch, data, held_out):
+    patch(nested, "choose_weights", lambda *_: 1 / np.bincount(data.y))
+
+
+def choice_leak(among, count):
+    """Picks the trials that do best on the held-out rows."""
+
+    def leak(patch, data, held_out):
+        test = data.take(held_out)
+
+        def winners(tuning, *_):
+            def loss(trial):
+                output = tuning.bench.predict(tuning.bench.fit(trial.candidate), test.table)
+                return squared_errors(test.y, output).mean()
+
+            return sorted(among(tuning), key=loss)[:count]
+
+        patch(choice, "winners", winners)
+
+    return leak
+
+
+def search_leak(patch, data, held_out):
+    tune = nested.tune
+    patch(nested, "tune", lambda train, *rest: tune(data, *rest))
+
+
+def only(*models, **settings):
+    return {"models": models, "strategies": ("all",)} | settings
+
+
+SELECTING = {
+    "models": ("l2_logistic",),
+    "scorers": ("f_test", "mutual_information", "cv_accuracy"),
+    "strategies": ("top_k", "forward", "backward"),
+    "trials": 10,
+}
+STEPS = {
+    "scaling": (only("l2_logistic"), encoder_leak("numeric")),
+    "levels": (only("gaussian_nb", "multinomial_nb"), encoder_leak("levels")),
+    "vocabulary": (only("multinomial_nb", text=True), encoder_leak("known", "weights")),
+    "term weights": (only("l2_logistic", text=True), encoder_leak("known", "weights")),
+    "bins": (only("categorical_nb"), encoder_leak("numeric")),
+    "pairs": (only("pairwise_nb", params={"pairwise_nb": {"count": 1}}), pairs_leak),
+    "landmarks": (
+        only("l2_logistic_rbf", params={"l2_logistic_rbf": {"landmarks": 10}}),
+        basis_leak(Radial),
+    ),
+    "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
+    "temperature": (only("mixed_nb", trials=6), choice_leak(lambda tuning: tuning.ranked(), 1)),
+    "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
+    "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(choice.champions, 2)),
+    "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
+    "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
+    "features": (SELECTING, search_leak),
+}
+
+
+def before_and_after(settings, leak=lambda patch, data, held_out: None):
+    """All that the first fold learns, from the table and from the table rewritten."""
+    settings = dict(settings)
+    table = partial(table_with, settings.pop("text", False))
+    plan = plan_for(table(), **settings)
+    held_out = plan.split(FIRST)[1]
+    for data in (table(), table(held_out)):
+        with pytest.MonkeyPatch.context() as patcher:
+            leak(patcher.setattr, data, held_out)
+            result = run_search(plan, data, FIRST)
+        assert [trial.failure for trial in result.trials if trial.failure] == []
+        predictions = {"winners": result.held_out, **result.families}
+        probes = {
+            name: (own.probabilities[:PROBES].round(12).tolist(), own.predicted[:PROBES].tolist())
+            for name, own in predictions.items()
+        }
+        yield result.trials, result.winners, result.features, result.threshold, probes
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_rewriting_held_out_rows_changes_nothing_that_is_learned(step):
+    before, after = before_and_after(STEPS[step][0])
+    assert before == after
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_rewriting_held_out_rows_catches_a_leak(step):
+    before, after = before_and_after(*STEPS[step])
+    assert before != after

@@ -1,0 +1,118 @@
+"""What is decided, and refused, before any work."""
+
+import numpy as np
+import pytest
+
+from automl_core.errors import AutoMLError
+from automl_core.plugin import Model
+from automl_core.search.plan import FINAL, make_plan
+from search.engine import LINEAR, built_ins, dataset, plan_for, signal
+
+X, Y = signal()
+TABLES = {
+    "two": dataset(X, Y),
+    "three": dataset(*signal(classes=3)),
+    "number": dataset(*signal(classes=0)),
+    "text": dataset(X, Y, text={"note": ["some words"] * len(Y)}),
+    "tiny": dataset(*signal(rows=9)),
+    "one class": dataset(X, np.zeros_like(Y)),
+    "no features": dataset(X[:, :0], Y),
+    "few groups": dataset(X, Y, np.arange(len(Y)) % 3),
+}
+
+
+def fixing(model, **params):
+    return {"models": (model,), "params": {model: params}}
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "message"),
+    [
+        ("tiny", {}, "Too few rows"),
+        ("one class", {}, "only one class, 'a'"),
+        ("no features", {}, "No feature is left"),
+        ("few groups", {}, "Too few groups"),
+        ("two", {"models": ("l2_logistc",)}, "Did you mean 'l2_logistic'"),
+        ("two", {"models": ("f_test",)}, "no model 'f_test'"),
+        ("two", {"models": ("ridge",)}, "it does regression, and this is classification"),
+        ("two", {"models": ("multinomial_nb",)}, "negative values"),
+        ("text", {"models": ("gaussian_nb",)}, "no text or sparse columns"),
+        ("number", {"scorers": ("t_test",)}, "scorer 't_test' does not suit"),
+        ("two", {"scorers": ("f_test",), "strategies": ("forward",)}, "a conditional scorer"),
+        ("two", {"scorers": ("f_test",), "strategies": ("all",)}, "of no use to all"),
+        ("two", {"metric": "rmse"}, "this is classification"),
+        ("two", {"metric": "sensitivity"}, "ignoring one class"),
+        ("two", {"metric": "acu"}, "Did you mean 'auc'"),
+        ("two", {"positive": "z"}, "no class 'z'"),
+        ("three", {"positive": "a"}, "exactly two classes"),
+        ("two", {"keep": ("x0",)}, "no feature to keep named 'x0'"),
+        ("text", {"keep": ("note",)}, "cannot take the text column"),
+        ("two", {"trials": 0}, "--trials must be"),
+        ("two", {"inner": 1}, "--inner must be"),
+        ("two", {"seed": -1}, "--seed must be"),
+        ("two", {"confidence": np.nan}, "--confidence must"),
+        ("two", {"time_limit": np.inf}, "--time-limit must"),
+        ("two", {"select": "simplest", "blend": 2}, "Use one of them"),
+        ("two", {"outer": "holdout:0.001"}, "1 to hold out"),
+        ("two", {"outer": "5000x10"}, "50,000 searches"),
+        ("two", {**LINEAR, "params": {"ridge": {"lambda": 1}}}, "not a model or scorer of this"),
+        ("two", fixing("l2_logistic", lamda=1), "Did you mean 'lambda'"),
+        ("two", fixing("l2_logistic", **{"lambda": 0}), "must be a positive number"),
+        ("two", fixing("gaussian_nb", smoothing="much"), "smoothing must be a"),
+        ("two", fixing("pairwise_nb", pairs="x00+age"), "'age', which is not a feature"),
+        ("two", fixing("pairwise_nb", pairs="x00+x01,x01+x02"), "'x01' twice"),
+        ("two", fixing("pairwise_nb", pairs="x00"), "takes pairs such as"),
+        ("two", {"scorers": ("t_test",), "params": {"t_test": {"reference": "z"}}}, "not a class"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_reason(table, settings, message):
+    with pytest.raises(AutoMLError, match=message):
+        plan_for(TABLES[table], **settings)
+
+
+@pytest.mark.parametrize("table", ["two", "three", "number", "text"])
+def test_the_default_search_holds_only_what_suits_the_table(table):
+    data = TABLES[table]
+    space = plan_for(data).space
+    assert {"baseline"} < set(space.models)
+    for record in (*space.models.values(), *space.scorers.values()):
+        assert data.task in record.tasks
+        assert record.sparse or table != "text"
+        assert record.input != "counts"
+
+
+def test_a_plugin_joins_the_default_search_unless_it_opts_out():
+    plugins = [
+        Model(name="always", build=print),
+        Model(name="never", build=print, default=False),
+        Model(name="on_large", build=print, default=lambda shape: shape.rows > 60),
+        Model(name="on_small", build=print, default=lambda shape: shape.rows <= 60),
+    ]
+    searched = set(plan_for(TABLES["two"], plugins).settings.models)
+    assert searched - set(built_ins().models) == {"always", "on_small"}
+
+
+@pytest.mark.parametrize(
+    ("outer", "sizes", "warned"),
+    [
+        ("2x3", [20] * 6, []),
+        ("1x40", [2] * 30, ["fewer_folds"]),
+        ("loo", [1] * 60, ["leave_one_out"]),
+        ("holdout:0.25", [15], []),
+        ("none", [], []),
+    ],
+)
+def test_each_scheme_holds_out_its_rows(outer, sizes, warned):
+    plan = plan_for(TABLES["two"], outer=outer)
+    assert [len(plan.split(fold)[1]) for fold in plan.folds] == [*sizes, 0]
+    assert plan.folds[-1] == FINAL
+    assert [notice.code for notice in plan.notices] == warned
+
+
+def test_a_time_limit_becomes_a_number_of_trials_that_repeats_the_run():
+    data = TABLES["two"]
+    short, long = (plan_for(data, **LINEAR, trials=50, time_limit=s) for s in (1e-9, 1e9))
+    assert short.settings.trials < long.settings.trials == 50
+    assert "Even that will take longer" in short.notices[-1].message
+    assert "--trials 50" in long.notices[-1].message
+    assert make_plan(data, short.settings, built_ins()).settings == short.settings

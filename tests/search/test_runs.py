@@ -1,0 +1,186 @@
+"""Whole runs, on awkward tables and with each option."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from automl_core.search.predictor import Predictor
+from automl_core.stats.metrics import METRICS
+from search.engine import FIRST, LINEAR, built_ins, dataset, failures, run, search, signal, winner
+
+CLASSES_ONLY = [name for name, m in METRICS.items() if m.selectable and m.task == "classification"]
+QUICK_MODELS = [name for name, m in built_ins().models.items() if "scikit" not in m.summary]
+
+
+def awkward(classes):
+    """With a constant, an empty and a gappy column, levels of one row, and a class of one row."""
+    X, y = signal(45, 4, classes and classes - 1, shift=4)
+    X[:, 1], X[:, 2], X[::3, 3] = 7, np.nan, np.nan
+    if classes:
+        y = y + 1
+        y[0] = 0
+    levels = {"colour": [f"once{i}" if i < 9 else "red" for i in range(45)], "void": [None] * 45}
+    return dataset(X + 20, y, categorical=levels)
+
+
+def assert_sound(outcome, results):
+    assert failures(results) == set()
+    assert outcome.notices == ()
+    for estimate in outcome.estimates.values():
+        assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
+
+
+@pytest.mark.parametrize("name", [name for name in QUICK_MODELS if name != "baseline"])
+def test_each_model_copes_with_an_awkward_table(name):
+    data = awkward(3 if "classification" in built_ins().models[name].tasks else 0)
+    outcome, results = run(data, models=(name,), trials=2, outer="1x2")
+    assert_sound(outcome, results)
+    assert {standing.model for standing in outcome.standings} == {"baseline", name}
+
+
+@pytest.mark.parametrize("name", built_ins().scorers)
+def test_each_scorer_copes_with_an_awkward_table(name):
+    outcome, results = run(awkward(3), models=("mixed_nb",), scorers=(name,), trials=8, outer="1x2")
+    assert_sound(outcome, results)
+    assert all(name in {trial.candidate.scorer for trial in r.trials} for r in results)
+
+
+def test_a_class_that_training_lacks_gets_no_probability():
+    _, results = run(awkward(3), **LINEAR)
+    [fold] = [r.held_out for r in results if r.held_out and 0 in r.held_out.actual]
+    assert (fold.probabilities[:, 0] == 0).all()
+    assert np.mean(fold.predicted == fold.actual) > 0.8
+
+
+def test_training_rows_of_one_class_predict_that_class():
+    X, _ = signal(20)
+    outcome, results = run(dataset(X, (np.arange(20) == 0).astype(int)), **LINEAR)
+    assert_sound(outcome, results)
+    [fold] = [r.held_out for r in results if r.held_out and 1 in r.held_out.actual]
+    assert (fold.probabilities == [1, 0]).all()
+
+
+def test_a_table_of_constants_does_not_beat_the_baseline():
+    outcome, results = run(dataset(np.ones((30, 2)), np.arange(30) % 2), trials=8, outer="1x2")
+    assert_sound(outcome, results)
+    assert outcome.verdict == "not_shown"
+
+
+@pytest.mark.parametrize(("outer", "rows"), [("2x3", 24), ("loo", 24), ("holdout:0.5", 12)])
+def test_each_scheme_gives_an_estimate(outer, rows):
+    data = dataset(*signal(24, 2, shift=8))
+    outcome, results = run(data, models=("shared_gaussian_nb",), trials=1, outer=outer)
+    assert_sound(outcome, results)
+    assert (outcome.verdict, np.sum(outcome.confusion)) == ("beats_baseline", rows)
+    assert outcome.estimates["auc"].value == 1
+
+
+def test_no_outer_folds_give_a_model_and_no_estimate():
+    outcome, [final] = run(dataset(*signal()), **LINEAR, outer="none")
+    assert (outcome.estimates, outcome.verdict) == ({}, "not_shown")
+    assert "x00" in final.features
+
+
+@pytest.mark.parametrize(
+    ("metric", "classes"),
+    [(m, classes) for m in CLASSES_ONLY for classes in (2, 3)]
+    + [(m, 0) for m in ("rmse", "mae", "r2")],
+)
+def test_the_metric_picks_the_winner_and_gives_the_verdict(metric, classes):
+    data = dataset(*signal(60, 3, classes, shift=4))
+    model = "shared_gaussian_nb" if classes else "ridge"
+    outcome, results = run(data, **LINEAR | {"models": (model,)}, metric=metric, outer="1x2")
+    assert_sound(outcome, results)
+    assert (outcome.metric, outcome.verdict) == (metric, "beats_baseline")
+    for result in results:
+        losses = [METRICS[metric].sign * trial.inner.value for trial in result.trials]
+        assert losses[result.winners[0]] == pytest.approx(min(losses), abs=1e-6)
+        assert {trial.metric for trial in result.trials} == {metric}
+        assert (result.threshold is not None) == (METRICS[metric].thresholded and classes == 2)
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_stored_threshold_is_the_one_that_decides(positive):
+    X, _ = signal(300, 2, shift=0)
+    y = (np.arange(300) % 10 == 0).astype(int)
+    data = dataset(X + y[:, None], y)
+    result = search(data, FIRST, **LINEAR, metric="balanced_accuracy", positive="ab"[positive])
+    fold = result.held_out
+    assert (
+        (fold.probabilities[:, positive] > result.threshold) == (fold.predicted == positive)
+    ).all()
+    answers = (fold.predicted, fold.probabilities.argmax(axis=1))
+    tuned, likeliest = (balanced_accuracy_score(fold.actual, answer) for answer in answers)
+    assert tuned > likeliest
+
+
+def test_simplest_takes_fewer_features_for_a_slightly_worse_score():
+    X, y = signal(120, 6)
+    X[:, 1:3] += 0.7 * y[:, None]
+    best, simplest = (
+        winner(search(dataset(X, y), **LINEAR, trials=12, inner=5, select=rule))
+        for rule in ("best", "simplest")
+    )
+    assert 0 < simplest.size < best.size
+    assert best.inner.value < simplest.inner.value < best.inner.high
+
+
+def test_a_kept_column_is_in_every_subset():
+    data = dataset(*signal(60, 8, shift=4), categorical={"Site": ["p", "q", "r"] * 20})
+    settings = {"models": ("mixed_nb",), "strategies": ("top_k", "forward"), "select": "simplest"}
+    _, results = run(data, **settings, keep=("site", "x05"), trials=8)
+    assert {result.features for result in results} == {("x00", "x05", "Site")}
+    assert min(t.candidate.k or 99 for result in results for t in result.trials) == 3
+
+
+def test_keeping_every_column_leaves_nothing_to_choose():
+    result = search(dataset(*signal(columns=2)), **LINEAR, keep=("x00", "x01"), trials=6)
+    assert (result.features, failures([result])) == (("x00", "x01"), set())
+
+
+def test_a_fixed_parameter_is_not_searched():
+    fixed = {"gaussian_nb": {"smoothing": 0, "temperature": 2}}
+    result = search(dataset(*signal()), models=("gaussian_nb",), params=fixed, trials=12)
+    tried = [t.candidate.params for t in result.trials if t.candidate.model == "gaussian_nb"]
+    assert len(tried) > 3
+    assert all(params == fixed["gaussian_nb"] for params in tried)
+
+
+def test_stop_words_are_never_features():
+    y = np.arange(40) % 2
+    notes = [("The good film", "a bad film")[label] for label in y]
+    data = dataset(np.empty((40, 0)), y, text={"note": notes})
+    result = search(data, models=("multinomial_nb",), strategies=("all",), stop_words=("THE", "a"))
+    assert result.features == ("note:bad", "note:film", "note:good")
+
+
+def test_a_search_on_a_sample_refits_on_every_row():
+    X, y = signal(200, 1, classes=0)
+    result = search(dataset(X, y), models=("baseline",), search_rows=20)
+    assert result.final.predictor.predict(dataset(X, y).table)[0] == pytest.approx(y.mean())
+    assert winner(result).inner != winner(search(dataset(X, y), models=("baseline",))).inner
+
+
+def test_a_blend_is_the_mean_of_its_members_and_survives_storage():
+    X, y = signal(120, 2, shift=1.5)
+    X[:, 1] *= 1 + y
+    data = dataset(X, y)
+    result = search(data, models=("gaussian_nb", "categorical_nb", "l2_logistic"), blend=3)
+    predictor = Predictor.load(json.loads(json.dumps(result.final.document)), built_ins())
+    outputs = [member.output(data.table, 2) for member in result.final.predictor.members]
+    assert len(outputs) == len(result.winners) > 1
+    assert predictor.predict(data.table)[1] == pytest.approx(np.mean(outputs, axis=0))
+
+
+def test_weights_are_in_the_units_of_the_columns():
+    X, _ = signal(80, 2)
+    X[:, 1] *= 1000
+    size = np.arange(80) % 2
+    y = 3 * X[:, 0] - 0.002 * X[:, 1] + 5 * size
+    data = dataset(X, y, categorical={"size": np.array(["small", "big"])[size]})
+    final = search(data, models=("ridge",), strategies=("all",)).final
+    weights = {weight.level or weight.feature: weight.value for weight in final.weights}
+    found = (weights["x00"], weights["x01"], weights["big"] - weights["small"])
+    assert found == pytest.approx((3, -0.002, 5), rel=0.01)

@@ -1,0 +1,109 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse as sp
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from automl_core import AutoClassifier, AutoMLError, AutoRegressor
+
+QUICK = {"trials": 2, "inner": 2, "outer": None}
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    dose, colour = rng.normal(size=60).round(3), rng.choice(["red", "blue"], 60)
+    return pd.DataFrame(
+        {
+            "dose": dose,
+            "noise": rng.normal(size=60).round(3),
+            "colour": colour,
+            "ward": np.arange(60) % 12,
+            "y": np.where(dose + (colour == "red") > 0.5, 10, 2),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [AutoClassifier(models="l2_logistic", **QUICK), AutoRegressor(models="ridge", **QUICK)],
+    ids=["classifier", "regressor"],
+)
+def test_scikit_learns_checks_pass(estimator):
+    results = check_estimator(estimator, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_it_works_in_pipelines_clones_and_grids(frame):
+    X, y = frame[["dose", "noise"]], frame["y"]
+    estimator = AutoClassifier(models=["gaussian_nb"], **QUICK)
+    assert cross_val_score(make_pipeline(StandardScaler(), clone(estimator)), X, y).mean() > 0.7
+    grid = GridSearchCV(estimator, {"trials": np.arange(1, 3)}, cv=2, error_score="raise")
+    assert grid.fit(X, y).best_score_ > 0.7
+
+
+def test_it_gives_the_commands_result(automl, frame):
+    frame.to_csv("data.csv", index=False)
+    flags = ["--trials=4", "--outer=2x3", "--inner=2", "--jobs=1", "--seed=3", "--json"]
+    shown = json.loads(automl("search", "data.csv", "--target=y", "--group=ward", *flags).stdout)
+    X = frame.drop(columns=["y", "ward"])
+    model = AutoClassifier(trials=4, outer="2x3", inner=2, random_state=3, db="automl.db")
+    model.fit(X, frame["y"], groups=frame["ward"])
+    assert model.estimates_ == shown["estimates"]
+    assert (model.model_, model.verdict_) == (shown["model"], shown["verdict"])
+    assert (model.baseline_, model.families_) == (shown["baseline"], shown["families"])
+    assert automl("predict", model.run_, "data.csv").stdout == automl("predict", 1, "data.csv").stdout
+
+
+def test_labels_keep_their_type_and_probabilities_follow_classes(frame):
+    X = frame[["dose", "colour"]]
+    model = pickle.loads(pickle.dumps(AutoClassifier(**QUICK).fit(X, frame["y"])))
+    assert model.classes_.tolist() == [2, 10]
+    assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == model.predict(X)).all()
+    assert (model.predict(X) == frame["y"]).mean() > 0.9
+    assert model.estimates_ == {}
+
+
+def test_a_frames_columns_are_matched_by_name(frame):
+    model = AutoClassifier(**QUICK).fit(frame[["dose", "colour"]], frame["y"])
+    expected = model.predict_proba(frame[["dose", "colour"]])
+    np.testing.assert_array_equal(model.predict_proba(frame.iloc[:, ::-1]), expected)
+    with pytest.raises(AutoMLError, match="'dose'"):
+        model.predict(frame[["colour"]])
+
+
+def test_a_regression_on_sparse_input_has_an_interval():
+    X = sp.random_array((80, 20), density=0.3, rng=0, format="csr")
+    y = 5 * X[:, [3]].toarray().ravel()
+    rmse = AutoRegressor(trials=3, outer=3).fit(X, y).estimates_["rmse"]
+    assert rmse["low"] <= rmse["value"] <= rmse["high"] < y.std() / 2
+
+
+def test_warnings_are_kept_and_logged(frame, caplog):
+    model = AutoClassifier(**QUICK).fit(frame[["dose"]].assign(copy=frame["y"]), frame["y"])
+    assert [warning["code"] for warning in model.warnings_] == ["near_copy_of_target"]
+    assert "'copy'" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["y", "groups"])
+def test_a_missing_label_or_group_is_refused(frame, name):
+    given = {"y": frame["colour"], "groups": frame["ward"]}
+    given[name] = given[name].where(frame.index != 7)
+    with pytest.raises(AutoMLError, match=f"Input {name} contains NaN"):
+        AutoClassifier(**QUICK).fit(frame[["dose"]], **given)
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, automl_core.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "click" in loaded
+    assert not {"numpy", "sqlalchemy", "sklearn", "rich", "optuna"} & set(loaded)
