@@ -137,9 +137,9 @@ def _differences(needs: Mapping[str, str]) -> str:
 @cache
 def _versions() -> dict[str, str]:
     from automl_core.plugin.registry import Registry
-    from automl_core.search.plan import _library_versions
+    from automl_core.search.plan import library_versions
 
-    return _library_versions() | Registry.load().origins
+    return library_versions() | Registry.load().origins
 
 
 def _unfit(who: str, cause: object) -> AutoMLError:

@@ -100,7 +100,7 @@ def make_plan(
         resolved,
         space,
         outer.assign(dataset, settings.seed),
-        _library_versions() | {name: registry.origins[name] for name in names},
+        library_versions() | {name: registry.origins[name] for name in names},
         frozenset(names) & registry.installed,
         tuple(notices),
     )
@@ -236,5 +236,5 @@ def _timed(plan: Plan, data: Dataset, asked: Settings, jobs: int) -> Plan:
 
 
 @cache
-def _library_versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
