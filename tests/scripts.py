@@ -1,0 +1,45 @@
+"""Runs shell scripts as a reader would, without paying for an interpreter at every command."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from automl_core.cli import main
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*"|(?:^|(?<=\s))#.*""", re.MULTILINE)
+_PLAIN = re.compile(r"(\s*automl( [\w ./:=,+-]*)?(\n|$))*\s*")
+
+
+def run_script(script):
+    """What it prints. If it holds only plain `automl` commands they run here, or else in bash."""
+    script = script.replace("\\\n", " ")
+    if _PLAIN.fullmatch(_QUOTED.sub("", script)):
+        return "".join(map(_automl, _commands(script)))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+def _commands(script):
+    pending = ""
+    for line in script.splitlines(keepends=True):
+        try:
+            words, pending = shlex.split(pending + line, comments=True), ""
+        except ValueError:  # a quotation goes on in the next line
+            pending += line
+            continue
+        if words:
+            yield words
+
+
+def _automl(words):
+    result = CliRunner().invoke(main, words[1:], catch_exceptions=False)
+    assert result.exit_code == 0, f"{shlex.join(words)}\n{result.output}"
+    return result.stdout
