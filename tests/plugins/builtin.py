@@ -1,0 +1,61 @@
+"""The built-ins as the engine meets them: records from the registry, and what those build."""
+
+import numpy as np
+from sklearn.model_selection import KFold
+
+from automl_core.plugin import Columns, TrainingRows
+from automl_core.plugin.registry import Registry
+
+REGISTRY = Registry.load()
+
+
+def columns(levels):
+    """Named x0, x1, ... A column with no levels is a quantity."""
+    return Columns(np.array([f"x{j}" for j in range(len(levels))]), np.array(levels))
+
+
+def estimator(name, task=None, levels=None, **params):
+    model = REGISTRY.models[name]
+    built = model.builder(task or model.tasks[0])({**model.options, **params})
+    if levels is not None:
+        built.set_columns(columns(levels))
+    return built
+
+
+def folds(rows):
+    return list(KFold(4, shuffle=True, random_state=0).split(np.arange(rows)))
+
+
+def scorer(name, X, y, levels=None, **options):
+    """The prepared scoring function. Whole numbers in y are classes."""
+    record = REGISTRY.scorers[name]
+    rows = TrainingRows(
+        X=X,
+        y=y,
+        classes=tuple("abcdefgh"[: y.max() + 1]) if y.dtype.kind == "i" else (),
+        groups=None,
+        columns=columns([0] * X.shape[1] if levels is None else levels),
+        options={**record.options, **options},
+        folds=lambda: folds(len(y)),
+    )
+    return record.prepare(rows)
+
+
+def quantities(classes, rows=60, width=6, seed=0):
+    """Standardised, correlated X, of which three columns tell of y. Classes are uneven."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, width)) + 0.7 * rng.normal(size=(rows, 1))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    latent = X[:, :3] @ [2, -1.5, 1] + rng.normal(size=rows)
+    if not classes:
+        return X, 40 + 7 * latent
+    cuts = np.quantile(latent, (np.arange(1, classes) / classes) ** 1.5)
+    return X, np.searchsorted(cuts, latent)
+
+
+def codes(classes, levels=(2, 3, 4, 3, 2), rows=120, seed=0):
+    """Coded X, in which each column repeats the class less often than the one before, and y."""
+    rng = np.random.default_rng(seed)
+    y = rng.choice(classes, rows, p=np.arange(1, classes + 1) / sum(range(classes + 1)))
+    telling = rng.random((rows, len(levels))) < np.linspace(0.6, 0, len(levels))
+    return np.where(telling, y[:, None] % levels, rng.integers(levels, size=telling.shape)), y

@@ -1,0 +1,155 @@
+"""The penalised models reach the optimum that an independent solver finds."""
+
+import numpy as np
+import pytest
+from scipy import sparse as sp
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+
+from plugins.builtin import REGISTRY, estimator, quantities
+
+NUDGE = 0.01  # small enough that no probability rounds to 0 or 1
+
+
+def table(shape, classes):
+    rows, width = {"wide": (30, 80), "tall": (900, 70), "sparse": (70, 90)}.get(shape, (80, 8))
+    X, y = quantities(classes, rows, width)
+    if shape == "sparse":
+        X[:, 3:] *= np.random.default_rng(1).random((rows, width - 3)) < 0.1
+        return sp.csr_array(np.maximum(X, 0)), y
+    if shape == "degenerate":
+        X[:, 3], X[:, 4], X[:, 5] = X[:, 0], 0, -X[:, 1]
+    if shape == "separable":
+        X[:, 3] = (y - y.mean()) / y.std()
+    return X, y
+
+
+def logistic_objective(X, y, strength, l1, weights):
+    """For (1 + columns, outputs) weights. One output is the second of two classes."""
+    scores = X @ weights[1:] + weights[0]
+    if weights.shape[1] == 1:
+        scores = np.column_stack([np.zeros(len(y)), scores])
+    logs = log_softmax(scores, axis=1)
+    misses = (np.exp(logs) - np.eye(logs.shape[1])[y])[:, -weights.shape[1] :] / len(y)
+    penalty = np.abs(weights[1:]).sum() if l1 else np.square(weights[1:]).sum() / 2
+    gradient = np.vstack([misses.sum(axis=0), X.T @ misses])
+    return strength * penalty - logs[np.arange(len(y)), y].mean(), gradient
+
+
+def weights_along_path(name, X, y):
+    """Each λ with its weights, read back from the path's predictions for one column at a time."""
+    values = REGISTRY.models[name].path.values
+    probes = NUDGE * np.eye(X.shape[1] + 1)[:, 1:]
+    probes = sp.csr_array(probes) if sp.issparse(X) else probes
+    path = estimator(name, **{"lambda": values[0]}).predict_path(X, y, probes, values)
+    for strength, output in zip(values, path, strict=True):
+        scores = output[:, None] if output.ndim == 1 else np.log(output)
+        if scores.shape[1] == 2:
+            scores = np.diff(scores)
+        weights = np.vstack([scores[0], (scores[1:] - scores[0]) / NUDGE])
+        if scores.shape[1] > 2:  # a softmax hides a shift, and the penalty decides it
+            centre = np.median if name.startswith("l1") else np.mean
+            weights -= centre(weights, axis=1, keepdims=True)
+        yield strength, weights
+
+
+def l1_optimum(X, y, strength, start):
+    """With each weight split into its positive and negative part, the problem is smooth."""
+
+    def joined(parts):
+        return np.subtract(*parts.reshape(2, *start.shape))
+
+    cost = np.full((2, *start.shape), strength)
+    cost[:, 0] = 0
+
+    def objective(parts):
+        loss, gradient = logistic_objective(X, y, 0, True, joined(parts))
+        slopes = np.stack([gradient, -gradient]) + cost
+        return (loss + cost.ravel() @ parts) / strength, slopes.ravel() / strength
+
+    parts = np.maximum([start, -start], 0).ravel()
+    options = {"ftol": 1e-15, "gtol": 1e-5}
+    bounds = [(0, None)] * len(parts)
+    return joined(minimize(objective, parts, jac=True, bounds=bounds, options=options).x)
+
+
+def stacked(fitted):
+    return np.vstack([np.atleast_1d(fitted.intercept_), np.atleast_2d(fitted.coef_).T])
+
+
+SHAPES = ["plain", "wide", "sparse", "degenerate", "separable"]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("shape", [*SHAPES, "tall"])
+def test_the_l2_logistic_path_reaches_scikit_learn_s_optimum(shape, classes):
+    X, y = table(shape, classes)
+    reference = LogisticRegression(solver="newton-cg", tol=1e-10, max_iter=500, warm_start=True)
+    for strength, weights in weights_along_path("l2_logistic", X, y):
+        best = stacked(reference.set_params(C=1 / (len(y) * strength)).fit(X, y))
+        found, least = (logistic_objective(X, y, strength, False, w)[0] for w in (weights, best))
+        assert found == pytest.approx(least, abs=1e-6), f"λ = {strength}"
+    assert np.abs(best[1:]).max() > 1
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_l1_logistic_path_reaches_a_general_solver_s_optimum(shape, classes):
+    X, y = table(shape, classes)
+    best, sizes = np.zeros((X.shape[1] + 1, 1 if classes == 2 else classes)), set()
+    for strength, weights in weights_along_path("l1_logistic", X, y):
+        best = l1_optimum(X, y, strength, best)
+        found, least = (logistic_objective(X, y, strength, True, w)[0] for w in (weights, best))
+        assert found == pytest.approx(least, abs=1e-6), f"λ = {strength}"
+        sizes.add(np.count_nonzero(best[1:]))
+    assert len(sizes) > 1
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("strength", [0.07, 0.004])
+def test_an_l1_fit_between_the_path_s_values_meets_the_optimality_conditions(classes, strength):
+    X, y = table("wide", classes)
+    fitted = estimator("l1_logistic", **{"lambda": strength}).fit(X, y)
+    misses = (fitted.predict_proba(X) - np.eye(classes)[y])[:, -len(fitted.coef_) :]
+    pull, used = -misses.T @ X / (len(y) * strength), fitted.coef_ != 0
+    assert 0 < used.mean() < 0.5
+    assert pull[used] == pytest.approx(np.sign(fitted.coef_[used]), abs=0.01)
+    assert np.abs(pull[~used]).max() < 1.01
+    assert misses.mean(axis=0) == pytest.approx(0, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["l1_logistic", "l2_logistic"])
+def test_the_intercept_is_not_penalised(name):
+    X, _ = quantities(2, rows=100)
+    fitted = estimator(name, **{"lambda": 1e6}).fit(X, (np.arange(100) < 10).astype(int))
+    assert fitted.predict_proba(X)[:, 1] == pytest.approx(0.1, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["ridge", "lasso"])
+@pytest.mark.parametrize("shape", ["plain", "wide", "sparse", "degenerate", "tall"])
+def test_the_least_squares_paths_reach_scikit_learn_s_optimum(name, shape):
+    X, y = table(shape, 0)
+    y = (y - y.mean()) / y.std()
+    plain = X.toarray() if sp.issparse(X) else X
+    lasso = Lasso(tol=1e-7, max_iter=10**6, warm_start=True, precompute=True)
+
+    def objective(weights, strength):
+        penalty = np.abs(weights[1:]) if name == "lasso" else weights[1:] ** 2 / 2
+        return np.mean((X @ weights[1:, 0] + weights[0] - y) ** 2) / 2 + strength * penalty.sum()
+
+    for strength, weights in weights_along_path(name, X, y):
+        reference = lasso.set_params(alpha=strength)
+        if name == "ridge":
+            reference = Ridge(alpha=len(y) * strength, solver="svd")
+        least = objective(stacked(reference.fit(plain, y)), strength)
+        assert objective(weights, strength) == pytest.approx(least, abs=1e-6), f"λ = {strength}"
+    assert least < 0.2
+
+
+@pytest.mark.parametrize("name", ["ridge", "lasso"])
+def test_the_units_of_the_target_do_not_change_what_lambda_means(name):
+    X, y = quantities(0)
+    grams, kilos = (estimator(name, **{"lambda": 0.1}).fit(X, y * unit) for unit in (1000, 1))
+    assert grams.predict(X) == pytest.approx(1000 * kilos.predict(X))
+    assert kilos.predict(X).mean() == pytest.approx(y.mean())
