@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from automl_core.errors import AutoMLError
+from automl_core.records import Settings
+from automl_core.stats.compare import compare
+from stats.held_out import ends, folds_of, noisy
+
+ROWS = np.arange(200)
+ACTUAL, FOLDS = ROWS % 2, ROWS % 5
+
+
+def standings(outputs, metric="error", folds=FOLDS):
+    procedures = {name: folds_of(ACTUAL, own, folds) for name, own in outputs.items()}
+    return compare(procedures, metric, ("a", "b"), Settings())
+
+
+def test_a_difference_takes_nadeau_and_bengio_s_interval():
+    poor, good = noisy(ACTUAL, 2, 3, repeats=2), noisy(ACTUAL, 2, 0.5, repeats=2, seed=1)
+    wrong = (poor.argmax(axis=2) != ACTUAL) * 1.0 - (good.argmax(axis=2) != ACTUAL)
+    gaps = np.ravel([wrong[:, fold == FOLDS].mean(axis=1) for fold in range(5)])
+    expected = stats.t.interval(0.95, 9, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 10 + 1 / 4))
+    best, other = standings({"poor": poor, "good": good})
+    assert (best.model, best.tied, ends(best.difference)) == ("good", True, (0, 0))
+    assert ends(other.difference) == pytest.approx(expected)
+    assert not other.tied
+
+
+@pytest.mark.parametrize("metric", ["error", "auc", "brier", "balanced_accuracy"])
+@pytest.mark.parametrize("folds", [FOLDS, ROWS, 0 * ROWS], ids=["folds", "loo", "holdout"])
+def test_equals_are_tied_and_a_worse_one_is_not(metric, folds):
+    noises = {"worse": 9, "one": 0.6, "other": 0.6}
+    outputs = {name: noisy(ACTUAL, 2, noises[name], seed=at) for at, name in enumerate(noises)}
+    found = standings(outputs, metric, folds)
+    assert [standing.tied for standing in found] == [True, True, False]
+    assert found[-1].model == "worse"
+
+
+def test_folds_that_lack_a_class_are_passed_over():
+    folds = np.where(ROWS < 40, 5 + ACTUAL, FOLDS)
+    outputs = {"one": noisy(ACTUAL, 2), "other": noisy(ACTUAL, 2, seed=1)}
+    low, high = ends(standings(outputs, "auc", folds)[1].difference)
+    assert -1 < low < high < 1
+
+
+@pytest.mark.parametrize(
+    ("actual", "folds"), [(ACTUAL, ROWS // 40), (1 - ACTUAL, FOLDS), (ACTUAL[:50], FOLDS[:50])]
+)
+def test_other_folds_or_rows_are_refused(actual, folds):
+    procedures = {
+        "one": folds_of(ACTUAL, noisy(ACTUAL, 2), FOLDS),
+        "other": folds_of(actual, noisy(actual, 2), folds),
+    }
+    with pytest.raises(AutoMLError, match="not scored on the same folds"):
+        compare(procedures, "error", ("a", "b"), Settings())

@@ -1,0 +1,40 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score, f1_score
+
+from automl_core.stats.decision import choose_weights, decide, threshold
+from stats.held_out import noisy
+
+SCORES = {
+    "balanced_accuracy": balanced_accuracy_score,
+    "macro_f1": partial(f1_score, average="macro"),
+}
+
+
+@pytest.mark.parametrize("metric", SCORES)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_threshold_is_the_best_of_all(metric, seed):
+    actual = (np.arange(80) % 5 == 0).astype(int)
+    risks = (noisy(actual, 2, seed=seed)[0, :, 1] ** 3).round(2)
+    output = np.column_stack([1 - risks, risks])
+    weights = choose_weights(metric, actual, output)
+    best = max(SCORES[metric](actual, risks > cut) for cut in np.unique(risks)[:-1])
+    assert SCORES[metric](actual, decide(output, weights)) == pytest.approx(best)
+    assert (decide(output, weights) == (risks > threshold(weights, 1))).all()
+    assert threshold(weights, 0) == pytest.approx(1 - threshold(weights, 1))
+
+
+def test_weights_lift_the_rare_ones_of_three_classes():
+    actual = np.minimum(np.arange(200) % 10, 2)
+    output = noisy(actual, 3, 0.5)[0] * np.bincount(actual)
+    weights = choose_weights("balanced_accuracy", actual, output)
+    weighted, plain = (balanced_accuracy_score(actual, decide(output, w)) for w in (weights, None))
+    assert weighted > plain + 0.2
+    assert threshold(weights, 1) is None
+
+
+def test_other_metrics_take_the_likeliest_class():
+    actual = np.arange(10) % 2
+    assert choose_weights("error", actual, noisy(actual, 2)[0]) is None

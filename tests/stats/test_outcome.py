@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from sklearn.metrics import confusion_matrix
+
+from automl_core.records import SearchResult, Settings
+from automl_core.stats.intervals import wilson
+from automl_core.stats.outcome import estimate_test, summarise
+from stats.held_out import ends, folds_of, labels, noisy
+
+ROWS = np.arange(100)
+ACTUAL = (ROWS % 5 == 0).astype(int)
+
+
+def outcome_of(actual, outputs, order=1, **settings):
+    results = [
+        SearchResult(fold.repeat, fold.fold, 75, (), (), (), None, (), 0.0, fold)
+        for fold in folds_of(actual, outputs, ROWS % 4)
+    ]
+    return summarise(results[::order], labels(outputs), Settings(**settings))
+
+
+def missing(events):
+    """Right in every row, but for this many of the 20 events."""
+    return np.eye(2)[ACTUAL * (5 * events <= ROWS)][None]
+
+
+@pytest.mark.parametrize(
+    ("events", "metric", "verdict"),
+    [
+        (2, None, "beats_baseline"),
+        (14, None, "not_shown"),  # 14% beats the majority's 20%, but its interval does not
+        (20, None, "not_shown"),
+        (2, "balanced_accuracy", "beats_baseline"),
+        (20, "balanced_accuracy", "not_shown"),
+    ],
+)
+def test_the_verdict_needs_the_whole_interval_to_beat_the_baseline(events, metric, verdict):
+    outcome = outcome_of(ACTUAL, missing(events), metric=metric)
+    assert (outcome.metric, outcome.verdict) == (metric or "error", verdict)
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(5, "beats_baseline"), (27, "not_shown")])
+def test_a_regression_is_judged_against_the_mean(noise, verdict):
+    outcome = outcome_of(ROWS * 1.0, noisy(ROWS, 0, noise))
+    assert outcome.estimates["rmse"].value < outcome.baseline["rmse"]
+    assert (outcome.metric, outcome.verdict, outcome.confusion) == ("rmse", verdict, ())
+
+
+def test_the_confusion_matrix_is_averaged_over_repeats():
+    outputs = noisy(ROWS % 3, 3, repeats=2)
+    expected = np.mean([confusion_matrix(ROWS % 3, own.argmax(axis=1)) for own in outputs], axis=0)
+    assert np.array_equal(outcome_of(ROWS % 3, outputs).confusion, expected)
+
+
+def test_the_order_in_which_folds_finish_changes_nothing():
+    outputs = noisy(ACTUAL, 2, repeats=2)
+    assert outcome_of(ACTUAL, outputs, order=-1) == outcome_of(ACTUAL, outputs)
+
+
+def test_a_test_file_takes_plain_wilson_at_the_run_s_confidence():
+    [output] = missing(7)
+    found = estimate_test(
+        ACTUAL, output.argmax(axis=1), output, ("a", "b"), Settings(confidence=0.8)
+    )
+    assert ends(found["error"]) == pytest.approx(ends(wilson(7, 100, 0.8)))
