@@ -5,18 +5,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import HTMLResponse
+from sqlalchemy import text
 
 from automl_core.data.options import ReadOptions
 from automl_core.records import Document, Settings
 from automl_core.runs.documents import trial_document
 from automl_core.service.forms import NewRows, NewRun, upload_of
 from automl_core.service.service import Served, find
-from automl_core.store.query import run_query
 from automl_core.store.trials import Order, list_trials
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="A shorter page is the last one.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many entries to skip.")]
 MULTIPART = "multipart/form-data"
+_ESTIMATES = text(
+    "SELECT * FROM run_results ORDER BY run_id DESC, metric LIMIT :limit OFFSET :offset"
+)
 
 router = APIRouter(
     prefix="/api",
@@ -72,10 +75,9 @@ def get_trials(
 @router.get("/estimates")
 def get_estimates(service: Served, limit: Limit = 100, offset: Offset = 0) -> list[Document]:
     """Nested estimates, newest run first: the rows of the `run_results` view."""
-    sql = f"SELECT * FROM run_results ORDER BY run_id DESC, metric LIMIT {limit} OFFSET {offset}"
-    with service.readers:
-        answer = run_query(service.database, sql)
-    return [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
+    with service.reading() as connection:
+        rows = connection.execute(_ESTIMATES, {"limit": limit, "offset": offset})
+        return [dict(row) for row in rows.mappings()]
 
 
 @router.post("/runs/{run}/predictions", responses={200: {"content": {"text/csv": {}}}})
@@ -91,10 +93,10 @@ def predict(
     """
     csv = "text/csv" in accept
     options = form.as_record(ReadOptions)
-    text, warnings = service.predict(run, upload_of(form.file), options, form.carry, csv)
+    body, warnings = service.predict(run, upload_of(form.file), options, form.carry, csv)
     brief = [warning | {"message": warning["message"][:300]} for warning in warnings[:5]]
     headers = {"AutoML-Warnings": json.dumps(brief)}  # clients refuse long headers
-    return Response(text, headers=headers, media_type="text/csv" if csv else "application/json")
+    return Response(body, headers=headers, media_type="text/csv" if csv else "application/json")
 
 
 @router.get("/runs/{run}/report", response_class=HTMLResponse)

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from automl_core.errors import AutoMLError
 from automl_core.service import api, guards, pages
+from automl_core.service.children import Crash
 from automl_core.service.config import MEGABYTE
 from automl_core.service.service import Service
 from automl_core.store.database import DatabaseError
@@ -62,6 +63,8 @@ async def _refusal(request: Request, error: Exception) -> Response:
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         message = " ".join(f"{_field(e['loc'])}: {e['msg']}." for e in error.errors()[:5])
+    elif isinstance(error, Crash):
+        status = 500
     elif isinstance(error, DatabaseError):
         status = 503
     elif isinstance(error, OSError):

@@ -22,6 +22,10 @@ else:  # children are copies of one process that has paid for the slow imports
     )
 
 
+class Crash(AutoMLError):
+    """The child ended with no answer. The fault is not the request's."""
+
+
 class Child(Generic[Result]):
     def __init__(self, call: Callable[[], Result]) -> None:
         self._answers, sender = _CONTEXT.Pipe(duplex=False)
@@ -39,7 +43,7 @@ class Child(Generic[Result]):
                 )
             answer = self._answers.recv()
         except EOFError:
-            raise AutoMLError(
+            raise Crash(
                 "The work ended abruptly, perhaps for lack of memory. Use a smaller table, or "
                 "see the server's log."
             ) from None

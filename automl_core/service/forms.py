@@ -62,7 +62,7 @@ class Search(Format):
     inner: int | None = None
     search_rows: int | None = None
     select: Literal["best", "simplest"] = Settings.select
-    blend: int = Settings.blend
+    blend: int | None = None
     confidence: float = Settings.confidence
     seed: int = Settings.seed
 

@@ -36,9 +36,9 @@ class Service:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.uploads = Uploads(config.uploads.resolve())
-        self.database = open_database(config.db)
+        self._database = open_database(config.db)
         # One process's overlapping reads share one SQLite lock, and would keep a writer out.
-        self.readers = threading.Semaphore(1 if self.database.engine.name == "sqlite" else 8)
+        self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
         self._chores = threading.Semaphore(CHORES_AT_ONCE)
         self._admitted = threading.Semaphore(CHORES_ADMITTED)
         with self.reading() as connection:
@@ -48,7 +48,7 @@ class Service:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self.readers, self.database.reading() as connection:
+        with self._readers, self._database.reading() as connection:
             yield connection
 
     def runs(self, limit: int, offset: int) -> list[Document]:

@@ -1,0 +1,85 @@
+"""`automl serve` in a process of its own, with a client for it."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+PLUGIN = Path(__file__).with_name("plugin.py")
+QUICK = {"target": "y", "trials": 3, "outer": "1x3", "inner": 2}
+LINEAR = {"models": "l2_logistic", "scorers": "f_test"}
+STALLING = {"models": "stalling", "strategies": "all"}
+
+
+def eventually(look):
+    """The first true answer of `look`."""
+    for _ in range(3000):
+        if answer := look():
+            return answer
+        time.sleep(0.1)
+    raise AssertionError("It never happened.")
+
+
+class Server(httpx.Client):
+    def __init__(self, folder, *flags, token=None):
+        self.folder, self.gate, self.log = folder, folder / "gate", folder / "log"
+        command = [sys.executable, "-m", "automl_core.cli", "serve", "--port", 0, "--jobs", 1]
+        own = {name: value for name, value in os.environ.items() if "AUTOML" not in name}
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [str(word) for word in [*command, "--plugin", PLUGIN, *flags]],
+                cwd=folder,
+                env=own | {"AUTOML_TOKEN": token or ""},
+                stderr=log,
+            )
+        super().__init__(
+            base_url=eventually(self._address),
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=300,
+            trust_env=False,
+        )
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"http://\S+(?=\s)", self.log.read_text())
+        return found and found[0]
+
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        self.process.terminate()
+        self.process.wait()
+        assert "Traceback" not in self.log.read_text()
+
+    def send_table(self, route, table, headers=None, **fields):
+        files = {"file": (table.name, table.read_bytes())}
+        return self.post(route, files=files, data=fields, headers=headers)
+
+    def start(self, table, **fields):
+        answer = self.send_table("/api/runs", table, **QUICK | (fields or LINEAR))
+        assert answer.status_code == 202, answer.text
+        return answer.json()["run"]
+
+    def stall(self, table):
+        """Starts a run that stops in its second search. Gives its number and its process."""
+        stalled = self.folder / "stalled"
+        stalled.write_text("")
+        self.gate.touch()
+        run = self.start(table, **STALLING)
+        return run, int(eventually(stalled.read_text))
+
+    def show(self, run):
+        return self.get(f"/api/runs/{run}").raise_for_status().json()
+
+    def finish(self, run, status="complete"):
+        eventually(lambda: self.show(run)["status"] not in ("queued", "running"))
+        shown = self.show(run)
+        assert shown["status"] == status, shown["error"]
+        return shown
+
+    def stored(self):
+        """What a refused request must leave as it was."""
+        return len(self.get("/api/runs").json()), sorted(self.folder.glob("automl-uploads/runs/*"))

@@ -1,0 +1,162 @@
+"""The API gives what the commands give."""
+
+import json
+import re
+from dataclasses import fields
+from importlib.metadata import version
+
+import pytest
+
+from automl_core.data.options import ReadOptions
+from automl_core.records import Settings
+from automl_core.service.forms import Search
+from cli import tables
+from service.servers import LINEAR, QUICK
+
+
+@pytest.fixture
+def printed(automl, server):
+    """What a command prints from the server's database."""
+    return lambda *words: automl(*words, "--db", server.folder / "automl.db").stdout
+
+
+def test_an_upload_gives_the_result_of_the_command(automl, server, run):
+    tables.write_table()
+    local = json.loads(automl(*tables.LINEAR, "--json").stdout)
+    served = server.show(run)
+    assert served["verdict"] == "beats_baseline"
+    for key in local.keys() - {"run", "data", "started_at", "finished_at"}:
+        assert served[key] == local[key], key
+
+
+def test_runs_have_the_shapes_of_the_commands_but_no_path(server, run, printed):
+    extra = {"data": "data.csv", "error": None}
+    assert server.show(run) == json.loads(printed("show", run, "--json")) | extra
+    [listed] = [entry for entry in json.loads(printed("runs", "--json")) if entry["run"] == run]
+    assert listed | extra in server.get("/api/runs").json()
+    assert str(server.folder) not in server.get(f"/api/runs/{run}").text
+
+
+@pytest.mark.parametrize("sort", ["search", "score", "size"])
+def test_trials_are_those_of_the_command(server, run, printed, sort):
+    served = server.get(f"/api/runs/{run}/trials", params={"sort": sort, "limit": 1000}).json()
+    assert len(served) > 4
+    assert served == json.loads(printed("trials", run, "--sort", sort, "--json"))
+
+
+def test_estimates_are_the_rows_of_the_view(server, run):
+    rows = [row for row in server.get("/api/estimates").json() if row["run_id"] == run]
+    served = {row["metric"]: {key: row[key] for key in ("value", "low", "high")} for row in rows}
+    assert served == server.show(run)["estimates"]
+    assert "error" in served
+
+
+@pytest.mark.parametrize("route", ["/api/runs", "/api/runs/{}/trials", "/api/estimates"])
+def test_pages_add_up_to_the_whole(server, run, table, route):
+    while len(server.get("/api/runs").json()) < 3:
+        server.finish(server.start(table))
+
+    def page(**params):
+        return server.get(route.format(run), params=params).json()
+
+    whole = page(limit=1000)
+    pages = [page(limit=2, offset=offset) for offset in range(0, len(whole) + 2, 2)]
+    assert [entry for entries in pages for entry in entries] == whole
+    assert (len(pages[0]), len(pages[-1])) == (2, 0)
+
+
+def test_predictions_are_those_of_the_command(server, run, table, printed):
+    route, command = f"/api/runs/{run}/predictions", ("predict", run, table, "--carry", "id")
+    answer = server.send_table(route, table, carry="id")
+    assert answer.json() == json.loads(printed(*command, "--json"))
+    assert list(answer.json()[0]) == ["id", "prediction", "p_no", "p_yes"]
+    assert answer.headers["AutoML-Warnings"] == "[]"
+    as_csv = server.send_table(route, table, {"Accept": "text/csv"}, carry="id")
+    assert as_csv.text.splitlines() == printed(*command).splitlines()
+
+
+def test_the_report_is_that_of_the_command(server, run, printed, tmp_path):
+    printed("report", run, "-o", "report.html")
+    answer = server.get(f"/api/runs/{run}/report")
+    assert answer.headers["Content-Type"] == "text/html; charset=utf-8"
+    assert answer.text == (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (b"", {}),
+        (b"x,y\n1,a\n2,b\n", {}),
+        (b"\x1f\x8b broken", {}),
+        (None, {"target": "signl"}),
+        (None, {"metric": "rmse"}),
+        (None, {"trials": 0}),
+        (None, {"outer": "often"}),
+    ],
+)
+def test_a_bad_table_or_option_gets_the_message_of_the_command(
+    automl, server, table, tmp_path, content, options
+):
+    bad = tmp_path / "bad.csv"
+    bad.write_bytes(table.read_bytes() if content is None else content)
+    options, before = {"target": "y"} | options, server.stored()
+    said = automl("search", bad, *(f"--{k}={v}" for k, v in options.items()), status=1).stderr
+    answer = server.send_table("/api/runs", bad, **options)
+    assert answer.status_code == 422
+    assert ["Error:", *answer.json()["detail"].split()] == said.split()
+    assert server.stored() == before
+
+
+def test_new_rows_that_lack_a_column_are_refused(server, run, tmp_path):
+    (tmp_path / "new.csv").write_text("noise1,noise2\n1,2\n")
+    answer = server.send_table(f"/api/runs/{run}/predictions", tmp_path / "new.csv")
+    assert answer.status_code == 422
+    assert "signal" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("route", "status", "cause"),
+    [
+        ("/api/runs/999", 404, "There is no run 999."),
+        (f"/api/runs/{10**30}/trials", 404, "There is no run"),
+        ("/api/runs/-1/report", 404, "There is no run"),
+        ("/api/runs/first", 422, "run: "),
+        ("/api/runs?limit=1001", 422, "limit: "),
+        ("/api/estimates?offset=-1", 422, "offset: "),
+        ("/api/runs/1/trials?sort=params", 422, "sort: "),
+    ],
+)
+def test_a_wrong_address_is_explained(server, route, status, cause):
+    answer = server.get(route)
+    assert answer.status_code == status
+    assert answer.json()["detail"].startswith(cause)
+
+
+@pytest.mark.parametrize("name", ["../../up.csv", "C:\\tables\\up.csv", "/up.csv"])
+def test_the_name_of_an_upload_is_only_a_label(server, table, name):
+    files = {"file": (name, table.read_bytes())}
+    answer = server.post("/api/runs", files=files, data=QUICK | LINEAR)
+    assert server.get(answer.headers["Location"]).json()["data"] == "up.csv"
+    places = {path.parents[1] for path in server.folder.rglob("up.csv")}
+    assert places == {server.folder / "automl-uploads" / "runs"}
+
+
+def test_every_field_of_the_form_reaches_the_search():
+    known = {field.name for record in (ReadOptions, Settings) for field in fields(record)}
+    assert Search.model_fields.keys() <= known
+    assert Search().as_record(Settings) == Settings()
+    assert Search().as_record(ReadOptions) == ReadOptions()
+
+
+def test_openapi_describes_every_route(server):
+    description = server.get("/openapi.json").json()
+    assert description["info"]["version"] == version("automl-core")
+    routes = {
+        f"{method.upper()} {path}": operation
+        for path, methods in description["paths"].items()
+        for method, operation in methods.items()
+    }
+    assert all(operation["description"] for operation in routes.values())
+    assert list(routes["POST /api/runs"]["requestBody"]["content"]) == ["multipart/form-data"]
+    manual = (tables.EXAMPLES.parent / "docs" / "service.md").read_text("utf-8")
+    assert sorted(routes) == sorted(re.findall(r"^\| `((?:GET|POST) /api/\S+)`", manual, re.M))

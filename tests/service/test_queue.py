@@ -1,0 +1,80 @@
+"""Searches wait their turn, can be stopped, and survive the server."""
+
+import os
+import signal
+
+import psutil
+
+from service.servers import LINEAR, QUICK, STALLING, Server, eventually
+
+
+def ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_progress_can_be_followed_and_runs_take_turns(server, table):
+    first, _ = server.stall(table)
+    second = server.start(table)
+    shown = server.show(first)
+    assert (shown["status"], shown["searches"]) == ("running", {"finished": 1, "planned": 4})
+    assert shown["estimates"] == {}
+    assert server.show(second)["status"] == "queued"
+    assert server.get(f"/api/runs/{first}/report").status_code == 409
+    assert server.send_table(f"/api/runs/{second}/predictions", table).status_code == 409
+    server.gate.unlink()
+    assert server.finish(first)["searches"] == {"finished": 4, "planned": 4}
+    server.finish(second)
+
+
+def test_a_full_queue_refuses_until_a_run_is_cancelled(server, table):
+    server.stall(table)
+    waiting, before = server.start(table), server.stored()
+    answer = server.send_table("/api/runs", table, **QUICK, **LINEAR)
+    assert (answer.status_code, answer.headers["Retry-After"]) == (503, "30")
+    assert "queue of searches is full" in answer.json()["detail"]
+    assert server.stored() == before
+    assert server.post(f"/api/runs/{waiting}/cancel").json()["status"] == "cancelled"
+    assert server.show(server.start(table))["status"] == "queued"
+
+
+def test_cancelling_ends_the_process_and_keeps_finished_searches(server, table):
+    first, pid = server.stall(table)
+    second = server.start(table)
+    for _ in range(2):
+        shown = server.post(f"/api/runs/{first}/cancel").json()
+        assert (shown["status"], shown["searches"]["finished"]) == ("cancelled", 1)
+    eventually(lambda: ended(pid))
+    server.finish(second)
+    assert server.post(f"/api/runs/{second}/cancel").status_code == 409
+
+
+def test_a_search_that_dies_fails_alone(server, table):
+    first, pid = server.stall(table)
+    second = server.start(table)
+    os.kill(pid, signal.SIGKILL)
+    assert "ended abruptly" in server.finish(first, "failed")["error"]
+    server.finish(second)
+
+
+def test_a_killed_server_resumes_what_was_not_cancelled(server, table, tmp_path, postgres_url):
+    flags = ("--db", postgres_url)
+    with Server(tmp_path, *flags) as first:
+        interrupted, pid = first.stall(table)
+        cancelled, waiting = first.start(table), first.start(table)
+        first.post(f"/api/runs/{cancelled}/cancel")
+        done = first.get(f"/api/runs/{interrupted}/trials").json()
+        first.process.kill()
+    eventually(lambda: ended(pid))
+    first.gate.unlink()
+
+    with Server(tmp_path, *flags) as second:
+        resumed = second.finish(interrupted)
+        second.finish(waiting)
+        assert second.finish(cancelled, "cancelled")["searches"]["finished"] == 0
+        assert second.get(f"/api/runs/{interrupted}/trials").json()[: len(done)] == done
+        assert len(second.get("/api/estimates").json()) == 2 * len(resumed["estimates"])
+    unbroken = server.finish(server.start(table, **STALLING))
+    assert (resumed["estimates"], resumed["model"]) == (unbroken["estimates"], unbroken["model"])
