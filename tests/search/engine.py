@@ -38,6 +38,13 @@ def built_ins():
     return Registry.load()
 
 
+QUICK_MODELS = [
+    name
+    for name, model in built_ins().models.items()
+    if not model.baseline and "scikit-learn" not in model.summary
+]
+
+
 def plan_for(data, plugins=(), **settings):
     registry = Registry.load(plugins) if plugins else built_ins()
     return make_plan(data, Settings(**QUICK | settings), registry)

@@ -15,13 +15,13 @@ from automl_core.search.nested import run_search
 from automl_core.stats.metrics import squared_errors
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Polynomial, Radial
-from search.engine import FIRST, dataset, plan_for
+from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
 PROBES = 4  # held-out rows whose cells stay, so that their predictions must stay too
 
 
-def table_with(text, rewritten=()):
+def table_with(text, task, rewritten=()):
     rng = np.random.default_rng(0)
     y = (np.arange(ROWS) % 3 == 0).astype(int)
     X = rng.normal(size=(ROWS, 4)) + np.outer(y, [1.5, 1, 0, 0])
@@ -35,6 +35,8 @@ def table_with(text, rewritten=()):
         X[row] = rng.normal(size=4) * [9, 9, 0, 0] + rng.choice([-9, 9]) * np.array([0, 0, 1, 1])
         colours[row], notes[row] = "amber", f"aardvark w3 w{row}"
     words = {"note": notes} if text else None
+    if task == "regression":
+        y = y + np.sin(np.arange(ROWS)) / 4
     return dataset(X + 50, y, categorical={"colour": colours}, text=words)  # counts are positive
 
 
@@ -122,6 +124,7 @@ STEPS = {
     "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(choice.champions, 2)),
     "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
     "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
+    "target scale": (only("ridge", task="regression"), search_leak),
     "features": (SELECTING, search_leak),
 }
 
@@ -129,7 +132,7 @@ STEPS = {
 def before_and_after(settings, leak=lambda patch, data, held_out: None):
     """All that the first fold learns, from the table and from the table rewritten."""
     settings = dict(settings)
-    table = partial(table_with, settings.pop("text", False))
+    table = partial(table_with, settings.pop("text", False), settings.pop("task", None))
     plan = plan_for(table(), **settings)
     held_out = plan.split(FIRST)[1]
     for data in (table(), table(held_out)):
@@ -139,7 +142,11 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
         assert [trial.failure for trial in result.trials if trial.failure] == []
         predictions = {"winners": result.held_out, **result.families}
         probes = {
-            name: (own.probabilities[:PROBES].round(12).tolist(), own.predicted[:PROBES].tolist())
+            name: [
+                a[:PROBES].round(12).tolist()
+                for a in (own.predicted, own.probabilities)
+                if a is not None
+            ]
             for name, own in predictions.items()
         }
         yield result.trials, result.winners, result.features, result.threshold, probes
@@ -148,6 +155,19 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
 @pytest.mark.parametrize("step", STEPS)
 def test_rewriting_held_out_rows_changes_nothing_that_is_learned(step):
     before, after = before_and_after(STEPS[step][0])
+    assert before == after
+
+
+@pytest.mark.parametrize("name", QUICK_MODELS)
+def test_rewriting_held_out_rows_changes_nothing_that_any_model_learns(name):
+    before, after = before_and_after(only(name, task=built_ins().models[name].tasks[0], trials=1))
+    assert before == after
+
+
+@pytest.mark.parametrize("name", built_ins().scorers)
+def test_rewriting_held_out_rows_changes_nothing_that_any_scorer_learns(name):
+    settings = {"models": ("bernoulli_nb",), "scorers": (name,), "strategies": ("top_k",)}
+    before, after = before_and_after(settings | {"text": built_ins().scorers[name].sparse})
     assert before == after
 
 

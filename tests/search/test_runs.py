@@ -1,17 +1,31 @@
 """Whole runs, on awkward tables and with each option."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
 
+from automl_core.plugin import Model
+from automl_core.plugin.registry import Registry
 from automl_core.search.predictor import Predictor
 from automl_core.stats.metrics import METRICS
-from search.engine import FIRST, LINEAR, built_ins, dataset, failures, run, search, signal, winner
+from search.engine import (
+    FIRST,
+    LINEAR,
+    QUICK_MODELS,
+    built_ins,
+    dataset,
+    failures,
+    run,
+    search,
+    signal,
+    winner,
+)
 
 CLASSES_ONLY = [name for name, m in METRICS.items() if m.selectable and m.task == "classification"]
-QUICK_MODELS = [name for name, m in built_ins().models.items() if "scikit" not in m.summary]
 
 
 def awkward(classes):
@@ -32,7 +46,7 @@ def assert_sound(outcome, results):
         assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
 
 
-@pytest.mark.parametrize("name", [name for name in QUICK_MODELS if name != "baseline"])
+@pytest.mark.parametrize("name", QUICK_MODELS)
 def test_each_model_copes_with_an_awkward_table(name):
     data = awkward(3 if "classification" in built_ins().models[name].tasks else 0)
     outcome, results = run(data, models=(name,), trials=2, outer="1x2")
@@ -128,11 +142,19 @@ def test_simplest_takes_fewer_features_for_a_slightly_worse_score():
 
 
 def test_a_kept_column_is_in_every_subset():
+    subsets = set()
+
+    class Watched(DummyClassifier):
+        def set_columns(self, columns):
+            subsets.add(frozenset(columns.names))
+
     data = dataset(*signal(60, 8, shift=4), categorical={"Site": ["p", "q", "r"] * 20})
-    settings = {"models": ("mixed_nb",), "strategies": ("top_k", "forward"), "select": "simplest"}
-    _, results = run(data, **settings, keep=("site", "x05"), trials=8)
-    assert {result.features for result in results} == {("x00", "x05", "Site")}
-    assert min(t.candidate.k or 99 for result in results for t in result.trials) == 3
+    plugins = [Model(name="watched", build=lambda params: Watched())]
+    settings = {"models": ("watched",), "strategies": ("top_k", "forward"), "trials": 8}
+    search(data, FIRST, plugins, **settings, keep=("site", "x05"))
+    assert len({len(subset) for subset in subsets}) > 1
+    assert frozenset.intersection(*subsets) >= {"x05", "Site"}
+    assert all("x00" in subset for subset in subsets)
 
 
 def test_keeping_every_column_leaves_nothing_to_choose():
@@ -163,15 +185,51 @@ def test_a_search_on_a_sample_refits_on_every_row():
     assert winner(result).inner != winner(search(dataset(X, y), models=("baseline",))).inner
 
 
-def test_a_blend_is_the_mean_of_its_members_and_survives_storage():
-    X, y = signal(120, 2, shift=1.5)
-    X[:, 1] *= 1 + y
-    data = dataset(X, y)
-    result = search(data, models=("gaussian_nb", "categorical_nb", "l2_logistic"), blend=3)
-    predictor = Predictor.load(json.loads(json.dumps(result.final.document)), built_ins())
-    outputs = [member.output(data.table, 2) for member in result.final.predictor.members]
-    assert len(outputs) == len(result.winners) > 1
-    assert predictor.predict(data.table)[1] == pytest.approx(np.mean(outputs, axis=0))
+class Doubling:
+    """Predicts twice one column."""
+
+    def __init__(self, column, params):
+        self.column = column
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return 2 * X[:, self.column]
+
+    def dump(self):
+        return {}
+
+    def load(self, document):
+        pass
+
+
+@pytest.mark.parametrize(("weights", "members"), [((1, 1), 2), ((2, 0), 1)])
+def test_a_blend_is_a_mean_that_is_used_where_it_helps_and_survives_storage(weights, members):
+    X, _ = signal(60, 2)
+    data = dataset(X, X @ weights)
+    plugins = [
+        Model(name=name, build=partial(Doubling, at), tasks=("regression",), input="values")
+        for at, name in enumerate(["left", "right"])
+    ]
+    result = search(data, plugins=plugins, models=("left", "right"), strategies=("all",), blend=3)
+    document = json.loads(json.dumps(result.final.document))
+    assert len(result.winners) == members
+    assert Predictor.load(document, Registry.load(plugins)).predict(data.table)[0] == pytest.approx(
+        data.y
+    )
+
+
+def test_the_search_tempers_ten_copies_of_a_feature():
+    X, y = signal(300, 1, shift=1)
+
+    def brier(copies, **fixed):
+        settings = {"models": ("gaussian_nb",), "params": {"gaussian_nb": {"smoothing": 0} | fixed}}
+        outcome, _ = run(dataset(np.tile(X, copies), y), strategies=("all",), **settings)
+        return outcome.estimates["brier"].value
+
+    assert brier(10) == pytest.approx(brier(1), abs=0.01)
+    assert brier(10, temperature=1) > brier(10) + 0.04
 
 
 def test_weights_are_in_the_units_of_the_columns():
