@@ -1,4 +1,7 @@
-"""A page in headless Chromium. In a test module: `from browser import page  # noqa: F401`."""
+"""A page in headless Chromium. In a conftest.py: `from browser import page  # noqa: F401`.
+
+Without Chromium its tests are skipped, which conftest.py makes a failure in CI.
+"""
 
 import shutil
 

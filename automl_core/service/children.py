@@ -18,7 +18,12 @@ if sys.platform == "win32":
 else:  # children are copies of one process that has paid for the slow imports
     _CONTEXT = multiprocessing.get_context("forkserver")
     _CONTEXT.set_forkserver_preload(
-        ["automl_core.runs.execute", "automl_core.runs.model", "automl_core.service.work"]
+        [
+            "automl_core.runs.execute",
+            "automl_core.runs.model",
+            "automl_core.report.page",
+            "automl_core.service.work",
+        ]
     )
 
 

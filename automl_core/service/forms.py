@@ -26,6 +26,11 @@ def _few_repeats(outer: str) -> str:
     return outer
 
 
+def _filled(texts: list[str]) -> list[str]:
+    """A browser also sends the boxes that were left empty."""
+    return [text for text in texts if text]
+
+
 class Format(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1000)
 
@@ -36,12 +41,19 @@ class Format(BaseModel):
     decimal: Literal[".", ","] | None = None
     quotes: bool = True
     dates: Literal["dmy", "mdy"] | None = None
-    missing: list[str] = []
+    missing: Annotated[list[str], AfterValidator(_filled)] = []
 
     def as_record(self, record: type[Record]) -> Record:
         names = {field.name for field in fields(record)}
         values: dict[str, Any] = self.model_dump(include=names, exclude_none=True)
         return record.load(values)
+
+    def chosen(self) -> list[tuple[str, object]]:
+        """The fields of a format that are not at their defaults, for the next form to repeat."""
+        single = self.model_dump(
+            include=set(Format.model_fields) - {"missing"}, exclude_defaults=True
+        )
+        return [*single.items(), *(("missing", text) for text in self.missing)]
 
 
 class Search(Format):

@@ -6,8 +6,9 @@ from base64 import b64encode
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,7 +16,7 @@ from automl_core.data.options import ReadOptions
 from automl_core.records import Settings
 from automl_core.report import terminal
 from automl_core.service.api import Offset
-from automl_core.service.forms import NewRows, Search, upload_of
+from automl_core.service.forms import Format, NewRows, Search, upload_of
 from automl_core.service.service import Served, Service
 from automl_core.service.uploads import Upload
 
@@ -44,17 +45,19 @@ def home(service: Served, offset: Offset = 0) -> str:
 @router.post("/tables")
 def upload(service: Served, form: Annotated[NewRows, Form()]) -> Response:
     with service.uploads.draft(upload_of(form.file)) as table:
-        return RedirectResponse(f"/tables/{table.parent.name}?header={form.header:d}", 303)
+        return RedirectResponse(f"/tables/{table.parent.name}?{urlencode(form.chosen())}", 303)
 
 
 @router.get("/tables/{key}", response_class=HTMLResponse)
-def choose(service: Served, key: str, header: bool = True) -> str:
+def choose(service: Served, key: str, form: Annotated[Format, Query()]) -> str:
     table = _draft(service, key)
-    found = service.inspect(table, ReadOptions(header=header))
+    found = service.inspect(table, form.as_record(ReadOptions))
     columns = found["columns"]
     if len(columns) > COLUMNS:
         columns = columns[: COLUMNS // 2] + columns[-COLUMNS // 2 :]
-    return render("choose", key=key, name=table.name, header=header, found=found, columns=columns)
+    return render(
+        "choose", key=key, name=table.name, reading=form.chosen(), found=found, columns=columns
+    )
 
 
 @router.post("/tables/{key}")

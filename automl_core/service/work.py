@@ -11,7 +11,7 @@ from automl_core.records import Document, Settings
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
-from automl_core.store.runs import Run, create_run, find_run
+from automl_core.store.runs import Run, find_run
 
 
 def prepare(config: Config) -> None:
@@ -31,11 +31,12 @@ def inspect(table: Path, options: ReadOptions) -> Document:
 def record(config: Config, table: Path, options: ReadOptions, settings: Settings) -> int:
     """Reads and plans as `automl search` does, and stores the run with no search done."""
     from automl_core.plugin.registry import Registry
+    from automl_core.runs.execute import record_job
     from automl_core.runs.job import job_from_file
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
     with open_database(config.db).writing() as connection:
-        return create_run(connection, job.setup, job.recipe.dump(), job.notices)
+        return record_job(connection, job).id
 
 
 def search(config: Config, run: int) -> None:

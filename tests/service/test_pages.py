@@ -1,7 +1,5 @@
 """The pages, as someone with no terminal uses them."""
 
-import re
-
 from cli.tables import read_csv, write_table
 
 MARKUP = "<b>sig</b>  &amp;"
@@ -71,9 +69,22 @@ def test_a_refusal_is_a_page_that_leads_back(server, table):
     assert f'href="{headers["Referer"]}"' in answer.text
 
 
-def test_a_table_without_a_header_offers_numbered_columns(server, table):
-    choose = server.send_table("/tables", table, header="false").headers["Location"]
-    assert re.findall(r'name="drop" value="(.*?)"', server.get(choose).text) == list("12345")
+def test_how_to_read_a_file_carries_from_the_upload_to_the_search(server, page, table, tmp_path):
+    _, first, *rest = table.read_text().splitlines()
+    cells = first.split(",")
+    bare = tmp_path / "bare.csv"
+    bare.write_text("\n".join([",".join([cells[0], "a&b", *cells[2:]]), *rest]))
+    server.stall(table)  # so that the search need not run
+    page.goto(str(server.base_url))
+    page.get_by_label("Your table").set_input_files(bare)
+    page.get_by_text("If the file is not read correctly").click()
+    page.get_by_label("--no-header").check()
+    page.get_by_label("--missing").fill("a&b")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_label("Target").first.select_option("5")
+    page.get_by_role("button", name="Start the search").click()
+    page.get_by_text("Waiting for its turn").wait_for()
+    assert "60 rows, 3 features" in page.inner_text("main")
 
 
 def test_old_drafts_give_way_to_new_ones(server, table):
