@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> None:
     """List the models, scorers and strategies, or check one."""
     if context.invoked_subcommand:
+        context.obj = (plugins, as_json)  # they mean the same before `check` as after it
         return
     from dataclasses import asdict
 
@@ -37,14 +38,18 @@ def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> 
 @click.argument("name")
 @options.plugin
 @options.as_json
-def check(name: str, plugins: tuple[str, ...], as_json: bool) -> None:
-    """Run the conformance checks on a plugin."""
+@click.pass_obj
+def check(
+    earlier: tuple[tuple[str, ...], bool], name: str, plugins: tuple[str, ...], as_json: bool
+) -> None:
+    """Test that a model, scorer or strategy keeps its contract."""
     from automl_core.cli.output import print_json
     from automl_core.plugin.conformance import check_named
     from automl_core.plugin.registry import Registry
 
-    check_named(Registry.load(plugins), name)
-    if as_json:
+    earlier_plugins, earlier_json = earlier
+    check_named(Registry.load(earlier_plugins + plugins), name)
+    if as_json or earlier_json:
         print_json({"name": name, "passed": True})
     else:
         click.echo(f"{name} passes every check.")

@@ -40,7 +40,7 @@ def _describe(record: Record, origin: str) -> Description:
         record.name, record.kind, origin, record.summary, bool(record.default), (), {}, ()
     )
     if isinstance(record, SearchStrategy):
-        return plain
+        return replace(plain, abilities=("conditional",) if record.scorer == "conditional" else ())
     space = {name: repr(value) for name, value in record.options.items()}
     abilities = ["sparse"] if record.sparse else []
     if isinstance(record, FeatureScorer):

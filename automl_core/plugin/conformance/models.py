@@ -18,7 +18,8 @@ from automl_core.arrays import Floats, Matrix
 from automl_core.plugin import calls
 from automl_core.plugin.conformance.rules import (
     Case,
-    check_travels,
+    check_plain,
+    check_record,
     require,
     require_close,
     unchanged,
@@ -29,20 +30,23 @@ from automl_core.plugin.storage import dump_estimator, load_estimator
 from automl_core.records import Params, Value
 
 SOLVER = 1e-3  # a warm start and a cold one stop at slightly different places
+NO_PROBABILITIES = (
+    "It has no `predict_proba`. Wrap a classifier in CalibratedClassifierCV, or give a regressor "
+    '`tasks=("regression",)`.'
+)
 
 
 def check_model(model: Model) -> None:
     """Fits the model to small tables, at both ends of its space, as a search would."""
+    check_record(model, Model)
     settings = list(_extremes(model))
-    with Case(model, "in its space and options").rule("plain parameters"):
-        for name, value in (item for params in settings for item in params.items()):
-            plain = isinstance(value, Value)
-            require(plain, f"{name} is {value!r}. Use a number, a string, a truth value or None.")
-    check_travels(model)
+    for params in settings:
+        check_plain(model, params)
+    fewest = calls.NO_FEATURES if model.baseline else np.array([SIGNAL])
     for sample in samples(model):
         for params in settings:
+            _checked_fit(_Fit(model, params, sample.only(fewest)))
             _check(_Fit(model, params, sample))
-        _checked_fit(_Fit(model, settings[0], sample.only(np.array([SIGNAL]))))
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,7 @@ def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
     with unchanged(fit.case, sample.X, sample.y, sample.X_new) as (X, y, X_new), rule("runs"):
         estimator = fit.new()
         estimator.fit(X, y)
+        require(hasattr(estimator, "predict_proba") or not sample.classes, NO_PROBABILITIES)
         answer = estimator.predict_proba(X_new) if sample.classes else estimator.predict(X_new)
     with rule("shape"):
         output = calls.checked_shape(answer, X_new.shape[0], len(sample.classes))

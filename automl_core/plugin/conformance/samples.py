@@ -37,7 +37,7 @@ class Sample:
     def only(self, columns: Ints) -> "Sample":
         X, X_new = (read_only(matrix[:, columns]) for matrix in (self.X, self.X_new))
         described = Columns(self.columns.names[columns], self.columns.levels[columns])
-        description = f"{self.description} cut down to {', '.join(described.names)}"
+        description = f"{self.description} cut down to {len(columns)} of its columns"
         return Sample(description, X, self.y, X_new, self.classes, described)
 
 

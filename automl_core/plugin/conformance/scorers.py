@@ -9,7 +9,8 @@ from automl_core.plugin.calls import NO_FEATURES, checked_scores, read_only
 from automl_core.plugin.conformance.rules import (
     ROUNDING,
     Case,
-    check_travels,
+    check_plain,
+    check_record,
     require,
     require_close,
     unchanged,
@@ -22,7 +23,8 @@ FOLDS = 3
 
 def check_scorer(scorer: FeatureScorer) -> None:
     """Prepares the scorer on small tables, and asks it what the strategies would."""
-    check_travels(scorer)
+    check_record(scorer, FeatureScorer)
+    check_plain(scorer, scorer.options)
     for sample in samples(scorer):
         _check(scorer, sample)
 
@@ -37,6 +39,7 @@ def _check(scorer: FeatureScorer, sample: Sample) -> None:
 
     with unchanged(case, rows.X, rows.y) as (X, y), case.rule("runs"):
         score = scorer.prepare(replace(rows, X=X, y=y))
+        require(callable(score), "`prepare` must return a function of (candidates, given).")
         answers = [np.array(score(everything.copy(), given.copy())) for given in givens]
     with case.rule("shape"):
         for answer in answers:

@@ -1,12 +1,13 @@
 """The rules for a search strategy."""
 
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
 
 from automl_core.arrays import Floats, Ints
 from automl_core.plugin.calls import NO_FEATURES
-from automl_core.plugin.conformance.rules import Case, check_travels, require
+from automl_core.plugin.conformance.rules import Case, check_record, require
 from automl_core.plugin.contracts import SearchStrategy
 
 SCORES = {
@@ -20,7 +21,7 @@ SCORES = {
 
 def check_strategy(strategy: SearchStrategy) -> None:
     """Runs the strategy on made-up scores."""
-    check_travels(strategy)
+    check_record(strategy, SearchStrategy)
     for description, scores in SCORES.items():
         most = min(len(scores), strategy.max_size or len(scores), 10)
         sizes = [len(scores)] if strategy.scorer == "none" else sorted({1, (most + 1) // 2, most})
@@ -36,8 +37,11 @@ def _check(strategy: SearchStrategy, scores: Floats, max_size: int, situation: s
         return np.asarray(asked / (1 + len(given)))
 
     def subsets() -> list[Ints]:
-        found = strategy.search(score, count, max_size)
-        return [np.sort(subset) for subset in islice(found, count + 1)]  # it may never end
+        found = []
+        for subset in islice(strategy.search(score, count, max_size), count + 1):  # it may not end
+            require(isinstance(subset, Collection), "It gives features. Yield whole subsets.")
+            found.append(np.sort(list(subset)))
+        return found
 
     with rule("runs"):
         found = subsets()
