@@ -13,10 +13,19 @@ from automl_core.cli import options
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write in.  [default: run-N]",
 )
+@click.option(
+    "--optuna",
+    "studies",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the trials to this new SQLite file instead, for optuna-dashboard.",
+)
 @options.db
-def command(name: str, output: Path | None, db: str) -> None:
+def command(name: str, output: Path | None, studies: Path | None, db: str) -> None:
     """Write a run's model file, trials and held-out predictions."""
-    from automl_core.cli.output import check_output, say
+    import shlex
+
+    from automl_core.cli.output import check_output, progress_bar, say
+    from automl_core.errors import AutoMLError
     from automl_core.runs.export import export_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
@@ -24,12 +33,23 @@ def command(name: str, output: Path | None, db: str) -> None:
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    folder = output or Path(f"run-{run.id}")
-    files = export_files(database, run)
-    inputs = [database.engine.url.database, run.setup.data_path, run.setup.test_path]
-    for file in files:
-        check_output(folder / file, inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    for file, text in files.items():
-        (folder / file).write_bytes(text.encode())
-    say(f"Wrote {', '.join(files)} in {folder}.")
+    if studies and studies.exists():  # it could hold someone's own studies
+        raise AutoMLError(f"{studies} exists already. Delete it, or give --optuna another name.")
+
+    if output or not studies:
+        folder = output or Path(f"run-{run.id}")
+        files = export_files(database, run)
+        inputs = [database.engine.url.database, run.setup.data_path, run.setup.test_path]
+        for file in files:
+            check_output(folder / file, inputs)
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, text in files.items():
+            (folder / file).write_bytes(text.encode())
+        say(f"Wrote {', '.join(files)} in {folder}.")
+    if studies:
+        from automl_core.runs.studies import optuna_file
+
+        with progress_bar("Exporting") as progress:
+            studies.write_bytes(optuna_file(database, run, progress))
+        url = shlex.quote(f"sqlite:///{studies}")
+        say(f"Wrote {studies}. To open it: optuna-dashboard {url}")

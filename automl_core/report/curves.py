@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from automl_core.records import CurvePoint, Estimate
 from automl_core.report import terminal as t
 from automl_core.report.wording import difference
-from automl_core.search.bias_variance import TRAINING_SHARE
 from automl_core.search.learning import WHOLE_SEARCH
 from automl_core.stats.metrics import METRICS
 
@@ -85,7 +84,7 @@ def _bias_or_variance(points: Sequence[CurvePoint]) -> str:
     [variance] = [point.value for point in line(points, "variance") if point.x == best.x]
     share = min(variance / best.value, 1) if best.value else 0
     return (
-        f"For {best.model} fitted to {TRAINING_SHARE:.0%} of the rows, the held-out "
+        f"For {best.model} fitted to half of a fold's training rows, the held-out "
         f"{t.metric_name(best.metric)} is lowest with {axis_name(best.axis)} at {best.x:g}. There, "
         f"about {share:.0%} of it is variance, which more rows or a simpler model would reduce. "
         "The rest is bias and noise, which these rows cannot tell apart."

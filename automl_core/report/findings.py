@@ -25,6 +25,7 @@ class Findings:
     curves: tuple[CurvePoint, ...]
     history: tuple[Trial, ...]  # of the final search, in order
     wins: Mapping[str, int]  # by model, the outer folds in which it had the best trial
+    selected: bool  # whether any outer fold chose among the features
     panel: Panel | None  # the held-out predictions; None without outer folds
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
 
@@ -72,6 +73,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         curves,
         final.trials,
         Counter(fold.trials[fold.winners[0]].candidate.model for fold in folds),
+        any(fold.trials[number].candidate.scorer for fold in folds for number in fold.winners),
         Panel.of(held_out, list(run.setup.classes), run.setup.settings) if held_out else None,
         shuffled,
     )

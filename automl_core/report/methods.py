@@ -35,18 +35,28 @@ def _data(findings: Findings) -> list[str]:
     if len(classes) > 6:
         target = f"{setup.target} ({len(classes)} classes)"
     features = t.count(setup.features, "candidate feature")
-    return [f"We predicted {target} from {features} in {setup.rows:,} rows."]
+    sentences = [f"We predicted {target} from {features} in {setup.rows:,} rows."]
+    if text := setup.read_options.get("text"):
+        sentences.append(f"Each term in the {_named(text, 'column', 'columns')} was a feature.")
+    if dropped := setup.read_options.get("drop"):
+        sentences.append(f"We left out the {_named(dropped, 'column', 'columns')}.")
+    return sentences
 
 
 def _search(findings: Findings) -> list[str]:
-    settings, candidates = findings.setup.settings, [trial.candidate for trial in findings.history]
-    baselines = {candidate.model for candidate in candidates if candidate.strategy is None}
+    settings = findings.setup.settings
+    baselines = {
+        trial.candidate.model for trial in findings.history if not trial.candidate.strategy
+    }
     models = [name for name in settings.models if name not in baselines]
-    sentences = [f"The candidates were {_listed([*models, 'a baseline that uses no features'])}."]
+    sentences = [
+        f"The candidate models were {_listed([*models, 'a baseline that uses no features'])}."
+    ]
     if settings.scorers:
         sentences.append(
-            f"Features were chosen by the {_named(settings.strategies, 'strategy', 'strategies')} "
-            f"with the {_named(settings.scorers, 'scorer', 'scorers')}."
+            "Feature selection was part of the search, which could use the "
+            f"{_named(settings.strategies, 'strategy', 'strategies')} with the "
+            f"{_named(settings.scorers, 'scorer', 'scorers')}."
         )
     if settings.keep:
         sentences.append(f"Every subset of features included {_listed(settings.keep)}.")
@@ -57,8 +67,8 @@ def _search(findings: Findings) -> list[str]:
         sentences.append(f"We fixed {_listed(fixed)}.")
     if models:
         sentences.append(
-            f"Each search made {t.count(settings.trials or 0, 'proposal')} (a fixed opening "
-            "sequence, then Optuna's tree-structured Parzen estimator for any that remained)."
+            f"Each search made {t.count(settings.trials or 0, 'proposal')} (opening ones "
+            "set by rule, then Optuna's tree-structured Parzen estimator for any that remained)."
         )
     return sentences
 
@@ -69,7 +79,7 @@ def _choice(findings: Findings) -> list[str]:
     scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * inner
     scoring = (
         f"Trials were scored by {metric} in inner cross-validation with "
-        f"{'up to ' if scarce else ''}{inner} folds"
+        f"{'up to ' if scarce else ''}{inner} {'stratified ' if setup.classes else ''}folds"
     )
     if settings.search_rows and settings.search_rows < setup.rows:
         scoring += f", on a sample of about {settings.search_rows:,} rows where there were more"

@@ -89,8 +89,6 @@ _TEMPLATES = Environment(
     autoescape=True,
     undefined=StrictUndefined,
     finalize=_plain,
-    trim_blocks=True,
-    lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
 _TEMPLATES.globals |= {"t": t, "wording": wording, "meanings": MEANINGS, "metrics": METRICS}

@@ -28,7 +28,6 @@ from automl_core.search.splits import deal
 from automl_core.search.tuning import Tuning
 from automl_core.stats.intervals import Sample
 
-TRAINING_SHARE = (1 - 1 / FOLDS) / 2
 VALUES = 7  # the most that are taken from a searched range
 
 

@@ -103,7 +103,7 @@ def plain_ticks(axis: Axis) -> None:
     if axis.get_scale() == "log":
         axis.set_major_locator(LogLocator(numticks=6))
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(FuncFormatter(_plain))
     axis.set_minor_locator(NullLocator())
 

@@ -1,6 +1,7 @@
 """Figures of stored curves: against a parameter, the number of features, or the rows."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, cycle, pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -33,16 +34,34 @@ def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
         c.legend(axes, 3)
 
     name = axis_name(first.axis)
-    caption = f"{first.model}, with all else as chosen. Both lines are optimistic."
+    caption = f"{first.model}, with all else as chosen. The band is the inner score's interval."
     file = "feature_count" if first.axis == "k" else "path"
     return c.Chart(file, f"Fit against {name}", caption, draw)
 
 
 def learning(findings: Findings) -> Iterator[c.Chart]:
-    """The whole search, then each family on the same scale."""
+    """The whole search, the families together, then each family, all on one scale."""
     points = [p for p in findings.curve("learning") if p.series in ("training", "held_out")]
-    for model in dict.fromkeys(point.model for point in points):
-        yield _learning(model, points)
+    if not points:
+        return
+    yield _learning(WHOLE_SEARCH, points)
+    families = [name for name in dict.fromkeys(p.model for p in points) if name != WHOLE_SEARCH]
+    if len(families) > 1:
+        yield _together(families, points)
+        yield from (_learning(model, points) for model in families)
+
+
+def _together(families: list[str], points: list[CurvePoint]) -> c.Chart:
+    def draw(axes: Axes) -> None:
+        for place, (model, marker) in enumerate(zip(families, cycle("os^Dv<>"))):
+            x, y = _xy(line(points, "held_out", model))
+            axes.plot(x, y, color=f"C{place}", marker=marker, lw=1.2, label=c.short(model, 20))
+        _axes(axes, points)
+        c.legend(axes)
+
+    caption = "Held-out scores. Their intervals are in the next figures."
+    height = 2.6 + 0.09 * len(families)
+    return c.Chart("learning-families", "The families together", caption, draw, height)
 
 
 def _learning(model: str, points: list[CurvePoint]) -> c.Chart:
@@ -50,8 +69,7 @@ def _learning(model: str, points: list[CurvePoint]) -> c.Chart:
         _plot(axes, line(points, "held_out", model), c.BLUE, "Held-out")
         _plot(axes, line(points, "training", model), c.AMBER, "Training", ls=":", mfc="white")
         if model != WHOLE_SEARCH:
-            whole = line(points, "held_out", WHOLE_SEARCH)
-            x, y = [point.x for point in whole], [point.value for point in whole]
+            x, y = _xy(line(points, "held_out", WHOLE_SEARCH))
             axes.plot(x, y, color=c.GREY, lw=1, label="Whole search")
         _axes(axes, points)
         c.legend(axes, 3)
@@ -83,9 +101,13 @@ def bias_variance(findings: Findings) -> Iterator[c.Chart]:
     yield c.Chart("bias_variance", "Bias against variance", caption, draw)
 
 
+def _xy(points: Sequence[CurvePoint]) -> tuple[list[float], list[float]]:
+    return [point.x for point in points], [point.value for point in points]
+
+
 def _plot(axes: Axes, points: Sequence[CurvePoint], colour: str, label: str, **style: Any) -> None:
-    x = [point.x for point in points]
-    axes.plot(x, [p.value for p in points], color=colour, label=label, **{"marker": "o", **style})
+    x, y = _xy(points)
+    axes.plot(x, y, color=colour, label=label, **{"marker": "o", **style})
     low, high = ([getattr(point, end) for point in points] for end in ("low", "high"))
     if None not in low:
         axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
@@ -98,7 +120,9 @@ def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None
         axes.set_xscale("log")
     c.plain_ticks(axes.xaxis)
     if len(x) <= 6 and all(value % 1 == 0 for value in x):
-        axes.xaxis.set_major_locator(FixedLocator(x))
+        at = axes.xaxis.get_transform().transform(sorted(x))
+        roomy = [b - a > 0.09 * (at[-1] - at[0]) for a, b in pairwise(at)]
+        axes.xaxis.set_major_locator(FixedLocator([*compress(sorted(x), roomy), max(x)]))
     axes.xaxis.set_inverted(x[0] > x[-1])
     name = c.sentence(axis_name(first.axis).removeprefix("the "))
     axes.set_xlabel(f"{name} ({direction})" if direction else name)

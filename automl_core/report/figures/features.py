@@ -42,11 +42,10 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
 
 
 def selection(findings: Findings) -> Iterator[c.Chart]:
-    """Left out where it would say nothing: with one fold, or every feature chosen alike."""
+    """Left out where it would say nothing: with one fold, or if no fold made a choice."""
     ranked = sorted(findings.features, key=lambda feature: -(feature.frequency or 0))
     shown, folds = ranked[:MOST], findings.setup.planned_searches - 1
-    alike = len({f.frequency for f in ranked}) == 1 and len(ranked) >= findings.setup.features
-    if folds < 2 or not shown or alike:
+    if folds < 2 or not findings.selected:
         return
 
     def draw(axes: Axes) -> None:
@@ -60,10 +59,15 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
         c.share_axis(axes.xaxis, f"Share of {folds:,} outer folds")
         axes.set(xticks=[0, 0.5, 1], xlim=(0, 1.04))
 
-    caption = "Folds share most rows, so noise too can be chosen in all of them. " + (
+    caption = (
+        "A fold that kept every feature counts for each. Folds share most rows, so noise too can "
+        "be chosen in all of them. "
+    ) + (
         "Diamonds show how often the feature of the same rank was chosen on shuffled labels."
         if findings.shuffled
         else "The command automl permute shows what chance gives."
     )
+    if tied := sum(feature.frequency == shown[-1].frequency for feature in ranked[MOST:]):
+        caption += f" Another {tied:,} were chosen as often as the last one here."
     title = "How often each feature was chosen"
     yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown)))

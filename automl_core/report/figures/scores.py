@@ -60,7 +60,7 @@ def shuffles(findings: Findings) -> Iterator[c.Chart]:
 
     def draw(axes: Axes) -> None:
         ends = [*scores, estimate.value]
-        axes.hist(scores, 30, (min(ends), max(ends)), color=c.GREY, label="Shuffled labels")
+        axes.hist(scores, 30, range=(min(ends), max(ends)), color=c.GREY, label="Shuffled labels")
         axes.axvline(estimate.value, color=c.BLUE, label="Real labels")
         axes.set_ylabel("Shuffles")
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from sqlalchemy import create_engine
+
+from automl_core import AutoClassifier
+from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
+
+ALWAYS = {"scores", "history", "path"}
+CLASSES = {"families", "confusion", "roc", "calibration"}
+VALUES = {"families", "predicted", "residuals"}
+LINEAR = ["--model", "l2_logistic", "--strategy", "all"]
+
+KINDS = {
+    "multiclass holdout": (
+        table("abc", rows=60),
+        ["--model", "l2_logistic", *SELECTING, "--outer", "holdout:0.3"],
+        CLASSES | {"weights", "feature_count"},
+    ),
+    "text": (
+        messages(),
+        ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"],
+        CLASSES,
+    ),
+    "grouped regression": (
+        table(()) | {"site": [f"s{i // 4}" for i in range(48)]},
+        ["--group", "site", "--model", "ridge", *SELECTING],
+        VALUES | {"weights", "selection", "feature_count"},
+    ),
+    "leave one out": (table(rows=16), [*LINEAR, "--outer", "loo"], CLASSES | {"weights"}),
+    "no outer folds": (table(), [*LINEAR, "--outer", "none"], {"weights"}),
+}
+
+
+@pytest.mark.parametrize(("columns", "flags", "expected"), KINDS.values(), ids=KINDS)
+def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
+    search(automl, columns, *flags)
+    Path("data.csv").unlink()  # the database is enough
+    automl("report", 1)
+    shown = figures()
+    if "--text" in flags:
+        shown.discard("weights")
+    assert shown == ALWAYS | expected
+    estimate = json.loads(automl("show", 1, "--json").stdout)["estimate"]
+    if estimate:
+        spelling = "{:.1%}" if "confusion" in shown else "{:#.3g}"
+        low, high = (spelling.format(estimate[end]) for end in ("low", "high"))
+        assert f"95% interval {low} to {high}" in section("verdict")
+    else:
+        assert section("verdict").startswith("No verdict")
+        assert "interval" not in section("verdict")
+
+
+def test_noise_is_not_said_to_beat_the_baseline(automl):
+    search(automl, table(shift=0), *LINEAR)
+    automl("report", 1)
+    assert section("verdict").startswith("The model is not shown to beat the baseline.")
+
+
+def test_a_run_of_the_baseline_alone_says_that_it_uses_no_features(automl):
+    search(automl, table(), "--model", "baseline", "--outer", "none")
+    automl("report", 1)
+    assert "uses no features" in section("model")
+
+
+def test_a_blend_names_each_member_and_has_no_weights(automl):
+    columns = table(rows=300, shift=1.4)
+    columns["noise0"] *= 1 + 3 * (columns["y"] == "yes")  # only Naive Bayes sees a wider spread
+    columns["signal"] += 9 * columns["noise1"]  # only logistic regression can subtract this
+    search(automl, columns, *TWO, "--strategy", "all", "--blend", 2, "--outer", "none")
+    automl("report", 1)
+    assert "the average of these models" in section("model")
+    assert "l2_logistic (" in section("model")
+    assert "gaussian_nb (" in section("model")
+    assert "weights" not in figures()
+
+
+def test_a_run_fitted_from_python_has_a_report_and_no_curves(automl):
+    columns = table()
+    model = AutoClassifier(models="gaussian_nb", strategies="all", outer=None, db="automl.db")
+    model.fit(columns["signal"][:, None], columns["y"])
+    automl("report", "last")
+    assert "from 1 candidate feature in 48 rows" in section("methods")
+    assert "fitted from Python" in automl("curve", 1, status=1).stderr
+
+
+def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
+    search(automl, table(), *LINEAR, "--outer", "none")
+    automl("report", 1, "-o", "a.html", "--figures", "svg")
+    automl("report", 1, "-o", "b.html", "--figures", "png")
+    assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
+    for folder in ("a-figures", "b-figures"):
+        assert {file.stem for file in Path(folder).iterdir()} == figures("a.html")
+    assert "signal" in ElementTree.parse("a-figures/weights.svg").getroot().itertext()
+    with Image.open("b-figures/weights.png") as picture:
+        assert picture.width == 1200
+
+
+def test_a_report_never_replaces_the_data_or_the_database(automl):
+    write(table(seed=1), "test.csv")
+    search(automl, table(), *LINEAR, "--outer", "none", "--test", "test.csv")
+    for name in ("data.csv", "test.csv", "automl.db"):
+        before = Path(name).read_bytes()
+        assert "destroy an input" in automl("report", 1, "-o", name, status=1).stderr
+        assert Path(name).read_bytes() == before
+
+
+def test_an_unfinished_run_is_sent_to_resume_and_leaves_no_file(automl):
+    search(automl, table(), *LINEAR)
+    with create_engine("sqlite:///automl.db").begin() as connection:
+        connection.exec_driver_sql("UPDATE runs SET finished_at = NULL")
+    for command in (["report"], ["curve"], ["export"], ["export", "--optuna", "studies.db"]):
+        assert "automl resume 1" in automl(*command, 1, status=1).stderr
+    assert [*Path().glob("run-*"), *Path().glob("studies*")] == []
