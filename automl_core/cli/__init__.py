@@ -3,7 +3,9 @@
 Each file defines `command`, and imports what is heavy inside it, so that `--help` is quick.
 """
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -37,6 +39,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         """The one place where errors become messages."""
+        if isinstance(sys.stdout, TextIOWrapper):  # a label may lie outside its encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

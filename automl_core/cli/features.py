@@ -45,6 +45,8 @@ def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
     if any(feature.weights for feature in shown):
         outcome = "log odds of the class" if run.setup.classes else "prediction"
         notes.append(f"A weight adds to the {outcome}, per unit or per standard deviation.")
+    else:
+        notes.append("The final model has no weights to show.")
     if shown[0].chance is not None:
         notes.append("Chance is how often the feature of that rank was chosen on shuffled labels.")
     elif shown[0].frequency is not None:

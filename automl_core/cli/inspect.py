@@ -16,24 +16,26 @@ def command(data: Path, as_json: bool, **read: Any) -> None:
     """Show how each column of a file is read."""
     from dataclasses import asdict
 
-    from automl_core.cli.output import print_json, print_table, say, warn
+    from automl_core.cli.output import print_json, print_table, warn
+    from automl_core.data.grid import cut
     from automl_core.data.options import ReadOptions
-    from automl_core.data.reading import inspect_file
-    from automl_core.report.terminal import count, some
+    from automl_core.data.reading import ColumnReport, inspect_file
+    from automl_core.report.terminal import count
 
     found = inspect_file(data, ReadOptions(**read))
-    for note in found.notes:
-        say(note)
-    warn(found.notices)
+    warn(found.notices, found.notes)
     if as_json:
         columns, warnings = map(asdict, found.columns), map(asdict, found.notices)
         print_json({"rows": found.rows, "columns": list(columns), "warnings": list(warnings)})
         return
+
+    def examples(column: ColumnReport) -> str:
+        """Where a rule left a column out, its reason says more than its cells."""
+        ruled = column.kind == "identifier"
+        return f"({column.reason})" if ruled else " | ".join(cut(c) for c in column.examples)
+
     click.echo(f"{count(found.rows, 'row')}, {count(len(found.columns), 'column')}\n")
     print_table(
         ["column", "read as", "missing", "distinct", "examples"],
-        (
-            [c.name, c.kind, f"{c.missing:,}", f"{c.distinct:,}", some(c.examples, 200)]
-            for c in found.columns
-        ),
+        ([c.name, c.kind, f"{c.missing:,}", f"{c.distinct:,}", examples(c)] for c in found.columns),
     )

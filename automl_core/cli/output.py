@@ -21,7 +21,9 @@ def say(text: str) -> None:
     click.echo(paragraph(text) if sys.stderr.isatty() else printable(text), err=True)
 
 
-def warn(notices: Iterable[Notice]) -> None:
+def warn(notices: Iterable[Notice], notes: Iterable[str] = ()) -> None:
+    for note in notes:
+        say(note)
     for notice in notices:
         say(f"Warning: {notice.message}")
 
@@ -35,13 +37,13 @@ def print_json(document: object) -> None:
 def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     text = to_csv(header, rows)
     if sys.stdout.isatty():
-        click.echo("\n".join(map(printable, text.split("\r\n"))), nl=False)
+        click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
     else:
         click.echo(text.encode(), nl=False)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    click.echo(table(header, rows))
+    click.echo(table(header, rows, wrap=sys.stdout.isatty()))  # in a pipe, a row is one line
 
 
 def print_note(text: str) -> None:

@@ -42,6 +42,7 @@ def command(
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
+    output = None if output == Path("-") else output
     if output and as_json:
         raise click.UsageError("-o writes CSV. To save JSON, redirect stdout with >.")
     inputs: list[str | None] = [str(data), db, *plugins]
@@ -58,7 +59,7 @@ def command(
         check_output(output, inputs)
 
     found = model.predict_file(data, ReadOptions(**read), carry)
-    warn(found.notices)
+    warn(found.notices, found.notes)
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
     elif output:

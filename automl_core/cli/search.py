@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     default="best",
     help="The best trial, or the simplest within one standard error of it.",
 )
-@click.option("--blend", default=1, metavar="N", help="Average the best N model families.")
+@click.option("--blend", type=int, metavar="N", help="Average the best N model families.")
 @click.option(
     "--test", type=options.FILE, metavar="FILE", help="Also score the final model on this file."
 )
@@ -68,7 +68,7 @@ def command(
     """
     from dataclasses import fields
 
-    from automl_core.cli.output import progress_bar, say
+    from automl_core.cli.output import progress_bar, warn
     from automl_core.cli.show import print_summary
     from automl_core.data.options import ReadOptions
     from automl_core.plugin.registry import Registry
@@ -86,8 +86,7 @@ def command(
     read, settings = ReadOptions(**values(ReadOptions)), Settings(**values(Settings))
     workers = Workers(**values(Workers))
     job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
-    for note in job.notes:
-        say(note)
+    warn(job.notices if as_json else (), job.notes)  # the summary holds the warnings
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:
         finished = run_job(job, database, progress)

@@ -35,7 +35,7 @@ def command(
     as_json: bool,
 ) -> None:
     """List a run's trials with their inner scores."""
-    from automl_core.cli.output import print_csv, print_json
+    from automl_core.cli.output import db_option, print_csv, print_json
     from automl_core.errors import unknown
     from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
     from automl_core.store.database import open_database
@@ -54,10 +54,10 @@ def command(
     elif as_csv:
         print_csv(TRIAL_COLUMNS, (trial_document(stored).values() for stored in trials))
     else:
-        _print_table(trials, run.id, cut=len(trials) == limit)
+        _print_table(trials, f"automl show {run.id}{db_option(db)}", cut=len(trials) == limit)
 
 
-def _print_table(trials: list[StoredTrial], run: int, cut: bool) -> None:
+def _print_table(trials: list[StoredTrial], show: str, cut: bool) -> None:
     from automl_core.cli.output import print_note, print_table
     from automl_core.report import terminal as t
 
@@ -78,6 +78,6 @@ def _print_table(trials: list[StoredTrial], run: int, cut: bool) -> None:
     if trials:
         print_note(
             f"The inner {t.metric_name(trials[0].trial.metric)} is a selection score, optimistic "
-            f"for the winners (*). The estimate for new rows is in `automl show {run}`."
+            f"for the winners (*). The estimate for new rows is in `{show}`."
             + (" For more trials, raise --limit." if cut else "")
         )

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from automl_core.arrays import Floats, Ints
+from automl_core.data.grid import listed
 from automl_core.data.table import Dataset, Table
 from automl_core.records import Notice
 
@@ -30,7 +31,7 @@ def _few_rows(dataset: Dataset) -> Notice | None:
         return None
     return Notice(
         "few_rows_in_class",
-        f"Too few rows to learn or judge a class well: {_listed(rare)}. "
+        f"Too few rows to learn or judge a class well: {listed(rare)}. "
         f"Add rows to reach {FEW_ROWS} or more, or merge classes.",
     )
 
@@ -67,7 +68,7 @@ def _near_copies(dataset: Dataset) -> Notice | None:
         return None
     return Notice(
         "near_copy_of_target",
-        f"{_listed([repr(name) for name in copies])}: alone, this all but gives "
+        f"{listed([repr(name) for name in copies])}: alone, this all but gives "
         f"{dataset.target!r}. If it is not known at the time of predicting, the estimate is too "
         "good: leave it out with --drop.",
     )
@@ -105,12 +106,6 @@ def _duplicates(dataset: Dataset) -> Notice | None:
         return None
     return Notice(
         "duplicate_rows",
-        f"Rows that repeat an earlier one, target included: {count:,} of {len(dataset):,}. A row "
-        "can be held out while its twin is trained on. If they are copies of one record, the "
-        "estimate is too good: delete them, or keep them together with --group.",
+        f"Rows equal to an earlier one: {count:,} of {len(dataset):,}. If they are copies of one "
+        "record, the estimate is too good: delete them, or use --group.",
     )
-
-
-def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
-    return ", ".join(items[:5]) + more

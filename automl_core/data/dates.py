@@ -23,12 +23,13 @@ _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _NAME, _GAP = r"(?P<month>[a-z]{3,9})", r"[-/., ]{1,2}"
 _TIME = (
     r"(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r"\s?(?P<half>[ap]m)? ?(?:z|utc|gmt|(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r"\s?(?P<half>[ap]m)? ?(?:z|[a-z]{1,3}t|utc|(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _SPELLINGS = [
     re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?" + spelling + _TIME)
     for spelling in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
         rf"(?P<first>\d\d?)[-/](?P<other>\d\d?)[-/]{_YEAR}",
         r"(?P<first>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{4})",
         r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",  # 1.2.10 is more likely a version

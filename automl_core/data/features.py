@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ import numpy as np
 from automl_core.data import limits
 from automl_core.data.dates import read_dates
 from automl_core.data.grid import Grid, shown
+from automl_core.data.identifiers import identifier_notices
 from automl_core.data.kinds import Column, categorical_column, infer_column, stray, text_column
 from automl_core.data.levels import match_levels, read_levels
 from automl_core.data.numbers import NumberReader, infinity
@@ -44,6 +46,11 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
         {name: column.kind for name, column in named},
         table.layout.categorical,
         {name: column.date_order for name, column in named if column.date_order},
+        {
+            name: sign
+            for j, name in enumerate(grid.names)
+            if columns[j].kind == "numeric" and (sign := reader.sign(j))
+        },
         header=grid.headed,
         separator=grid.separator,
         decimal=options.decimal or (min(reader.marks) if len(reader.marks) == 1 else None),
@@ -52,7 +59,13 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
     notes = [note for column in columns for note in column.notes]
     if len(notes) > 2 * _ALIKE:
         notes[2 * _ALIKE :] = ["`automl inspect` shows how the other columns were read."]
-    notices = _briefly([notice for column in columns for notice in column.notices])
+    identifiers = {
+        name: (column.reason, _sharing(reader, j))
+        for j, (name, column) in enumerate(named)
+        if column.kind == "identifier"
+    }
+    own = [notice for column in columns for notice in column.notices]
+    notices = _briefly([*identifier_notices(identifiers, options.group is not None), *own])
     return Features(table, recipe, tuple(columns), (*_number_notes(reader), *notes), notices)
 
 
@@ -158,7 +171,22 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
         parsed = reader.read(j)
     if parsed.strays:
         raise stray(grid, j, parsed, "a date" if kind == "date" else "a number")
-    return Column(kind, reason, reader.finite(j, parsed))
+    values = reader.finite(j, parsed)
+    then, now = recipe.signs.get(name, ""), reader.sign(j)
+    # An amount means the same without its currency, but a spreadsheet saves 12% as 0.12.
+    if then != now and ("%" in then + now or (then and now)) and np.nan_to_num(values).any():
+        message = (
+            f"Column {name!r} had {then or 'no sign'} in training and has {now or 'none'} here. "
+            "Signs are ignored, so 12% is read as 12: check that the scale is the same."
+        )
+        return Column(kind, reason, values, notices=(Notice("changed_sign", message),))
+    return Column(kind, reason, values)
+
+
+def _sharing(reader: NumberReader, j: int) -> int:
+    """How many rows have the value of another row."""
+    counts = Counter(cell for cell in reader.grid.cells(j) if cell not in reader.markers)
+    return sum(count for count in counts.values() if count > 1)
 
 
 def _build(reader: NumberReader, columns: Mapping[str, tuple[int, Column]]) -> Table:

@@ -96,8 +96,8 @@ class Grid:
 
     def row(self, at: int) -> list[str]:
         """The first (0) or last (-1) cell of each column that is stored as text."""
-        cut = str.rpartition if at else str.partition
-        return [cut(column, "\0")[at] for column in self.strings]
+        split = str.rpartition if at else str.partition
+        return [split(column, "\0")[at] for column in self.strings]
 
     def where(self, row: int, j: int) -> str:
         return f"{self.unit.capitalize()} {self.lines[row]}, column {self.names[j]!r}"
@@ -118,9 +118,18 @@ def spell(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
+def cut(cell: str) -> str:
+    return cell if len(cell) <= 40 else cell[:39] + "…"
+
+
 def shown(cell: str) -> str:
-    """A cell, cut to fit a message."""
-    return repr(cell if len(cell) <= 40 else cell[:39] + "…")
+    """A cell as a message quotes it."""
+    return repr(cut(cell))
+
+
+def listed(items: Sequence[str]) -> str:
+    """A list, cut to fit a message."""
+    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")
 
 
 def join(cells: Sequence[str]) -> str:

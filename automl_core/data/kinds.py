@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +13,18 @@ from automl_core.arrays import Floats
 from automl_core.data import limits
 from automl_core.data.dates import look_like_dates, read_dates
 from automl_core.data.grid import Grid, shown
-from automl_core.data.identifiers import number_identifier, word_identifier
+from automl_core.data.identifiers import named_identifier, number_identifier, varied_identifier
 from automl_core.data.levels import find_lookalike, read_levels
-from automl_core.data.numbers import MISSING_WORDS, NumberReader, Parsed
+from automl_core.data.numbers import MISSING_WORDS, NumberReader, Parsed, is_numeral
 from automl_core.data.recipe import Kind
 from automl_core.errors import AutoMLError
 from automl_core.records import Notice
+
+_MANY_LEVELS = 50
+_AS_LEVELS = "read the column as levels with --categorical"
+_WRAPPED = re.compile(
+    r"""(?P<before>[<>≤≥~(='" ]{0,3}|[A-Z]{3} )[-+]?\d[\d.,]{0,20}(?P<after>\D{0,10})"""
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +44,18 @@ def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
     grid, name = reader.grid, reader.grid.names[j]
     if j in grid.unnamed and not keep:
         return _unnamed(reader, j)
-    if j in grid.nominal:
-        return _words(reader, j, keep, "declared so")
-    parsed = reader.read(j)
-    if parsed.strays:
+    parsed = None if j in grid.nominal or _long_codes(grid.joined(j)) else reader.read(j)
+    if parsed is None or parsed.strays:
+        if not keep and (reason := named_identifier(name, _present(reader, j))):
+            return Column("identifier", reason)
+        if parsed is None:
+            return _words(reader, j, keep, "it holds codes")
         if meant_as_numbers(grid, j, parsed):
-            raise stray(grid, j, parsed, "a number", "read the column as levels with --categorical")
+            raise stray(grid, j, parsed, "a number", _AS_LEVELS)
         return _not_numbers(reader, j, keep, parsed)
     values = reader.finite(j, parsed)
     if not keep and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
-        return _identifier(reader, j, reason)
+        return Column("identifier", reason)
     if math.isnan(values[0]) and np.isnan(values).all():
         return Column("numeric", "it is empty", values, notes=(f"Column {name!r} is empty.",))
     notes: tuple[str, ...] = ()
@@ -75,6 +83,8 @@ def categorical_column(reader: NumberReader, j: int, reason: str, *notes: str) -
         for word in MISSING_WORDS
         if word in levels and word != "None"
     )
+    if len(levels) > _MANY_LEVELS:
+        notes += (f"Column {name!r} has {len(levels):,} levels. To leave it out, pass --drop.",)
     notices: tuple[Notice, ...] = ()
     if lookalike := find_lookalike(grid, j, words):
         message = f"{lookalike} They are two levels. If they mean the same, spell them alike."
@@ -96,7 +106,9 @@ def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
 
 def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "") -> AutoMLError:
     row, count = parsed.strays[0], len(parsed.strays)
-    cell = shown(grid.cells(j)[row])
+    cell = shown(typed := grid.cells(j)[row])
+    if wanted == "a number" and is_numeral(typed):
+        wanted = "written like the column's other numbers"
     more = f" (nor {'is' if count == 2 else 'are'} {count - 1:,} more below)" if count > 1 else ""
     mends = ["Correct it", f"mark it as missing with --missing {cell}", other_mend]
     if row == 0:
@@ -109,15 +121,23 @@ def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "")
 
 def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Column:
     grid, name = reader.grid, reader.grid.names[j]
-    present = [cell for cell in grid.cells(j) if cell not in reader.markers]
+    present = _present(reader, j)
     distinct = dict.fromkeys(present)
     if look_like_dates(distinct):
         dates, order = read_dates(grid, j, reader.markers, reader.options.dates)
         if dates.strays:
-            raise stray(grid, j, dates, "a date", "read the column as levels with --categorical")
+            raise stray(grid, j, dates, "a date", _AS_LEVELS)
         how = {"dmy": ", day first", "mdy": ", month first"}.get(order or "", "")
         note = f"Column {name!r} holds dates{how}. They are read as days since 1970-01-01."
         return Column("date", f"it holds dates{how}", dates.values, date_order=order, notes=(note,))
+
+    if _are_amounts(distinct):
+        row = parsed.strays[0]
+        raise AutoMLError(
+            f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} is not a plain number, like "
+            f"{len(parsed.strays) - 1:,} more below. Write plain numbers such as -1.5, leave the "
+            f"column out with --drop, or {_AS_LEVELS}."
+        )
 
     varied = len(distinct) > min(100, len(present) / 2)
     if varied and not name.lower().endswith("name"):
@@ -137,35 +157,32 @@ def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Co
 
 
 def _words(reader: NumberReader, j: int, keep: bool, reason: str, *notes: str) -> Column:
-    present = [cell for cell in reader.grid.cells(j) if cell not in reader.blanks]
-    if present and not keep and (why := word_identifier(reader.grid.names[j], present)):
-        return _identifier(reader, j, why, " or, for free text, --text")
+    if not keep and (why := varied_identifier(_present(reader, j))):
+        return Column("identifier", why)
     return categorical_column(reader, j, reason, *notes)
 
 
-def _identifier(reader: NumberReader, j: int, reason: str, other_flag: str = "") -> Column:
-    name = reader.grid.names[j]
-    message = (
-        f"Column {name!r} is left out as an identifier: {reason}. "
-        f"To use it, pass --keep{other_flag}."
-    )
-    notices = [Notice("identifier", message)]
-    counts = Counter(cell for cell in reader.grid.cells(j) if cell not in reader.markers)
-    shared = sum(count for count in counts.values() if count > 1)
-    if shared and reader.options.group is None:
-        message = (
-            f"{shared:,} rows share their {name!r} with another row. If such rows come from one "
-            f"individual, the estimate is too good: pass --group {name!r}."
-        )
-        notices.append(Notice("repeated_identifier", message))
-    return Column("identifier", reason, notices=tuple(notices))
+def _present(reader: NumberReader, j: int) -> list[str]:
+    return [cell for cell in reader.grid.cells(j) if cell not in reader.markers]
+
+
+def _long_codes(joined: str) -> bool:
+    """Whether the cells are digits, more than a float can keep apart."""
+    return joined[:17].isdecimal() and len(joined) > 16 and joined.replace("\0", "").isdecimal()
+
+
+def _are_amounts(distinct: Collection[str]) -> bool:
+    """Whether the cells are numbers in a wrapping, as `70 kg`, `<0.5` and `(3.20)` are."""
+    found = [match for match in map(_WRAPPED.fullmatch, distinct) if match]
+    wrappings = {(match["before"], match["after"]) for match in found}
+    return len(distinct) > 10 and len(found) >= 0.9 * len(distinct) and len(wrappings) <= 4
 
 
 def _unnamed(reader: NumberReader, j: int) -> Column:
     grid = reader.grid
     cells = grid.cells(j)
     if all(cells) and len(set(cells)) == len(cells):
-        return _identifier(reader, j, "it holds row names")
+        return Column("identifier", "it holds row names")
     rows = [row for row, cell in enumerate(cells) if cell]
     if not rows:
         return Column("dropped", "it has no name and is empty")

@@ -65,6 +65,11 @@ class NumberReader:
             parsed.values[np.isin(parsed.values, self.missing_values)] = np.nan
         return parsed
 
+    def sign(self, j: int) -> str:
+        """The currency or per cent sign on a column's numbers, if any."""
+        joined = self.grid.joined(j)
+        return next((sign for sign in _SIGNS if sign in joined), "")
+
     def finite(self, j: int, parsed: Parsed) -> Floats:
         infinite = np.isinf(parsed.values)
         if infinite.any():
@@ -87,6 +92,10 @@ class NumberReader:
             usual = max(signs, key=joined.count)
             others = set(signs) - {usual}
             values = {c: v if others.isdisjoint(c) else None for c, v in values.items()}
+        elif signs == ["%"]:  # a bare 0.5 among percentages could be 0.5% or 50%
+            usually = 2 * joined.count("%") > sum(bool(values[c]) and c != "nan" for c in cells)
+            odd = (c for c, v in values.items() if v and c != "nan" and ("%" in c) != usually)
+            values |= dict.fromkeys(list(odd))
         numbers = [values[cell] for cell in cells]
         strays = [row for row, number in enumerate(numbers) if number is None]
         return Parsed(np.array(numbers, float), strays)
@@ -136,6 +145,11 @@ def infinity(grid: Grid, row: int, j: int) -> AutoMLError:
     return AutoMLError(
         f"{grid.where(row, j)} holds infinity. Replace it with a number, or leave the cell empty."
     )
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether the cell would be a number in some column."""
+    return bool(_fits(cell))
 
 
 def _proven_mark(cells: list[str]) -> str | None:

@@ -67,6 +67,7 @@ class NewRows:
     table: Table
     identifiers: Mapping[str, tuple[str, ...]]  # as typed: identifiers, the group, and `carry`
     y: Targets | None
+    notes: tuple[str, ...]
     notices: tuple[Notice, ...]
 
 
@@ -114,7 +115,7 @@ def read_rows(
     table, unseen = apply_recipe(grid, recipe, needed, options)
     positions = [*map(grid.find, recipe.named("identifier", "group")), *map(grid.position, carry)]
     identifiers = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
-    return NewRows(table, identifiers, y, (*notices, *unseen))
+    return NewRows(table, identifiers, y, grid.notes, (*notices, *unseen))
 
 
 def _name_columns(grid: Grid, recipe: Recipe) -> Grid:

@@ -24,6 +24,7 @@ class Recipe:
     kinds: Mapping[str, Kind]  # every column, in the order of the training file
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     date_orders: Mapping[str, str] = field(default_factory=dict)  # where the spelling had one
+    signs: Mapping[str, str] = field(default_factory=dict)  # where the numbers had one, as % or €
     classes: tuple[str, ...] = ()
     header: bool = True
     separator: str | None = None
@@ -49,6 +50,7 @@ class Recipe:
             "kinds": list(self.kinds.values()),
             "levels": {name: list(levels) for name, levels in self.levels.items()},
             "date_orders": dict(self.date_orders),
+            "signs": dict(self.signs),
             "classes": list(self.classes),
             "header": self.header,
             "separator": self.separator,
@@ -64,6 +66,7 @@ class Recipe:
             dict(zip(document["columns"], document["kinds"], strict=True)),
             {name: tuple(levels) for name, levels in document["levels"].items()},
             dict(document["date_orders"]),
+            dict(document["signs"]),
             tuple(document["classes"]),
             document["header"],
             document["separator"],

@@ -34,19 +34,21 @@ def width() -> int:
 
 
 def paragraph(text: str, label: str = "") -> str:
-    """Wrapped text that hangs from its label. Flags and paths stay whole, for copying."""
+    """Wrapped text under a label. Flags, paths and `commands` stay whole, for copying."""
     return textwrap.fill(
-        printable(text),
+        re.sub("`automl [^`]*`", lambda found: found[0].replace(" ", "\0"), printable(text)),
         width(),
         initial_indent=label,
         subsequent_indent=" " * len(label),
         break_long_words=False,
         break_on_hyphens=False,
-    )
+    ).replace("\0", " ")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> str:
-    """Aligned columns, numbers to the right. Nothing is cut; the last column wraps if it can."""
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "", wrap: bool = True
+) -> str:
+    """Aligned columns, numbers to the right. Nothing is cut, but the last column may `wrap`."""
     lines = [[printable(cell) for cell in row] for row in [header, *rows]]
     columns = list(zip(*lines, strict=True))
     widths = [max(map(cell_len, column)) for column in columns]
@@ -58,7 +60,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = ""
 
     def line(cells: list[str]) -> str:
         start = indent + "".join(f"{pad(cell, j)}  " for j, cell in enumerate(cells[:-1]))
-        wraps = not numeric[-1] and cells[-1].strip() and len(start) + 20 <= width()
+        wraps = wrap and not numeric[-1] and cells[-1].strip() and len(start) + 20 <= width()
         return paragraph(cells[-1], start) if wraps else (start + pad(cells[-1], -1)).rstrip()
 
     return "\n".join(map(line, lines if any(header) else lines[1:]))

@@ -1,15 +1,16 @@
 """A run on one screen: verdict, estimate, model, features, families, warnings, next command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from click import style
 
-from automl_core.records import Estimate, Outcome, Standing
+from automl_core.records import Outcome, Standing
 from automl_core.report import terminal as t
+from automl_core.report import wording
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Choice, Summary
 
-_FAMILIES = 6
+_FAMILIES = 4
 _LABEL = 10
 
 
@@ -17,46 +18,50 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
     """`db_option` ends each suggested command. `full` adds every metric, and cuts no list short."""
     run, outcome, choice = summary.run, summary.outcome, summary.choice
     if outcome is None or choice is None:
-        parts = [_heading(run), _unfinished(run)]
+        parts = [f"{_unfinished(run)}\n{_heading(run)}"]
         suggested = [f"resume {run.id}"] if run.status == "unfinished" else []
     else:
+        colour = "green" if outcome.verdict == "beats_baseline" else "yellow"
         parts = [
-            f"{_heading(run)}\n{_verdict(run, outcome)}",
-            _side_by_side(summary, outcome, choice),
+            f"{style(wording.verdict(run), fg=colour, bold=True)}\n{_heading(run)}",
+            _side_by_side(summary, outcome),
             "\n".join(_model(summary, choice, full)),
-            _families(outcome, full),
+            _families(run, outcome, full),
             *(_details(summary, outcome) if full else ()),
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
-    warnings = (t.paragraph(notice.message, "Warning".ljust(_LABEL)) for notice in summary.notices)
-    parts.append("\n".join(warnings))
-    parts += (t.printable(f"{'Next':{_LABEL}}automl {words}{db_option}") for words in suggested)
-    return "\n\n".join(part for part in parts if part)
+    ending = [_labelled("Warning", notice.message) for notice in summary.notices]
+    ending += (t.printable(f"{'Next':{_LABEL}}automl {words}{db_option}") for words in suggested)
+    return "\n\n".join(part for part in [*parts, "\n".join(ending)] if part)
 
 
 def render_standings(heading: str, metric: str, standings: Sequence[Standing]) -> str:
-    def against_best(place: int, standing: Standing) -> list[str]:
-        if place == 0:
-            return ["best", ""]
-        gap = standing.difference
-        difference = f"{t.score(metric, gap.value, '+')} ({t.span(metric, gap, '+')})"
-        return ["tied" if standing.tied else "worse", difference]
-
     rows = (
         [
             s.model,
             t.score(metric, s.estimate.value),
             t.span(metric, s.estimate),
-            *against_best(i, s),
+            " ".join(wording.against_best(metric, place, s)).rstrip(),
         ]
-        for i, s in enumerate(standings)
+        for place, s in enumerate(standings)
     )
-    return t.table([heading, t.metric_name(metric), "interval", "", "difference"], rows)
+    return t.table([heading, _column(metric), "interval", "difference"], rows, wrap=False)
+
+
+def _labelled(label: str, text: str) -> str:
+    return t.paragraph(text, label.ljust(_LABEL))
+
+
+def _column(metric: str) -> str:
+    """A metric's name, short enough to head a column."""
+    return {"balanced_accuracy": "bal. acc.", "brier": "Brier"}.get(metric, t.metric_name(metric))
 
 
 def _heading(run: Run) -> str:
     setup = run.setup
-    classes = t.some([f"{label} {rows:,}" for label, rows in setup.classes.items()], 50)
+    classes = ", ".join(f"{label}: {rows:,}" for label, rows in setup.classes.items())
+    if len(classes) > 40:
+        classes = t.count(len(setup.classes), "class", "es")
     return t.paragraph(
         f"Run {run.id}: {setup.target} ({classes or 'regression'}), "
         f"{t.count(setup.rows, 'row')}, {t.count(setup.features, 'feature')}"
@@ -64,74 +69,61 @@ def _heading(run: Run) -> str:
 
 
 def _unfinished(run: Run) -> str:
-    return t.paragraph(
-        f"This run is {run.status}, with {run.finished_searches} of {run.setup.planned_searches} "
-        "searches stored. It has no estimate until it is complete."
-    )
+    done, planned = run.finished_searches, run.setup.planned_searches
+    return f"No estimate yet: this run is {run.status}, with {done} of {planned} searches stored."
 
 
-def _verdict(run: Run, outcome: Outcome) -> str:
-    if run.estimate is None:
-        text, colour = "No verdict: this run has no nested estimate.", "yellow"
-    elif outcome.verdict == "beats_baseline":
-        text, colour = "The model beats the baseline.", "green"
-    else:
-        text, colour = "The model is not shown to beat the baseline.", "yellow"
-    return style(text, fg=colour, bold=True)
-
-
-def _side_by_side(summary: Summary, outcome: Outcome, choice: Choice) -> str:
+def _side_by_side(summary: Summary, outcome: Outcome) -> str:
     """The estimate, then the two scores that are not one. Only estimates have an interval."""
-    metric, setup = outcome.metric, summary.run.setup
-
-    def estimated(name: str, estimate: Estimate | None, source: str) -> list[list[str]]:
-        if estimate is None:
-            return []
-        return [[name, t.score(metric, estimate.value), t.span(metric, estimate), source]]
-
-    def plain(name: str, scores: Mapping[str, float], source: str) -> list[list[str]]:
-        return [[name, t.score(metric, scores[metric]), "", source]] if metric in scores else []
-
-    rows = [
-        *estimated("Nested estimate", summary.run.estimate, "expect this on new rows"),
-        *estimated("Test file", summary.test.get(metric), "the final model on --test"),
-        *plain("Baseline", outcome.baseline, "using no features"),
-        *plain("Inner score", choice.inner, "optimistic: it chose the winner"),
-        *plain("Training score", choice.training, "optimistic: rows it was fitted to"),
-    ]
-    header = ["", t.metric_name(metric), _interval_heading(setup), ""]
-    lines = t.table(header, rows).splitlines()
-    return "\n".join(style(x, bold=True) if x.startswith("Nested") else x for x in lines)
+    metric, scores = outcome.metric, wording.score_lines(summary)
+    rows = (
+        [
+            s.name,
+            t.score(metric, s.value),
+            t.span(metric, s.estimate) if s.estimate else "",
+            s.meaning,
+        ]
+        for s in scores
+    )
+    interval = _interval_heading(summary.run.setup) if any(s.estimate for s in scores) else ""
+    header, *lines = t.table(["", _column(metric), interval, ""], rows, wrap=False).splitlines()
+    styled = (
+        style(line, bold=True) if s.estimate else style(line, dim=True) if s.optimistic else line
+        for s, line in zip(scores, lines, strict=True)
+    )
+    return "\n".join([header, *styled])
 
 
 def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
-    setup, blend = summary.run.setup, len(choice.winners) > 1
+    setup = summary.run.setup
+    label = "Blend" if len(choice.winners) > 1 else "Model"
     for place, winner in enumerate(choice.winners):
-        candidate = winner.candidate
-        text = candidate.model + (f" ({t.parameters(candidate)})" if candidate.params else "")
-        if candidate.scorer:
-            text += f", {t.count(winner.size, 'feature')} from {t.selection(candidate)}"
-        yield t.paragraph(text, ("" if place else "Blend" if blend else "Model").ljust(_LABEL))
+        yield _labelled("" if place else label, wording.describe(winner))
     if choice.threshold is not None:
-        positive = setup.settings.positive or list(setup.classes)[1]
-        rule = f"predicts {positive} from a probability of {choice.threshold:.3f}"
-        yield t.paragraph(rule, "Threshold".ljust(_LABEL))
-    names = ", ".join(choice.features) if full else t.some(choice.features, 110)
-    yield t.paragraph(names or "none", "Features".ljust(_LABEL))
+        rule = f"predicts {_positive(setup)!r} from a probability of {choice.threshold:.3f}"
+        yield _labelled("Threshold", rule)
+    names = list(dict.fromkeys([*summary.strongest, *choice.features]))
+    listed = ", ".join(names) if full else t.some(names, 110)
+    yield _labelled("Features", listed or "none")
     searches = t.count(setup.planned_searches, "search", "es")
     effort = f"{t.count(summary.trials, 'trial')} in {searches} (--outer {setup.settings.outer})"
-    yield t.paragraph(effort, "Tried".ljust(_LABEL))
+    yield _labelled("Tried", effort)
 
 
-def _families(outcome: Outcome, full: bool) -> str:
-    if len(outcome.standings) < 2:
+def _families(run: Run, outcome: Outcome, full: bool) -> str:
+    standings = outcome.standings
+    if len(standings) < 3 and not full:  # one family and the baseline: both stand above
         return ""
-    shown = outcome.standings if full else outcome.standings[:_FAMILIES]
-    text = render_standings("Family (nested)", outcome.metric, shown)
-    if rest := outcome.standings[len(shown) :]:
+    shown = standings if full else standings[:_FAMILIES]
+    text = render_standings("Each family alone", outcome.metric, shown) if shown else ""
+    if rest := standings[len(shown) :]:
         tied = sum(standing.tied for standing in rest)
-        text += f"\nand {len(rest)} more, {tied} tied: `automl show --full` lists them"
+        text += f"\nand {len(rest)} more, {tied} of them tied: see `automl show {run.id} --full`"
     return text
+
+
+def _positive(setup: Setup) -> str:
+    return setup.settings.positive or list(setup.classes)[1]
 
 
 def _details(summary: Summary, outcome: Outcome) -> Iterator[str]:
@@ -152,9 +144,7 @@ def _details(summary: Summary, outcome: Outcome) -> Iterator[str]:
         ]
         yield t.table(header, rows) if rows else ""
     if "sensitivity" in outcome.estimates:
-        yield t.paragraph(
-            f"The positive class is {setup.settings.positive or [*setup.classes][1]}."
-        )
+        yield t.paragraph(f"The positive class is {_positive(setup)!r}.")
     if outcome.confusion:
         lines = zip(setup.classes, outcome.confusion, strict=True)
         cells = ([label, *(f"{rows:,.1f}" for rows in line)] for label, line in lines)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+from sqlalchemy import Connection
+
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchResult, Workers
@@ -23,6 +25,7 @@ from automl_core.store.runs import (
     delete_run,
     find_run,
     finish_run,
+    load_notices,
 )
 from automl_core.store.searches import load_searches, save_search
 
@@ -48,13 +51,17 @@ def run_job(
         return _conclude(job, None, _search(job, (), lambda _: None, progress))
     with ExitStack() as held:
         with database.writing() as connection:
-            earlier = count_runs_like(connection, job.setup)
-            job = replace(job, notices=(*job.notices, *_many_runs(earlier)))
-            number = create_run(connection, job.setup, job.recipe.dump(), job.notices)
-            run = find_run(connection, number)
-            held.enter_context(_discarded_if_hopeless(database, number))
-            held.enter_context(claim(connection, number))
+            run = record_job(connection, job)
+            job = replace(job, notices=load_notices(connection, run.id))
+            held.enter_context(_discarded_if_hopeless(database, run.id))
+            held.enter_context(claim(connection, run.id))
         return _complete(job, database, run, (), progress)
+
+
+def record_job(connection: Connection, job: Job) -> Run:
+    """Store a job as a new run, with no search done yet."""
+    notices = (*job.notices, *_many_runs(count_runs_like(connection, job.setup)))
+    return find_run(connection, create_run(connection, job.setup, job.recipe.dump(), notices))
 
 
 def resume_run(

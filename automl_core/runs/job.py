@@ -122,7 +122,8 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
         )
         notices.append(Notice("test_rows_in_training", message))
     setup = replace(job.setup, test_path=_lasting(path), test_hash=_digest(test))
-    return replace(job, setup=setup, notices=(*job.notices, *notices), test=test)
+    notes = (*job.notes, *(f"In the --test file: {note}" for note in rows.notes))
+    return replace(job, setup=setup, notes=notes, notices=(*job.notices, *notices), test=test)
 
 
 def _row_keys(table: Table) -> list[int]:

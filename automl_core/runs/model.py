@@ -28,6 +28,7 @@ from automl_core.store.runs import Run
 class Predictions:
     columns: tuple[str, ...]  # those carried, then prediction, then p_<class>
     rows: list[tuple[Value, ...]]
+    notes: tuple[str, ...]
     notices: tuple[Notice, ...]
 
 
@@ -68,7 +69,8 @@ class FittedModel:
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
         predicted, probabilities = self._answers(new.table)
         values = [predicted.tolist(), *([] if probabilities is None else probabilities.T.tolist())]
-        return Predictions(columns, list(zip(*carried.values(), *values, strict=True)), new.notices)
+        rows = list(zip(*carried.values(), *values, strict=True))
+        return Predictions(columns, rows, new.notes, new.notices)
 
     def _table(self, X: Any) -> Table:
         return from_python(X, self.recipe, needed=self.predictor.needed)[0]

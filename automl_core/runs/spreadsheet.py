@@ -1,11 +1,11 @@
 """CSV in which text stays text when a spreadsheet opens it."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from types import SimpleNamespace
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+]+|[-+]?[\d.,]+([eE][-+]?\d+)?")  # labels such as "+" and "-1"
@@ -13,9 +13,11 @@ _HARMLESS = re.compile(r"[-+]+|[-+]?[\d.,]+([eE][-+]?\d+)?")  # labels such as "
 
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """Text that would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in chain([header], rows))
-    return text.getvalue()
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer.writerows(map(_cell, row) for row in chain([header], rows))
+    # Told to end lines with \n, the writer would leave a cell's own \r unquoted.
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def _cell(value: object) -> object:

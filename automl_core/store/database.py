@@ -1,6 +1,7 @@
 """Opening a database, and its transactions."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -18,6 +19,7 @@ from automl_core.store.schema import REVISION
 
 _BUSY_SECONDS = 120
 _WRITER_LOCK = int.from_bytes(b"automl")
+_MISTYPED_URL = re.compile(r"^postgres.*:.*@|\bpassword=")  # as a file's name, it would be printed
 
 # Writers queue from their first statement. A SQLite transaction that starts as a reader fails
 # at once, instead of waiting, when it meets another writer.
@@ -95,7 +97,7 @@ def open_database(location: str | PathLike[str], *, create: bool = False) -> Dat
 
 
 def _parse(location: str) -> URL:
-    if "://" not in location:
+    if "://" not in location and not _MISTYPED_URL.search(location):
         return URL.create("sqlite", database=location)
     try:
         url = make_url(location)

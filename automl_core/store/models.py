@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from automl_core.records import CurvePoint, Document, FinalModel, Weight
 from automl_core.store.rows import insert_rows, rows_of_run
@@ -47,6 +47,13 @@ def load_scores(connection: Connection, run: int, kind: str) -> dict[str, float]
 
 def load_weights(connection: Connection, run: int) -> tuple[Weight, ...]:
     return tuple(Weight(*row) for row in rows_of_run(connection, weights, run))
+
+
+def strongest_features(connection: Connection, run: int) -> tuple[str, ...]:
+    """The features that have weights, by their largest standardised one."""
+    name, largest = weights.c.feature, func.max(func.abs(weights.c.standardised))
+    query = select(name).where(weights.c.run_id == run).group_by(name)
+    return tuple(connection.scalars(query.order_by(largest.desc(), name)))
 
 
 def replace_curves(connection: Connection, run: int, points: Sequence[CurvePoint]) -> None:

@@ -61,9 +61,11 @@ def _sqlite(driver: sqlite3.Connection) -> sqlite3.Cursor:
 
 
 def _postgresql(driver: Any) -> Any:
+    from psycopg.types.numeric import FloatLoader
     from psycopg.types.string import TextLoader
 
     # A named cursor takes a single SELECT, so nothing can end the read-only transaction.
     cursor = driver.cursor("query")
-    cursor.adapters.register_loader("json", TextLoader)  # as SQLite gives it
+    for kind, loader in (("json", TextLoader), ("numeric", FloatLoader)):  # as SQLite gives them
+        cursor.adapters.register_loader(kind, loader)
     return cursor

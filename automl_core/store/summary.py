@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Table, select
 
 from automl_core.records import Estimate, Notice, Outcome, Standing, Trial
 from automl_core.store import schema
-from automl_core.store.models import load_scores
+from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
 from automl_core.store.runs import Run, load_notices
 from automl_core.store.trials import count_trials, final_winners
@@ -32,6 +32,7 @@ class Summary:
     outcome: Outcome | None  # None until the run is complete, like `choice`
     choice: Choice | None
     test: Mapping[str, Estimate]  # the final model on a separate file
+    strongest: tuple[str, ...] = ()  # the features that have weights, the largest first
 
 
 def load_summary(connection: Connection, run: Run) -> Summary:
@@ -51,7 +52,8 @@ def load_summary(connection: Connection, run: Run) -> Summary:
         notices=notices,
     )
     test = _estimates(connection, schema.test_estimates, run.id)
-    return Summary(run, notices, trials, outcome, _choice(connection, run.id), test)
+    choice, strongest = _choice(connection, run.id), strongest_features(connection, run.id)
+    return Summary(run, notices, trials, outcome, choice, test, strongest)
 
 
 def _estimates(connection: Connection, table: Table, run: int) -> dict[str, Estimate]:

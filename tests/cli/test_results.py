@@ -27,7 +27,9 @@ def test_trials_are_those_of_the_view_in_any_format(automl, labels):
     assert [t["inner_score"] for t in listed] == [t["inner_score"] for t in view]
     table = read_csv(automl("trials", 1, "--sort", "score", "--csv", "--limit", 2).stdout)
     assert [json.loads(row["params"]) for row in table] == [t["params"] for t in listed[:2]]
-    assert automl("trials", 1).stdout.splitlines()[1].startswith("final*")
+    _, *lines = automl("trials", 1).stdout.partition("\n\n")[0].splitlines()
+    assert lines[0].startswith("final*")
+    assert len(lines) == min(15, len(listed))
     assert "Did you mean" in automl("trials", 1, "--model", "l2_logistik", status=1).stderr
 
 
@@ -129,6 +131,10 @@ def test_a_users_text_stays_text(automl):
     assert name in ask(automl, "show", 1)["model"]["features"]
     rows = read_csv(automl("predict", 1, "data.csv").stdout)
     assert {row["prediction"] for row in rows} == {"'=cmd()", "-1"}
+
+
+def test_csv_lines_end_in_a_line_feed_and_a_cells_own_ends_are_quoted():
+    assert to_csv(["a", "b"], [["x\r=1", "y\nz"]]) == 'a,b\n"x\r=1","y\nz"\n'
 
 
 def test_only_text_that_would_run_as_a_formula_is_changed():

@@ -57,7 +57,7 @@ def test_the_summary_fits_a_screen_and_marks_the_optimistic_scores(automl):
     text = automl(*SEARCH).stdout
     found = json.loads(automl("show", 1, "--json").stdout)
     lines = text.splitlines()
-    assert len(lines) <= 26
+    assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     places = [text.index(word) for word in ("beats", "Nested", "Model ", "Features", "Next")]
     assert places == sorted(places)
@@ -75,10 +75,27 @@ def test_the_summary_fits_a_screen_and_marks_the_optimistic_scores(automl):
     assert "actual \\ predicted" in full
 
 
+def test_the_summary_names_the_strongest_feature_first(automl):
+    assert (
+        "Features  signal, noise" in automl(*SEARCH, "--model=l2_logistic", "--strategy=all").stdout
+    )
+
+
+def test_a_long_metric_and_a_threshold_keep_the_summary_narrow(automl):
+    lines = automl(*SEARCH, "--metric", "balanced_accuracy", "--positive", "no").stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert any(line.startswith("Threshold predicts 'no' from") for line in lines)
+
+
+def test_with_json_the_warnings_reach_stderr_too(automl):
+    assert "Warning: Column 'id' is left out" in automl(*LINEAR, "--json").stderr
+
+
 def test_without_outer_folds_nothing_looks_like_an_estimate(automl):
     text = automl(*LINEAR, "--outer", "none").stdout
     assert "No verdict" in text
     assert "Nested" not in text
+    assert "interval" not in text
     assert json.loads(automl("show", 1, "--json").stdout)["estimates"] == {}
 
 
@@ -103,9 +120,9 @@ def test_a_fixed_parameter_is_in_every_trial(automl):
 
 def test_many_runs_on_the_same_data_get_a_warning(automl, monkeypatch):
     monkeypatch.setattr("automl_core.runs.execute.MANY_RUNS", 2)
-    warned = ["many_runs" in automl(*LINEAR, "--json").stdout for _ in range(3)]
+    warned = ["earlier runs" in automl(*LINEAR).stdout for _ in range(3)]
     write_table(seed=1)
-    assert [*warned, "many_runs" in automl(*LINEAR, "--json").stdout] == [False, False, True, False]
+    assert [*warned, "earlier runs" in automl(*LINEAR).stdout] == [False, False, True, False]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import csv
 import gzip
 import hashlib
 import io
+import lzma
 import subprocess
 import sys
 import unicodedata
@@ -49,6 +50,8 @@ SPELLINGS = {
     "capitals": CLEAN.replace("âge,city,dose,y", "ÂGE,City,DOSE,Y"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "column order": "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.splitlines()),
+    "Ctrl-Z": CLEAN + "\x1a",
+    "joined files": CLEAN.replace("52", "\ufeffâge,city,dose,y\n52").encode("utf-8-sig"),
     "repeated header": CLEAN.replace("52", "âge,city,dose,y\n52"),
 }
 
@@ -116,6 +119,10 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ("5.1,3.5,a\n4.9,3.0,b\n", "--no-header"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
         (bytes(range(256)), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (lzma.compress(CLEAN.encode()), "unpack it"),
+        ('[{"x": 1, "y": "a"}]', "is JSON"),
+        ("<!DOCTYPE html>\n<p>Sign in, please", "is HTML"),
     ],
 )
 def test_a_faulty_file_gets_a_message(read, content, message):
@@ -134,6 +141,16 @@ def test_headerless_columns_are_named_by_position(read, text):
     reading = read(text, "3", header=False)
     assert list(reading.recipe.kinds) == ["1", "2", "3"]
     assert_array_equal(reading.dataset.table.dense, [[1.5, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["≥65", "−3", "€5", "é", "±2 °C", "charset=windows-1252 é"])
+def test_symbols_do_not_sway_the_encoding(read, label, encoding):
+    data = ("#\ty\n" + f"1\t{label}\n2\tother\n" * 50).encode(encoding, "replace")
+    reading = read(data)
+    assert set(reading.dataset.classes) == {data.decode(encoding).split("\t")[2][:-2], "other"}
+    guessed = encoding == "cp1252" and not data.isascii()
+    assert ("Windows-1252" in reading.notes[0]) == guessed
 
 
 def test_options_settle_separator_and_encoding(read):

@@ -20,12 +20,13 @@ ARFF = """% a comment
 """
 
 
-def workbook(**sheets):
+def workbook(edit=lambda sheet: None, **sheets):
     book = openpyxl.Workbook()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    edit(book.worksheets[-1])
     book.save(data := io.BytesIO())
     return data.getvalue()
 
@@ -49,6 +50,26 @@ def test_a_choice_of_sheets_is_asked_for(read):
     with pytest.raises(AutoMLError, match=r"'old', 'new'.*--sheet"):
         read(data)
     assert len(read(data, sheet="NEW").dataset) == 3
+
+
+def test_a_hidden_sheet_is_read_only_by_name(read):
+    data = workbook(lambda sheet: setattr(sheet, "sheet_state", "hidden"), a=ROWS, b=ROWS * 2)
+    assert [len(read(data, sheet=sheet).dataset) for sheet in (None, "b")] == [2, 4]
+
+
+def test_a_cell_merged_downwards_fills_its_rows(read):
+    def merge(sheet):
+        sheet.merge_cells("B2:C2")
+        sheet.merge_cells("C4:C5")
+
+    rows = [[], [None, "Title"], [None, "x", "y"], [None, 1, "a"], [None, 2], [None, 3, "b"]]
+    assert read(workbook(merge, data=rows)).dataset.y.tolist() == [0, 0, 1]
+
+
+def test_errors_and_unsaved_formulas_are_missing_aloud(read):
+    reading = read(workbook(data=[["x", "y"], [1, "a"], ["#DIV/0!", "b"], ["=1+2", "a"]]))
+    assert_array_equal(reading.dataset.table.dense, [[1], [np.nan], [np.nan]])
+    assert "has 2, the first at A3" in reading.notes[0]
 
 
 def test_a_sheet_names_its_own_rows(read):

@@ -60,7 +60,11 @@ def test_more_missing_markers(read_column):
         (["kg", "70", "80"], "Line 2, column 'x': 'kg'.*units"),
         ([*range(12), *["<0.1"] * 20], "Line 14, column 'x': '<0.1'"),
         (["1.5", "2.5", "3,5", "4.5"], "Line 4, column 'x': '3,5'"),
-        (["$1", "$2", "€3"], "Line 4, column 'x': '€3'"),
+        (["$1", "$2", "€3"], "Line 4, column 'x': '€3' is not written like"),
+        (["5%", "0", "0.07", "9%"], "Line 4, column 'x': '0.07' is not written like"),
+        ([f"{i}.5 kg" for i in range(30)], "Line 2, column 'x': '0.5 kg' is not a plain number"),
+        ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
+        ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
         (["1", "-inf"], "Line 3, column 'x' holds infinity"),
         (["1", "1e999"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
@@ -105,6 +109,8 @@ def test_levels_that_differ_in_case_stay_apart_with_a_warning(read_column):
         ("13.02.2024", 0),
         ("13 Feb 2024", 0),
         ("13FEB2024", 0),
+        ("2024年2月13日", 0),
+        ("2024-02-13 06:00:00 CET", 0.25),
         ("Tuesday, February 13th, 2024", 0),
         ("2024-02-13 06:00", 0.25),
         ("2/13/2024 6:00:00 PM", 0.75),
@@ -138,6 +144,7 @@ RANDOM = np.random.default_rng(0)
         ("", ["a", "b", "c"], ["identifier"]),
         ("x", range(1, 31), ["identifier"]),
         ("PassengerId", [7, 19, 3, 44, 5], ["identifier"]),
+        ("x", [2**60 + i for i in range(30)], ["identifier"]),
         ("code", [f"K-{i}" for i in range(30)], ["identifier"]),
         ("full name", [f"Ann Mary de Vries{i}" for i in range(30)], ["identifier"]),
         ("subject", [f"S{i // 5}" for i in range(30)], ["identifier", "repeated_identifier"]),
@@ -166,6 +173,21 @@ def test_identifiers_are_left_out_unless_kept(read_column, name, cells, warnings
 )
 def test_real_features_are_not_identifiers(read_column, name, cells):
     assert name in read_column(cells, name).dataset.table.layout.columns
+
+
+def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
+    assert read_column([*range(100, 130), "129a"], "MRN").recipe.kinds["MRN"] == "identifier"
+
+
+def test_several_identifiers_share_their_warnings(read):
+    rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
+    left_out, repeated, *_ = read("id,ticket_id,name,x,y\n" + "".join(rows)).notices
+    assert "'id', 'ticket_id', 'name' are left out" in left_out.message
+    assert "Values repeat in 'ticket_id' (40 rows)." in repeated.message
+
+
+def test_many_levels_are_said_aloud(read_column):
+    assert "has 60 levels" in read_column([f"{i % 60}:00h" for i in range(240)]).notes[-1]
 
 
 def test_a_group_is_no_feature_and_needs_no_warning(read_column):

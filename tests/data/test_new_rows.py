@@ -54,6 +54,16 @@ def test_a_new_level_is_missing_and_warned_of(reading, read_new):
     assert [notice.code for notice in rows.notices] == ["unseen_level"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "warned"),
+    [("5%,€5", []), ("5%,5", []), (",", []), ("0.05,€5", ["share"]), ("5%,$5", ["cost"])],
+)
+def test_a_changed_sign_is_warned_of(read, read_new, cells, warned):
+    reading = read("share,cost,y\n12%,€3,a\n15%,€4,b")
+    rows, _ = read_new(reading, f"id,share,cost\n1,{cells}")
+    assert [notice.message.split("'")[1] for notice in rows.notices] == warned
+
+
 def test_identifiers_are_carried_as_typed(reading, read_new):
     rows, _ = read_new(reading, "ID,dose\n0042,1.50", needed=[], carry=["dose"])
     assert rows.identifiers == {"ID": ("0042",), "dose": ("1.50",)}
@@ -85,7 +95,7 @@ def test_headerless_prose_is_not_split(read, read_new):
 def test_a_recipe_of_the_first_release_opens(reading):
     stored = """{"version": 1, "columns": ["id", "dose", "seen", "ward", "y"],
         "kinds": ["identifier", "numeric", "date", "categorical", "target"],
-        "levels": {"ward": ["01", "2", "NA"]}, "date_orders": {"seen": "dmy"},
+        "levels": {"ward": ["01", "2", "NA"]}, "date_orders": {"seen": "dmy"}, "signs": {},
         "classes": ["ill", "well"], "header": true, "separator": ";", "decimal": ",",
         "missing": ["lost"]}"""
     assert Recipe.load(json.loads(stored)) == reading.recipe

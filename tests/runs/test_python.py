@@ -52,7 +52,7 @@ def test_what_is_not_a_model_of_this_release_is_refused(exported):
 
 
 def test_data_in_memory_gives_the_commands_result_with_or_without_a_database(automl, exported):
-    frame = pd.read_csv("data.csv", float_precision="round_trip")
+    frame = pd.read_csv("data.csv")
     table, recipe, _ = from_python(frame[["signal", "noise1", "noise2"]])
     dataset = Dataset(table, np.array(frame["y"] == "yes", np.intp), ("no", "yes"))
     settings = Settings(("l2_logistic",), ("f_test",), trials=3, outer="1x3", inner=2)

@@ -148,8 +148,8 @@ def test_a_dead_worker(automl, start):
 
 
 def test_a_full_disk(automl, start):
-    open_database("automl.db", create=True)
-    process = start(*GATED, limit=Path("automl.db").stat().st_size + 12_288)
+    automl(*GATED, "--db", "whole.db")
+    process = start(*GATED, limit=Path("whole.db").stat().st_size - 1)
     said = process.stderr.read()
     assert process.wait() == 1
     assert "disk" in said

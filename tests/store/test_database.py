@@ -188,6 +188,13 @@ def test_a_query_can_look_inside_json_and_at_the_schema(path):
     assert run_query(database, "PRAGMA table_info(run_results)").rows[0][1] == "run_id"
 
 
+def test_a_query_gives_the_same_types_from_either_database(location):
+    database = open_database(location, create=True)
+    samples.store_run(database)
+    sql = "SELECT avg(trial), count(*), min(model), (SELECT classes FROM runs) FROM trial_results"
+    assert [*map(type, run_query(database, sql).rows[0])] == [float, int, str, str]
+
+
 def test_a_password_is_in_no_name_or_message(postgres_url):
     url = make_url(postgres_url)
     secret = url.password or "hunter2"
@@ -200,7 +207,13 @@ def test_a_password_is_in_no_name_or_message(postgres_url):
 
 @pytest.mark.parametrize(
     "url",
-    ["postgresql://me:hunter2@x:port/db", "postgresql://me:a@hunter2@/db", "x://me:hunter2@/"],
+    [
+        "postgresql://me:hunter2@x:port/db",
+        "postgresql://me:a@hunter2@/db",
+        "x://me:hunter2@/",
+        "postgresql:/me:hunter2@/db",
+        "dbname=db password=hunter2",
+    ],
 )
 def test_a_bad_url_is_refused_without_repeating_it(url):
     with pytest.raises(AutoMLError, match="postgresql://") as refusal:
