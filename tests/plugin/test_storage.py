@@ -1,4 +1,4 @@
-"""An estimator without `dump` is stored with skops, which opens only what the plugin vouches for."""
+"""An estimator without `dump` is stored with skops, and opened only if its classes are known."""
 
 import numpy as np
 import pytest

@@ -16,7 +16,10 @@ from automl_core.records import Task
 ROWS = 60
 NEW_ROWS = 12
 SIGNAL = 0  # the column that says most about the target
-CLASSES = {"classification": [("a", "b"), ("a", "b", "c")], "regression": [()]}
+CLASSES: dict[Task, list[tuple[str, ...]]] = {
+    "classification": [("a", "b"), ("a", "b", "c")],
+    "regression": [()],
+}
 
 
 @dataclass(frozen=True, eq=False)
