@@ -161,6 +161,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.model_ = model_document(
             Choice(winners, search.features, search.threshold, final.training, final.inner)
         )
+        self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
         self.warnings_ = [asdict(notice) for notice in outcome.notices]
         for notice in outcome.notices:
             logging.getLogger("automl_core").warning(notice.message)
@@ -184,7 +185,8 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):  # type: ignore[misc]
 
     The options are those of `automl search`; `outer=None` skips the estimate. After `fit`,
     `estimates_["error"]` holds the nested estimate's `value`, `low` and `high`, and `model_`,
-    `baseline_`, `verdict_`, `families_` and `warnings_` are as `automl show --json` prints them.
+    `baseline_`, `verdict_`, `families_`, `optimistic_` and `warnings_` are as `automl show --json`
+    prints them.
     """
 
     def predict(self, X: Any) -> Targets:

@@ -1,0 +1,74 @@
+"""Simulated populations, for which a model's true error can be known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # X, y, groups
+FEWEST_IN_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Standard normal columns, of which the first few carry the signal."""
+
+    name: str
+    rows: int
+    columns: int
+    informative: int
+    effect: float  # the gap between two classes' means, or a regression's weight
+    shares: tuple[float, ...] = (0.5, 0.5)  # of the classes; empty for regression
+    groups: int = 0
+    widest: float | None = None  # a ceiling on the interval's mean width
+    worst: float | None = None  # a ceiling on the mean true error
+
+    def sample(self, rng: np.random.Generator) -> Rows:
+        """What a user would hold."""
+        while True:
+            X, y, groups = self._draw(self._group_sizes(rng), rng)
+            units = y[np.unique(groups, return_index=True)[1]]
+            if not self.shares or np.bincount(units, minlength=len(self.shares)).min() >= (
+                FEWEST_IN_CLASS
+            ):
+                return X, y, groups if self.groups else None
+
+    def population(self, rows: int, rng: np.random.Generator) -> Rows:
+        """Fresh rows, each from a group of its own."""
+        return *self._draw(np.ones(rows, dtype=int), rng)[:2], None
+
+    def _group_sizes(self, rng: np.random.Generator) -> np.ndarray:
+        """Very unequal: exponential weights, with at least one row each."""
+        if not self.groups:
+            return np.ones(self.rows, dtype=int)
+        return 1 + rng.multinomial(self.rows - self.groups, rng.dirichlet(np.ones(self.groups)))
+
+    def _draw(self, sizes: np.ndarray, rng: np.random.Generator) -> Rows:
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        X = rng.normal(size=(len(groups), self.columns))
+        if self.groups:  # a group shares its label, and half of its variance
+            X = (X + rng.normal(size=(len(sizes), self.columns))[groups]) / np.sqrt(2)
+        signal = X[:, : self.informative]
+        if not self.shares:
+            return X, self.effect * signal.sum(axis=1) + rng.normal(size=len(X)), groups
+        y = rng.choice(len(self.shares), len(sizes), p=self.shares)[groups]
+        if len(self.shares) == 2:
+            signal += self.effect * (y[:, None] - 0.5)
+        else:
+            signal += self.effect * (y[:, None] == np.arange(self.informative) % len(self.shares))
+        return X, y, groups
+
+
+BINARY = [
+    Scenario("null", 100, 500, 0, 0.0, widest=0.255),
+    Scenario("weak", 100, 500, 10, 0.5, widest=0.26, worst=0.39),
+    Scenario("moderate", 100, 500, 10, 0.8, widest=0.20, worst=0.18),
+    Scenario("dense", 100, 10, 10, 0.5, widest=0.20, worst=0.255),
+    Scenario("separable", 100, 500, 10, 1.4, widest=0.105, worst=0.03),
+    Scenario("tiny", 40, 500, 10, 1.0, widest=0.34, worst=0.225),
+    Scenario("imbalanced", 200, 500, 10, 0.8, (0.85, 0.15), widest=0.105, worst=0.11),
+]
+OTHERS = [
+    Scenario("three classes", 120, 100, 12, 0.9, (1 / 3, 1 / 3, 1 / 3)),
+    Scenario("unequal groups", 160, 100, 10, 0.8, groups=40),
+    Scenario("regression", 100, 50, 5, 0.5, ()),
+]
