@@ -36,8 +36,8 @@ class Entry:
 def entries(folder: Path, only: list[str] | None = None) -> Iterator[Entry]:
     with open(folder / "manifest.csv", encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            regression = row["task"] == "regression"
-            entry = Entry(folder / row["file"], row["target"], regression, row["group"], row["text"])
+            path, regression = folder / row["file"], row["task"] == "regression"
+            entry = Entry(path, row["target"], regression, row["group"], row["text"])
             if not only or entry.name in only:
                 yield entry
 

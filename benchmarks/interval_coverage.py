@@ -93,7 +93,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     wanted = [("small", s, number) for s in SCENARIOS for number in range(options.replicates)]
-    wanted += [("default", s, n) for i, s in enumerate(BINARY) for n in range(i, options.defaults, 7)]
+    for first, scenario in enumerate(BINARY):
+        wanted += [("default", scenario, n) for n in range(first, options.defaults, len(BINARY))]
 
     path = Path(__file__).parent / "results" / f"coverage-{options.seed}.jsonl"
     path.parent.mkdir(exist_ok=True)

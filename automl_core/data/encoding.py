@@ -15,7 +15,7 @@ from automl_core.data.table import Layout, Table
 from automl_core.records import Document
 
 Input: TypeAlias = Literal["standardised", "values", "bins", "counts"]
-"""How a plugin wants its matrix. The matrix is sparse whenever the table has text or sparse columns.
+"""How a plugin wants its matrix. It is sparse whenever the table has text or sparse columns.
 
 ============  ==========================  ======================  ================
 input         numeric column              categorical column      term

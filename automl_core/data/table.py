@@ -146,9 +146,8 @@ class Table:
         own_levels = list(self.layout.categorical.values())[at]
         codes = {level: code for code, level in enumerate(levels)}
         lookup = np.array([*(codes.get(level, np.nan) for level in own_levels), np.nan])
-        return lookup[
-            np.nan_to_num(self.dense[:, len(self.layout.numeric) + at], nan=-1).astype(int)
-        ]
+        own_codes = np.nan_to_num(self.dense[:, len(self.layout.numeric) + at], nan=-1)
+        return np.asarray(lookup[own_codes.astype(int)])
 
     def _recount(self, name: str, terms: tuple[str, ...]) -> Matrix:
         [at] = _positions([name], self.layout.text)

@@ -83,6 +83,8 @@ def _scored(
     held_out = predictions([tuning.trials[number] for number in result.winners])
     families = {}
     for trial in choice.champions(tuning):
+        if trial.candidate.strategy is None:  # the baseline has a figure of its own
+            continue
         try:
             families[trial.candidate.model] = predictions([trial])
         except Exception as error:

@@ -33,7 +33,7 @@ def _one_against_rest(panel: Panel, label: int) -> Estimate | None:
 
 
 def _concordance(scores: Floats, positive: np.ndarray, folds: Ints) -> tuple[float, float]:
-    """Within folds: the pairs in which the positive row scores higher (ties count half), and all."""
+    """Within folds: the pairs that the positive row wins (ties count half), and all pairs."""
     keys = folds * len(scores) + np.unique(scores, return_inverse=True)[1]
     negatives, positives = np.sort(keys[~positive]), keys[positive]
     first = np.searchsorted(negatives, folds[positive] * len(scores))

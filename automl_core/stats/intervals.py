@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -48,12 +49,13 @@ def rows_needed(
     method: Callable[[float, float, float], Estimate] = wilson,
 ) -> int:
     """The fewest independent rows for which the interval, from end to end, is at most `width`."""
-    low, high = 0, 2**60
-    while high - low > 1:
-        n = (low + high) // 2
+
+    def suffices(n: int) -> bool:
         interval = method(error * n, n, confidence)
-        low, high = (low, n) if interval.high - interval.low <= width else (n, high)
-    return high
+        return interval.high - interval.low <= width
+
+    enough = next((2**power for power in range(62) if suffices(2**power)), 2**62)
+    return bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
 
 
 def score_interval(share: float, size: float, z: float) -> Estimate:
@@ -103,7 +105,7 @@ class Sample:
         return size, critical(self.confidence, count - 1)
 
     def mean_loss(self, losses: Floats) -> Estimate:
-        """The mean of (repeats, rows) losses. They are skewed, so the interval is on a log scale."""
+        """The mean of (repeats, rows) losses. They are skewed, so the interval is in logs."""
         n = losses.shape[1]
         mean = float(losses.mean())
         if mean <= 0:

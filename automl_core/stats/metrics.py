@@ -63,7 +63,7 @@ def _correct_among(panel: Panel, counted: np.ndarray) -> Estimate | None:
 
 
 def _macro_f1(panel: Panel) -> Estimate:
-    """A class's F1 is 2J/(1 + J), with J the accuracy on rows that have or were given that class."""
+    """A class's F1 is 2J/(1 + J), with J the accuracy on rows that have or were given it."""
     overlaps = [
         _correct_among(panel, (panel.predicted == label) | (panel.actual == label))
         for label in range(panel.classes)

@@ -28,6 +28,10 @@ class Likelihood:
         """(rows, columns, classes) each column's share of the evidence, if it has one."""
         raise NotImplementedError
 
+    def slopes(self) -> Floats:
+        """(classes, columns) the evidence for each unit of a column, if it is a straight line."""
+        raise AttributeError("This likelihood is not linear in its columns.")
+
     def dump(self) -> Document:
         return {name: getattr(self, name).tolist() for name in self.STATE}
 
@@ -59,6 +63,11 @@ class NaiveBayes:
     def predict_path(self, X: Matrix, y: Ints, X_new: Matrix, values: Sequence[float]) -> Floats:
         evidence = self.fit(X, y).likelihood.evidence(X_new)
         return softmax(self.log_prior + evidence / np.array(values)[:, None, None])
+
+    @property
+    def coef_(self) -> Floats:
+        slopes = self.likelihood.slopes() / self.temperature
+        return np.asarray(slopes - slopes.mean(axis=0))
 
     def dump(self) -> Document:
         return {"log_prior": self.log_prior.tolist(), "likelihood": self.likelihood.dump()}

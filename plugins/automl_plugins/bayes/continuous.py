@@ -54,6 +54,9 @@ class Gaussian(Likelihood):
         terms *= present
         return np.asarray(terms.transpose(1, 2, 0))
 
+    def slopes(self) -> Floats:
+        return self.means * self.precisions if self.shared else super().slopes()
+
     def _centred(self, X: Floats) -> tuple[Floats, np.ndarray]:
         present = ~np.isnan(X)
         return np.where(present, X - self.centre, 0), present

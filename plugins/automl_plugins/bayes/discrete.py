@@ -55,7 +55,7 @@ class Bernoulli(Likelihood):
         self.smoothing, self.threshold = smoothing, threshold
 
     def learn(self, X: Matrix, y: Ints) -> None:
-        self.cuts = np.zeros(X.shape[1])
+        self.cuts, self.presence = np.zeros(X.shape[1]), sp.issparse(X) and X.min() >= 0
         if not sp.issparse(X):
             self.cuts = X.min(axis=0) + self.threshold * np.ptp(X, axis=0)
         sizes = np.bincount(y)[:, None]
@@ -69,8 +69,13 @@ class Bernoulli(Likelihood):
     def terms(self, X: Matrix) -> Floats:
         return np.where(dense(self._binary(X))[:, :, None], self.on.T, self.off.T)
 
+    def slopes(self) -> Floats:
+        """Where each column is a term, absent or present."""
+        return self.on - self.off if self.presence else super().slopes()
+
     def _binary(self, X: Matrix) -> Matrix:
-        return (X > (0 if sp.issparse(X) else self.cuts)).astype(float)
+        cuts = 0 if sp.issparse(X) else self.cuts
+        return (cuts < X).astype(float)
 
 
 class Multinomial(Likelihood):
@@ -89,3 +94,6 @@ class Multinomial(Likelihood):
 
     def evidence(self, X: Matrix) -> Floats:
         return np.asarray(X @ self.weights.T)
+
+    def slopes(self) -> Floats:
+        return self.weights

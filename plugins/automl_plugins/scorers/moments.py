@@ -50,7 +50,7 @@ def _position(label: object, classes: tuple[str, ...]) -> int:
             if name in spelt:
                 return spelt.index(name)
     raise AutoMLError(
-        f"t_test.reference names {label!r}, which is not a class. Choose from: {', '.join(classes)}."
+        f"t_test.reference names {label!r}, which is not a class. Use one of: {', '.join(classes)}."
     )
 
 
