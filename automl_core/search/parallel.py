@@ -124,7 +124,9 @@ def _on_cores(jobs: int, work: Callable[[Item], Result], items: Sequence[Item]) 
 def _become_worker(parent: int, work: Callable[[Any], Any]) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     global _turn, _work
-    _turn, _work = threading.RLock(), work  # another of the parent's threads may have held it
+    _work = work
+    # Another of the parent's threads may have held this lock, or that of a progress bar's streams.
+    _turn, sys.stdout, sys.stderr = threading.RLock(), sys.__stdout__, sys.__stderr__
     gc.freeze()  # collecting the parent's objects would copy their pages
 
     def watch() -> None:

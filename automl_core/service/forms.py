@@ -35,7 +35,7 @@ class Format(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1000)
 
     header: bool = True
-    encoding: str | None = None
+    encoding: str | None = Field(None, pattern=r"^[\w .:-]*$")
     sheet: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None

@@ -1,17 +1,13 @@
-"""Workers on other cores and on a real Dask cluster give what this process gives."""
+"""Workers on a real Dask cluster give what this process gives."""
 
 import json
 import os
 import socket
 import subprocess
 import sys
-import threading
 import time
-import warnings
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 
@@ -227,28 +223,3 @@ def test_a_lost_scheduler_ends_the_run(cluster, planned):
 
     with pytest.raises(AutoMLError, match="the scheduler went away"):
         list(parallel.spread(task, *planned, [1], Workers(cluster=cluster.address)))
-
-
-def test_local_workers_also_start_inside_a_joblib_worker(planned):
-    def pids():
-        found = parallel.spread(lambda *_: os.getpid(), *planned, [1, 2], Workers(jobs=2))
-        return os.getpid(), set(found)
-
-    for parent, workers in [pids(), *joblib.Parallel(2)([joblib.delayed(pids)()])]:
-        assert workers
-        assert parent not in workers
-
-
-def test_threads_keep_their_own_warnings():
-    def search(name):
-        with parallel.contained() as notices:
-            warnings.warn(name, stacklevel=1)
-            bystander = threading.Thread(target=warnings.warn, args=["another thread's"])
-            bystander.start()
-            bystander.join()
-        return [notice.message for notice in notices]
-
-    filters, names = list(warnings.filters), [f"search {number}" for number in range(20)]
-    with ThreadPoolExecutor(4) as threads:
-        assert list(threads.map(search, names)) == [[name] for name in names]
-    assert warnings.filters == filters

@@ -60,6 +60,15 @@ def test_a_run_can_be_watched_and_cancelled(server, page, table):
     assert server.show(run)["status"] == "cancelled"
 
 
+def test_a_form_on_another_site_cancels_nothing(server, page, table):
+    run, _ = server.stall(table)
+    action = server.base_url.join(f"/runs/{run}/cancel")
+    page.set_content(f'<form method="post" action="{action}"><button>Go</button></form>')
+    page.get_by_role("button").click()
+    assert "Another site cannot use this server" in page.get_by_role("alert").inner_text()
+    assert server.show(run)["status"] == "running"
+
+
 def test_a_refusal_is_a_page_that_leads_back(server, table):
     choose = server.send_table("/tables", table).headers["Location"]
     headers = {"Accept": "text/html", "Referer": str(server.base_url.join(choose))}

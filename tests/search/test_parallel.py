@@ -1,0 +1,75 @@
+"""Workers on this machine's other cores. Their tasks here need no plan and no dataset."""
+
+import multiprocessing
+import os
+import threading
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from automl_core.errors import AutoMLError
+from automl_core.records import Workers
+from automl_core.search import parallel
+
+
+def on_two_cores(task, items=(1, 2)):
+    return parallel.spread(lambda plan, dataset, item: task(item), None, None, items, Workers(2))
+
+
+def test_a_search_uses_one_thread_even_if_its_parent_has_used_more():
+    """OpenMP's threads do not survive a fork, so a worker that wanted them would hang."""
+
+    def threads():
+        HistGradientBoostingRegressor(max_iter=2).fit(np.eye(50), np.arange(50))
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    def search(_):
+        with parallel.contained():
+            return threads()
+
+    with threadpool_limits(2):
+        assert threads() == {2}
+        assert [search(0), *on_two_cores(search)] == [{1}, {1}, {1}]
+        assert threads() == {2}
+
+
+def test_the_first_failure_ends_the_other_tasks():
+    def task(item):
+        if item == 2:
+            raise AutoMLError("The second failed.")
+        time.sleep(3600)
+
+    before = set(multiprocessing.active_children())
+    with pytest.raises(AutoMLError, match="The second failed"):
+        list(on_two_cores(task))
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_local_workers_also_start_inside_a_joblib_worker():
+    def pids():
+        return os.getpid(), set(on_two_cores(lambda _: os.getpid()))
+
+    for parent, workers in [pids(), *joblib.Parallel(2)([joblib.delayed(pids)()])]:
+        assert workers
+        assert parent not in workers
+
+
+def test_threads_keep_their_own_warnings():
+    def search(name):
+        with parallel.contained() as notices:
+            warnings.warn(name, stacklevel=1)
+            bystander = threading.Thread(target=warnings.warn, args=["another thread's"])
+            bystander.start()
+            bystander.join()
+        return [notice.message for notice in notices]
+
+    filters, names = list(warnings.filters), [f"search {number}" for number in range(20)]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(search, names)) == [[name] for name in names]
+    assert warnings.filters == filters
