@@ -176,3 +176,30 @@ def test_ten_copies_of_a_feature_at_temperature_ten_are_one_copy(name):
     assert 10 in REGISTRY.models[name].path.values
     tempered = risks(name, ten, y, smoothing=0.1, temperature=10)
     assert tempered == pytest.approx(risks(name, one, y, smoothing=0.1))
+
+
+@both
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("shared_gaussian_nb", np.asarray),
+        ("multinomial_nb", np.asarray),
+        ("complement_nb", sp.csr_array),
+        ("bernoulli_nb", sp.csr_array),
+    ],
+)
+def test_a_weight_is_what_one_unit_adds_to_the_log_odds(classes, name, form):
+    X, y = codes(classes)
+    fitted = estimator(name, smoothing=0.5, threshold=0, temperature=3).fit(form(1.0 * X), y)
+    logs = np.log(fitted.predict_proba(form(np.eye(6)[:, 1:])))  # nothing, then each column alone
+    added = np.diff(logs[1:] - logs[0], axis=1).T
+    assert np.abs(added).max() > 0.05
+    assert np.diff(fitted.coef_, axis=0) == pytest.approx(added)
+
+
+@pytest.mark.parametrize("name", ["gaussian_nb", "categorical_nb", "bernoulli_nb"])
+def test_a_model_that_is_no_straight_line_has_no_weights(name):
+    X, y = codes(2)
+    X = X if name == "categorical_nb" else 1.0 * X
+    fitted = estimator(name, smoothing=0.5, threshold=0.5, temperature=1).fit(X, y)
+    assert not hasattr(fitted, "coef_")

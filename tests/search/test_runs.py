@@ -51,7 +51,7 @@ def test_each_model_copes_with_an_awkward_table(name):
     data = awkward(3 if "classification" in built_ins().models[name].tasks else 0)
     outcome, results = run(data, models=(name,), trials=2, outer="1x2")
     assert_sound(outcome, results)
-    assert {standing.model for standing in outcome.standings} == {"baseline", name}
+    assert {standing.model for standing in outcome.standings} == {name}
 
 
 @pytest.mark.parametrize("name", built_ins().scorers)
