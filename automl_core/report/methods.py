@@ -45,13 +45,10 @@ def _data(findings: Findings) -> list[str]:
 
 def _search(findings: Findings) -> list[str]:
     settings = findings.setup.settings
-    baselines = {
-        trial.candidate.model for trial in findings.history if not trial.candidate.strategy
-    }
+    tried = [trial.candidate for trial in findings.history]
+    baselines = {candidate.model for candidate in tried if candidate.strategy is None}
     models = [name for name in settings.models if name not in baselines]
-    sentences = [
-        f"The candidate models were {_listed([*models, 'a baseline that uses no features'])}."
-    ]
+    sentences = [f"The candidate models were {_listed([*models, 'a baseline with no features'])}."]
     if settings.scorers:
         sentences.append(
             "Feature selection was part of the search, which could use the "

@@ -76,8 +76,7 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     assignments[-1, len(train) :] = number
     result = run_search(replace(plan, assignments=assignments), data.take(rows), (repeat, number))
     assert result.held_out is not None
-    own = {name: held for name, held in result.families.items() if name in plan.space.contenders}
-    predictions = {WHOLE_SEARCH: result.held_out, **own}
+    predictions = {WHOLE_SEARCH: result.held_out, **result.families}
 
     def part(positions: slice, numbers: Ints) -> dict[str, HeldOut]:
         return {name: _part(held, positions, numbers) for name, held in predictions.items()}

@@ -10,8 +10,8 @@ from automl_core import AutoClassifier
 from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
 
 ALWAYS = {"scores", "history", "path"}
-CLASSES = {"families", "confusion", "roc", "calibration"}
-VALUES = {"families", "predicted", "residuals"}
+CLASSES = {"confusion", "roc", "calibration"}
+VALUES = {"predicted", "residuals"}
 LINEAR = ["--model", "l2_logistic", "--strategy", "all"]
 
 KINDS = {
@@ -23,12 +23,12 @@ KINDS = {
     "text": (
         messages(),
         ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"],
-        CLASSES,
+        CLASSES | {"weights"},
     ),
     "grouped regression": (
         table(()) | {"site": [f"s{i // 4}" for i in range(48)]},
-        ["--group", "site", "--model", "ridge", *SELECTING],
-        VALUES | {"weights", "selection", "feature_count"},
+        ["--group", "site", "--model", "ridge", "--model", "lasso", *SELECTING],
+        VALUES | {"families", "weights", "selection", "feature_count"},
     ),
     "leave one out": (table(rows=16), [*LINEAR, "--outer", "loo"], CLASSES | {"weights"}),
     "no outer folds": (table(), [*LINEAR, "--outer", "none"], {"weights"}),
@@ -41,8 +41,6 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     Path("data.csv").unlink()  # the database is enough
     automl("report", 1)
     shown = figures()
-    if "--text" in flags:
-        shown.discard("weights")
     assert shown == ALWAYS | expected
     estimate = json.loads(automl("show", 1, "--json").stdout)["estimate"]
     if estimate:

@@ -48,7 +48,7 @@ def families(findings: Findings) -> Iterator[c.Chart]:
         "Each family's best trial in every outer fold, scored on that fold's held-out rows. Blue "
         "families are tied with the best; grey ones are shown to be worse."
     )
-    if standings:
+    if len(standings) > 1:
         title = "Model families, with intervals"
         yield c.Chart("families", title, caption, draw, c.rows_height(len(standings)) + 0.3)
 

@@ -1,0 +1,40 @@
+-- The estimate to report, for every run
+SELECT run_id, metric, value, low, high
+FROM run_results
+WHERE metric IN ('error', 'rmse')
+ORDER BY run_id;
+
+-- The five best trials of the last run's final search (their scores are optimistic)
+SELECT model, params, strategy, scorer, size, inner_score
+FROM trial_results
+WHERE run_id = (SELECT max(run_id) FROM trial_results)
+  AND outer_fold IS NULL AND failure IS NULL
+ORDER BY CASE WHEN metric IN ('auc', 'balanced_accuracy', 'macro_f1', 'r2')
+              THEN -inner_score ELSE inner_score END
+LIMIT 5;
+
+-- How often each model won an outer fold, and with how many features
+SELECT run_id, model, count(*) AS folds, min(size) AS fewest, max(size) AS most
+FROM trial_results
+WHERE winner = 1 AND outer_fold IS NOT NULL
+GROUP BY run_id, model
+ORDER BY run_id, folds DESC;
+
+-- The winners' inner scores beside the nested estimate of the same metric
+SELECT t.run_id, t.metric, avg(t.inner_score) AS inner_score, r.value AS nested
+FROM trial_results t JOIN run_results r ON r.run_id = t.run_id AND r.metric = t.metric
+WHERE t.winner = 1 AND t.outer_fold IS NOT NULL
+GROUP BY t.run_id, t.metric, r.value;
+
+-- The penalties that were tried: params is JSON
+SELECT run_id, model, params ->> 'lambda' AS lambda, count(*) AS trials, avg(inner_score) AS mean
+FROM trial_results
+WHERE params ->> 'lambda' IS NOT NULL
+GROUP BY 1, 2, 3
+ORDER BY run_id, model, mean;
+
+-- Where the time went, and what failed
+SELECT run_id, model, count(*) AS trials, count(failure) AS failed, sum(seconds) AS seconds
+FROM trial_results
+GROUP BY run_id, model
+ORDER BY run_id, seconds DESC;

@@ -1,0 +1,94 @@
+"""Each example runs, in a quick setting, and finds what it says that it finds."""
+
+import csv
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+from scripts import run_script
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+MODELS = ("l2_logistic", "gaussian_nb")
+QUICK = f"--outer 1x3 --trials 4 --jobs 1 --model {' --model '.join(MODELS)}"
+
+
+def example(name, function):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))[function]
+
+
+def test_every_example_is_listed_and_tested():
+    listed, tested = (EXAMPLES.parent / "docs/examples.md").read_text(), Path(__file__).read_text()
+    for file in EXAMPLES.glob("*.*"):
+        assert f"examples/{file.name}" in listed
+        assert file.stem in tested
+
+
+def test_the_walk_through_in_the_shell_predicts_the_new_patients(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    script = Path("examples/patients.sh").read_text().replace("set -e", "").replace('"$@"', QUICK)
+    assert "The model beats the baseline." in run_script(script)
+    assert "The model beats the baseline." in Path("report.html").read_text("utf-8")
+    predicted, actual = (
+        csv.DictReader(Path(name).read_text().splitlines())
+        for name in ("predictions.csv", "examples/new_patients.csv")
+    )
+    pairs = zip(predicted, actual, strict=True)
+    assert sum(one["prediction"] == other["diagnosis"] for one, other in pairs) >= 18
+
+
+def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys):
+    db = tmp_path / "automl.db"
+    example("patients", "walk_through")(models=MODELS, outer=3, trials=6, db=db)
+    printed = capsys.readouterr().out
+    assert "beats_baseline" in printed
+    assert int(re.search(r"(\d+) of 20 right", printed)[1]) >= 18
+
+    estimate, best, wins, optimism, penalties, time = example("queries", "load")(db).values()
+    assert f"Expect {estimate['value'].item():.1%} error" in printed
+    assert len(best) == 5
+    assert best["inner_score"].is_monotonic_increasing
+    assert wins["folds"].sum() == 3
+    assert optimism["metric"].item() == "brier"
+    assert (penalties["lambda"] > 0).all()
+    assert time["trials"].sum() > penalties["trials"].sum() > 0
+
+
+def test_selection_before_cross_validation_finds_a_signal_in_noise():
+    found = example("selection_bias", "compare")(rows=60, columns=1000, tables=3)
+    assert found["error"]["before"] < 0.2
+    assert found["error"]["inside"] > 0.4
+    assert found["claims"].tolist() == [1, 0]
+
+
+def test_the_curves_of_naive_bayes_and_logistic_regression_cross():
+    curves = example("ng_jordan", "curves")(sizes=(40, 1000), repeats=4)
+    bayes, logistic = curves["shared_gaussian_nb"], curves["l2_logistic"]
+    assert bayes[40] < logistic[40]
+    assert bayes[1000] > logistic[1000] + 0.03
+    assert bayes[40] - bayes[1000] < (logistic[40] - logistic[1000]) / 2
+
+
+def test_irrelevant_features_cost_l2_far_more_rows_than_l1():
+    needed = example("irrelevant_features", "compare")(features=(10, 100), repeats=1)
+    growth = needed.loc[100] / needed.loc[10]
+    assert growth["l1_logistic"] < 4 < growth["l2_logistic"]
+
+
+def test_training_error_falls_with_degree_and_test_error_turns():
+    errors = example("polynomial_degree", "errors")(degrees=(1, 3, 10), repeats=7)
+    assert errors["training"].is_monotonic_decreasing
+    assert errors["test"].idxmin() == 3
+
+
+def test_scorers_that_see_the_class_need_fewer_terms():
+    errors = example("text_terms", "errors")(packages=("asyncio", "email"))
+    few, many = errors.loc[10:50].mean(), errors.iloc[-1]
+    assert max(few["mutual_information"], few["chi2"]) < few["document_frequency"]
+    assert (many < few).all()
+
+
+def test_binary_pixels_are_enough_to_read_most_digits():
+    errors = example("digits", "compare")(outer="holdout:0.4", inner=2, trials=2)["value"]
+    assert errors["l2_logistic"] < errors["bernoulli_nb"] < 0.15
