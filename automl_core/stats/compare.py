@@ -38,34 +38,44 @@ def compare(
                 "These were not scored on the same folds, so their scores cannot be paired. "
                 "Search the same file with the same --target, --group, --outer and --seed."
             )
-    blocks = _blocks(best)
-    scores = {name: _block_scores(panels[name], blocks, metric) for name in ranked}
-    overlap = 0 if best.sample.independent else 1 / max(len(np.unique(blocks)) - 1, 1)
+    halves = [_half_widths(panels, ranked[0], blocks, metric) for blocks in _blockings(best)]
     standings = []
     for name in ranked:
         gap = estimates[name].value - estimates[ranked[0]].value
-        differences = scores[name] - scores[ranked[0]]
-        differences = differences[~np.isnan(differences)]
-        count = len(differences)
-        half = abs(gap)  # one block proves nothing
-        if count > 1:
-            spread = float(differences.std(ddof=1)) * math.sqrt(1 / count + overlap)
-            half = critical(settings.confidence, count - 1) * spread
+        half = max((own[name] for own in halves if name in own), default=abs(gap))
         difference = Estimate(gap, gap - half, gap + half)
         standings.append(Standing(name, estimates[name], difference, tied=abs(gap) <= half))
     return tuple(standings)
 
 
-def _blocks(panel: Panel) -> Ints:
-    """(repeats, rows) the block in which each prediction is scored."""
-    folds = len(np.unique(panel.folds))
-    if 1 < folds <= 2 * BLOCKS:
-        return panel.folds
+def _blockings(panel: Panel) -> list[Ints]:
+    """(repeats, rows) blocks to score in. A few folds can agree by luck, so rows are dealt too."""
     if panel.sample.groups is not None:
         order = np.unique(panel.sample.groups, return_inverse=True)[1]
     else:
         order = np.argsort(np.argsort(panel.actual, kind="stable"))
-    return np.broadcast_to(order % BLOCKS, panel.folds.shape)
+    dealt = np.broadcast_to(order % BLOCKS, panel.folds.shape)
+    folds = len(np.unique(panel.folds))
+    if len(panel.folds) * folds >= 2 * BLOCKS >= folds:
+        return [panel.folds]
+    return [panel.folds, dealt] if 1 < folds <= 2 * BLOCKS else [dealt]
+
+
+def _half_widths(
+    panels: dict[str, Panel], best: str, blocks: Ints, metric: str
+) -> dict[str, float]:
+    """Of each difference from the best, where two or more blocks define it."""
+    sample = panels[best].sample
+    scores = {name: _block_scores(panel, blocks, metric) for name, panel in panels.items()}
+    overlap = 0 if sample.independent else 1 / max(len(np.unique(blocks)) - 1, 1)
+    halves = {}
+    for name, own in scores.items():
+        differences = own - scores[best]
+        differences = differences[~np.isnan(differences)]
+        if (count := len(differences)) > 1:
+            spread = float(differences.std(ddof=1)) * math.sqrt(1 / count + overlap)
+            halves[name] = critical(sample.confidence, count - 1) * spread
+    return halves
 
 
 def _block_scores(panel: Panel, blocks: Ints, metric: str) -> Floats:

@@ -54,3 +54,9 @@ def test_other_folds_or_rows_are_refused(actual, folds):
     }
     with pytest.raises(AutoMLError, match="not scored on the same folds"):
         compare(procedures, "error", ("a", "b"), Settings())
+
+
+def test_a_few_folds_that_agree_by_luck_prove_no_difference():
+    one_miss_in_each_fold = np.eye(2)[ACTUAL ^ (ROWS < 5)][None]
+    _, other = standings({"right": np.eye(2)[ACTUAL][None], "other": one_miss_in_each_fold})
+    assert other.tied  # five discordant rows: McNemar's exact p is 0.0625
