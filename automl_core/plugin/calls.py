@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,27 @@ from automl_core.plugin.contracts import FeatureScorer, Model, Score, SearchStra
 from automl_core.records import Params, Task
 
 NO_FEATURES: Ints = np.empty(0, dtype=np.intp)
+LIBRARIES = {
+    "automl_core",
+    "numpy",
+    "pluggy",
+    "scipy",
+    "sklearn",
+    "skops",
+    *sys.stdlib_module_names,
+}
+
+
+def cause(error: BaseException) -> str:
+    """What a plugin raised, with the last line of its own that the error passed through."""
+    if isinstance(error, AutoMLError):
+        return str(error)
+    places = [
+        f" at {Path(frame.f_code.co_filename).name}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES
+    ]
+    return f"{error!r} was raised{places[-1] if places else ''}."
 
 
 def read_only(matrix: Matrix) -> Matrix:

@@ -12,7 +12,7 @@ from optuna.distributions import BaseDistribution
 from automl_core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.data.encoding import ONE_HOT, Columns, Input
 from automl_core.errors import AutoMLError
-from automl_core.records import Params, Task
+from automl_core.records import Params, Task, Value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +101,13 @@ class _Learner(_Record):
         tasks, inputs = get_args(Task), get_args(Input)
         self._require(self.tasks and set(self.tasks) <= set(tasks), f"a tuple of tasks in {tasks}")
         self._require(self.input in inputs, f"an input in {inputs}")
+        self._require_plain(self.options.values())
+
+    def _require_plain(self, values: Iterable[object]) -> None:
+        """Parameters are stored as JSON, and typed after --param."""
+        for value in values:
+            plain = isinstance(value, Value)
+            self._require(plain, f"a Python number, string, truth value or None, not {value!r}")
 
     def unsuitable(self, shape: Shape) -> str | None:
         if shape.task not in self.tasks:
@@ -141,7 +148,10 @@ class Model(_Learner):
         self._require(built, "a callable `build` for each of its tasks")
         spread = all(isinstance(value, BaseDistribution) for value in self.space.values())
         self._require(spread, "Optuna distributions in its `space`")
+        for distribution in self.space.values():
+            self._require_plain(getattr(distribution, "choices", ()))
         if self.path:
+            self._require_plain(self.path.values)
             self._require(self.path.values and min(self.path.values) > 0, "positive path values")
             self._require(self.path.name not in self.space, "its path's name left out of `space`")
 

@@ -12,13 +12,14 @@ from hashlib import sha256
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 import pluggy
 
 from automl_core.errors import AutoMLError, unknown
 from automl_core.plugin import hookspecs
+from automl_core.plugin.calls import cause
 from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy
 from automl_core.records import Notice
 
@@ -101,8 +102,7 @@ class Registry:
         try:
             records = _records_of(load())
         except (Exception, SystemExit) as error:
-            cause = str(error) if isinstance(error, AutoMLError) else repr(error) + "."
-            raise AutoMLError(f"The plugin {label} could not be loaded: {cause}") from error
+            raise AutoMLError(f"The plugin {label} could not be loaded: {cause(error)}") from error
         origins = dict(self.origins)
         for record in records:
             if record.name in origins:
@@ -130,7 +130,7 @@ def _records_of(plugin: object) -> list[Record]:
     records: list[Record] = []
     for hook, kind in HOOKS.items():
         for result in getattr(manager.hook, hook)():
-            listed = list(result) if isinstance(result, Iterable) else [None]
+            listed: list[Any] = list(result) if isinstance(result, Iterable) else [None]
             if not all(isinstance(record, kind) for record in listed):
                 raise AutoMLError(f"{hook} must return a list of {kind.__name__} records.")
             records += listed

@@ -8,6 +8,7 @@ from time import perf_counter
 
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
+from automl_core.plugin.calls import cause
 from automl_core.records import Candidate, Settings, Trial
 from automl_core.search.inner import InnerFolds, identity
 from automl_core.search.openings import opening, openings
@@ -40,9 +41,8 @@ class Tuning:
         try:
             best = self.inner.walk(candidate).best
         except Exception as error:
-            cause = str(error) if isinstance(error, AutoMLError) else repr(error)
             plugins = filter(None, [candidate.model, candidate.scorer, candidate.strategy])
-            return self._record(candidate, start, f"{', '.join(plugins)}: {cause}"[:1000])
+            return self._record(candidate, start, f"{', '.join(plugins)}: {cause(error)}"[:1000])
         return self._record(best, start)
 
     def on_path(self, candidate: Candidate) -> Trial | None:

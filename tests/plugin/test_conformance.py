@@ -99,7 +99,6 @@ def rewriting(X, values):
 
 BROKEN = [
     ("workers", replace(model(), default=threading.Lock())),
-    ("plain parameters", replace(model(), options={"layers": [4, 4]})),
     ("runs", model(fit=lambda self, X, y: 1 / 0)),
     ("runs", model(fit=lambda self, X, y: fit(self, X + 0 * X[:, [1]], y))),
     ("runs", replace(model(), baseline=True, build=lambda params: ExtraTreesClassifier(2))),
@@ -119,7 +118,6 @@ BROKEN = [
     ("storage", model(dump=lambda self: {"means": self.means.round(1).tolist()})),
     ("storage", model(dump=lambda self: {"means": self.means})),
     ("workers", scorer(default=threading.Lock())),
-    ("plain parameters", scorer(options={"bins": np.int64(4)})),
     ("runs", scorer(lambda rows, c, given: 1 / 0)),
     ("unchanged input", scorer(lambda rows, c, given: rewriting(rows.X, 0)[0, c])),
     ("read-only input", scorer(lambda rows, c, given: rewriting(rows.X, rows.X)[0, c])),

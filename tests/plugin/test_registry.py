@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 from optuna.distributions import FloatDistribution
 
@@ -23,7 +24,7 @@ FAULTS = [
     ("", "registers nothing"),
     (hook("automl_model"), "no hook 'automl_model'. Did you mean 'automl_models'?"),
     (hook(decorator=""), "automl_models lacks the @hookimpl decorator"),
-    (hook(records="1 / 0"), "ZeroDivisionError"),
+    (hook(records="1 / 0"), "by zero') was raised at faulty.py, line 4"),
     (hook(records="Model(name='mine', build=print)"), "must return a list of Model"),
     (hook("automl_feature_scorers"), "must return a list of FeatureScorer"),
     (hook(records="[Model(name='f_test', build=print)]"), "'f_test', which automl-core"),
@@ -121,6 +122,8 @@ PATH = ParameterPath("c", (1.0,))
         (Model, {"space": {"c": (0, 1)}}, "Optuna distributions"),
         (Model, {"path": ParameterPath("c", (0.0, 1.0))}, "positive path values"),
         (Model, {"path": PATH, "space": {"c": FloatDistribution(0, 1)}}, "left out of `space`"),
+        (Model, {"path": ParameterPath("c", (np.int64(4),))}, "a Python number"),
+        (FeatureScorer, {"options": {"layers": [4, 4]}}, "a Python number"),
         (FeatureScorer, {"prepare": None}, "a callable `prepare`"),
         (FeatureScorer, {"conditional": True}, "the input 'values' or 'bins'"),
         (SearchStrategy, {"scorer": "f_test"}, "a `scorer` in"),

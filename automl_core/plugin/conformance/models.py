@@ -18,7 +18,6 @@ from automl_core.arrays import Floats, Matrix
 from automl_core.plugin import calls
 from automl_core.plugin.conformance.rules import (
     Case,
-    check_plain,
     check_record,
     require,
     require_close,
@@ -40,8 +39,6 @@ def check_model(model: Model) -> None:
     """Fits the model to small tables, at both ends of its space, as a search would."""
     check_record(model, Model)
     settings = list(_extremes(model))
-    for params in settings:
-        check_plain(model, params)
     fewest = calls.NO_FEATURES if model.baseline else np.array([SIGNAL])
     for sample in samples(model):
         for params in settings:

@@ -1,12 +1,10 @@
 """How a broken rule is reported, and the rules that several kinds of plugin share."""
 
-import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -14,19 +12,9 @@ from scipy import sparse as sp
 
 from automl_core.arrays import Floats, Matrix
 from automl_core.errors import AutoMLError
+from automl_core.plugin.calls import cause
 from automl_core.plugin.contracts import Record
-from automl_core.records import Params, Value
 
-LIBRARIES = {
-    "automl_core",
-    "cloudpickle",
-    "contextlib",
-    "json",
-    "numpy",
-    "scipy",
-    "sklearn",
-    "skops",
-}
 ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
 
 
@@ -46,7 +34,7 @@ class Case:
         except Exception as error:
             raise AutoMLError(
                 f"The {self.record.kind} {self.record.name!r} breaks the rule {name!r} "
-                f"{self.situation}. {_cause(error)}"
+                f"{self.situation}. {cause(error)}"
             ) from error
 
 
@@ -78,23 +66,3 @@ def check_record(record: Record, kind: type[Record]) -> None:
     require(isinstance(record, kind), f"This check takes a {kind.__name__}, not {record!r}.")
     with Case(record, "when it is sent to another process").rule("workers"):
         cloudpickle.dumps(record)
-
-
-def check_plain(record: Record, params: Params) -> None:
-    """Parameters are stored as JSON, and typed after --param."""
-    with Case(record, "in its space or options").rule("plain parameters"):
-        for name, value in params.items():
-            plain = isinstance(value, Value)
-            require(plain, f"{name} is {value!r}. Use a number, a string, a truth value or None.")
-
-
-def _cause(error: Exception) -> str:
-    """With the last line of the plugin's own that it passed through."""
-    if isinstance(error, AutoMLError):
-        return str(error)
-    places = [
-        f" at {Path(frame.f_code.co_filename).name}, line {line}"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES
-    ]
-    return f"{error!r} was raised{places[-1] if places else ''}."

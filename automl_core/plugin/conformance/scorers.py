@@ -9,7 +9,6 @@ from automl_core.plugin.calls import NO_FEATURES, checked_scores, read_only
 from automl_core.plugin.conformance.rules import (
     ROUNDING,
     Case,
-    check_plain,
     check_record,
     require,
     require_close,
@@ -24,7 +23,6 @@ FOLDS = 3
 def check_scorer(scorer: FeatureScorer) -> None:
     """Prepares the scorer on small tables, and asks it what the strategies would."""
     check_record(scorer, FeatureScorer)
-    check_plain(scorer, scorer.options)
     for sample in samples(scorer):
         _check(scorer, sample)
 
