@@ -23,7 +23,6 @@ else:  # children are copies of one process that has paid for the slow imports
             "automl_core.runs.model",
             "automl_core.report.page",
             "automl_core.service.work",
-            "sklearn.base",  # for plugins
         ]
     )
 

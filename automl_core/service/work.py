@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from automl_core.data.options import ReadOptions
-from automl_core.records import Document, Settings
+from automl_core.records import Document, Notice, Settings
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
@@ -62,7 +62,8 @@ def predict(
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options, carry)
-    warnings = [asdict(notice) for notice in found.notices]
+    notices = [*found.notices, *(Notice("note", note) for note in found.notes)]
+    warnings = [asdict(notice) for notice in notices]
     if csv:
         return to_csv(found.columns, found.rows), warnings
     return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), warnings

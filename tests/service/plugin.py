@@ -1,25 +1,30 @@
-"""Models that stall or crash a search. The server's folder holds the files that steer them."""
+"""A model that stalls a search, steered by files in the server's folder."""
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from sklearn.naive_bayes import GaussianNB
+from automl_core.plugin import hookimpl
+from automl_plugins.bayes import MIXED
 
-from automl_core.plugin import Model, hookimpl
 
+def build(params):
+    """While a file named "gate" exists, only the first search, on all 60 rows, can end."""
+    estimator = MIXED.build(params)
+    fit = estimator.fit
 
-class Stalling(GaussianNB):
-    """While a file named "gate" exists, only the search on all 60 rows, the first, can end."""
-
-    def fit(self, X, y):
-        if len(y) == 40 and Path("gate").exists():
+    def stalling(X, y):
+        if len(y) == 40 and Path("gate").exists():  # the training rows of one of three folds
             Path("stalled").write_text(str(os.getpid()))
             while Path("gate").exists():
                 time.sleep(0.05)
-        return super().fit(X, y)
+        return fit(X, y)
+
+    estimator.fit = stalling
+    return estimator
 
 
 @hookimpl
 def automl_models():
-    return [Model(name="stalling", build=lambda params: Stalling())]
+    return [replace(MIXED, name="stalling", build=build, default=False)]
