@@ -45,7 +45,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
-        except (AutoMLError, OSError, MemoryError, KeyboardInterrupt) as error:
+        except (AutoMLError, OSError, MemoryError, UnicodeEncodeError, KeyboardInterrupt) as error:
             from automl_core.cli.output import say
 
             say(_message(error))
@@ -59,6 +59,10 @@ def _message(error: BaseException) -> str:
         return "Interrupted."
     if isinstance(error, MemoryError):
         return "Error: Memory ran out. Use fewer --jobs, or a smaller table."
+    if isinstance(error, UnicodeEncodeError):
+        return (
+            "Error: An argument or a file's path is not valid UTF-8. Retype it, or rename the file."
+        )
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
         return (

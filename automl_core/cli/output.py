@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
 
 import click
@@ -66,6 +66,11 @@ def db_option(db: str) -> str:
     return " --db URL" if "://" in db else f" --db {shlex.quote(db)}"  # a URL may hold a password
 
 
+def plugins_on_stderr() -> AbstractContextManager[object]:
+    """Keeps what a plugin prints out of the results."""
+    return redirect_stdout(sys.stderr)
+
+
 @contextmanager
 def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total). The bar is drawn only on a terminal."""
@@ -82,6 +87,6 @@ def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
         refresh_per_second=2,
         disable=not sys.stderr.isatty(),
     )
-    with bar:
+    with plugins_on_stderr(), bar:
         task = bar.add_task(what, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -40,8 +40,9 @@ def command(
     from automl_core.runs.permute import permute_run
     from automl_core.store.database import open_database
 
-    database, registry, workers = open_database(db), Registry.load(plugins), Workers(jobs, cluster)
+    database, workers = open_database(db), Workers(jobs, cluster)
     with progress_bar("Shuffling") as progress:
+        registry = Registry.load(plugins)
         test = permute_run(database, name, shuffles, registry, workers, progress, data=data)
     if as_json:
         print_json(asdict(test))

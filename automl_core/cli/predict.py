@@ -1,9 +1,14 @@
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from automl_core.cli import options
+
+if TYPE_CHECKING:
+    from automl_core.runs.model import FittedModel
 
 
 @click.command()
@@ -34,31 +39,26 @@ def command(
 
     Columns are matched by name. The output has the columns prediction, then p_<class>.
     """
-    from automl_core.cli.output import check_output, print_csv, print_json, say, warn
+    from automl_core.cli.output import (
+        check_output,
+        plugins_on_stderr,
+        print_csv,
+        print_json,
+        say,
+        warn,
+    )
     from automl_core.data.options import ReadOptions
     from automl_core.report.terminal import count
-    from automl_core.runs.model import load_model, model_of_run
     from automl_core.runs.spreadsheet import to_csv
-    from automl_core.store.database import open_database
-    from automl_core.store.runs import find_complete_run
 
     output = None if output == Path("-") else output
     if output and as_json:
         raise click.UsageError("-o writes CSV. To save JSON, redirect stdout with >.")
-    inputs: list[str | None] = [str(data), db, *plugins]
-    if name == "last" or name.isdecimal():
-        database = open_database(db)
-        with database.reading() as connection:
-            run = find_complete_run(connection, name)
-        model = model_of_run(database, run, plugins)
-        inputs += [database.engine.url.database, run.setup.data_path, run.setup.test_path]
-    else:
-        model = load_model(name, plugins)
-        inputs.append(name)
-    if output:
-        check_output(output, inputs)
-
-    found = model.predict_file(data, ReadOptions(**read), carry)
+    with plugins_on_stderr():
+        model, sources = _open_model(name, db, plugins)
+        if output:
+            check_output(output, [str(data), db, *plugins, *sources])
+        found = model.predict_file(data, ReadOptions(**read), carry)
     warn(found.notices, found.notes)
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
@@ -67,3 +67,20 @@ def command(
         say(f"Wrote {count(len(found.rows), 'prediction')} to {output}.")
     else:
         print_csv(found.columns, found.rows)
+
+
+def _open_model(
+    name: str, db: str, plugins: tuple[str, ...]
+) -> tuple[FittedModel, list[str | None]]:
+    """The model of a run or a file, and the files that it stems from."""
+    from automl_core.runs.model import load_model, model_of_run
+    from automl_core.store.database import open_database
+    from automl_core.store.runs import find_complete_run
+
+    if name != "last" and not name.isdecimal():
+        return load_model(name, plugins), [name]
+    database = open_database(db)
+    with database.reading() as connection:
+        run = find_complete_run(connection, name)
+    sources = [database.engine.url.database, run.setup.data_path, run.setup.test_path]
+    return model_of_run(database, run, plugins), sources

@@ -33,7 +33,8 @@ def command(
     from automl_core.runs.execute import resume_run
     from automl_core.store.database import open_database
 
-    database, registry, workers = open_database(db), Registry.load(plugins), Workers(jobs, cluster)
+    database, workers = open_database(db), Workers(jobs, cluster)
     with progress_bar("Searching") as progress:
+        registry = Registry.load(plugins)
         finished = resume_run(database, name, registry, workers, progress, data=data, test=test)
     print_summary(db, str(finished.run), as_json)

@@ -68,7 +68,7 @@ def command(
     """
     from dataclasses import fields
 
-    from automl_core.cli.output import progress_bar, warn
+    from automl_core.cli.output import plugins_on_stderr, progress_bar, warn
     from automl_core.cli.show import print_summary
     from automl_core.data.options import ReadOptions
     from automl_core.plugin.registry import Registry
@@ -85,7 +85,8 @@ def command(
 
     read, settings = ReadOptions(**values(ReadOptions)), Settings(**values(Settings))
     workers = Workers(**values(Workers))
-    job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
+    with plugins_on_stderr():
+        job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
     warn(job.notices if as_json else (), job.notes)  # the summary holds the warnings
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:

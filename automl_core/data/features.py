@@ -84,7 +84,13 @@ def apply_recipe(
     if absent:  # an svmlight file ends at its last index that is not zero
         layout = replace(table.layout, sparse=(*table.layout.sparse, *absent))
         table = table.align(layout, ())
-    return table, _briefly([notice for _, c in columns.values() for notice in c.notices])
+    notices = [notice for _, column in columns.values() for notice in column.notices]
+    notices += (
+        Notice("empty_column", f"Column {name!r}, which the model uses, is empty in every row.")
+        for name, (j, _) in columns.items()
+        if len(grid) > 1 and not grid.stored[j] and not grid.joined(j).strip("\0")
+    )
+    return table, _briefly(notices)
 
 
 def new_rows_reader(grid: Grid, recipe: Recipe, options: ReadOptions) -> NumberReader:

@@ -111,7 +111,9 @@ def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "")
         wanted = "written like the column's other numbers"
     more = f" (nor {'is' if count == 2 else 'are'} {count - 1:,} more below)" if count > 1 else ""
     mends = ["Correct it", f"mark it as missing with --missing {cell}", other_mend]
-    if row == 0:
+    if count == len(grid) > 1:
+        mends[:2] = ["Correct the column", "check that it is the right one"]
+    elif row == 0 and count < 3:
         mends[0] += ", delete the row if it holds units" if grid.headed else ", omit --no-header"
     *first, last = filter(None, mends)
     return AutoMLError(

@@ -111,8 +111,11 @@ def _read_bytes(source: Path) -> bytes:
 def _gunzip(data: bytes) -> bytes:
     try:
         with gzip.open(BytesIO(data)) as stream:
-            while stream.read(2**22):  # measure first, keeping nothing
+            lines = 0
+            while chunk := stream.read(2**22):  # measure first, keeping nothing
+                lines += chunk.count(b"\n")
                 limits.check_bytes(stream.tell())
+                limits.check_shape(rows=lines - 1)
         return gzip.decompress(data)
     except (OSError, EOFError, zlib.error) as error:
         raise AutoMLError(f"The gzip file is damaged ({error}). Fetch or pack it again.") from None

@@ -112,10 +112,10 @@ def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
 
 def _families(run: Run, outcome: Outcome, full: bool) -> str:
     standings = outcome.standings
-    if len(standings) < 3 and not full:  # one family and the baseline: both stand above
+    if len(standings) < 2:
         return ""
     shown = standings if full else standings[:_FAMILIES]
-    text = render_standings("Each family alone", outcome.metric, shown) if shown else ""
+    text = render_standings("Each family alone", outcome.metric, shown)
     if rest := standings[len(shown) :]:
         tied = sum(standing.tied for standing in rest)
         text += f"\nand {len(rest)} more, {tied} of them tied: see `automl show {run.id} --full`"

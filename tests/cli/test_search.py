@@ -167,6 +167,31 @@ def test_failed_trials_are_mentioned_and_showing_them_needs_no_plugin(automl):
     assert "ZeroDivisionError" in automl("trials", 1, "--model", "broken").stdout
 
 
+LOUD = """
+from sklearn.naive_bayes import GaussianNB
+from automl_core.plugin import Model, hookimpl
+
+print("loading")
+
+@hookimpl
+def automl_models():
+    return [Model(name="loud", build=lambda params: print("building") or GaussianNB())]
+"""
+
+
+def test_what_a_plugin_prints_stays_out_of_the_results(automl):
+    Path("loud.py").write_text(LOUD)
+    for words in ((*SEARCH, "--model", "loud"), ("predict", 1, "data.csv")):
+        result = automl(*words, "--plugin", "loud.py", "--json")
+        assert json.loads(result.stdout)
+        assert "loading" in result.stderr
+
+
+def test_an_argument_that_cannot_be_stored_leaves_no_run(automl):
+    assert "not valid UTF-8" in automl(*LINEAR, "--missing", "caf\udce9", status=1).stderr
+    assert json.loads(automl("runs", "--json").stdout) == []
+
+
 def test_if_every_trial_fails_no_run_is_left(automl):
     Path("broken.py").write_text(BROKEN)
     result = automl(*SEARCH, "--plugin", "broken.py", "--model", "broken", status=1)

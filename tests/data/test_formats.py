@@ -77,6 +77,15 @@ def test_a_sheet_names_its_own_rows(read):
         read(workbook(data=[[], [], ["x", "y"], [1, "a"], [2, "b"], ["three", "a"]]))
 
 
+def test_repeated_text_in_parquet_counts_at_its_full_size(read, monkeypatch):
+    columns = {"x": ["a" * 1000] * 200, "z": [[1], [2]] * 100, "y": pd.Categorical([1, 2] * 100)}
+    data = pd.DataFrame(columns).to_parquet()
+    assert len(read(data).dataset) == 200
+    monkeypatch.setattr(limits, "BYTES", 100_000)
+    with pytest.raises(AutoMLError, match="limit of 100,000 bytes"):
+        read(data)
+
+
 def test_a_vast_sheet_is_refused_before_loading(read, monkeypatch):
     monkeypatch.setattr(limits, "CELLS", 1000)
     with pytest.raises(AutoMLError, match="limit of 1,000 cells"):

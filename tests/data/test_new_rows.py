@@ -64,6 +64,13 @@ def test_a_changed_sign_is_warned_of(read, read_new, cells, warned):
     assert [notice.message.split("'")[1] for notice in rows.notices] == warned
 
 
+def test_a_needed_column_with_no_values_is_warned_of(reading, read_new):
+    rows, _ = read_new(reading, "dose,seen,ward\n1,,\n,,", needed=["dose", "ward"])
+    assert rows.notices == ()  # the row of separators is no row, and one row may lack a value
+    [notice] = read_new(reading, "dose,seen,ward\n1,,\n2,,", needed=["dose", "ward"])[0].notices
+    assert "'ward', which the model uses, is empty" in notice.message
+
+
 def test_identifiers_are_carried_as_typed(reading, read_new):
     rows, _ = read_new(reading, "ID,dose\n0042,1.50", needed=[], carry=["dose"])
     assert rows.identifiers == {"ID": ("0042",), "dose": ("1.50",)}

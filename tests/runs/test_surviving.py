@@ -107,7 +107,7 @@ def assert_resumes_exactly(automl, db="automl.db"):
 
 def test_a_killed_run_resumes_but_only_when_dead_and_on_the_same_data(automl, start, location):
     db = ("--db", location)
-    process, _ = start_gated(start, location)
+    process, _ = start_gated(start, location, jobs=2)  # the workers must not keep it alive
     assert "running" in automl("runs", *db).stdout
     for command in ("resume", "delete"):
         assert "still running" in automl(command, 1, *db, status=1).stderr
