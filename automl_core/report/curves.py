@@ -51,8 +51,7 @@ def _more_rows(points: Sequence[CurvePoint]) -> str:
         return f"Probably. {facts} The next doubling usually gains less than the last."
     if most <= 0:
         return f"There is no sign of it. {facts}"
-    gain = t.score(metric, most)
-    return f"It is not shown. {facts} That doubling may have gained nothing, or as much as {gain}."
+    return f"It is not shown. {facts} That interval allows both a gain and none."
 
 
 def _which_family(points: Sequence[CurvePoint]) -> str:

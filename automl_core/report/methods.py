@@ -83,7 +83,7 @@ def _choice(findings: Findings) -> list[str]:
     rule = "The best trial was"
     if settings.select == "simplest":
         rule = "The simplest trial within one standard error of the best was"
-    elif settings.blend > 1:
+    elif (settings.blend or 1) > 1:
         rule = (
             f"The best trials of up to {settings.blend} model families were averaged, as many as "
             "gave the best inner score, and"

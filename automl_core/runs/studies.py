@@ -13,6 +13,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.exceptions import ExperimentalWarning
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from automl_core.records import Params, Trial
@@ -34,7 +35,7 @@ def optuna_file(database: Database, run: Run, progress: Callable[[int, int], Non
         searches[f"run {run.id}, {fold}"].append(stored)
     distributions = _distributions(_params(stored.trial) for stored in trials)
     metric = trials[0].trial.metric
-    direction = "minimize" if METRICS[metric].sign > 0 else "maximize"
+    direction = StudyDirection.MINIMIZE if METRICS[metric].sign > 0 else StudyDirection.MAXIMIZE
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     storage = optuna.storages.RDBStorage("sqlite://")  # in memory: a file is synced for each trial

@@ -24,7 +24,7 @@ from automl_core.search.openings import opening
 from automl_core.search.parallel import contained
 from automl_core.search.plan import FINAL, Fold, Plan
 from automl_core.search.space import Space, readable
-from automl_core.search.splits import deal
+from automl_core.search.splits import deal, units
 from automl_core.search.tuning import Tuning
 from automl_core.stats.intervals import Sample
 
@@ -64,7 +64,13 @@ def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis
 
 def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]]:
     plan = with_curve_folds(plan, data, int(np.clip(len(plan.folds) // FOLDS, 1, MOST_REPEATS)))
-    return plan, [(fold, axis) for fold in plan.folds if fold != FINAL]
+    folds = [fold for fold in plan.folds if fold != FINAL]
+    if any(units(data.take(rows)) < 2 for fold in folds for rows in halves(plan, data, fold)[:2]):
+        raise AutoMLError(
+            "Too few groups to tell bias from variance: half of a fold's training rows must hold "
+            "2 groups. Add more."
+        )
+    return plan, [(fold, axis) for fold in folds]
 
 
 def halves(plan: Plan, data: Dataset, fold: Fold) -> tuple[Ints, Ints, Ints]:

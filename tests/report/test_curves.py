@@ -67,6 +67,13 @@ def test_mistakes_get_their_mend(automl):
     assert values(curve(automl, "--bias-variance", "--data", "moved.csv"), "variance")
 
 
+def test_four_groups_are_too_few_for_either_curve(automl):
+    sites = table() | {"site": [f"s{i // 12}" for i in range(48)]}
+    search(automl, sites, "--group", "site", "--model", "gaussian_nb", *ALL)
+    for flags in ([], ["--bias-variance"]):
+        assert "Too few" in automl("curve", 1, *flags, status=1).stderr
+
+
 def point(model, series, x, value, low, high, metric="error"):
     return CurvePoint("learning", model, "rows", x, series, metric, value, low, high)
 

@@ -97,6 +97,16 @@ def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
         assert picture.width == 1200
 
 
+def test_curves_report_and_studies_come_from_postgresql_too(automl, postgres_url, monkeypatch):
+    monkeypatch.setenv("AUTOML_DB", postgres_url)
+    search(automl, table(), *LINEAR, "--outer", "none")
+    automl("curve", 1, "--jobs", 1)
+    automl("report", 1)
+    automl("export", 1, "--optuna", "studies.db")
+    assert "learning" in figures()
+    assert Path("studies.db").read_bytes().startswith(b"SQLite format 3")
+
+
 def test_a_report_never_replaces_the_data_or_the_database(automl):
     write(table(seed=1), "test.csv")
     search(automl, table(), *LINEAR, "--outer", "none", "--test", "test.csv")

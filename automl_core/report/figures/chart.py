@@ -63,7 +63,7 @@ class Chart:
     def render(self, suffix: str) -> bytes:
         """The figure as "svg" or "png". The same run gives the same bytes."""
         file = io.BytesIO()
-        settings = ["default", _STYLE | {"svg.hashsalt": self.name}]
+        settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
         with _SETTINGS_LOCK, style.context(settings), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = Figure((WIDTH, self.height), layout="constrained")

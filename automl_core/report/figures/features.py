@@ -25,7 +25,7 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
         axes.barh(range(len(shown)), [w.standardised for w in shown], 0.62, color=c.SLATE)
         axes.axvline(0, color=c.GREY, lw=0.8)
         c.name_rows(axes, [name(weight) for weight in shown])
-        axes.set_xlabel("Standardised weight")
+        axes.set_xlabel("Weight")
         c.plain_ticks(axes.xaxis)
 
     if not shown:
@@ -34,8 +34,8 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     effect = f"the odds of {c.short(findings.positive, 40)}" if findings.positive else effect
     part = f"The {len(shown)} largest of {len(every):,} weights. " if len(every) > MOST else ""
     caption = (
-        f"{part}A bar to the right raises {effect} as the feature rises. Related features share "
-        "their weight, and a weight is no proof of cause."
+        f"{part}A bar to the right raises {effect} as the feature rises. Features are on the "
+        "scale that the model saw. Related ones share their weight, which is no proof of cause."
     )
     height = c.rows_height(len(shown)) + 0.12 * many * len(shown)
     yield c.Chart("weights", "Weights", caption, draw, height)

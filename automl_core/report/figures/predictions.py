@@ -126,7 +126,7 @@ def _confusion(findings: Findings) -> c.Chart:
         axes.grid(not numbered)
 
     caption = "Held-out rows" + (", averaged over repeats" if _first_repeat(findings.panel) else "")
-    caption += ". Darker cells hold more of their actual class; the diagonal is right."
+    caption += ". Right answers are on the diagonal. Darker cells hold more of their class."
     if len(shown) < len(labels):
         caption += f" These are the {len(shown)} largest of {len(labels)} classes."
     return c.Chart("confusion", "Confusion matrix", caption, draw, max(3.2, 0.2 * len(shown)))
