@@ -43,7 +43,7 @@ from automl_core.cli import options
 )
 @click.option(
     "--max-minutes",
-    type=click.FloatRange(0, 10_000, min_open=True),
+    type=float,
     default=60,
     show_default=True,
     metavar="N",

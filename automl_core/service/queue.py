@@ -12,7 +12,6 @@ from functools import partial
 
 from fastapi import HTTPException
 
-from automl_core.errors import AutoMLError
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
@@ -81,7 +80,7 @@ class Queue:
                     run = self.running = self._waiting.popleft()
                     child = self._child = Child(partial(work.search, self._config, run))
                 child.result(60 * self._config.max_minutes)
-            except (AutoMLError, OSError) as error:
+            except Exception as error:  # whatever it is, the next run must still get its turn
                 if run == self.running:  # otherwise it was removed
                     self.failures[run] = str(error)
                     _log.warning("Run %d failed. %s", run, error)

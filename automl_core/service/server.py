@@ -18,11 +18,14 @@ from automl_core.service.guards import is_loopback
 from automl_core.service.service import CHORE_SECONDS, Service
 
 SHORTEST_TOKEN = 16
+MOST_MINUTES = 30_000  # the longest wait that every operating system can time
 
 
 def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) -> None:
     """Answers requests until a signal ends it. `ready` is given the server's URL."""
     _check_token(config.token, host)
+    if not 0 < config.max_minutes <= MOST_MINUTES:  # click's ranges let NaN through
+        raise AutoMLError(f"--max-minutes must be above 0, and at most {MOST_MINUTES:,}.")
     with _listen(host, port) as listener, _hold(config):
         Child(partial(work.prepare, config)).result(CHORE_SECONDS)
         service = Service(config)

@@ -107,6 +107,13 @@ def test_a_bad_table_or_option_gets_the_message_of_the_command(
     assert server.stored() == before
 
 
+def test_warnings_about_new_rows_come_in_a_header(server, run, tmp_path):
+    (tmp_path / "new.csv").write_text("signal,noise1,noise2\n1%,2%,3%\n")
+    answer = server.send_table(f"/api/runs/{run}/predictions", tmp_path / "new.csv")
+    assert len(answer.json()) == 1
+    assert "changed_sign" in [w["code"] for w in json.loads(answer.headers["AutoML-Warnings"])]
+
+
 def test_new_rows_that_lack_a_column_are_refused(server, run, tmp_path):
     (tmp_path / "new.csv").write_text("noise1,noise2\n1,2\n")
     answer = server.send_table(f"/api/runs/{run}/predictions", tmp_path / "new.csv")

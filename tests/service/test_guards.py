@@ -1,6 +1,7 @@
 """Who may use the server, and what a request may ask for. Every request goes to loopback."""
 
 import socket
+import sys
 from http.client import HTTPConnection
 
 import pytest
@@ -127,12 +128,18 @@ def test_an_oversized_upload_of_no_stated_length_is_refused(server):
         (("--host", "0.0.0.0"), "needs a token"),
         (("--host", ""), "needs a token"),
         (("--token", "short"), "can be guessed"),
+        (("--max-minutes", "nan"), "must be above 0"),
     ],
 )
 def test_an_unsafe_server_does_not_listen(automl, monkeypatch, flags, cause):
     monkeypatch.delenv("AUTOML_TOKEN", raising=False)
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("It listened."))
     assert cause in automl("serve", *flags, status=1).stderr
+
+
+def test_a_missing_extra_is_named(automl, monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert ".[serve]" in automl("serve", "--port", 0, status=1).stderr
 
 
 def test_a_port_or_a_folder_in_use_is_named(automl, server):

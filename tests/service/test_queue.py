@@ -5,6 +5,7 @@ import signal
 
 import psutil
 
+from cli import tables
 from service.servers import LINEAR, QUICK, STALLING, Server, eventually
 
 
@@ -57,6 +58,21 @@ def test_a_search_that_dies_fails_alone(server, table):
     os.kill(pid, signal.SIGKILL)
     assert "ended abruptly" in server.finish(first, "failed")["error"]
     server.finish(second)
+
+
+def test_a_run_that_was_started_elsewhere_is_shown_but_not_cancelled(automl, server, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    tables.write_table()
+    monkeypatch.setattr("automl_core.search.nested.run_search", interrupt)
+    automl(*tables.LINEAR, "--db", server.folder / "automl.db", status=130)
+    [run] = server.get("/api/runs?limit=1").json()
+    assert run["status"] == "unfinished"
+    assert "Interrupted" in server.get(f"/runs/{run['run']}").text
+    answer = server.post(f"/api/runs/{run['run']}/cancel")
+    assert answer.status_code == 409
+    assert "not started by this server" in answer.json()["detail"]
 
 
 def test_a_killed_server_resumes_what_was_not_cancelled(server, table, tmp_path, postgres_url):
