@@ -132,7 +132,7 @@ def test_ctrl_c(automl, start):
     said = process.stderr.read()  # ends when the workers too have closed it
     assert process.wait() == 130
     assert "automl resume 1" in said
-    assert "Traceback" not in said
+    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 
@@ -143,7 +143,7 @@ def test_a_dead_worker(automl, start):
     said = process.stderr.read()
     assert process.wait() == 1
     assert "worker process died" in said
-    assert "Traceback" not in said
+    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 
@@ -153,7 +153,7 @@ def test_a_full_disk(automl, start):
     said = process.stderr.read()
     assert process.wait() == 1
     assert "disk" in said
-    assert "Traceback" not in said
+    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 

@@ -1,0 +1,63 @@
+"""The reference pages name all that the product offers."""
+
+import json
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+import automl_core
+from automl_core.cli import main
+from automl_core.data import limits
+from automl_core.store.schema import metadata
+from cli.tables import LINEAR, write_table
+
+DOCS = Path(__file__).parents[2] / "docs"
+COMMANDS = (DOCS / "commands.md").read_text("utf-8")
+
+
+def commands(group=main, prefix=""):
+    for name, command in group.commands.items():
+        yield pytest.param(prefix + name, command, id=prefix + name)
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{name} ")
+
+
+def quoted(text):
+    """The words that stand in backticks."""
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands()))
+def test_a_commands_options_are_in_its_section_or_the_shared_one(name, command):
+    sections = re.findall(
+        rf"(?ms)^## (?:Shared options|`{name}(?: [A-Z| ]+)?`)$(.*?)(?=^## |\Z)", COMMANDS
+    )
+    assert len(sections) == 2
+    flags = {flag for p in command.params if isinstance(p, click.Option) for flag in p.opts}
+    assert flags - quoted("".join(sections)) == set()
+
+
+def test_every_warning_code_is_explained():
+    source = "".join(p.read_text("utf-8") for p in Path(automl_core.__file__).parent.rglob("*.py"))
+    codes = set(re.findall(r'Notice\(\s*"(\w+)"', source))
+    assert "identifier" in codes
+    assert codes - quoted(COMMANDS) == set()
+
+
+def test_json_keys_tables_and_views_are_explained(automl):
+    write_table()
+    shown = json.loads(automl(*LINEAR, "--json").stdout)
+    assert {*shown, *shown["model"]} - quoted(COMMANDS) == set()
+    names = set(metadata.tables)
+    for view in ("run_results", "trial_results"):
+        names.update(json.loads(automl("query", f"SELECT * FROM {view}", "--json").stdout)[0])
+    assert names - quoted((DOCS / "database.md").read_text("utf-8")) == set()
+
+
+def test_the_limits_are_stated():
+    stated = re.findall(r"(?m)\| ([\d,]+)( GiB)? \|$", (DOCS / "files.md").read_text("utf-8"))
+    assert [int(n.replace(",", "")) * (2**30 if unit else 1) for n, unit in stated] == [
+        value for name, value in vars(limits).items() if name.isupper()
+    ]
