@@ -3,6 +3,7 @@
 The labels here are coin flips, so no model can do better than 50% on new rows. Among thousands of
 columns a few match them by chance. If those are picked using all the rows, every held-out row has
 already voted for them, and no later care can undo it. Give the search all the columns instead.
+Its estimate then stays near 50%, and only a rare, lucky table is said to beat the baseline.
 """
 
 import numpy as np

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from automl_core.data.recipe import Recipe
 from automl_core.records import CurvePoint, Outcome, Trial
 from automl_core.search.permute import p_value
 from automl_core.stats.panel import Panel
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features
-from automl_core.store.models import load_curves
+from automl_core.store.models import load_curves, load_recipe
 from automl_core.store.permutations import load_permutations
 from automl_core.store.runs import Run, Setup, find_complete_run
 from automl_core.store.searches import load_searches
@@ -21,6 +22,7 @@ class Findings:
     summary: Summary
     outcome: Outcome
     choice: Choice
+    recipe: Recipe
     features: list[Feature]
     curves: tuple[CurvePoint, ...]
     history: tuple[Trial, ...]  # of the final search, in order
@@ -61,6 +63,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         summary = load_summary(connection, run)
         *folds, final = load_searches(connection, run)
         features, curves = load_features(connection, run.id), load_curves(connection, run.id)
+        recipe = Recipe.load(load_recipe(connection, run.id))
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
     assert summary.choice is not None
@@ -69,6 +72,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         summary,
         summary.outcome,
         summary.choice,
+        recipe,
         features,
         curves,
         final.trials,

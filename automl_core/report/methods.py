@@ -36,9 +36,9 @@ def _data(findings: Findings) -> list[str]:
         target = f"{setup.target} ({len(classes)} classes)"
     features = t.count(setup.features, "candidate feature")
     sentences = [f"We predicted {target} from {features} in {setup.rows:,} rows."]
-    if text := setup.read_options.get("text"):
+    if text := findings.recipe.named("text"):
         sentences.append(f"Each term in the {_named(text, 'column', 'columns')} was a feature.")
-    if dropped := setup.read_options.get("drop"):
+    if dropped := findings.recipe.named("dropped", "identifier"):
         sentences.append(f"We left out the {_named(dropped, 'column', 'columns')}.")
     return sentences
 
@@ -114,7 +114,7 @@ def _validation(findings: Findings) -> list[str]:
             "alone.",
         ]
     if grouped:
-        name = setup.read_options.get("group") or "group"
+        name = next(iter(findings.recipe.named("group")), "group")
         sentences.append(f"Rows with the same {name} stayed on one side of every split.")
     return sentences
 
@@ -161,7 +161,7 @@ def _software(findings: Findings) -> list[str]:
 
 def _grouped(findings: Findings) -> bool:
     held_out_groups = findings.panel is not None and findings.panel.sample.groups is not None
-    return held_out_groups or bool(findings.setup.read_options.get("group"))
+    return held_out_groups or bool(findings.recipe.named("group"))
 
 
 def _named(names: Sequence[str], one: str, several: str) -> str:

@@ -68,7 +68,8 @@ def plan_learning(
 
 def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     (repeat, number), share = step
-    assert repeat and number
+    assert repeat is not None
+    assert number is not None
     train, held_out = training_sample(plan, data, step)
     # The search sees `train` alone. It then predicts the held-out rows and a copy of `train`.
     rows = np.concatenate([train, held_out, train])

@@ -24,6 +24,7 @@ CLAIMS = {
     "the strategy top_k with the scorer f_test": (table(), [*TWO, *SELECTING]),
     "subset of features included noise1": (table(), [*TWO, *SELECTING, "--keep", "noise1"]),
     "left out the column noise2": (table(), [*PLAIN, "--drop", "noise2"]),
+    "left out the column id": (table() | {"id": [f"P{i}" for i in range(48)]}, PLAIN),
     "term in the column body": (messages(), TEXT),
     "stop words": (messages(), [*TEXT, "--stop-words", "english"]),
     "l2_logistic.lambda = 0.5": (table(), [*PLAIN, "--param", "l2_logistic.lambda=0.5"]),
