@@ -10,10 +10,11 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from importlib.util import find_spec
+from itertools import islice
 from multiprocessing import current_process, get_context
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -110,9 +111,14 @@ def _on_cores(jobs: int, work: Callable[[Item], Result], items: Sequence[Item]) 
         initializer=_become_worker,
         initargs=(os.getpid(), work),
     )
+    # Loky cannot shut down cleanly with more than two tasks a worker outstanding.
+    submitted = (pool.submit(_do, item) for item in items)
     try:
-        for future in as_completed([pool.submit(_do, item) for item in items]):
-            yield future.result()
+        pending = set(islice(submitted, 2 * jobs))
+        while pending:
+            done, pending = wait(pending, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+            pending.update(islice(submitted, len(done)))
     except BrokenExecutor as error:
         raise AutoMLError(
             "A worker process died, perhaps for lack of memory. Try again with fewer --jobs."
@@ -126,7 +132,8 @@ def _become_worker(parent: int, work: Callable[[Any], Any]) -> None:
     global _turn, _work
     _work = work
     # Another of the parent's threads may have held this lock, or that of a progress bar's streams.
-    _turn, sys.stdout, sys.stderr = threading.RLock(), sys.__stdout__, sys.__stderr__
+    _turn = threading.RLock()
+    sys.stdout = sys.stderr = sys.__stderr__  # a plugin's prints must not join the results
     gc.freeze()  # collecting the parent's objects would copy their pages
 
     def watch() -> None:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 import warnings
@@ -39,6 +40,16 @@ def test_a_search_uses_one_thread_even_if_its_parent_has_used_more():
         assert threads() == {2}
 
 
+def test_every_task_is_done_once_and_prints_to_stderr(capfd):
+    def task(item):
+        os.write(sys.stdout.fileno(), b".")
+        return item
+
+    assert sorted(on_two_cores(task, range(30))) == list(range(30))
+    assert capfd.readouterr() == ("", "." * 30)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_the_first_failure_ends_the_other_tasks():
     def task(item):
         if item == 2:
@@ -47,7 +58,7 @@ def test_the_first_failure_ends_the_other_tasks():
 
     before = set(multiprocessing.active_children())
     with pytest.raises(AutoMLError, match="The second failed"):
-        list(on_two_cores(task))
+        list(on_two_cores(task, range(1, 30)))
     assert set(multiprocessing.active_children()) <= before
 
 
