@@ -2,9 +2,9 @@
 
     python benchmarks/store_scale.py [--trials 1000000]
 
-Copies one real run of about a thousand trials until the database holds that many, then times
-each command on the first database and on the large one: whole, as a user waits for it, and
-again without Python's start and imports, which would hide a slow query.
+Copies one real run until one database holds a thousand trials and another that many. Then times
+each command on both: whole, as a user waits for it, and again without Python's start and imports,
+which would hide a slow query.
 """
 
 import argparse
@@ -81,8 +81,8 @@ def main() -> None:
         small, large = paths = [Path(folder, "small.db"), Path(folder, "large.db")]
         run_imported(["search", str(PATIENTS), *SEARCH, "--trials=90", "--jobs=1", f"--db={small}"])
         shutil.copyfile(small, large)
-        multiply(large, wanted // count(small, "trials"))
-        for path in paths:
+        for path, trials in ((small, 1000), (large, wanted)):
+            multiply(path, round(trials / count(path, "trials")) - 1)
             size = path.stat().st_size / 1e6
             print(
                 f"{count(path, 'trials'):,} trials in {count(path, 'runs'):,} runs, {size:.1f} MB"

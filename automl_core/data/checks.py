@@ -13,12 +13,13 @@ from automl_core.data.table import Dataset, Table
 from automl_core.records import Notice
 
 FEW_ROWS = 10
+_FEWEST_VALUES = 5  # among fewer, no value stands out
 _SAMPLE_ROWS = 20_000
 _BLOCK_CELLS = 1_000_000
 
 
 def check(dataset: Dataset) -> tuple[Notice, ...]:
-    found = (_few_rows(dataset), _near_copies(dataset), _duplicates(dataset))
+    found = (_few_rows(dataset), _near_copies(dataset), _wild_values(dataset), _duplicates(dataset))
     return tuple(notice for notice in found if notice)
 
 
@@ -89,18 +90,45 @@ def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Flo
             yield width + positions, columns[:, positions].T.toarray()
 
 
-def _duplicates(dataset: Dataset) -> Notice | None:
-    table = dataset.table
+def _wild_values(dataset: Dataset) -> Notice | None:
+    """Finds a column's extreme that lies further from the rest than ten times their range."""
+    names = dataset.table.layout.numeric
+    columns = list(zip(names, dataset.table.dense.T, strict=False))
+    found = []
+    for name, values in columns if dataset.classes else [(dataset.target, dataset.y), *columns]:
+        seen = np.unique(values[values == values])
+        if len(seen) > _FEWEST_VALUES:
+            ends = [(seen[0], seen[1], seen[-1]), (seen[-1], seen[-2], seen[0])]
+            found += [
+                f"{end:g} in {name!r}"
+                for end, near, far in ends
+                if abs(end - near) > 10 * abs(near - far)
+            ]
+    if not found:
+        return None
+    return Notice(
+        "wild_value",
+        f"Far from all other values: {listed(found)}. One such value can spoil a model. Correct "
+        "it, or pass it to --missing if it is a code.",
+    )
+
+
+def row_keys(table: Table) -> list[int]:
+    """A hash of each row, for finding equal rows in tables of one layout."""
     keys = [hash((row + 0.0).tobytes()) for row in table.dense]  # -0.0 + 0.0 is 0.0
     if table.sparse is not None:
         indices, data = table.sparse.indices, table.sparse.data
         keys = [
-            hash((key, indices[start:stop].tobytes(), data[start:stop].tobytes()))
+            hash((key, *indices[start:stop].tolist(), data[start:stop].tobytes()))
             for key, (start, stop) in zip(keys, pairwise(table.sparse.indptr), strict=True)
         ]
+    return keys
+
+
+def _duplicates(dataset: Dataset) -> Notice | None:
     groups = range(len(dataset)) if dataset.groups is None else dataset.groups.tolist()
     first: dict[tuple[int, float], int] = {}
-    rows = zip(keys, dataset.y.tolist(), groups, strict=True)
+    rows = zip(row_keys(dataset.table), dataset.y.tolist(), groups, strict=True)
     count = sum(first.setdefault((key, y), group) != group for key, y, group in rows)
     if not count:
         return None

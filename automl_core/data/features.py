@@ -14,7 +14,7 @@ from automl_core.data.grid import Grid, shown
 from automl_core.data.identifiers import identifier_notices
 from automl_core.data.kinds import Column, categorical_column, infer_column, stray, text_column
 from automl_core.data.levels import match_levels, read_levels
-from automl_core.data.numbers import NumberReader, infinity
+from automl_core.data.numbers import NumberReader, infinity, too_large
 from automl_core.data.options import ReadOptions
 from automl_core.data.recipe import FEATURE_KINDS, Recipe
 from automl_core.data.table import Table, missing_columns
@@ -204,7 +204,7 @@ def _build(reader: NumberReader, columns: Mapping[str, tuple[int, Column]]) -> T
         names, at = np.array(list(positions), object), np.array(list(positions.values()))
         block = grid.numbers[:, grid.slots[at]]
         owners = np.repeat(np.arange(len(at)), np.diff(block.indptr))
-        if len(infinite := np.flatnonzero(np.isinf(block.data))):
+        if len(infinite := np.flatnonzero(too_large(block.data))):
             raise infinity(grid, block.indices[infinite[0]], at[owners[infinite[0]]])
         block.data[np.isin(block.data, reader.missing_values)] = np.nan
         cells = len(grid) * len(at)

@@ -13,7 +13,7 @@ from scipy import sparse as sp
 from automl_core.arrays import Matrix
 from automl_core.data.features import apply_recipe, learn_features, name_by_position
 from automl_core.data.grid import Grid, join, spell
-from automl_core.data.numbers import infinity
+from automl_core.data.numbers import infinity, too_large
 from automl_core.data.options import ReadOptions
 from automl_core.data.recipe import Recipe
 from automl_core.data.table import Table
@@ -122,6 +122,6 @@ def _array_grid(X: Any) -> Grid:
 
 def _plain_table(grid: Grid) -> Table:
     """All the columns as numbers, with no look at each."""
-    if np.isinf(grid.numbers).any():
-        raise infinity(grid, *np.argwhere(np.isinf(grid.numbers))[0])
+    if too_large(grid.numbers).any():
+        raise infinity(grid, *np.argwhere(too_large(grid.numbers))[0])
     return Table.build(len(grid), numeric=(grid.names, grid.numbers))

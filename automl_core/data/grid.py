@@ -33,6 +33,7 @@ class Grid:
     unnamed: frozenset[int] = frozenset()
     nominal: frozenset[int] = frozenset()  # columns that the format declares categorical
     label: str | None = None  # svmlight's target; its other columns are zero where absent
+    gaps: tuple[int, ...] = ()  # the blank lines that stand between rows
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -27,8 +27,13 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def filled(records: Iterable[Record]) -> Iterator[Record]:
-    return (record for record in records if any(map(str.strip, record[1])))
+def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Iterator[Record]:
+    """The records that are not blank. The lines of the others are added to `skipped`."""
+    for line, cells in records:
+        if any(map(str.strip, cells)):
+            yield line, cells
+        elif skipped is not None:
+            skipped.append(line)
 
 
 def find_header(head: Sequence[Record], expected: Collection[str]) -> tuple[int, bool]:
@@ -49,7 +54,8 @@ def find_header(head: Sequence[Record], expected: Collection[str]) -> tuple[int,
 def build_grid(
     records: Iterable[Record], headed: bool, expected: Collection[str], unit: str, **fields: Any
 ) -> Grid:
-    records = filled(records)
+    skipped: list[int] = []
+    records = filled(records, skipped)
     head = take_head(records)
     if not head:
         raise AutoMLError("The file is empty. Save or export it again.")
@@ -82,6 +88,7 @@ def build_grid(
         unit=unit,
         headed=headed,
         unnamed=unnamed,
+        gaps=tuple(line for line in skipped if lines and first_line < line < lines[-1]),
         notes=tuple(notes if start else ()),
         **fields,
     )

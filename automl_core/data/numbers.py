@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from automl_core.arrays import Floats
 from automl_core.data.grid import Grid, shown
@@ -71,7 +72,7 @@ class NumberReader:
         return next((sign for sign in _SIGNS if sign in joined), "")
 
     def finite(self, j: int, parsed: Parsed) -> Floats:
-        infinite = np.isinf(parsed.values)
+        infinite = too_large(parsed.values)
         if infinite.any():
             raise infinity(self.grid, int(infinite.argmax()), j)
         return parsed.values
@@ -141,9 +142,15 @@ class NumberReader:
         return marks.pop() if len(marks) == 1 else None
 
 
+def too_large(values: Floats) -> NDArray[np.bool_]:
+    """Infinity, and numbers whose powers would be."""
+    return (values > 1e100) | (values < -1e100)
+
+
 def infinity(grid: Grid, row: int, j: int) -> AutoMLError:
     return AutoMLError(
-        f"{grid.where(row, j)} holds infinity. Replace it with a number, or leave the cell empty."
+        f"{grid.where(row, j)} holds infinity, or a number beyond 1e100. Correct it, or leave the "
+        "cell empty."
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from automl_core.arrays import Ints, Targets
+from automl_core.arrays import Targets
 from automl_core.data.checks import check
 from automl_core.data.features import (
     Features,
@@ -60,13 +60,15 @@ class Reading:
     notes: tuple[str, ...]  # choices to say aloud that are not warnings
     notices: tuple[Notice, ...]
     digest: str  # SHA-256 of the file's bytes
+    group_names: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
     table: Table
-    identifiers: Mapping[str, tuple[str, ...]]  # as typed: identifiers, the group, and `carry`
+    carried: Mapping[str, tuple[str, ...]]  # as typed
     y: Targets | None
+    group_names: list[str] | None  # for each row, if the target and the group are there
     notes: tuple[str, ...]
     notices: tuple[Notice, ...]
 
@@ -105,17 +107,23 @@ def read_rows(
     grid, _ = load_grid(source, options, recipe.kinds)
     if not grid.headed:
         grid = _name_columns(grid, recipe)
-    y, notices = None, tuple[Notice, ...]()
+    y, groups, notices = None, None, tuple[Notice, ...]()
     if with_target:
         j = grid.find(recipe.target or "")
         if j is None:
             raise AutoMLError(f"Scoring these rows needs the target, {recipe.target!r}. Add it.")
         target = read_target(new_rows_reader(grid, recipe, options), j, recipe.classes)
         grid, y, notices = grid.take(target.rows), target.y, target.notices
+        groups = _group_names(grid, next(map(grid.find, recipe.named("group")), None), options)
     table, unseen = apply_recipe(grid, recipe, needed, options)
-    positions = [*map(grid.find, recipe.named("identifier", "group")), *map(grid.position, carry)]
-    identifiers = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
-    return NewRows(table, identifiers, y, grid.notes, (*notices, *unseen))
+    carried = {grid.names[j]: tuple(grid.cells(j)) for j in map(grid.position, carry)}
+    notes = tuple(
+        f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {line} on. To match "
+        "predictions to rows, pass --carry."
+        for line in grid.gaps[:1]
+        if not with_target
+    )
+    return NewRows(table, carried, y, groups, (*grid.notes, *notes), (*notices, *unseen))
 
 
 def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
@@ -151,7 +159,10 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     if not len(features.table.layout.features):
         reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
-    groups = _groups(grid, options)
+    names = _group_names(
+        grid, None if options.group is None else grid.position(options.group), options
+    )
+    groups = np.unique(names, return_inverse=True)[1] if names else None
     dataset = Dataset(features.table, target.y, target.classes, groups, grid.names[j])
     return Reading(
         dataset,
@@ -160,6 +171,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
         (*grid.notes, *target.notes, *features.notes),
         (*target.notices, *features.notices, *check(dataset)),
         digest,
+        frozenset(names or ()),
     )
 
 
@@ -181,10 +193,9 @@ def _names_look_like_data(grid: Grid) -> bool:
     return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
 
 
-def _groups(grid: Grid, options: ReadOptions) -> Ints | None:
-    if options.group is None:
+def _group_names(grid: Grid, j: int | None, options: ReadOptions) -> list[str] | None:
+    if j is None:
         return None
-    j = grid.position(options.group)
     names = read_levels(grid.cells(j), NumberReader(grid, options).blanks)
     if None in names:
         raise AutoMLError(
@@ -192,7 +203,7 @@ def _groups(grid: Grid, options: ReadOptions) -> Ints | None:
             "row. Fill it in, with a value of its own if the row belongs with no other."
         )
     # Two spellings of one name must not put an individual on both sides of a split.
-    return np.unique([str(name).casefold() for name in names], return_inverse=True)[1]
+    return [str(name).casefold() for name in names]
 
 
 def _reports(grid: Grid, options: ReadOptions, features: Features) -> tuple[ColumnReport, ...]:

@@ -118,7 +118,7 @@ def _families(run: Run, outcome: Outcome, full: bool) -> str:
     text = render_standings("Each family alone", outcome.metric, shown)
     if rest := standings[len(shown) :]:
         tied = sum(standing.tied for standing in rest)
-        text += f"\nand {len(rest)} more, {tied} of them tied: see `automl show {run.id} --full`"
+        text += f"\nand {len(rest)} more ({tied} tied): see `automl show {run.id} --full`"
     return text
 
 

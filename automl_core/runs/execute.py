@@ -1,6 +1,6 @@
 """Carrying out a job. Each search is stored as it ends, and the estimates only after the last."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchResult, Workers
-from automl_core.runs.job import Job, job_of_run, with_test_of_run
+from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
 from automl_core.search.nested import run_searches
 from automl_core.search.predictor import Predictor
 from automl_core.stats.outcome import estimate_test, summarise
@@ -82,7 +82,7 @@ def resume_run(
                 raise AutoMLError(f"Run {run.id} is complete already: see `automl show {run.id}`.")
             held.enter_context(claim(connection, run.id))
         job = with_test_of_run(job_of_run(run, registry, workers, data), run, test)
-        _check_versions(run, job.plan.versions)
+        check_versions(job, run)
         with database.reading() as connection:
             done = [_revived(result, registry) for result in load_searches(connection, run)]
         return _complete(job, database, run, done, progress)
@@ -160,19 +160,6 @@ def _discarded_if_hopeless(database: Database, run: int) -> Iterator[None]:
                 delete_run(connection, run)
                 error.__notes__ = []
         raise
-
-
-def _check_versions(run: Run, versions: Mapping[str, str]) -> None:
-    changes = [
-        f"{name} was {then} and is {versions.get(name, 'absent')}"
-        for name, then in run.setup.versions.items()
-        if versions.get(name) != then
-    ]
-    if changes:
-        raise AutoMLError(
-            f"Run {run.id} would not end as it began: {'; '.join(changes[:3])}. "
-            "Restore those versions, or start a new search."
-        )
 
 
 def _many_runs(earlier: int) -> list[Notice]:

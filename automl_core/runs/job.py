@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from automl_core.data.checks import row_keys
 from automl_core.data.options import ReadOptions
 from automl_core.data.reading import read_dataset, read_rows
 from automl_core.data.recipe import Recipe
-from automl_core.data.table import Dataset, Table
+from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Notice, Settings, Workers
@@ -29,6 +30,7 @@ class Job:
     setup: Setup
     notices: tuple[Notice, ...]
     notes: tuple[str, ...] = ()  # choices to say aloud; they are not stored
+    group_names: frozenset[str] = frozenset()
     test: Dataset | None = None
 
 
@@ -72,7 +74,7 @@ def job_from_file(
     setup = replace(
         job.setup, data_path=_lasting(data), data_hash=reading.digest, read_options=asdict(options)
     )
-    job = replace(job, setup=setup, notes=reading.notes)
+    job = replace(job, setup=setup, notes=reading.notes, group_names=reading.group_names)
     return job if test is None else _with_test(job, test, options)
 
 
@@ -87,6 +89,20 @@ def job_of_run(run: Run, registry: Registry, workers: Workers, data: Path | None
     path = _source(data, setup.data_path, "--data")
     options = ReadOptions.load(setup.read_options)
     return job_from_file(path, options, setup.settings, registry, workers, None, setup.data_hash)
+
+
+def check_versions(job: Job, run: Run) -> None:
+    """Refuses to add to a run the results of other code."""
+    changes = [
+        f"{name} was {then} and is {job.plan.versions.get(name, 'absent')}"
+        for name, then in run.setup.versions.items()
+        if job.plan.versions.get(name) != then
+    ]
+    if changes:
+        raise AutoMLError(
+            f"Run {run.id} was started with other code: {'; '.join(changes[:3])}. "
+            "Restore those versions, or start a new search."
+        )
 
 
 def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
@@ -107,32 +123,28 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     except AutoMLError as error:
         raise AutoMLError(f"In the --test file: {error}") from error
     assert rows.y is not None
-    names = [rows.identifiers[n] for n in job.recipe.named("group") if n in rows.identifiers]
-    groups = np.unique(names[0], return_inverse=True)[1] if names else None
+    groups = np.unique(rows.group_names, return_inverse=True)[1] if rows.group_names else None
     table = rows.table.align(job.dataset.table.layout, ())
     test = replace(job.dataset, table=table, y=rows.y, groups=groups)
 
     notices = [replace(n, message=f"In the --test file: {n.message}") for n in rows.notices]
-    trained = set(_row_keys(job.dataset.table))
-    seen = sum(key in trained for key in _row_keys(table))
+    trained = set(row_keys(job.dataset.table))
+    seen = sum(key in trained for key in row_keys(table))
     if 2 * seen > len(test):
         message = (
             f"{seen:,} of the --test file's {len(test):,} rows are also training rows. If they "
             "are the same cases, its scores are optimistic."
         )
         notices.append(Notice("test_rows_in_training", message))
+    if shared := job.group_names.intersection(rows.group_names or ()):
+        message = (
+            f"Groups of the --test file that also occur in training: {len(shared):,}. Its scores "
+            "are optimistic for new groups."
+        )
+        notices.append(Notice("test_groups_in_training", message))
     setup = replace(job.setup, test_path=_lasting(path), test_hash=_digest(test))
     notes = (*job.notes, *(f"In the --test file: {note}" for note in rows.notes))
     return replace(job, setup=setup, notes=notes, notices=(*job.notices, *notices), test=test)
-
-
-def _row_keys(table: Table) -> list[int]:
-    keys = [hash(row.tobytes()) for row in table.dense]
-    if table.sparse is None:
-        return keys
-    lists = table.sparse.tolil()
-    rows = zip(keys, lists.rows, lists.data, strict=True)
-    return [hash((key, *columns, *values)) for key, columns, values in rows]
 
 
 def _digest(dataset: Dataset) -> str:

@@ -14,7 +14,7 @@ from automl_core.data.frames import from_python
 from automl_core.data.options import ReadOptions
 from automl_core.data.reading import read_rows
 from automl_core.data.recipe import Recipe
-from automl_core.data.table import Table, name_key
+from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Document, Notice, Value
@@ -60,16 +60,12 @@ class FittedModel:
     ) -> Predictions:
         """A row for each row of the file, starting with the `carry` columns as typed."""
         new = read_rows(data, self.recipe, self.predictor.needed, options, carry=carry)
-        wanted = {name_key(name) for name in carry}
-        carried = {
-            name: cells for name, cells in new.identifiers.items() if name_key(name) in wanted
-        }
-        columns = (*carried, "prediction", *(f"p_{label}" for label in self.predictor.classes))
+        columns = (*new.carried, "prediction", *(f"p_{label}" for label in self.predictor.classes))
         if len(set(columns)) < len(columns):
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
         predicted, probabilities = self._answers(new.table)
         values = [predicted.tolist(), *([] if probabilities is None else probabilities.T.tolist())]
-        rows = list(zip(*carried.values(), *values, strict=True))
+        rows = list(zip(*new.carried.values(), *values, strict=True))
         return Predictions(columns, rows, new.notes, new.notices)
 
     def _table(self, X: Any) -> Table:

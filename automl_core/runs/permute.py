@@ -8,7 +8,7 @@ from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Workers
 from automl_core.runs.execute import Progress
-from automl_core.runs.job import job_of_run
+from automl_core.runs.job import check_versions, job_of_run
 from automl_core.search.permute import p_value, run_permutations
 from automl_core.store.database import Database
 from automl_core.store.liveness import claim
@@ -47,6 +47,7 @@ def permute_run(
         scores = {p.number: p.score for p in stored if p.number in numbers}
         if missing := [number for number in numbers if number not in scores]:
             job = job_of_run(run, registry, workers, data)
+            check_versions(job, run)
             report(len(scores), shuffles)
             for permutation in run_permutations(job.plan, job.dataset, missing, workers):
                 with database.writing() as connection:

@@ -110,6 +110,14 @@ def test_a_test_file_is_scored_apart_from_the_nested_estimate(automl):
     assert "also training rows" in automl(*LINEAR, "--test", "data.csv", "--json").stdout
 
 
+def test_a_test_file_that_shares_groups_with_training_gets_a_warning(automl):
+    write_table("test.csv", seed=1, rows=20)
+    grouped = (*LINEAR, "--group", "id", "--test", "test.csv", "--json")
+    assert "also occur in training: 20." in automl(*grouped).stderr
+    Path("test.csv").write_text(Path("test.csv").read_text().replace("P0", "Q0"))
+    assert "also occur in training" not in automl(*grouped).stderr
+
+
 def test_a_fixed_parameter_is_in_every_trial(automl):
     listed = json.loads(automl("plugins", "--json").stdout)
     [name] = next(plugin["space"] for plugin in listed if plugin["name"] == "l2_logistic")
@@ -185,6 +193,13 @@ def test_what_a_plugin_prints_stays_out_of_the_results(automl):
         result = automl(*words, "--plugin", "loud.py", "--json")
         assert json.loads(result.stdout)
         assert "loading" in result.stderr
+
+
+def test_shuffles_are_not_run_by_a_changed_plugin(automl):
+    Path("loud.py").write_text(LOUD)
+    automl(*SEARCH, "--model", "loud", "--plugin", "loud.py")
+    Path("loud.py").write_text(LOUD + "# edited")
+    assert "other code: loud was" in automl("permute", 1, "--plugin", "loud.py", status=1).stderr
 
 
 def test_an_argument_that_cannot_be_stored_leaves_no_run(automl):

@@ -52,3 +52,13 @@ def test_duplicates_count_unless_a_group_holds_them_together(wrap):
 def test_a_rare_class_is_named():
     found = warnings(NOISE[:, :2], (np.arange(100) < 8).astype(int))
     assert "'b' has 8" in found["few_rows_in_class"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "wild"),
+    [([999, 999], "999 in 'x'"), ([-999, ""], "-999 in 'x'"), ([300], None), ([500, 999], None)],
+)
+def test_a_value_far_from_all_others_is_named(read_column, extra, wild):
+    reading = read_column([*np.linspace(20.5, 80.5, 31), *extra])
+    found = [notice.message for notice in reading.notices if notice.code == "wild_value"]
+    assert [wild in message for message in found] == ([True] if wild else [])

@@ -68,7 +68,7 @@ def test_every_spelling_gives_the_clean_result(read, spelling):
 @given(
     rows=st.lists(
         st.tuples(
-            st.floats(allow_nan=False, allow_infinity=False),
+            st.floats(-1e100, 1e100),
             st.sampled_from(["a,b", "c;d", 'say "e"', "f|g", "Zoë", "two\nlines", "NA", "東京 🙂"]),
         ),
         min_size=2,

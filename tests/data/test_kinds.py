@@ -66,7 +66,7 @@ def test_more_missing_markers(read_column):
         ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
         ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
         (["1", "-inf"], "Line 3, column 'x' holds infinity"),
-        (["1", "1e999"], "Line 3, column 'x' holds infinity"),
+        (["1", "1e300"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
         (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*--dates dmy"),

@@ -71,9 +71,15 @@ def test_a_needed_column_with_no_values_is_warned_of(reading, read_new):
     assert "'ward', which the model uses, is empty" in notice.message
 
 
+def test_blank_rows_between_new_rows_are_counted_aloud(reading, read_new):
+    rows, table = read_new(reading, '\ndose\n1\n""\n\n2\n\n\n', needed=["dose"])
+    assert table.dense[:, 0].tolist() == [1, 2]
+    assert rows.notes[0].startswith("Blank rows are skipped: 2, from line 4 on.")
+
+
 def test_identifiers_are_carried_as_typed(reading, read_new):
-    rows, _ = read_new(reading, "ID,dose\n0042,1.50", needed=[], carry=["dose"])
-    assert rows.identifiers == {"ID": ("0042",), "dose": ("1.50",)}
+    rows, _ = read_new(reading, "ID,dose\n0042,1.50", needed=[], carry=["id", "dose"])
+    assert rows.carried == {"ID": ("0042",), "dose": ("1.50",)}
 
 
 def test_the_target_is_coded_by_the_classes_of_training(reading, read_new):
