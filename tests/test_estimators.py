@@ -61,7 +61,9 @@ def test_it_gives_the_commands_result(automl, frame):
     assert model.estimates_ == shown["estimates"]
     assert (model.model_, model.verdict_) == (shown["model"], shown["verdict"])
     assert (model.baseline_, model.families_) == (shown["baseline"], shown["families"])
-    assert automl("predict", model.run_, "data.csv").stdout == automl("predict", 1, "data.csv").stdout
+    assert (
+        automl("predict", model.run_, "data.csv").stdout == automl("predict", 1, "data.csv").stdout
+    )
 
 
 def test_labels_keep_their_type_and_probabilities_follow_classes(frame):

@@ -181,8 +181,11 @@ class Encoder:
             term = block.indices >= len(self.layout.sparse)
             block.data[term] = 1 + np.log(block.data[term])
             block.data *= self.weights[block.indices]
+            # Each text has length 1 on its own, since a model may never read the other columns.
             rows = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))[term]
-            block.data[term] /= np.sqrt(np.bincount(rows, block.data[term] ** 2))[rows]
+            origins = self.layout.origins[self.features[-len(self.known) :]][block.indices[term]]
+            texts = (rows + 1) * len(self.layout.text) + origins - len(self.layout.columns)
+            block.data[term] /= np.sqrt(np.bincount(texts, block.data[term] ** 2))[texts]
         return block
 
 

@@ -6,7 +6,11 @@ import numpy as np
 
 from automl_core.data.table import Dataset
 from automl_core.plugin.contracts import Shape
+from automl_core.search.openings import rungs
+from automl_core.search.space import SIZES
 
+# Beyond a trial for each model and rung. Few rows cannot tell many candidates apart.
+FURTHER_TRIALS = 6
 SEARCH_WORK = 12e6  # the most work that one search takes on; it samples its rows to stay under it
 FEWEST_SEARCH_ROWS = 2000
 NARROWEST = 200  # a basis expansion makes even a narrow table about this wide
@@ -43,9 +47,10 @@ def budget(shape: Shape, models: int) -> Budget:
     per_row = float(np.clip(shape.cells / shape.rows, NARROWEST, WIDEST)) * outputs
     work = shape.rows * per_row
     search_rows = min(shape.rows, max(int(SEARCH_WORK / per_row / 4), FEWEST_SEARCH_ROWS))
-    trials = 8 + 2 * models
+    sizes = tuple(size for size in SIZES if size < shape.features)
+    trials = models + len(rungs(sizes)) + FURTHER_TRIALS
     if work > 5e6:
-        return Budget("1x5", 3, 4 + 2 * models, search_rows)
+        return Budget("1x5", 3, trials, search_rows)
     if work > 7e5:
         return Budget("2x5", 3 if shape.rows >= 2000 else 5, trials, search_rows)
     repeats = 5 if shape.rows < 200 else 3 if shape.rows < 1000 else 2

@@ -19,6 +19,8 @@ from automl_core.stats.intervals import Sample
 from automl_core.stats.metrics import METRICS, estimate_all
 from automl_core.stats.panel import Panel
 
+OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: the overfitting
+
 
 def describe(
     predictor: Predictor, winners: list[Trial], tuning: Tuning, space: Space
@@ -94,7 +96,7 @@ def _curves(winner: Candidate, tuning: Tuning, space: Space) -> Iterator[CurvePo
                 yield replace(start, series="inner", **vars(found))
 
     if path := space.path(winner.model):
-        (name, values), walk = path, inner.walk(winner)
+        (name, values), walk = path, inner.walk(winner, OVERSHOOT)
         along = zip(values, bench.sweep(walk.steps, table), walk.outputs, strict=False)
         for value, fitted, held_out in along:
             yield from points(name, value, fitted, held_out)

@@ -20,9 +20,8 @@ from automl_core.stats.intervals import Sample
 from automl_core.stats.metrics import METRICS, selection_metric, squared_errors
 from automl_core.stats.panel import Panel, positive_class
 
-PATIENCE = 2  # a path is left after this many values in a row that gain nothing
-GAIN = 0.001  # the share of the loss that counts as a gain
-DEPARTURE = 0.02  # until the loss has moved this much, the path has not left its flat start
+GAIN = 0.001  # the share of a loss that counts as a gain
+MOVE = 0.02  # the share of a loss that counts as a clear move
 TIE_BREAK = 1e-6  # the weight of squared error beside a metric that moves in steps
 FEWEST_SAMPLED_GROUPS = 20
 
@@ -58,13 +57,16 @@ class InnerFolds:
         self._order = np.argsort(np.concatenate([rows for _, rows in splits]))
         self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
 
-    def walk(self, candidate: Candidate) -> Walk:
-        """The candidate's whole path, whatever value it holds for the path's parameter."""
+    def walk(self, candidate: Candidate, beyond: int = 0) -> Walk:
+        """The candidate's path, whatever value it holds for the path's parameter.
+
+        It ends once it is past its best, or `beyond` values later.
+        """
         steps = [candidate]
         if path := self._space.path(candidate.model):
             name, values = path
             steps = [replace(candidate, params={**candidate.params, name: v}) for v in values]
-        return self._cache.get(identity(steps[0]), partial(self._walk, steps))
+        return self._cache.get((identity(steps[0]), beyond), partial(self._walk, steps, beyond))
 
     def output(self, candidate: Candidate) -> Floats:
         """A tried candidate's held-out predictions."""
@@ -101,22 +103,28 @@ class InnerFolds:
         tie_break = TIE_BREAK * squared if self.data.classes else 0
         return METRICS[self.metric].sign * self.estimate(output).value + tie_break
 
-    def _walk(self, steps: list[Candidate]) -> Walk:
+    def _walk(self, steps: list[Candidate], beyond: int) -> Walk:
         folds = zip(self._benches, self._held_out, strict=True)
-        outputs, losses, squares, idle = [], [], list[float](), 0
+        outputs, losses, squares = [], [], []
         for parts in zip(*(bench.sweep(steps, table) for bench, table in folds), strict=True):
             output = checked_values(np.concatenate(parts)[self._order])
             squared = float(squared_errors(self.data.y, output).mean())
             outputs.append(output)
             losses.append(self.loss(output, squared))
-            if not squares or squared < min(squares) * (1 - GAIN):
-                idle = 0
-            elif abs(squared - squares[0]) > DEPARTURE * squares[0]:
-                idle += 1
             squares.append(squared)
-            if idle == PATIENCE:
+            if _past_best(squares[: max(len(squares) - beyond, 1)]):
                 break
         return Walk(steps[: len(outputs)], outputs, losses)
+
+
+def _past_best(losses: list[float]) -> bool:
+    """Whether a path has clearly turned, or has gained nothing twice since its flat start."""
+    first, last, best = losses[0], losses[-1], min(losses)
+    if best < first * (1 - MOVE) and last > best * (1 + MOVE):
+        return True
+    if len(losses) < 3 or min(abs(loss - first) for loss in losses[-2:]) <= MOVE * first:
+        return False
+    return min(losses[-2:]) >= min(losses[:-2]) * (1 - GAIN)
 
 
 def identity(candidate: Candidate) -> tuple[object, ...]:

@@ -3,12 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from automl_core.records import Candidate
 from automl_core.search.space import Selection, Space, middle
-
-RUNGS = 4  # how many sizes the simplest model tries
 
 
 def openings(
@@ -40,16 +36,22 @@ def openings(
         grid = sizes[sized[0].strategy]
         working = {candidate.model for candidate in ranked()}
         simplest = next(model for model in models if model.model in working)
-        for rung in np.unique(np.linspace(0, len(grid), RUNGS + 2)[1:-1].astype(int)):
-            yield using(simplest, sized[0], grid[rung])
-        own = [candidate for candidate in ranked() if candidate.model == simplest.model]
-        best_size = next((candidate.k for candidate in own if candidate.k), None)
 
-        # If selection helped it, the best two of the other models get the same subset.
-        if own[0].k:
+        def own() -> list[Candidate]:
+            return [candidate for candidate in ranked() if candidate.model == simplest.model]
+
+        for size in rungs(grid):
+            yield using(simplest, sized[0], size)
+
+        # If selection helped it, look beside its best size, and give two other models that subset.
+        if helped := own()[0].k:
+            at = grid.index(helped)
+            for beside in (*grid[max(at - 1, 0) : at], *grid[at + 1 : at + 2]):
+                yield using(simplest, sized[0], beside)
             others = [candidate for candidate in ranked() if candidate.model != simplest.model]
             for candidate in others[:2]:
-                yield using(candidate, sized[0], best_size)
+                yield using(candidate, sized[0], own()[0].k)
+        best_size = next((candidate.k for candidate in own() if candidate.k), None)
 
     # Every scorer and strategy, once.
     tried = {name for c in ranked() for name in (c.strategy, c.scorer)} | {None}
@@ -57,6 +59,11 @@ def openings(
         selection = max(untried, key=lambda s: len({s.strategy, s.scorer} - tried))
         tried |= {selection.strategy, selection.scorer}
         yield using(ranked()[0], selection, ranked()[0].k or best_size)
+
+
+def rungs(grid: tuple[int, ...]) -> tuple[int, ...]:
+    """Every third size, for a first look at how many features are wanted."""
+    return grid[2::3] or grid[-1:]
 
 
 def opening(space: Space, model: str) -> Candidate:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import platform
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -86,7 +87,7 @@ def make_plan(
         scorers=tuple(space.scorers),
         strategies=tuple(space.strategies),
         keep=_kept(settings, dataset),
-        stop_words=tuple(sorted({name_key(word) for word in settings.stop_words})),
+        stop_words=_stop_words(settings),
         positive=_positive(settings, dataset),
         trials=max(settings.trials or usual.trials, len(space.contenders)),
         time_limit=None,
@@ -163,7 +164,9 @@ def _check_settings(settings: Settings, data: Dataset) -> None:
             f"A search cannot optimise {settings.metric}: {why}. Choose from: {', '.join(usable)}."
         )
     if settings.metric is not None and settings.metric not in usable:
-        raise unknown("metric", settings.metric, usable)
+        raise AutoMLError(
+            f"There is no metric {settings.metric!r}. Choose from: {', '.join(usable)}."
+        )
 
 
 def _check_holdout(plan: Plan, data: Dataset) -> None:
@@ -206,15 +209,28 @@ def _kept(settings: Settings, data: Dataset) -> tuple[str, ...]:
     return tuple(sorted({columns[name_key(name)] for name in settings.keep}))
 
 
+def _stop_words(settings: Settings) -> tuple[str, ...]:
+    if settings.stop_words == ("english",):
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
+        return tuple(sorted(ENGLISH_STOP_WORDS))
+    return tuple(sorted({name_key(word) for word in settings.stop_words}))
+
+
 def _positive(settings: Settings, data: Dataset) -> str | None:
-    """By default the later label in sorted order: yes, true, 1, malignant."""
     if settings.positive is None:
-        return data.classes[1] if len(data.classes) == 2 else None
+        return max(data.classes, key=_label_order) if len(data.classes) == 2 else None
     if len(data.classes) != 2:
         raise AutoMLError("--positive needs a target with exactly two classes. Leave it out.")
     if settings.positive not in data.classes:
         raise unknown("class", settings.positive, data.classes)
     return settings.positive
+
+
+def _label_order(label: str) -> tuple[bool, float, str]:
+    """The later of two labels is the positive one: +1, 10, true, Yes, malignant."""
+    number = float(label) if re.fullmatch(r"[+-]?\d+(\.\d*)?", label) else math.inf
+    return label.endswith("+"), number, name_key(label)
 
 
 def _timed(plan: Plan, data: Dataset, asked: Settings, jobs: int) -> Plan:

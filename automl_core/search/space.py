@@ -155,6 +155,10 @@ def _checked(name: str, params: Params, records: Mapping[str, Model | FeatureSco
     for key, value in params.items():
         if key not in known:
             raise unknown(f"parameter of {name} named", key, known)
+        choices = getattr(space.get(key), "choices", None)
+        if not isinstance(value, Value) or (choices and value not in choices):
+            allowed = f"one of {choices}" if choices else "one number, string or truth value"
+            raise AutoMLError(f"--param {name}.{key} must be {allowed}, not {value!r}.")
         number = isinstance(value, int | float) and math.isfinite(value)
         if key == path and not (number and float(value or 0) > 0):
             raise AutoMLError(f"--param {name}.{key} must be a positive number, not {value!r}.")

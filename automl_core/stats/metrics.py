@@ -88,13 +88,21 @@ def _predictive_value(panel: Panel, label: int) -> Estimate | None:
 
 def _brier(panel: Panel) -> Estimate:
     losses = np.stack([squared_errors(panel.actual, repeat) for repeat in panel.probabilities])
-    brier = panel.sample.mean_loss(losses)
-    return replace(brier, high=min(brier.high, 1.0 if panel.classes == 2 else 2.0))
+    worst = 1.0 if panel.classes == 2 else 2.0
+    brier = _with_unseen_errors(panel.sample.mean_loss(losses), panel, worst / 4)
+    return replace(brier, high=min(brier.high, worst))
 
 
 def _log_loss(panel: Panel) -> Estimate:
     given = panel.probabilities[:, np.arange(len(panel.actual)), panel.actual]
-    return panel.sample.mean_loss(-np.log(np.clip(given, 1e-15, 1)))
+    loss = panel.sample.mean_loss(-np.log(np.clip(given, 1e-15, 1)))
+    return _with_unseen_errors(loss, panel, math.log(2))
+
+
+def _with_unseen_errors(loss: Estimate, panel: Panel, cost: float) -> Estimate:
+    """Rows that were all easy cannot rule out errors, and an error costs at least this much."""
+    errors = panel.sample.proportion(panel.probabilities.argmax(axis=2) != panel.actual)
+    return replace(loss, high=max(loss.high, cost * errors.high))
 
 
 def _rmse(panel: Panel) -> Estimate:

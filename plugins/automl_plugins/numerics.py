@@ -20,5 +20,10 @@ def membership(labels: Ints) -> Floats:
     return np.asarray(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
 
 
+def quartiles(y: Floats) -> Ints:
+    """A regression's target as labels from 0, without gaps, for methods that need classes."""
+    return np.unique(np.searchsorted(np.quantile(y, [0.25, 0.5, 0.75]), y), return_inverse=True)[1]
+
+
 def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if sp.issparse(X) else X)

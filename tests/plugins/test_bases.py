@@ -1,10 +1,11 @@
 """Models on a basis equal the plain model on features that scikit-learn expands."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.linalg import cholesky
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
 
@@ -70,3 +71,26 @@ def test_a_few_landmarks_still_find_a_ring_that_no_line_can():
     fitted = estimator("l2_logistic_rbf", width=1, landmarks=25, **{"lambda": 1e-4})
     fitted.fit(X[:400], y[:400])
     assert np.mean(fitted.predict_proba(X[400:]).argmax(axis=1) == y[400:]) > 0.95
+
+
+@pytest.mark.parametrize("family", PLAIN)
+def test_a_laplace_basis_is_that_kernel_on_squashed_columns_weighted_by_relevance(family):
+    y = quantities(2 if "logistic" in family else 0, ROWS, 3)[1]
+    strata = y if "logistic" in family else pd.qcut(y, 4, labels=False)
+
+    def kernel_features(X):
+        squashed = make_pipeline(
+            FunctionTransformer(lambda X: np.arcsinh(1.5 * X)), StandardScaler()
+        )
+        Z = pd.DataFrame(squashed.fit_transform(X))
+        explained = Z.groupby(strata).transform("mean").var(ddof=0)
+        weights = (explained + strata.max() / ROWS).to_numpy() ** 0.25
+        gamma = 1 / (1.5 * (Z.abs().mean() @ weights))
+
+        def kernel(new):
+            return laplacian_kernel(squashed.transform(new) * weights, Z * weights, gamma=gamma)
+
+        whitening = np.linalg.inv(cholesky(kernel(X)))
+        return [FunctionTransformer(lambda new: kernel(new) @ whitening)]
+
+    assert_same(family, "laplace", kernel_features, width=1.5)

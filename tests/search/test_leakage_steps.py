@@ -14,7 +14,7 @@ from automl_core.search import choice, nested
 from automl_core.search.nested import run_search
 from automl_core.stats.metrics import squared_errors
 from automl_plugins.bayes.pairs import Pairwise
-from automl_plugins.linear.bases import Polynomial, Radial
+from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
@@ -118,6 +118,7 @@ STEPS = {
         only("l2_logistic_rbf", params={"l2_logistic_rbf": {"landmarks": 10}}),
         basis_leak(Radial),
     ),
+    "relevance": (only("l2_logistic_laplace", trials=1), basis_leak(Laplace)),
     "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
     "temperature": (only("mixed_nb", trials=6), choice_leak(lambda tuning: tuning.ranked(), 1)),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),

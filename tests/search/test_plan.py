@@ -1,5 +1,7 @@
 """What is decided, and refused, before any work."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -42,7 +44,7 @@ def fixing(model, **params):
         ("two", {"scorers": ("f_test",), "strategies": ("all",)}, "of no use to all"),
         ("two", {"metric": "rmse"}, "this is classification"),
         ("two", {"metric": "sensitivity"}, "ignoring one class"),
-        ("two", {"metric": "acu"}, "Did you mean 'auc'"),
+        ("two", {"metric": "acu"}, "no metric 'acu'. Choose from: error, "),
         ("two", {"positive": "z"}, "no class 'z'"),
         ("three", {"positive": "a"}, "exactly two classes"),
         ("two", {"keep": ("x0",)}, "no feature to keep named 'x0'"),
@@ -116,3 +118,21 @@ def test_a_time_limit_becomes_a_number_of_trials_that_repeats_the_run():
     assert "Even that will take longer" in short.notices[-1].message
     assert "--trials 50" in long.notices[-1].message
     assert make_plan(data, short.settings, built_ins()).settings == short.settings
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive"),
+    [("-1", "+1"), ("2", "10"), ("no", "Yes"), ("-", "+"), ("ER-", "ER+"), ("False", "True")],
+)
+def test_the_positive_class_is_the_one_that_people_mean(negative, positive):
+    data = replace(dataset(*signal()), classes=tuple(sorted([negative, positive])))
+    assert plan_for(data).settings.positive == positive
+
+
+def test_english_names_a_list_of_stop_words():
+    assert "the" in plan_for(dataset(*signal()), stop_words=("english",)).settings.stop_words
+
+
+def test_a_parameter_takes_one_value():
+    with pytest.raises(AutoMLError, match="must be one number"):
+        plan_for(dataset(*signal()), params={"l2_logistic_rbf": {"landmarks": [3]}})

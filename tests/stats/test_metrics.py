@@ -81,6 +81,8 @@ def test_zero_errors_and_all_errors_still_leave_doubt(wrong):
         assert found[name].value == (wrong if name == "error" else 1 - wrong)
         assert 0.01 < found[name].high - found[name].low < 0.3, name
     assert np.isfinite(ends(found["log_loss"])).all()
+    assert found["brier"].high >= found["error"].high / 4
+    assert found["log_loss"].high >= found["error"].high * np.log(2)
 
 
 def test_what_the_rows_cannot_define_is_left_out():

@@ -7,7 +7,7 @@ from typing import Any
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from automl_core.plugin import Model, ParameterPath, Shape
-from automl_plugins.linear.bases import Basis, Polynomial, Radial
+from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
 from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
 from automl_plugins.linear.l1 import l1_path
 from automl_plugins.linear.l2 import l2_path
@@ -15,13 +15,13 @@ from automl_plugins.linear.l2 import l2_path
 # Columns are standardised, so one grid serves every table. Its far end suits TF-IDF and spectra.
 L1 = (0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
-RBF_SCALE = 0.1  # a row has length 1 on that basis, so larger values of λ leave nothing
+KERNEL_SCALE = 0.1  # a row has length 1 on such a basis, so larger values of λ leave nothing
 
 
 def _family(
     name: str, summary: str, kind: type[Penalised], solver: Solver, complexity: int
 ) -> list[Model]:
-    """The plain model, then the same on a polynomial and on a radial basis."""
+    """The plain model, then the same on each basis."""
     grid = L1 if solver is l1_path else L2
 
     def on(basis: Callable[[Mapping[str, Any]], Basis | None], grid: tuple[float, ...]) -> Model:
@@ -31,9 +31,18 @@ def _family(
         task: Any = "classification" if kind is Logistic else "regression"
         return Model(name=name, build=build, path=ParameterPath("lambda", grid), tasks=(task,))
 
-    def suits_rbf(shape: Shape) -> bool:
-        """With far more columns than rows, all distances are alike and the basis adds nothing."""
-        return solver is l2_path and shape.features <= 2 * shape.rows
+    def on_kernel(suffix: str, word: str, basis: Callable[[float, int], Basis]) -> Model:
+        weaker = tuple(value for value in grid if value <= KERNEL_SCALE)
+        return replace(
+            on(lambda params: basis(params["width"], params["landmarks"]), weaker),
+            name=f"{name}_{suffix}",
+            summary=f"{name} on a {word} basis",
+            space={"width": FloatDistribution(0.7, 5.7, log=True)},
+            options={"landmarks": 300},
+            # With far more columns than rows, all distances are alike and a kernel adds nothing.
+            default=lambda shape: solver is l2_path and shape.features <= 2 * shape.rows,
+            complexity=7,
+        )
 
     def suits_polynomial(shape: Shape) -> bool:
         return solver is l2_path and kind is LeastSquares and shape.features <= 30
@@ -48,18 +57,8 @@ def _family(
             default=suits_polynomial,
             complexity=6,
         ),
-        replace(
-            on(
-                lambda params: Radial(params["width"], params["landmarks"]),
-                tuple(value for value in grid if value <= RBF_SCALE),
-            ),
-            name=f"{name}_rbf",
-            summary=f"{name} on a radial basis",
-            space={"width": FloatDistribution(0.35, 3.5, log=True)},
-            options={"landmarks": 300},
-            default=suits_rbf,
-            complexity=7,
-        ),
+        on_kernel("rbf", "radial", Radial),
+        on_kernel("laplace", "Laplace", Laplace),
     ]
 
 

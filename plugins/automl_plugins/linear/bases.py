@@ -7,8 +7,10 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
+from scipy.spatial.distance import cdist
 
 from automl_core.plugin import Document, Floats, Ints
+from automl_plugins.numerics import membership
 
 MAX_MONOMIALS = 500  # beyond this many, a polynomial keeps each column's own powers alone
 
@@ -53,8 +55,8 @@ class Polynomial:
         return np.hstack([X[:, np.array(columns)].prod(axis=2) for columns in factors])
 
 
-class Radial:
-    """Features whose inner products are exp(−‖x − z‖² / (width² × total variance)).
+class _Kernel:
+    """Features whose inner products are a kernel's values.
 
     They are exact on the landmarks, which are training rows (Nyström's method). With few rows
     all are landmarks, and an L2 penalty gives the kernel machine itself.
@@ -70,17 +72,17 @@ class Radial:
             odds = np.bincount(strata)[strata] ** -0.5
             rng = np.random.default_rng(0)
             self.landmarks = X[rng.choice(len(X), self.most, replace=False, p=odds / odds.sum())]
-        self.gamma = 1 / (self.width**2 * (float(X.var(axis=0).sum()) or 1))
+        self.scales = self._scales(X, strata)
         self._factorise()
 
     def transform(self, X: Floats) -> Floats:
         return self._kernel(X) @ self._whitening
 
     def dump(self) -> Document:
-        return {"landmarks": self.landmarks.tolist(), "gamma": self.gamma}
+        return {"landmarks": self.landmarks.tolist(), "scales": self.scales.tolist()}
 
     def load(self, document: Document) -> None:
-        self.landmarks, self.gamma = np.array(document["landmarks"]), document["gamma"]
+        self.landmarks, self.scales = np.array(document["landmarks"]), np.array(document["scales"])
         self._factorise()
 
     def _factorise(self) -> None:
@@ -88,9 +90,56 @@ class Radial:
         self._whitening: Floats = dtrtri(cholesky(jittered, check_finite=False))[0]
 
     def _kernel(self, X: Floats) -> Floats:
-        exponent = X @ self.landmarks.T
-        exponent -= np.einsum("ij,ij->i", X, X)[:, None] / 2
-        exponent -= np.einsum("ij,ij->i", self.landmarks, self.landmarks) / 2
-        exponent *= 2 * self.gamma
-        # The floor keeps clear of subnormal numbers, which slow every product that they enter.
-        return np.exp(np.clip(exponent, -50, 0, out=exponent), out=exponent)
+        # The ceiling keeps clear of subnormal numbers, which slow every product that they enter.
+        return np.exp(-np.clip(self._distances(X), 0, 50))
+
+    def _scales(self, X: Floats, strata: Ints) -> Floats:
+        """(columns,) what each column is multiplied by before distances are taken."""
+        raise NotImplementedError
+
+    def _distances(self, X: Floats) -> Floats:
+        """(rows, landmarks) minus the logarithm of the kernel."""
+        raise NotImplementedError
+
+
+class Radial(_Kernel):
+    """exp(−‖x − z‖² / (width² × total variance)), for smooth boundaries."""
+
+    def _scales(self, X: Floats, strata: Ints) -> Floats:
+        return np.full(X.shape[1], 1 / (self.width * np.sqrt(X.var(axis=0).sum() or 1)))
+
+    def _distances(self, X: Floats) -> Floats:
+        rows, landmarks = X * self.scales, self.landmarks * self.scales
+        squares = rows @ (-2 * landmarks.T)
+        squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+        squares += np.einsum("ij,ij->i", landmarks, landmarks)
+        return squares
+
+
+class Laplace(_Kernel):
+    """exp(−Σ scale × |squash(x) − squash(z)|), for skewed columns and effects with thresholds.
+
+    A column counts for more, mildly, the more of its variance lies between the strata. The
+    scales make the rows' mean distance from their centre 1 / width.
+    """
+
+    def _scales(self, X: Floats, strata: Ints) -> Floats:
+        centred = _squash(X)
+        centred -= centred.mean(axis=0)
+        varies = np.ptp(X, axis=0) > 0
+        variance = np.where(varies, (centred**2).mean(axis=0), np.inf)
+        members = membership(strata)
+        between = ((members @ centred) ** 2 / members.sum(axis=1)[:, None]).sum(axis=0)
+        relevance = (between / variance + len(members) - 1) ** 0.25 * varies
+        indicator = ((X == 0) | (X == 1)).all(axis=0)  # a rare level would swamp the others
+        scales = relevance / np.where(indicator, _squash(np.ones(1)), np.sqrt(variance))
+        return np.asarray(scales / (self.width * (np.abs(centred).mean(axis=0) @ scales or 1)))
+
+    def _distances(self, X: Floats) -> Floats:
+        rows, landmarks = _squash(X) * self.scales, _squash(self.landmarks) * self.scales
+        return np.asarray(cdist(rows, landmarks, "cityblock"))
+
+
+def _squash(X: Floats) -> Floats:
+    """Close to linear within a standard deviation of the mean, and logarithmic beyond."""
+    return np.arcsinh(1.5 * X)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from automl_core.plugin import Document, Floats, Matrix, Targets
 from automl_plugins.linear.bases import Basis
 from automl_plugins.linear.losses import Binomial, Loss, Multinomial, Squared
-from automl_plugins.numerics import softmax
+from automl_plugins.numerics import quartiles, softmax
 
 Solver: TypeAlias = Callable[[Matrix, Loss, Iterable[float]], Iterator[Floats]]
 BATCH = 10_000  # rows that pass through a basis at once when predicting
@@ -86,7 +86,7 @@ class LeastSquares(Penalised):
 
     def _path(self, X: Matrix, y: Targets, values: Sequence[float]) -> Iterator[Floats]:
         if self.basis:
-            self.basis.fit(X, np.zeros(len(y), dtype=np.intp))
+            self.basis.fit(X, quartiles(y))
         mean, sd = y.mean(), y.std() or 1.0
         path = self.solver(self._expand(X), Squared((y - mean) / sd), values)
         return (np.vstack([mean + sd * weights[0], sd * weights[1:]]) for weights in path)

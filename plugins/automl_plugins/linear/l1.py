@@ -7,7 +7,8 @@ step on those weights and on a few zero ones whose gradient exceeds λ.
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs
+from scipy.linalg.lapack import dpotrs, dtrtri
+from scipy.optimize import nnls
 
 from automl_core.plugin import Floats, Ints, Matrix
 from automl_plugins.linear import newton
@@ -67,21 +68,15 @@ def _entrants(gradient: Floats, active: Ints, strength: float) -> Ints:
 
 
 def _step_within_signs(factor: Floats, slopes: Floats, weights: Floats, signs: Floats) -> Floats:
-    """Heads for the quadratic's minimum. A weight that reaches zero on the way is pinned there,
-    which moves the minimum along one column of the inverse Hessian, and the walk goes on.
+    """To the quadratic's minimum among weights that keep their signs or become zero.
+
+    The forces that hold weights at zero solve a non-negative least-squares problem, its dual.
     """
     target = weights - dpotrs(factor, slopes)[0]
-    position, pinned = weights, list[int]()
-    pins = np.empty((len(weights), len(weights)))  # those columns, made conjugate to each other
-    while len(crossing := (target * signs < 0).nonzero()[0]):
-        shares = position[crossing] / (position[crossing] - target[crossing])
-        first = crossing[shares.argmin()]
-        position = position + max(shares.min(), 0) * (target - position)
-        column, earlier = np.zeros(len(weights)), pins[: len(pinned)]
-        column[first] = 1
-        column = dpotrs(factor, column)[0] - earlier[:, first] @ earlier
-        pins[len(pinned)] = column / np.sqrt(column[first])
-        pinned.append(first)
-        target -= column * (target[first] / column[first])
-        target[pinned] = 0
+    if (target * signs).min() < 0:
+        inverse = dtrtri(factor)[0]
+        pushes = inverse.T * signs
+        forces = nnls(pushes, -(factor @ target), maxiter=10 * len(signs))[0]
+        target += inverse @ (pushes @ forces)
+        target[(forces > 0) | (target * signs < 0)] = 0
     return np.asarray(target - weights)

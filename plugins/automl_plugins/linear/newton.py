@@ -55,7 +55,7 @@ def cholesky(hessian: Floats, ridge: Floats | float) -> Floats:
     """
     diagonal = np.einsum("ii->i", hessian)
     diagonal += ridge + 1e-11 * diagonal + 1e-14
-    factor, failed = dpotrf(hessian.T, overwrite_a=True, clean=False)
+    factor, failed = dpotrf(hessian.T, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The Hessian is not positive definite.")
     return np.asarray(factor)

@@ -1,13 +1,11 @@
-"""Scores from count tables. A regression's target is cut into quantile bins."""
+"""Scores from count tables. A regression's target is cut at its quartiles."""
 
 import numpy as np
 from scipy import sparse as sp
 
 from automl_core.plugin import Floats, Ints, TrainingRows
 from automl_plugins.counting import Counts, information
-from automl_plugins.numerics import dense
-
-TARGET_BINS = 4
+from automl_plugins.numerics import dense, quartiles
 
 
 class MutualInformation:
@@ -82,9 +80,7 @@ def document_frequency(rows: TrainingRows) -> Floats:
 
 
 def _labels(rows: TrainingRows) -> Ints:
-    if rows.classes:
-        return rows.y
-    return np.searchsorted(np.quantile(rows.y, np.arange(1, TARGET_BINS) / TARGET_BINS), rows.y)
+    return rows.y if rows.classes else quartiles(rows.y)
 
 
 def _counts(rows: TrainingRows) -> Counts:
