@@ -7,6 +7,7 @@ FOLDER holds the tables, their manifest.csv, and the peers' errors in peers.csv.
 
 import argparse
 import logging
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
+    warnings.filterwarnings("ignore", "The least populated class")  # from the peers' splitter
     peers = pd.read_csv(options.folder / "peers.csv", index_col="file")
 
     print(f"{'table':20}{'ours':>9}", *(f"{peer:>14}" for peer in PEERS), f"{'CPU s':>7}")

@@ -1,6 +1,10 @@
-"""What the benchmarks share: the tables of a data folder, and clocks."""
+"""What the benchmarks share: tables from a folder, simulated tables, and clocks."""
 
 import csv
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,8 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse as sp
+from sklearn.preprocessing import normalize
 
 PATIENTS = Path(__file__).parents[1] / "examples" / "patients.csv"
+AUTOML = Path(sys.executable).with_name("automl")
 
 
 @dataclass(frozen=True)
@@ -54,3 +61,39 @@ def shifted(rows: int, columns: int, seed: int) -> tuple[np.ndarray, np.ndarray]
     X, y = rng.normal(size=(rows, columns)), rng.permutation(np.arange(rows) % 2)
     X[:, :20] += 0.9 * y[:, None]
     return X, y
+
+
+def texts(rows: int, terms: int) -> tuple[sp.csr_matrix, np.ndarray]:
+    """Rows of 50 draws from Zipf's law, scaled to length 1, with labels from a linear rule."""
+    rng = np.random.default_rng(0)
+    odds = 1 / np.arange(10, terms + 10)
+    drawn = rng.choice(terms, rows * 50, p=odds / odds.sum())
+    X = sp.csr_matrix((np.ones(len(drawn)), (np.arange(len(drawn)) // 50, drawn)), (rows, terms))
+    scores = X @ rng.normal(size=terms)
+    return normalize(X), (scores > np.median(scores)).astype(int)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a command printed, and what it cost."""
+
+    output: str
+    messages: str
+    wall: float
+    cpu: float
+    bytes: int  # the peak memory of its largest process
+
+
+def measure(*command: object) -> Usage:
+    """Runs a command in an empty folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        output, messages = Path(folder, "stdout"), Path(folder, "stderr")
+        with output.open("w") as out, messages.open("w") as err:
+            start = time.perf_counter()
+            child = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=out, stderr=err)
+            _, status, used = os.wait4(child.pid, 0)
+            wall = time.perf_counter() - start
+        if status:
+            raise RuntimeError(messages.read_text())
+        cpu = used.ru_utime + used.ru_stime
+        return Usage(output.read_text(), messages.read_text(), wall, cpu, used.ru_maxrss * 1024)
