@@ -124,12 +124,10 @@ def _parse_value(text: str) -> Value:
 
 
 def _stop_words(source: str | None) -> tuple[str, ...]:
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
     from automl_core.data.table import split_terms
 
     if source is None:
         return ()
     if source == "english":
-        return tuple(sorted(ENGLISH_STOP_WORDS))
+        return (source,)  # planning knows the list
     return tuple(sorted(set(split_terms(Path(source).read_text("utf-8", "replace")))))

@@ -118,6 +118,17 @@ def test_a_test_file_that_shares_groups_with_training_gets_a_warning(automl):
     assert "also occur in training" not in automl(*grouped).stderr
 
 
+def test_stop_words_come_from_a_file_or_the_english_list(automl):
+    Path("stop.txt").write_text("The, and\nFever", "utf-8-sig")
+
+    def stored(source):
+        printed = automl(*LINEAR, "--outer", "none", "--stop-words", source, "--json").stdout
+        return json.loads(printed)["settings"]["stop_words"]
+
+    assert stored("stop.txt") == ["and", "fever", "the"]
+    assert {"the", "whereas"} <= set(stored("english"))
+
+
 def test_a_fixed_parameter_is_in_every_trial(automl):
     listed = json.loads(automl("plugins", "--json").stdout)
     [name] = next(plugin["space"] for plugin in listed if plugin["name"] == "l2_logistic")

@@ -30,14 +30,14 @@ def start(automl):
     write_table("test.csv", seed=1)
     started = []
 
-    def start(*arguments, limit=None):
+    def start(*arguments, limit=None, program=("-m", "automl_core.cli")):
         def prepare():
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores it
             if limit:
                 resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
         process = subprocess.Popen(
-            [sys.executable, "-m", "automl_core.cli", *map(str, arguments)],
+            [sys.executable, *program, *map(str, arguments)],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
@@ -157,17 +157,31 @@ def test_a_full_disk(automl, start):
     assert_resumes_exactly(automl)
 
 
+# Forked after the slow imports, so that they really do meet at the empty database.
+FOUR_AT_ONCE = """
+import multiprocessing, sys
+import automl_core.runs.execute, automl_core.store.migrate, automl_plugins
+from automl_core.cli import main
+searches = [multiprocessing.get_context("fork").Process(target=main) for _ in range(4)]
+for search in searches:
+    search.start()
+for search in searches:
+    search.join()
+sys.exit(any(search.exitcode for search in searches))
+"""
+
+
 def test_four_searches_start_at_once_on_a_new_database_while_it_is_read(start, location):
-    processes = [start(*GATED, "--db", location) for _ in range(4)]
+    process = start(*GATED, "--db", location, program=("-c", FOUR_AT_ONCE))
     database, counts = None, []
-    while any(process.poll() is None for process in processes):
+    while process.poll() is None:
         if database:
             counts += run_query(database, "SELECT count(*) FROM trial_results").rows
         else:
             with suppress(AutoMLError):  # it does not exist yet
                 database = open_database(location)
         time.sleep(0.02)
-    assert [p.returncode for p in processes] == [0] * 4, [p.stderr.read() for p in processes]
+    assert process.returncode == 0, process.stderr.read()
     assert counts
     assert counts == sorted(counts)
     sql = """SELECT count(*), (SELECT count(*) FROM run_results r WHERE r.run_id = t.run_id)
