@@ -8,7 +8,6 @@ import warnings
 from functools import partial
 
 import numpy as np
-from scipy.special import logsumexp
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
@@ -79,7 +78,8 @@ def objective(X: object, y: np.ndarray, weights: np.ndarray, strength: float, l1
     if scores.shape[1] == 1:
         scores = np.column_stack([np.zeros(len(y)), scores])
     penalty = np.abs(weights[1:]).sum() if l1 else (weights[1:] ** 2).sum() / 2
-    return np.mean(logsumexp(scores, axis=1) - scores[np.arange(len(y)), y]) + strength * penalty
+    losses = np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(y)), y]
+    return losses.mean() + strength * penalty
 
 
 def our_path(X: object, y: np.ndarray, lambdas: np.ndarray, l1: bool) -> list[np.ndarray]:

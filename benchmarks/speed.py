@@ -95,7 +95,7 @@ def main() -> None:
     diagnosis = (frame.pop("diagnosis") == "malignant").to_numpy(int)
     patients = frame.select_dtypes("float").to_numpy(), diagnosis
     with threadpool_limits(1):
-        ours(*patients, 0, outer=None)  # so that neither side pays for imports
+        ours(*patients, 0, outer=2)  # so that neither side pays for imports
         same = {"models": FAMILIES, "outer": "1x5", "inner": 5}
         compare("Breast cancer, 569×30", [load_breast_cancer(return_X_y=True)] * seeds, **same)
         compare("Wide, 100×5000", [shifted(100, 5000, seed) for seed in range(seeds)], **same)

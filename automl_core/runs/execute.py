@@ -48,6 +48,7 @@ def run_job(
 ) -> Finished:
     """Run a job from its start. With a database it is recorded there as a new run."""
     if database is None:
+        job = replace(job, plan=replace(job.plan, curves=False))
         return _conclude(job, None, _search(job, (), lambda _: None, progress))
     with ExitStack() as held:
         with database.writing() as connection:

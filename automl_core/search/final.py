@@ -11,6 +11,7 @@ import numpy as np
 from automl_core.arrays import Floats
 from automl_core.records import Candidate, CurvePoint, Document, FinalModel, Trial, Weight
 from automl_core.search.choice import blended
+from automl_core.search.plan import Plan
 from automl_core.search.predictor import Predictor
 from automl_core.search.space import Space
 from automl_core.search.tuning import Tuning
@@ -22,9 +23,7 @@ from automl_core.stats.panel import Panel
 OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: the overfitting
 
 
-def describe(
-    predictor: Predictor, winners: list[Trial], tuning: Tuning, space: Space
-) -> FinalModel:
+def describe(predictor: Predictor, winners: list[Trial], tuning: Tuning, plan: Plan) -> FinalModel:
     train = tuning.bench.train
     inner = tuning.inner.panel(blended(tuning, winners))
     fitted = np.mean([tuning.bench.predict(m, train.table) for m in predictor.members], axis=0)
@@ -38,7 +37,7 @@ def describe(
     )
     curves: list[CurvePoint] = []
     with suppress(Exception):  # a plugin that fails at a size which no trial used costs a curve
-        curves += _curves(winners[0].candidate, tuning, space)
+        curves += _curves(winners[0].candidate, tuning, plan.space) if plan.curves else []
     return FinalModel(
         _document(predictor),
         {name: estimate.value for name, estimate in estimate_all(training).items()},

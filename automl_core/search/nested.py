@@ -56,7 +56,7 @@ def _search(plan: Plan, dataset: Dataset, fold: Fold) -> SearchResult:
             seconds=0.0,
         )
         if fold == FINAL:
-            return replace(result, final=describe(predictor, winners, tuning, plan.space))
+            return replace(result, final=describe(predictor, winners, tuning, plan))
         return _scored(result, tuning, members, dataset, held_out)
     except Exception as error:
         names = ", ".join(trial.candidate.model for trial in winners)

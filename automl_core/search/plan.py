@@ -45,6 +45,7 @@ class Plan:
     versions: Mapping[str, str]  # of the libraries, and the origin of each plugin
     installed: frozenset[str]  # the plugins that a worker must have; the others travel with tasks
     notices: tuple[Notice, ...]
+    curves: bool = True  # whether to fit the extra models that only a stored run's report shows
 
     @property
     def folds(self) -> list[Fold]:

@@ -113,9 +113,10 @@ def middle(distribution: BaseDistribution) -> Value:
     assert isinstance(distribution, FloatDistribution | IntDistribution)
     low, high = distribution.low, distribution.high
     value = math.sqrt(low * high) if distribution.log else (low + high) / 2
-    if step := distribution.step:
-        return low + step * round((value - low) / step)
-    return readable(value, distribution)
+    if isinstance(distribution, FloatDistribution) and not distribution.step:
+        return readable(value, distribution)
+    step = distribution.step or 1
+    return low + step * round((value - low) / step)
 
 
 def readable(value: float, distribution: FloatDistribution) -> float:

@@ -60,8 +60,9 @@ class Study:
             "model": (candidate.model, self._models),
             "selection": (self._space.selections.index(selection), self._selections),
         }
-        if candidate.k:
-            known["k"] = (candidate.k, self._k())
+        if any(offered.scorer for offered in self._space.selections):
+            # Taking every feature counts as the largest k, or the sampler would think it untried.
+            known["k"] = (candidate.k or self._k().high, self._k())
         for name, distribution in self._distributions(candidate.model).items():
             if name in candidate.params:
                 known[f"{candidate.model}.{name}"] = (candidate.params[name], distribution)

@@ -1,5 +1,7 @@
 """Likelihoods from counts. Smoothing is added to each count; zero gives the plain estimates."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy import sparse as sp
 
@@ -17,7 +19,7 @@ def log_share(counts: np.ndarray, totals: np.ndarray) -> Floats:
 class Categorical(Likelihood):
     """Columns hold codes from 0. NaN, and a code that training never showed, are skipped."""
 
-    STATE = ("levels", "table")
+    STATE: ClassVar[tuple[str, ...]] = ("levels", "table")
 
     def __init__(self, smoothing: float) -> None:
         self.smoothing = smoothing

@@ -40,7 +40,7 @@ class Pairwise(Categorical):
         first, second = self.pairs.reshape(-1, 2).astype(np.intp).T
         codes = np.minimum(X, self.widths - 1).astype(np.intp)
         codes[:, first] = codes[:, first] * self.widths[second] + codes[:, second]
-        return np.delete(codes, second, axis=1)
+        return np.asarray(np.delete(codes, second, axis=1))
 
     def _most_dependent(self, X: Ints, y: Ints) -> list[list[int]]:
         pool = np.sort(np.argsort(-information(X, self.widths, y), kind="stable")[:SCREEN])

@@ -1,6 +1,8 @@
 """Minimises mean loss + (λ/2)‖w‖², with a free intercept, for falling values of λ."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse as sp
@@ -13,6 +15,9 @@ from automl_plugins.linear.losses import Local, Loss
 DIRECT_WORK = 4e6  # rows × weights²: up to here a Hessian is cheaper than conjugate gradients
 MAX_CG_STEPS = 200
 
+Solve: TypeAlias = Callable[[Local, Floats, Floats], tuple[Floats, Floats]]
+"""From the loss, the ridge and the gradient: Newton's step, and its change to the scores."""
+
 
 def l2_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
     """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
@@ -23,23 +28,26 @@ def l2_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]
         yield from _newton_path(newton.design_of(X), loss, lambdas, direct)
         return
     means = X.mean(axis=0)
-    rotated, rotate_back = _principal_axes(X - means)
-    for weights in _newton_path(newton.design_of(rotated), loss, lambdas, direct):
+    design, rotate_back = _principal_axes(X - means)
+    for weights in _newton_path(design, loss, lambdas, direct):
         coef = rotate_back(weights[1:])
         yield np.vstack([weights[0] - means @ coef, coef])
 
 
 def _principal_axes(X: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """The penalty ignores rotation. This one leaves at most as many columns as there are rows,
-    and makes them orthogonal, so that the Hessian's diagonal is a good preconditioner.
+    """The penalty ignores rotation. This one gives a design with at most as many columns as rows,
+    and orthogonal ones, so that the Hessian's diagonal is a good preconditioner.
     """
     wide = X.shape[1] > len(X)
     spectrum, axes = np.linalg.eigh(X @ X.T if wide else X.T @ X)
     real = spectrum > 1e-14 * spectrum[-1]
     axes, lengths = axes[:, real], np.sqrt(spectrum[real])
     if wide:
-        return axes * lengths, lambda weights: X.T @ (axes @ (weights / lengths[:, None]))
-    return X @ axes, lambda weights: axes @ weights
+        design = newton.design_of(axes * lengths)
+        return design, lambda weights: X.T @ (axes @ (weights / lengths[:, None]))
+    design = np.ones((1 + len(lengths), len(X)))
+    np.matmul(axes.T, X.T, out=design[1:])
+    return design, lambda weights: axes @ weights
 
 
 def _newton_path(
@@ -47,57 +55,72 @@ def _newton_path(
 ) -> Iterator[Floats]:
     weights, scores, local = newton.start(design, loss)
     solve = _by_cholesky(design, weights.shape[1]) if direct else _by_conjugate_gradients(design)
-    transposed = design.T
+    penalised = np.ones_like(weights)
+    penalised[0] = 0
+    trail: list[tuple[float, Floats, Floats]] = []  # the last two solutions, with their log λ
     for strength in lambdas:
-        ridge = np.full(weights.shape, strength)
-        ridge[0] = 0
+        ridge = strength * penalised
+        if len(trail) == 2:
+            weights, scores = _extrapolated(trail, math.log(strength))
+            local = loss.at(scores)
         for _ in range(newton.MAX_STEPS):
             shrinkage = ridge * weights
             gradient = design @ local.slope.T + shrinkage
-            step = solve(local, ridge, gradient)
+            step, change = solve(local, ridge, gradient)
             promise = -np.vdot(gradient, step)
             objective = local.value + np.vdot(shrinkage, weights) / 2
             slope = np.vdot(shrinkage, step) + 1e-4 * promise
             bend = np.vdot(ridge * step, step) / 2
-            change = (transposed @ step).T
             length, scores, local = newton.line_search(loss, scores, change, local, slope, bend)
             weights = weights + length * step
             if promise < newton.TOLERANCE * objective + newton.NEGLIGIBLE:
                 break
+        trail = [*trail[-1:], (math.log(strength), weights, scores)]
         yield weights
 
 
-def _by_cholesky(design: Floats, outputs: int) -> Callable[[Local, Floats, Floats], Floats]:
+def _extrapolated(trail: list[tuple[float, Floats, Floats]], to: float) -> tuple[Floats, Floats]:
+    """The weights and scores are nearly straight in log λ, which saves a Newton step."""
+    (before, old_weights, old_scores), (now, weights, scores) = trail
+    reach = min((to - now) / (now - before), 2) if now < before else 0
+    return weights + reach * (weights - old_weights), scores + reach * (scores - old_scores)
+
+
+def _by_cholesky(design: Floats, outputs: int) -> Solve:
     columns = np.repeat(design, outputs, axis=0)
     owners = np.arange(len(columns)) % outputs
 
-    def solve(local: Local, ridge: Floats, gradient: Floats) -> Floats:
+    def solve(local: Local, ridge: Floats, gradient: Floats) -> tuple[Floats, Floats]:
         factor = newton.cholesky(local.hessian(columns, owners), ridge.ravel())
-        return np.asarray(-dpotrs(factor, gradient.ravel())[0].reshape(gradient.shape))
+        step = -dpotrs(factor, gradient.ravel())[0].reshape(gradient.shape)
+        return step, step.T @ design
 
     return solve
 
 
-def _by_conjugate_gradients(design: Matrix) -> Callable[[Local, Floats, Floats], Floats]:
-    squares, transposed = design**2, design.T
-    # Sparse columns are not orthogonal, and the diagonal alone would overrate their rare terms.
-    trust = 0.05 if sp.issparse(design) else 1.0
+def _by_conjugate_gradients(design: Matrix) -> Solve:
+    transposed = design.T
+    if sp.issparse(design):
+        # Sparse columns are not orthogonal, and the diagonal would overrate their rare terms.
+        sizes = 0.05 * (design**2).sum(axis=1)
+        sizes[0] = design.shape[1]
+    else:
+        sizes = np.einsum("jn,jn->j", design, design)
 
-    def solve(local: Local, ridge: Floats, gradient: Floats) -> Floats:
-        diagonal = squares @ local.diagonal().T
-        diagonal[1:] *= trust
-        scale = 1 / (diagonal + ridge + 1e-14)
-        step, residual = np.zeros_like(gradient), -gradient
+    def solve(local: Local, ridge: Floats, gradient: Floats) -> tuple[Floats, Floats]:
+        scale = 1 / (np.outer(sizes, local.diagonal().mean(axis=1)) + ridge + 1e-14)
+        step, change, residual = np.zeros_like(gradient), np.zeros_like(local.slope), -gradient
         direction = scale * residual
         size = np.vdot(residual, direction)
         gained = 0.0
         for count in range(1, MAX_CG_STEPS):
             if size < newton.NEGLIGIBLE**2:
                 break
-            moved = local.times(np.ascontiguousarray((transposed @ direction).T))
-            product = design @ moved.T + ridge * direction
+            moved = np.ascontiguousarray((transposed @ direction).T)
+            product = design @ local.times(moved).T + ridge * direction
             length = size / np.vdot(direction, product)
             step += length * direction
+            change += length * moved
             residual -= length * product
             gained += length * size
             # Nash's rule: stop when a step adds little to what the others gained.
@@ -106,6 +129,6 @@ def _by_conjugate_gradients(design: Matrix) -> Callable[[Local, Floats, Floats],
             scaled = scale * residual
             size, previous = np.vdot(residual, scaled), size
             direction = scaled + (size / previous) * direction
-        return step
+        return step, change
 
     return solve
