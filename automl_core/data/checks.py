@@ -93,17 +93,17 @@ def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Flo
 def _wild_values(dataset: Dataset) -> Notice | None:
     """Finds a column's extreme that lies further from the rest than ten times their range."""
     names = dataset.table.layout.numeric
-    columns = list(zip(names, dataset.table.dense.T, strict=False))
-    found = []
-    for name, values in columns if dataset.classes else [(dataset.target, dataset.y), *columns]:
-        seen = np.unique(values[values == values])
-        if len(seen) > _FEWEST_VALUES:
-            ends = [(seen[0], seen[1], seen[-1]), (seen[-1], seen[-2], seen[0])]
-            found += [
-                f"{end:g} in {name!r}"
-                for end, near, far in ends
-                if abs(end - near) > 10 * abs(near - far)
-            ]
+    values = dataset.table.dense[:, : len(names)]
+    if not dataset.classes:
+        names, values = (dataset.target, *names), np.column_stack([dataset.y, values])
+    ordered = np.sort(values, axis=0)
+    varied = (ordered[1:] > ordered[:-1]).sum(axis=0) >= _FEWEST_VALUES
+    low, high = ordered[0], np.fmax.reduce(ordered)
+    next_low = ordered.min(axis=0, where=ordered > low, initial=np.inf)
+    next_high = ordered.max(axis=0, where=ordered < high, initial=-np.inf)
+    gaps = np.stack([next_low - low, high - next_high])
+    wild = varied & (gaps > 10 * np.stack([high - next_low, next_high - low]))
+    found = [f"{(low, high)[end][j]:g} in {names[j]!r}" for j, end in np.argwhere(wild.T)]
     if not found:
         return None
     return Notice(

@@ -122,8 +122,8 @@ def subset_of_size(strategy: SearchStrategy, score: Score, n_features: int, size
             nearest = subset if isinstance(subset, np.ndarray) else list(subset)  # it may be reused
         if len(nearest) == size:
             break
-    chosen = np.unique(nearest)
-    whole = chosen.dtype.kind in "iu" and 0 < len(chosen) == len(nearest)
+    chosen = np.sort(nearest)
+    whole = chosen.dtype.kind in "iu" and chosen.size and chosen.ndim == 1 and np.diff(chosen).all()
     if not (whole and chosen[0] >= 0 and chosen[-1] < n_features):
         raise AutoMLError(
             f"The strategy {strategy.name!r} must yield subsets of distinct whole numbers from 0 "

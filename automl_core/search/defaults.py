@@ -10,7 +10,7 @@ from automl_core.search.openings import rungs
 from automl_core.search.space import SIZES
 
 # Beyond a trial for each model and rung. Few rows cannot tell many candidates apart.
-FURTHER_TRIALS = 6
+FURTHER_TRIALS = 5
 SEARCH_WORK = 12e6  # the most work that one search takes on; it samples its rows to stay under it
 FEWEST_SEARCH_ROWS = 2000
 NARROWEST = 200  # a basis expansion makes even a narrow table about this wide

@@ -43,13 +43,13 @@ def openings(
         for size in rungs(grid):
             yield using(simplest, sized[0], size)
 
-        # If selection helped it, look beside its best size, and give two other models that subset.
-        if helped := own()[0].k:
+        # If a subset made it a front-runner, look beside that size, and lend it to the best rival.
+        if own()[0] in ranked()[:2] and (helped := own()[0].k):
             at = grid.index(helped)
             for beside in (*grid[max(at - 1, 0) : at], *grid[at + 1 : at + 2]):
                 yield using(simplest, sized[0], beside)
             others = [candidate for candidate in ranked() if candidate.model != simplest.model]
-            for candidate in others[:2]:
+            for candidate in others[:1]:
                 yield using(candidate, sized[0], own()[0].k)
         best_size = next((candidate.k for candidate in own() if candidate.k), None)
 

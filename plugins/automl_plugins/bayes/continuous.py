@@ -20,9 +20,10 @@ class Gaussian(Likelihood):
 
     def learn(self, X: Floats, y: Ints) -> None:
         members, missing = membership(y), np.isnan(X)
-        counts = members @ ~missing
+        counts = members.sum(axis=1, keepdims=True) - (members @ missing if missing.any() else 0)
         total, seen = np.maximum(counts.sum(axis=0), 1), np.maximum(counts, 1)
-        deviations = np.where(missing, 0, X)
+        deviations = X.astype(float)
+        deviations[missing] = 0
         sums = members @ deviations
         self.centre = sums.sum(axis=0) / total
         deviations -= (sums / seen)[y]

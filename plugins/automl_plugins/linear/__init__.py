@@ -13,7 +13,7 @@ from automl_plugins.linear.l1 import l1_path
 from automl_plugins.linear.l2 import l2_path
 
 # Columns are standardised, so one grid serves every table. Its far end suits TF-IDF and spectra.
-L1 = (0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
+L1 = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
 KERNEL_SCALE = 0.1  # a row has length 1 on such a basis, so larger values of λ leave nothing
 
