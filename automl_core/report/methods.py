@@ -128,6 +128,8 @@ def _result(findings: Findings) -> list[str]:
             method += ", widened for the dependence between folds by a rule set by simulation"
         if panel.sample.groups is not None:
             method += ", allowing for the groups"
+        if metric in ("brier", "log_loss"):
+            method += ", with an upper end no lower than the error's interval implies"
         sentences += [
             f"The estimated {name} was {t.score(metric, estimate.value)} ({level} interval "
             f"{t.span(metric, estimate)}), against "

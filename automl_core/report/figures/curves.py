@@ -127,9 +127,9 @@ def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None
     name = c.sentence(axis_name(first.axis).removeprefix("the "))
     axes.set_xlabel(f"{name} ({direction})" if direction else name)
 
-    # One wild point must not flatten the rest.
+    # One wild point must not flatten the rest. No share or Brier score is wild: none passes 2.
     values = sorted(abs(point.value) for point in points)
-    reach = 10 * values[len(values) * 3 // 4] or 1.0
+    reach = max(10 * values[len(values) * 3 // 4], 2.0)
     ends = [end for p in points for end in (p.value, p.low, p.high) if end is not None]
     low, high = max(min(ends), -reach), min(max(ends), reach)
     margin = 0.05 * (high - low) or 0.05

@@ -68,6 +68,6 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
         else "The command automl permute shows what chance gives."
     )
     if tied := sum(feature.frequency == shown[-1].frequency for feature in ranked[MOST:]):
-        caption += f" Another {tied:,} were chosen as often as the last one here."
+        caption += f" The last one here ties with {tied:,} more."
     title = "How often each feature was chosen"
     yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown)))
