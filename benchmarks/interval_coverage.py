@@ -10,7 +10,6 @@ them when the engine changes.
 import argparse
 import json
 import logging
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +19,10 @@ from sklearn.metrics import roc_auc_score
 
 from automl_core import AutoClassifier, AutoRegressor
 from automl_core.stats.intervals import normal
-from scenarios import BINARY, OTHERS, Rows, Scenario
+from scenarios import BINARY, SCENARIOS, Scenario, fresh_rows
 
-SCENARIOS = [*BINARY, *OTHERS]
-FRESH_ROWS = 20_000
 # The default folds, around a search of one model's penalty or temperature, and of its features.
-SMALL = {"scorers": "f_test", "strategies": ["all", "top_k"], "trials": 6}
-
-
-@lru_cache(1)
-def fresh_rows(scenario: Scenario, seed: int) -> Rows:
-    rng = np.random.default_rng([seed, SCENARIOS.index(scenario)])
-    return scenario.population(FRESH_ROWS, rng)
+SMALL = {"scorers": "f_test", "strategies": ["all", "top_k"], "trials": 7}
 
 
 def replicate(search: str, scenario: Scenario, number: int, seed: int) -> dict[str, object]:

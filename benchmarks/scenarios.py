@@ -1,11 +1,13 @@
 """Simulated populations, for which a model's true error can be known."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # X, y, groups
 FEWEST_IN_CLASS = 5
+FRESH_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,10 @@ class Scenario:
     def sample(self, rng: np.random.Generator) -> Rows:
         """What a user would hold."""
         while True:
-            X, y, groups = self._draw(self._group_sizes(rng), rng)
-            units = y[np.unique(groups, return_index=True)[1]]
-            if not self.shares or np.bincount(units, minlength=len(self.shares)).min() >= (
-                FEWEST_IN_CLASS
-            ):
+            X, y, groups = self.draw(self._group_sizes(rng), rng)
+            counts = [len(set(groups[y == label])) for label in range(len(self.shares))]
+            if all(count >= FEWEST_IN_CLASS for count in counts):
                 return X, y, groups if self.groups else None
-
-    def population(self, rows: int, rng: np.random.Generator) -> Rows:
-        """Fresh rows, each from a group of its own."""
-        return *self._draw(np.ones(rows, dtype=int), rng)[:2], None
 
     def _group_sizes(self, rng: np.random.Generator) -> np.ndarray:
         """Very unequal: exponential weights, with at least one row each."""
@@ -42,7 +38,7 @@ class Scenario:
             return np.ones(self.rows, dtype=int)
         return 1 + rng.multinomial(self.rows - self.groups, rng.dirichlet(np.ones(self.groups)))
 
-    def _draw(self, sizes: np.ndarray, rng: np.random.Generator) -> Rows:
+    def draw(self, sizes: np.ndarray, rng: np.random.Generator) -> Rows:
         groups = np.repeat(np.arange(len(sizes)), sizes)
         X = rng.normal(size=(len(groups), self.columns))
         if self.groups:  # a group shares its label, and half of its variance
@@ -72,3 +68,11 @@ OTHERS = [
     Scenario("unequal groups", 160, 100, 10, 0.8, groups=40),
     Scenario("regression", 100, 50, 5, 0.5, ()),
 ]
+SCENARIOS = [*BINARY, *OTHERS]
+
+
+@lru_cache(1)
+def fresh_rows(scenario: Scenario, seed: int) -> Rows:
+    """A population to measure the truth on. Each row is from a group of its own."""
+    rng = np.random.default_rng([seed, SCENARIOS.index(scenario)])
+    return scenario.draw(np.ones(FRESH_ROWS, dtype=int), rng)
