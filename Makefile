@@ -8,7 +8,7 @@ demo: $(VENV)/demo.installed
 	$(BIN)/automl search examples/patients.csv --target diagnosis
 
 test: $(VENV)/test.installed
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist loadfile
 
 lint: $(VENV)/lint.installed
 	$(BIN)/ruff check .
