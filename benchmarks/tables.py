@@ -5,6 +5,7 @@ python benchmarks/tables.py FOLDER [--only TABLE ...]
 
 import argparse
 import json
+import re
 from pathlib import Path
 
 from common import AUTOML, PATIENTS, Entry, Usage, entries, measure
@@ -30,7 +31,7 @@ def main() -> None:
         used = search(entry)
         run, unit = json.loads(used.output), unit or used.cpu
         estimate = "{value:.4f} ({low:.4f}-{high:.4f})".format(**run["estimate"])
-        stray = ["STRAY LIBRARY WARNING"] if "Warning:" in used.messages else []
+        stray = re.findall(r"\w+Warning(?=:)", used.messages)  # a library's, such as RuntimeWarning
         print(
             f"{entry.name:17}{run['settings']['outer']:>6}{estimate:>25}{used.cpu:7.0f}"
             f"{used.cpu / unit:6.1f}{used.bytes / 1e6:6.0f} ",

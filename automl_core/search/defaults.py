@@ -11,7 +11,7 @@ from automl_core.search.space import SIZES
 
 # Beyond a trial for each model and rung. Few rows cannot tell many candidates apart.
 FURTHER_TRIALS = 5
-SEARCH_WORK = 12e6  # the most work that one search takes on; it samples its rows to stay under it
+SEARCH_WORK = 3e6  # the most work that one search takes on; it samples its rows to stay under it
 FEWEST_SEARCH_ROWS = 2000
 NARROWEST = 200  # a basis expansion makes even a narrow table about this wide
 WIDEST = 2000  # beyond this, columns are screened, or solved for in the space of the rows
@@ -46,7 +46,7 @@ def budget(shape: Shape, models: int) -> Budget:
     outputs = shape.classes if shape.classes > 2 else 1
     per_row = float(np.clip(shape.cells / shape.rows, NARROWEST, WIDEST)) * outputs
     work = shape.rows * per_row
-    search_rows = min(shape.rows, max(int(SEARCH_WORK / per_row / 4), FEWEST_SEARCH_ROWS))
+    search_rows = min(shape.rows, max(int(SEARCH_WORK / per_row), FEWEST_SEARCH_ROWS))
     sizes = tuple(size for size in SIZES if size < shape.features)
     trials = models + len(rungs(sizes)) + FURTHER_TRIALS
     if work > 5e6:
