@@ -114,33 +114,51 @@ def excess(X: object, y: np.ndarray, lambdas: np.ndarray, l1: bool) -> float:
     return max(gaps)
 
 
+def their_cross_validation(
+    X: object, y: np.ndarray, lambdas: np.ndarray, l1: bool, folds: Folds, **options: object
+) -> list[np.ndarray]:
+    """Returns the first fold's path."""
+    model = LogisticRegressionCV(
+        Cs=1 / (len(folds[0][0]) * lambdas),
+        l1_ratios=(int(l1),),
+        cv=folds,
+        scoring="neg_log_loss",
+        use_legacy_attributes=False,
+        **options,
+    )
+    return [np.roll(weights.T, 1, axis=0) for weights in model.fit(X, y).coefs_paths_[0, 0]]
+
+
 def paths(name: str, X: object, y: np.ndarray, seeds: int, lambdas: np.ndarray = LAMBDAS) -> None:
-    """scikit-learn runs at its default tolerance, with each solver that is a contender."""
+    """Each contender runs at its default tolerance, and at a tighter one if that falls short."""
     for l1 in (True, False):
+        penalty = "L1" if l1 else "L2"
+        print(f"{name}, {penalty}: objective {excess(X, y, lambdas, l1):+.0e} from the reference")
         solvers = ["liblinear" if y.max() == 1 else "saga"] if l1 else ["lbfgs", "newton-cg"]
         if not l1 and X.shape[1] <= 100:
             solvers.append("newton-cholesky")
-        seconds = dict.fromkeys(["ours", *solvers], 0.0)
-        for seed in range(seeds):
-            folds = folds_of(y, seed)
-            seconds["ours"] += cpu_seconds(partial(our_cross_validation, X, y, lambdas, l1, folds))[
-                0
-            ]
-            for solver in solvers:
-                theirs = LogisticRegressionCV(
-                    Cs=1 / (len(folds[0][0]) * lambdas),
-                    l1_ratios=(int(l1),),
-                    solver=solver,
-                    cv=folds,
-                    scoring="neg_log_loss",
-                )
-                seconds[solver] += cpu_seconds(partial(theirs.fit, X, y))[0]
-        ratios = ", ".join(f"{seconds[s] / seconds['ours']:.1f}× {s}" for s in solvers)
-        print(
-            f"{name}, {'L1' if l1 else 'L2'}: {ratios} (ours {seconds['ours'] / seeds:.3f} s); "
-            f"objective at most {excess(X, y, lambdas, l1):+.0e} above",
-            flush=True,
-        )
+        for solver in solvers:
+            for tol in (1e-4,) if l1 else (1e-4, 1e-5, 1e-6):
+                ratio, gap = race(X, y, lambdas, l1, seeds, solver=solver, tol=tol)
+                print(f"  {ratio:5.1f}× {solver} at tol={tol:.0e}, which ends {gap:.0e} above ours")
+                if gap <= 1e-6:
+                    break
+
+
+def race(
+    X: object, y: np.ndarray, lambdas: np.ndarray, l1: bool, seeds: int, **options: object
+) -> tuple[float, float]:
+    """Their time over ours, and their objective above ours at its worst in one fold."""
+    ours = theirs = 0.0
+    for seed in range(seeds):
+        task = X, y, lambdas, l1, (folds := folds_of(y, seed))
+        ours += cpu_seconds(partial(our_cross_validation, *task))[0]
+        seconds, path = cpu_seconds(partial(their_cross_validation, *task, **options))
+        theirs += seconds
+    rows = X[folds[0][0]], y[folds[0][0]]
+    steps = zip(lambdas, path, our_path(*rows, lambdas, l1), strict=True)
+    gaps = [objective(*rows, a, at, l1) - objective(*rows, b, at, l1) for at, a, b in steps]
+    return theirs / ours, max(gaps)
 
 
 def main() -> None:

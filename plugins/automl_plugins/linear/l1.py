@@ -21,13 +21,21 @@ SLACK = 1e-4  # a gradient within this share of λ does not count as exceeding i
 def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
     """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
     design = newton.design_of(X)
-    matrix, scores, local = newton.start(design, loss)
+    matrix, scores = newton.start(design, loss)
+    local = loss.at(scores)
     weights, outputs = matrix.ravel(), matrix.shape[1]
     identity = np.eye(outputs)
     gradient = (design @ local.slope.T).ravel()
     active = np.arange(outputs)
+    trend = newton.Trend(weights.copy())
     for strength in lambdas:
         settled = len(active) == outputs
+        if not settled:
+            guess = trend.at(strength)[active]
+            weights[active] = guess * ((guess * weights[active] > 0) | (active < outputs))
+            scores = (identity[:, active % outputs] * weights[active]) @ design[active // outputs]
+            local = loss.at(scores)
+            gradient = (design @ local.slope.T).ravel()
         for _ in range(newton.MAX_STEPS):
             entrants = _entrants(gradient, active, strength)
             if settled and not len(entrants):
@@ -53,6 +61,7 @@ def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]
             settled = promise < newton.TOLERANCE * objective
             if promise < newton.NEGLIGIBLE:
                 break
+        trend.add(strength, weights.copy())
         yield matrix.copy()
 
 

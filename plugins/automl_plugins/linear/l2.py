@@ -1,6 +1,5 @@
 """Minimises mean loss + (λ/2)‖w‖², with a free intercept, for falling values of λ."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
@@ -53,16 +52,15 @@ def _principal_axes(X: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
 def _newton_path(
     design: Matrix, loss: Loss, lambdas: Iterable[float], direct: bool
 ) -> Iterator[Floats]:
-    weights, scores, local = newton.start(design, loss)
+    weights, scores = newton.start(design, loss)
     solve = _by_cholesky(design, weights.shape[1]) if direct else _by_conjugate_gradients(design)
     penalised = np.ones_like(weights)
     penalised[0] = 0
-    trail: list[tuple[float, Floats, Floats]] = []  # the last two solutions, with their log λ
+    weight_trend, score_trend = newton.Trend(weights), newton.Trend(scores)
     for strength in lambdas:
         ridge = strength * penalised
-        if len(trail) == 2:
-            weights, scores = _extrapolated(trail, math.log(strength))
-            local = loss.at(scores)
+        weights, scores = weight_trend.at(strength), score_trend.at(strength)
+        local = loss.at(scores)
         for _ in range(newton.MAX_STEPS):
             shrinkage = ridge * weights
             gradient = design @ local.slope.T + shrinkage
@@ -75,15 +73,9 @@ def _newton_path(
             weights = weights + length * step
             if promise < newton.TOLERANCE * objective + newton.NEGLIGIBLE:
                 break
-        trail = [*trail[-1:], (math.log(strength), weights, scores)]
+        weight_trend.add(strength, weights)
+        score_trend.add(strength, scores)
         yield weights
-
-
-def _extrapolated(trail: list[tuple[float, Floats, Floats]], to: float) -> tuple[Floats, Floats]:
-    """The weights and scores are nearly straight in log λ, which saves a Newton step."""
-    (before, old_weights, old_scores), (now, weights, scores) = trail
-    reach = min((to - now) / (now - before), 2) if now < before else 0
-    return weights + reach * (weights - old_weights), scores + reach * (scores - old_scores)
 
 
 def _by_cholesky(design: Floats, outputs: int) -> Solve:
@@ -124,7 +116,7 @@ def _by_conjugate_gradients(design: Matrix) -> Solve:
             residual -= length * product
             gained += length * size
             # Nash's rule: stop when a step adds little to what the others gained.
-            if count * length * size < 0.02 * gained:
+            if count * length * size < 0.01 * gained:
                 break
             scaled = scale * residual
             size, previous = np.vdot(residual, scaled), size

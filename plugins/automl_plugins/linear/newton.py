@@ -1,4 +1,6 @@
-"""What the L1 and L2 solvers share: the design, the line search and the stopping rule."""
+"""What the L1 and L2 solvers share: the design, the start, the line search and the stopping rule."""
+
+import math
 
 import numpy as np
 from scipy import sparse as sp
@@ -10,7 +12,7 @@ from automl_plugins.linear.losses import Local, Loss
 MAX_STEPS = 200
 # Newton's method squares the error, so after a step that promised this share of the objective,
 # well under a millionth is left.
-TOLERANCE = 3e-4
+TOLERANCE = 1e-4
 NEGLIGIBLE = 1e-13
 
 
@@ -23,12 +25,27 @@ def design_of(X: Matrix) -> Matrix:
     return design
 
 
-def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats, Local]:
-    """The (1 + columns, outputs) weights, scores and loss of the model with no features."""
+def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats]:
+    """The (1 + columns, outputs) weights and (outputs, rows) scores of the model with no features."""
     weights = np.zeros((design.shape[0], len(loss.intercept)))
     weights[0] = loss.intercept
     scores = np.repeat(loss.intercept[:, None], design.shape[1], axis=1)
-    return weights, scores, loss.at(scores)
+    return weights, scores
+
+
+class Trend:
+    """Solutions are nearly straight in log λ, so the last two give a good start for the next."""
+
+    def __init__(self, start: Floats) -> None:
+        self._last = [(math.inf, start)] * 2  # (log λ, solution)
+
+    def add(self, strength: float, solution: Floats) -> None:
+        self._last = [self._last[1], (math.log(strength), solution)]
+
+    def at(self, strength: float) -> Floats:
+        (before, older), (now, newer) = self._last
+        reach = (math.log(strength) - now) / (now - before) if now < before else 0
+        return newer + min(reach, 2) * (newer - older)
 
 
 def line_search(
