@@ -1,4 +1,4 @@
-"""What the L1 and L2 solvers share: the design, the start, the line search and the stopping rule."""
+"""What the L1 and L2 solvers share: the design, the starts, the line search and the stop."""
 
 import math
 
@@ -26,7 +26,7 @@ def design_of(X: Matrix) -> Matrix:
 
 
 def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats]:
-    """The (1 + columns, outputs) weights and (outputs, rows) scores of the model with no features."""
+    """The (1 + columns, outputs) weights and (outputs, rows) scores with no features."""
     weights = np.zeros((design.shape[0], len(loss.intercept)))
     weights[0] = loss.intercept
     scores = np.repeat(loss.intercept[:, None], design.shape[1], axis=1)
