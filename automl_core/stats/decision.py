@@ -24,6 +24,9 @@ def choose_weights(metric: str, actual: Targets, output: Floats) -> Floats | Non
     """The weights that do best on these predictions, if the metric needs any.
 
     Two classes try every threshold. More try a few powers of the inverse class shares.
+
+    Predictions that do no better than guessing get equal weights. A threshold at their class
+    shares would turn on the count of each class, which under leave-one-out gives away the label.
     """
     if not METRICS[metric].thresholded:
         return None
@@ -41,5 +44,6 @@ def choose_weights(metric: str, actual: Targets, output: Floats) -> Floats | Non
         options = np.column_stack([cuts, 1 - cuts])
         hits = np.column_stack([below[0], sizes[1] - below[1]])
         named = np.column_stack([below[0] + below[1], len(actual) - below[0] - below[1]])
-    out_of = sizes if metric == "balanced_accuracy" else sizes + named
-    return np.asarray(options[(hits / np.maximum(out_of, 1)).sum(axis=1).round(12).argmax()])
+    out_of = sizes if metric == "balanced_accuracy" else (sizes + named) / 2
+    totals = (hits / np.where(out_of, out_of, 1)).sum(axis=1).round(12)  # guessing makes 1
+    return np.asarray(options[totals.argmax()]) if totals.max() > 1 else np.ones(len(sizes))

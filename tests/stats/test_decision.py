@@ -38,3 +38,11 @@ def test_weights_lift_the_rare_ones_of_three_classes():
 def test_other_metrics_take_the_likeliest_class():
     actual = np.arange(10) % 2
     assert choose_weights("error", actual, noisy(actual, 2)[0]) is None
+
+
+@pytest.mark.parametrize("metric", SCORES)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_predictions_no_better_than_guessing_get_equal_weights(metric, classes):
+    actual = np.minimum(np.arange(15) % 5, classes - 1)
+    shares = np.tile(np.bincount(actual) / len(actual), (len(actual), 1))
+    assert choose_weights(metric, actual, shares).tolist() == [1] * classes
