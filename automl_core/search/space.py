@@ -83,7 +83,7 @@ class Space:
 
     def sizes(self, strategy: str, features: int, kept: int) -> tuple[int, ...]:
         """The values of k, which counts the kept features too."""
-        free = features - kept
+        free = max(features, 1) - kept  # a text column may have no term in these rows
         most = min(free, self.strategies[strategy].max_size or free)
         sizes = [size for size in SIZES if size < most]
         taken_whole = most == free and any(s.scorer is None for s in self.selections)

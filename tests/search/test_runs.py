@@ -242,3 +242,17 @@ def test_weights_are_in_the_units_of_the_columns():
     weights = {weight.level or weight.feature: weight.value for weight in final.weights}
     found = (weights["x00"], weights["x01"], weights["big"] - weights["small"])
     assert found == pytest.approx((3, -0.002, 5), rel=0.01)
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "macro_f1"])
+def test_leave_one_out_cannot_read_a_label_from_the_class_counts(metric):
+    data = dataset(np.ones((16, 1)), np.repeat([0, 1], [10, 6]))
+    outcome, _ = run(data, models=("baseline",), outer="loo", inner=5, metric=metric)
+    assert outcome.estimates[metric].value <= 0.5
+
+
+def test_a_fold_whose_training_rows_have_no_term_is_searched():
+    data = dataset(np.empty((12, 0)), np.arange(12) % 2, text={"note": ["a word", *[None] * 11]})
+    outcome, results = run(data, trials=8)
+    assert outcome.verdict == "not_shown"
+    assert not failures(results)
