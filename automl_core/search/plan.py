@@ -108,6 +108,8 @@ def make_plan(
     )
     if outer.kind == "holdout":
         _check_holdout(plan, dataset)
+    if dataset.groups is not None:
+        _check_training_groups(plan, dataset.groups)
     if settings.time_limit is not None:
         plan = _timed(plan, dataset, settings, effective_n_jobs(workers.jobs if workers else 1))
     return plan
@@ -176,6 +178,14 @@ def _check_holdout(plan: Plan, data: Dataset) -> None:
         raise AutoMLError(
             f"--outer {plan.settings.outer} leaves {len(train)} rows to train on and "
             f"{len(held_out)} to hold out. Choose a share nearer to 0.3."
+        )
+
+
+def _check_training_groups(plan: Plan, groups: Ints) -> None:
+    if any(np.ptp(groups[plan.split(fold)[0]]) == 0 for fold in plan.folds):
+        raise AutoMLError(
+            f"--outer {plan.settings.outer} leaves one group to train on, and inner folds need "
+            "two. Use more folds, or --outer loo to hold out one group at a time."
         )
 
 

@@ -20,6 +20,7 @@ TABLES = {
     "one class": dataset(X, np.zeros_like(Y)),
     "no features": dataset(X[:, :0], Y),
     "few groups": dataset(X, Y, np.arange(len(Y)) % 3),
+    "one large group": dataset(X, Y, np.minimum(np.arange(len(Y)) // 2, 3)),
 }
 
 
@@ -34,6 +35,7 @@ def fixing(model, **params):
         ("one class", {}, "only one class, 'a'"),
         ("no features", {}, "No feature is left"),
         ("few groups", {}, "Too few groups"),
+        ("one large group", {"outer": "1x2"}, "leaves one group to train on"),
         ("two", {"models": ("l2_logistc",)}, "Did you mean 'l2_logistic'"),
         ("two", {"models": ("f_test",)}, "no model 'f_test'"),
         ("two", {"models": ("ridge",)}, "it does regression, and this is classification"),
