@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse as sp
@@ -19,7 +19,7 @@ from automl_core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.errors import AutoMLError
 from automl_core.records import Document, Task
 
-_WORD = re.compile(r"\w+")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where a character is a term
 
 
 def name_key(name: str) -> str:
@@ -191,7 +191,15 @@ def missing_columns(names: Sequence[str]) -> AutoMLError:
 
 
 def split_terms(text: str) -> list[str]:
-    return _WORD.findall(name_key(text))
+    return _term_pattern().findall(name_key(text))
+
+
+@cache
+def _term_pattern() -> re.Pattern[str]:
+    """`re` counts no mark as part of a word, and scripts such as Hindi's write vowels as marks."""
+    marks = "".join(c for c in map(chr, range(0x10000)) if unicodedata.category(c)[0] == "M")
+    letter = rf"[^\W{_UNSPACED}]"
+    return re.compile(rf"{letter}+(?:[{marks}]+{letter}*)*|\w")
 
 
 def _ordered(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from dataclasses import asdict
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
 
-from automl_core.data.table import Layout, Table
+from automl_core.data.table import Layout, Table, split_terms
 from automl_core.errors import AutoMLError
 
 NAN = np.nan
@@ -54,3 +55,16 @@ def test_taken_rows_are_a_copy(table):
 
 def test_a_layout_survives_json(table):
     assert Layout.load(json.loads(json.dumps(asdict(table.layout)))) == table.layout
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("Не БОЛИТ, ok_2", "не болит ok_2"),  # noqa: RUF001
+        ("हिन्दी किताब।", "हिन्दी किताब"),
+        ("مُحَمَّد كتب", "مُحَمَّد كتب"),
+        ("头痛3天。カゼ・fever", "头 痛 3 天 カ ゼ fever"),
+    ],
+)
+def test_words_stay_whole_in_any_script_and_unspaced_text_is_split(text, terms):
+    assert split_terms(text) == unicodedata.normalize("NFC", terms).split()
