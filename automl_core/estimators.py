@@ -92,7 +92,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         target = str(getattr(y, "name", None) or "y")
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
-        y = _complete(column_or_1d(y, warn=True), "y")
+        y = _complete(y, "y")
         check_consistent_length(X, y, groups)
         table, recipe, notices = from_python(
             X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
@@ -228,7 +228,8 @@ def _plain(value: Any) -> Any:
 
 
 def _complete(values: Any, name: str) -> Targets:
-    array = np.asarray(column_or_1d(values))
+    # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
+    array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
     if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
         raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
     return array

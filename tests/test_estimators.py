@@ -109,3 +109,10 @@ def test_help_imports_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "click" in loaded
     assert not {"numpy", "sqlalchemy", "sklearn", "rich", "optuna"} & set(loaded)
+
+
+@pytest.mark.parametrize(("dtype", "labels"), [("Int64", "[0, 1]"), ("boolean", "[False, True]")])
+def test_nullable_labels_do_not_become_floats(frame, dtype, labels):
+    y = (frame["y"] == 10).astype(dtype)
+    model = AutoClassifier(positive=y[0], **QUICK).fit(frame[["dose"]], y)
+    assert str(model.classes_.tolist()) == labels
