@@ -64,7 +64,7 @@ def _blockings(panel: Panel) -> list[Ints]:
 def _half_widths(
     panels: dict[str, Panel], best: str, blocks: Ints, metric: str
 ) -> dict[str, float]:
-    """Of each difference from the best, where two or more blocks define it."""
+    """Of each difference from the best, where two or more blocks define it and one shows it."""
     sample = panels[best].sample
     scores = {name: _block_scores(panel, blocks, metric) for name, panel in panels.items()}
     overlap = 0 if sample.independent else 1 / max(len(np.unique(blocks)) - 1, 1)
@@ -72,7 +72,7 @@ def _half_widths(
     for name, own in scores.items():
         differences = own - scores[best]
         differences = differences[~np.isnan(differences)]
-        if (count := len(differences)) > 1:
+        if (count := len(differences)) > 1 and differences.any():
             spread = float(differences.std(ddof=1)) * math.sqrt(1 / count + overlap)
             halves[name] = critical(sample.confidence, count - 1) * spread
     return halves

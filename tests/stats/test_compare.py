@@ -60,3 +60,15 @@ def test_a_few_folds_that_agree_by_luck_prove_no_difference():
     one_miss_in_each_fold = np.eye(2)[ACTUAL ^ (ROWS < 5)][None]
     _, other = standings({"right": np.eye(2)[ACTUAL][None], "other": one_miss_in_each_fold})
     assert other.tied  # five discordant rows: McNemar's exact p is 0.0625
+
+
+def test_blocks_that_cannot_see_a_difference_do_not_prove_it():
+    actual = np.r_[np.zeros(10, dtype=int), 1, 1]  # only the first two blocks hold both classes
+    risks = {"right": actual, "other": np.where(np.arange(12) == 5, 1, actual / 2)}
+    procedures = {
+        name: folds_of(actual, np.column_stack([1 - risk, risk])[None], 0 * actual)
+        for name, risk in risks.items()
+    }
+    _, other = compare(procedures, "auc", ("a", "b"), Settings())
+    assert other.difference.value == pytest.approx(-0.1)
+    assert other.tied
