@@ -16,6 +16,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from automl_core.arrays import Ints
+from automl_core.data.grid import listed
 from automl_core.data.table import Dataset, name_key
 from automl_core.errors import AutoMLError, unknown
 from automl_core.plugin.registry import DISTRIBUTION, Registry
@@ -82,6 +83,8 @@ def make_plan(
     notices = [*registry.problems, *_caveats(outer, dataset, asked=settings.outer != "auto")]
     if outer.kind == "folds":
         outer = replace(outer, folds=feasible_folds(dataset, outer.folds))
+    assignments = outer.assign(dataset, settings.seed)
+    notices += _unscored_classes(assignments, dataset)
     resolved = replace(
         settings,
         models=tuple(space.models),
@@ -101,7 +104,7 @@ def make_plan(
     plan = Plan(
         resolved,
         space,
-        outer.assign(dataset, settings.seed),
+        assignments,
         library_versions() | {name: registry.origins[name] for name in names},
         frozenset(names) & registry.installed,
         tuple(notices),
@@ -204,6 +207,18 @@ def _caveats(outer: Outer, data: Dataset, asked: bool) -> list[Notice]:
         message = f"Small classes or few groups allow {fits} outer folds, not {outer.folds}."
         return [Notice("fewer_folds", message)]
     return []
+
+
+def _unscored_classes(assignments: Ints, data: Dataset) -> list[Notice]:
+    scored = data.y[assignments.any(axis=0)]
+    absent = [repr(label) for code, label in enumerate(data.classes) if code not in scored]
+    if not (absent and len(scored)):
+        return []
+    message = (
+        f"No held-out row is of class {listed(absent)}, so the estimate says nothing about such "
+        "rows. Use folds, or hold out more."
+    )
+    return [Notice("few_rows_in_class", message)]
 
 
 def _kept(settings: Settings, data: Dataset) -> tuple[str, ...]:

@@ -138,3 +138,9 @@ def test_english_names_a_list_of_stop_words():
 def test_a_parameter_takes_one_value():
     with pytest.raises(AutoMLError, match="must be one number"):
         plan_for(dataset(*signal()), params={"l2_logistic_rbf": {"landmarks": [3]}})
+
+
+def test_a_holdout_that_lacks_a_class_says_so():
+    data = dataset(X, (np.arange(len(Y)) < 3).astype(int))
+    [notice] = plan_for(data, outer="holdout:0.1").notices
+    assert notice.message.startswith("No held-out row is of class 'b',")
