@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from numbers import Integral
@@ -18,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.data.checks import check
-from automl_core.data.frames import from_python
+from automl_core.data.frames import from_python, log_notices, new_table
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -163,14 +162,13 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         )
         self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
         self.warnings_ = [asdict(notice) for notice in outcome.notices]
-        for notice in outcome.notices:
-            logging.getLogger("automl_core").warning(notice.message)
+        log_notices(outcome.notices)
 
     def _answers(self, X: Any) -> tuple[Targets, Any]:
         """A DataFrame's columns are matched by name, and an array's by position."""
         check_is_fitted(self)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
-        table = from_python(X, self._recipe, needed=self._predictor.needed)[0]
+        table = new_table(X, self._recipe, self._predictor.needed)
         predicted, probabilities = self._predictor.predict(table)
         return predicted, probabilities
 

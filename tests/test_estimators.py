@@ -116,3 +116,9 @@ def test_nullable_labels_do_not_become_floats(frame, dtype, labels):
     y = (frame["y"] == 10).astype(dtype)
     model = AutoClassifier(positive=y[0], **QUICK).fit(frame[["dose"]], y)
     assert str(model.classes_.tolist()) == labels
+
+
+def test_a_level_that_training_never_saw_is_logged(frame, caplog):
+    model = AutoClassifier(keep="colour", **QUICK).fit(frame[["dose", "colour"]], frame["y"])
+    model.predict(frame.assign(colour="green"))
+    assert "'green' did not occur in training" in caplog.text

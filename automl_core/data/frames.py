@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -62,6 +63,18 @@ def from_python(
     wanted = recipe.features if needed is None else needed
     table, notices = apply_recipe(grid, recipe, wanted, ReadOptions())
     return table, recipe, notices
+
+
+def new_table(X: Any, recipe: Recipe, needed: Collection[str]) -> Table:
+    """Rows to predict, with a warning logged wherever they differ from training."""
+    table, _, notices = from_python(X, recipe, needed=needed)
+    log_notices(notices)
+    return table
+
+
+def log_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        logging.getLogger("automl_core").warning(notice.message)
 
 
 def frame_grid(frame: pd.DataFrame) -> Grid:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.arrays import Floats, Targets
-from automl_core.data.frames import from_python
+from automl_core.data.frames import new_table
 from automl_core.data.options import ReadOptions
 from automl_core.data.reading import read_rows
 from automl_core.data.recipe import Recipe
@@ -69,7 +69,7 @@ class FittedModel:
         return Predictions(columns, rows, new.notes, new.notices)
 
     def _table(self, X: Any) -> Table:
-        return from_python(X, self.recipe, needed=self.predictor.needed)[0]
+        return new_table(X, self.recipe, self.predictor.needed)
 
     def _answers(self, table: Table) -> tuple[Targets, Floats | None]:
         predicted, probabilities = self.predictor.predict(table)
