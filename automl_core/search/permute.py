@@ -22,8 +22,6 @@ def run_permutations(
     plan: Plan, dataset: Dataset, numbers: Iterable[int], workers: Workers
 ) -> Iterator[Permutation]:
     """Each number gives its own shuffle, whichever others are run."""
-    if plan.folds == [FINAL]:
-        raise AutoMLError("This run has no estimate to test. Search again without --outer none.")
     return spread(_permutation, plan, dataset, list(numbers), workers)
 
 

@@ -206,6 +206,11 @@ def test_what_a_plugin_prints_stays_out_of_the_results(automl):
         assert "loading" in result.stderr
 
 
+def test_a_run_with_no_estimate_cannot_be_permuted(automl):
+    automl(*LINEAR, "--outer", "none")
+    assert "no estimate to test" in automl("permute", 1, status=1).stderr
+
+
 def test_shuffles_are_not_run_by_a_changed_plugin(automl):
     Path("loud.py").write_text(LOUD)
     automl(*SEARCH, "--model", "loud", "--plugin", "loud.py")

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from automl_core.errors import AutoMLError
 from automl_core.records import Workers
 from automl_core.search.permute import p_value, run_permutations, shuffled_labels
 from search.engine import LINEAR, dataset, plan_for, run, signal
@@ -12,8 +11,8 @@ DATA = dataset(*signal(shift=3))
 GROUPS = np.random.default_rng(0).permutation(np.repeat(np.arange(12), [2, 3, 7] * 4))
 
 
-def permutations(numbers, **settings):
-    return list(run_permutations(plan_for(DATA, **LINEAR, **settings), DATA, numbers, Workers()))
+def permutations(numbers):
+    return list(run_permutations(plan_for(DATA, **LINEAR), DATA, numbers, Workers()))
 
 
 def test_shuffled_labels_score_at_chance_and_real_ones_beat_them_all():
@@ -26,11 +25,6 @@ def test_shuffled_labels_score_at_chance_and_real_ones_beat_them_all():
 
 def test_a_shuffle_depends_on_its_number_alone():
     assert permutations([2]) == permutations([1, 2])[1:]
-
-
-def test_a_run_with_no_estimate_cannot_be_permuted():
-    with pytest.raises(AutoMLError, match="no estimate to test"):
-        permutations([1], outer="none")
 
 
 @pytest.mark.parametrize(("metric", "expected"), [("error", 3 / 6), ("auc", 5 / 6)])
