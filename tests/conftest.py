@@ -31,6 +31,11 @@ def pytest_make_collect_report():
     return _forbid_skip((yield))
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must agree on the tests' names, and an archive's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def _no_database_of_the_developer(monkeypatch):
     monkeypatch.delenv("AUTOML_DB", raising=False)
