@@ -67,12 +67,14 @@ def _newton_path(
             step, change = solve(local, ridge, gradient)
             promise = -np.vdot(gradient, step)
             objective = local.value + np.vdot(shrinkage, weights) / 2
+            if promise < newton.TOLERANCE * objective + newton.NEGLIGIBLE:
+                # The penalty keeps such a step too short to overshoot.
+                weights, scores = weights + step, scores + change
+                break
             slope = np.vdot(shrinkage, step) + 1e-4 * promise
             bend = np.vdot(ridge * step, step) / 2
             length, scores, local = newton.line_search(loss, scores, change, local, slope, bend)
             weights = weights + length * step
-            if promise < newton.TOLERANCE * objective + newton.NEGLIGIBLE:
-                break
         weight_trend.add(strength, weights)
         score_trend.add(strength, scores)
         yield weights
@@ -81,10 +83,16 @@ def _newton_path(
 def _by_cholesky(design: Floats, outputs: int) -> Solve:
     columns = np.repeat(design, outputs, axis=0)
     owners = np.arange(len(columns)) % outputs
+    last: list[Floats] = []  # the ridge and the factor of the step before
 
     def solve(local: Local, ridge: Floats, gradient: Floats) -> tuple[Floats, Floats]:
-        factor = newton.cholesky(local.hessian(columns, owners), ridge.ravel())
-        step = -dpotrs(factor, gradient.ravel())[0].reshape(gradient.shape)
+        slopes = gradient.ravel()
+        # The last factor will do for a step that only confirms the solution.
+        uphill = dpotrs(last[1], slopes)[0] if last and last[0] is ridge else None
+        if uphill is None or uphill @ slopes > newton.TOLERANCE / 10 * local.value:
+            last[:] = ridge, newton.cholesky(local.hessian(columns, owners), ridge.ravel())
+            uphill = dpotrs(last[1], slopes)[0]
+        step = -uphill.reshape(gradient.shape)
         return step, step.T @ design
 
     return solve
