@@ -208,8 +208,7 @@ def _ordered(names: Iterable[str]) -> list[str]:
 
 def _sorted_block(names: Sequence[str], values: Matrix) -> tuple[tuple[str, ...], Matrix]:
     order = sorted(range(len(names)), key=lambda j: name_key(names[j]))
-    values = sp.csr_array(values) if sp.issparse(values) else values
-    return tuple(names[j] for j in order), values[:, np.array(order, dtype=np.intp)]
+    return tuple(names[j] for j in order), _pick(values, np.array(order, dtype=np.intp))
 
 
 def _assemble(layout: Layout, dense: list[Floats], sparse: list[Matrix]) -> Table:
@@ -250,5 +249,6 @@ def _pick(values: Matrix, positions: Ints) -> Matrix:
     """Columns by position; -1 gives a column of zeros."""
     blank = np.zeros((values.shape[0], 1))
     if sp.issparse(values):
-        return sp.hstack([values, sp.csr_array(blank)], format="csr")[:, positions]
-    return np.hstack([values, blank])[:, positions]
+        return sp.hstack([sp.csr_array(values), sp.csr_array(blank)], format="csr")[:, positions]
+    # Unlike indexing, `take` keeps each row together in memory.
+    return (np.hstack([values, blank]) if -1 in positions else values).take(positions, axis=1)

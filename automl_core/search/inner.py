@@ -107,7 +107,7 @@ class InnerFolds:
         folds = zip(self._benches, self._held_out, strict=True)
         outputs, losses, squares = [], [], []
         for parts in zip(*(bench.sweep(steps, table) for bench, table in folds), strict=True):
-            output = checked_values(np.concatenate(parts)[self._order])
+            output = checked_values(np.concatenate(parts).take(self._order, axis=0))
             squared = float(squared_errors(self.data.y, output).mean())
             outputs.append(output)
             losses.append(self.loss(output, squared))

@@ -29,9 +29,11 @@ def squared_errors(actual: Targets, output: Floats) -> Floats:
     """Each row's Brier score for (rows, classes) probabilities, or squared error for values."""
     if output.ndim == 1:
         return np.asarray((output - actual) ** 2)
+    if output.shape[1] == 2:
+        return squared_errors(actual, output[:, 1])
     misses = output.copy()
     misses[np.arange(len(actual)), actual] -= 1
-    return np.asarray(np.einsum("ik,ik->i", misses, misses) * (0.5 if output.shape[1] == 2 else 1))
+    return np.asarray(np.einsum("ik,ik->i", misses, misses))
 
 
 def _error(panel: Panel) -> Estimate:
