@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from sqlalchemy import NullPool, create_engine, make_url
+from threadpoolctl import threadpool_limits
 
 from automl_core.cli import main
 
@@ -39,6 +40,13 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.fixture(autouse=True)
 def _no_database_of_the_developer(monkeypatch):
     monkeypatch.delenv("AUTOML_DB", raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread():
+    """Parallel workers fill the cores already, and BLAS threads would spin against them."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
