@@ -66,7 +66,7 @@ def _class_lines(findings: Findings) -> list[_ClassLine]:
     for at, counts in enumerate(findings.outcome.confusion):
         if rows := sum(counts):
             most, other = max((count, j) for j, count in enumerate(counts) if j != at)
-            mistake = f"{labels[other]} ({most / rows:.0%})" if most else ""
+            mistake = f"{labels[other]} ({most / rows:.1%})" if most else ""
             lines.append(_ClassLine(labels[at], rows, counts[at] / rows, mistake))
     return lines
 
