@@ -1,27 +1,46 @@
 """What `automl --help` costs, and what a second core gains. It needs an idle machine.
 
-python benchmarks/command_line.py
+    python benchmarks/command_line.py
+
+Two cores seldom do twice the work of one. Two separate commands at once show what they can do.
 """
 
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import median
 
 from common import AUTOML, PATIENTS, Usage, measure
 
 
-def in_turn(first: list[object], second: list[object], rounds: int) -> tuple[list[Usage], ...]:
-    """Alternates two commands, so that a slow spell falls on both."""
-    return tuple(zip(*((measure(*first), measure(*second)) for _ in range(rounds)), strict=True))
+def in_turn(rounds: int, *runs: Callable[[], Usage]) -> list[tuple[Usage, ...]]:
+    """Alternates the runs, so that a slow spell falls on them all."""
+    return list(zip(*([run() for run in runs] for _ in range(rounds)), strict=True))
+
+
+def twice_at_once(run: Callable[[], Usage]) -> Usage:
+    with ThreadPoolExecutor(2) as pool:
+        both = [pool.submit(run), pool.submit(run)]
+    return max((future.result() for future in both), key=lambda used: used.wall)
 
 
 def main() -> None:
-    pairs = in_turn([AUTOML, "--help"], [sys.executable, "-c", "import click"], 21)
+    starts = [AUTOML, "--help"], [sys.executable, "-c", "import click"]
+    pairs = in_turn(21, *(partial(measure, *command) for command in starts))
     ours, bare = (median(run.cpu for run in runs) for runs in pairs)
     print(f"--help: {ours / bare:.2f}× a bare import of click ({ours:.3f} s against {bare:.3f} s)")
 
-    search = [AUTOML, "search", PATIENTS, "--target", "diagnosis", "--jobs"]
-    one, two = (median(run.wall for run in runs) for runs in in_turn([*search, 1], [*search, 2], 5))
-    print(f"Two jobs: {one / two:.2f}× ({one:.1f} s against {two:.1f} s, start-up included)")
+    for outer in ("5x10", "20x10"):
+        search = [AUTOML, "search", PATIENTS, "--target", "diagnosis", "--outer", outer, "--jobs"]
+        alone, shared = (partial(measure, *search, jobs) for jobs in (1, 2))
+        turns = in_turn(3, alone, shared, partial(twice_at_once, alone))
+        one, two, apart = (median(run.wall for run in runs) for runs in turns)
+        print(
+            f"Two jobs, --outer {outer}: {one / two:.2f}× ({one:.1f} s against {two:.1f} s, "
+            f"start-up included); two separate commands gain {2 * one / apart:.2f}×",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
