@@ -24,7 +24,7 @@ def command(name: str, output: Path | None, studies: Path | None, db: str) -> No
     """Write a run's model file, trials and held-out predictions."""
     import shlex
 
-    from automl_core.cli.output import check_output, progress_bar, say
+    from automl_core.cli.output import check_output, inputs_of, progress_bar, say
     from automl_core.errors import AutoMLError
     from automl_core.runs.export import export_files
     from automl_core.store.database import open_database
@@ -39,9 +39,8 @@ def command(name: str, output: Path | None, studies: Path | None, db: str) -> No
     if output or not studies:
         folder = output or Path(f"run-{run.id}")
         files = export_files(database, run)
-        inputs = [database.engine.url.database, run.setup.data_path, run.setup.test_path]
         for file in files:
-            check_output(folder / file, inputs)
+            check_output(folder / file, inputs_of(database, run))
         folder.mkdir(parents=True, exist_ok=True)
         for file, text in files.items():
             (folder / file).write_bytes(text.encode())

@@ -1,11 +1,14 @@
 """Results go to stdout; progress, notes and errors go to stderr."""
 
+from __future__ import annotations
+
 import json
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -14,6 +17,10 @@ from automl_core.errors import AutoMLError
 from automl_core.records import Notice
 from automl_core.report.terminal import paragraph, printable, table
 from automl_core.runs.spreadsheet import to_csv
+
+if TYPE_CHECKING:
+    from automl_core.store.database import Database
+    from automl_core.store.runs import Run
 
 
 def say(text: str) -> None:
@@ -49,6 +56,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def print_note(text: str) -> None:
     """How to read the table above."""
     click.echo(f"\n{paragraph(text)}")
+
+
+def inputs_of(database: Database, run: Run) -> list[str | None]:
+    return [database.engine.url.database, run.setup.data_path, run.setup.test_path]
 
 
 def check_output(output: Path, inputs: Iterable[str | None]) -> None:

@@ -73,6 +73,7 @@ def _open_model(
     name: str, db: str, plugins: tuple[str, ...]
 ) -> tuple[FittedModel, list[str | None]]:
     """The model of a run or a file, and the files that it stems from."""
+    from automl_core.cli.output import inputs_of
     from automl_core.runs.model import load_model, model_of_run
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
@@ -82,5 +83,4 @@ def _open_model(
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    sources = [database.engine.url.database, run.setup.data_path, run.setup.test_path]
-    return model_of_run(database, run, plugins), sources
+    return model_of_run(database, run, plugins), inputs_of(database, run)

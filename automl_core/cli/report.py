@@ -22,7 +22,7 @@ from automl_core.cli import options
 @options.db
 def command(name: str, output: Path | None, suffix: str | None, db: str) -> None:
     """Write a run's report as one HTML page."""
-    from automl_core.cli.output import check_output, say
+    from automl_core.cli.output import check_output, inputs_of, say
     from automl_core.report.figures import charts
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
@@ -33,7 +33,7 @@ def command(name: str, output: Path | None, suffix: str | None, db: str) -> None
     with database.reading() as connection:
         run = find_complete_run(connection, name)
     page = output or Path(f"run-{run.id}.html")
-    check_output(page, [database.engine.url.database, run.setup.data_path, run.setup.test_path])
+    check_output(page, inputs_of(database, run))
     findings = load_findings(database, run)
     page.write_bytes(render_page(findings).encode())
     say(f"Wrote {page}.")
