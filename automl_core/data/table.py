@@ -247,8 +247,9 @@ def _positions(wanted: Iterable[str], present: Iterable[str]) -> Ints:
 
 def _pick(values: Matrix, positions: Ints) -> Matrix:
     """Columns by position; -1 gives a column of zeros."""
-    blank = np.zeros((values.shape[0], 1))
-    if sp.issparse(values):
-        return sp.hstack([sp.csr_array(values), sp.csr_array(blank)], format="csr")[:, positions]
+    sparse = sp.issparse(values)
+    if -1 in positions:
+        blank = np.zeros((values.shape[0], 1))
+        values = sp.hstack([values, sp.csr_array(blank)]) if sparse else np.hstack([values, blank])
     # Unlike indexing, `take` keeps each row together in memory.
-    return (np.hstack([values, blank]) if -1 in positions else values).take(positions, axis=1)
+    return sp.csr_array(values)[:, positions] if sparse else values.take(positions, axis=1)
