@@ -1,6 +1,6 @@
 """The one exception for mistakes that a user can mend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -25,3 +25,8 @@ def missing_extra(purpose: str, extra: str) -> AutoMLError:
         f"{purpose} needs the {extra!r} extra. In the project's folder, run: "
         f'pip install ".[{extra}]"'
     )
+
+
+def listed(items: Sequence[str]) -> str:
+    """A list, cut to fit a message."""
+    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")

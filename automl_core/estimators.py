@@ -16,8 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.arrays import Floats, Ints, Targets
-from automl_core.data.checks import check
-from automl_core.data.frames import from_python, log_notices, new_table
+from automl_core.data.reading.checks import check
+from automl_core.data.reading.frames import from_python, log_notices, new_table
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -25,7 +25,7 @@ from automl_core.records import Params, Settings, Workers
 from automl_core.runs.documents import estimates_document, model_document
 from automl_core.runs.execute import Finished, run_job
 from automl_core.runs.job import job_from_dataset
-from automl_core.search.plan import make_plan
+from automl_core.search.planning.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.summary import Choice
 

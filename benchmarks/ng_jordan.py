@@ -17,13 +17,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from automl_core.data.frames import from_python
+from automl_core.data.reading.frames import from_python
 from automl_core.data.table import Dataset
 from automl_core.plugin.registry import Registry
 from automl_core.records import Settings, Workers
-from automl_core.search.learning import learning_points, measure, plan_learning
-from automl_core.search.parallel import spread
-from automl_core.search.plan import make_plan
+from automl_core.search.planning.plan import make_plan
+from automl_core.search.running.parallel import spread
+from automl_core.search.studies.learning import learning_points, measure, plan_learning
 from common import entries
 
 TABLES = (

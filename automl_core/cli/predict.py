@@ -47,7 +47,7 @@ def command(
         say,
         warn,
     )
-    from automl_core.data.options import ReadOptions
+    from automl_core.data.reading.options import ReadOptions
     from automl_core.report.terminal import count
     from automl_core.runs.spreadsheet import to_csv
 

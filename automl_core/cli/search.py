@@ -70,7 +70,7 @@ def command(
 
     from automl_core.cli.output import plugins_on_stderr, progress_bar, warn
     from automl_core.cli.show import print_summary
-    from automl_core.data.options import ReadOptions
+    from automl_core.data.reading.options import ReadOptions
     from automl_core.plugin.registry import Registry
     from automl_core.records import Settings, Workers
     from automl_core.runs.execute import run_job

@@ -1,1 +1,1 @@
-"""From files and Python objects to tables, and from tables to the matrices that models take."""
+"""Tables, and the matrices that a fold makes of them. `reading` builds tables from files."""

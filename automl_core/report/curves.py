@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from automl_core.records import CurvePoint, Estimate
 from automl_core.report import terminal as t
 from automl_core.report.wording import difference
-from automl_core.search.learning import WHOLE_SEARCH
+from automl_core.search.studies.learning import WHOLE_SEARCH
 from automl_core.stats.metrics import METRICS
 
 _AXES = {"lambda": "the penalty λ", "k": "the number of features", "rows": "training rows"}

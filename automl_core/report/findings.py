@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from automl_core.data.recipe import Recipe
+from automl_core.data.reading.recipe import Recipe
 from automl_core.records import CurvePoint, Outcome, Trial
-from automl_core.search.permute import p_value
+from automl_core.search.studies.permute import p_value
 from automl_core.stats.panel import Panel
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features

@@ -6,9 +6,14 @@ from typing import TypeVar
 from automl_core.records import CurvePoint
 from automl_core.runs.execute import Progress
 from automl_core.runs.job import Job
-from automl_core.search.bias_variance import find_axis, plan_splits, split_error, split_points
-from automl_core.search.learning import learning_points, measure, plan_learning
-from automl_core.search.parallel import spread
+from automl_core.search.running.parallel import spread
+from automl_core.search.studies.bias_variance import (
+    find_axis,
+    plan_splits,
+    split_error,
+    split_points,
+)
+from automl_core.search.studies.learning import learning_points, measure, plan_learning
 from automl_core.store.database import Database
 from automl_core.store.models import replace_curves
 from automl_core.store.runs import Run, find_run

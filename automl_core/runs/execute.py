@@ -13,8 +13,8 @@ from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchResult, Workers
 from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
-from automl_core.search.nested import run_searches
 from automl_core.search.predictor import Predictor
+from automl_core.search.running.nested import run_searches
 from automl_core.stats.outcome import estimate_test, summarise
 from automl_core.store.database import Database, DatabaseError
 from automl_core.store.liveness import claim

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from automl_core.data.checks import row_keys
-from automl_core.data.options import ReadOptions
-from automl_core.data.reading import read_dataset, read_rows
-from automl_core.data.recipe import Recipe
+from automl_core.data.reading.checks import row_keys
+from automl_core.data.reading.files import read_dataset, read_rows
+from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Notice, Settings, Workers
-from automl_core.search.parallel import check_workers
-from automl_core.search.plan import Plan, make_plan
+from automl_core.search.planning.plan import Plan, make_plan
+from automl_core.search.running.parallel import check_workers
 from automl_core.store.runs import Run, Setup
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from automl_core.arrays import Floats, Targets
-from automl_core.data.frames import new_table
-from automl_core.data.options import ReadOptions
-from automl_core.data.reading import read_rows
-from automl_core.data.recipe import Recipe
+from automl_core.data.reading.files import read_rows
+from automl_core.data.reading.frames import new_table
+from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry

@@ -9,7 +9,7 @@ from automl_core.plugin.registry import Registry
 from automl_core.records import Workers
 from automl_core.runs.execute import Progress
 from automl_core.runs.job import check_versions, job_of_run
-from automl_core.search.permute import p_value, run_permutations
+from automl_core.search.studies.permute import p_value, run_permutations
 from automl_core.store.database import Database
 from automl_core.store.liveness import claim
 from automl_core.store.permutations import load_permutations, save_permutation

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy import text
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Document, Settings
 from automl_core.runs.documents import trial_document
 from automl_core.service.forms import NewRows, NewRun, upload_of

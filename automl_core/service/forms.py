@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Settings, Task
 from automl_core.service.uploads import Upload
 

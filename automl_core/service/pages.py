@@ -12,7 +12,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Settings
 from automl_core.report import terminal
 from automl_core.service.api import Offset

@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, HTTPException, Request
 from sqlalchemy import Connection
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
 from automl_core.records import Document, Settings
 from automl_core.runs.documents import run_document, summary_document

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Document, Notice, Settings
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.service.config import Config
@@ -23,7 +23,7 @@ def prepare(config: Config) -> None:
 
 
 def inspect(table: Path, options: ReadOptions) -> Document:
-    from automl_core.data.reading import inspect_file
+    from automl_core.data.reading.files import inspect_file
 
     return asdict(inspect_file(table, options))
 

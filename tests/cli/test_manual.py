@@ -9,7 +9,7 @@ import pytest
 
 import automl_core
 from automl_core.cli import main
-from automl_core.data import limits
+from automl_core.data.reading import limits
 from automl_core.store.schema import metadata
 from cli.tables import LINEAR, write_table
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from automl_core.cli import main
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Settings, Workers
 from cli.tables import EXAMPLES, LINEAR, QUICK, SEARCH, read_csv, write_table
 

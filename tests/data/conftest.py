@@ -1,7 +1,7 @@
 import pytest
 
-from automl_core.data.options import ReadOptions
-from automl_core.data.reading import read_dataset, read_rows
+from automl_core.data.reading.files import read_dataset, read_rows
+from automl_core.data.reading.options import ReadOptions
 
 
 @pytest.fixture(scope="module")

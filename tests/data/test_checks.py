@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse as sp
 
-from automl_core.data.checks import check
+from automl_core.data.reading.checks import check
 from automl_core.data.table import Dataset, Table
 
 Y = np.repeat([0, 1], 50)

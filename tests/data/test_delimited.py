@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from automl_core.data import limits
-from automl_core.data.options import ReadOptions
-from automl_core.data.reading import inspect_file, read_dataset
+from automl_core.data.reading import limits
+from automl_core.data.reading.files import inspect_file, read_dataset
+from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
 
 CLEAN = "âge,city,dose,y\n30,Zürich,1.5,ill\n41,Oslo,1200.25,well\n52,Oslo,,ill\n"
@@ -167,7 +167,8 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_standard_input_is_read_without_the_slow_imports():
     script = (
-        "import sys, pathlib; from automl_core.data.reading import ReadOptions, read_dataset\n"
+        "import sys, pathlib\n"
+        "from automl_core.data.reading.files import ReadOptions, read_dataset\n"
         "reading = read_dataset(pathlib.Path('-'), ReadOptions(target='y'))\n"
         "print(reading.digest, len(reading.dataset), *{'sklearn', 'pandas'} & set(sys.modules))"
     )

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from automl_core.data import limits
+from automl_core.data.reading import limits
 from automl_core.errors import AutoMLError
 
 ROWS = [["dose", "seen", "y"], [1.234, date(1970, 1, 3), 1], [None, date(1970, 1, 5), 0]]

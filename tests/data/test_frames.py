@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
 
-from automl_core.data.frames import from_python
+from automl_core.data.reading.frames import from_python
 from automl_core.errors import AutoMLError
 
 

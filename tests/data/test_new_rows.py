@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from automl_core.data.options import ReadOptions
-from automl_core.data.recipe import Recipe
+from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.recipe import Recipe
 from automl_core.errors import AutoMLError
 
 NAN = np.nan

@@ -8,7 +8,7 @@ import pytest
 
 from automl_core.records import CurvePoint
 from automl_core.report.curves import answers
-from automl_core.search.learning import WHOLE_SEARCH
+from automl_core.search.studies.learning import WHOLE_SEARCH
 from report.runs import TWO, messages, search, table
 
 ALL = ["--strategy", "all"]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core.data.frames import from_python
+from automl_core.data.reading.frames import from_python
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -14,7 +14,7 @@ from automl_core.runs.documents import estimates_document
 from automl_core.runs.execute import run_job
 from automl_core.runs.job import job_from_dataset
 from automl_core.runs.model import load_model
-from automl_core.search.plan import make_plan
+from automl_core.search.planning.plan import make_plan
 from automl_core.store.database import open_database
 from cli.tables import LINEAR, write_table
 

@@ -7,8 +7,8 @@ import numpy as np
 from automl_core.data.table import Dataset, Table
 from automl_core.plugin.registry import Registry
 from automl_core.records import Settings, Workers
-from automl_core.search.nested import run_search, run_searches
-from automl_core.search.plan import FINAL, make_plan
+from automl_core.search.planning.plan import FINAL, make_plan
+from automl_core.search.running.nested import run_search, run_searches
 from automl_core.stats.outcome import summarise
 
 FIRST = (1, 1)

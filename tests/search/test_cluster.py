@@ -15,8 +15,8 @@ from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Settings, Workers
-from automl_core.search import parallel
-from automl_core.search.plan import make_plan
+from automl_core.search.planning.plan import make_plan
+from automl_core.search.running import parallel
 from cli.tables import LINEAR, SEARCH, write_table
 
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
@@ -92,7 +92,7 @@ def cluster(scheduler):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("automl_core.search.cluster.PATIENCE", 2)
+    monkeypatch.setattr("automl_core.search.running.cluster.PATIENCE", 2)
 
 
 @pytest.fixture

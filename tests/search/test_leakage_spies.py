@@ -8,8 +8,8 @@ import pytest
 from automl_core.data.encoding import Encoder
 from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy, calls
 from automl_core.search import splits
-from automl_core.search.nested import run_search
-from automl_core.search.plan import Plan
+from automl_core.search.planning.plan import Plan
+from automl_core.search.running.nested import run_search
 from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
 
 ROWS = 90

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from automl_core.data.encoding import Encoder
-from automl_core.search import choice, nested
-from automl_core.search.nested import run_search
+from automl_core.search.running import nested
+from automl_core.search.running.nested import run_search
+from automl_core.search.tuning import choice
 from automl_core.stats.metrics import squared_errors
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from automl_core.errors import AutoMLError
 from automl_core.records import Workers
-from automl_core.search import parallel
+from automl_core.search.running import parallel
 
 
 def on_two_cores(task, items=(1, 2)):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from automl_core.records import Workers
-from automl_core.search.permute import p_value, run_permutations, shuffled_labels
+from automl_core.search.studies.permute import p_value, run_permutations, shuffled_labels
 from search.engine import LINEAR, dataset, plan_for, run, signal
 
 DATA = dataset(*signal(shift=3))

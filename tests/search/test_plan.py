@@ -7,7 +7,7 @@ import pytest
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin import Model
-from automl_core.search.plan import FINAL, make_plan
+from automl_core.search.planning.plan import FINAL, make_plan
 from search.engine import LINEAR, built_ins, dataset, plan_for, signal
 
 X, Y = signal()

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from automl_core.data.encoding import Columns, Encoder
-from automl_core.data.options import ReadOptions
-from automl_core.data.reading import read_dataset
+from automl_core.data.reading.files import read_dataset
+from automl_core.data.reading.options import ReadOptions
 from automl_core.data.table import Dataset, Table
 from automl_core.plugin import TrainingRows, calls
 from automl_core.records import Workers
-from automl_core.search.nested import run_search, run_searches
-from automl_core.search.plan import FINAL, make_plan
+from automl_core.search.planning.plan import FINAL, make_plan
+from automl_core.search.running.nested import run_search, run_searches
 from automl_core.search.splits import cross_validation
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run

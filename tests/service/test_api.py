@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import pytest
 
-from automl_core.data.options import ReadOptions
+from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Settings
 from automl_core.service.forms import Search
 from cli import tables

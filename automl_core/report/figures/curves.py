@@ -11,7 +11,7 @@ from automl_core.records import CurvePoint
 from automl_core.report.curves import axis_name, line
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
-from automl_core.search.learning import WHOLE_SEARCH
+from automl_core.search.studies.learning import WHOLE_SEARCH
 
 
 def fitting(findings: Findings) -> Iterator[c.Chart]:

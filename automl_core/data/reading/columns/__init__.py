@@ -1,0 +1,1 @@
+"""From a grid's cells to features and a target: what each column holds."""

@@ -1,0 +1,200 @@
+"""Deciding what a column holds, from its own cells and never from the target."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl_core.arrays import Floats
+from automl_core.data.reading import limits
+from automl_core.data.reading.columns.dates import look_like_dates, read_dates
+from automl_core.data.reading.columns.identifiers import (
+    named_identifier,
+    number_identifier,
+    varied_identifier,
+)
+from automl_core.data.reading.columns.levels import find_lookalike, read_levels
+from automl_core.data.reading.columns.numbers import MISSING_WORDS, NumberReader, Parsed, is_numeral
+from automl_core.data.reading.grid import Grid, shown
+from automl_core.data.reading.recipe import Kind
+from automl_core.errors import AutoMLError
+from automl_core.records import Notice
+
+_MANY_LEVELS = 50
+_AS_LEVELS = "read the column as levels with --categorical"
+_WRAPPED = re.compile(
+    r"""(?P<before>[<>≤≥~(='" ]{0,3}|[A-Z]{3} )[-+]?\d[\d.,]{0,20}(?P<after>\D{0,10})"""
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column as it was read. Numbers and dates have `values`; levels and text have `words`."""
+
+    kind: Kind
+    reason: str
+    values: Floats | None = None
+    words: Sequence[str | None] = ()
+    date_order: str | None = None
+    notes: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    if j in grid.unnamed and not keep:
+        return _unnamed(reader, j)
+    parsed = None if j in grid.nominal or _long_codes(grid.joined(j)) else reader.read(j)
+    if parsed is None or parsed.strays:
+        if not keep and (reason := named_identifier(name, _present(reader, j))):
+            return Column("identifier", reason)
+        if parsed is None:
+            return _words(reader, j, keep, "it holds codes")
+        if meant_as_numbers(grid, j, parsed):
+            raise stray(grid, j, parsed, "a number", _AS_LEVELS)
+        return _not_numbers(reader, j, keep, parsed)
+    values = reader.finite(j, parsed)
+    if not keep and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
+        return Column("identifier", reason)
+    if math.isnan(values[0]) and np.isnan(values).all():
+        return Column("numeric", "it is empty", values, notes=(f"Column {name!r} is empty.",))
+    notes: tuple[str, ...] = ()
+    if "none" in grid.joined(j).lower():
+        notes = (f"In {name!r}, 'None' is a missing number. --categorical makes it a level.",)
+    return Column("numeric", "it holds numbers", values, notes=notes)
+
+
+def text_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+    words = [None if cell in reader.blanks else cell for cell in reader.grid.cells(j)]
+    return Column("text", reason, words=words, notes=notes)
+
+
+def categorical_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    words = read_levels(grid.cells(j), reader.blanks)
+    levels = set(words) - {None}
+    if len(levels) > limits.LEVELS:
+        raise AutoMLError(
+            f"Column {name!r} has {len(levels):,} levels, over the limit of {limits.LEVELS:,}. "
+            "Leave it out with --drop, or read it as free text with --text."
+        )
+    notes += tuple(
+        f"In {name!r}, {word!r} is a level. If it means missing, pass --missing {word}."
+        for word in MISSING_WORDS
+        if word in levels and word != "None"
+    )
+    if len(levels) > _MANY_LEVELS:
+        notes += (f"Column {name!r} has {len(levels):,} levels. To leave it out, pass --drop.",)
+    notices: tuple[Notice, ...] = ()
+    if lookalike := find_lookalike(grid, j, words):
+        message = f"{lookalike} They are two levels. If they mean the same, spell them alike."
+        notices = (Notice("similar_levels", message),)
+    return Column("categorical", reason, words=words, notes=notes, notices=notices)
+
+
+def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
+    """Whether a column's words are slips among numbers, unlike the levels 1, 2 and `3+`."""
+    numbers = parsed.values[~np.isnan(parsed.values)]
+    strays = len(parsed.strays)
+    if len(numbers) < 2:
+        return False
+    if strays == 1 or strays <= 0.1 * (strays + len(numbers)):
+        return True
+    cells = grid.cells(j)
+    return len({cells[row] for row in parsed.strays}) <= 3 and len(np.unique(numbers)) > 10
+
+
+def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "") -> AutoMLError:
+    row, count = parsed.strays[0], len(parsed.strays)
+    cell = shown(typed := grid.cells(j)[row])
+    if wanted == "a number" and is_numeral(typed):
+        wanted = "written like the column's other numbers"
+    more = f" (nor {'is' if count == 2 else 'are'} {count - 1:,} more below)" if count > 1 else ""
+    mends = ["Correct it", f"mark it as missing with --missing {cell}", other_mend]
+    if count == len(grid) > 1:
+        mends[:2] = ["Correct the column", "check that it is the right one"]
+    elif row == 0 and count < 3:
+        mends[0] += ", delete the row if it holds units" if grid.headed else ", omit --no-header"
+    *first, last = filter(None, mends)
+    return AutoMLError(
+        f"{grid.where(row, j)}: {cell} is not {wanted}{more}. {', '.join(first)}, or {last}."
+    )
+
+
+def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Column:
+    grid, name = reader.grid, reader.grid.names[j]
+    present = _present(reader, j)
+    distinct = dict.fromkeys(present)
+    if look_like_dates(distinct):
+        dates, order = read_dates(grid, j, reader.markers, reader.options.dates)
+        if dates.strays:
+            raise stray(grid, j, dates, "a date", _AS_LEVELS)
+        how = {"dmy": ", day first", "mdy": ", month first"}.get(order or "", "")
+        note = f"Column {name!r} holds dates{how}. They are read as days since 1970-01-01."
+        return Column("date", f"it holds dates{how}", dates.values, date_order=order, notes=(note,))
+
+    if _are_amounts(distinct):
+        row = parsed.strays[0]
+        raise AutoMLError(
+            f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} is not a plain number, like "
+            f"{len(parsed.strays) - 1:,} more below. Write plain numbers such as -1.5, leave the "
+            f"column out with --drop, or {_AS_LEVELS}."
+        )
+
+    varied = len(distinct) > min(100, len(present) / 2)
+    if varied and not name.lower().endswith("name"):
+        length = sum(len(cell.split()) for cell in present) / len(present)
+        if length >= 4:
+            note = f"Column {name!r} is read as free text. To leave it out, pass --drop."
+            return text_column(reader, j, f"it averages {length:.0f} words a cell", note)
+
+    if 2 * len(parsed.strays) > len(present):
+        return _words(reader, j, keep, "it holds words")
+    row = parsed.strays[0]
+    note = (
+        f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} and other words stand among numbers, "
+        "so the column is categorical. If a word means missing, pass it to --missing."
+    )
+    return _words(reader, j, keep, "it mixes numbers and words", note)
+
+
+def _words(reader: NumberReader, j: int, keep: bool, reason: str, *notes: str) -> Column:
+    if not keep and (why := varied_identifier(_present(reader, j))):
+        return Column("identifier", why)
+    return categorical_column(reader, j, reason, *notes)
+
+
+def _present(reader: NumberReader, j: int) -> list[str]:
+    return [cell for cell in reader.grid.cells(j) if cell not in reader.markers]
+
+
+def _long_codes(joined: str) -> bool:
+    """Whether the cells are digits, more than a float can keep apart."""
+    return joined[:17].isdecimal() and len(joined) > 16 and joined.replace("\0", "").isdecimal()
+
+
+def _are_amounts(distinct: Collection[str]) -> bool:
+    """Whether the cells are numbers in a wrapping, as `70 kg`, `<0.5` and `(3.20)` are."""
+    found = [match for match in map(_WRAPPED.fullmatch, distinct) if match]
+    wrappings = {(match["before"], match["after"]) for match in found}
+    return len(distinct) > 10 and len(found) >= 0.9 * len(distinct) and len(wrappings) <= 4
+
+
+def _unnamed(reader: NumberReader, j: int) -> Column:
+    grid = reader.grid
+    cells = grid.cells(j)
+    if all(cells) and len(set(cells)) == len(cells):
+        return Column("identifier", "it holds row names")
+    rows = [row for row, cell in enumerate(cells) if cell]
+    if not rows:
+        return Column("dropped", "it has no name and is empty")
+    message = (
+        f"Column {j + 1} has no name and is left out. It has {len(rows):,} values, from "
+        f"{grid.unit} {grid.lines[rows[0]]} on, which may have spilled from the column before. "
+        f"To use it, name it or pass --keep {grid.names[j]}."
+    )
+    return Column("dropped", "it has no name", notices=(Notice("unnamed_column", message),))

@@ -1,0 +1,118 @@
+"""CSV, TSV and their relatives."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from automl_core.data.reading import limits
+from automl_core.data.reading.formats.header import (
+    Record,
+    build_grid,
+    filled,
+    find_header,
+    take_head,
+)
+from automl_core.data.reading.grid import Grid
+from automl_core.data.reading.options import ReadOptions
+from automl_core.errors import AutoMLError
+
+# Where several fit, the earlier wins: commas and spaces also occur inside values.
+_SEPARATORS = "\t;|, "
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_LINE = re.compile(r".+\n?|\n")
+_SAMPLE = 4_000_000  # characters that decide the separator
+
+
+def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
+    separator = options.separator and _NAMED_SEPARATORS.get(options.separator, options.separator)
+    if declared := _SEP_LINE.match(text):
+        separator, text = separator or declared[1], text[declared.end() - 1 :]
+    if separator and (len(separator) > 1 or separator in '"\r\n'):
+        raise AutoMLError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+    if not separator:
+        sample = text[:_SAMPLE]
+        separator = max(_SEPARATORS, key=lambda mark: _fit(sample, mark, options, expected))
+    if separator != " ":  # runs of spaces only align the columns
+        limits.check_shape(cells=text.count(separator))
+    records = _records(text, separator, options.quotes)
+    return build_grid(records, options.header, expected, "line", separator=separator)
+
+
+def _fit(
+    sample: str, separator: str, options: ReadOptions, expected: Collection[str]
+) -> tuple[bool, ...]:
+    """How well a separator explains the first lines. Greater is better."""
+
+    def readable() -> Iterator[Record]:
+        with suppress(AutoMLError):  # the reading proper reports it
+            yield from filled(_records(sample, separator, options.quotes, strict=False))
+
+    head = take_head(readable())
+    if not head:
+        return ()
+    start, named = find_header(head, expected) if options.header else (0, False)
+    width, *others = (len(cells) for _, cells in head[start:])
+    regular = width > 1 and sum(abs(other - width) <= 1 < other for other in others) >= (
+        0.8 * len(others)
+    )
+    exact = regular and others.count(width) >= 0.8 * len(others)
+    return named, regular and separator != " ", exact, width > 1 and separator != " "
+
+
+def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> Iterator[Record]:
+    csv.field_size_limit(limits.CELL_LENGTH)
+    padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
+    pending: list[str] = []  # the lines of the record being read
+
+    def lines() -> Iterator[str]:
+        for match in _LINE.finditer(text):
+            line = match[0]
+            if len(line) > limits.COLUMNS and strict:
+                limits.check_shape(columns=line.count(separator))
+            if separator == " ":
+                line = line.replace("\t", " ").strip() + "\n"
+            elif quotes and '" ' in line:
+                line = padding.sub('"', line)
+            pending.append(line)
+            yield line
+
+    reader = csv.reader(
+        lines(),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if strict and len(pending) > 1 and _are_rows(pending, separator, len(cells)):
+                raise _stray_quote(number)
+            yield number, cells
+            number += len(pending)
+            pending.clear()
+    except csv.Error as error:
+        if "field limit" not in str(error):
+            raise _stray_quote(number) from None
+        raise AutoMLError(
+            f"Line {number} has a cell longer than the limit of {limits.CELL_LENGTH:,} characters. "
+            "Shorten it, or pass --no-quotes if a stray quotation mark opens it."
+        ) from None
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the lines that quotation marks join into one record are each a whole row."""
+    could_be_prose = separator == " " or (width <= 2 and separator != "\t")
+    return not could_be_prose and all(line.count(separator) == width - 1 > 0 for line in lines)
+
+
+def _stray_quote(line: int) -> AutoMLError:
+    return AutoMLError(
+        f"Line {line} has a quotation mark that does not enclose one whole cell, so rows could be "
+        "lost. If quotation marks are ordinary characters in this file, pass --no-quotes. "
+        "Otherwise close the quote, and double any inside it."
+    )

@@ -1,0 +1,140 @@
+"""From NumPy arrays, DataFrames and SciPy sparse matrices to tables."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse as sp
+
+from automl_core.arrays import Matrix
+from automl_core.data.reading.columns.features import apply_recipe, learn_features, name_by_position
+from automl_core.data.reading.columns.numbers import infinity, too_large
+from automl_core.data.reading.grid import Grid, join, spell
+from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.recipe import Recipe
+from automl_core.data.table import Table
+from automl_core.errors import AutoMLError
+from automl_core.records import Notice
+
+
+def from_python(
+    X: Any,
+    recipe: Recipe | None = None,
+    *,
+    needed: Collection[str] | None = None,
+    text: Collection[str] = (),
+    categorical: Collection[str] = (),
+    keep: Collection[str] = (),
+) -> tuple[Table, Recipe, tuple[Notice, ...]]:
+    """A table of X's features, by the rules for files or, given a recipe, as in training.
+
+    An array's columns are named x0, x1 and so on, and none is taken for an identifier. With a
+    recipe only the `needed` columns are read; by default, all its features.
+    """
+    named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+    grid = frame_grid(X) if named else _array_grid(X)
+    if not grid.names:
+        raise AutoMLError("X has no columns. Give it at least one feature.")
+    plain = grid.stored.all() and not (named or grid.is_sparse or text or categorical)
+    if recipe is None:
+        if plain:
+            return (
+                _plain_table(grid),
+                Recipe(dict.fromkeys(grid.names, "numeric"), header=False),
+                (),
+            )
+        options = ReadOptions(
+            text=tuple(text),
+            categorical=tuple(categorical),
+            keep=tuple(keep if named else grid.names),
+        )
+        features = learn_features(grid, options)
+        return features.table, replace(features.recipe, header=named), features.notices
+
+    if not named or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
+        grid = name_by_position(grid, recipe)
+    if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
+        return _plain_table(grid), recipe, ()
+    wanted = recipe.features if needed is None else needed
+    table, notices = apply_recipe(grid, recipe, wanted, ReadOptions())
+    return table, recipe, notices
+
+
+def new_table(X: Any, recipe: Recipe, needed: Collection[str]) -> Table:
+    """Rows to predict, with a warning logged wherever they differ from training."""
+    table, _, notices = from_python(X, recipe, needed=needed)
+    log_notices(notices)
+    return table
+
+
+def log_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        logging.getLogger("automl_core").warning(notice.message)
+
+
+def frame_grid(frame: pd.DataFrame) -> Grid:
+    """A DataFrame's columns. Its index is not one of them."""
+    names = tuple(str(name).strip() for name in frame.columns)
+    dtypes = frame.dtypes.tolist()
+    if any(dtype.kind == "c" for dtype in dtypes):
+        raise AutoMLError("Complex data not supported. Split it into real columns.")
+    stored = np.array([dtype.kind in "iuf" for dtype in dtypes], bool)
+    numeric = frame.iloc[:, stored]
+    if stored.any() and all(_is_sparse(dtype) for dtype in numeric.dtypes):
+        numbers = sp.csc_array(numeric.sparse.to_coo(), dtype=np.float64)
+    else:
+        numbers = numeric.to_numpy(np.float64, na_value=np.nan)
+        # Long identifiers would lose their last digits as floats.
+        integer = np.array([dtype.kind != "f" for dtype in numeric.dtypes], bool)
+        exact = ~(integer & (np.abs(numbers) >= 2**53).any(axis=0))
+        numbers, stored[stored.copy()] = numbers[:, exact], exact
+    strings = tuple(join(_cells(frame.iloc[:, j])) for j in np.flatnonzero(~stored))
+    return Grid(
+        names,
+        np.arange(1, len(frame) + 1),
+        strings,
+        numbers,
+        stored,
+        unit="row",
+        unnamed=frozenset(j for j, name in enumerate(names) if name.startswith("Unnamed: ")),
+        nominal=frozenset(j for j, dtype in enumerate(dtypes) if dtype.name == "category"),
+    )
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0
+
+
+def _cells(column: pd.Series) -> list[str]:
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    gaps = column.isna().tolist()
+    return ["" if gap else spell(cell) for cell, gap in zip(column.tolist(), gaps, strict=True)]
+
+
+def _array_grid(X: Any) -> Grid:
+    values: Matrix = X if sp.issparse(X) or isinstance(X, pd.DataFrame) else np.asarray(X)
+    if values.ndim != 2:
+        raise AutoMLError(
+            f"X must have rows and columns, but its shape is {values.shape}. Reshape your data: "
+            "X.reshape(-1, 1) is one feature, and X.reshape(1, -1) one row."
+        )
+    rows, width = values.shape
+    names = tuple(f"x{j}" for j in range(width))
+    if isinstance(values, pd.DataFrame) or values.dtype.kind not in "biuf":
+        return frame_grid(pd.DataFrame(values).infer_objects().set_axis(names, axis=1))
+    convert = sp.csc_array if sp.issparse(values) else np.asarray
+    numbers = convert(values, dtype=np.float64)
+    return Grid(names, np.arange(1, rows + 1), (), numbers, np.ones(width, bool), unit="row")
+
+
+def _plain_table(grid: Grid) -> Table:
+    """All the columns as numbers, with no look at each."""
+    if too_large(grid.numbers).any():
+        raise infinity(grid, *np.argwhere(too_large(grid.numbers))[0])
+    return Table.build(len(grid), numeric=(grid.names, grid.numbers))

@@ -1,0 +1,1 @@
+"""Many searches: the nested loop, and the processes that run it."""

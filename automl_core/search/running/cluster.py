@@ -1,0 +1,149 @@
+"""Tasks on the workers of a Dask scheduler, through joblib's backend."""
+
+from __future__ import annotations
+
+import logging
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import cloudpickle
+import dask
+from distributed import Client, KilledWorker
+from joblib import Parallel, delayed
+from joblib._dask import DaskDistributedBackend
+
+from automl_core.errors import AutoMLError
+
+if TYPE_CHECKING:
+    from automl_core.search.planning.plan import Plan
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worker
+
+_turn = threading.Lock()  # a worker's threads would only wait for each other inside a timed search
+
+
+def check_cluster(address: str, plan: Plan) -> None:
+    """Refuses a cluster that could not give the result that this machine would."""
+    with _connected(address) as client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise AutoMLError(
+                f"The Dask scheduler at {address} has no workers. Start some with "
+                f"`dask worker {address} --nworkers auto --nthreads 1`."
+            ) from None
+        answers = client.run(_differences, _needs(plan), on_error="return")
+        for worker, answer in sorted(answers.items()):
+            if answer:
+                raise _unfit(f"The Dask worker at {worker}", answer)
+        try:
+            client.run_on_scheduler(_differences, {})  # it too must import this module
+        except ImportError as error:
+            raise _unfit(f"The Dask scheduler at {address}", error) from None
+
+
+def on_cluster(
+    address: str, plan: Plan, work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
+    """`work(item)` for each item, as they finish. A worker fetches `work` and its data once."""
+    needs = _needs(plan)
+    with _connected(address) as client:
+        # Scattered data is lost with the workers that hold it. The scheduler can repeat a task.
+        shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        pool = Parallel(
+            backend=_Backend(client=client),
+            return_as="generator_unordered",
+            batch_size=1,
+            pre_dispatch="all",
+        )
+        try:
+            yield from map(cloudpickle.loads, pool(delayed(_do)(shared, needs, i) for i in items))
+        except BrokenExecutor as error:
+            raise AutoMLError(f"On the cluster at {address}, {error}") from error
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib's own waits for ever on a task that Dask has given up."""
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return 2  # with one, joblib would do the work here
+
+    def submit(self, func: object, callback: Callable[[Future[Any]], None]) -> Future[Any]:
+        future: Future[Any] = super().submit(func, lambda _: None)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Future[Any]) -> Any:
+        outcome = future.exception() or future.result()
+        if isinstance(outcome, KilledWorker):
+            raise BrokenExecutor("one search killed several workers. Give each more memory.")
+        if isinstance(outcome, CancelledError):
+            raise BrokenExecutor("the scheduler went away. Start it again.")
+        return super().retrieve_result_callback(future.result())
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d{1,5}", address):
+        raise AutoMLError(f"--cluster {address!r} is not an address. Write tcp://HOST:PORT.")
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures become messages here
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        try:
+            client = Client(address, timeout=PATIENCE, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise AutoMLError(
+                f"No Dask scheduler answers at {address}. Check the address, or start one there "
+                "with `dask scheduler`."
+            ) from BrokenExecutor(error)
+        try:
+            yield client
+        finally:
+            client.close()
+
+
+def _do(work: bytes, needs: Mapping[str, str], item: object) -> bytes:
+    """Bytes both ways, because only cloudpickle carries the code of a plugin file."""
+    if differences := _differences(needs):
+        raise _unfit("A Dask worker that joined later", differences)
+    with _turn:
+        return bytes(cloudpickle.dumps(cloudpickle.loads(work)(item)))
+
+
+def _needs(plan: Plan) -> dict[str, str]:
+    """The versions of the libraries, and of the plugins that do not travel with a task."""
+    space = plan.space
+    travelling = {*space.models, *space.scorers, *space.strategies} - plan.installed
+    return {name: version for name, version in plan.versions.items() if name not in travelling}
+
+
+def _differences(needs: Mapping[str, str]) -> str:
+    found = ((name, need, _versions().get(name)) for name, need in needs.items())
+    differences = [
+        f"its {name} is {has}, not {need}" if has else f"it lacks {name} ({need})"
+        for name, need, has in found
+        if has != need
+    ]
+    return "; ".join(differences[:3])
+
+
+@cache
+def _versions() -> dict[str, str]:
+    from automl_core.plugin.registry import Registry
+    from automl_core.search.planning.plan import library_versions
+
+    return library_versions() | Registry.load().origins
+
+
+def _unfit(who: str, cause: object) -> AutoMLError:
+    return AutoMLError(
+        f"{who} cannot run this search: {cause}. Install there what is installed here, and "
+        "restart it."
+    )

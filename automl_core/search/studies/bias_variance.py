@@ -1,0 +1,153 @@
+"""Squared error split into bias (with noise) and variance, along one parameter of one model.
+
+Two models are fitted to disjoint halves of a fold's training rows. For a held-out target y and
+their predictions a and b, the mean of (y - a)² and (y - b)² is (y - a)(y - b) + (a - b)²/2. The
+halves are independent, so these terms estimate bias² + noise and variance without bias. Bootstrap
+samples would overlap, and their copies of a row would straddle the inner folds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from optuna.distributions import FloatDistribution, IntDistribution
+
+from automl_core.arrays import Floats, Ints
+from automl_core.data.table import Dataset, Table
+from automl_core.errors import AutoMLError, unknown
+from automl_core.records import CurvePoint
+from automl_core.search.planning.plan import FINAL, Fold, Plan
+from automl_core.search.running.parallel import contained
+from automl_core.search.space import Space, readable
+from automl_core.search.splits import deal, units
+from automl_core.search.studies.learning import FOLDS, MOST_REPEATS, with_curve_folds
+from automl_core.search.tuning.openings import opening
+from automl_core.search.tuning.tune import Tuning
+from automl_core.stats.intervals import Sample
+
+VALUES = 7  # the most that are taken from a searched range
+
+
+@dataclass(frozen=True)
+class Axis:
+    model: str
+    name: str
+    values: tuple[float, ...]
+
+
+Step = tuple[Fold, Axis]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One fold's held-out rows, and the two parts of each one's squared error."""
+
+    step: Step
+    rows: Ints
+    bias: Floats  # (values, rows)
+    variance: Floats  # (values, rows)
+
+
+def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis:
+    """The axis named MODEL.PARAMETER, or else the first axis of the first model that has one."""
+    models = dict.fromkeys(name for name in [*preferred, *space.contenders] if name in space.models)
+    axes = {f"{axis.model}.{axis.name}": axis for name in models for axis in _axes(space, name)}
+    if along is not None and along not in axes:
+        raise unknown("searched parameter", along, axes)
+    if not axes:
+        raise AutoMLError("No model of this run has a parameter to vary. Search with one that has.")
+    return axes[along or next(iter(axes))]
+
+
+def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]]:
+    plan = with_curve_folds(plan, data, int(np.clip(len(plan.folds) // FOLDS, 1, MOST_REPEATS)))
+    folds = [fold for fold in plan.folds if fold != FINAL]
+    if any(units(data.take(rows)) < 2 for fold in folds for rows in halves(plan, data, fold)[:2]):
+        raise AutoMLError(
+            "Too few groups to tell bias from variance: half of a fold's training rows must hold "
+            "2 groups. Add more."
+        )
+    return plan, [(fold, axis) for fold in folds]
+
+
+def halves(plan: Plan, data: Dataset, fold: Fold) -> tuple[Ints, Ints, Ints]:
+    """Two disjoint sets of training rows and the held-out rows, all in whole groups."""
+    train, held_out = plan.split(fold)
+    side = deal(data.take(train), 2, np.random.default_rng(plan.seed(fold)))
+    return train[side == 0], train[side == 1], held_out
+
+
+def split_error(plan: Plan, data: Dataset, step: Step) -> Split:
+    fold, axis = step
+    *trains, held_out = halves(plan, data, fold)
+    test = data.take(held_out)
+    with contained():
+        tunings = (Tuning(data.take(r), plan.space, plan.settings, plan.seed(fold)) for r in trains)
+        a, b = (_outputs(tuning, plan.space, axis, test.table) for tuning in tunings)
+    truth = np.eye(len(data.classes))[test.y] if data.classes else test.y[:, None]
+    scale = 0.5 if len(data.classes) == 2 else 1.0  # as in the Brier score
+    bias, variance = (truth - a) * (truth - b), (a - b) ** 2 / 2
+    return Split(step, held_out, scale * bias.sum(axis=2), scale * variance.sum(axis=2))
+
+
+def split_points(plan: Plan, data: Dataset, splits: Sequence[Split]) -> list[CurvePoint]:
+    """The series "bias" and "variance", and "held_out", which is their sum."""
+    _, axis = splits[0].step
+    bias, variance = np.empty((2, len(axis.values), *plan.assignments.shape))
+    for split in splits:
+        (repeat, _), _ = split.step
+        bias[:, (repeat or 0) - 1, split.rows] = split.bias
+        variance[:, (repeat or 0) - 1, split.rows] = split.variance
+    sample, points = Sample(plan.settings.confidence, data.groups), []
+    metric = "brier" if data.classes else "squared_error"
+    for x, shared, own in zip(axis.values, bias, variance, strict=True):
+        point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
+        points += [
+            point("bias", value=float(shared.mean())),
+            point("variance", value=float(own.mean())),
+            point("held_out", **vars(sample.mean_loss(shared + own))),
+        ]
+    return points
+
+
+def _outputs(tuning: Tuning, space: Space, axis: Axis, table: Table) -> Floats:
+    """(values, rows, outputs). Nothing comes from the run's winner, which saw the held-out rows.
+
+    The model takes every feature where it may, and its other parameters' opening values. Along
+    any other axis, its path's parameter is tuned on the training rows.
+    """
+    selection = min(space.selections, key=lambda selection: selection.scorer is not None)
+    k = tuning.sizes[selection.strategy][-1] if selection.scorer else None
+    start = replace(opening(space, axis.model), **vars(selection), k=k)
+    steps = [replace(start, params={**start.params, axis.name: value}) for value in axis.values]
+    bench, path = tuning.bench, space.path(axis.model)
+    try:
+        if path and path[0] == axis.name:
+            outputs = list(bench.sweep(steps, table))
+        else:
+            steps = [tuning.inner.walk(step).best for step in steps] if path else steps
+            outputs = [bench.predict(bench.fit(step), table) for step in steps]
+    except Exception as error:
+        raise AutoMLError(
+            f"{axis.model} failed on {len(bench.train)} rows: {error!r}. Name another model with "
+            "--along, or add rows."
+        ) from error
+    return np.reshape(outputs, (len(steps), len(table), -1))
+
+
+def _axes(space: Space, model: str) -> Iterator[Axis]:
+    if path := space.path(model):
+        yield Axis(model, *path)
+    for name, d in space.searched(model).items():
+        if isinstance(d, FloatDistribution | IntDistribution) and not d.single():
+            spaced = (np.geomspace if d.log else np.linspace)(d.low, d.high, 2 * VALUES - 1)
+            if isinstance(d, FloatDistribution) and not d.step:
+                values = [readable(value, d) for value in spaced.tolist()]
+            else:
+                step = d.step or 1
+                values = [d.low + step * round((v - d.low) / step) for v in spaced.tolist()]
+            distinct = tuple(dict.fromkeys(values))
+            yield Axis(model, name, distinct if len(distinct) <= VALUES else distinct[::2])

@@ -1,0 +1,68 @@
+"""The whole run again on shuffled labels: what score, and which features, chance alone gives."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.arrays import Targets
+from automl_core.data.table import Dataset
+from automl_core.errors import AutoMLError
+from automl_core.records import Permutation, Workers
+from automl_core.search.planning.plan import FINAL, Plan
+from automl_core.search.running.nested import run_search
+from automl_core.search.running.parallel import spread
+from automl_core.search.splits import Outer
+from automl_core.stats.metrics import METRICS, headline_metric
+from automl_core.stats.panel import Panel
+
+
+def run_permutations(
+    plan: Plan, dataset: Dataset, numbers: Iterable[int], workers: Workers
+) -> Iterator[Permutation]:
+    """Each number gives its own shuffle, whichever others are run."""
+    return spread(_permutation, plan, dataset, list(numbers), workers)
+
+
+def p_value(observed: float, shuffled: Sequence[float], metric: str) -> float:
+    """The share of scores at least as good as the observed one, which counts among them."""
+    sign = METRICS[metric].sign
+    as_good = sum(sign * (score - observed) <= 1e-12 * abs(observed) for score in shuffled)
+    return (as_good + 1) / (len(shuffled) + 1)
+
+
+def shuffled_labels(data: Dataset, rng: np.random.Generator) -> Targets:
+    """Labels with no tie to the features, and the ties within groups intact.
+
+    Where each group has one label, the groups exchange labels. Otherwise groups of one size
+    exchange their sets of labels, and each set is shuffled within its group.
+    """
+    if data.groups is None:
+        return rng.permutation(data.y)
+    _, first, codes, sizes = np.unique(
+        data.groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    if np.array_equal(data.y, data.y[first][codes]):
+        return np.asarray(rng.permutation(data.y[first])[codes])
+    slots = np.lexsort([codes, sizes[codes]])
+    donors = np.lexsort([rng.random(len(data)), rng.permutation(len(sizes))[codes], sizes[codes]])
+    labels = np.empty_like(data.y)
+    labels[slots] = data.y[donors]
+    return labels
+
+
+def _permutation(plan: Plan, dataset: Dataset, number: int) -> Permutation:
+    settings = plan.settings
+    rng = np.random.default_rng([settings.seed, 0, 0, number + 1])
+    dataset = replace(dataset, y=shuffled_labels(dataset, rng))
+    plan = replace(plan, assignments=Outer.parse(settings.outer).assign(dataset, settings.seed))
+    results = [run_search(plan, dataset, fold) for fold in plan.folds if fold != FINAL]
+    panel = Panel.of([r.held_out for r in results if r.held_out], dataset.classes, settings)
+    metric = headline_metric(settings.metric, dataset.task)
+    estimate = METRICS[metric].estimate(panel)
+    if estimate is None:
+        raise AutoMLError(f"The held-out rows are too few to define {metric}. Use more folds.")
+    chosen = Counter(feature for result in results for feature in result.features)
+    frequencies = {feature: count / len(results) for feature, count in chosen.items()}
+    return Permutation(number, estimate.value, frequencies)

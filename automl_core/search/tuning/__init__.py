@@ -1,0 +1,1 @@
+"""One search, on training rows alone."""

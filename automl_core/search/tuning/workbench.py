@@ -1,0 +1,135 @@
+"""All learning happens here, on one set of training rows. Other rows come in without labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints, Matrix
+from automl_core.data.encoding import Columns, Encoder, Input
+from automl_core.data.table import Dataset, Table
+from automl_core.plugin import calls
+from automl_core.plugin.calls import NO_FEATURES
+from automl_core.plugin.contracts import Score, TrainingRows
+from automl_core.records import Candidate, Settings
+from automl_core.search.predictor import Member, widen
+from automl_core.search.space import Space
+from automl_core.search.splits import cross_validation
+from automl_core.search.tuning.cache import Cache
+
+
+class Workbench:
+    """Encodes, scores and selects once, however many candidates ask for the same thing."""
+
+    def __init__(
+        self, train: Dataset, space: Space, settings: Settings, seed: int, cache: Cache
+    ) -> None:
+        self.train = train
+        self._space, self._settings, self._seed, self._cache = space, settings, seed, cache
+        self._encoders: dict[Input, Encoder] = {}
+        self._scores: dict[str, Score] = {}
+        self._subsets: dict[tuple[str, str | None, int | None], Ints] = {}
+        self._name = object()  # keys that held `self` would keep the cache alive in a cycle
+        # Estimators see the classes that these rows have, numbered without gaps.
+        self._present, y = NO_FEATURES, train.y.copy()
+        if train.classes:
+            self._present, y = np.unique(train.y, return_inverse=True)
+        self._y = calls.read_only(y)
+
+    def fit(self, candidate: Candidate) -> Member:
+        encoder, columns, estimator = self._prepare(candidate)
+        if estimator is not None:
+            estimator.fit(self._matrix(self.train.table, encoder, columns), self._y)
+        return Member(candidate.model, candidate.params, encoder, columns, self._present, estimator)
+
+    def predict(self, member: Member, table: Table) -> Floats:
+        """As `member.output`, with the table's matrix cached."""
+        X = self._matrix(table, member.encoder, member.columns)
+        return member.output_for(X, len(self.train.classes))
+
+    def sweep(self, steps: list[Candidate], table: Table) -> Iterator[Floats]:
+        """Predictions for candidates that differ only in the value of their model's path."""
+        encoder, columns, estimator = self._prepare(steps[0])
+        path = self._space.models[steps[0].model].path
+        if len(steps) == 1 or path is None or not hasattr(estimator, "predict_path"):
+            yield from (self.predict(self.fit(step), table) for step in steps)
+            return
+        values: Any = tuple(step.params[path.name] for step in steps)
+        X, X_new = (self._matrix(rows, encoder, columns) for rows in (self.train.table, table))
+        for output in calls.predict_path(estimator, X, self._y, X_new, values, len(self._present)):
+            yield widen(output, self._present, len(self.train.classes))
+
+    @cached_property
+    def feature_count(self) -> int:
+        return len(self._encoder("values").features)
+
+    def _prepare(self, candidate: Candidate) -> tuple[Encoder, Ints, Any]:
+        """The encoder, its chosen columns, and an estimator unless there is only one class."""
+        model = self._space.models[candidate.model]
+        encoder = self._encoder(model.input)
+        columns = encoder.columns_of(self._subset(candidate))
+        if len(self._present) == 1:
+            return encoder, columns, None
+        described = Columns(encoder.columns.names[columns], encoder.columns.levels[columns])
+        task, params = self.train.task, candidate.params
+        return encoder, columns, calls.new_estimator(model, task, params, described, self._seed)
+
+    def _encoder(self, input: Input) -> Encoder:
+        if input not in self._encoders:
+            self._encoders[input] = Encoder.fit(self.train.table, input, self._settings.stop_words)
+        return self._encoders[input]
+
+    def _matrix(self, table: Table, encoder: Encoder, columns: Ints | None = None) -> Matrix:
+        if columns is not None and not len(columns):
+            return np.empty((len(table), 0))
+        key = (self._name, table, encoder.input)
+        whole = self._cache.get(key, lambda: calls.read_only(encoder.transform(table)))
+        if columns is None or len(columns) == whole.shape[1]:
+            return whole
+        return calls.read_only(whole[:, columns])
+
+    def _subset(self, candidate: Candidate) -> Ints:
+        """Positions among the features that these rows know."""
+        if candidate.strategy is None:
+            return NO_FEATURES
+        key = (candidate.strategy, candidate.scorer, candidate.k)
+        if key not in self._subsets:
+            self._subsets[key] = self._select(*key)
+        return self._subsets[key]
+
+    def _select(self, strategy: str, scorer: str | None, k: int | None) -> Ints:
+        """The strategy chooses among the free features, and the kept ones are always given."""
+        columns = self.train.table.layout.columns if self._settings.keep else ()
+        kept = np.array([columns.index(name) for name in self._settings.keep], dtype=np.intp)
+        free = np.delete(np.arange(self.feature_count), kept)
+        if not len(free):
+            return kept
+
+        def score(candidates: Ints, given: Ints = NO_FEATURES) -> Floats:
+            if scorer is None:
+                return np.zeros(len(candidates))
+            known = np.concatenate([kept, free[np.asarray(given, dtype=np.intp)]])
+            return self._score(scorer)(free[np.asarray(candidates, dtype=np.intp)], known)
+
+        size = len(free) if k is None else min(k - len(kept), len(free))
+        chosen = calls.subset_of_size(self._space.strategies[strategy], score, len(free), size)
+        return np.concatenate([kept, free[chosen]])
+
+    def _score(self, name: str) -> Score:
+        if name not in self._scores:
+            scorer, train = self._space.scorers[name], self.train
+            encoder = self._encoder(scorer.input)
+            rows = TrainingRows(
+                X=self._matrix(train.table, encoder),
+                y=calls.read_only(train.y.copy()),
+                classes=train.classes,
+                groups=None if train.groups is None else calls.read_only(train.groups.copy()),
+                columns=Columns(encoder.columns.names.copy(), encoder.columns.levels.copy()),
+                options=self._space.options(name),
+                folds=partial(cross_validation, train, self._settings.inner or 5, self._seed),
+            )
+            self._scores[name] = calls.feature_scores(scorer, rows, encoder)
+        return self._scores[name]
