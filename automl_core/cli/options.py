@@ -29,7 +29,7 @@ def limit(page: int) -> Callable[[F], F]:
     return click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=text)
 
 
-class Share(click.ParamType[float]):
+class Share(click.ParamType):  # type: ignore[type-arg]  # generic only in the newest click
     """A number strictly between 0 and 1. Unlike `click.FloatRange`, it refuses NaN."""
 
     name = "share"
