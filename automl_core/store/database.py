@@ -5,13 +5,13 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from automl_core.errors import AutoMLError, missing_extra
@@ -90,10 +90,28 @@ def open_database(location: str | PathLike[str], *, create: bool = False) -> Dat
     if revision is None and not create:
         raise _no_runs(database.name)
     if revision != REVISION:
-        from automl_core.store.migrate import upgrade
-
-        upgrade(database, revision)
+        _upgrade(database, revision)
     return database
+
+
+def _upgrade(database: Database, revision: str | None) -> None:
+    """Run the migrations that follow `revision`, all in one transaction."""
+    from automl_core.store import migrate
+
+    if revision is not None and revision not in migrate.known_revisions():
+        raise DatabaseError(
+            f"{database.name} was written by a newer release (schema {revision}), and was left "
+            "untouched. Upgrade automl-core, or name another database with --db."
+        )
+    engine = database.engine.execution_options()  # a copy, with listeners of its own
+    if engine.dialect.name == "sqlite":
+        # SQLite alters a table by copying and dropping it, and the drop would cascade.
+        event.listen(
+            engine, "engine_connect", lambda c: c.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        )
+    # Alembic reads the revision again under the write lock, so only one starter does the work.
+    with replace(database, engine=engine).writing() as connection:
+        migrate.upgrade(connection)
 
 
 def _parse(location: str) -> URL:
@@ -129,7 +147,7 @@ def _sqlite(given: Path, create: bool) -> Database:
         # for "rw" so that they can undo a killed writer's transaction; SQLite settles for
         # reading when the file is protected.
         address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
-        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
+        connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA trusted_schema = OFF")
         return connection
