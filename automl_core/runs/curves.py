@@ -1,12 +1,13 @@
 """Curves for a stored run. They replace its earlier ones of the same kind."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from automl_core.records import CurvePoint
 from automl_core.runs.execute import Progress
 from automl_core.runs.job import Job
-from automl_core.search.running.parallel import spread
+from automl_core.search.running.parallel import map_unordered
 from automl_core.search.studies.bias_variance import (
     find_axis,
     plan_splits,
@@ -19,6 +20,7 @@ from automl_core.store.models import replace_curves
 from automl_core.store.runs import Run, find_run
 from automl_core.store.trials import final_winners
 
+Step = TypeVar("Step")
 Result = TypeVar("Result")
 
 
@@ -26,7 +28,7 @@ def add_learning_curves(
     database: Database, run: Run, job: Job, progress: Progress
 ) -> list[CurvePoint]:
     plan, steps = plan_learning(job.plan, job.dataset)
-    results = _gather(spread(measure, plan, job.dataset, steps, job.workers), len(steps), progress)
+    results = _gather(partial(measure, plan, job.dataset), steps, job, progress)
     return _store(database, run, learning_points(plan, job.dataset, results))
 
 
@@ -37,17 +39,19 @@ def add_bias_variance(
     with database.reading() as connection:
         winners = [winner.candidate.model for winner in final_winners(connection, run.id)]
     plan, steps = plan_splits(job.plan, job.dataset, find_axis(job.plan.space, along, winners))
-    splits = spread(split_error, plan, job.dataset, steps, job.workers)
-    points = split_points(plan, job.dataset, _gather(splits, len(steps), progress))
+    splits = _gather(partial(split_error, plan, job.dataset), steps, job, progress)
+    points = split_points(plan, job.dataset, splits)
     return _store(database, run, points)
 
 
-def _gather(results: Iterable[Result], total: int, progress: Progress) -> list[Result]:
+def _gather(
+    work: Callable[[Step], Result], steps: Sequence[Step], job: Job, progress: Progress
+) -> list[Result]:
     gathered: list[Result] = []
-    progress(0, total)
-    for result in results:
+    progress(0, len(steps))
+    for result in map_unordered(work, steps, job.workers, job.plan.worker_versions):
         gathered.append(result)
-        progress(len(gathered), total)
+        progress(len(gathered), len(steps))
     return gathered
 
 

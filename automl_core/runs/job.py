@@ -38,7 +38,7 @@ def job_from_dataset(
     dataset: Dataset, recipe: Recipe, plan: Plan, workers: Workers, notices: Sequence[Notice] = ()
 ) -> Job:
     """A job on data in memory."""
-    check_workers(plan, workers)
+    check_workers(workers, plan.worker_versions)
     counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
     setup = Setup(
         data_path=None,

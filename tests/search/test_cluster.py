@@ -6,16 +6,14 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
-from automl_core.plugin.registry import Registry
-from automl_core.records import Settings, Workers
-from automl_core.search.planning.plan import make_plan
+from automl_core.records import Workers
 from automl_core.search.running import parallel
 from cli.tables import LINEAR, SEARCH, write_table
 
@@ -95,12 +93,8 @@ def impatient(monkeypatch):
     monkeypatch.setattr("automl_core.search.running.cluster.PATIENCE", 2)
 
 
-@pytest.fixture
-def planned():
-    values = np.random.default_rng(0).normal(size=(2000, 100))
-    table = Table.build(2000, numeric=([f"x{j}" for j in range(100)], values))
-    dataset = Dataset(table, np.arange(2000) % 2, ("no", "yes"))
-    return make_plan(dataset, Settings(models=("gaussian_nb",)), Registry.load()), dataset
+def on_cluster(cluster, work, items=(1,), versions=()):
+    return parallel.map_unordered(work, items, Workers(cluster=cluster.address), dict(versions))
 
 
 def result(automl, *search):
@@ -156,14 +150,11 @@ def test_a_worker_without_an_installed_plugin_is_named(automl, cluster, tmp_path
     assert min(cluster.client.nthreads()) in said
 
 
-def test_a_worker_with_another_version_takes_no_task(cluster, planned):
-    plan, dataset = planned
-    plan.versions["numpy"] = "1.0"
-    workers = Workers(cluster=cluster.address)
+def test_a_worker_with_another_version_takes_no_task(cluster):
     with pytest.raises(AutoMLError, match=f"its numpy is {np.__version__}, not 1.0"):
-        parallel.check_workers(plan, workers)
+        parallel.check_workers(Workers(cluster=cluster.address), {"numpy": "1.0"})
     with pytest.raises(AutoMLError, match="joined later"):
-        list(parallel.spread(lambda *_: None, plan, dataset, [1], workers))
+        list(on_cluster(cluster, str, versions={"numpy": "1.0"}))
 
 
 def test_the_result_is_the_local_one(automl, cluster):
@@ -171,8 +162,10 @@ def test_the_result_is_the_local_one(automl, cluster):
     assert result(automl, *LINEAR, "--cluster", cluster.address) == result(automl, *LINEAR)
 
 
-def test_data_travels_once_and_results_come_as_they_finish(cluster, planned, tmp_path):
-    def task(plan, dataset, item):
+def test_data_travels_once_and_results_come_as_they_finish(cluster, tmp_path):
+    data = np.random.default_rng(0).normal(size=(2000, 100))
+
+    def task(data, item):
         (tmp_path / f"worker-{os.getpid()}").touch()
         while item == 19 and not (tmp_path / "seen").exists():
             time.sleep(0.05)
@@ -184,12 +177,12 @@ def test_data_travels_once_and_results_come_as_they_finish(cluster, planned, tmp
         return sum(transfer["total"] for log in logs.values() for transfer in log)
 
     before = received()
-    results = parallel.spread(task, *planned, range(20), Workers(cluster=cluster.address))
+    results = on_cluster(cluster, partial(task, data), range(20))
     first = next(results)
     (tmp_path / "seen").touch()
     assert sorted([first, *results]) == list(range(20))
     assert len(list(tmp_path.glob("worker-*"))) == 2
-    assert (received() - before) // planned[1].table.dense.nbytes == 1  # from the other worker
+    assert (received() - before) // data.nbytes == 1  # from the other worker
 
 
 def test_a_plugin_file_travels_and_a_killed_worker_costs_only_time(automl, cluster, tmp_path):
@@ -205,16 +198,15 @@ def test_a_plugin_file_travels_and_a_killed_worker_costs_only_time(automl, clust
     assert here.stdout == there.stdout
 
 
-def test_a_task_that_dask_gives_up_ends_the_run(cluster, planned):
+def test_a_task_that_dask_gives_up_ends_the_run(cluster):
     cluster.client.run_on_scheduler(
         lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
     )
-    workers = Workers(cluster=cluster.address)
     with pytest.raises(AutoMLError, match="killed several workers"):
-        list(parallel.spread(lambda *_: os._exit(1), *planned, [1], workers))
+        list(on_cluster(cluster, os._exit))
 
 
-def test_a_lost_scheduler_ends_the_run(cluster, planned):
+def test_a_lost_scheduler_ends_the_run(cluster):
     """It takes the module's cluster with it, so it is the last to use it."""
     pid = cluster.scheduler.pid
 
@@ -222,4 +214,4 @@ def test_a_lost_scheduler_ends_the_run(cluster, planned):
         os.kill(pid, 9)
 
     with pytest.raises(AutoMLError, match="the scheduler went away"):
-        list(parallel.spread(task, *planned, [1], Workers(cluster=cluster.address)))
+        list(on_cluster(cluster, task))

@@ -1,4 +1,4 @@
-"""Workers on this machine's other cores. Their tasks here need no plan and no dataset."""
+"""Workers on this machine's other cores."""
 
 import multiprocessing
 import os
@@ -20,7 +20,7 @@ from automl_core.search.running import parallel
 
 
 def on_two_cores(task, items=(1, 2)):
-    return parallel.spread(lambda plan, dataset, item: task(item), None, None, items, Workers(2))
+    return parallel.map_unordered(task, items, Workers(2), {})
 
 
 def test_a_search_uses_one_thread_even_if_its_parent_has_used_more():
@@ -31,7 +31,7 @@ def test_a_search_uses_one_thread_even_if_its_parent_has_used_more():
         return {pool["num_threads"] for pool in threadpool_info()}
 
     def search(_):
-        with parallel.contained():
+        with parallel.single_threaded():
             return threads()
 
     with threadpool_limits(2):
@@ -73,7 +73,7 @@ def test_local_workers_also_start_inside_a_joblib_worker():
 
 def test_threads_keep_their_own_warnings():
     def search(name):
-        with parallel.contained() as notices:
+        with parallel.single_threaded() as notices:
             warnings.warn(name, stacklevel=1)
             bystander = threading.Thread(target=warnings.warn, args=["another thread's"])
             bystander.start()

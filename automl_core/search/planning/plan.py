@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import math
-import platform
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.metadata import version
 from time import perf_counter
 from typing import TypeAlias
 
@@ -18,13 +15,14 @@ from joblib import effective_n_jobs
 from automl_core.arrays import Ints
 from automl_core.data.table import Dataset, name_key
 from automl_core.errors import AutoMLError, listed, unknown
-from automl_core.plugin.registry import DISTRIBUTION, Registry
+from automl_core.plugin.registry import Registry
 from automl_core.records import Notice, Settings, Workers
 from automl_core.search.planning.defaults import budget, shape_of
-from automl_core.search.running.parallel import contained
+from automl_core.search.running.parallel import single_threaded
 from automl_core.search.space import Space
 from automl_core.search.splits import Outer, feasible_folds, units
 from automl_core.search.tuning.tune import tune
+from automl_core.search.versions import library_versions
 from automl_core.stats.metrics import METRICS
 
 Fold: TypeAlias = tuple[int | None, int | None]
@@ -34,7 +32,6 @@ FEWEST_ROWS = 10
 FEWEST_GROUPS = 4
 MOST_TRIALS = 10_000
 MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a pilot measured
-LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "scikit-learn", "optuna", "pluggy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +49,13 @@ class Plan:
         """The (repeat, fold) of every search."""
         counts = self.assignments.max(axis=1, initial=0).tolist()
         return [*((r + 1, f + 1) for r, count in enumerate(counts) for f in range(count)), FINAL]
+
+    @property
+    def worker_versions(self) -> dict[str, str]:
+        """The versions of the libraries, and of the plugins that do not travel with a task."""
+        space = self.space
+        travelling = {*space.models, *space.scorers, *space.strategies} - self.installed
+        return {name: version for name, version in self.versions.items() if name not in travelling}
 
     def split(self, fold: Fold) -> tuple[Ints, Ints]:
         """A search's training and held-out rows."""
@@ -263,7 +267,7 @@ def _timed(plan: Plan, data: Dataset, asked: Settings, jobs: int) -> Plan:
     assert asked.time_limit is not None
     fewest = max(len(plan.space.contenders), 1)
     start = perf_counter()
-    with contained():
+    with single_threaded():
         tune(data, plan.space, replace(plan.settings, trials=2 * fewest), plan.seed(FINAL))
     pilot = perf_counter() - start
     per_trial = pilot / (2 * fewest) * math.ceil(len(plan.folds) / jobs)
@@ -274,8 +278,3 @@ def _timed(plan: Plan, data: Dataset, asked: Settings, jobs: int) -> Plan:
         message += " Even that will take longer: use a smaller --outer or fewer models."
     notices = (*plan.notices, Notice("time_limit", message))
     return replace(plan, settings=replace(plan.settings, trials=trials), notices=notices)
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}

@@ -1,4 +1,4 @@
-"""Tasks on the workers of a Dask scheduler, through joblib's backend."""
+"""Tasks on the workers of a Dask scheduler."""
 
 from __future__ import annotations
 
@@ -6,21 +6,19 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 import dask
-from distributed import Client, KilledWorker
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, as_completed
+from distributed.comm.core import CommClosedError
 
 from automl_core.errors import AutoMLError
-
-if TYPE_CHECKING:
-    from automl_core.search.planning.plan import Plan
+from automl_core.plugin.registry import Registry
+from automl_core.search.versions import library_versions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,7 +28,7 @@ PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worke
 _turn = threading.Lock()  # a worker's threads would only wait for each other inside a timed search
 
 
-def check_cluster(address: str, plan: Plan) -> None:
+def check_cluster(address: str, needs: Mapping[str, str]) -> None:
     """Refuses a cluster that could not give the result that this machine would."""
     with _connected(address) as client:
         try:
@@ -40,7 +38,7 @@ def check_cluster(address: str, plan: Plan) -> None:
                 f"The Dask scheduler at {address} has no workers. Start some with "
                 f"`dask worker {address} --nworkers auto --nthreads 1`."
             ) from None
-        answers = client.run(_differences, _needs(plan), on_error="return")
+        answers = client.run(_differences, dict(needs), on_error="return")
         for worker, answer in sorted(answers.items()):
             if answer:
                 raise _unfit(f"The Dask worker at {worker}", answer)
@@ -51,43 +49,26 @@ def check_cluster(address: str, plan: Plan) -> None:
 
 
 def on_cluster(
-    address: str, plan: Plan, work: Callable[[Item], Result], items: Sequence[Item]
+    address: str, needs: Mapping[str, str], work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
     """`work(item)` for each item, as they finish. A worker fetches `work` and its data once."""
-    needs = _needs(plan)
     with _connected(address) as client:
         # Scattered data is lost with the workers that hold it. The scheduler can repeat a task.
         shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
-        pool = Parallel(
-            backend=_Backend(client=client),
-            return_as="generator_unordered",
-            batch_size=1,
-            pre_dispatch="all",
-        )
         try:
-            yield from map(cloudpickle.loads, pool(delayed(_do)(shared, needs, i) for i in items))
-        except BrokenExecutor as error:
-            raise AutoMLError(f"On the cluster at {address}, {error}") from error
-
-
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's own waits for ever on a task that Dask has given up."""
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return 2  # with one, joblib would do the work here
-
-    def submit(self, func: object, callback: Callable[[Future[Any]], None]) -> Future[Any]:
-        future: Future[Any] = super().submit(func, lambda _: None)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Future[Any]) -> Any:
-        outcome = future.exception() or future.result()
-        if isinstance(outcome, KilledWorker):
-            raise BrokenExecutor("one search killed several workers. Give each more memory.")
-        if isinstance(outcome, CancelledError):
-            raise BrokenExecutor("the scheduler went away. Start it again.")
-        return super().retrieve_result_callback(future.result())
+            # Dask would look inside an item that is a tuple or a list, so items travel as bytes.
+            tasks = [
+                client.submit(_do, shared, dict(needs), cloudpickle.dumps(item), pure=False)
+                for item in items
+            ]
+            for task in as_completed(tasks, loop=client.loop):
+                yield cloudpickle.loads(task.result())
+        except KilledWorker:
+            cause = "one search killed several workers. Give each more memory."
+            raise AutoMLError(f"On the cluster at {address}, {cause}") from BrokenExecutor()
+        except (CancelledError, CommClosedError):
+            cause = "the scheduler went away. Start it again."
+            raise AutoMLError(f"On the cluster at {address}, {cause}") from BrokenExecutor()
 
 
 @contextmanager
@@ -109,19 +90,12 @@ def _connected(address: str) -> Iterator[Any]:
             client.close()
 
 
-def _do(work: bytes, needs: Mapping[str, str], item: object) -> bytes:
+def _do(work: bytes, needs: Mapping[str, str], item: bytes) -> bytes:
     """Bytes both ways, because only cloudpickle carries the code of a plugin file."""
     if differences := _differences(needs):
         raise _unfit("A Dask worker that joined later", differences)
     with _turn:
-        return bytes(cloudpickle.dumps(cloudpickle.loads(work)(item)))
-
-
-def _needs(plan: Plan) -> dict[str, str]:
-    """The versions of the libraries, and of the plugins that do not travel with a task."""
-    space = plan.space
-    travelling = {*space.models, *space.scorers, *space.strategies} - plan.installed
-    return {name: version for name, version in plan.versions.items() if name not in travelling}
+        return bytes(cloudpickle.dumps(cloudpickle.loads(work)(cloudpickle.loads(item))))
 
 
 def _differences(needs: Mapping[str, str]) -> str:
@@ -136,9 +110,6 @@ def _differences(needs: Mapping[str, str]) -> str:
 
 @cache
 def _versions() -> dict[str, str]:
-    from automl_core.plugin.registry import Registry
-    from automl_core.search.planning.plan import library_versions
-
     return library_versions() | Registry.load().origins
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -16,7 +17,7 @@ from automl_core.records import HeldOut, SearchResult, Trial, Workers
 from automl_core.search.planning.plan import FINAL, Fold, Plan
 from automl_core.search.predictor import Member, Predictor
 from automl_core.search.running.final import describe
-from automl_core.search.running.parallel import contained, spread
+from automl_core.search.running.parallel import map_unordered, single_threaded
 from automl_core.search.tuning import choice
 from automl_core.search.tuning.tune import Tuning, tune
 from automl_core.stats.decision import choose_weights, decide, threshold
@@ -28,12 +29,12 @@ def run_searches(
 ) -> Iterator[SearchResult]:
     """The searches that are not yet `done`, as they finish. The final one, the longest, leads."""
     folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
-    return spread(run_search, plan, dataset, folds, workers)
+    return map_unordered(partial(run_search, plan, dataset), folds, workers, plan.worker_versions)
 
 
 def run_search(plan: Plan, dataset: Dataset, fold: Fold) -> SearchResult:
     start = perf_counter()
-    with contained() as notices:
+    with single_threaded() as notices:
         result = _search(plan, dataset, fold)
     return replace(result, notices=tuple(notices), seconds=perf_counter() - start)
 

@@ -9,36 +9,32 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import islice
 from multiprocessing import current_process, get_context
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from joblib import effective_n_jobs, parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.process import LokyProcess
 from threadpoolctl import ThreadpoolController
 
-from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError, missing_extra
 from automl_core.records import Notice, Workers
-
-if TYPE_CHECKING:
-    from automl_core.search.planning.plan import Plan
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _turn = threading.RLock()  # warning filters and thread limits belong to the whole process
-_work: Callable[[Any], Any]  # in a worker, the task with its plan and dataset
+_work: Callable[[Any], Any]  # in a worker, the function with the data that it holds
 
 
-def check_workers(plan: Plan, workers: Workers) -> None:
-    """Refuses workers that could not run this plan."""
+def check_workers(workers: Workers, versions: Mapping[str, str]) -> None:
+    """Refuses workers that could not run a task which needs these versions."""
     if workers.jobs == 0:
         raise AutoMLError("--jobs must be a number of processes, or -1 for every core.")
     if workers.cluster is not None:
@@ -46,28 +42,30 @@ def check_workers(plan: Plan, workers: Workers) -> None:
             raise missing_extra("--cluster", "cluster")
         from automl_core.search.running.cluster import check_cluster
 
-        check_cluster(workers.cluster, plan)
+        check_cluster(workers.cluster, versions)
 
 
-def spread(
-    task: Callable[[Plan, Dataset, Item], Result],
-    plan: Plan,
-    dataset: Dataset,
+def map_unordered(
+    work: Callable[[Item], Result],
     items: Sequence[Item],
     workers: Workers,
+    versions: Mapping[str, str],
 ) -> Iterator[Result]:
-    """`task(plan, dataset, item)` for each item, in the order in which they finish."""
-    work = partial(task, plan, dataset)
+    """`work(item)` for each item, in the order in which they finish.
+
+    Each worker receives `work` once, so bind large data to it and keep the items small. A worker
+    on another machine must have the `versions` of libraries and plugins.
+    """
     if workers.cluster is not None:
         from automl_core.search.running.cluster import on_cluster
 
-        return on_cluster(workers.cluster, plan, work, items)
+        return on_cluster(workers.cluster, versions, work, items)
     jobs = min(effective_n_jobs(workers.jobs), len(items))
     return _on_cores(jobs, work, items) if jobs > 1 else map(work, items)
 
 
 @contextmanager
-def contained() -> Iterator[list[Notice]]:
+def single_threaded() -> Iterator[list[Notice]]:
     """One thread, so that sums round alike everywhere; and warnings as data, filled in on exit.
 
     Threads of one process take turns in it.

@@ -20,7 +20,7 @@ from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError, unknown
 from automl_core.records import CurvePoint
 from automl_core.search.planning.plan import FINAL, Fold, Plan
-from automl_core.search.running.parallel import contained
+from automl_core.search.running.parallel import single_threaded
 from automl_core.search.space import Space, readable
 from automl_core.search.splits import deal, units
 from automl_core.search.studies.learning import FOLDS, MOST_REPEATS, with_curve_folds
@@ -84,7 +84,7 @@ def split_error(plan: Plan, data: Dataset, step: Step) -> Split:
     fold, axis = step
     *trains, held_out = halves(plan, data, fold)
     test = data.take(held_out)
-    with contained():
+    with single_threaded():
         tunings = (Tuning(data.take(r), plan.space, plan.settings, plan.seed(fold)) for r in trains)
         a, b = (_outputs(tuning, plan.space, axis, test.table) for tuning in tunings)
     truth = np.eye(len(data.classes))[test.y] if data.classes else test.y[:, None]

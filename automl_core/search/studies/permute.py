@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from automl_core.errors import AutoMLError
 from automl_core.records import Permutation, Workers
 from automl_core.search.planning.plan import FINAL, Plan
 from automl_core.search.running.nested import run_search
-from automl_core.search.running.parallel import spread
+from automl_core.search.running.parallel import map_unordered
 from automl_core.search.splits import Outer
 from automl_core.stats.metrics import METRICS, headline_metric
 from automl_core.stats.panel import Panel
@@ -22,7 +23,8 @@ def run_permutations(
     plan: Plan, dataset: Dataset, numbers: Iterable[int], workers: Workers
 ) -> Iterator[Permutation]:
     """Each number gives its own shuffle, whichever others are run."""
-    return spread(_permutation, plan, dataset, list(numbers), workers)
+    work = partial(_permutation, plan, dataset)
+    return map_unordered(work, list(numbers), workers, plan.worker_versions)
 
 
 def p_value(observed: float, shuffled: Sequence[float], metric: str) -> float:
