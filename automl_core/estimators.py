@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import asdict
 from numbers import Integral
 from os import PathLike
@@ -17,7 +18,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.data.reading.checks import check
-from automl_core.data.reading.frames import from_python, log_notices, new_table
+from automl_core.data.reading.columns.levels import match_levels
+from automl_core.data.reading.frames import as_pandas, from_python, in_days, log_notices, new_table
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -30,6 +32,8 @@ from automl_core.store.database import open_database
 from automl_core.store.summary import Choice
 
 Names = str | Iterable[str] | None
+
+_NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 
 
 class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
@@ -85,29 +89,35 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Estimates the error by nested cross-validation, then searches and fits on all rows.
 
-        X is an array, a DataFrame or a sparse matrix. Rows that share a value of `groups` stay
-        on one side of every split.
+        X is an array, any library's data frame or a sparse matrix. Rows that share a value of
+        `groups` stay on one side of every split. A fit that raises changes nothing.
         """
+        fitted = copy(self)
+        fitted._fit(as_pandas(X), y, groups)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> None:
         target = str(getattr(y, "name", None) or "y")
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
+        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         y = _complete(y, "y")
         check_consistent_length(X, y, groups)
         table, recipe, notices = from_python(
             X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
         )
         codes = None if groups is None else _numbered(_complete(groups, "groups"))[1]
-        dataset = Dataset(table, *self._target(y), codes, target)
+        dataset = Dataset(table, *self._target(y, declared), codes, target)
 
         workers = Workers(1 if self.n_jobs is None else self.n_jobs)
         plugins = self.plugins if isinstance(self.plugins, list | tuple) else [self.plugins]
         registry = Registry.load(plugin for plugin in plugins if plugin is not None)
-        plan = make_plan(dataset, self._settings(), registry, workers)
+        plan = make_plan(dataset, self._settings(dataset.classes), registry, workers)
         job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)))
         database = None if self.db is None else open_database(self.db, create=True)
         self._recipe = recipe
         self._keep_results(run_job(job, database))
-        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_predictor")
@@ -117,11 +127,18 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
-    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
-        """The engine's y, and its classes."""
+    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
+        """The engine's y, and its classes. `declared`: y came as categories."""
         raise NotImplementedError
 
-    def _settings(self) -> Settings:
+    def _positive(self, labels: tuple[str, ...]) -> str:
+        """The engine's name for the positive class, where 1, 1.0 and True are one."""
+        typed = str(self.positive)
+        if labels and len(equal := np.flatnonzero(pd.Series(self.classes_) == self.positive)):
+            return labels[int(self._codes[equal[0]])]
+        return match_levels([typed], labels)[typed] or typed
+
+    def _settings(self, labels: tuple[str, ...]) -> Settings:
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -136,7 +153,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
             keep=_names(self.keep),
             stop_words=_names(self.stop_words),
             metric=self.metric,
-            positive=None if self.positive is None else str(self.positive),
+            positive=None if self.positive is None else self._positive(labels),
             trials=_plain(self.trials),
             time_limit=_plain(self.time_limit),
             outer=str(self.outer),
@@ -167,6 +184,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
     def _answers(self, X: Any) -> tuple[Targets, Any]:
         """A DataFrame's columns are matched by name, and an array's by position."""
         check_is_fitted(self)
+        X = as_pandas(X)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
         table = new_table(X, self._recipe, self._predictor.needed)
         predicted, probabilities = self._predictor.predict(table)
@@ -196,10 +214,14 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):  # type: ignore[misc]
         """(rows, classes) probabilities, in the order of `classes_`."""
         return np.asarray(self._answers(X)[1][:, self._codes])
 
-    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
-        check_classification_targets(y)
-        self.classes_, positions = np.unique(y, return_inverse=True)
+    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
+        if y.dtype.kind == "f" and not declared:
+            check_classification_targets(y)  # refuses a regression's values
+        positions, classes = pd.factorize(y, sort=True)  # it can sort numbers among words
+        self.classes_ = classes.astype(y.dtype)
         labels, self._codes = _numbered(self.classes_)
+        if len(labels) < len(classes):
+            raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
         return self._codes[positions], labels
 
 
@@ -207,13 +229,18 @@ class AutoRegressor(RegressorMixin, _AutoEstimator):  # type: ignore[misc]
     """Searches for a regression model, and estimates its error on new rows.
 
     It has the options and results of `AutoClassifier`. Its headline is `estimates_["rmse"]`.
+    Durations are learned and predicted in days, and dates in days since 1970-01-01.
     """
 
     def predict(self, X: Any) -> Floats:
         return self._answers(X)[0]
 
-    def _target(self, y: Targets) -> tuple[Targets, tuple[str, ...]]:
-        return np.asarray(y, dtype=float), ()
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the predictions."""
+        return float(super().score(X, in_days(_complete(y, "y")), sample_weight))
+
+    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
+        return np.asarray(in_days(y), dtype=float), ()
 
 
 def _names(names: Names) -> tuple[str, ...]:
@@ -228,6 +255,8 @@ def _plain(value: Any) -> Any:
 def _complete(values: Any, name: str) -> Targets:
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
     array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
+    if array.dtype == object and pd.api.types.infer_dtype(array, skipna=False) in _NUMBERS:
+        array = np.array(array.tolist())
     if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
         raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
     return array

@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse as sp
 from sklearn.base import clone
@@ -122,3 +124,63 @@ def test_a_level_that_training_never_saw_is_logged(frame, caplog):
     model = AutoClassifier(keep="colour", **QUICK).fit(frame[["dose", "colour"]], frame["y"])
     model.predict(frame.assign(colour="green"))
     assert "'green' did not occur in training" in caplog.text
+
+
+LINEAR = {"models": "l2_logistic", **QUICK}
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, lambda X: pl.from_pandas(X).lazy()])
+def test_any_data_frame_acts_as_the_pandas_one(frame, convert):
+    X = frame[["dose", "noise", "colour"]]
+    expected = AutoClassifier(**LINEAR).fit(X, frame["y"]).predict_proba(X)
+    model = AutoClassifier(**LINEAR).fit(convert(X), pl.from_pandas(frame["y"]))
+    assert model.feature_names_in_.tolist() == list(X)
+    np.testing.assert_array_equal(model.predict_proba(convert(X.iloc[:, ::-1])), expected)
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [
+        (pd.Series([0.0, 1.0]), 0),
+        (pd.Series([0.0, 1.0]), "0"),
+        (pd.Series([False, True]), 0),
+        (pd.Series([0, 1]), False),
+        (pd.Series([2, 10], dtype=object), 2.0),
+        (pd.Series([False, True], dtype=object), False),
+        (pd.Series([1, "many"]), 1),
+        (pd.Series([0.5, 1.5], dtype="category"), 0.5),
+        (pd.Series(pd.cut([1, 2], [0, 1, 2])), pd.Interval(0, 1)),
+        (pd.Series(pd.to_datetime(["2024-01-01", "2025-01-01"])), pd.Timestamp("2024-01-01")),
+    ],
+)
+def test_labels_and_positive_work_in_any_type(frame, labels, positive):
+    y = labels.iloc[(frame["dose"] > 0).astype(int)]
+    model = AutoClassifier(positive=positive, **LINEAR).fit(frame[["dose"]], y)
+    assert (model.predict(frame[["dose"]]) == y).mean() > 0.9
+    engines = tuple(model.classes_.astype(str)[np.argsort(model._codes)])
+    assert model._settings(engines).positive == model.classes_.astype(str)[0]
+
+
+def test_one_label_in_two_types_is_refused(frame):
+    with pytest.raises(AutoMLError, match="two types"):
+        AutoClassifier(**LINEAR).fit(frame[["dose"]], pd.Series([1, "1", "a"] * 20))
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("1970-01-01", tz="UTC")])
+def test_a_target_of_times_is_in_days_whatever_its_unit(frame, start, unit):
+    X, days = frame[["ward"]], frame["ward"] * 2
+    y = (start + pd.to_timedelta(days, unit="D")).dt.as_unit(unit)
+    model = AutoRegressor(models="ridge", **QUICK).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), days, atol=0.5)
+    assert model.score(X, y) > 0.99
+
+
+def test_a_refit_that_raises_leaves_the_model_whole(frame):
+    X = frame[["dose"]]
+    model = AutoClassifier(**LINEAR).fit(X, frame["y"])
+    before = model.predict(X)
+    with pytest.raises(AutoMLError):
+        model.set_params(metric="nonesuch").fit(frame[["noise", "ward"]], frame["colour"])
+    np.testing.assert_array_equal(model.predict(X), before)
+    assert model.feature_names_in_.tolist() == ["dose"]

@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
@@ -86,3 +88,21 @@ def test_sparse_input_stays_sparse_but_for_columns_with_missing_cells():
 def test_faulty_input_gets_a_message(X, message):
     with pytest.raises(AutoMLError, match=message):
         from_python(X)
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table])
+def test_other_libraries_frames_give_the_same_table(frame, convert):
+    frame = frame.assign(born=frame["seen"].dt.date, stay=frame["seen"] - frame["seen"][0])
+    expected, recipe, _ = from_python(frame)
+    table, other, _ = from_python(convert(frame))
+    assert other == recipe
+    assert (recipe.kinds["born"], recipe.kinds["stay"]) == ("date", "numeric")
+    assert_array_equal(table.dense, expected.dense)
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2], [30, 10, 20]])
+def test_numbered_columns_in_another_order_are_warned_of(names):
+    frame = pd.DataFrame(np.eye(3), columns=names)
+    recipe = from_python(frame)[1]
+    assert from_python(frame, recipe)[2] == from_python(np.eye(3), recipe)[2] == ()
+    assert [n.code for n in from_python(frame.iloc[:, ::-1], recipe)[2]] == ["column_order"]

@@ -1,4 +1,4 @@
-"""From NumPy arrays, DataFrames and SciPy sparse matrices to tables."""
+"""From NumPy arrays, data frames and SciPy sparse matrices to tables."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse as sp
 
-from automl_core.arrays import Matrix
+from automl_core.arrays import Matrix, Targets
 from automl_core.data.reading.columns.features import apply_recipe, learn_features, name_by_position
 from automl_core.data.reading.columns.numbers import infinity, too_large
 from automl_core.data.reading.grid import Grid, join, spell
@@ -36,33 +37,79 @@ def from_python(
     An array's columns are named x0, x1 and so on, and none is taken for an identifier. With a
     recipe only the `needed` columns are read; by default, all its features.
     """
+    X = as_pandas(X)
     named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
     grid = frame_grid(X) if named else _array_grid(X)
     if not grid.names:
         raise AutoMLError("X has no columns. Give it at least one feature.")
     plain = grid.stored.all() and not (named or grid.is_sparse or text or categorical)
+    numbers = tuple(map(str, X.columns)) if isinstance(X, pd.DataFrame) and not named else ()
     if recipe is None:
         if plain:
-            return (
-                _plain_table(grid),
-                Recipe(dict.fromkeys(grid.names, "numeric"), header=False),
-                (),
-            )
+            recipe = Recipe(dict.fromkeys(grid.names, "numeric"), header=False, numbers=numbers)
+            return _plain_table(grid), recipe, ()
         options = ReadOptions(
             text=tuple(text),
             categorical=tuple(categorical),
             keep=tuple(keep if named else grid.names),
         )
         features = learn_features(grid, options)
-        return features.table, replace(features.recipe, header=named), features.notices
+        recipe = replace(features.recipe, header=named, numbers=numbers)
+        return features.table, recipe, features.notices
 
     if not named or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
         grid = name_by_position(grid, recipe)
+    order = _reordered(numbers, recipe)
     if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
-        return _plain_table(grid), recipe, ()
+        return _plain_table(grid), recipe, order
     wanted = recipe.features if needed is None else needed
     table, notices = apply_recipe(grid, recipe, wanted, ReadOptions())
-    return table, recipe, notices
+    return table, recipe, (*order, *notices)
+
+
+def as_pandas(X: Any) -> Any:
+    """Another library's data frame as a pandas one. Anything else is returned as it is."""
+    frame = None if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return X
+    # Column by column, because `to_pandas` needs pyarrow and rounds long integers beside a gap.
+    return pd.DataFrame({column.name: _pandas_column(column) for column in frame.iter_columns()})
+
+
+def _pandas_column(column: nw.Series[Any]) -> Any:
+    if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
+        return column.to_numpy()
+    if column.dtype.is_integer():
+        return pd.array(column.to_list())
+    declared = column.dtype in (nw.Categorical, nw.Enum)
+    return pd.Series(column.to_list(), dtype="category" if declared else None)
+
+
+def in_days(values: Targets) -> Targets:
+    """Durations in days and dates in days since 1970, whatever their unit. Others are unchanged."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind.startswith("date"):
+        spans = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+    elif kind.startswith("timedelta"):
+        spans = pd.to_timedelta(values)
+    else:
+        return values
+    return np.asarray(spans.total_seconds() / 86_400)
+
+
+def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Notice, ...]:
+    """A warning if a frame's columns, which are matched by position, seem to have moved."""
+    counted = tuple(map(str, range(len(numbers))))
+    for trained in (recipe.numbers or counted, recipe.features):
+        if numbers != trained and sorted(numbers) == sorted(trained):
+            message = (
+                "The frame's columns are in another order than in training. Their names are not "
+                "strings, so they are matched by position: restore the order, or name them."
+            )
+            return (Notice("column_order", message),)
+    return ()
 
 
 def new_table(X: Any, recipe: Recipe, needed: Collection[str]) -> Table:
@@ -111,8 +158,8 @@ def _is_sparse(dtype: Any) -> bool:
 
 
 def _cells(column: pd.Series) -> list[str]:
-    if column.dtype.kind == "m":
-        column = column / pd.Timedelta(days=1)
+    if pd.api.types.infer_dtype(column).startswith("timedelta"):
+        column = pd.Series(in_days(column.to_numpy()))
     gaps = column.isna().tolist()
     return ["" if gap else spell(cell) for cell, gap in zip(column.tolist(), gaps, strict=True)]
 

@@ -30,6 +30,7 @@ class Recipe:
     separator: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()  # what a frame had in place of names, such as 0, 1, 2
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -56,6 +57,7 @@ class Recipe:
             "separator": self.separator,
             "decimal": self.decimal,
             "missing": list(self.missing),
+            "numbers": list(self.numbers),
         }
 
     @classmethod
@@ -72,4 +74,5 @@ class Recipe:
             document["separator"],
             document["decimal"],
             tuple(document["missing"]),
+            tuple(document.get("numbers", ())),
         )

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from automl_core.data.reading.grid import Grid, shown
 
+TRUTHS = {"false": "0", "true": "1"}
+
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
 
@@ -54,4 +56,5 @@ def _level(cell: str) -> str:
 
 def _likeness(level: str) -> str:
     key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+    key = TRUTHS.get(key, key)
     return repr(float(key.replace(",", "."))) if _NUMBER.fullmatch(key) else key
