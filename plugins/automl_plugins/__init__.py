@@ -1,12 +1,12 @@
 """The built-in plugins. They use the same hooks, and the same imports, as anyone else's."""
 
 from automl_core.plugin import FeatureScorer, Model, SearchStrategy, hookimpl
-from automl_plugins import baseline, bayes, forests, linear, scorers, strategies
+from automl_plugins import baseline, bayes, linear, scorers, strategies, trees
 
 
 @hookimpl
 def automl_models() -> list[Model]:
-    return [baseline.MODEL, *bayes.MODELS, *linear.MODELS, *forests.MODELS]
+    return [baseline.MODEL, *bayes.MODELS, *linear.MODELS, *trees.MODELS]
 
 
 @hookimpl

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse as sp
+from scipy.special import expit
 
 from automl_core.plugin import Floats, Ints, Matrix
 
@@ -27,3 +28,8 @@ def quartiles(y: Floats) -> Ints:
 
 def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if sp.issparse(X) else X)
+
+
+def probabilities(scores: Floats) -> Floats:
+    """From (rows, classes) scores, or for two classes the (rows, 1) log odds of the second."""
+    return np.asarray(expit(scores * (-1.0, 1.0))) if scores.shape[1] == 1 else softmax(scores)

@@ -1,20 +1,33 @@
 """The baseline and the tree ensembles equal scikit-learn's own."""
 
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
 import pytest
+from scipy import sparse as sp
 from sklearn import ensemble
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from plugins.builtin import estimator, quantities
+from automl_core.plugin import calls
+from automl_core.plugin.storage import dump_estimator, load_estimator
+from plugins.builtin import REGISTRY, estimator, quantities
 
 tasks = pytest.mark.parametrize(
     ("task", "classes", "method"),
-    [("classification", 3, "predict_proba"), ("regression", 0, "predict")],
+    [
+        ("classification", 2, "predict_proba"),
+        ("classification", 3, "predict_proba"),
+        ("regression", 0, "predict"),
+    ],
 )
+RELEASED = json.loads((Path(__file__).parent / "skops_0.1.0/ensembles.json").read_text())
 
 
 def outputs(estimators, classes, method):
     X, y = quantities(classes)
-    return [getattr(each.fit(X, y), method)(X) for each in estimators]
+    return [getattr(each.fit(X[:45], y[:45]), method)(X) for each in estimators]
 
 
 @tasks
@@ -38,3 +51,43 @@ def test_an_ensemble_gets_its_parameters(task, classes, method, name, family, pa
     both = [estimator(name, task, **params, random_state=0), reference(**params, random_state=0)]
     found, expected = outputs(both, classes, method)
     assert found == pytest.approx(expected)
+
+
+def test_a_forest_reads_sparse_rows_in_batches(monkeypatch):
+    monkeypatch.setattr("automl_plugins.trees.ensemble.BATCH", 20)
+    X, y = quantities(3)
+    X, params = sp.csr_array(X * (X > 0)), {"n_estimators": 3, "random_state": 0}
+    expected = ensemble.RandomForestClassifier(**params).fit(X, y).predict_proba(X)
+    assert estimator("random_forest", **params).fit(X, y).predict_proba(X) == pytest.approx(
+        expected
+    )
+
+
+def test_a_tree_with_no_split_predicts_its_leaf():
+    X, y = np.zeros((4, 1)), np.arange(4.0)
+    forest = estimator("extra_trees", "regression", n_estimators=2).fit(X, y)
+    forest.load(json.loads(json.dumps(forest.dump())))
+    assert forest.predict(X).tolist() == [1.5] * 4
+
+
+def test_a_stored_tree_with_a_cycle_is_refused():
+    forest = estimator("extra_trees", n_estimators=1).fit(*quantities(2))
+    document = forest.dump()
+    document["children"][1] = [0, 0]
+    with pytest.raises(ValueError, match="children must come after"):
+        forest.load(document)
+
+
+@pytest.mark.parametrize("case", RELEASED, ids=lambda case: f"{case['model']}-{case['classes']}")
+def test_an_ensemble_stored_with_skops_predicts_the_same_without_scikit_learn(case, monkeypatch):
+    for name in [*sys.modules, "sklearn", "skops"]:
+        if name.partition(".")[0] in ("sklearn", "skops"):
+            monkeypatch.setitem(sys.modules, name, None)  # an import of it now fails
+    model, document = REGISTRY.models[case["model"]], case["document"]
+    for form in ("skops", "json"):
+        assert list(document) == [form]
+        loaded = load_estimator(model, case["task"], case["params"], document)
+        output = calls.predict(loaded, np.array(case["X"]), case["classes"])
+        assert np.ptp(output, axis=0).all()
+        assert output == pytest.approx(np.array(case["output"]), abs=1e-12)
+        document = dump_estimator(loaded)

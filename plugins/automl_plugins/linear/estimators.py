@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
 from automl_core.plugin import Document, Floats, Matrix, Targets
 from automl_plugins.linear.bases import Basis
-from automl_plugins.linear.losses import Binomial, Loss, Multinomial, Squared
-from automl_plugins.numerics import quartiles, softmax
+from automl_plugins.linear.losses import Loss, Squared, class_loss
+from automl_plugins.numerics import probabilities, quartiles
 
 Solver: TypeAlias = Callable[[Matrix, Loss, Iterable[float]], Iterator[Floats]]
 BATCH = 10_000  # rows that pass through a basis at once when predicting
@@ -71,11 +70,10 @@ class Logistic(Penalised):
     def _path(self, X: Matrix, y: Targets, values: Sequence[float]) -> Iterator[Floats]:
         if self.basis:
             self.basis.fit(X, y)
-        loss = Binomial(y) if y.max() == 1 else Multinomial(y)
-        return self.solver(self._expand(X), loss, values)
+        return self.solver(self._expand(X), class_loss(y), values)
 
     def _output(self, scores: Floats) -> Floats:
-        return np.asarray(expit(scores * (-1.0, 1.0))) if scores.shape[1] == 1 else softmax(scores)
+        return probabilities(scores)
 
 
 class LeastSquares(Penalised):

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy import sparse as sp
-from scipy.special import expit
+from scipy.special import expit, xlogy
 
 from automl_core.plugin import Floats, Ints, Matrix, Targets
 
@@ -91,6 +91,25 @@ class Squared:
         residuals = scores - self._y
         slope = residuals * self._curvature
         return Local(float(np.vdot(residuals, slope)) / 2, slope, self._curvature)
+
+
+class Poisson:
+    """Half the mean Poisson deviance of a target that is not negative. A score is a log mean."""
+
+    def __init__(self, y: Targets) -> None:
+        self._y = y[None]
+        self._floor = float((y - xlogy(y, y)).mean())
+        self.intercept = np.log(y.mean(keepdims=True))
+
+    def at(self, scores: Floats) -> Local:
+        rows = scores.shape[1]
+        means = np.exp(np.minimum(scores, 100))  # a line search may try a step that is far too long
+        value = (means.sum() - np.vdot(self._y, scores)) / rows - self._floor
+        return Local(value, (means - self._y) / rows, means / rows)
+
+
+def class_loss(y: Targets) -> Loss:
+    return Binomial(y) if y.max() == 1 else Multinomial(y)
 
 
 def _gram(rows: Matrix) -> Floats:

@@ -1,0 +1,72 @@
+"""Tree ensembles: gradient boosting, and three of scikit-learn's."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+from automl_core.plugin import Model, ParameterPath
+from automl_plugins.trees.boosting import BoostedClassifier, BoostedRegressor
+from automl_plugins.trees.wrapped import Forest, HistGradientBoosting, Wrapped
+
+GRADIENT_BOOSTING = Model(
+    name="gradient_boosting",
+    summary="Boosted symmetric trees that start from a linear model",
+    build={"classification": BoostedClassifier, "regression": BoostedRegressor},
+    space={
+        "depth": IntDistribution(2, 8),
+        "learning_rate": FloatDistribution(0.05, 0.45, log=True),
+        "column_share": FloatDistribution(0.2, 0.8, log=True),
+        "leaf_penalty": FloatDistribution(0.3, 15.0, log=True),
+        "linear_share": FloatDistribution(0.0, 1.0),
+    },
+    path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500)),
+    tasks=("classification", "regression"),
+    input="values",
+    default=False,
+    complexity=8,
+)
+FOREST = {
+    "max_features": FloatDistribution(0.05, 1.0, log=True),
+    "min_samples_leaf": IntDistribution(1, 5, log=True),
+}
+HISTOGRAM = {
+    "learning_rate": FloatDistribution(0.02, 0.3, log=True),
+    "max_leaf_nodes": IntDistribution(4, 48, log=True),
+    "min_samples_leaf": IntDistribution(3, 30, log=True),
+}
+
+
+def _wrap(
+    name: str, kind: type[Wrapped], family: str, space: Mapping[str, BaseDistribution], **rest: Any
+) -> Model:
+    return Model(
+        name=name,
+        summary=f"scikit-learn's {family}",
+        build={
+            "classification": partial(kind, f"{family}Classifier"),
+            "regression": partial(kind, f"{family}Regressor"),
+        },
+        space=space,
+        tasks=("classification", "regression"),
+        default=False,  # they are slow beside the others
+        complexity=8,
+        **rest,
+    )
+
+
+MODELS = [
+    GRADIENT_BOOSTING,
+    *(
+        _wrap(name, Forest, family, FOREST, sparse=True, options={"n_estimators": 100})
+        for name, family in [("random_forest", "RandomForest"), ("extra_trees", "ExtraTrees")]
+    ),
+    _wrap(
+        "hist_gradient_boosting",
+        HistGradientBoosting,
+        "HistGradientBoosting",
+        HISTOGRAM,
+        options={"max_iter": 100, "early_stopping": False},  # its own split would ignore groups
+    ),
+]

@@ -1,0 +1,132 @@
+"""Gradient boosting of symmetric trees. A task supplies its loss, and what a score means."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from automl_core.plugin import Columns, Document, Floats, Ints, Targets
+from automl_plugins.linear.losses import Loss, Poisson, Squared, class_loss
+from automl_plugins.numerics import probabilities
+from automl_plugins.trees.ensemble import Seeded, Trees
+from automl_plugins.trees.growing import Binned, choose_splits, newton_steps
+from automl_plugins.trees.inputs import Inputs
+
+LONGEST_STEP = 1.0  # in one round: a Newton step overshoots where the curvature is still small
+DECIMALS = 6  # of a leaf. Scores have no units, and more digits would only swell the stored model
+ROWS_PER_LEAF = 4  # on average, at the least: this limits the depth on a small table
+SKEWED = 0.75  # the skewness from which a target's log mean is fitted
+
+
+class Boosted(Seeded):
+    curvature = 1.0  # about that of one row's loss, so that `leaf_penalty` counts in rows
+
+    def set_columns(self, columns: Columns) -> None:
+        self.levels = columns.levels
+
+    def fit(self, X: Floats, y: Targets) -> Self:
+        rounds = islice(self._rounds(X, y, X[:0]), int(self.params["rounds"]))
+        self.trees = Trees.join([Trees.symmetric(*tree) for tree, _ in rounds])
+        return self
+
+    def predict_path(
+        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float]
+    ) -> Iterator[Floats]:
+        rounds, done = self._rounds(X, y, X_new), 0
+        for value in map(int, values):
+            _, scores = next(islice(rounds, value - done - 1, None))
+            done = value
+            yield self._output(scores.T)
+
+    def dump(self) -> Document:
+        start = self.intercept.tolist()
+        return {"intercept": start, "inputs": self.inputs.dump(), "trees": self.trees.dump()}
+
+    def load(self, document: Document) -> None:
+        self.intercept = np.array(document["intercept"])
+        self.inputs, self.trees = Inputs.load(document["inputs"]), Trees.load(document["trees"])
+
+    def _predict(self, X: Floats) -> Floats:
+        quantities, linear = self.inputs.transform(X)
+        return self._output(self._start(linear).T + self.trees.total(quantities.T))
+
+    def _start(self, linear: Floats) -> Floats:
+        share: float = self.params["linear_share"]
+        return np.ascontiguousarray(share * linear + (1 - share) * self.intercept[:, None])
+
+    def _rounds(
+        self, X: Floats, y: Targets, X_new: Floats
+    ) -> Iterator[tuple[tuple[Ints, Floats, Floats], Floats]]:
+        """Yields each tree, and the (outputs, rows) scores of `X_new` so far, without end."""
+        params, rows = self.params, len(y)
+        rng = np.random.default_rng(params["random_state"])
+        order = rng.permutation(rows)
+        loss = self._loss(y[order])
+        binned, scores = self._prepare(X[order], loss, X_new)
+        depth = min(params["depth"], max(int(np.log2(rows / ROWS_PER_LEAF)), 1))
+        penalty = params["leaf_penalty"] * self.curvature / rows + 1e-12
+        while True:
+            local = loss.at(scores[:, :rows])
+            newton = local.slope, local.diagonal(), penalty
+            columns, cuts, leaves = choose_splits(
+                binned, *newton, depth, params["column_share"], rng
+            )
+            steps = params["learning_rate"] * newton_steps(leaves[:rows], 2**depth, *newton)
+            steps = steps.clip(-LONGEST_STEP, LONGEST_STEP).round(DECIMALS)
+            scores += steps.take(leaves, axis=1)
+            yield (columns, binned.edges[columns, cuts], steps.T), scores[:, rows:]
+
+    def _prepare(self, X: Floats, loss: Loss, X_new: Floats) -> tuple[Binned, Floats]:
+        """Bins and first scores of the training rows, then of the new rows, which only follow."""
+        self.intercept = loss.intercept
+        self.inputs, *training = Inputs.fit(X, self.levels, loss)
+        both = zip(training, self.inputs.transform(X_new), strict=True)
+        quantities, linear = map(np.hstack, both)
+        return Binned.of(quantities, len(X)), self._start(linear)
+
+    def _loss(self, y: Targets) -> Loss:
+        raise NotImplementedError
+
+    def _output(self, scores: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class BoostedClassifier(Boosted):
+    curvature = 0.25
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self._predict(X)
+
+    def _loss(self, y: Targets) -> Loss:
+        return class_loss(y)
+
+    def _output(self, scores: Floats) -> Floats:
+        return probabilities(scores)
+
+
+class BoostedRegressor(Boosted):
+    """Effects on a skewed amount, such as a price, tend to multiply, so its log mean is fitted.
+
+    Poisson's loss does that with no transform of the target, so the prediction is still a mean.
+    """
+
+    def predict(self, X: Floats) -> Floats:
+        return self._predict(X)
+
+    def dump(self) -> Document:
+        return {**super().dump(), "mean": self.mean, "sd": self.sd, "log": self.log}
+
+    def load(self, document: Document) -> None:
+        super().load(document)
+        self.mean, self.sd, self.log = document["mean"], document["sd"], document["log"]
+
+    def _loss(self, y: Targets) -> Loss:
+        self.mean, self.sd = float(y.mean()), float(y.std()) or 1.0
+        standardised = (y - self.mean) / self.sd
+        self.log = bool(y.min() >= 0 and (standardised**3).mean() > SKEWED and np.ptp(y))
+        return Poisson(y / self.mean) if self.log else Squared(standardised)
+
+    def _output(self, scores: Floats) -> Floats:
+        score = scores[:, 0]
+        return np.asarray(self.mean * np.exp(score) if self.log else self.mean + self.sd * score)

@@ -1,0 +1,126 @@
+"""The one form in which every ensemble's trees are kept, stored and read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from automl_core.plugin import Document, Floats, Ints, Matrix, Params
+from automl_plugins.numerics import dense
+
+BATCH = 30_000  # rows × trees that descend together: few enough to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A row goes right at a split if its value in the split's column exceeds the threshold.
+
+    A node is a split's number, or −1 − a leaf's number. A symmetric tree asks the same question
+    all along a level, so it has one split for each level, with the next as both children. To tell
+    its leaves apart, each right turn adds the split's skip to the number of the leaf.
+    """
+
+    roots: Ints  # (trees,) nodes
+    columns: Ints  # (splits,)
+    thresholds: Floats  # (splits,)
+    children: Ints  # (splits, 2) nodes, left then right
+    skips: Ints  # (splits,) 0 in an ordinary tree
+    leaves: Floats  # (leaves, outputs)
+
+    @classmethod
+    def ordinary(
+        cls, is_leaf: Any, columns: Ints, thresholds: Floats, children: Ints, values: Floats
+    ) -> Trees:
+        """One tree, from arrays with a row for every node, the root first."""
+        splits = ~is_leaf
+        nodes = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(splits) - 1)
+        questions = columns[splits].astype(np.intp), thresholds[splits]
+        skips = np.zeros(splits.sum(), dtype=np.intp)
+        return cls(nodes[:1], *questions, nodes[children[splits]], skips, values[is_leaf])
+
+    @classmethod
+    def symmetric(cls, columns: Ints, thresholds: Floats, leaves: Floats) -> Trees:
+        """One tree, from a split for each level and its leaves from left to right."""
+        nodes = np.append(np.arange(len(columns)), -1)
+        children = np.column_stack([nodes[1:], nodes[1:]])
+        return cls(nodes[:1], columns, thresholds, children, 2 ** nodes[:-1][::-1], leaves)
+
+    @classmethod
+    def join(cls, parts: Sequence[Trees]) -> Trees:
+        renumbered, splits, leaves = [], 0, 0
+        for part in parts:
+            roots, children = (
+                np.where(nodes < 0, nodes - leaves, nodes + splits)
+                for nodes in (part.roots, part.children)
+            )
+            renumbered.append({**vars(part), "roots": roots, "children": children}.values())
+            splits, leaves = splits + len(part.columns), leaves + len(part.leaves)
+        return cls(*map(np.concatenate, zip(*renumbered, strict=True)))
+
+    def with_shared_leaves(self) -> Trees:
+        """Ordinary trees, with each distinct leaf once. Most of a forest's hold a single class."""
+        leaves, numbers = np.unique(self.leaves, axis=0, return_inverse=True)
+        roots, children = self.roots.copy(), self.children.copy()
+        for nodes in (roots, children):
+            nodes[nodes < 0] = -1 - numbers[-1 - nodes[nodes < 0]]
+        return replace(self, roots=roots, children=children, leaves=leaves)
+
+    def total(self, X: Matrix) -> Floats:
+        """(rows, outputs) the sum of the leaves that each row reaches. No cell may be NaN."""
+        totals = np.empty((X.shape[0], self.leaves.shape[1]))
+        rows = max(BATCH // len(self.roots), 1)
+        for start in range(0, len(totals), rows):
+            reached = self._descend(dense(X[start : start + rows]))
+            totals[start : start + rows] = self.leaves.take(reached, axis=0).sum(axis=0)
+        return totals
+
+    def dump(self) -> Document:
+        return {name: array.tolist() for name, array in vars(self).items()}
+
+    @classmethod
+    def load(cls, document: Document) -> Trees:
+        roots, columns, children, skips = (
+            np.array(document[name], dtype=np.intp)
+            for name in ("roots", "columns", "children", "skips")
+        )
+        thresholds, leaves = np.array(document["thresholds"]), np.array(document["leaves"])
+        return cls(roots, columns, thresholds, children.reshape(-1, 2), skips, leaves)
+
+    def __post_init__(self) -> None:
+        if ((self.children >= 0) & (self.children <= np.arange(len(self.children))[:, None])).any():
+            raise ValueError("A split's children must come after it, or a descent might not end.")
+
+    def _descend(self, X: Floats) -> Ints:
+        """(trees, rows) numbers of leaves."""
+        nodes = np.repeat(self.roots, len(X))
+        starts = np.tile(np.arange(len(X)) * X.shape[1], len(self.roots))
+        reached, skipped, places = np.empty_like(nodes), np.zeros_like(nodes), np.arange(len(nodes))
+        cells = X.ravel()
+        while len(nodes):
+            if (done := nodes < 0).any():
+                reached[places[done]] = skipped[done] - 1 - nodes[done]
+                going = np.flatnonzero(~done)
+                nodes, starts, skipped, places = (
+                    a[going] for a in (nodes, starts, skipped, places)
+                )
+            right = cells.take(starts + self.columns.take(nodes)) > self.thresholds.take(nodes)
+            skipped += right * self.skips.take(nodes)
+            nodes = self.children.take(2 * nodes + right)
+        return reached.reshape(len(self.roots), len(X))
+
+
+class Seeded:
+    """Lists a `random_state` among its parameters, so that a search seeds it."""
+
+    def __init__(self, params: Params) -> None:
+        self.params: dict[str, Any] = {"random_state": None, **params}
+
+    def get_params(self) -> dict[str, Any]:
+        return self.params
+
+    def set_params(self, **params: Any) -> Self:
+        self.params.update(params)
+        return self

@@ -1,0 +1,83 @@
+"""Ensembles that scikit-learn fits. Only their arrays are kept, so they outlive its upgrades."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from automl_core.plugin import Document, Floats, Matrix, Params, Targets
+from automl_plugins.numerics import probabilities
+from automl_plugins.trees.ensemble import Seeded, Trees
+
+
+class Wrapped(Seeded):
+    def __init__(self, name: str, params: Params) -> None:
+        super().__init__(params)
+        self.name = name
+
+    def fit(self, X: Matrix, y: Targets) -> Self:
+        from sklearn import ensemble  # slow to import, and most searches never need it
+
+        self.load_attributes(getattr(ensemble, self.name)(**self.params).fit(X, y))
+        return self
+
+    def load_attributes(self, fitted: Any) -> None:
+        """From scikit-learn's estimator, or from the attributes of one that skops stored."""
+        raise NotImplementedError
+
+
+class Forest(Wrapped):
+    def predict(self, X: Matrix) -> Floats:
+        return self.predict_proba(X)[:, 0]
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        # scikit-learn chose the thresholds between values of this precision.
+        return self.trees.total(X.astype(np.float32)) / len(self.trees.roots)
+
+    def dump(self) -> Document:
+        return self.trees.with_shared_leaves().dump()
+
+    def load(self, document: Document) -> None:
+        self.trees = Trees.load(document)
+
+    def load_attributes(self, fitted: Any) -> None:
+        trees = []
+        for member in fitted.estimators_:
+            state = member.tree_.__getstate__()  # a namespace answers with its attributes
+            nodes, values = state["nodes"], state["values"][:, 0]
+            children = np.column_stack([nodes["left_child"], nodes["right_child"]])
+            is_leaf = children[:, 0] < 0
+            trees.append(
+                Trees.ordinary(is_leaf, nodes["feature"], nodes["threshold"], children, values)
+            )
+        self.trees = Trees.join(trees)
+
+
+class HistGradientBoosting(Wrapped):
+    """Each output has trees of its own."""
+
+    def predict(self, X: Matrix) -> Floats:
+        return self._scores(X)[:, 0]
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        return probabilities(self._scores(X))
+
+    def dump(self) -> Document:
+        return {"start": self.start.tolist(), "trees": [trees.dump() for trees in self.trees]}
+
+    def load(self, document: Document) -> None:
+        self.start = np.array(document["start"])
+        self.trees = [Trees.load(trees) for trees in document["trees"]]
+
+    def load_attributes(self, fitted: Any) -> None:
+        self.start = fitted._baseline_prediction
+        outputs = zip(*fitted._predictors, strict=True)
+        self.trees = [Trees.join([self._tree(tree.nodes) for tree in own]) for own in outputs]
+
+    def _scores(self, X: Matrix) -> Floats:
+        return np.asarray(self.start + np.hstack([trees.total(X) for trees in self.trees]))
+
+    @staticmethod
+    def _tree(nodes: Any) -> Trees:
+        questions = nodes["feature_idx"], nodes["num_threshold"]
+        children = np.column_stack([nodes["left"], nodes["right"]])
+        return Trees.ordinary(nodes["is_leaf"] == 1, *questions, children, nodes["value"][:, None])
