@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -49,6 +51,14 @@ def _one_thread():
         yield
 
 
+@pytest.fixture
+def ctrl_c():
+    """Lets SIGINT raise KeyboardInterrupt, which it does not in a shell's background."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     """The URL in AUTOML_TEST_POSTGRES, or that of a throw-away server on a unix socket."""
@@ -57,7 +67,7 @@ def postgres_server():
         yield given
         return
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not found:
+    if not found or sys.platform != "linux":
         pytest.skip("no PostgreSQL: install the postgresql package, or set AUTOML_TEST_POSTGRES")
     user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
 

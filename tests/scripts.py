@@ -3,10 +3,12 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from automl_core.cli import main
@@ -20,6 +22,8 @@ def run_script(script):
     script = script.replace("\\\n", " ")
     if _PLAIN.fullmatch(_QUOTED.sub("", script)):
         return "".join(map(_automl, _commands(script)))
+    if sys.platform == "win32" or not shutil.which("bash"):
+        pytest.skip("this script needs a POSIX shell")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["bash", "-euo", "pipefail", "-c", script]
     done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True)

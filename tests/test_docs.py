@@ -47,7 +47,7 @@ def broken_links(page):
 
 
 def name(page):
-    return str(page.relative_to(ROOT))
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture

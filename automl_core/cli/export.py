@@ -22,11 +22,11 @@ from automl_core.cli import options
 @options.db
 def command(name: str, output: Path | None, studies: Path | None, db: str) -> None:
     """Write a run's model file, trials and held-out predictions."""
-    import shlex
-
-    from automl_core.cli.output import check_output, inputs_of, progress_bar, say
+    from automl_core.cli.output import check_output, inputs_of, progress_bar, say, shell_word, warn
     from automl_core.errors import AutoMLError
     from automl_core.runs.export import export_files
+    from automl_core.runs.spreadsheet import csv_notes
+    from automl_core.runs.writing import write_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
@@ -42,13 +42,13 @@ def command(name: str, output: Path | None, studies: Path | None, db: str) -> No
         for file in files:
             check_output(folder / file, inputs_of(database, run))
         folder.mkdir(parents=True, exist_ok=True)
-        for file, text in files.items():
-            (folder / file).write_bytes(text.encode())
+        write_files({folder / file: text.encode() for file, text in files.items()})
+        warn((), csv_notes([run.setup.classes]))
         say(f"Wrote {', '.join(files)} in {folder}.")
     if studies:
         from automl_core.runs.studies import optuna_file
 
         with progress_bar("Exporting") as progress:
-            studies.write_bytes(optuna_file(database, run, progress))
-        url = shlex.quote(f"sqlite:///{studies}")
+            write_files({studies: optuna_file(database, run, progress)})
+        url = shell_word(f"sqlite:///{studies}")
         say(f"Wrote {studies}. To open it: optuna-dashboard {url}")

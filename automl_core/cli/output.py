@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ from click.core import ParameterSource
 from automl_core.errors import AutoMLError
 from automl_core.records import Notice
 from automl_core.report.terminal import paragraph, printable, table
-from automl_core.runs.spreadsheet import to_csv
+from automl_core.runs.spreadsheet import csv_notes, to_csv
 
 if TYPE_CHECKING:
     from automl_core.store.database import Database
@@ -42,7 +43,9 @@ def print_json(document: object) -> None:
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    text = to_csv(header, rows)
+    cells = [list(row) for row in rows]
+    warn((), csv_notes([header, *cells], instead="--json"))
+    text = to_csv(header, cells)
     if sys.stdout.isatty():
         click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
     else:
@@ -69,12 +72,19 @@ def check_output(output: Path, inputs: Iterable[str | None]) -> None:
             raise AutoMLError(f"Writing {output} would destroy an input. Name another with -o.")
 
 
+def shell_word(word: str) -> str:
+    """Quoted for a suggested command. On Windows, cmd and PowerShell share only double quotes."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    return word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"'
+
+
 def db_option(db: str) -> str:
     """What a suggested command needs in order to reach the same database."""
     source = click.get_current_context().get_parameter_source("db")
     if source is not ParameterSource.COMMANDLINE:
         return ""
-    return " --db URL" if "://" in db else f" --db {shlex.quote(db)}"  # a URL may hold a password
+    return " --db URL" if "://" in db else f" --db {shell_word(db)}"  # a URL may hold a password
 
 
 def plugins_on_stderr() -> AbstractContextManager[object]:

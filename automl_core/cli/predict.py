@@ -8,7 +8,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
-    from automl_core.runs.model import FittedModel
+    from automl_core.runs.model import FittedModel, Predictions
 
 
 @click.command()
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the CSV here, not to stdout.",
+    help="Write this .csv, .tsv, .xlsx or .parquet file, not CSV to stdout.",
 )
 @options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
 @options.plugin
@@ -44,16 +44,13 @@ def command(
         plugins_on_stderr,
         print_csv,
         print_json,
-        say,
         warn,
     )
     from automl_core.data.reading.options import ReadOptions
-    from automl_core.report.terminal import count
-    from automl_core.runs.spreadsheet import to_csv
 
     output = None if output == Path("-") else output
     if output and as_json:
-        raise click.UsageError("-o writes CSV. To save JSON, redirect stdout with >.")
+        raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
         model, sources = _open_model(name, db, plugins)
         if output:
@@ -63,10 +60,26 @@ def command(
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
     elif output:
-        output.write_bytes(to_csv(found.columns, found.rows).encode())
-        say(f"Wrote {count(len(found.rows), 'prediction')} to {output}.")
+        _write(found, output)
     else:
         print_csv(found.columns, found.rows)
+
+
+def _write(found: Predictions, output: Path) -> None:
+    from automl_core.cli.output import say, warn
+    from automl_core.report.terminal import count
+    from automl_core.runs.spreadsheet import EXACT_FORMATS, csv_notes, to_csv
+    from automl_core.runs.writing import write_files
+
+    suffix = output.suffix.lower()
+    if suffix in EXACT_FORMATS:
+        content = EXACT_FORMATS[suffix](found.columns, found.rows)
+    else:
+        content = to_csv(found.columns, found.rows, "\t" if suffix == ".tsv" else ",").encode()
+        warn((), csv_notes([found.columns, *found.rows], instead="-o FILE.xlsx"))
+    write_files({output: content})
+    named = suffix in (".csv", ".tsv", *EXACT_FORMATS)
+    say(f"Wrote {count(len(found.rows), 'prediction')} to {output}{'' if named else ', as CSV'}.")
 
 
 def _open_model(

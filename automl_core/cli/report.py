@@ -26,6 +26,7 @@ def command(name: str, output: Path | None, suffix: str | None, db: str) -> None
     from automl_core.report.figures import charts
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
+    from automl_core.runs.writing import write_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
@@ -35,11 +36,10 @@ def command(name: str, output: Path | None, suffix: str | None, db: str) -> None
     page = output or Path(f"run-{run.id}.html")
     check_output(page, inputs_of(database, run))
     findings = load_findings(database, run)
-    page.write_bytes(render_page(findings).encode())
+    write_files({page: render_page(findings).encode()})
     say(f"Wrote {page}.")
     if suffix:
         folder, figures = page.with_name(f"{page.stem}-figures"), charts(findings)
         folder.mkdir(exist_ok=True)
-        for chart in figures.values():
-            (folder / f"{chart.name}.{suffix}").write_bytes(chart.render(suffix))
+        write_files({folder / f"{name}.{suffix}": c.render(suffix) for name, c in figures.items()})
         say(f"Wrote {len(figures)} figures in {folder}.")

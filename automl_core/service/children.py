@@ -47,7 +47,7 @@ class Child(Generic[Result]):
                     "Use a smaller table, or fewer trials and folds."
                 )
             answer = self._answers.recv()
-        except EOFError:
+        except (EOFError, BrokenPipeError):  # the second is Windows' word for it
             raise Crash(
                 "The work ended abruptly, perhaps for lack of memory. Use a smaller table, or "
                 "see the server's log."

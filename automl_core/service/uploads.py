@@ -65,6 +65,7 @@ def saved(parent: Path, upload: Upload) -> Iterator[Path]:
     """The client's name is only a label: it is cut down to what is harmless in any file system."""
     folder = parent / f"{time.time_ns():016x}{uuid.uuid4().hex}"  # keys sort by age
     name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-60:].strip(" .")
+    name = re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices
     folder.mkdir(parents=True)
     try:
         with (table := folder / (name or "table")).open("wb") as file:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Document, Notice, Settings
-from automl_core.runs.spreadsheet import to_csv
+from automl_core.runs.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run
@@ -62,7 +62,8 @@ def predict(
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options, carry)
-    notices = [*found.notices, *(Notice("note", note) for note in found.notes)]
+    notes = [*found.notes, *(csv_notes([found.columns, *found.rows]) if csv else ())]
+    notices = [*found.notices, *(Notice("note", note) for note in notes)]
     warnings = [asdict(notice) for notice in notices]
     if csv:
         return to_csv(found.columns, found.rows), warnings

@@ -1,15 +1,16 @@
 """Opening a database, and its transactions."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -31,6 +32,16 @@ _BEGIN_READING = {
     "sqlite": "BEGIN",
     "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 }
+
+_POSTGRESQL_DEFAULTS = {
+    "connect_timeout": "10",
+    "client_encoding": "utf8",  # a SQL_ASCII database would otherwise answer in bytes
+    "keepalives_idle": "60",  # a firewall must not drop the idle connection that holds a run
+}
+_EXTENSIONS_TABLES = (
+    "SELECT relname FROM pg_class JOIN pg_depend ON objid = pg_class.oid"
+    " WHERE classid = 'pg_class'::regclass AND deptype = 'e'"
+)
 
 _SQLITE_MENDS = {
     sqlite3.SQLITE_NOTADB: "It was left untouched. Name another file with --db.",
@@ -77,7 +88,7 @@ class Database:
             raise DatabaseError(f"Cannot use the database {self.name}: {cause}. {mend}") from None
 
 
-def open_database(location: str | PathLike[str], *, create: bool = False) -> Database:
+def open_database(location: str | os.PathLike[str], *, create: bool = False) -> Database:
     """Open a path or URL, upgrading an older schema. Anything else is refused untouched."""
     url = _parse(str(location))
     if url.get_backend_name() == "sqlite":
@@ -146,7 +157,7 @@ def _sqlite(given: Path, create: bool) -> Database:
         # The default rollback journal keeps all that is committed in the one file. Readers ask
         # for "rw" so that they can undo a killed writer's transaction; SQLite settles for
         # reading when the file is protected.
-        address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        address = sqlite_uri(path, "rwc" if create else "rw")
         connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA trusted_schema = OFF")
@@ -155,11 +166,17 @@ def _sqlite(given: Path, create: bool) -> Database:
     return Database(_engine(URL.create("sqlite", database=str(path)), creator=connect), str(given))
 
 
+def sqlite_uri(path: PurePath, mode: str) -> str:
+    """For an absolute path. `as_uri` makes a UNC path's server the host, which SQLite refuses."""
+    name = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{name.removeprefix('/')}?mode={mode}"
+
+
 def _postgresql(url: URL) -> Database:
     if find_spec("psycopg") is None:
         raise missing_extra("A PostgreSQL database", "postgres")
     name = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
-    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+    url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
     return Database(_engine(url), name.render_as_string())
 
 
@@ -172,6 +189,8 @@ def _revision(connection: Connection, name: str) -> str | None:
     """The schema's revision, or None for an empty database."""
     inspector = inspect(connection)
     tables = {*inspector.get_table_names(), *inspector.get_view_names()}
+    if connection.dialect.name == "postgresql":
+        tables -= set(connection.exec_driver_sql(_EXTENSIONS_TABLES).scalars())
     if not tables:
         return None
     if not {"alembic_version", "runs", "searches", "held_out"} <= tables:

@@ -7,16 +7,22 @@ number of readers can test at once, without writing.
 """
 
 import sqlite3
+import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, text
 
 from automl_core.errors import AutoMLError
+from automl_core.store.database import sqlite_uri
 
 # Schemas of one database share its advisory locks, so the key includes the table's identity.
 _TAKE = text("SELECT pg_advisory_lock('runs'::regclass::oid::int, CAST(:run AS int))")
+# The lock's connection is idle for the whole run. Servers before version 14 lack the setting.
+_STAY = text(
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+)
 _HELD = text(
     "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2"
     " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
@@ -27,7 +33,7 @@ _HELD = text(
 def is_alive(connection: Connection, run: int) -> bool:
     if connection.dialect.name == "postgresql":
         return bool(connection.scalar(_HELD, {"run": run}))
-    address = f"{_lock_file(connection.engine, run).as_uri()}?mode=ro"
+    address = sqlite_uri(_lock_file(connection.engine, run), "ro")
     try:
         with closing(sqlite3.connect(address, timeout=0, uri=True)) as probe:
             probe.execute("PRAGMA schema_version")
@@ -51,6 +57,7 @@ def _lock_file(engine: Engine, run: int) -> Path:
 
 @contextmanager
 def _file_lock(path: Path) -> Iterator[None]:
+    """The file goes at the end, but never once a successor holds it."""
     path.touch()
     with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as lock:
         try:
@@ -58,12 +65,16 @@ def _file_lock(path: Path) -> Iterator[None]:
             lock.execute("BEGIN EXCLUSIVE")
             yield
         finally:
-            path.unlink(missing_ok=True)  # while still held, so it is never a successor's file
+            if sys.platform == "win32":  # it removes no file that anyone has open, even ourselves
+                lock.close()
+            with suppress(OSError):  # one that stays is harmless
+                path.unlink()
 
 
 @contextmanager
 def _advisory_lock(engine: Engine, run: int) -> Iterator[None]:
     with engine.connect() as lock:
+        lock.execute(_STAY)
         lock.execute(_TAKE, {"run": run})
         lock.commit()
         yield

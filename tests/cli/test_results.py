@@ -58,7 +58,8 @@ def test_predictions_carry_columns_only_on_request(automl, labels):
 
 def test_an_output_never_replaces_an_input(automl, labels):
     write_table("new.csv", seed=1)
-    Path("link.csv").symlink_to("data.csv")
+    link = Path.hardlink_to if sys.platform == "win32" else Path.symlink_to  # it needs a privilege
+    link(Path("link.csv"), "data.csv")
     Path("folder").mkdir()
     Path("folder/trials.csv").hardlink_to("data.csv")
     before = {file: file.read_bytes() for file in Path().glob("**/*.*")}

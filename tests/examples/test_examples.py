@@ -18,7 +18,10 @@ def example(name, function):
 
 
 def test_every_example_is_listed_and_tested():
-    listed, tested = (EXAMPLES.parent / "docs/examples.md").read_text(), Path(__file__).read_text()
+    listed, tested = (
+        (EXAMPLES.parent / "docs/examples.md").read_text("utf-8"),
+        Path(__file__).read_text("utf-8"),
+    )
     for file in EXAMPLES.glob("*.*"):
         assert f"examples/{file.name}" in listed
         assert file.stem in tested

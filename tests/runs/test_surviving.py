@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -21,6 +20,7 @@ from cli.tables import SEARCH, write_table
 PLUGIN = ("--plugin", Path(__file__).with_name("gated.py"))
 GATED = (*SEARCH, *PLUGIN, "--model", "gated", "--strategy", "all", "--outer", "1x8")
 GATED += ("--test", "test.csv")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals or limits")
 
 
 @pytest.fixture
@@ -34,6 +34,8 @@ def start(automl):
         def prepare():
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores it
             if limit:
+                import resource
+
                 resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
         process = subprocess.Popen(
@@ -42,15 +44,14 @@ def start(automl):
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            preexec_fn=prepare,
+            preexec_fn=None if sys.platform == "win32" else prepare,
         )
         started.append(process)
         return process
 
     yield start
     for process in started:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()  # its workers follow it
         process.wait()
         process.stderr.close()
 
@@ -113,6 +114,7 @@ def test_a_killed_run_resumes_but_only_when_dead_and_on_the_same_data(automl, st
         assert "still running" in automl(command, 1, *db, status=1).stderr
     process.kill()
     process.wait()
+    assert process.stderr.read().count("\n") == 1  # the note on the task; it ends with the workers
     wait_for(lambda: first_run(location).status == "unfinished")
 
     assert "gated" in automl("resume", 1, *db, status=1).stderr  # a stored path is never run
@@ -126,12 +128,13 @@ def test_a_killed_run_resumes_but_only_when_dead_and_on_the_same_data(automl, st
     assert_resumes_exactly(automl, location)
 
 
+@posix_only
 def test_ctrl_c(automl, start):
     process, _ = start_gated(start, jobs=2)
     os.killpg(process.pid, signal.SIGINT)
     said = process.stderr.read()  # ends when the workers too have closed it
     assert process.wait() == 130
-    assert "automl resume 1" in said
+    assert f"`automl resume 1 --plugin {PLUGIN[1]} --db automl.db`" in said
     assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
@@ -139,7 +142,7 @@ def test_ctrl_c(automl, start):
 def test_a_dead_worker(automl, start):
     process, worker = start_gated(start, jobs=2)
     assert worker != process.pid
-    os.kill(worker, signal.SIGKILL)
+    os.kill(worker, 9)
     said = process.stderr.read()
     assert process.wait() == 1
     assert "worker process died" in said
@@ -147,6 +150,7 @@ def test_a_dead_worker(automl, start):
     assert_resumes_exactly(automl)
 
 
+@posix_only
 def test_a_full_disk(automl, start):
     automl(*GATED, "--db", "whole.db")
     process = start(*GATED, limit=Path("whole.db").stat().st_size - 1)
@@ -157,12 +161,13 @@ def test_a_full_disk(automl, start):
     assert_resumes_exactly(automl)
 
 
-# Forked after the slow imports, so that they really do meet at the empty database.
+# On Linux they are forked after the slow imports, so that they do meet at the empty database.
 FOUR_AT_ONCE = """
 import multiprocessing, sys
 import automl_core.runs.execute, automl_core.store.migrate, automl_plugins
-from automl_core.cli import main
-searches = [multiprocessing.get_context("fork").Process(target=main) for _ in range(4)]
+context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+search = "from automl_core.cli import main; main()"
+searches = [context.Process(target=exec, args=(search, {})) for _ in range(4)]
 for search in searches:
     search.start()
 for search in searches:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
@@ -60,6 +61,24 @@ def test_the_first_failure_ends_the_other_tasks():
     with pytest.raises(AutoMLError, match="The second failed"):
         list(on_two_cores(task, range(1, 30)))
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_an_unexpected_error_keeps_the_workers_traceback():
+    with pytest.raises(ZeroDivisionError) as raised:
+        list(on_two_cores(lambda item: item / 0))
+    assert "item / 0" in str(raised.value.__cause__)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+@pytest.mark.usefixtures("ctrl_c")
+def test_ctrl_c_while_workers_start_is_not_lost_and_leaves_none(capfd):
+    presses = [signal.SIGINT]
+    os.register_at_fork(after_in_parent=lambda: presses and signal.raise_signal(presses.pop()))
+    before = set(multiprocessing.active_children())
+    with pytest.raises(KeyboardInterrupt):
+        list(on_two_cores(str))
+    assert set(multiprocessing.active_children()) <= before
+    assert capfd.readouterr().err == ""
 
 
 def test_local_workers_also_start_inside_a_joblib_worker():

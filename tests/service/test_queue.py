@@ -1,7 +1,6 @@
 """Searches wait their turn, can be stopped, and survive the server."""
 
 import os
-import signal
 
 import psutil
 
@@ -55,7 +54,7 @@ def test_cancelling_ends_the_process_and_keeps_finished_searches(server, table):
 def test_a_search_that_dies_fails_alone(server, table):
     first, pid = server.stall(table)
     second = server.start(table)
-    os.kill(pid, signal.SIGKILL)
+    os.kill(pid, 9)
     assert "ended abruptly" in server.finish(first, "failed")["error"]
     server.finish(second)
 

@@ -3,19 +3,21 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
-from pathlib import Path
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import create_engine, inspect, make_url
+from sqlalchemy import NullPool, create_engine, inspect, make_url
 
 import automl_migrations
 from automl_core.errors import AutoMLError
 from automl_core.store import migrate
-from automl_core.store.database import open_database
+from automl_core.store.database import open_database, sqlite_uri
+from automl_core.store.liveness import claim, is_alive
 from automl_core.store.query import run_query
 from automl_core.store.schema import REVISION, metadata
 from store import samples
@@ -25,7 +27,7 @@ COUNT = "SELECT count(*) FROM trial_results"
 
 @pytest.fixture
 def path(tmp_path):
-    path = tmp_path / "what? 100% #1.db"
+    path = tmp_path / ("é 100% #1.db" if sys.platform == "win32" else "é? 100% #1.db")
     samples.store_run(open_database(path, create=True))
     return path
 
@@ -68,6 +70,55 @@ def test_another_programs_postgresql_database_is_refused(postgres_url):
         open_database(postgres_url, create=True)
     assert inspect(engine).get_table_names() == ["invoices"]
     engine.dispose()
+
+
+def administer(url, *statements):
+    engine = create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        isolation_level="AUTOCOMMIT",
+        poolclass=NullPool,
+    )
+    with engine.connect() as connection:
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+
+def test_the_views_of_an_extension_are_not_another_programs(postgres_url):
+    administer(postgres_url, "CREATE EXTENSION pg_stat_statements")
+    samples.store_run(open_database(postgres_url, create=True))
+    assert run_query(open_database(postgres_url), COUNT).rows == [(12,)]
+
+
+def test_a_database_without_an_encoding_holds_any_text(postgres_server, postgres_url):
+    name = make_url(postgres_url).database
+    administer(
+        postgres_server,
+        f"DROP DATABASE {name}",
+        f"CREATE DATABASE {name} ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0",
+    )
+    database = open_database(postgres_url, create=True)
+    samples.store_run(database)
+    with database.writing() as connection:
+        connection.exec_driver_sql("UPDATE runs SET target = 'größe 大'")
+    assert run_query(database, "SELECT target FROM runs").rows == [("größe 大",)]
+
+
+def test_a_run_stays_alive_on_a_server_that_drops_idle_sessions(postgres_url):
+    database = open_database(postgres_url, create=True)
+    name = make_url(postgres_url).database
+    administer(postgres_url, f"ALTER DATABASE {name} SET idle_session_timeout = '1s'")
+    with ExitStack() as held:
+        with database.writing() as connection:
+            held.enter_context(claim(connection, 1))
+        time.sleep(1.5)
+        with database.reading() as connection:
+            assert is_alive(connection, 1)
+
+
+def test_a_windows_path_has_no_host_in_its_uri():
+    share, drive = PureWindowsPath(r"\\lab\share\a b.db"), PureWindowsPath(r"C:\runs\#1.db")
+    assert sqlite_uri(share, "rw") == "file:////lab/share/a%20b.db?mode=rw"
+    assert sqlite_uri(drive, "ro") == "file:///C:/runs/%231.db?mode=ro"
 
 
 def test_reading_creates_no_file(tmp_path):
@@ -123,7 +174,7 @@ with open_database({str(path)!r}).writing() as connection:
     os.kill(os.getpid(), 9)
 """
     before = contents(path.parent)
-    assert subprocess.run([sys.executable, "-c", killed]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", killed]).returncode in (-9, 9)
     assert path.read_bytes() != before[path.name]
     assert run_query(open_database(path), "SELECT count(failure) FROM trials").rows == [(3,)]
     assert contents(path.parent) == before
@@ -141,7 +192,8 @@ with database.writing() as connection:
     connection.exec_driver_sql("DELETE FROM runs")
 """
     # Root ignores permissions, unless it gives up the capability to.
-    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    root = sys.platform == "linux" and os.geteuid() == 0
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if root else []
     path.chmod(0o444)
     path.parent.chmod(0o555)
     done = subprocess.run(

@@ -1,0 +1,140 @@
+"""The files that commands write, and the commands that their messages suggest."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+from pyarrow import parquet
+
+from automl_core.cli.output import shell_word
+from automl_core.errors import AutoMLError
+from automl_core.runs.spreadsheet import to_xlsx
+from automl_core.runs.writing import write_files
+from cli.tables import LINEAR, write_table
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX files or limits")
+
+
+@pytest.fixture
+def run(automl):
+    write_table(labels=("-ve", "007"))
+    automl(*LINEAR, "--outer", "1x2")
+
+
+def files():
+    return {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+
+
+@posix_only
+def test_a_write_that_fails_names_its_file_and_loses_nothing(automl, run, monkeypatch):
+    import resource
+
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # the limit would cut its files short
+
+    commands = {
+        "p.csv": ("predict", 1, "data.csv", "-o", "p.csv"),
+        "p.xlsx": ("predict", 1, "data.csv", "-o", "p.xlsx"),
+        "run-1/model.json": ("export", 1),
+        "run-1.html": ("report", 1),
+    }
+    Path("run-1").mkdir()
+    for name in commands:
+        Path(name).write_text("earlier")
+    commands["studies.db"] = ("export", 1, "--optuna", "studies.db")
+    before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        said = {name: automl(*words, status=1).stderr for name, words in commands.items()}
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [name for name in said if f"{name}: File too large" not in said[name]] == []
+    assert files() == before
+
+
+def test_files_that_belong_together_are_replaced_together(automl):
+    Path("first").write_text("earlier")
+    with pytest.raises(FileNotFoundError, match="second"):
+        write_files({Path("first"): b"new", Path("absent/second"): b"new"})
+    assert files() == {Path("first"): b"earlier"}
+
+
+@posix_only
+def test_a_link_a_private_file_and_a_pipe_stay_what_they_are(automl):
+    private, link, pipe = Path("private"), Path("link"), Path("pipe")
+    private.touch(0o600)
+    link.symlink_to(private)
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_files({link: b"linked", pipe: b"piped"})
+        assert reader.read() == b"piped"
+    assert (private.read_bytes(), private.stat().st_mode & 0o777) == (b"linked", 0o600)
+    assert link.is_symlink()
+
+
+def test_predictions_are_written_in_the_format_that_the_name_gives(automl, run):
+    predict = ("predict", 1, "data.csv", "--carry", "id")
+    expected = json.loads(automl(*predict, "--json").stdout)
+    assert {row["prediction"] for row in expected} == {"-ve", "007"}
+    for name in ("p.parquet", "p.XLSX"):
+        assert "apostrophe" not in automl(*predict, "-o", name).stderr
+    assert parquet.read_table("p.parquet").to_pylist() == expected
+    header, *rows = openpyxl.load_workbook("p.XLSX").active.values
+    for row, wanted in zip(rows, expected, strict=True):
+        assert dict(zip(header, row, strict=True)) == pytest.approx(wanted)
+    automl(*predict, "-o", "p.tsv")
+    assert next(csv.reader(Path("p.tsv").read_text().splitlines(), delimiter="\t")) == [*header]
+    assert "p.xls, as CSV" in automl(*predict, "-o", "p.xls").stderr
+
+
+def test_text_in_a_workbook_stays_text(tmp_path):
+    texts = ["=1+1", "{=A1}", "https://a.test", "1e5", " 02134", "<r><t>a</t></r>", "<r>&</r>"]
+    (tmp_path / "a.xlsx").write_bytes(to_xlsx(texts, [texts]))
+    for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active:
+        assert [(c.value, c.data_type, c.hyperlink) for c in row] == [(t, "s", None) for t in texts]
+
+
+def test_a_workbook_is_refused_rather_than_cut_short():
+    for row in (["x" * 32_768], [0] * 16_385):
+        with pytest.raises(AutoMLError, match="holds at most"):
+            to_xlsx(["a"], [row])
+
+
+def test_every_csv_says_when_it_alters_a_label(automl, run):
+    predict = ("predict", 1, "data.csv")
+    query = ("query", "SELECT actual_label FROM confusion", "--csv")
+    for words in (predict, (*predict, "-o", "p.csv"), ("export", 1), query):
+        assert automl(*words).stderr.count("an apostrophe stands before '-ve', which") == 1
+    assert automl("trials", 1, "--csv").stderr == ""
+
+
+def test_a_suggested_command_reaches_the_same_database(automl, run):
+    Path("automl.db").rename("my runs.db")
+    said = automl("show", 2, "--db", "my runs.db", status=1).stderr
+    assert f"`automl runs --db {shell_word('my runs.db')}`" in said
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [
+        ("linux", ["a.db", r"'C:\runs\a.db'", "'R&D 1.db'"]),
+        ("win32", ["a.db", r"C:\runs\a.db", '"R&D 1.db"']),
+    ],
+)
+def test_a_suggested_command_is_quoted_for_the_platforms_shell(monkeypatch, platform, words):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        quoted = [shell_word(word) for word in ("a.db", r"C:\runs\a.db", "R&D 1.db")]
+    assert quoted == words
+
+
+def test_a_report_ignores_a_notebooks_backend(run):
+    # As with Jupyter's value when matplotlib_inline is absent, this one fails matplotlib's import.
+    environment = os.environ | {"MPLBACKEND": "inline_and_absent"}
+    command = [sys.executable, "-m", "automl_core.cli", "report", "1"]
+    subprocess.run(command, env=environment, check=True)
+    assert "<svg" in Path("run-1.html").read_text("utf-8")
