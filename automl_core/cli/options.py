@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ import click
 F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = click.Path(readable=False, path_type=Path)  # the reader says what is wrong with it
+LINE = click.IntRange(min=1)
 
 
 def together(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -79,12 +81,23 @@ columns = together(
     click.option("--group", metavar="COL", help="Keep rows with one value in the same fold."),
     repeatable("--text", "text", "COL", "Read a column as free text."),
     repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),
+    repeatable("--numeric", "numeric", "COL", "Read a column as numbers, not as codes."),
     repeatable("--drop", "drop", "COL", "Leave a column out."),
     repeatable("--keep", "keep", "COL", "Put a column in every subset of features."),
 )
 file_format = together(
     click.option(
         "--no-header", "header", flag_value=False, default=True, help="Name columns 1, 2, ..."
+    ),
+    click.option("--header-line", type=LINE, metavar="N", help="The line of the column names."),
+    click.option("--data-line", type=LINE, metavar="N", help="The line where the data begins."),
+    click.option("--transpose", is_flag=True, help="Features are rows, and samples are columns."),
+    click.option(
+        "--labels",
+        type=click.Path(readable=False),
+        callback=lambda context, option, path: path and os.path.abspath(path),
+        metavar="FILE",
+        help="A file with the target and groups, joined by sample name.",
     ),
     click.option("--encoding", metavar="NAME", help="The text encoding, such as shift_jis."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),

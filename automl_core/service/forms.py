@@ -35,6 +35,9 @@ class Format(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1000)
 
     header: bool = True
+    header_line: int | None = Field(None, ge=1)
+    data_line: int | None = Field(None, ge=1)
+    transpose: bool = False
     encoding: str | None = Field(None, pattern=r"^[\w .:-]*$")
     sheet: str | None = None
     separator: str | None = None
@@ -62,6 +65,7 @@ class Search(Format):
     group: str | None = None
     text: list[str] = []
     categorical: list[str] = []
+    numeric: list[str] = []
     drop: list[str] = []
     keep: list[str] = []
     models: list[str] = []

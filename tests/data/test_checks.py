@@ -62,3 +62,11 @@ def test_a_value_far_from_all_others_is_named(read_column, extra, wild):
     reading = read_column([*np.linspace(20.5, 80.5, 31), *extra])
     found = [notice.message for notice in reading.notices if notice.code == "wild_value"]
     assert [wild in message for message in found] == ([True] if wild else [])
+
+
+def test_a_long_tail_is_not_wild_but_a_code_or_a_slip_is():
+    tail = 100 / np.arange(1, 101) ** 1.5
+    assert "wild_value" not in warnings(np.r_[1500, tail[1:]][::-1, None] * 1.0)
+    assert "wild_value" not in warnings(np.exp(2 * NOISE))
+    assert "9999 in" in warnings(np.r_[9999, tail[1:]][:, None])["wild_value"]
+    assert "1750 in" in warnings(np.r_[1750, 170 + 9 * NOISE[1:, 0]][:, None])["wild_value"]

@@ -24,6 +24,7 @@ SPELLINGS = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
     "tabs": CLEAN.replace(",", "\t"),
+    "doubled tabs": CLEAN.replace(",", "\t").replace("41\t", "41\t\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned by spaces": CLEAN.replace(",,", ",?,").replace(",", "   "),
     "decimal commas": SEMICOLONS.replace(".", ","),
@@ -114,6 +115,9 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*--no-quotes"),
         ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "Line 2 has a quotation mark"),
         ("w,y\nu,1\nv,2\nw2,3\nTotal,6\n", "Line 5, column 'w': 'Total' marks a summary"),
+        ("w,y\nu,1\nv,2\nt,3\nMean,2\nSD,1\n", "(?s)Line 5.*'Mean' marks.*Line 6.*'SD' marks"),
+        ("w,x,y\nu,1,1\nv,2,2\nTotal (n=2),NA,3\n", r"'Total \(n=2\)' marks"),
+        ("w,y\nu,1\nv,2\nStd. Dev.,1\nCV,3\n", "'Std. Dev.' marks"),
         ("x,yy\n1,a\n2,b\n", "Did you mean 'yy'"),
         ("x,label\n1,n\n2,y\n3,n\n4,y\n", "no column 'y'"),
         ("5.1,3.5,a\n4.9,3.0,b\n", "--no-header"),
@@ -206,3 +210,21 @@ def test_inspection_needs_no_target(save):
         ("y", "categorical", 0, 2, ("ill", "well")),
     ]
     assert "line 2" in inspection.notes[0]
+
+
+@pytest.mark.parametrize("last", ["SD", "Max", "Total Recall"])
+def test_a_last_row_named_like_a_statistic_may_be_a_case(read, last):
+    assert len(read(f"w,x,y\nu,1,1\nv,2,2\n{last},3,4\n").dataset) == 3
+
+
+def test_a_cell_with_commas_and_a_line_break_is_one_cell(read):
+    reading = read(
+        'address,x,y\n"12 High St, Flat 2, Leeds\nUK",1,a\nYork,2,b\n', drop=("address",)
+    )
+    assert reading.dataset.table.dense.tolist() == [[1], [2]]
+    assert [notice.code for notice in reading.notices] == ["few_rows_in_class"]
+
+
+def test_ditto_marks_that_join_rows_are_warned_of(read):
+    reading = read('w,x,y\nu,1,a\n",2,b\n",3,a\nv,4,b\n')
+    assert "join line 3 to the next" in reading.notices[0].message

@@ -1,11 +1,15 @@
 import io
-from datetime import date
+import zipfile
+from datetime import date, time, timedelta
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
+import xlsxwriter
 from numpy.testing import assert_array_equal
+from openpyxl.styles import Font
 
 from automl_core.data.reading import limits
 from automl_core.errors import AutoMLError
@@ -122,6 +126,12 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
     ("content", "message"),
     [
         (ARFF + "1,2\n", "Line 7 has 2 values"),
+        (ARFF + "1,4,'b, c'\n", "Line 7, column 'grade'.*does not declare '4'"),
+        (ARFF + "1,2,'b, c', {5}\n", "Line 7 has the weight 5"),
+        ("@relation r\n@attribute x colour\n@data\n", "Line 2.*is neither"),
+        ("@relation r\n@attribute x date 'yyyy ww'\n@data\n", "'ww' in a date format"),
+        (b"$FL2 cut short", "SPSS, Stata or SAS file cannot be read"),
+        (bytes(12) + b"\xc2\xea\x81\x60 cut short", "SPSS, Stata or SAS file cannot be read"),
         (ARFF + "{5 1}\n", "Line 7 is not a sparse row"),
         (ARFF + "{0 one}\n", "Line 7, column 'the dose'"),
         ("1 1:1\n0 1:2\n\n1 1:x\n0 1:1\n", "Line 4 is not svmlight"),
@@ -133,4 +143,125 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
 )
 def test_a_faulty_file_gets_a_message(read, content, message):
     with pytest.raises(AutoMLError, match=message):
-        read(content, None)
+        read(content, "y" if content[:1] == "%" else None)
+
+
+def test_arff_has_comments_anywhere_and_splits_at_spaces_too(read):
+    dataset = read(
+        "@relation r % about\n@attribute x numeric % in mg\n@attribute y {a '5%'} % {c}\n"
+        "@data % rows\n1,a % checked, twice\n2 '5%'\n3\ta, {1}\n"
+    ).dataset
+    assert (dataset.classes, dataset.y.tolist()) == (("5%", "a"), [1, 0, 1])
+    assert dataset.table.dense.tolist() == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "days"),
+    [
+        ("MM/dd/yyyy", "02/01/1970", 31),
+        ("yy-MM-dd", "70-02-01", 31),
+        ("yyyyMMdd", "19700201", 31),
+        ("\"d MMM yyyy 'at' h a Z\"", "'1 Feb 1970 at 7 PM +0100'", 31.75),
+        ("", "1970-02-01T12:00:00", 31.5),
+    ],
+)
+def test_arff_dates_follow_their_declared_format(read, read_new, declared, cell, days):
+    text = f"@relation r\n@attribute d date {declared}\n@attribute y {{a,b}}\n@data\n{cell},a\n?,b"
+    reading = read(text)
+    for table in (reading.dataset.table, read_new(reading, text)[1]):
+        assert_array_equal(table.dense, [[days], [np.nan]])
+
+
+def test_svmlights_qid_is_the_group(read, read_new):
+    text = "1 qid:7 1:1\n0 qid:7 1:2\n1 qid:9 1:3 # qid:7\n"
+    reading = read(text, None)
+    assert reading.dataset.groups.tolist() == [0, 0, 1]
+    assert read_new(reading, "1 1:5\n")[1].dense.tolist() == [[5]]
+    for alone in (read(text, None, drop=("qid",)), read(text.replace(":9", ":7"), None)):
+        assert (alone.dataset.groups, alone.recipe.features) == (None, ("f1",))
+
+
+def test_a_far_svmlight_index_makes_no_empty_columns(read, read_new):
+    reading = read("1 1:1 1999999:2\n0 1:3\n", None)
+    assert reading.recipe.features == ("f1", "f1999999")
+    assert read_new(reading, "0 5:1 1999999:4\n")[1].dense.tolist() == [[0, 4]]
+
+
+def test_an_empty_cell_with_a_format_does_not_count(read):
+    def embolden(sheet):
+        sheet["CZ1048576"].font = Font(bold=True)
+
+    assert len(read(workbook(embolden, data=ROWS)).dataset) == 2
+
+
+def test_a_value_far_from_the_table_is_named_before_loading(read):
+    data = workbook(lambda sheet: sheet.cell(1_048_576, 10, 1), good=ROWS, stray=ROWS)
+    with pytest.raises(AutoMLError, match="'stray' reaches to J1048576"):
+        read(data)
+    assert len(read(data, sheet="good").dataset) == 2
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_long_text_repeated_in_a_workbook_is_refused(read, merged):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["y", *range(1000)])
+        if merged:
+            sheet.merge_range(1, 1, 1000, 1, "a" * 32_000)
+        else:
+            sheet.write_column(1, 1, ["a" * 32_000] * 1000)
+    with pytest.raises(AutoMLError, match="repeats long text"):
+        read(data.getvalue())
+
+
+def test_a_workbook_with_a_broken_sheet_gets_a_message(read):
+    with zipfile.ZipFile(io.BytesIO(workbook(data=ROWS))) as whole:
+        parts = {name: whole.read(name) for name in whole.namelist()}
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as broken:
+        for name, part in parts.items():
+            broken.writestr(name, part.replace(b"</row>", b"</wor>"))
+    with pytest.raises(AutoMLError, match="cannot be read as a workbook"):
+        read(data.getvalue())
+
+
+def test_a_workbooks_times_and_durations_are_days(read):
+    rows = [["a", "b", "y"], [time(6), timedelta(hours=36), "p"], [time(18), timedelta(0.5), "q"]]
+    assert read(workbook(data=rows)).dataset.table.dense.tolist() == [[0.25, 1.5], [0.75, 0.5]]
+
+
+SURVEY = pd.DataFrame({"mood": [1, 5, 10, 99], "sex": [1, 2, 2, 1], "y": [0, 1, 0, 1]})
+CODES = {"mood": {1: "low", 10: "high"}, "sex": {1: "f", 2: "m"}, "y": {0: "well", 1: "ill"}}
+
+
+def written(folder, kind, frame, **about):
+    getattr(pyreadstat, f"write_{kind}")(frame, str(folder / "file"), **about)
+    return (folder / "file").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "frame", "missing"),
+    [
+        ("sav", SURVEY, {"missing_ranges": {"mood": [99]}}),
+        ("dta", SURVEY.assign(mood=[1, 5, 10, "a"]), {"missing_user_values": {"mood": ["a"]}}),
+    ],
+)
+def test_value_labels_and_declared_missing_codes(read, read_new, tmp_path, kind, frame, missing):
+    reading = read(written(tmp_path, kind, frame, variable_value_labels=CODES, **missing))
+    assert reading.recipe.levels == {"sex": ("f", "m")}
+    assert (reading.dataset.classes, reading.dataset.y.tolist()) == (("ill", "well"), [1, 0, 1, 0])
+    assert_array_equal(reading.dataset.table.dense, [[1, 0], [5, 1], [10, 1], [np.nan, 0]])
+    assert "1 ('low') in 'mood'" in reading.notes[0]
+    one = written(tmp_path, kind, SURVEY[2:3], variable_value_labels=CODES)
+    assert read_new(reading, one)[1].dense.tolist() == [[10, 1]]
+
+
+def test_sas_transport_files(read, tmp_path):
+    frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+    dataset = read(written(tmp_path, "xport", frame)).dataset
+    assert_array_equal(dataset.table.dense, [[1.234, 2], [np.nan, 4]])
+
+
+def test_a_missing_extra_is_named(read, monkeypatch):
+    monkeypatch.setattr("automl_core.data.reading.formats.source.find_spec", lambda name: None)
+    with pytest.raises(AutoMLError, match="'stats' extra"):
+        read(b"$FL2")

@@ -106,3 +106,10 @@ def test_numbered_columns_in_another_order_are_warned_of(names):
     recipe = from_python(frame)[1]
     assert from_python(frame, recipe)[2] == from_python(np.eye(3), recipe)[2] == ()
     assert [n.code for n in from_python(frame.iloc[:, ::-1], recipe)[2]] == ["column_order"]
+
+
+@pytest.mark.parametrize("wrap", [np.array, lambda X: pd.DataFrame(X, columns=["a", "b"])])
+def test_values_far_outside_training_are_warned_of(wrap):
+    recipe = from_python(wrap(np.random.default_rng(0).normal(size=(20, 2))))[1]
+    assert from_python(wrap([[0, 4.0]]), recipe)[2] == ()
+    assert [n.code for n in from_python(wrap([[0, -999]]), recipe)[2]] == ["outside_training"]

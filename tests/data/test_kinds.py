@@ -28,6 +28,17 @@ def codes(reading):
         (["1.234", "0,5"], [1234, 0.5]),
         (["0,125", "1,234", ""], [0.125, 1.234, NAN]),
         (["1'234.5", "1 000"], [1234.5, 1000]),
+        (["84 kg", "70.5kg", "NA"], [84, 70.5, NAN]),
+        (["1,5 mg/dL", "2 mg/dL"], [1.5, 2]),
+        (["-3 °C", "1e1 °C"], [-3, 10]),
+        (["08", "09", "10"], [8, 9, 10]),
+        (["06:00", "6:00 PM", "12:00 am", ""], [0.25, 0.75, 0, NAN]),
+        (
+            ["36:00:00", "1 days 06:00:00", "-1 day, 18:00:00", "-6:00:00"],
+            [1.5, 1.25, -0.25, -0.25],
+        ),
+        (["1:30.0", "1:30:00"], [1 / 960, 1 / 16]),
+        (["1h 30min", "PT6H", "45 min", "2 days 12 hours"], [1 / 16, 0.25, 1 / 32, 2.5]),
     ],
 )
 def test_numbers_as_typed(read_column, cells, values):
@@ -62,7 +73,11 @@ def test_more_missing_markers(read_column):
         (["1.5", "2.5", "3,5", "4.5"], "Line 4, column 'x': '3,5'"),
         (["$1", "$2", "€3"], "Line 4, column 'x': '€3' is not written like"),
         (["5%", "0", "0.07", "9%"], "Line 4, column 'x': '0.07' is not written like"),
-        ([f"{i}.5 kg" for i in range(30)], "Line 2, column 'x': '0.5 kg' is not a plain number"),
+        ([f"{i}.5 {['kg', 'lb'][i % 2]}" for i in range(30)], "'0.5 kg' is not a plain number"),
+        ([*(f"{i} kg" for i in range(30)), "9 lb"], "Line 32.*'9 lb' is not a number of kg"),
+        (["1:02:10", "59:30", "1:10:00"], "Line 3, column 'x': '59:30' is not a time"),
+        ([*range(18, 90), "90+"], r"'90\+' is not a number.*--categorical"),
+        ([1, "n.d.", 2, "lost", *range(30)], r"'n.d.' is not a number \(nor is 1 more: 'lost'"),
         ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
         ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
         (["1", "-inf"], "Line 3, column 'x' holds infinity"),
@@ -82,6 +97,14 @@ def test_a_column_is_never_silently_retyped(read_column, cells, message):
     [
         (["None", "Mild", "NA", "?", ""], ("Mild", "NA", "None")),
         (["1", "2", "3+", "3+", "1.0"], ("1", "2", "3+")),
+        ([0, 1, 2] * 10 + ["3+"], ("0", "1", "2", "3+")),
+        (["<1", *[1, 2] * 20, "≥3"], ("1", "2", "<1", "≥3")),
+        (["02134", "10001", "", "02134"], ("02134", "10001")),
+        (["True", "1", "0", "FALSE"], ("false", "true")),
+        (
+            ["250.0", "250.00", "250.1", "V45", "E8", "V9"],
+            ("250.0", "250.00", "250.1", "E8", "V45", "V9"),
+        ),
         (["1_2", "3_4"], ("1_2", "3_4")),
         (["TRUE", "true", "False"], ("false", "true")),
         (["5-9", "10-14"], ("10-14", "5-9")),
@@ -148,6 +171,10 @@ RANDOM = np.random.default_rng(0)
         ("code", [f"K-{i}" for i in range(30)], ["identifier"]),
         ("full name", [f"Ann Mary de Vries{i}" for i in range(30)], ["identifier"]),
         ("subject", [f"S{i // 5}" for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("row.names", [*range(1, 9), *range(10, 30)], ["identifier"]),
+        ("idnum", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("study_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("USUBJID", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
         ("patient_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
     ],
 )
@@ -212,3 +239,19 @@ def test_flags_override_and_must_agree(read_column):
         read_column([1, 2], drop=("y",))
     with pytest.raises(AutoMLError, match="No column is left"):
         read_column([1, 2], drop=("x", "z"))
+
+
+def test_a_feature_named_like_an_identifier_gets_a_hint(read_column):
+    cells = [i // 4 for i in range(40)]
+    reading = read_column(cells, "clinic_id")
+    assert reading.recipe.kinds["clinic_id"] == "numeric"
+    assert "--group 'clinic_id'" in reading.notices[0].message
+    assert "repeated_identifier" not in codes(read_column(cells, "clinic_id", group="z"))
+    few = read_column([1, 2, 3, 4] * 10, "type_id")
+    assert "repeated_identifier" not in codes(few)
+    assert "--group 'type_id'" in few.notes[-1]
+
+
+def test_padded_amounts_can_be_declared_numbers(read_column):
+    assert "--numeric" in read_column([f"{i * 7:04}" for i in range(30)]).notes[-1]
+    assert first(read_column(["045", "102"], numeric=("x",))).tolist() == [45, 102]

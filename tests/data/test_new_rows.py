@@ -118,3 +118,36 @@ def test_a_recipe_of_the_first_release_opens(reading):
 def test_options_survive_json():
     options = ReadOptions(target="y", drop=("a", "b"), header=False, decimal=",")
     assert ReadOptions.load(json.loads(json.dumps(asdict(options)))) == options
+
+
+def test_options_of_the_first_release_load():
+    assert ReadOptions.load({"target": "y", "drop": ["a"]}) == ReadOptions("y", drop=("a",))
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "values"),
+    [
+        (["False", "True"], ["1", "0", "1.0"], [1, 0, 1]),
+        ([0, 1], ["True", "FALSE", "1"], [1, 0, 1]),
+        (["02134", "10001"], ["10001", "2134"], [1, 0]),
+        (["84 kg", "70 kg"], ["60kg", "61"], [60, 61]),
+        (["08:00", "09:30"], ["6:00:00 AM", "12:00:00"], [0.25, 0.5]),
+    ],
+)
+def test_another_spelling_of_a_value_is_that_value(read_column, read_new, trained, cells, values):
+    rows, _ = read_new(read_column(trained), "\n".join(["x", *cells]), ["x"])
+    assert (rows.table.dense.ravel().tolist(), rows.notices) == (values, ())
+
+
+def test_another_unit_is_refused(read_column, read_new):
+    with pytest.raises(AutoMLError, match="'185 lb' is not a number of kg"):
+        read_new(read_column(["84 kg", "70 kg"]), "x\n185 lb", ["x"])
+
+
+@pytest.mark.parametrize(("cell", "far"), [(1250, True), (-999, True), (7, False), ("NA", False)])
+def test_a_value_far_outside_training_is_warned_of(read_column, read_new, cell, far):
+    reading = read_column([0, 1, 2, 3] * 5, "dose")
+    assert Recipe.load(json.loads(json.dumps(reading.recipe.dump()))) == reading.recipe
+    rows, _ = read_new(reading, f"dose,z\n1,500\n{cell},1", ["dose"])
+    expected = f"Line 3, column 'dose': {cell} is far outside the 0 to 3 of training"
+    assert [notice.message.startswith(expected) for notice in rows.notices] == [True] * far

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from automl_core.arrays import Floats, Ints
+from automl_core.data.reading.ranges import allowance
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import listed
 from automl_core.records import Notice
@@ -103,7 +105,11 @@ def _wild_values(dataset: Dataset) -> Notice | None:
     next_high = ordered.max(axis=0, where=ordered < high, initial=-np.inf)
     gaps = np.stack([next_low - low, high - next_high])
     wild = varied & (gaps > 10 * np.stack([high - next_low, next_high - low]))
-    found = [f"{(low, high)[end][j]:g} in {names[j]!r}" for j, end in np.argwhere(wild.T)]
+    found = [
+        f"{(low, high)[end][j]:g} in {names[j]!r}"
+        for j, end in np.argwhere(wild.T)
+        if _is_wild(ordered[:, j] if end else -ordered[:, j], len(names))
+    ]
     if not found:
         return None
     return Notice(
@@ -111,6 +117,17 @@ def _wild_values(dataset: Dataset) -> Notice | None:
         f"Far from all other values: {listed(found)}. One such value can spoil a model. Correct "
         "it, or pass it to --missing if it is a code.",
     )
+
+
+def _is_wild(values: Floats, columns: int) -> bool:
+    """Whether the greatest value is a code such as 999, or more than a long tail explains."""
+    distinct = np.unique(values[~np.isnan(values)])
+    rest, extreme = distinct[:-1], distinct[-1]
+    if re.fullmatch(r"-?(9{2,}[78]?|8{3,}|7{3,})(\.9*0*)", f"{extreme:f}"):
+        return True
+    middle = np.median(rest)
+    tail = (rest[-1] - middle) / np.median(np.abs(rest - middle))  # about 4 in a normal sample
+    return bool(extreme - rest[-1] > max(10, tail) * allowance(columns) * np.ptp(rest))
 
 
 def row_keys(table: Table) -> list[int]:

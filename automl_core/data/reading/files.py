@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import hashlib
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import compress, islice
 from pathlib import Path
@@ -21,14 +22,17 @@ from automl_core.data.reading.columns.features import (
 from automl_core.data.reading.columns.kinds import Column
 from automl_core.data.reading.columns.levels import read_levels
 from automl_core.data.reading.columns.numbers import NumberReader
-from automl_core.data.reading.columns.target import learn_target, read_target
+from automl_core.data.reading.columns.target import Target, learn_target, read_target
+from automl_core.data.reading.extra_rows import without_extra_rows
 from automl_core.data.reading.formats.header import is_number
 from automl_core.data.reading.formats.source import load_grid
 from automl_core.data.reading.grid import Grid, spell
+from automl_core.data.reading.labels import join_labels
 from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.problems import Problems, ReadingError
 from automl_core.data.reading.recipe import Kind, Recipe
-from automl_core.data.table import Dataset, Table
-from automl_core.errors import AutoMLError
+from automl_core.data.table import Dataset, Table, name_key
+from automl_core.errors import AutoMLError, unknown
 from automl_core.records import Notice
 
 _NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
@@ -59,7 +63,7 @@ class Reading:
     columns: tuple[ColumnReport, ...]
     notes: tuple[str, ...]  # choices to say aloud that are not warnings
     notices: tuple[Notice, ...]
-    digest: str  # SHA-256 of the file's bytes
+    digest: str  # SHA-256 of the file's bytes, or of both files' digests with --labels
     group_names: frozenset[str]
 
 
@@ -75,21 +79,24 @@ class NewRows:
 
 def read_dataset(source: Path, options: ReadOptions) -> Reading:
     """Reads training rows. `Path("-")` is standard input."""
-    grid, digest = _load_training(source, options)
-    return _learn(grid, options, digest)
+    return _learn(*_load_training(source, options))
 
 
 def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     """How each column would be read. With a target, also the warnings that a search would give."""
-    grid, digest = _load_training(source, options)
-    if options.target is not None or grid.label:
+    grid, options, digest = _load_training(source, options)
+    if options.target is not None:
         reading = _learn(grid, options, digest)
         return Inspection(len(reading.dataset), reading.columns, reading.notes, reading.notices)
-    features = learn_features(grid, options)
+    problems = Problems(grid.problems)
+    features = problems.attempt(None, learn_features, grid, options)
+    problems.check()
+    assert features
     notes = (*grid.notes, *features.notes)
     if _names_look_like_data(grid):
         notes += (f"The first row looks like data. {_NO_HEADER}",)
-    return Inspection(len(grid), _reports(grid, options, features), notes, features.notices)
+    notices = (*grid.notices, *features.notices)
+    return Inspection(len(grid), _reports(grid, options, features), notes, notices)
 
 
 def read_rows(
@@ -101,29 +108,59 @@ def read_rows(
     carry: Collection[str] = (),
 ) -> NewRows:
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
-    options = replace(options, header=options.header and recipe.header)
+    options = replace(
+        options,
+        header=options.header and (recipe.header or bool(options.header_line)),
+        transpose=options.transpose or recipe.transposed,
+        missing=(*recipe.missing, *options.missing),
+    )
     if not options.header and recipe.named("text"):  # prose alone would be split at its commas
         options = replace(options, separator=options.separator or recipe.separator)
-    grid, _ = load_grid(source, options, recipe.kinds)
+    grid, _ = _load(source, options, recipe.kinds)
     if not grid.headed:
         grid = _name_columns(grid, recipe)
-    y, groups, notices = None, None, tuple[Notice, ...]()
+    wanted = [*carry, *recipe.named("target", "group")] if with_target else carry
+    if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
+        grid, _ = _with_labels(grid, options, wanted, every_row=not with_target)
+
+    problems, target, groups = Problems(grid.problems), None, None
     if with_target:
-        j = grid.find(recipe.target or "")
-        if j is None:
-            raise AutoMLError(f"Scoring these rows needs the target, {recipe.target!r}. Add it.")
-        target = read_target(new_rows_reader(grid, recipe, options), j, recipe.classes)
-        grid, y, notices = grid.take(target.rows), target.y, target.notices
-        groups = _group_names(grid, next(map(grid.find, recipe.named("group")), None), options)
-    table, unseen = apply_recipe(grid, recipe, needed, options)
-    carried = {grid.names[j]: tuple(grid.cells(j)) for j in map(grid.position, carry)}
-    notes = tuple(
-        f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {line} on. To match "
-        "predictions to rows, pass --carry."
-        for line in grid.gaps[:1]
-        if not with_target
-    )
-    return NewRows(table, carried, y, groups, (*grid.notes, *notes), (*notices, *unseen))
+        target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
+        grid = grid.take(target.rows) if target else grid
+        group = next((name for name in recipe.named("group") if grid.find(name) is not None), None)
+        groups = problems.attempt(group, _group_names, grid, group, options)
+    read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
+    positions = [problems.attempt(None, grid.position, name) for name in carry]
+    problems.check()
+    assert read
+    table, unseen = read
+    carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
+    notes = (*grid.notes, *(() if with_target else _matching_notes(grid, bool(carry))))
+    notices = (*grid.notices, *(target.notices if target else ()), *unseen)
+    return NewRows(table, carried, target.y if target else None, groups, notes, notices)
+
+
+def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:
+    name = recipe.target or ""
+    j = grid.find(name)
+    if j is None:
+        raise AutoMLError(f"Scoring these rows needs the target, {name!r}. Add it.")
+    reader = new_rows_reader(grid, recipe, options)
+    return read_target(reader, j, recipe.classes, recipe.units.get(name))
+
+
+def _matching_notes(grid: Grid, carrying: bool) -> Iterator[str]:
+    """Where the predictions do not stand line for line beside the file's rows."""
+    if grid.gaps:
+        yield (
+            f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on. To "
+            "match predictions to rows, pass --carry."
+        )
+    if grid.transposed and grid.headed and not carrying:
+        yield (
+            "Each column of the file gets a prediction. To name them, pass --carry "
+            f"{grid.names[0]!r}."
+        )
 
 
 def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
@@ -136,54 +173,116 @@ def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
     return name_by_position(grid, recipe)
 
 
-def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, str]:
-    grid, digest = load_grid(source, options, [options.target] if options.target else [])
+def _load(source: Path, options: ReadOptions, names: Collection[str]) -> tuple[Grid, str]:
+    grid, digest = load_grid(source, options, names)
+    return without_extra_rows(grid, options), digest
+
+
+def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions, str]:
+    """The grid, the options with the roles that the format itself gives, and the digest."""
+    named = options.target and not options.labels
+    grid, digest = _load(source, options, [options.target or ""] if named else [])
     if not grid.headed:  # trailing separators add no columns
         width = len(grid.names)
         while width > 1 and not any(grid.cells(width - 1)):
             width -= 1
         names, strings, stored = grid.names[:width], grid.strings[:width], grid.stored[:width]
         grid = replace(grid, names=names, strings=strings, stored=stored)
-    return grid, digest
+    if options.labels:
+        if options.target is None or grid.find(options.target) is not None:
+            raise AutoMLError(
+                "--labels needs a --target that is a column of that file, and not of the data."
+            )
+        grid, other = _with_labels(grid, options, options.roles.values(), every_row=False)
+        digest = hashlib.sha256((digest + other).encode()).hexdigest()
+    if options.target is None:
+        options = replace(options, target=grid.label)
+    if (group := grid.group) and (j := grid.position(group)) not in map(grid.find, options.drop):
+        if options.group is None and len(set(grid.cells(j))) > 1:
+            note = (
+                f"Rows with one {grid.group} stay in one fold. Otherwise pass --drop {grid.group}."
+            )
+            grid = replace(grid, notes=(*grid.notes, note))
+            options = replace(options, group=group)
+        else:
+            options = replace(options, drop=(*options.drop, group))
+    return grid, options, digest
+
+
+def _with_labels(
+    grid: Grid, options: ReadOptions, wanted: Collection[str], every_row: bool
+) -> tuple[Grid, str]:
+    """The grid with the `wanted` columns that it lacks, and the --labels file's digest."""
+    absent = [name for name in wanted if grid.find(name) is None]
+    if not (absent and options.labels):
+        return grid, ""
+    own = ReadOptions(encoding=options.encoding, missing=options.missing)  # its layout is its own
+    problems = Problems()
+    loaded = problems.attempt(None, _load, Path(options.labels), own, absent)
+    if loaded:
+        problems.found += loaded[0].problems
+        for name in absent:
+            problems.attempt(None, loaded[0].position, name)
+    if problems.found or not loaded:
+        found = (replace(p, message=f"In the --labels file: {p.message}") for p in problems.found)
+        raise ReadingError([*grid.problems, *found])
+    labels, digest = loaded
+    notes = (*grid.notes, *(f"In the --labels file: {note}" for note in labels.notes))
+    return join_labels(replace(grid, notes=notes), labels, absent, every_row), digest
 
 
 def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
-    name = grid.label if options.target is None else options.target
-    if name is None:
+    if options.target is None:
         raise AutoMLError("Name the column to predict with --target.")
-    j = _find_target(grid, name)
-    options = replace(options, target=grid.names[j])
-    target = learn_target(NumberReader(grid, options), j)
-    grid = grid.take(target.rows)
-    features = learn_features(grid, options)
+    problems = Problems(grid.problems)
+    j = problems.attempt(None, _find_target, grid, options.target)
+    if j is None:  # the names may be wrong altogether, so nothing more can be said
+        raise ReadingError(problems.found[::-1])
+    name = grid.names[j]
+    options = replace(options, target=name)
+    target = problems.attempt(name, learn_target, NumberReader(grid, options), j)
+    grid = grid.take(target.rows) if target else grid
+    features = problems.attempt(None, learn_features, grid, options)
+    group = None if grid.find(options.group or "") is None else options.group
+    names = problems.attempt(group, _group_names, grid, group, options)
+    problems.check()
+    assert target
+    assert features
     if not len(features.table.layout.features):
         reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
-    names = _group_names(
-        grid, None if options.group is None else grid.position(options.group), options
-    )
     groups = np.unique(names, return_inverse=True)[1] if names else None
-    dataset = Dataset(features.table, target.y, target.classes, groups, grid.names[j])
+    dataset = Dataset(features.table, target.y, target.classes, groups, name)
+    units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
     return Reading(
         dataset,
-        replace(features.recipe, classes=target.classes),
+        replace(features.recipe, classes=target.classes, units=units),
         _reports(grid, options, features),
         (*grid.notes, *target.notes, *features.notes),
-        (*target.notices, *features.notices, *check(dataset)),
+        (*grid.notices, *target.notices, *features.notices, *check(dataset)),
         digest,
         frozenset(names or ()),
     )
 
 
 def _find_target(grid: Grid, name: str) -> int:
-    if grid.label and grid.find(name) is None:
+    j = grid.find(name)
+    if grid.label and j is None:
         raise AutoMLError(f"An svmlight file's label is column 1, not {name!r}. Pass --target 1.")
-    absent = grid.find(name) is None
-    if _names_look_like_data(grid) and (absent or is_number(name)):
+    if _names_look_like_data(grid) and (j is None or is_number(name)):
         raise AutoMLError(f"The first row looks like data, not column names. {_NO_HEADER}")
-    if absent and grid.headed and name.isdigit():
+    if j is None and grid.headed and name.isdigit():
         raise AutoMLError(f"There is no column {name!r}. {_NO_HEADER}")
-    return grid.position(name)
+    if j is not None:
+        return j
+    message = str(unknown("column", name, grid.names))
+    if grid.transposed:
+        message += " If the target is in another file, pass --labels."
+    elif grid.header_line:
+        message += f" If the names are not on {grid.unit} {grid.header_line}, pass --header-line."
+        if name_key(name) in map(name_key, grid.cells(0)):
+            message += " If they run down the first column, pass --transpose."
+    raise AutoMLError(message)
 
 
 def _names_look_like_data(grid: Grid) -> bool:
@@ -193,9 +292,10 @@ def _names_look_like_data(grid: Grid) -> bool:
     return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
 
 
-def _group_names(grid: Grid, j: int | None, options: ReadOptions) -> list[str] | None:
-    if j is None:
+def _group_names(grid: Grid, name: str | None, options: ReadOptions) -> list[str] | None:
+    if name is None:
         return None
+    j = grid.position(name)
     names = read_levels(grid.cells(j), NumberReader(grid, options).blanks)
     if None in names:
         raise AutoMLError(
@@ -207,17 +307,19 @@ def _group_names(grid: Grid, j: int | None, options: ReadOptions) -> list[str] |
 
 
 def _reports(grid: Grid, options: ReadOptions, features: Features) -> tuple[ColumnReport, ...]:
-    blanks = NumberReader(grid, options).blanks
-    return tuple(_report(grid, j, column, blanks) for j, column in enumerate(features.columns))
+    reader = NumberReader(grid, options)
+    return tuple(_report(reader, j, column) for j, column in enumerate(features.columns))
 
 
-def _report(grid: Grid, j: int, column: Column, blanks: Collection[str]) -> ColumnReport:
-    values = column.values
+def _report(reader: NumberReader, j: int, column: Column) -> ColumnReport:
+    grid, values = reader.grid, column.values
     if grid.is_sparse and grid.stored[j] and not column.words:
         start, stop = grid.numbers.indptr[grid.slots[j] : grid.slots[j] + 2]
         values = np.append(grid.numbers.data[start:stop], [0.0] * int(stop - start < len(grid)))
     if values is None:
-        cells = column.words or [None if cell in blanks else cell for cell in grid.cells(j)]
+        cells = column.words or [
+            None if cell in reader.blanks else cell for cell in reader.words(j)
+        ]
         distinct = dict.fromkeys(cell for cell in cells if cell is not None)
         missing, count, examples = cells.count(None), len(distinct), tuple(islice(distinct, 3))
     else:
@@ -226,6 +328,6 @@ def _report(grid: Grid, j: int, column: Column, blanks: Collection[str]) -> Colu
         missing = len(values) - len(present)
         count = int(np.count_nonzero(rising[1:] != rising[:-1])) + bool(len(present))
         examples = tuple(map(spell, islice(dict.fromkeys(present[:20].tolist()), 3)))
-        if column.kind == "date":
+        if column.kind == "date" or column.unit:
             examples = tuple(islice(compress(grid.cells(j), values == values), 3))
     return ColumnReport(grid.names[j], column.kind, column.reason, missing, count, examples)

@@ -13,10 +13,16 @@ import pandas as pd
 from scipy import sparse as sp
 
 from automl_core.arrays import Matrix, Targets
-from automl_core.data.reading.columns.features import apply_recipe, learn_features, name_by_position
+from automl_core.data.reading.columns.features import (
+    apply_recipe,
+    briefly,
+    learn_features,
+    name_by_position,
+)
 from automl_core.data.reading.columns.numbers import infinity, too_large
 from automl_core.data.reading.grid import Grid, join, spell
 from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.ranges import far_values, ranges_of
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
@@ -46,8 +52,9 @@ def from_python(
     numbers = tuple(map(str, X.columns)) if isinstance(X, pd.DataFrame) and not named else ()
     if recipe is None:
         if plain:
+            table = _plain_table(grid)
             recipe = Recipe(dict.fromkeys(grid.names, "numeric"), header=False, numbers=numbers)
-            return _plain_table(grid), recipe, ()
+            return table, replace(recipe, ranges=ranges_of(table)), ()
         options = ReadOptions(
             text=tuple(text),
             categorical=tuple(categorical),
@@ -60,9 +67,10 @@ def from_python(
     if not named or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
         grid = name_by_position(grid, recipe)
     order = _reordered(numbers, recipe)
-    if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
-        return _plain_table(grid), recipe, order
     wanted = recipe.features if needed is None else needed
+    if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
+        table = _plain_table(grid)
+        return table, recipe, briefly([*order, *far_values(grid, table, recipe, wanted)])
     table, notices = apply_recipe(grid, recipe, wanted, ReadOptions())
     return table, recipe, (*order, *notices)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from scipy import sparse as sp
 
 from automl_core.arrays import Floats, Ints, Matrix
+from automl_core.data.reading.problems import Problem
 from automl_core.data.table import name_key
 from automl_core.errors import AutoMLError, unknown
+from automl_core.records import Notice
 
 _CHUNK_CELLS = 200_000
 
@@ -27,14 +29,24 @@ class Grid:
     strings: tuple[str, ...]  # (s,) columns of cells as typed, each made by `join`
     numbers: Matrix  # (rows, m) dense or CSC: columns that the format itself stores as numbers
     stored: NDArray[np.bool_]  # (s + m,) which of `names` are in `numbers`
-    unit: str = "line"
+    unit: str = "line"  # what `lines` counts: "column" in a transposed file
     separator: str | None = None
     headed: bool = True  # False where the names are only positions
     unnamed: frozenset[int] = frozenset()
     nominal: frozenset[int] = frozenset()  # columns that the format declares categorical
     label: str | None = None  # svmlight's target; its other columns are zero where absent
     gaps: tuple[int, ...] = ()  # the blank lines that stand between rows
+    header_line: int | None = None  # where the names were found, if a user could name another
+    group: str | None = None  # svmlight's qid
+    key: str | None = None  # the column by which a --labels file was joined
+    # By column: the labels of its codes, its format for `strptime`, and for one from a --labels
+    # file, where each of `lines` has its cell.
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    date_formats: Mapping[str, str] = field(default_factory=dict)
+    places: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    problems: tuple[Problem, ...] = ()  # with what was set aside; whoever reads on must raise them
 
     def __post_init__(self) -> None:
         if not len(self.lines):
@@ -42,10 +54,7 @@ class Grid:
         if len(set(self.names)) < len(self.names):
             [(name, _)] = Counter(self.names).most_common(1)
             first, second, *_ = (j + 1 for j, other in enumerate(self.names) if other == name)
-            raise AutoMLError(
-                f"Columns {first} and {second} are both named {name!r}. Rename one of them, or "
-                "pass --no-header if the first row is data."
-            )
+            raise AutoMLError(f"Columns {first} and {second} are both named {name!r}. Rename one.")
 
     @classmethod
     def of_strings(
@@ -56,6 +65,10 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def transposed(self) -> bool:
+        return self.unit == "column"
 
     @cached_property
     def is_sparse(self) -> bool:
@@ -101,7 +114,13 @@ class Grid:
         return [split(column, "\0")[at] for column in self.strings]
 
     def where(self, row: int, j: int) -> str:
-        return f"{self.unit.capitalize()} {self.lines[row]}, column {self.names[j]!r}"
+        place, name = self.place(row, j), self.names[j]
+        across = "row" if place.startswith("column") else "column"
+        return f"{place[0].upper()}{place[1:]}, {across} {name!r}"
+
+    def place(self, row: int, j: int) -> str:
+        line = int(self.lines[row])
+        return self.places.get(self.names[j], {}).get(line, f"{self.unit} {line}")
 
     def take(self, rows: Ints) -> Grid:
         if len(rows) == len(self):

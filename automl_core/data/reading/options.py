@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from automl_core.errors import AutoMLError
 from automl_core.records import Document, Task
 
 
@@ -27,6 +28,26 @@ class ReadOptions:
     quotes: bool = True  # False for --no-quotes: a quotation mark is an ordinary character
     dates: Literal["dmy", "mdy"] | None = None
     missing: tuple[str, ...] = ()  # more spellings of a missing cell
+    numeric: tuple[str, ...] = ()
+    header_line: int | None = None  # from 1, as in messages; in a sheet, the row
+    data_line: int | None = None
+    transpose: bool = False
+    labels: str | None = None  # an absolute path, so that a run can resume from any folder
+
+    def __post_init__(self) -> None:
+        if self.header_line and not self.header:
+            raise AutoMLError("--header-line contradicts --no-header. Pass --data-line instead.")
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that have a role and are no features, by the name of their flag."""
+        named = {"target": self.target, "group": self.group}
+        return {role: name for role, name in named.items() if name is not None}
+
+    @property
+    def first_line(self) -> int:
+        """The first line that is read at all."""
+        return (self.header_line if self.header else self.data_line) or 1
 
     @classmethod
     def load(cls, document: Document) -> ReadOptions:

@@ -31,6 +31,9 @@ class Recipe:
     decimal: str | None = None
     missing: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()  # what a frame had in place of names, such as 0, 1, 2
+    units: Mapping[str, str] = field(default_factory=dict)  # where the numbers had one, as kg
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    transposed: bool = False
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -58,6 +61,9 @@ class Recipe:
             "decimal": self.decimal,
             "missing": list(self.missing),
             "numbers": list(self.numbers),
+            "units": dict(self.units),
+            "ranges": {name: list(ends) for name, ends in self.ranges.items()},
+            "transposed": self.transposed,
         }
 
     @classmethod
@@ -75,4 +81,7 @@ class Recipe:
             document["decimal"],
             tuple(document["missing"]),
             tuple(document.get("numbers", ())),
+            dict(document.get("units", {})),
+            {name: (low, high) for name, (low, high) in document.get("ranges", {}).items()},
+            document.get("transposed", False),
         )

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from datetime import date
-
-import numpy as np
+from datetime import UTC, date, datetime
 
 from automl_core.data.reading.columns.numbers import Parsed
 from automl_core.data.reading.grid import Grid, shown
@@ -58,6 +56,10 @@ def read_dates(
     The order is the `chosen` one, else the one that the cells prove, else the `usual` one.
     """
     cells = grid.cells(j)
+    if pattern := grid.date_formats.get(grid.names[j]):
+        return Parsed.of(
+            cells, {c: _declared(c, pattern) for c in {*cells} if c not in markers}
+        ), None
     parts = {cell: _parts(cell) for cell in dict.fromkeys(cells) if cell not in markers}
     pairs = {cell: (int(p["first"]), int(p["other"])) for cell, p in parts.items() if "first" in p}
     day_first = sum(first > 12 for first, _ in pairs.values())
@@ -70,10 +72,15 @@ def read_dates(
             f"{grid.where(cells.index(doubtful), j)}: {shown(doubtful)} could have the day or the "
             "month first. Pass --dates dmy or --dates mdy."
         )
-    days = {cell: _days(fields, order) for cell, fields in parts.items()}
-    values = [days.get(cell, np.nan) for cell in cells]
-    strays = [row for row, value in enumerate(values) if value is None]
-    return Parsed(np.array(values, float), strays), order
+    return Parsed.of(cells, {cell: _days(fields, order) for cell, fields in parts.items()}), order
+
+
+def _declared(cell: str, pattern: str) -> float | None:
+    try:
+        moment = datetime.strptime(cell, pattern)
+    except (ValueError, re.error):  # the latter if the format has a field twice
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
 
 
 def _parts(cell: str) -> dict[str, str]:

@@ -10,18 +10,22 @@ import numpy as np
 
 from automl_core.data.reading import limits
 from automl_core.data.reading.columns.dates import read_dates
-from automl_core.data.reading.columns.identifiers import identifier_notices
+from automl_core.data.reading.columns.identifiers import group_hint, identifier_notices, is_marked
 from automl_core.data.reading.columns.kinds import (
     Column,
     categorical_column,
     infer_column,
+    numeric_column,
     stray,
     text_column,
 )
-from automl_core.data.reading.columns.levels import match_levels, read_levels
-from automl_core.data.reading.columns.numbers import NumberReader, infinity, too_large
+from automl_core.data.reading.columns.levels import TRUTHS, match_levels
+from automl_core.data.reading.columns.numbers import NumberReader, Parsed, infinity, too_large
+from automl_core.data.reading.columns.units import find_unit, read_in, wanted_in
 from automl_core.data.reading.grid import Grid, shown
 from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.problems import Problem, Problems
+from automl_core.data.reading.ranges import far_values, ranges_of
 from automl_core.data.reading.recipe import FEATURE_KINDS, Recipe
 from automl_core.data.table import Table, missing_columns
 from automl_core.errors import AutoMLError
@@ -43,9 +47,15 @@ class Features:
 
 def learn_features(grid: Grid, options: ReadOptions) -> Features:
     reader = NumberReader(grid, options)
-    flags = _flags(grid, options)
-    keep = {grid.position(name) for name in options.keep}
-    columns = [_read(reader, j, flags.get(j), j in keep) for j in range(len(grid.names))]
+    problems = Problems()
+    flags = _flags(grid, options, problems)
+    keep = set(map(grid.find, options.keep))
+    read = (
+        problems.attempt(name, _read, reader, j, flags.get(j), j in keep)
+        for j, name in enumerate(grid.names)
+    )
+    columns = [column for column in read if column]
+    problems.check()
     table = _build(reader, dict(zip(grid.names, enumerate(columns), strict=True)))
     named = list(zip(grid.names, columns, strict=True))
     recipe = Recipe(
@@ -61,6 +71,9 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
         separator=grid.separator,
         decimal=options.decimal or (min(reader.marks) if len(reader.marks) == 1 else None),
         missing=options.missing,
+        units={name: column.unit for name, column in named if column.unit},
+        ranges=ranges_of(table),
+        transposed=grid.transposed,
     )
     notes = [note for column in columns for note in column.notes]
     if len(notes) > 2 * _ALIKE:
@@ -71,7 +84,7 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
         if column.kind == "identifier"
     }
     own = [notice for column in columns for notice in column.notices]
-    notices = _briefly([*identifier_notices(identifiers, options.group is not None), *own])
+    notices = briefly([*identifier_notices(identifiers, options.group is not None, grid.key), *own])
     return Features(table, recipe, tuple(columns), (*_number_notes(reader), *notes), notices)
 
 
@@ -83,9 +96,15 @@ def apply_recipe(
     wanted = set(needed)
     found = {name: grid.find(name) for name in recipe.features if name in wanted}
     absent = [name for name, j in found.items() if j is None]
+    problems = Problems()
     if absent and grid.label is None:
-        raise missing_columns(absent)
-    columns = {n: (j, _reread(reader, j, n, recipe)) for n, j in found.items() if j is not None}
+        problems.found.append(Problem(None, str(missing_columns(absent))))
+    columns = {
+        name: (j, column)
+        for name, j in found.items()
+        if j is not None and (column := problems.attempt(name, _reread, reader, j, name, recipe))
+    }
+    problems.check()
     table = _build(reader, columns)
     if absent:  # an svmlight file ends at its last index that is not zero
         layout = replace(table.layout, sparse=(*table.layout.sparse, *absent))
@@ -96,7 +115,7 @@ def apply_recipe(
         for name, (j, _) in columns.items()
         if len(grid) > 1 and not grid.stored[j] and not grid.joined(j).strip("\0")
     )
-    return table, _briefly(notices)
+    return table, briefly([*notices, *far_values(grid, table, recipe, wanted)])
 
 
 def new_rows_reader(grid: Grid, recipe: Recipe, options: ReadOptions) -> NumberReader:
@@ -110,7 +129,8 @@ def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
     width = len(grid.names)
     if width == len(recipe.kinds) + 1 and not any(grid.cells(width - 1)):  # a trailing separator
         layouts.append((*recipe.kinds, ""))
-    for names in (*layouts, recipe.features):
+    roles = recipe.named("target", "group")  # both may have come from a --labels file
+    for names in (*layouts, recipe.features, tuple(n for n in recipe.kinds if n not in roles)):
         if len(names) == width:
             return replace(grid, names=names)
     raise AutoMLError(
@@ -119,23 +139,26 @@ def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
     )
 
 
-def _flags(grid: Grid, options: ReadOptions) -> dict[int, str]:
+def _flags(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, str]:
     """The flag that settles each column's kind."""
     given = {
-        "--target": [options.target],
-        "--group": [options.group],
+        **{f"--{role}": (name,) for role, name in options.roles.items()},
         "--drop": options.drop,
         "--text": options.text,
         "--categorical": options.categorical,
+        "--numeric": options.numeric,
         "--keep": options.keep,
     }
-    agreeing = [("--text", "--keep"), ("--categorical", "--keep"), ("--group", "--drop")]
+    agreeing = [(flag, "--keep") for flag in ("--text", "--categorical", "--numeric")]
+    agreeing.append(("--group", "--drop"))
     flags: dict[int, str] = {}
     for flag, names in given.items():
         for name in names:
-            earlier = flag if name is None else flags.setdefault(grid.position(name), flag)
+            j = problems.attempt(None, grid.position, name)
+            earlier = flag if j is None else flags.setdefault(j, flag)
             if earlier != flag and (earlier, flag) not in agreeing:
-                raise AutoMLError(f"Column {name!r} is given to {earlier} and {flag}. Remove one.")
+                message = f"Column {name!r} is given to {earlier} and {flag}. Remove one."
+                problems.found.append(Problem(name, message))
     return flags
 
 
@@ -147,12 +170,25 @@ def _read(reader: NumberReader, j: int, flag: str | None, keep: bool) -> Column:
             return Column("group", flag)
         case "--drop":
             return Column("dropped", flag)
+        case "--numeric":
+            return numeric_column(reader, j, flag, find_unit(reader.present(j)))
         case "--text":
             return text_column(reader, j, flag)
         case "--categorical":
             return categorical_column(reader, j, flag)
     grid = reader.grid
-    return _SPARSE if grid.is_sparse and grid.stored[j] else infer_column(reader, j, keep)
+    if grid.is_sparse and grid.stored[j]:
+        return _SPARSE
+    column, name = infer_column(reader, j, keep), grid.names[j]
+    ungrouped = reader.options.group is None and column.kind in FEATURE_KINDS
+    if ungrouped and is_marked(name) and (hint := group_hint(name, reader.present(j))):
+        message, likely = hint
+        if likely:
+            return replace(
+                column, notices=(*column.notices, Notice("repeated_identifier", message))
+            )
+        return replace(column, notes=(*column.notes, message))
+    return column
 
 
 def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
@@ -160,7 +196,7 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     if kind == "text":
         return text_column(reader, j, reason)
     if kind == "categorical":
-        words = read_levels(grid.cells(j), reader.blanks)
+        words = [None if cell in reader.blanks else cell for cell in reader.words(j)]
         known = match_levels(filter(None, dict.fromkeys(words)), recipe.levels[name])
         unseen = [w for w, level in known.items() if level is None and w not in reader.markers]
         notices = [
@@ -180,9 +216,12 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     elif grid.is_sparse and grid.stored[j]:
         return _SPARSE
     else:
-        parsed = reader.read(j)
+        parsed = read_in(reader, j, recipe.units.get(name))
+        if parsed.strays and recipe.ranges.get(name, (0, 1)) == (0, 1):
+            parsed = _with_truths(grid.cells(j), parsed)
     if parsed.strays:
-        raise stray(grid, j, parsed, "a date" if kind == "date" else "a number")
+        wanted = "a date" if kind == "date" else wanted_in(recipe.units.get(name))
+        raise stray(grid, j, parsed, wanted)
     values = reader.finite(j, parsed)
     then, now = recipe.signs.get(name, ""), reader.sign(j)
     # An amount means the same without its currency, but a spreadsheet saves 12% as 0.12.
@@ -195,9 +234,16 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     return Column(kind, reason, values)
 
 
+def _with_truths(cells: list[str], parsed: Parsed) -> Parsed:
+    """A column of 1 and 0 may come again as True and False."""
+    digits = {row: TRUTHS.get(cells[row].lower()) for row in parsed.strays}
+    parsed.values[list(digits)] = [float(digit or "nan") for digit in digits.values()]
+    return Parsed(parsed.values, [row for row, digit in digits.items() if digit is None])
+
+
 def _sharing(reader: NumberReader, j: int) -> int:
     """How many rows have the value of another row."""
-    counts = Counter(cell for cell in reader.grid.cells(j) if cell not in reader.markers)
+    counts = Counter(reader.present(j))
     return sum(count for count in counts.values() if count > 1)
 
 
@@ -236,7 +282,7 @@ def _number_notes(reader: NumberReader) -> list[str]:
     ]
 
 
-def _briefly(notices: list[Notice]) -> tuple[Notice, ...]:
+def briefly(notices: list[Notice]) -> tuple[Notice, ...]:
     """A wide table must not bury the other warnings under thousands of one kind."""
     kept: list[Notice] = []
     for code in dict.fromkeys(notice.code for notice in notices):

@@ -14,11 +14,14 @@ from automl_core.records import Notice
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _ID_WORDS = {"id", "uuid", "guid", "mrn", "identifier"}
+_NUMBERED = "(id|no|nr|num|number|code)"
 _INDIVIDUAL = re.compile(
-    r"(subj(ect)?|patient|participant|person|respondent|customer|user|animal|donor)"
-    r"(id|no|nr|num|number|code)?"
+    rf"(id|u?subj(ect)?|patient|participant|person|respondent|customer|user|animal|donor){_NUMBERED}?"
+    r"|(study|record|case|sample|pt|pat|p|hh|household|family|child|student|client|member)id"
+    r"|row(name|label)s?"
 )
 _COUNTER = re.compile(r"(row|record|sample|case|serial|obs)?(id|no|nr|num|number|index|idx)?")
+_MANY_GROUPS = 10  # fewer values are more often a category, such as a store or a type
 
 
 def number_identifier(name: str, values: Floats, leading: bool) -> str | None:
@@ -58,9 +61,16 @@ def varied_identifier(present: Sequence[str]) -> str | None:
     return None
 
 
-def identifier_notices(found: Mapping[str, tuple[str, int]], grouped: bool) -> list[Notice]:
-    """`found` gives each identifier's reason, and how many rows share their value with another."""
+def identifier_notices(
+    found: Mapping[str, tuple[str, int]], grouped: bool, key: str | None
+) -> list[Notice]:
+    """`found` gives each identifier's reason, and how many rows share their value with another.
+
+    That the `key` of a join is left out surprises nobody.
+    """
     notices = []
+    repeated = {name: shared for name, (_, shared) in found.items() if shared}
+    found = {name: about for name, about in found.items() if name != key}
     if len(found) == 1:
         [(name, (reason, _))] = found.items()
         message = f"Column {name!r} is left out as an identifier: {reason}."
@@ -68,7 +78,6 @@ def identifier_notices(found: Mapping[str, tuple[str, int]], grouped: bool) -> l
     elif found:
         message = f"Columns {listed([*map(repr, found)])} are left out as identifiers."
         notices.append(Notice("identifier", f"{message} To use one, pass --keep or --text."))
-    repeated = {name: shared for name, (_, shared) in found.items() if shared}
     if repeated and not grouped:
         counts = [f"{name!r} ({shared:,} rows)" for name, shared in repeated.items()]
         message = (
@@ -79,11 +88,29 @@ def identifier_notices(found: Mapping[str, tuple[str, int]], grouped: bool) -> l
     return notices
 
 
+def group_hint(name: str, present: Sequence[str]) -> tuple[str, bool] | None:
+    """A hint for a feature that is named like an identifier, and whether it merits a warning."""
+    count = len(set(present))
+    message = (
+        f"Column {name!r} is named like an identifier, but is used as a feature. Its {count:,} "
+        f"values repeat. If new rows will have others, pass --group {name!r}."
+    )
+    return (message, count >= _MANY_GROUPS) if 2 < count < len(present) else None
+
+
+def is_marked(name: str) -> bool:
+    """Whether the name's first or last word is one such as ID."""
+    words = _words(name)
+    return not _ID_WORDS.isdisjoint((words[0], words[-1]))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)] or [name]
+
+
 def _named(name: str, present: Sequence[Hashable]) -> str | None:
-    words = [word.lower() for word in _WORDS.findall(name)] or [name]
-    joined = "".join(words)
-    marked = bool(_ID_WORDS & {words[0], words[-1]})
-    individual = bool(_INDIVIDUAL.fullmatch(joined))
+    joined = "".join(_words(name))
+    marked, individual = is_marked(name), bool(_INDIVIDUAL.fullmatch(joined))
     counter = joined == "#" or bool(_COUNTER.fullmatch(joined))
     if not (marked or individual or counter):
         return None
@@ -92,7 +119,7 @@ def _named(name: str, present: Sequence[Hashable]) -> str | None:
         return "it is named like one, and no value repeats"
     # A `type_id` with a few values is a category, and counts of the word "id" are mostly zero.
     spread = max(counts.values()) <= len(present) / 3
-    enough = 4 if individual or joined == "id" else 20
+    enough = 4 if individual else 20
     if (marked or individual) and spread and len(counts) >= min(enough, len(present) / 2):
         return "it is named like one"
     return None

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from automl_core.data.reading.grid import Grid, shown
 
 TRUTHS = {"false": "0", "true": "1"}
 
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
+_FRACTION = re.compile(r"\d+\.\d*[1-9]0*")
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
 
 
@@ -22,28 +23,39 @@ def tidy(cell: str) -> str:
 
 
 def read_levels(cells: Sequence[str], blanks: Collection[str]) -> list[str | None]:
-    levels = {cell: None if cell in blanks else _level(cell) for cell in set(cells)}
-    return [levels[cell] for cell in cells]
+    typed = {cell: tidy(cell) for cell in set(cells) if cell not in blanks}
+    levels = {cell: _level(spelling) for cell, spelling in typed.items()}
+    found = set(levels.values())
+    if found <= {*TRUTHS, *TRUTHS.values()} and not found.isdisjoint(TRUTHS):
+        words = {digit: word for word, digit in TRUTHS.items()}
+        levels = {cell: words.get(level, level) for cell, level in levels.items()}
+    elif any(map(_FRACTION.fullmatch, found)):  # among codes such as 250.1, 250.0 is not 250.00
+        spellings = Counter(map(_level, set(typed.values())))
+        levels |= {cell: typed[cell] for cell, level in levels.items() if spellings[level] > 1}
+    return [levels.get(cell) for cell in cells]
 
 
 def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str | None]:
-    """For each level found, the known one that it is or alone resembles."""
+    """For each spelling found, the known level that it is or alone resembles."""
     counts = Counter(map(_likeness, known))
     alike = {key: level for level in known if counts[key := _likeness(level)] == 1}
-    exact = set(known)
-    return {level: level if level in exact else alike.get(_likeness(level)) for level in found}
+    exact = {level: level for level in known}
+    return {
+        cell: exact.get(tidy(cell)) or exact.get(_level(cell)) or alike.get(_likeness(tidy(cell)))
+        for cell in found
+    }
 
 
-def find_lookalike(grid: Grid, j: int, levels: Sequence[str | None]) -> str | None:
-    """A sentence on the first level that differs from a commoner one only in how it is typed."""
+def find_lookalikes(grid: Grid, j: int, levels: Sequence[str | None]) -> Iterator[tuple[str, str]]:
+    """Each level that differs from a commoner one only in how it is typed, and a sentence on it."""
     seen: dict[str, str] = {}
     for level, _ in Counter(levels).most_common():
         if level is not None and (usual := seen.setdefault(_likeness(level), level)) != level:
-            return (
-                f"{grid.where(levels.index(level), j)}: {shown(level)} differs from "
-                f"{shown(usual)} only in how it is typed."
+            where = grid.where(levels.index(level), j)
+            yield (
+                level,
+                f"{where}: {shown(level)} differs from {shown(usual)} only in how it is typed.",
             )
-    return None
 
 
 def _level(cell: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,6 +45,12 @@ class Parsed:
     values: Floats  # (rows,) NaN where a cell is missing or a stray
     strays: Sequence[int] = ()  # the rows whose cells are neither values nor missing
 
+    @classmethod
+    def of(cls, cells: Sequence[str], known: Mapping[str, float | None]) -> Parsed:
+        """A cell that is not `known` is missing, and one whose value is None is a stray."""
+        values = [known.get(cell, np.nan) for cell in cells]
+        return cls(np.array(values, float), [row for row, v in enumerate(values) if v is None])
+
 
 class NumberReader:
     """Reads a grid's columns as numbers. One column can settle the decimal mark for another."""
@@ -60,11 +66,20 @@ class NumberReader:
         codes = (_number(marker, ".") for marker in self.blanks)
         self.missing_values = [code for code in codes if code is not None]
 
-    def read(self, j: int) -> Parsed:
-        parsed = Parsed(self.grid.values(j)) if self.grid.stored[j] else self._parse(j)
+    def read(self, j: int, unit: str = "") -> Parsed:
+        parsed = Parsed(self.grid.values(j)) if self.grid.stored[j] else self._parse(j, unit)
         if self.missing_values:
             parsed.values[np.isin(parsed.values, self.missing_values)] = np.nan
         return parsed
+
+    def words(self, j: int) -> list[str]:
+        """A column's cells, with the file's own labels in place of their codes."""
+        cells, labels = self.grid.cells(j), self.grid.value_labels.get(self.grid.names[j])
+        return [c if c in self.blanks else labels.get(c, c) for c in cells] if labels else cells
+
+    def present(self, j: int) -> list[str]:
+        """The cells that are not missing."""
+        return [cell for cell in self.words(j) if cell not in self.markers]
 
     def sign(self, j: int) -> str:
         """The currency or per cent sign on a column's numbers, if any."""
@@ -77,8 +92,11 @@ class NumberReader:
             raise infinity(self.grid, int(infinite.argmax()), j)
         return parsed.values
 
-    def _parse(self, j: int) -> Parsed:
+    def _parse(self, j: int, unit: str) -> Parsed:
         cells, joined = self.grid.cells(j), self.grid.joined(j)
+        if unit:
+            cells = [c if c in self.markers else c.removesuffix(unit).rstrip() for c in cells]
+            joined = "\0".join(cells)
         mark = self._mark(j, cells) if "." in joined or "," in joined else "."
         if "_" not in joined and (mark == "." or "." not in joined):  # float() reads 1_2 as 12
             plain = cells if mark == "." else joined.replace(",", ".").split("\0")
@@ -97,9 +115,7 @@ class NumberReader:
             usually = 2 * joined.count("%") > sum(bool(values[c]) and c != "nan" for c in cells)
             odd = (c for c, v in values.items() if v and c != "nan" and ("%" in c) != usually)
             values |= dict.fromkeys(list(odd))
-        numbers = [values[cell] for cell in cells]
-        strays = [row for row, number in enumerate(numbers) if number is None]
-        return Parsed(np.array(numbers, float), strays)
+        return Parsed.of(cells, values)
 
     def _mark(self, j: int, cells: list[str]) -> str:
         """The column's decimal mark: by its own cells, else the option, else the other columns."""

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.data.reading import limits
-from automl_core.data.reading.columns.kinds import meant_as_numbers, stray
-from automl_core.data.reading.columns.levels import find_lookalike, match_levels, tidy
-from automl_core.data.reading.columns.numbers import MISSING_WORDS, NumberReader
+from automl_core.data.reading.columns.kinds import are_padded_codes, meant_as_amounts, stray
+from automl_core.data.reading.columns.levels import find_lookalikes, match_levels, tidy
+from automl_core.data.reading.columns.numbers import MISSING_WORDS, NumberReader, is_numeral
+from automl_core.data.reading.columns.units import find_unit, read_in, unit_note, wanted_in
 from automl_core.data.reading.grid import Grid, shown
+from automl_core.data.reading.problems import Problem, ReadingError
 from automl_core.errors import AutoMLError
 from automl_core.records import Notice, Task
 
@@ -25,19 +28,26 @@ class Target:
     classes: tuple[str, ...]
     notices: tuple[Notice, ...]
     notes: tuple[str, ...] = ()
+    unit: str | None = None
 
 
 def learn_target(reader: NumberReader, j: int) -> Target:
     grid, name, task = reader.grid, reader.grid.names[j], reader.options.task
-    parsed = reader.read(j)
-    declared = j in grid.nominal
-    if parsed.strays and (
-        task == "regression" or (not (task or declared) and meant_as_numbers(grid, j, parsed))
-    ):
-        raise stray(grid, j, parsed, "a number", "read classes with --task classification")
+    parsed, unit, notes = reader.read(j), None, []
+    declared = j in grid.nominal or are_padded_codes(reader, j)
+    if parsed.strays and task != "classification":
+        present = reader.present(j)
+        # A few values with a unit, such as the doses 5mg and 10mg, are classes.
+        if (task or (not declared and len(set(present)) > 10)) and (unit := find_unit(present)):
+            parsed = read_in(reader, j, unit)
+            notes.append(unit_note(name, unit))
+        if parsed.strays and (task or unit or (not declared and meant_as_amounts(grid, j, parsed))):
+            raise stray(grid, j, parsed, wanted_in(unit), "read classes with --task classification")
 
-    notes = []
-    if parsed.strays or (declared and task != "regression"):
+    if unit:
+        values, labels = reader.finite(j, parsed), []
+        inferred = f"The task is regression, because {name!r} holds amounts."
+    elif parsed.strays or (declared and task != "regression"):
         labels = _word_labels(reader, j)
         inferred = f"The task is classification, because {name!r} holds labels."
     else:
@@ -52,7 +62,7 @@ def learn_target(reader: NumberReader, j: int) -> Target:
     if not labels:
         rows, notices = _present(grid, j, ~np.isnan(values))
         _require_variety(name, grid.cells(j)[rows[0]], len(np.unique(values[rows])), "value")
-        return Target(rows, values[rows], (), notices, tuple(notes))
+        return Target(rows, values[rows], (), notices, tuple(notes), unit)
 
     rows, notices = _present(grid, j, [label is not None for label in labels])
     classes = tuple(sorted({label for label in labels if label is not None}))
@@ -63,8 +73,16 @@ def learn_target(reader: NumberReader, j: int) -> Target:
             f"{limits.CLASSES:,}, and half the rows. Choose another --target, merge classes, or "
             "pass --task regression if it holds amounts."
         )
-    if lookalike := find_lookalike(grid, j, labels):
-        raise AutoMLError(f"{lookalike} Spell them alike, or rename one if they are two classes.")
+    problems = []
+    for label, sentence in islice(find_lookalikes(grid, j, labels), 10):
+        if is_numeral(label):  # codes such as 250.1 and 250.10 do differ
+            message = f"{sentence} They are two classes. If they mean the same, spell them alike."
+            notices += (Notice("similar_levels", message),)
+        else:
+            message = f"{sentence} Spell them alike, or rename one if they are two classes."
+            problems.append(Problem(name, message))
+    if problems:
+        raise ReadingError(problems)
     notes += [
         f"The label {word!r} is a class. If it means missing, pass --missing {word}."
         for word in MISSING_WORDS
@@ -73,13 +91,13 @@ def learn_target(reader: NumberReader, j: int) -> Target:
     return Target(rows, _codes(labels, classes), classes, notices, tuple(notes))
 
 
-def read_target(reader: NumberReader, j: int, classes: tuple[str, ...]) -> Target:
+def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: str | None) -> Target:
     """New rows' target, coded by the classes of training."""
     grid = reader.grid
     if not classes:
-        parsed = reader.read(j)
+        parsed = read_in(reader, j, unit)
         if parsed.strays:
-            raise stray(grid, j, parsed, "a number")
+            raise stray(grid, j, parsed, wanted_in(unit))
         rows, notices = _present(grid, j, ~np.isnan(reader.finite(j, parsed)))
         return Target(rows, parsed.values[rows], (), notices)
 
@@ -111,14 +129,21 @@ def _infer_task(values: Floats) -> tuple[Task, str]:
 
 
 def _word_labels(reader: NumberReader, j: int) -> list[str | None]:
-    cells = reader.grid.cells(j)
-    labels = {cell: None if cell in reader.blanks else tidy(cell) for cell in set(cells)}
+    cells, blanks = reader.words(j), reader.blanks
+    if are_padded_codes(reader, j):  # among digits, NA is no class
+        blanks = frozenset(reader.markers)
+    labels = {cell: None if cell in blanks else tidy(cell) for cell in set(cells)}
     return [labels[cell] for cell in cells]
 
 
 def _number_labels(cells: list[str], values: Floats) -> list[str | None]:
-    """Each number in its commonest spelling, so that 1 and 1.0 are one class."""
+    """Whole numbers in their commonest spelling, so that 1 and 1.0 are one class.
+
+    Numbers with fractions stay as typed: they may be codes, where 250.1 is not 250.10.
+    """
     listed = values.tolist()
+    if (np.nan_to_num(values) % 1).any():
+        return [cell if value == value else None for value, cell in zip(listed, cells, strict=True)]
     pairs = Counter(pair for pair in zip(listed, cells, strict=True) if pair[0] == pair[0])
     spellings = dict(pair for pair, _ in reversed(pairs.most_common()))
     return [spellings.get(value) for value in listed]
@@ -138,7 +163,7 @@ def _present(grid: Grid, j: int, mask: Sequence[bool] | Targets) -> tuple[Ints, 
     first = int(np.argmin(mask))
     message = (
         f"Rows without a value of {name!r} are left out: {len(grid) - len(rows):,} of "
-        f"{len(grid):,}. The first is {grid.unit} {grid.lines[first]}, with "
+        f"{len(grid):,}. The first is {grid.place(first, j)}, with "
         f"{shown(grid.cells(j)[first])}."
     )
     return rows, (Notice("missing_target", message),)

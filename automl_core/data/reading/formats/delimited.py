@@ -6,18 +6,21 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from automl_core.data.reading import limits
 from automl_core.data.reading.formats.header import (
     Record,
-    build_grid,
     filled,
     find_header,
+    is_number,
     take_head,
 )
+from automl_core.data.reading.formats.records import build_grid
 from automl_core.data.reading.grid import Grid
 from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
+from automl_core.records import Notice
 
 # Where several fit, the earlier wins: commas and spaces also occur inside values.
 _SEPARATORS = "\t;|, "
@@ -34,12 +37,20 @@ def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -
     if separator and (len(separator) > 1 or separator in '"\r\n'):
         raise AutoMLError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
     if not separator:
-        sample = text[:_SAMPLE]
+        sample = text.lstrip("\n")[:_SAMPLE]
         separator = max(_SEPARATORS, key=lambda mark: _fit(sample, mark, options, expected))
     if separator != " ":  # runs of spaces only align the columns
         limits.check_shape(cells=text.count(separator))
-    records = _records(text, separator, options.quotes)
-    return build_grid(records, options.header, expected, "line", separator=separator)
+    joined: list[int] = []
+    records = _records(text, separator, options.quotes, joined)
+    grid = build_grid(records, options, expected, "line", separator)
+    if not joined:
+        return grid
+    message = (
+        f"Quotation marks join line {joined[0]} to the next, though each looks like a whole row. "
+        f"Such cells: {len(joined):,}. If the marks are ordinary characters, pass --no-quotes."
+    )
+    return replace(grid, notices=(Notice("joined_lines", message),))
 
 
 def _fit(
@@ -49,12 +60,12 @@ def _fit(
 
     def readable() -> Iterator[Record]:
         with suppress(AutoMLError):  # the reading proper reports it
-            yield from filled(_records(sample, separator, options.quotes, strict=False))
+            yield from filled(_records(sample, separator, options.quotes, [], strict=False))
 
     head = take_head(readable())
     if not head:
         return ()
-    start, named = find_header(head, expected) if options.header else (0, False)
+    start, named = find_header(head, options, expected)
     width, *others = (len(cells) for _, cells in head[start:])
     regular = width > 1 and sum(abs(other - width) <= 1 < other for other in others) >= (
         0.8 * len(others)
@@ -63,7 +74,10 @@ def _fit(
     return named, regular and separator != " ", exact, width > 1 and separator != " "
 
 
-def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> Iterator[Record]:
+def _records(
+    text: str, separator: str, quotes: bool, joined: list[int], strict: bool = True
+) -> Iterator[Record]:
+    """Adds to `joined` the first line of each record that may be several rows."""
     csv.field_size_limit(limits.CELL_LENGTH)
     padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
     pending: list[str] = []  # the lines of the record being read
@@ -91,7 +105,11 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
     try:
         for cells in reader:
             if strict and len(pending) > 1 and _are_rows(pending, separator, len(cells)):
-                raise _stray_quote(number)
+                if separator == "\t":  # many such files know no quoting, and no cell holds a tab
+                    raise _stray_quote(number)
+                numbers = list(map(is_number, cells))
+                if all(list(map(is_number, line.split(separator))) == numbers for line in pending):
+                    joined.append(number)
             yield number, cells
             number += len(pending)
             pending.clear()
@@ -114,5 +132,6 @@ def _stray_quote(line: int) -> AutoMLError:
     return AutoMLError(
         f"Line {line} has a quotation mark that does not enclose one whole cell, so rows could be "
         "lost. If quotation marks are ordinary characters in this file, pass --no-quotes. "
-        "Otherwise close the quote, and double any inside it."
+        "If the line is above the table, pass --header-line. Otherwise close the quote, and "
+        "double any inside it."
     )

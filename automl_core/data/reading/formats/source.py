@@ -20,6 +20,7 @@ import charset_normalizer
 from automl_core.data.reading import limits
 from automl_core.data.reading.formats.arff import read_arff
 from automl_core.data.reading.formats.delimited import read_delimited
+from automl_core.data.reading.formats.records import transpose
 from automl_core.data.reading.formats.workbook import read_workbook
 from automl_core.data.reading.grid import Grid
 from automl_core.data.reading.options import ReadOptions
@@ -27,6 +28,12 @@ from automl_core.data.table import name_key
 from automl_core.errors import AutoMLError, missing_extra
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STATISTICAL = {  # by pyreadstat's names
+    "sav": rb"\$FL[23]",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
 _ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
 _SVMLIGHT = re.compile(
     r"(?:\s*+(?:#.*+|[-+\d.e]++ *+\n))*+\s*+[-+\d.e]++(?:[ \t]++(?:qid|\d++):[-+\d.eE]++)++[ \t]*+"
@@ -67,7 +74,13 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
             raise missing_extra("Reading Parquet", "parquet")
         from automl_core.data.reading.formats.parquet import read_parquet
 
-        return read_parquet(data), digest
+        return transpose(read_parquet(data), options, expected), digest
+    if kind := next((kind for kind, start in _STATISTICAL.items() if re.match(start, data)), None):
+        if not find_spec("pyreadstat"):
+            raise missing_extra("Reading SPSS, Stata and SAS files", "stats")
+        from automl_core.data.reading.formats.statistical import read_statistical
+
+        return transpose(read_statistical(data, kind, options.encoding), options, expected), digest
 
     text, notes = _decode(data, options.encoding)
     del data
@@ -79,18 +92,20 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
 
 
 def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
+    limits.check_shape(rows=text.count("\n") - 1)
+    if above := min(options.first_line - 1, limits.ROWS):  # notes may hold anything, so blank them
+        text = "\n" * above + "".join(text.split("\n", above)[above:])
     for start, message in _NOT_TABLES.items():
         if re.match(start, text[:1000]):
             raise AutoMLError(message)
-    limits.check_shape(rows=text.count("\n") - 1)
     if _ARFF.match(text):
-        return read_arff(text)
+        return transpose(read_arff(text), options, expected)
     if options.separator is None and _SVMLIGHT.match(text):
         from automl_core.data.reading.formats.svmlight import (
             read_svmlight,  # scikit-learn is slow to import
         )
 
-        return read_svmlight(text)
+        return transpose(read_svmlight(text), options, expected)
     return read_delimited(text, options, expected)
 
 

@@ -1,5 +1,6 @@
 """The sparse format of svmlight and LIBSVM."""
 
+import re
 from io import BytesIO
 
 import numpy as np
@@ -7,8 +8,11 @@ from scipy import sparse as sp
 from sklearn.datasets import load_svmlight_file
 
 from automl_core.data.reading import limits
-from automl_core.data.reading.grid import Grid
+from automl_core.data.reading.grid import Grid, join
 from automl_core.errors import AutoMLError
+
+_QUERY = re.compile(r"\s*\S+\s+qid:([^\s#]+)")
+_MOST_EMPTY = 50_000  # past this many indices with no value, only the others become columns
 
 
 def read_svmlight(text: str) -> Grid:
@@ -24,11 +28,17 @@ def read_svmlight(text: str) -> Grid:
             "index:value pairs with rising indices."
         ) from None
     limits.check_shape(columns=features.shape[1])
-    first = 0 if (features.indices == 0).any() else 1
-    names = ("1", *(f"f{index}" for index in range(first, features.shape[1])))
-    numbers = sp.hstack([sp.csc_array(labels[:, None]), sp.csc_array(features)[:, first:]], "csc")
-    stored = np.ones(len(names), bool)
-    return Grid(names, np.array(list(lines)), (), numbers, stored, label="1")
+    indices = np.unique(features.indices)
+    if features.shape[1] - len(indices) <= _MOST_EMPTY:
+        indices = np.arange(0 if 0 in indices else 1, features.shape[1])
+    names = ("1", *(f"f{index}" for index in indices.tolist()))
+    numbers = sp.hstack([sp.csc_array(labels[:, None]), sp.csc_array(features)[:, indices]], "csc")
+    stored, starts = np.ones(len(names), bool), np.array(list(lines))
+    queries = [match[1] if (match := _QUERY.match(line)) else "" for line in lines.values()]
+    if not any(queries):
+        return Grid(names, starts, (), numbers, stored, label="1")
+    strings, stored = (join(queries),), np.append(stored, False)
+    return Grid((*names, "qid"), starts, strings, numbers, stored, label="1", group="qid")
 
 
 def _first_bad(lines: list[tuple[int, str]]) -> int:
