@@ -84,8 +84,8 @@ def build_grid(
         raise ReadingError(problems[:1])
     if start and not lines:
         raise AutoMLError(
-            f"The header seems to be on {unit} {first_line}, and no rows follow. Pass --header-line "
-            "if it is elsewhere, or --transpose if the names run down the first column."
+            f"The header seems to be on {unit} {first_line}, and no rows follow. Pass "
+            "--header-line if it is elsewhere, or --transpose if the names are in a column."
         )
 
     notes = []

@@ -92,8 +92,9 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
 
 
 def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
-    limits.check_shape(rows=text.count("\n") - 1)
-    if above := min(options.first_line - 1, limits.ROWS):  # notes may hold anything, so blank them
+    ends = text.count("\n")
+    limits.check_shape(rows=ends - 1)
+    if above := min(options.first_line - 1, ends + 1):  # notes may hold anything, so blank them
         text = "\n" * above + "".join(text.split("\n", above)[above:])
     for start, message in _NOT_TABLES.items():
         if re.match(start, text[:1000]):
