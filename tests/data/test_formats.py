@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from numpy.testing import assert_array_equal
 from openpyxl.styles import Font
+from sklearn.datasets import dump_svmlight_file
 
 from automl_core.data.reading import limits
 from automl_core.errors import AutoMLError
@@ -135,6 +136,7 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
         (ARFF + "{5 1}\n", "Line 7 is not a sparse row"),
         (ARFF + "{0 one}\n", "Line 7, column 'the dose'"),
         ("1 1:1\n0 1:2\n\n1 1:x\n0 1:1\n", "Line 4 is not svmlight"),
+        ("1 1:1\n0 2:1 1:1\n", "Line 2 is not svmlight"),
         ("1 1:1\n0 8:inf\n", "Line 2, column 'f8' holds infinity"),
         ("1 1:1\n0 999999999:1\n", "limit of 2,000,000 columns"),
         (b"PK\x03\x04 cut short", "workbook"),
@@ -265,3 +267,12 @@ def test_a_missing_extra_is_named(read, monkeypatch):
     monkeypatch.setattr("automl_core.data.reading.formats.source.find_spec", lambda name: None)
     with pytest.raises(AutoMLError, match="'stats' extra"):
         read(b"$FL2")
+
+
+def test_what_scikit_learn_writes_as_svmlight_is_read_back(read):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30, 8)) * (rng.random((30, 8)) < 0.5), rng.normal(size=30)
+    dump_svmlight_file(X, y, data := io.BytesIO(), query_id=np.arange(30) // 3, comment="made up")
+    dataset = read(data.getvalue(), None).dataset
+    np.testing.assert_allclose(np.c_[dataset.table.dense, dataset.y], np.c_[X, y])
+    assert_array_equal(dataset.groups, np.arange(30) // 3)

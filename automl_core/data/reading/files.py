@@ -315,6 +315,8 @@ def _report(reader: NumberReader, j: int, column: Column) -> ColumnReport:
     grid, values = reader.grid, column.values
     if grid.is_sparse and grid.stored[j] and not column.words:
         start, stop = grid.numbers.indptr[grid.slots[j] : grid.slots[j] + 2]
+        if start == stop:  # most columns of a wide file, which NumPy's calls would make slow
+            return ColumnReport(grid.names[j], column.kind, column.reason, 0, 1, ("0",))
         values = np.append(grid.numbers.data[start:stop], [0.0] * int(stop - start < len(grid)))
     if values is None:
         cells = column.words or [

@@ -27,13 +27,18 @@ class ReadingError(AutoMLError):
         self.problems = tuple(dict.fromkeys(problems))
         super().__init__(self.problems)  # so that it can be pickled
 
-    def __str__(self) -> str:
+    @property
+    def lines(self) -> list[str]:
+        """The message, with a line for each problem."""
         count = len(self.problems)
         if count == 1:
-            return self.problems[0].message
-        lines = [f"- {problem.message}" for problem in self.problems[:_SHOWN]]
+            return [self.problems[0].message]
+        lines = [f"({n}) {problem.message}" for n, problem in enumerate(self.problems[:_SHOWN], 1)]
         cut = f" The first {_SHOWN}:" if count > _SHOWN else ""
-        return "\n".join([f"The data has {count:,} problems.{cut}", *lines])
+        return [f"The data has {count:,} problems.{cut}", *lines]
+
+    def __str__(self) -> str:
+        return " ".join(self.lines)
 
 
 class Problems:

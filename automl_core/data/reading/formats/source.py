@@ -21,6 +21,7 @@ from automl_core.data.reading import limits
 from automl_core.data.reading.formats.arff import read_arff
 from automl_core.data.reading.formats.delimited import read_delimited
 from automl_core.data.reading.formats.records import transpose
+from automl_core.data.reading.formats.svmlight import read_svmlight
 from automl_core.data.reading.formats.workbook import read_workbook
 from automl_core.data.reading.grid import Grid
 from automl_core.data.reading.options import ReadOptions
@@ -102,10 +103,6 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Gr
     if _ARFF.match(text):
         return transpose(read_arff(text), options, expected)
     if options.separator is None and _SVMLIGHT.match(text):
-        from automl_core.data.reading.formats.svmlight import (
-            read_svmlight,  # scikit-learn is slow to import
-        )
-
         return transpose(read_svmlight(text), options, expected)
     return read_delimited(text, options, expected)
 

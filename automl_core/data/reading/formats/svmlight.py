@@ -1,53 +1,63 @@
-"""The sparse format of svmlight and LIBSVM."""
+"""The sparse format of svmlight and LIBSVM.
+
+scikit-learn's reader takes longer to import than most files take to read, and names no line.
+"""
 
 import re
-from io import BytesIO
+from array import array
+from contextlib import suppress
 
 import numpy as np
 from scipy import sparse as sp
-from sklearn.datasets import load_svmlight_file
 
 from automl_core.data.reading import limits
 from automl_core.data.reading.grid import Grid, join
 from automl_core.errors import AutoMLError
 
-_QUERY = re.compile(r"\s*\S+\s+qid:([^\s#]+)")
-_MOST_EMPTY = 50_000  # past this many indices with no value, only the others become columns
+_ROW = re.compile(r"\s*+([^\s:]++)(?:\s++qid:(\S++))?((?:\s++\d{1,10}+:[^\s:]++)*+)\s*+")
+_MOST_EMPTY = 20_000  # past this many indices with no value, only the others become columns
 
 
 def read_svmlight(text: str) -> Grid:
     """The label is column `1`, as in any headerless file. Index 7 is the column `f7`."""
     limits.check_shape(cells=text.count(":"))
-    lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.split("#")[0].strip()}
-    try:
-        # Guessing the first index would shift the columns of a file that happens to lack index 0.
-        features, labels = load_svmlight_file(BytesIO(text.encode()), zero_based=True)
-    except (ValueError, OverflowError):
-        raise AutoMLError(
-            f"Line {_first_bad(list(lines.items()))} is not svmlight. Write a numeric label, then "
-            "index:value pairs with rising indices."
-        ) from None
-    limits.check_shape(columns=features.shape[1])
-    indices = np.unique(features.indices)
-    if features.shape[1] - len(indices) <= _MOST_EMPTY:
-        indices = np.arange(0 if 0 in indices else 1, features.shape[1])
-    names = ("1", *(f"f{index}" for index in indices.tolist()))
-    numbers = sp.hstack([sp.csc_array(labels[:, None]), sp.csc_array(features)[:, indices]], "csc")
-    stored, starts = np.ones(len(names), bool), np.array(list(lines))
-    queries = [match[1] if (match := _QUERY.match(line)) else "" for line in lines.values()]
+    lines, labels, queries, starts = [], [], [], [0]
+    indices, values = array("q"), array("d")
+    for number, line in enumerate(text.split("\n"), 1):
+        if (line := line.partition("#")[0]).strip():
+            label, query, own_indices, own_values = _row(number, line)
+            lines.append(number)
+            labels.append(label)
+            queries.append(query)
+            indices.extend(own_indices)
+            values.extend(own_values)
+            starts.append(len(values))
+
+    columns = np.unique(indices)
+    width = int(columns.max(initial=0)) + 1
+    limits.check_shape(columns=width)
+    if width - len(columns) <= _MOST_EMPTY:
+        columns = np.arange(0 if 0 in columns else 1, width)
+    positions = np.searchsorted(columns, indices)
+    features = sp.csr_array((values, positions, starts), shape=(len(lines), len(columns)))
+    numbers = sp.hstack([sp.csc_array(np.array(labels)[:, None]), features], "csc")
+    names = ("1", *(f"f{index}" for index in columns.tolist()))
+    stored = np.ones(len(names), bool)
     if not any(queries):
-        return Grid(names, starts, (), numbers, stored, label="1")
+        return Grid(names, np.array(lines), (), numbers, stored, label="1")
     strings, stored = (join(queries),), np.append(stored, False)
-    return Grid((*names, "qid"), starts, strings, numbers, stored, label="1", group="qid")
+    return Grid((*names, "qid"), np.array(lines), strings, numbers, stored, label="1", group="qid")
 
 
-def _first_bad(lines: list[tuple[int, str]]) -> int:
-    """Found by bisection, since the loader does not say where it failed."""
-    while len(lines) > 1:
-        half = lines[: len(lines) // 2]
-        try:
-            load_svmlight_file(BytesIO("\n".join(line for _, line in half).encode()))
-            lines = lines[len(half) :]
-        except (ValueError, OverflowError):
-            lines = half
-    return lines[0][0]
+def _row(number: int, line: str) -> tuple[float, str, list[int], list[float]]:
+    """A line's label, qid, indices and values."""
+    if match := _ROW.fullmatch(line):
+        pairs = match[3].replace(":", " ").split()
+        with suppress(ValueError):
+            indices = list(map(int, pairs[::2]))
+            if indices == sorted(set(indices)):
+                return float(match[1]), match[2] or "", indices, list(map(float, pairs[1::2]))
+    raise AutoMLError(
+        f"Line {number} is not svmlight. Write a numeric label, then index:value pairs with "
+        "rising indices."
+    )

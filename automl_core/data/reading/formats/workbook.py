@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -36,8 +37,8 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
         limits.check_bytes(unpacked)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         names = _candidates(book, options.sheet)
-        sizes = measure_sheets(archive, names) if archive else {}
-        _check_sizes(sizes, unpacked)
+        sizes = measure_sheets(archive, names, partial(_check_text, unpacked)) if archive else {}
+        _check_extent(sizes)
         sheets = [book.get_sheet_by_name(name) for name in names]
     except AutoMLError:
         raise
@@ -69,9 +70,8 @@ def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
     return names
 
 
-def _check_sizes(sizes: dict[str, SheetSize], unpacked: int) -> None:
+def _check_extent(sizes: dict[str, SheetSize]) -> None:
     cells = sum(size.cells for size in sizes.values())
-    limits.check_shape(cells=sum(size.filled for size in sizes.values()))
     if cells > max(_SMALL_CELLS, _GROWTH * sum(size.filled for size in sizes.values())):
         name = max(sizes, key=lambda name: sizes[name].cells - sizes[name].filled)
         size = sizes[name]
@@ -81,15 +81,14 @@ def _check_sizes(sizes: dict[str, SheetSize], unpacked: int) -> None:
             "save the table as CSV, or choose another --sheet."
         )
     limits.check_shape(cells=cells)
-    _check_text(sum(size.text_bytes for size in sizes.values()), unpacked)
 
 
-def _check_text(size: int, unpacked: int) -> None:
+def _check_text(unpacked: int, size: int) -> None:
     limits.check_bytes(size)
     if size > max(_SMALL_TEXT, _GROWTH * unpacked):
         raise AutoMLError(
-            f"The workbook repeats long text in so many cells that it would take {size:,} bytes. "
-            "Shorten or delete that text, or save the table as CSV."
+            f"The workbook repeats long text in so many cells that it would take over {size:,} "
+            "bytes. Shorten or delete that text, or save the table as CSV."
         )
 
 
@@ -119,7 +118,7 @@ def _records(sheet: CalamineSheet, unpacked: int, most: int | None = None) -> It
         spanned = rows[first - top : last - top + 1] if first >= top else []
         if column == last_column and spanned and 0 <= (j := column - left) < len(spanned[0]):
             copied += len(spanned) * (1 + len(spell(spanned[0][j])))
-            _check_text(copied, unpacked)
+            _check_text(unpacked, copied)
             for row in spanned:
                 row[j] = spanned[0][j]
     return ((number, list(map(spell, row))) for number, row in enumerate(rows, top + 1))

@@ -7,7 +7,7 @@ cell that uses it. Either can make a small file vast, and a failed allocation en
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -19,7 +19,8 @@ from automl_core.data.reading import limits
 class _Part:
     """Streams one XML part of the archive through `start`, `end` and `text`."""
 
-    def read(self, archive: ZipFile, part: str) -> None:
+    def read(self, archive: ZipFile, part: str, check: Callable[[], None] = lambda: None) -> None:
+        """`check` is called as it goes, so that a part past a limit is not read to its end."""
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
@@ -27,6 +28,7 @@ class _Part:
         with archive.open(part) as stream:
             while chunk := stream.read(2**16):
                 parser.Parse(chunk)
+                check()
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         pass
@@ -105,7 +107,9 @@ class SheetSize(_Part):
         return (max(self.rows) - min(self.rows) + 1) * (max(self.columns) - min(self.columns) + 1)
 
 
-def measure_sheets(archive: ZipFile, names: Sequence[str]) -> dict[str, SheetSize]:
+def measure_sheets(
+    archive: ZipFile, names: Sequence[str], check_text: Callable[[int], None]
+) -> dict[str, SheetSize]:
     """The sizes of the named sheets. Empty for a workbook that is not xlsx."""
     parts = {part.replace("\\", "/").lower(): part for part in archive.namelist()}
     if "xl/workbook.xml" not in parts:
@@ -115,15 +119,19 @@ def measure_sheets(archive: ZipFile, names: Sequence[str]) -> dict[str, SheetSiz
         strings.read(archive, shared)
     links = ElementTree.fromstring(archive.read(parts["xl/_rels/workbook.xml.rels"]))
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    sizes = {}
+    sizes: dict[str, SheetSize] = {}
+
+    def check() -> None:
+        limits.check_shape(cells=sum(size.filled for size in sizes.values()))
+        check_text(sum(size.text_bytes for size in sizes.values()))
+
     book = ElementTree.fromstring(archive.read(parts["xl/workbook.xml"]))
     for sheet in book.iterfind(".//{*}sheet"):
         if (name := sheet.get("name", "")) in names:
             link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
             path = posixpath.normpath(posixpath.join("/xl", targets[link].removeprefix("xl/")))
             sizes[name] = SheetSize(strings.lengths)
-            sizes[name].read(archive, parts[path[1:].lower()])
-            limits.check_shape(cells=sizes[name].filled)
+            sizes[name].read(archive, parts[path[1:].lower()], check)
     return sizes
 
 
