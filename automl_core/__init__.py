@@ -10,15 +10,23 @@ from automl_core.errors import AutoMLError
 
 if TYPE_CHECKING:
     from automl_core.estimators import AutoClassifier, AutoRegressor
-    from automl_core.plugin.conformance import check_model, check_scorer, check_strategy
+    from automl_core.plugin.conformance import (
+        check_metric,
+        check_model,
+        check_scorer,
+        check_splitter,
+        check_strategy,
+    )
     from automl_core.runs.model import load_model
 
 __all__ = [
     "AutoClassifier",
     "AutoMLError",
     "AutoRegressor",
+    "check_metric",
     "check_model",
     "check_scorer",
+    "check_splitter",
     "check_strategy",
     "load_model",
 ]
@@ -27,6 +35,8 @@ __all__ = [
 _HOMES = {
     "AutoClassifier": "estimators",
     "AutoRegressor": "estimators",
+    "check_metric": "plugin.conformance",
+    "check_splitter": "plugin.conformance",
     "check_model": "plugin.conformance",
     "check_scorer": "plugin.conformance",
     "check_strategy": "plugin.conformance",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import asdict
-from numbers import Integral
+from dataclasses import asdict, replace
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -16,6 +16,7 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from automl_core.arguments import metric_from, splitter_from
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
@@ -23,11 +24,12 @@ from automl_core.data.reading.frames import as_pandas, from_python, in_days, log
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Params, Settings, Workers
+from automl_core.records import Params, Workers
 from automl_core.runs.documents import estimates_document, model_document
 from automl_core.runs.execute import Finished, run_job
 from automl_core.runs.job import job_from_dataset
 from automl_core.search.planning.plan import make_plan
+from automl_core.settings import OPTIONS, Settings
 from automl_core.store.database import open_database
 from automl_core.store.summary import Choice
 
@@ -49,11 +51,11 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         categorical: Names = None,
         keep: Names = None,
         stop_words: Names = None,
-        metric: str | None = None,
+        metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
         trials: int | None = None,
         time_limit: float | None = None,
-        outer: str | int | None = "auto",
+        outer: Any = "auto",
         inner: int | None = None,
         search_rows: int | None = None,
         select: Literal["best", "simplest"] = "best",
@@ -67,7 +69,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.scorers = scorers
         self.strategies = strategies
         self.params = params
-        self.plugins = plugins
+        self.plugins = _lasting(plugins)
         self.text = text
         self.categorical = categorical
         self.keep = keep
@@ -76,7 +78,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.positive = positive
         self.trials = trials
         self.time_limit = time_limit
-        self.outer = outer
+        self.outer = _lasting(outer)
         self.inner = inner
         self.search_rows = search_rows
         self.select = select
@@ -111,9 +113,16 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         dataset = Dataset(table, *self._target(y, declared), codes, target)
 
         workers = Workers(1 if self.n_jobs is None else self.n_jobs)
-        plugins = self.plugins if isinstance(self.plugins, list | tuple) else [self.plugins]
-        registry = Registry.load(plugin for plugin in plugins if plugin is not None)
-        plan = make_plan(dataset, self._settings(dataset.classes), registry, workers)
+        registry, settings = Registry.load(_plugins(self.plugins)), self._settings(dataset.classes)
+        if callable(self.metric):
+            labels = self.classes_[np.argsort(self._codes)] if dataset.classes else None
+            registry.override(metric := metric_from(self.metric, dataset.task, labels))
+            settings = replace(settings, metric=metric.name)
+        if not isinstance(self.outer, str | Real | None):
+            splitter, dataset = splitter_from(self.outer, X, y, groups, dataset)
+            registry.override(splitter)
+            settings = replace(settings, outer=splitter.name)
+        plan = make_plan(dataset, settings, registry, workers, stored=self.db is not None)
         job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)))
         database = None if self.db is None else open_database(self.db, create=True)
         self._recipe = recipe
@@ -142,28 +151,19 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        return Settings(
-            models=_names(self.models),
-            scorers=_names(self.scorers),
-            strategies=_names(self.strategies),
-            params={
-                plugin: {name: _plain(value) for name, value in values.items()}
-                for plugin, values in (self.params or {}).items()
+        values: dict[str, Any] = {
+            "params": {
+                plugin: {name: _plain(value) for name, value in own.items()}
+                for plugin, own in (self.params or {}).items()
             },
-            keep=_names(self.keep),
-            stop_words=_names(self.stop_words),
-            metric=self.metric,
-            positive=None if self.positive is None else self._positive(labels),
-            trials=_plain(self.trials),
-            time_limit=_plain(self.time_limit),
-            outer=str(self.outer),
-            inner=_plain(self.inner),
-            search_rows=_plain(self.search_rows),
-            select=self.select,
-            blend=_plain(self.blend),
-            confidence=_plain(self.confidence),
-            seed=int(seed),
-        )
+            "positive": None if self.positive is None else self._positive(labels),
+            "outer": str(self.outer),
+            "seed": int(seed),
+        }
+        for name in OPTIONS.keys() - values:
+            listed = isinstance(getattr(Settings, name), tuple)
+            values[name] = (_names if listed else _plain)(getattr(self, name))
+        return Settings(**values)
 
     def _keep_results(self, finished: Finished) -> None:
         outcome, search, final = finished.outcome, finished.search, finished.final
@@ -173,7 +173,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.estimates_ = estimates_document(outcome.estimates)
         self.baseline_ = dict(outcome.baseline)
         self.verdict_ = outcome.verdict
-        self.families_ = [asdict(standing) for standing in outcome.standings]
+        self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
         self.model_ = model_document(
             Choice(winners, search.features, search.threshold, final.training, final.inner)
         )
@@ -245,6 +245,17 @@ class AutoRegressor(RegressorMixin, _AutoEstimator):  # type: ignore[misc]
 
 def _names(names: Names) -> tuple[str, ...]:
     return () if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _lasting(value: Any) -> Any:
+    """A generator would be spent by the first fit, and cannot be cloned."""
+    return list(value) if isinstance(value, Iterator) else value
+
+
+def _plugins(plugins: Any) -> list[object]:
+    if isinstance(plugins, Iterable) and not isinstance(plugins, str):
+        return list(plugins)
+    return [] if plugins is None else [plugins]
 
 
 def _plain(value: Any) -> Any:

@@ -12,42 +12,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 if TYPE_CHECKING:
     from automl_core.arrays import Floats, Ints, Targets
 
-Task: TypeAlias = Literal["classification", "regression"]
+TaskName: TypeAlias = Literal["classification", "regression"]
+Task = TaskName
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
 Value: TypeAlias = bool | int | float | str | None
 Params: TypeAlias = Mapping[str, Value]
 
 Document: TypeAlias = dict[str, Any]
 """A JSON object with no NaN or infinity in it."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a run searches, and how. Planning replaces empty, None and "auto" with defaults."""
-
-    models: tuple[str, ...] = ()
-    scorers: tuple[str, ...] = ()
-    strategies: tuple[str, ...] = ()
-    params: Mapping[str, Params] = field(default_factory=dict)  # fixed values, by plugin name
-    keep: tuple[str, ...] = ()
-    stop_words: tuple[str, ...] = ()
-    metric: str | None = None  # None selects by Brier score and judges by error; RMSE for both
-    positive: str | None = None
-    trials: int | None = None
-    time_limit: float | None = None  # seconds; planning turns it into `trials`
-    outer: str = "auto"
-    inner: int | None = None
-    search_rows: int | None = None  # a search samples this many of its rows; refits use them all
-    select: Literal["best", "simplest"] = "best"
-    blend: int | None = None  # the most model families that are averaged
-    confidence: float = 0.95
-    seed: int = 0
-
-    @classmethod
-    def load(cls, document: Document) -> Settings:
-        """The inverse of `dataclasses.asdict` after a trip through JSON."""
-        fields: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in document.items()}
-        return cls(**fields)
 
 
 @dataclass(frozen=True)
@@ -71,6 +43,26 @@ class Estimate:
     value: float
     low: float
     high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricInfo:
+    """How to read and print a metric. A run stores it, so that showing the run needs no plugin."""
+
+    name: str
+    summary: str = ""  # what it measures, to follow "The error is"
+    label: str = ""  # how prose writes it, if not as its name
+    greater_is_better: bool = False
+    format: Literal["digits", "decimals", "percent"] = "digits"
+    method: str = ""  # how its interval is made, to follow "The interval is"
+
+    @property
+    def sign(self) -> int:
+        """The sign that makes a value a loss."""
+        return -1 if self.greater_is_better else 1
+
+    def __str__(self) -> str:
+        return self.label or self.name.replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -111,7 +103,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Weight:
+class Coefficient:
     """What one unit of a feature, or one of its levels, adds to a linear model's output."""
 
     feature: str
@@ -143,7 +135,7 @@ class FinalModel:
     document: Document  # `Predictor.load` reads it
     training: Mapping[str, float]  # by metric, on the rows it was fitted to: optimistic
     inner: Mapping[str, float]  # by metric, on the inner folds that chose it: optimistic
-    weights: tuple[Weight, ...]  # empty unless it is one linear model
+    coefficients: tuple[Coefficient, ...]  # empty unless it is one linear model
     curves: tuple[CurvePoint, ...]
     predictor: Any = field(default=None, compare=False)  # the live one; it is not stored
 
@@ -161,13 +153,14 @@ class SearchResult:
     threshold: float | None  # on the positive class's probability, where the metric needs one
     notices: tuple[Notice, ...]
     seconds: float
+    unused_rows: tuple[tuple[int, int], ...] = ()  # (first, last), from 1: in neither side
     held_out: HeldOut | None = None  # the winners' predictions, in an outer fold
     families: Mapping[str, HeldOut] = field(default_factory=dict)  # each model's best trial's
     final: FinalModel | None = None
 
 
 @dataclass(frozen=True)
-class Standing:
+class Ranking:
     """A model family's own nested estimate, and its paired difference from the best family."""
 
     model: str
@@ -180,12 +173,12 @@ class Standing:
 class Outcome:
     """What the held-out predictions say. With no outer folds, it holds no estimate."""
 
-    metric: str  # the headline: the verdict and the standings are in this metric
+    metric: str  # the headline: the verdict and the leaderboard are in this metric
     estimates: Mapping[str, Estimate]
     baseline: Mapping[str, float]
     verdict: Verdict
     confusion: tuple[tuple[float, ...], ...]  # [actual][predicted] rows, averaged over repeats
-    standings: tuple[Standing, ...]  # best first
+    leaderboard: tuple[Ranking, ...]  # best first
     notices: tuple[Notice, ...]  # those of all the searches, each once
 
 

@@ -20,9 +20,9 @@ import pandas as pd
 from automl_core.data.reading.frames import from_python
 from automl_core.data.table import Dataset
 from automl_core.plugin.registry import Registry
-from automl_core.records import Settings
 from automl_core.search.planning.plan import make_plan
 from automl_core.search.studies.learning import learning_points, measure, plan_learning
+from automl_core.settings import Settings
 from common import entries
 
 TABLES = (
@@ -57,7 +57,7 @@ def ends(data: Dataset, tuned: bool) -> dict[str, object]:
         outer="100x2",  # never run: a run this large buys a curve its three repeats
     )
     plan, steps = plan_learning(make_plan(data, settings, Registry.load()), data, SHARES)
-    points = learning_points(plan, data, [measure(plan, data, step) for step in steps])
+    points = learning_points(plan, [measure(plan, data, step) for step in steps])
     line: dict[str, object] = {}
     leads = []
     for end, rows in (("fewest", points[0].x), ("most", points[-1].x)):

@@ -25,8 +25,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from automl_core import AutoClassifier
-from automl_core.data.table import Dataset, Table
-from automl_core.search.splits import Outer
+from automl_core.plugin import Rows
+from automl_plugins.splitters import folds
 from common import PATIENTS, cpu_seconds, shifted
 
 FAMILIES = ["gaussian_nb", "l1_logistic", "l2_logistic"]
@@ -45,11 +45,9 @@ def pipeline(trial: optuna.trial.BaseTrial, columns: int) -> Pipeline:
 
 def by_hand(X: np.ndarray, y: np.ndarray, seed: int) -> float:
     """The held-out Brier score of 50 TPE trials in each of our own five outer folds."""
-    table = Table.build(len(y), numeric=(["x"], X[:, :1]))
-    [folds] = Outer.parse("1x5").assign(Dataset(table, y, ("0", "1")), seed)
     risks = np.empty(len(y))
-    for fold in range(1, 6):
-        train, inner = folds != fold, StratifiedKFold(5, shuffle=True, random_state=seed)
+    for train, held_out in folds(Rows(len(y), y), 5, np.random.default_rng(seed)):
+        inner = StratifiedKFold(5, shuffle=True, random_state=seed)
 
         def loss(trial: optuna.Trial, train: np.ndarray = train, inner: object = inner) -> float:
             model = pipeline(trial, X.shape[1])
@@ -59,7 +57,7 @@ def by_hand(X: np.ndarray, y: np.ndarray, seed: int) -> float:
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
         study.optimize(loss, n_trials=50)
         best = pipeline(study.best_trial, X.shape[1]).fit(X[train], y[train])
-        risks[~train] = best.predict_proba(X[~train])[:, 1]
+        risks[held_out] = best.predict_proba(X[held_out])[:, 1]
     return float(np.mean((risks - y) ** 2))
 
 

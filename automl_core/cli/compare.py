@@ -7,27 +7,36 @@ from automl_core.cli import options
 @click.argument("first", metavar="RUN")
 @click.argument("second", metavar="RUN")
 @click.option("--metric", metavar="NAME", help="By default, the first run's.")
+@options.plugin
 @options.db
 @options.as_json
-def command(first: str, second: str, metric: str | None, db: str, as_json: bool) -> None:
+def command(
+    first: str, second: str, metric: str | None, plugins: tuple[str, ...], db: str, as_json: bool
+) -> None:
     """Compare two runs that share their outer folds."""
     from dataclasses import asdict
 
     from automl_core.cli.output import print_json, print_note
-    from automl_core.report.terminal_summary import render_standings
+    from automl_core.plugin.registry import Registry
+    from automl_core.report.terminal_summary import render_leaderboard
     from automl_core.runs.compare import compare_runs
     from automl_core.store.database import open_database
 
-    found = compare_runs(open_database(db), first, second, metric)
-    best, other = found.standings
+    found = compare_runs(open_database(db), first, second, Registry.load(plugins), metric)
+    best, other = found.leaderboard
     if as_json:
-        runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in found.standings]
+        runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in found.leaderboard]
         difference = asdict(other.difference)
         print_json(
-            {"metric": found.metric, "runs": runs, "difference": difference, "tied": other.tied}
+            {
+                "metric": found.metric.name,
+                "runs": runs,
+                "difference": difference,
+                "tied": other.tied,
+            }
         )
         return
-    click.echo(render_standings("run", found.metric, found.standings))
+    click.echo(render_leaderboard("run", found.metric, found.leaderboard))
     print_note(
         "The runs are tied: the interval of their paired difference holds zero."
         if other.tied

@@ -58,5 +58,5 @@ def command(
     if as_json:
         print_json([asdict(point) for point in points])
         return
-    click.echo(render_curves(points))
+    click.echo(render_curves(points, run.setup))
     print_note(f"`automl report {run.id}{db_option(db)}` now draws these curves.")

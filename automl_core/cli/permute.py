@@ -45,13 +45,13 @@ def command(
         registry = Registry.load(plugins)
         test = permute_run(database, name, shuffles, registry, workers, progress, data=data)
     if as_json:
-        print_json(asdict(test))
+        print_json(asdict(test) | {"metric": test.metric.name})
         return
     scores = test.shuffled
     low, high = (t.score(test.metric, value) for value in (min(scores), max(scores)))
     click.echo(
         t.paragraph(
-            f"p = {test.p_value:.3g}. The nested {t.metric_name(test.metric)} is "
+            f"p = {test.p_value:.3g}. The nested {test.metric} is "
             f"{t.score(test.metric, test.observed)} on the real labels, and from {low} to {high} "
             f"on {t.count(len(scores), 'shuffle')} of them."
         )

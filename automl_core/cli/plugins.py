@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @options.as_json
 @click.pass_context
 def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> None:
-    """List the models, scorers and strategies, or check one."""
+    """List the plugins' models, scorers, metrics and so on, or check one."""
     if context.invoked_subcommand:
         context.obj = (plugins, as_json)  # they mean the same before `check` as after it
         return
@@ -42,7 +42,7 @@ def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> 
 def check(
     earlier: tuple[tuple[str, ...], bool], name: str, plugins: tuple[str, ...], as_json: bool
 ) -> None:
-    """Test that a model, scorer or strategy keeps its contract."""
+    """Test that a plugin of this name keeps its contract."""
     from automl_core.cli.output import print_json
     from automl_core.plugin.conformance import check_named
     from automl_core.plugin.registry import Registry

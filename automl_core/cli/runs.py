@@ -29,7 +29,7 @@ def command(limit: int | None, db: str, as_json: bool) -> None:
         if run.estimate is None:
             return "none"
         value = t.score(run.metric, run.estimate.value)
-        return f"{t.metric_name(run.metric)} {value} ({t.span(run.metric, run.estimate)})"
+        return f"{run.metric} {value} ({t.span(run.metric, run.estimate)})"
 
     def line(run: Run) -> list[str]:
         data = PurePath(run.setup.data_path or "-").name

@@ -6,50 +6,42 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from automl_core.cli import options
+from automl_core.settings import OPTIONS, Settings
 
 if TYPE_CHECKING:
     from automl_core.records import Value
+
+
+def _settings(function: options.F) -> options.F:
+    """A flag for each field of Settings."""
+    usual = Settings()
+    for name, option in reversed(list(OPTIONS.items())):
+        default = getattr(usual, name)
+        plain: dict[str, Any] = (
+            {"default": default} if isinstance(default, str | int | float) else {}
+        )
+        if name != "keep":  # reading the file has it too
+            function = click.option(
+                option.flag,
+                name,
+                type=click.Choice(option.choices) if option.choices else option.type,
+                multiple=option.repeatable,
+                metavar=option.metavar,
+                help=option.help + " Repeatable." * option.repeatable,
+                **plain,
+            )(function)
+    return function
 
 
 @click.command()
 @options.data
 @click.option("--target", metavar="COL", help="The column to predict.")
 @options.columns
-@options.repeatable("--model", "models", "NAME", "Search only the models named.")
-@options.repeatable("--scorer", "scorers", "NAME", "Search only the feature scorers named.")
-@options.repeatable("--strategy", "strategies", "NAME", "Search only the strategies named.")
-@options.repeatable("--param", "params", "PLUGIN.NAME=VALUE", "Fix a plugin's parameter.")
+@_settings
 @options.plugin
-@click.option("--stop-words", metavar="english|FILE", help="Terms that score zero.")
-@click.option(
-    "--metric",
-    metavar="NAME",
-    help="Choose and judge by this: error, balanced_accuracy, auc, log_loss, brier, macro_f1, "
-    "rmse, mae or r2.  [default: choose by brier and judge by error; rmse for regression]",
-)
-@click.option("--positive", metavar="LABEL", help="The class that sensitivity refers to.")
-@click.option("--trials", type=int, metavar="N", help="Trials in each search.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Set --trials to fit this time.")
-@click.option(
-    "--outer",
-    default="auto",
-    metavar="SCHEME",
-    help="The folds behind the estimate: auto, 5x10 (repeats x folds), loo, holdout:0.3 or none.",
-)
-@click.option("--inner", type=int, metavar="N", help="The folds that score a trial.")
-@click.option("--search-rows", type=int, metavar="N", help="Search on a sample; refit on all.")
-@click.option(
-    "--select",
-    type=click.Choice(["best", "simplest"]),
-    default="best",
-    help="The best trial, or the simplest within one standard error of it.",
-)
-@click.option("--blend", type=int, metavar="N", help="Average the best N model families.")
 @click.option(
     "--test", type=options.FILE, metavar="FILE", help="Also score the final model on this file."
 )
-@options.confidence
-@click.option("--seed", default=0, metavar="N", show_default=True, help="Fixes the result.")
 @options.workers
 @options.file_format
 @options.db
@@ -72,7 +64,7 @@ def command(
     from automl_core.cli.show import print_summary
     from automl_core.data.reading.options import ReadOptions
     from automl_core.plugin.registry import Registry
-    from automl_core.records import Settings, Workers
+    from automl_core.records import Workers
     from automl_core.runs.execute import run_job
     from automl_core.runs.job import job_from_file
     from automl_core.store.database import open_database

@@ -7,6 +7,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
+    from automl_core.store.runs import Run
     from automl_core.store.trials import Order, StoredTrial
 
 _PAGE = 15
@@ -54,21 +55,24 @@ def command(
     elif as_csv:
         print_csv(TRIAL_COLUMNS, (trial_document(stored).values() for stored in trials))
     else:
-        _print_table(trials, f"automl show {run.id}{db_option(db)}", cut=len(trials) == limit)
+        _print_table(trials, run, f"automl show {run.id}{db_option(db)}", cut=len(trials) == limit)
 
 
-def _print_table(trials: list[StoredTrial], show: str, cut: bool) -> None:
+def _print_table(trials: list[StoredTrial], run: Run, show: str, cut: bool) -> None:
     from automl_core.cli.output import print_note, print_table
     from automl_core.report import terminal as t
 
+    metric = run.setup.metrics[trials[0].trial.metric] if trials else None
+
     def line(stored: StoredTrial) -> list[str]:
         trial, candidate, inner = stored.trial, stored.trial.candidate, stored.trial.inner
+        assert metric is not None
         search = f"{stored.repeat}.{stored.fold}" if stored.repeat else "final"
         details = [t.selection(candidate), t.parameters(candidate), trial.failure]
         return [
             search + ("*" if stored.winner else ""),
-            t.score(trial.metric, inner.value if inner else None),
-            t.span(trial.metric, inner) if inner else "failed",
+            t.score(metric, inner.value if inner else None),
+            t.span(metric, inner) if inner else "failed",
             candidate.model,
             str(trial.size),
             ", ".join(filter(None, details)),
@@ -77,7 +81,7 @@ def _print_table(trials: list[StoredTrial], show: str, cut: bool) -> None:
     print_table(["search", "inner", "interval", "model", "size", "settings"], map(line, trials))
     if trials:
         print_note(
-            f"The inner {t.metric_name(trials[0].trial.metric)} is a selection score, optimistic "
+            f"The inner {metric} is a selection score, optimistic "
             f"for the winners (*). The estimate for new rows is in `{show}`."
             + (" For more trials, raise --limit." if cut else "")
         )

@@ -1,4 +1,4 @@
-"""What a fold learns about its columns: scales, levels, bins, vocabulary and term weights."""
+"""What a fold learns about its columns: scales, levels, bins, vocabulary and term scales."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Encoder:
     numeric: Floats  # (2, numeric) means and 1/sd, or (bins - 1, numeric) edges, or no rows
     levels: tuple[Ints, ...]  # the known codes of each categorical column
     known: Ints  # the known columns of the table's sparse block
-    weights: Floats  # (known,) 1/max|x| of a sparse column, inverse document frequency of a term
+    scales: Floats  # (known,) 1/max|x| of a sparse column, inverse document frequency of a term
 
     @classmethod
     def fit(cls, table: Table, input: Input, stop_words: Collection[str] = ()) -> Encoder:
@@ -118,7 +118,7 @@ class Encoder:
         if self.input == "standardised":
             gains[: len(self.layout.numeric)] = self.numeric[1]
             plain = len(self.layout.sparse)
-            gains[len(gains) - len(self.known) :][:plain] = self.weights[:plain]
+            gains[len(gains) - len(self.known) :][:plain] = self.scales[:plain]
         return gains
 
     def dump(self) -> Document:
@@ -127,7 +127,7 @@ class Encoder:
             "numeric": self.numeric.tolist(),
             "levels": [known.tolist() for known in self.levels],
             "known": self.known.tolist(),
-            "weights": self.weights.tolist(),
+            "weights": self.scales.tolist(),
         }
 
     @classmethod
@@ -180,7 +180,7 @@ class Encoder:
         else:
             term = block.indices >= len(self.layout.sparse)
             block.data[term] = 1 + np.log(block.data[term])
-            block.data *= self.weights[block.indices]
+            block.data *= self.scales[block.indices]
             # Each text has length 1 on its own, since a model may never read the other columns.
             rows = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))[term]
             origins = self.layout.origins[self.features[-len(self.known) :]][block.indices[term]]
@@ -222,14 +222,14 @@ def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats
         return np.empty(0, dtype=np.intp), np.empty(0)
     block, plain = table.sparse, len(table.layout.sparse)
     documents = np.bincount(block.indices, minlength=block.shape[1])
-    weights = 1 + np.log((1 + len(table)) / (1 + documents))
+    scales = 1 + np.log((1 + len(table)) / (1 + documents))
     largest = np.zeros(block.shape[1])
     np.maximum.at(largest, block.indices, np.abs(np.nan_to_num(block.data)))
-    weights[:plain] = np.divide(1, largest, out=np.zeros_like(largest), where=largest > 0)[:plain]
+    scales[:plain] = np.divide(1, largest, out=np.zeros_like(largest), where=largest > 0)[:plain]
     usable = documents > 0
     usable[:plain] = True
     if stopped := frozenset(stop_words):
         usable[plain:] &= np.array(
             [term not in stopped for terms in table.layout.text.values() for term in terms], bool
         )
-    return np.flatnonzero(usable), weights[usable]
+    return np.flatnonzero(usable), scales[usable]

@@ -17,7 +17,7 @@ from scipy import sparse as sp
 
 from automl_core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, Task
+from automl_core.records import Document, TaskName
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where a character is a term
 
@@ -168,9 +168,10 @@ class Dataset:
     classes: tuple[str, ...]  # labels as the user typed them, sorted; empty for regression
     groups: Ints | None = None  # (rows,) rows with one code stay on one side of every split
     target: str = "y"
+    order: Floats | None = None  # (rows,) times; no split trains on a row later than one it scores
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TaskName:
         return "classification" if self.classes else "regression"
 
     def __len__(self) -> int:
@@ -179,7 +180,10 @@ class Dataset:
     def take(self, rows: Ints) -> Dataset:
         """A copy of some rows."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, table=self.table.take(rows), y=self.y[rows], groups=groups)
+        order = None if self.order is None else self.order[rows]
+        return replace(
+            self, table=self.table.take(rows), y=self.y[rows], groups=groups, order=order
+        )
 
 
 def missing_columns(names: Sequence[str]) -> AutoMLError:

@@ -10,25 +10,34 @@ from automl_core.plugin.contracts import (
     Score,
     SearchStrategy,
     Shape,
+    Splitter,
     TrainingRows,
 )
 from automl_core.plugin.hookspecs import hookimpl
-from automl_core.records import Document, Params
+from automl_core.plugin.rows import Rows
+from automl_core.records import Document, Estimate, Params
+from automl_core.stats.metrics import Metric
+from automl_core.stats.predictions import Predictions
 
 __all__ = [
     "AutoMLError",
     "Columns",
     "Document",
+    "Estimate",
     "FeatureScorer",
     "Floats",
     "Ints",
     "Matrix",
+    "Metric",
     "Model",
     "ParameterPath",
     "Params",
+    "Predictions",
+    "Rows",
     "Score",
     "SearchStrategy",
     "Shape",
+    "Splitter",
     "Targets",
     "TrainingRows",
     "hookimpl",

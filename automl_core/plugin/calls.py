@@ -15,10 +15,20 @@ from scipy import sparse as sp
 from automl_core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.data.encoding import Columns, Encoder
 from automl_core.errors import AutoMLError
-from automl_core.plugin.contracts import FeatureScorer, Model, Score, SearchStrategy, TrainingRows
-from automl_core.records import Params, Task
+from automl_core.plugin.contracts import (
+    FeatureScorer,
+    Model,
+    Score,
+    SearchStrategy,
+    Splitter,
+    TrainingRows,
+)
+from automl_core.plugin.rows import Rows, Split
+from automl_core.records import Params, TaskName
+from automl_core.tasks import Task
 
 NO_FEATURES: Ints = np.empty(0, dtype=np.intp)
+FAILURES = (Exception, SystemExit)  # a plugin that calls `sys.exit` has failed too
 LIBRARIES = {
     "automl_core",
     "numpy",
@@ -50,7 +60,7 @@ def read_only(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def new_estimator(model: Model, task: Task, params: Params, columns: Columns, seed: int) -> Any:
+def new_estimator(model: Model, task: TaskName, params: Params, columns: Columns, seed: int) -> Any:
     """An unfitted estimator, with the seed in every `random_state` that was left open."""
     estimator = model.builder(task)(dict(params))
     if hasattr(estimator, "get_params"):
@@ -62,37 +72,32 @@ def new_estimator(model: Model, task: Task, params: Params, columns: Columns, se
     return estimator
 
 
-def predict(estimator: Any, X: Matrix, classes: int) -> Floats:
-    """(rows, classes) probabilities, or (rows,) values when `classes` is 0."""
-    output = estimator.predict_proba(X) if classes else estimator.predict(X)
-    return checked_values(checked_shape(output, X.shape[0], classes))
+def predict(estimator: Any, X: Matrix, task: Task, present: Ints) -> Floats:
+    """The estimator's output, for all of the task's classes."""
+    output = getattr(estimator, task.method)(X)
+    return task.check_output(checked_shape(output, X.shape[0], task, present))
 
 
 def predict_path(
-    estimator: Any, X: Matrix, y: Targets, X_new: Matrix, values: tuple[float, ...], classes: int
+    estimator: Any,
+    X: Matrix,
+    y: Targets,
+    X_new: Matrix,
+    values: tuple[float, ...],
+    task: Task,
+    present: Ints,
 ) -> Iterator[Floats]:
-    """The path's predictions. The caller passes them through `checked_values`, folds together."""
+    """The path's outputs. The caller passes them through `task.check_output`, folds together."""
     steps = iter(estimator.predict_path(X, y, X_new, values))
     for _ in values:
-        yield checked_shape(next(steps, None), X_new.shape[0], classes)
+        yield checked_shape(next(steps, None), X_new.shape[0], task, present)
 
 
-def checked_shape(output: object, rows: int, classes: int) -> Floats:
-    array = np.asarray(output, dtype=float)
-    expected = (rows, classes) if classes else (rows,)
+def checked_shape(output: object, rows: int, task: Task, present: Ints) -> Floats:
+    array, expected = np.asarray(output, dtype=float), (rows, *task.row_shape(present))
     if array.shape != expected:
         raise AutoMLError(f"The predictions have shape {array.shape}, not {expected}.")
-    return array
-
-
-def checked_values(output: Floats) -> Floats:
-    if not np.isfinite(output).all():
-        raise AutoMLError("The predictions hold NaN or infinity.")
-    if output.ndim == 2 and output.size:
-        sums = output @ np.ones(output.shape[1])
-        if output.min() < 0 or np.abs(sums - 1).max() > 1e-4:
-            raise AutoMLError("The probabilities are negative or do not sum to 1.")
-    return output
+    return task.widen(array, present)
 
 
 def feature_scores(scorer: FeatureScorer, rows: TrainingRows, encoder: Encoder) -> Score:
@@ -130,3 +135,12 @@ def subset_of_size(strategy: SearchStrategy, score: Score, n_features: int, size
             f"to {n_features - 1}."
         )
     return chosen.astype(np.intp)
+
+
+def splits(splitter: Splitter, rows: Rows, size: Any, rng: np.random.Generator) -> Iterator[Split]:
+    """One repeat's folds. None may let a model learn from what it is scored on."""
+    try:
+        for pair in splitter.split(rows, size, rng):
+            yield rows.checked(*pair)
+    except FAILURES as error:
+        raise AutoMLError(f"The splitter {splitter.name!r} failed. {cause(error)}") from error

@@ -7,19 +7,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Protocol, TypeAlias, get_args
 
+import numpy as np
 from optuna.distributions import BaseDistribution
 
 from automl_core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.data.encoding import ONE_HOT, Columns, Input
 from automl_core.errors import AutoMLError
-from automl_core.records import Params, Task, Value
+from automl_core.plugin.rows import Rows
+from automl_core.records import Params, TaskName, Value
+from automl_core.stats.metrics import Metric
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
     """All that a default may depend on: a table's size and kinds of column."""
 
-    task: Task
+    task: TaskName
     rows: int
     classes: int  # 0 for regression
     numeric: int
@@ -27,6 +30,7 @@ class Shape:
     sparse: int  # sparse columns and terms
     cells: int  # the numbers that a standardised matrix stores
     negative: bool  # whether any value is below zero
+    ordered: bool = False  # whether the rows have an order in time
 
     @property
     def features(self) -> int:
@@ -89,7 +93,7 @@ class _Record:
 
 @dataclass(frozen=True, kw_only=True)
 class _Learner(_Record):
-    tasks: tuple[Task, ...] = ("classification",)
+    tasks: tuple[TaskName, ...] = ("classification",)
     input: Input = "standardised"
     sparse: bool = False  # whether it takes a CSR matrix
     options: Params = field(default_factory=dict)  # defaults that are not searched; users may set
@@ -98,7 +102,7 @@ class _Learner(_Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        tasks, inputs = get_args(Task), get_args(Input)
+        tasks, inputs = get_args(TaskName), get_args(Input)
         self._require(self.tasks and set(self.tasks) <= set(tasks), f"a tuple of tasks in {tasks}")
         self._require(self.input in inputs, f"an input in {inputs}")
         self._require_plain(self.options.values())
@@ -131,12 +135,12 @@ class Model(_Learner):
       sum over any subset of the columns is the log posterior of a model fitted to that subset;
     - `dump()` gives a JSON object, and `load(document)` restores it on a new estimator;
     - `set_columns(columns)` is told what the matrix holds, before fitting;
-    - `coef_` holds a linear model's weights.
+    - `coef_` holds a linear model's coefficients.
     """
 
     kind = "model"
 
-    build: Callable[[Params], Any] | Mapping[Task, Callable[[Params], Any]]  # or one per task
+    build: Callable[[Params], Any] | Mapping[TaskName, Callable[[Params], Any]]  # or one per task
     space: Mapping[str, BaseDistribution] = field(default_factory=dict)
     path: ParameterPath | None = None
     complexity: int = 5  # from 0; orders the opening trials, and decides `select="simplest"`
@@ -155,7 +159,7 @@ class Model(_Learner):
             self._require(self.path.values and min(self.path.values) > 0, "positive path values")
             self._require(self.path.name not in self.space, "its path's name left out of `space`")
 
-    def builder(self, task: Task) -> Any:
+    def builder(self, task: TaskName) -> Any:
         return self.build.get(task) if isinstance(self.build, Mapping) else self.build
 
 
@@ -199,4 +203,30 @@ class SearchStrategy(_Record):
         return self.scorer == "any" or (self.scorer == "conditional" and scorer.conditional)
 
 
-Record: TypeAlias = Model | FeatureScorer | SearchStrategy
+@dataclass(frozen=True, kw_only=True)
+class Splitter(_Record):
+    """`split(rows, size, rng)` yields the (train, held_out) positions of one repeat's folds."""
+
+    kind = "splitter"
+
+    split: Callable[[Rows, Any, np.random.Generator], Iterable[tuple[Ints, Ints]]]
+    size: int | float | None = None  # its usual number of folds or share of rows, if it takes one
+    default: bool | Callable[[Shape], bool] = False  # whether a plain `--outer 5x10` means this
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(callable(self.split), "a callable `split`")
+        self._require(self.size is None or self.fits(self.size), "a `size` like 5 or 0.3")
+
+    @property
+    def makes_folds(self) -> bool:
+        """Whether its size is a number of folds. It then makes the inner folds too."""
+        return isinstance(self.size, int)
+
+    def fits(self, size: float) -> bool:
+        if self.makes_folds:
+            return isinstance(size, int) and size >= 2
+        return self.size is not None and 0 < size < 1
+
+
+Record: TypeAlias = Model | FeatureScorer | SearchStrategy | Metric | Splitter

@@ -1,10 +1,11 @@
-"""The three hooks. Each only lists records: the engine makes every call that touches data."""
+"""The hooks. Each only lists records: the engine makes every call that touches data."""
 
 from collections.abc import Iterable
 
 import pluggy
 
-from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy
+from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy, Splitter
+from automl_core.stats.metrics import Metric
 
 PROJECT = "automl"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -26,4 +27,16 @@ def automl_feature_scorers() -> Iterable[FeatureScorer]:
 @hookspec
 def automl_search_strategies() -> Iterable[SearchStrategy]:
     """The search strategies that this plugin offers."""
+    return ()
+
+
+@hookspec
+def automl_metrics() -> Iterable[Metric]:
+    """The metrics that this plugin offers."""
+    return ()
+
+
+@hookspec
+def automl_splitters() -> Iterable[Splitter]:
+    """The ways of splitting rows into folds that this plugin offers."""
     return ()

@@ -20,25 +20,33 @@ import pluggy
 from automl_core.errors import AutoMLError, unknown
 from automl_core.plugin import hookspecs
 from automl_core.plugin.calls import cause
-from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy
+from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
 from automl_core.records import Notice
+from automl_core.stats.metrics import Metric
 
 DISTRIBUTION = "automl-core"
 HOOKS: Mapping[str, type[Record]] = {
     "automl_models": Model,
     "automl_feature_scorers": FeatureScorer,
     "automl_search_strategies": SearchStrategy,
+    "automl_metrics": Metric,
+    "automl_splitters": Splitter,
 }
 R = TypeVar("R", bound=Record)
+
+
+def key_of(record: Record) -> str:
+    """Models, scorers and strategies share their names. A scorer and a metric may both be auc."""
+    return f"{record.kind} {record.name}" if isinstance(record, Metric | Splitter) else record.name
 
 
 @dataclass
 class Registry:
     """Records in a fixed order: this distribution's, other packages' by name, then `extra`."""
 
-    records: dict[str, Record] = field(default_factory=dict)
+    records: dict[str, Record] = field(default_factory=dict)  # by `key_of`, like the next two
     origins: dict[str, str] = field(default_factory=dict)  # package and version, or file and hash
-    installed: set[str] = field(default_factory=set)  # the names that came from entry points
+    installed: set[str] = field(default_factory=set)  # those that came from entry points
     problems: list[Notice] = field(default_factory=list)
 
     @classmethod
@@ -77,7 +85,7 @@ class Registry:
         return self.of_kind(SearchStrategy)
 
     def of_kind(self, kind: type[R]) -> dict[str, R]:
-        return {name: record for name, record in self.records.items() if isinstance(record, kind)}
+        return {record.name: record for record in self.records.values() if isinstance(record, kind)}
 
     def find(self, kind: type[R], name: str) -> R:
         known = self.of_kind(kind)
@@ -85,6 +93,11 @@ class Registry:
             causes = [str(unknown(kind.kind, name, known)), *(p.message for p in self.problems)]
             raise AutoMLError(" ".join(causes))
         return known[name]
+
+    def override(self, record: Record) -> None:
+        """Adds a record that was made from a Python argument, in place of any of its name."""
+        self.records[key_of(record)], self.origins[key_of(record)] = record, "Python object"
+        self.installed.discard(key_of(record))
 
     def _add_extra(self, plugin: object) -> None:
         if isinstance(plugin, str | os.PathLike):
@@ -105,26 +118,26 @@ class Registry:
             raise AutoMLError(f"The plugin {label} could not be loaded: {cause(error)}") from error
         origins = dict(self.origins)
         for record in records:
-            if record.name in origins:
+            if key_of(record) in origins:
                 raise AutoMLError(
                     f"The plugin {label} takes the name {record.name!r}, which "
-                    f"{origins[record.name]} already uses. Give it another name."
+                    f"{origins[key_of(record)]} already uses. Give it another name."
                 )
-            origins[record.name] = origin
+            origins[key_of(record)] = origin
         self.origins = origins
-        self.records.update((record.name, record) for record in records)
+        self.records.update((key_of(record), record) for record in records)
 
 
 def _records_of(plugin: object) -> list[Record]:
-    if isinstance(plugin, Model | FeatureScorer | SearchStrategy):
+    if isinstance(plugin, Record):
         return [plugin]
     manager = pluggy.PluginManager(hookspecs.PROJECT)
     manager.add_hookspecs(hookspecs)
     for name in dir(plugin):
-        marked = manager.parse_hookimpl_opts(plugin, name) is not None
-        if marked and name not in HOOKS:
-            raise unknown("hook", name, HOOKS)
-        if name in HOOKS and not marked:
+        marks = manager.parse_hookimpl_opts(plugin, name)
+        if marks is not None and (hook := marks.get("specname") or name) not in HOOKS:
+            raise unknown("hook", hook, HOOKS)
+        if name in HOOKS and marks is None:
             raise AutoMLError(f"{name} lacks the @hookimpl decorator.")
     manager.register(plugin)
     records: list[Record] = []

@@ -14,7 +14,7 @@ import numpy as np
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.contracts import Model
-from automl_core.records import Document, Params, Task
+from automl_core.records import Document, Params, TaskName
 
 # What scikit-learn's estimators hold besides its own classes, by module. An estimator calls
 # a function that it holds, so only those that compute numbers from arrays belong here.
@@ -35,7 +35,7 @@ def dump_estimator(estimator: Any) -> Document:
     return {"skops": b64encode(skops.io.dumps(estimator, compression=ZIP_DEFLATED)).decode()}
 
 
-def load_estimator(model: Model, task: Task, params: Params, document: Document) -> Any:
+def load_estimator(model: Model, task: TaskName, params: Params, document: Document) -> Any:
     estimator = model.builder(task)(dict(params))
     if "json" in document:
         estimator.load(document["json"])

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from automl_core.records import CurvePoint, Estimate
+from automl_core.records import CurvePoint, Estimate, MetricInfo
 from automl_core.report import terminal as t
 from automl_core.report.wording import difference
 from automl_core.search.studies.learning import WHOLE_SEARCH
-from automl_core.stats.metrics import METRICS
+from automl_core.store.runs import Setup
 
 _AXES = {"lambda": "the penalty λ", "k": "the number of features", "rows": "training rows"}
 
@@ -19,32 +19,40 @@ def line(points: Sequence[CurvePoint], series: str, model: str | None = None) ->
     return [point for point in points if point.series == series and model in (None, point.model)]
 
 
-def answers(points: Sequence[CurvePoint]) -> dict[str, str]:
+def metric_of(points: Sequence[CurvePoint], setup: Setup) -> MetricInfo:
+    """A split into bias and variance is in squared error, which is not among a run's metrics."""
+    return setup.metrics.get(points[0].metric) or MetricInfo(name=points[0].metric)
+
+
+def answers(points: Sequence[CurvePoint], setup: Setup) -> dict[str, str]:
     """Questions and their answers, for learning curves or for a split into bias and variance."""
     if not points:
         return {}
     if points[0].curve == "bias_variance":
-        return {"Bias or variance?": _bias_or_variance(points)}
-    found = {"Would more rows help?": _more_rows(points)}
+        return {"Bias or variance?": _bias_or_variance(points, metric_of(points, setup))}
+    found = {"Would more rows help?": _more_rows(points, metric_of(points, setup))}
     if len({point.model for point in line(points, "difference")}) > 1:
         found["Which family at this size?"] = _which_family(points)
     return found
 
 
-def render_curves(points: Sequence[CurvePoint]) -> str:
+def render_curves(points: Sequence[CurvePoint], setup: Setup) -> str:
     """The answers, then the numbers, for a terminal."""
-    parts = [f"{question}\n{t.paragraph(text)}" for question, text in answers(points).items()]
-    table = _learning_table if points[0].curve == "learning" else _split_table
-    return "\n\n".join([*parts, table(points)])
+    parts = [
+        f"{question}\n{t.paragraph(text)}" for question, text in answers(points, setup).items()
+    ]
+    if points[0].curve == "learning":
+        return "\n\n".join([*parts, _learning_table(points, metric_of(points, setup))])
+    return "\n\n".join([*parts, _split_table(points)])
 
 
-def _more_rows(points: Sequence[CurvePoint]) -> str:
+def _more_rows(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
     *_, before, last = line(points, "held_out", WHOLE_SEARCH)
-    metric, change = last.metric, _estimate(line(points, "change", WHOLE_SEARCH)[-1])
-    least, most = sorted(-METRICS[metric].sign * end for end in (change.low, change.high))
+    change = _estimate(line(points, "change", WHOLE_SEARCH)[-1])
+    least, most = sorted(-metric.sign * end for end in (change.low, change.high))
     facts = (
         f"From {before.x:,.0f} to {last.x:,.0f} training rows, the held-out "
-        f"{t.metric_name(metric)} went from {t.score(metric, before.value)} to "
+        f"{metric} went from {t.score(metric, before.value)} to "
         f"{t.score(metric, last.value)}, a change of {difference(metric, change)}."
     )
     if least > 0:
@@ -77,21 +85,21 @@ def _which_family(points: Sequence[CurvePoint]) -> str:
     return text
 
 
-def _bias_or_variance(points: Sequence[CurvePoint]) -> str:
+def _bias_or_variance(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
     totals = line(points, "held_out")
     best = min(totals, key=lambda point: point.value)
     [variance] = [point.value for point in line(points, "variance") if point.x == best.x]
     share = min(variance / best.value, 1) if best.value else 0
     return (
         f"For {best.model} fitted to half of a fold's training rows, the held-out "
-        f"{t.metric_name(best.metric)} is lowest with {axis_name(best.axis)} at {best.x:g}. There, "
+        f"{metric} is lowest with {axis_name(best.axis)} at {best.x:g}. There, "
         f"about {share:.0%} of it is variance, which more rows or a simpler model would reduce. "
         "The rest is bias and noise, which these rows cannot tell apart."
     )
 
 
-def _learning_table(points: Sequence[CurvePoint]) -> str:
-    metric, whole = points[0].metric, line(points, "held_out", WHOLE_SEARCH)
+def _learning_table(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
+    whole = line(points, "held_out", WHOLE_SEARCH)
     rows = []
     for model in dict.fromkeys(point.model for point in points):
         held_out = line(points, "held_out", model)
@@ -100,7 +108,7 @@ def _learning_table(points: Sequence[CurvePoint]) -> str:
         rows.append([model, *scores, t.span(metric, _estimate(held_out[-1])), training])
     sizes = [f"{point.x:,.0f}" for point in whole]
     note = (
-        f"Held-out {t.metric_name(metric)} by the number of training rows. The interval and the "
+        f"Held-out {metric} by the number of training rows. The interval and the "
         f"training score, which is optimistic, are at {sizes[-1]} rows."
     )
     return f"{t.table(['Rows', *sizes, 'interval', 'training'], rows)}\n\n{t.paragraph(note)}"

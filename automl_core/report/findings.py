@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from automl_core.data.reading.recipe import Recipe
-from automl_core.records import CurvePoint, Outcome, Trial
+from automl_core.records import CurvePoint, MetricInfo, Outcome, Trial
 from automl_core.search.studies.permute import p_value
-from automl_core.stats.panel import Panel
+from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features
 from automl_core.store.models import load_curves, load_recipe
@@ -15,6 +15,7 @@ from automl_core.store.permutations import load_permutations
 from automl_core.store.runs import Run, Setup, find_complete_run
 from automl_core.store.searches import load_searches
 from automl_core.store.summary import Choice, Summary, load_summary
+from automl_core.tasks import task_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Findings:
     history: tuple[Trial, ...]  # of the final search, in order
     wins: Mapping[str, int]  # by model, the outer folds in which it had the best trial
     selected: bool  # whether any outer fold chose among the features
-    panel: Panel | None  # the held-out predictions; None without outer folds
+    predictions: Predictions | None  # the held-out predictions; None without outer folds
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
 
     @property
@@ -40,8 +41,14 @@ class Findings:
         return self.run.setup
 
     @property
-    def metric(self) -> str:
-        return self.outcome.metric
+    def metric(self) -> MetricInfo:
+        """What the verdict is in."""
+        return self.setup.metrics[self.outcome.metric]
+
+    @property
+    def selection(self) -> MetricInfo:
+        """What the searches chose by."""
+        return self.setup.metrics[self.history[0].metric]
 
     @property
     def positive(self) -> str | None:
@@ -68,6 +75,7 @@ def load_findings(database: Database, run: Run) -> Findings:
     assert summary.outcome is not None
     assert summary.choice is not None
     held_out = [fold.held_out for fold in folds if fold.held_out]
+    task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
     return Findings(
         summary,
         summary.outcome,
@@ -78,6 +86,6 @@ def load_findings(database: Database, run: Run) -> Findings:
         final.trials,
         Counter(fold.trials[fold.winners[0]].candidate.model for fold in folds),
         any(fold.trials[number].candidate.scorer for fold in folds for number in fold.winners),
-        Panel.of(held_out, list(run.setup.classes), run.setup.settings) if held_out else None,
+        Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
         shuffled,
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
 from automl_core.report.wording import describe
-from automl_core.search.splits import Outer
+from automl_core.search.planning.outer import Outer
 
 _SOFTWARE = {
     "automl-core": "automl-core",
@@ -14,12 +14,6 @@ _SOFTWARE = {
     "scipy": "SciPy",
     "scikit-learn": "scikit-learn",
     "optuna": "Optuna",
-}
-_INTERVALS = {
-    "error": "a Wilson score interval",
-    "balanced_accuracy": "combined from each class's Wilson score interval",
-    "macro_f1": "averaged from each class's Wilson score interval",
-    "auc": "a score interval with Hanley and McNeil's variance",
 }
 
 
@@ -72,7 +66,7 @@ def _search(findings: Findings) -> list[str]:
 
 def _choice(findings: Findings) -> list[str]:
     setup, settings = findings.setup, findings.setup.settings
-    metric, inner = t.metric_name(findings.history[0].metric), settings.inner or 0
+    metric, inner = findings.selection, settings.inner or 0
     scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * inner
     scoring = (
         f"Trials were scored by {metric} in inner cross-validation with "
@@ -99,13 +93,14 @@ def _validation(findings: Findings) -> list[str]:
     stratified, grouped = "stratified " if setup.classes else "", _grouped(findings)
     repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
     scheme = {
-        "folds": f"by nested cross-validation, with {repeats}{stratified}{outer.folds}-fold "
+        None: f"by nested cross-validation, with {repeats}{stratified}{outer.size}-fold "
         "cross-validation outside",
         "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
         "a time",
-        "holdout": f"on a {stratified}random holdout of {t.percent(outer.share)} of the "
+        "holdout": f"on a {stratified}random holdout of {t.percent(outer.size or 0)} of the "
         f"{'groups' if grouped else 'rows'}",
-    }.get(outer.kind)
+        "none": None,
+    }.get(outer.name, f"by nested cross-validation, with the outer splits of {outer}")
     sentences = ["No outer cross-validation was run, so there is no nested estimate."]
     if scheme:
         sentences = [
@@ -120,20 +115,18 @@ def _validation(findings: Findings) -> list[str]:
 
 
 def _result(findings: Findings) -> list[str]:
-    metric, panel, sentences = findings.metric, findings.panel, []
-    name, level = t.metric_name(metric), t.percent(findings.setup.settings.confidence)
-    if (estimate := findings.run.estimate) and panel:
-        method = _INTERVALS.get(metric, "derived from a t interval for the log of the mean loss")
-        if not panel.sample.independent:
+    metric, predictions, sentences = findings.metric, findings.predictions, []
+    level = t.percent(findings.setup.settings.confidence)
+    if (estimate := findings.run.estimate) and predictions:
+        method = metric.method or "the one that its plugin supplies"
+        if not predictions.sampling.independent:
             method += ", widened for the dependence between folds by a rule set by simulation"
-        if panel.sample.groups is not None:
+        if predictions.sampling.groups is not None:
             method += ", allowing for the groups"
-        if metric in ("brier", "log_loss"):
-            method += ", with an upper end no lower than the error's interval implies"
         sentences += [
-            f"The estimated {name} was {t.score(metric, estimate.value)} ({level} interval "
+            f"The estimated {metric} was {t.score(metric, estimate.value)} ({level} interval "
             f"{t.span(metric, estimate)}), against "
-            f"{t.score(metric, findings.outcome.baseline[metric])} using no features.",
+            f"{t.score(metric, findings.outcome.baseline.get(metric.name))} using no features.",
             f"The interval is {method}.",
         ]
     if findings.p_value is not None:
@@ -145,9 +138,9 @@ def _result(findings: Findings) -> list[str]:
     members = [describe(winner) for winner in findings.choice.winners]
     model = members[0] if len(members) == 1 else f"the average of {'; '.join(members)}"
     sentences.append(f"The final model, from one search on all rows, was {model}.")
-    if test := findings.summary.test.get(metric):
+    if test := findings.summary.test.get(metric.name):
         sentences.append(
-            f"On a separate test file its {name} was {t.score(metric, test.value)} "
+            f"On a separate test file its {metric} was {t.score(metric, test.value)} "
             f"({t.span(metric, test)})."
         )
     return sentences
@@ -162,7 +155,9 @@ def _software(findings: Findings) -> list[str]:
 
 
 def _grouped(findings: Findings) -> bool:
-    held_out_groups = findings.panel is not None and findings.panel.sample.groups is not None
+    held_out_groups = (
+        findings.predictions is not None and findings.predictions.sampling.groups is not None
+    )
     return held_out_groups or bool(findings.recipe.named("group"))
 
 

@@ -14,25 +14,8 @@ from automl_core.report.figures import charts
 from automl_core.report.figures.chart import Chart, sentence, short
 from automl_core.report.findings import Findings, load_findings
 from automl_core.report.methods import methods
-from automl_core.stats.metrics import METRICS
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
-
-MEANINGS = {
-    "error": "the share of rows given the wrong class",
-    "balanced_accuracy": "the share of each class that is found, averaged over the classes",
-    "auc": "how often a row of a class is ranked above a row of another",
-    "log_loss": "the error of the probabilities, harsh on confident mistakes",
-    "brier": "the squared error of the probabilities",
-    "macro_f1": "precision and recall together, averaged over the classes",
-    "sensitivity": "the share of positive rows that are found",
-    "specificity": "the share of negative rows that are cleared",
-    "ppv": "the share of positive answers that are right, at this prevalence",
-    "npv": "the share of negative answers that are right, at this prevalence",
-    "rmse": "the typical error in the target's units, stressing large ones",
-    "mae": "the mean size of an error, in the target's units",
-    "r2": "the share of the target's variance that is explained",
-}
 
 
 @dataclass(frozen=True)
@@ -55,8 +38,8 @@ def render_page(findings: Findings) -> str:
         file=path and PurePath(path).name,
         charts=charts(findings),
         classes=_class_lines(findings),
-        learning=answers(findings.curve("learning")),
-        split=answers(findings.curve("bias_variance")),
+        learning=answers(findings.curve("learning"), findings.setup),
+        split=answers(findings.curve("bias_variance"), findings.setup),
         methods=methods(findings),
     )
 
@@ -91,4 +74,4 @@ _TEMPLATES = Environment(
     finalize=_plain,
 )
 _TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
-_TEMPLATES.globals |= {"t": t, "wording": wording, "meanings": MEANINGS, "metrics": METRICS}
+_TEMPLATES.globals |= {"t": t, "wording": wording}

@@ -7,21 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.records import Candidate, Estimate
+from automl_core.records import Candidate, Estimate, MetricInfo
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")
-_SHARES = {"error", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv"}
-_NAMES = {
-    "auc": "AUC",
-    "brier": "Brier score",
-    "macro_f1": "macro F1",
-    "mae": "MAE",
-    "npv": "NPV",
-    "ppv": "PPV",
-    "r2": "R²",
-    "rmse": "RMSE",
-}
 
 
 def printable(text: str) -> str:
@@ -66,10 +55,6 @@ def table(
     return "\n".join(map(line, lines if any(header) else lines[1:]))
 
 
-def metric_name(metric: str) -> str:
-    return _NAMES.get(metric, metric.replace("_", " "))
-
-
 def number(value: float, sign: str = "") -> str:
     """Three significant digits, or all those before the point."""
     if 100 <= abs(value) < 1e12:
@@ -77,15 +62,15 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}#.3g}".rstrip(".") if value else "0"
 
 
-def score(metric: str, value: float | None, sign: str = "") -> str:
+def score(metric: MetricInfo, value: float | None, sign: str = "") -> str:
     if value is None:
         return "-"
-    if metric in _SHARES:
+    if metric.format == "percent":
         return f"{value:{sign}.1%}"
-    return number(value, sign) if metric in ("rmse", "mae") else f"{value:{sign}.3f}"
+    return number(value, sign) if metric.format == "digits" else f"{value:{sign}.3f}"
 
 
-def span(metric: str, estimate: Estimate, sign: str = "") -> str:
+def span(metric: MetricInfo, estimate: Estimate, sign: str = "") -> str:
     return f"{score(metric, estimate.low, sign)} to {score(metric, estimate.high, sign)}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from automl_core.records import Outcome, Standing
+from automl_core.records import MetricInfo, Outcome, Ranking
 from automl_core.report import terminal as t
 from automl_core.report import wording
 from automl_core.store.runs import Run, Setup
@@ -35,7 +35,7 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
     return "\n\n".join(part for part in [*parts, "\n".join(ending)] if part)
 
 
-def render_standings(heading: str, metric: str, standings: Sequence[Standing]) -> str:
+def render_leaderboard(heading: str, metric: MetricInfo, leaderboard: Sequence[Ranking]) -> str:
     rows = (
         [
             s.model,
@@ -43,7 +43,7 @@ def render_standings(heading: str, metric: str, standings: Sequence[Standing]) -
             t.span(metric, s.estimate),
             " ".join(wording.against_best(metric, place, s)).rstrip(),
         ]
-        for place, s in enumerate(standings)
+        for place, s in enumerate(leaderboard)
     )
     return t.table([heading, _column(metric), "interval", "difference"], rows, wrap=False)
 
@@ -52,9 +52,9 @@ def _labelled(label: str, text: str) -> str:
     return t.paragraph(text, label.ljust(_LABEL))
 
 
-def _column(metric: str) -> str:
+def _column(metric: MetricInfo) -> str:
     """A metric's name, short enough to head a column."""
-    return {"balanced_accuracy": "bal. acc.", "brier": "Brier"}.get(metric, t.metric_name(metric))
+    return {"balanced_accuracy": "bal. acc.", "brier": "Brier"}.get(metric.name, str(metric))
 
 
 def _heading(run: Run) -> str:
@@ -75,7 +75,7 @@ def _unfinished(run: Run) -> str:
 
 def _side_by_side(summary: Summary, outcome: Outcome) -> str:
     """The estimate, then the two scores that are not one. Only estimates have an interval."""
-    metric, scores = outcome.metric, wording.score_lines(summary)
+    metric, scores = summary.run.setup.metrics[outcome.metric], wording.score_lines(summary)
     rows = (
         [
             s.name,
@@ -111,13 +111,13 @@ def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
 
 
 def _families(run: Run, outcome: Outcome, full: bool) -> str:
-    standings = outcome.standings
-    if len(standings) < 2:
+    leaderboard = outcome.leaderboard
+    if len(leaderboard) < 2:
         return ""
-    shown = standings if full else standings[:_FAMILIES]
-    text = render_standings("Each family alone", outcome.metric, shown)
-    if rest := standings[len(shown) :]:
-        tied = sum(standing.tied for standing in rest)
+    shown = leaderboard if full else leaderboard[:_FAMILIES]
+    text = render_leaderboard("Each family alone", run.setup.metrics[outcome.metric], shown)
+    if rest := leaderboard[len(shown) :]:
+        tied = sum(ranking.tied for ranking in rest)
         text += f"\nand {len(rest)} more ({tied} tied): see `automl show {run.id} --full`"
     return text
 
@@ -135,12 +135,12 @@ def _details(summary: Summary, outcome: Outcome) -> Iterator[str]:
         header = [title, "value", _interval_heading(setup), "baseline" if baseline else ""]
         rows = [
             [
-                t.metric_name(metric),
+                str(metric := setup.metrics[name]),
                 t.score(metric, estimate.value),
                 t.span(metric, estimate),
-                t.score(metric, baseline[metric]) if metric in baseline else "",
+                t.score(metric, baseline[name]) if name in baseline else "",
             ]
-            for metric, estimate in estimates.items()
+            for name, estimate in estimates.items()
         ]
         yield t.table(header, rows) if rows else ""
     if "sensitivity" in outcome.estimates:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from automl_core.records import Estimate, Standing, Trial
+from automl_core.records import Estimate, MetricInfo, Ranking, Trial
 from automl_core.report import terminal as t
 from automl_core.store.runs import Run
 from automl_core.store.summary import Summary
@@ -58,12 +58,12 @@ def describe(trial: Trial) -> str:
     return text
 
 
-def difference(metric: str, gap: Estimate) -> str:
+def difference(metric: MetricInfo, gap: Estimate) -> str:
     return f"{t.score(metric, gap.value, '+')} ({t.span(metric, gap, '+')})"
 
 
-def against_best(metric: str, place: int, standing: Standing) -> tuple[str, str]:
-    """A word for the standing at this place, from 0, and its difference from the best."""
+def against_best(metric: MetricInfo, place: int, ranking: Ranking) -> tuple[str, str]:
+    """A word for the ranking at this place, from 0, and its difference from the best."""
     if place == 0:
         return "best", ""
-    return "tied" if standing.tied else "worse", difference(metric, standing.difference)
+    return "tied" if ranking.tied else "worse", difference(metric, ranking.difference)

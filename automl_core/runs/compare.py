@@ -3,22 +3,30 @@
 from dataclasses import dataclass
 
 from automl_core.errors import AutoMLError, unknown
-from automl_core.records import Standing
+from automl_core.plugin.registry import Registry
+from automl_core.records import MetricInfo, Ranking
 from automl_core.stats.compare import compare
+from automl_core.stats.metrics import Metric
+from automl_core.stats.scoring import Scoring
 from automl_core.store.database import Database
 from automl_core.store.runs import Run, find_complete_run
 from automl_core.store.searches import load_searches
 from automl_core.store.summary import load_summary
+from automl_core.tasks import task_of
 
 
 @dataclass(frozen=True)
 class Comparison:
-    metric: str
-    standings: tuple[Standing, ...]  # the better run first; `model` holds the run's number
+    metric: MetricInfo
+    leaderboard: tuple[Ranking, ...]  # the better run first; `model` holds the run's number
 
 
 def compare_runs(
-    database: Database, first: int | str, second: int | str, metric: str | None = None
+    database: Database,
+    first: int | str,
+    second: int | str,
+    registry: Registry,
+    metric: str | None = None,
 ) -> Comparison:
     """Compares in `metric`, or the first run's, at the first run's confidence."""
     with database.reading() as connection:
@@ -33,10 +41,13 @@ def compare_runs(
     metric, setup = metric or outcome.metric, runs[0].setup
     if metric not in outcome.estimates:
         raise unknown("metric for these runs named", metric, outcome.estimates)
-    standings = compare(dict(folds), metric, list(setup.classes), setup.settings)
-    if len(standings) < 2:
+    measure = registry.find(Metric, metric)
+    task = task_of(setup.task, setup.classes, setup.settings)
+    scoring = Scoring(task, {metric: measure}, measure, measure, setup.settings.confidence)
+    leaderboard = compare(dict(folds), measure, scoring)
+    if len(leaderboard) < 2:
         raise AutoMLError(f"One run's predictions do not define {metric}. Choose another --metric.")
-    return Comparison(metric, standings)
+    return Comparison(measure, leaderboard)
 
 
 def _check_comparable(first: Run, second: Run) -> None:

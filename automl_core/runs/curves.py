@@ -29,7 +29,7 @@ def add_learning_curves(
 ) -> list[CurvePoint]:
     plan, steps = plan_learning(job.plan, job.dataset)
     results = _gather(partial(measure, plan, job.dataset), steps, job, progress)
-    return _store(database, run, learning_points(plan, job.dataset, results))
+    return _store(database, run, learning_points(plan, results))
 
 
 def add_bias_variance(

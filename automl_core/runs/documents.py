@@ -29,7 +29,7 @@ def run_document(run: Run) -> Document:
         "started_at": run.started_at,
         "finished_at": run.finished_at,
         "searches": {"finished": run.finished_searches, "planned": setup.planned_searches},
-        "metric": run.metric,
+        "metric": run.metric and run.metric.name,
         "estimate": run.estimate and asdict(run.estimate),
         "verdict": run.verdict,
     }
@@ -46,7 +46,7 @@ def summary_document(summary: Summary) -> Document:
         "test_estimates": estimates_document(summary.test),
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
         "model": choice and model_document(choice),
-        "families": [asdict(standing) for standing in outcome.standings] if outcome else [],
+        "families": [asdict(ranking) for ranking in outcome.leaderboard] if outcome else [],
         "confusion": outcome.confusion if outcome else [],
         "warnings": [asdict(notice) for notice in summary.notices],
         "settings": asdict(setup.settings),

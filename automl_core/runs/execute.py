@@ -7,15 +7,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from sqlalchemy import Connection
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Estimate, FinalModel, Notice, Outcome, SearchResult, Workers
+from automl_core.records import (
+    Estimate,
+    FinalModel,
+    HeldOut,
+    Notice,
+    Outcome,
+    SearchResult,
+    Workers,
+)
 from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.nested import run_searches
-from automl_core.stats.outcome import estimate_test, summarise
+from automl_core.stats.outcome import summarise
 from automl_core.store.database import Database, DatabaseError
 from automl_core.store.liveness import claim
 from automl_core.store.runs import (
@@ -48,7 +57,6 @@ def run_job(
 ) -> Finished:
     """Run a job from its start. With a database it is recorded there as a new run."""
     if database is None:
-        job = replace(job, plan=replace(job.plan, curves=False))
         return _conclude(job, None, _search(job, (), lambda _: None, progress))
     with ExitStack() as held:
         with database.writing() as connection:
@@ -125,7 +133,7 @@ def _search(
 
 
 def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finished:
-    outcome = summarise(results, job.dataset.classes, job.plan.settings)
+    outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models)
     [(search, final)] = [(result, result.final) for result in results if result.final]
     notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
     return Finished(run, replace(outcome, notices=notices), search, final)
@@ -134,10 +142,10 @@ def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finishe
 def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:
     if job.test is None or final.predictor is None:
         return {}
-    predicted, probabilities = final.predictor.predict(job.test.table)
-    return estimate_test(
-        job.test.y, predicted, probabilities, job.test.classes, job.plan.settings, job.test.groups
-    )
+    test, scoring = job.test, job.plan.space.scoring
+    predicted, probabilities = final.predictor.predict(test.table)
+    fold = HeldOut(1, 1, np.arange(len(test)), test.y, predicted, probabilities, test.groups)
+    return scoring.estimates(scoring.predictions([fold]))
 
 
 def _revived(result: SearchResult, registry: Registry) -> SearchResult:

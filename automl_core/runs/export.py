@@ -15,7 +15,7 @@ from automl_core.store.searches import load_searches
 from automl_core.store.trials import list_trials
 
 FORMAT = "automl-model"
-FORMAT_VERSION = 1  # raise it when an older release could no longer read the file
+FORMAT_VERSION = 2  # raise it when an older release could no longer read the file
 
 
 def export_files(database: Database, run: Run) -> dict[str, str]:

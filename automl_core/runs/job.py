@@ -15,9 +15,10 @@ from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Notice, Settings, Workers
+from automl_core.records import Notice, Workers
 from automl_core.search.planning.plan import Plan, make_plan
 from automl_core.search.running.parallel import check_workers
+from automl_core.settings import Settings
 from automl_core.store.runs import Run, Setup
 
 
@@ -52,6 +53,7 @@ def job_from_dataset(
         settings=plan.settings,
         read_options={},
         versions=plan.versions,
+        metrics={name: metric.info for name, metric in plan.space.scoring.metrics.items()},
     )
     return Job(dataset, recipe, plan, workers, setup, (*notices, *plan.notices))
 
@@ -125,7 +127,7 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     assert rows.y is not None
     groups = np.unique(rows.group_names, return_inverse=True)[1] if rows.group_names else None
     table = rows.table.align(job.dataset.table.layout, ())
-    test = replace(job.dataset, table=table, y=rows.y, groups=groups)
+    test = replace(job.dataset, table=table, y=rows.y, groups=groups, order=None)
 
     notices = [replace(n, message=f"In the --test file: {n.message}") for n in rows.notices]
     trained = set(row_keys(job.dataset.table))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Workers
+from automl_core.records import MetricInfo, Workers
 from automl_core.runs.execute import Progress
 from automl_core.runs.job import check_versions, job_of_run
 from automl_core.search.studies.permute import p_value, run_permutations
@@ -19,7 +19,7 @@ from automl_core.store.runs import find_complete_run
 @dataclass(frozen=True)
 class PermutationTest:
     run: int
-    metric: str
+    metric: MetricInfo
     observed: float
     shuffled: tuple[float, ...]
     p_value: float

@@ -10,9 +10,10 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy
-from automl_core.plugin.registry import Registry
+from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
+from automl_core.plugin.registry import HOOKS, Registry, key_of
 from automl_core.search.space import middle
+from automl_core.stats.metrics import Metric
 
 _ABILITIES = {"predict_path": "path", "contributions": "contributions", "dump": "json"}
 
@@ -30,15 +31,19 @@ class Description:
 
 
 def describe_plugins(registry: Registry) -> list[Description]:
-    """Models, then scorers, then strategies."""
-    kinds = (registry.models, registry.scorers, registry.strategies)
-    return [_describe(kind[name], registry.origins[name]) for kind in kinds for name in kind]
+    """Kind by kind, starting with the models."""
+    records = [record for kind in HOOKS.values() for record in registry.of_kind(kind).values()]
+    return [_describe(record, registry.origins[key_of(record)]) for record in records]
 
 
 def _describe(record: Record, origin: str) -> Description:
     plain = Description(
         record.name, record.kind, origin, record.summary, bool(record.default), (), {}, ()
     )
+    if isinstance(record, Metric):
+        return replace(plain, tasks=tuple(record.tasks))
+    if isinstance(record, Splitter):
+        return plain
     if isinstance(record, SearchStrategy):
         return replace(plain, abilities=("conditional",) if record.scorer == "conditional" else ())
     space = {name: repr(value) for name, value in record.options.items()}

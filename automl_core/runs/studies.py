@@ -17,7 +17,6 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from automl_core.records import Params, Trial
-from automl_core.stats.metrics import METRICS
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
 from automl_core.store.trials import StoredTrial, list_trials
@@ -35,7 +34,9 @@ def optuna_file(database: Database, run: Run, progress: Callable[[int, int], Non
         searches[f"run {run.id}, {fold}"].append(stored)
     distributions = _distributions(_params(stored.trial) for stored in trials)
     metric = trials[0].trial.metric
-    direction = StudyDirection.MINIMIZE if METRICS[metric].sign > 0 else StudyDirection.MAXIMIZE
+    direction = (
+        StudyDirection.MINIMIZE if run.setup.metrics[metric].sign > 0 else StudyDirection.MAXIMIZE
+    )
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     storage = optuna.storages.RDBStorage("sqlite://")  # in memory: a file is synced for each trial

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.arrays import Floats, Ints, Matrix
 from automl_core.data.encoding import Encoder
 from automl_core.data.table import Layout, Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin import calls
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
-from automl_core.records import Document, Params, Task
-from automl_core.stats.decision import decide
+from automl_core.records import Document, Params
+from automl_core.tasks import TASKS, Decision, Task
+from automl_core.tasks.base import Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,7 @@ class Member:
 
     model: str
     params: Params
+    task: Task
     encoder: Encoder
     columns: Ints  # of the encoder's matrix
     present: Ints  # the classes that its training rows had
@@ -34,22 +37,63 @@ class Member:
         """Positions in the layout's features."""
         return np.unique(self.encoder.features[self.encoder.owners[self.columns]])
 
-    def output(self, table: Table, classes: int) -> Floats:
-        return self.output_for(self.encoder.transform(table)[:, self.columns], classes)
+    def output(self, table: Table) -> Floats:
+        return self.output_for(self.encoder.transform(table)[:, self.columns])
 
-    def output_for(self, X: Matrix, classes: int) -> Floats:
+    def output_for(self, X: Matrix) -> Floats:
         if self.estimator is None:
-            return widen(np.ones((X.shape[0], 1)), self.present, classes)
-        return widen(calls.predict(self.estimator, X, len(self.present)), self.present, classes)
+            return self.task.widen(np.ones((X.shape[0], 1)), self.present)
+        return calls.predict(self.estimator, X, self.task, self.present)
+
+    def dump(self) -> Document:
+        return {
+            "model": self.model,
+            "params": dict(self.params),
+            "encoder": self.encoder.dump(),
+            "columns": self.columns.tolist(),
+            "present": self.present.tolist(),
+            "estimator": dump_estimator(self.estimator),
+        }
+
+    @classmethod
+    def load(cls, document: Document, task: Task, layout: Layout, registry: Registry) -> Member:
+        name, params = document["model"], document["params"]
+        if name not in registry.models:
+            problems = " ".join(problem.message for problem in registry.problems)
+            raise AutoMLError(
+                f"This model was made by the plugin model {name!r}, which is not installed. "
+                f"Install it, or name its file with --plugin. {problems}".strip()
+            )
+        return cls(
+            name,
+            params,
+            task,
+            Encoder.load(document["encoder"], layout),
+            np.array(document["columns"], dtype=np.intp),
+            np.array(document["present"], dtype=np.intp),
+            load_estimator(registry.models[name], task.name, params, document["estimator"]),
+        )
+
+
+def blended(outputs: Sequence[Floats], weights: Sequence[float]) -> Floats:
+    return np.asarray(np.average(outputs, axis=0, weights=weights))
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """The mean of its members' outputs."""
+    """The weighted mean of its members' outputs, turned into answers."""
 
     members: tuple[Member, ...]
-    classes: tuple[str, ...]
-    decision: Floats | None  # (classes,) weights on the probabilities; None takes the likeliest
+    weights: tuple[float, ...]
+    decision: Decision
+
+    @property
+    def task(self) -> Task:
+        return self.members[0].task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
 
     @property
     def layout(self) -> Layout:
@@ -65,63 +109,33 @@ class Predictor:
         columns = self.layout.columns
         return frozenset(columns[at] for at in np.unique(self.layout.origins[self.features]))
 
-    def predict(self, table: Table) -> tuple[Targets, Floats | None]:
+    def predict(self, table: Table) -> Answers:
         """Class codes and (rows, classes) probabilities, or a regression's values and None."""
         if table.layout is not self.layout:
             table = table.align(self.layout, self.needed)
-        output = np.mean([member.output(table, len(self.classes)) for member in self.members], 0)
-        return decide(output, self.decision), output if self.classes else None
+        return self.answer([member.output(table) for member in self.members])
+
+    def answer(self, outputs: Sequence[Floats]) -> Answers:
+        """From each member's output for the same rows."""
+        return self.decision.answer(blended(outputs, self.weights))
 
     def dump(self) -> Document:
         return {
             "layout": asdict(self.layout),
-            "classes": list(self.classes),
-            "decision": None if self.decision is None else self.decision.tolist(),
-            "members": [
-                {
-                    "model": member.model,
-                    "params": dict(member.params),
-                    "encoder": member.encoder.dump(),
-                    "columns": member.columns.tolist(),
-                    "present": member.present.tolist(),
-                    "estimator": dump_estimator(member.estimator),
-                }
-                for member in self.members
-            ],
+            "task": self.task.name,
+            **asdict(self.task),
+            **self.decision.dump(),
+            "members": [member.dump() for member in self.members],
+            "weights": list(self.weights),
         }
 
     @classmethod
     def load(cls, document: Document, registry: Registry) -> Predictor:
+        """The first format names no task, and its members count alike."""
         if "failure" in document:
             raise AutoMLError(document["failure"])
-        layout, decision = Layout.load(document["layout"]), document["decision"]
-        members = tuple(_load_member(member, layout, registry) for member in document["members"])
-        return cls(members, tuple(document["classes"]), np.array(decision) if decision else None)
-
-
-def widen(output: Floats, present: Ints, classes: int) -> Floats:
-    """Probabilities for all the classes, from those for the ones present in training."""
-    if len(present) == classes:
-        return output
-    wide = np.zeros((len(output), classes))
-    wide[:, present] = output
-    return wide
-
-
-def _load_member(document: Document, layout: Layout, registry: Registry) -> Member:
-    name, params = document["model"], document["params"]
-    if name not in registry.models:
-        problems = " ".join(problem.message for problem in registry.problems)
-        raise AutoMLError(
-            f"This model was made by the plugin model {name!r}, which is not installed. Install "
-            f"it, or name its file with --plugin. {problems}".strip()
-        )
-    task: Task = "classification" if document["present"] else "regression"
-    return Member(
-        name,
-        params,
-        Encoder.load(document["encoder"], layout),
-        np.array(document["columns"], dtype=np.intp),
-        np.array(document["present"], dtype=np.intp),
-        load_estimator(registry.models[name], task, params, document["estimator"]),
-    )
+        name = document.get("task", "classification" if document["classes"] else "regression")
+        task, layout = TASKS[name].load(document), Layout.load(document["layout"])
+        members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
+        weights = tuple(document.get("weights", [1 / len(members)] * len(members)))
+        return cls(members, weights, task.load_decision(document))

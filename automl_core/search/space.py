@@ -6,7 +6,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
+import numpy as np
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -14,13 +16,29 @@ from optuna.distributions import (
     IntDistribution,
 )
 
+from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError, unknown
-from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy, Shape
-from automl_core.plugin.registry import R, Registry
-from automl_core.records import Params, Settings, Value
+from automl_core.plugin import calls
+from automl_core.plugin.contracts import (
+    FeatureScorer,
+    Model,
+    Record,
+    SearchStrategy,
+    Shape,
+    Splitter,
+)
+from automl_core.plugin.registry import Registry
+from automl_core.plugin.rows import Rows, Split
+from automl_core.records import Params, Value
+from automl_core.settings import Settings
+from automl_core.stats.metrics import Metric
+from automl_core.stats.scoring import Scoring
+from automl_core.tasks import Task
 
 # A coarse grid on purpose: on wide data a fine one fits the inner folds, and does worse outside.
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, *(m * 10**e for e in range(2, 6) for m in (1, 2, 5)))
+
+R = TypeVar("R", Model, FeatureScorer, SearchStrategy, Splitter)
 
 
 @dataclass(frozen=True)
@@ -37,15 +55,19 @@ class Space:
     scorers: Mapping[str, FeatureScorer]
     strategies: Mapping[str, SearchStrategy]
     fixed: Mapping[str, Params]
+    scoring: Scoring
+    splitter: Splitter  # of the inner folds, and of a scorer's own
 
     @classmethod
-    def choose(cls, settings: Settings, shape: Shape, registry: Registry) -> Space:
+    def choose(cls, settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
+        scoring = Scoring.choose(task, settings, registry.of_kind(Metric))
+        splitter = next(iter(_pick(Splitter, (), shape, registry).values()))
         models = _pick(Model, settings.models, shape, registry)
         baselines = {n: m for n, m in registry.models.items() if m.baseline}
         models = {n: m for n, m in baselines.items() if not m.unsuitable(shape)} | models
         scorers = _pick(FeatureScorer, settings.scorers, shape, registry)
         strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
-        space = cls(models, scorers, strategies, {})
+        space = cls(models, scorers, strategies, {}, scoring, splitter)
         used = {name for s in space.selections for name in (s.strategy, s.scorer)}
         for name in settings.strategies:
             if name not in used:
@@ -64,7 +86,25 @@ class Space:
         scorers = {name: scorer for name, scorer in scorers.items() if name in used}
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
         fixed = {n: _checked(n, p, {**models, **scorers}) for n, p in settings.params.items()}
-        return cls(models, scorers, strategies, fixed)
+        return cls(models, scorers, strategies, fixed, scoring, splitter)
+
+    @property
+    def task(self) -> Task:
+        return self.scoring.task
+
+    @property
+    def records(self) -> list[Record]:
+        kinds = (self.models, self.scorers, self.strategies, self.scoring.metrics)
+        return [record for kind in kinds for record in kind.values()]
+
+    def rows(self, data: Dataset) -> Rows:
+        return Rows(len(data), self.task.strata(data.y), data.groups, data.order)
+
+    def folds(self, data: Dataset, wanted: int, seed: int) -> list[Split]:
+        rng = np.random.default_rng(seed)
+        if not (found := list(calls.splits(self.splitter, self.rows(data), wanted, rng))):
+            raise AutoMLError(f"{len(data)} rows cannot be split into inner folds. Add rows.")
+        return found
 
     @cached_property
     def selections(self) -> tuple[Selection, ...]:
@@ -104,6 +144,23 @@ class Space:
         path = self.models[model].path
         free = path and path.name not in self.fixed.get(model, {})
         return (path.name, path.values) if path and free else None
+
+
+def shape_of(data: Dataset) -> Shape:
+    table, layout = data.table, data.table.layout
+    stored = np.empty(0) if table.sparse is None else table.sparse.data
+    indicators = sum(map(len, layout.categorical.values()))
+    return Shape(
+        task=data.task,
+        rows=len(data),
+        classes=len(data.classes),
+        numeric=len(layout.numeric),
+        categorical=len(layout.categorical),
+        sparse=0 if table.sparse is None else table.sparse.shape[1],
+        cells=len(data) * (len(layout.numeric) + indicators) + len(stored),
+        negative=bool((table.dense < 0).any() or (stored < 0).any()),
+        ordered=data.order is not None,
+    )
 
 
 def middle(distribution: BaseDistribution) -> Value:

@@ -8,10 +8,11 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy import text
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Document, Settings
+from automl_core.records import Document
 from automl_core.runs.documents import trial_document
 from automl_core.service.forms import NewRows, NewRun, upload_of
 from automl_core.service.service import Served, find
+from automl_core.settings import Settings
 from automl_core.store.trials import Order, list_trials
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="A shorter page is the last one.")]

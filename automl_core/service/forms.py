@@ -5,14 +5,15 @@ The fields are those of `ReadOptions` and `Settings`, which check their values.
 
 import re
 from dataclasses import fields
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from fastapi import UploadFile
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Settings, Task
+from automl_core.records import Task
 from automl_core.service.uploads import Upload
+from automl_core.settings import OPTIONS, Option, Settings
 
 Record = TypeVar("Record", ReadOptions, Settings)
 
@@ -59,7 +60,7 @@ class Format(BaseModel):
         return [*single.items(), *(("missing", text) for text in self.missing)]
 
 
-class Search(Format):
+class _Columns(Format):
     target: str | None = None
     task: Task | None = None
     group: str | None = None
@@ -67,20 +68,29 @@ class Search(Format):
     categorical: list[str] = []
     numeric: list[str] = []
     drop: list[str] = []
-    keep: list[str] = []
-    models: list[str] = []
-    scorers: list[str] = []
-    strategies: list[str] = []
-    metric: str | None = None
-    positive: str | None = None
-    trials: int | None = None
     outer: Annotated[str, AfterValidator(_few_repeats)] = Settings.outer
-    inner: int | None = None
-    search_rows: int | None = None
-    select: Literal["best", "simplest"] = Settings.select
-    blend: int | None = None
-    confidence: float = Settings.confidence
-    seed: int = Settings.seed
+
+
+def _field(name: str, option: Option) -> tuple[Any, Any]:
+    usual = getattr(Settings, name)
+    if option.repeatable:
+        return list[str], []
+    kind: Any = Literal[option.choices] if option.choices else option.type
+    return (kind | None if usual is None else kind), usual
+
+
+if TYPE_CHECKING:
+    Search = _Columns
+else:
+    Search = create_model(
+        "Search",
+        __base__=_Columns,
+        **{
+            name: _field(name, option)
+            for name, option in OPTIONS.items()
+            if option.served and name not in _Columns.model_fields
+        },
+    )
 
 
 class NewRun(Search):

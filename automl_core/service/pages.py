@@ -13,12 +13,12 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Settings
 from automl_core.report import terminal
 from automl_core.service.api import Offset
 from automl_core.service.forms import Format, NewRows, Search, upload_of
 from automl_core.service.service import Served, Service
 from automl_core.service.uploads import Upload
+from automl_core.settings import Settings
 
 RUNS = 20
 PREVIEW = 10
@@ -37,7 +37,7 @@ def render(template: str, **values: object) -> str:
 
 @router.get("/", response_class=HTMLResponse)
 def home(service: Served, offset: Offset = 0) -> str:
-    runs = service.runs(RUNS + 1, offset)
+    runs = service.runs(RUNS + 1, offset, page=True)
     older = offset + RUNS if len(runs) > RUNS else None
     return render("home", runs=runs[:RUNS], older=older, megabytes=service.config.max_upload)
 
@@ -71,7 +71,7 @@ def start(service: Served, key: str, form: Annotated[Search, Form()]) -> Respons
 
 @router.get("/runs/{run}", response_class=HTMLResponse)
 def watch(service: Served, run: int) -> str:
-    return render("run", run=service.summary(run))
+    return render("run", run=service.summary(run, page=True))
 
 
 @router.post("/runs/{run}/cancel")

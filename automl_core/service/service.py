@@ -13,13 +13,14 @@ from sqlalchemy import Connection
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, Settings
+from automl_core.records import Document
 from automl_core.runs.documents import run_document, summary_document
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
 from automl_core.service.queue import Queue
 from automl_core.service.uploads import Upload, Uploads, saved
+from automl_core.settings import Settings
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run, list_runs
 from automl_core.store.summary import load_summary
@@ -51,15 +52,15 @@ class Service:
         with self._readers, self._database.reading() as connection:
             yield connection
 
-    def runs(self, limit: int, offset: int) -> list[Document]:
+    def runs(self, limit: int, offset: int, page: bool = False) -> list[Document]:
         with self.reading() as connection:
             runs = list_runs(connection, limit, offset)
-        return [run_document(run) | self._state(run) for run in runs]
+        return [run_document(run) | self._state(run) | _for_page(run, page) for run in runs]
 
-    def summary(self, number: int) -> Document:
+    def summary(self, number: int, page: bool = False) -> Document:
         with self.reading() as connection:
             summary = load_summary(connection, find(connection, number))
-        return summary_document(summary) | self._state(summary.run)
+        return summary_document(summary) | self._state(summary.run) | _for_page(summary.run, page)
 
     def inspect(self, table: Path, options: ReadOptions) -> Document:
         return self._chore(partial(work.inspect, table, options))
@@ -139,3 +140,8 @@ async def _service(request: Request) -> Service:
 
 Served = Annotated[Service, Depends(_service)]
 """A route's parameter of this type receives the service."""
+
+
+def _for_page(run: Run, page: bool) -> Document:
+    """A page prints the metric, where the API only names it."""
+    return {"metric": run.metric} if page else {}

@@ -7,9 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Document, Notice, Settings
+from automl_core.records import Document, Notice
 from automl_core.runs.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
+from automl_core.settings import Settings
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run
 

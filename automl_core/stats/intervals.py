@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -68,25 +68,36 @@ def score_interval(share: float, size: float, z: float) -> Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sampling:
     """How some held-out rows came about, which decides how much they prove."""
 
     confidence: float
     groups: Ints | None = None  # (rows,)
     independent: bool = False  # whether one model, which saw none of them, predicted them all
+    resamples: int = 400  # of a bootstrap
 
-    def where(self, chosen: np.ndarray) -> Sample:
-        groups = None if self.groups is None else self.groups[chosen]
-        return Sample(self.confidence, groups, self.independent)
+    def where(self, chosen: np.ndarray) -> Sampling:
+        return self if self.groups is None else replace(self, groups=self.groups[chosen])
+
+    @property
+    def quantile(self) -> float:
+        """The normal distribution's, for this confidence."""
+        return critical(self.confidence)
 
     @property
     def inflation(self) -> float:
         """Cross-validated rows also train each other's models, so they count for less."""
         return 1.0 if self.independent else SINGLE_REPEAT
 
-    def proportion(self, hits: np.ndarray) -> Estimate:
-        """The share of (repeats, rows) true values, by Wilson on an effective sample size."""
-        return score_interval(float(hits.mean()), *self.effective_size(hits))
+    def proportion(self, hits: np.ndarray, among: np.ndarray | None = None) -> Estimate:
+        """The share of (repeats, rows) true values, by Wilson on an effective sample size.
+
+        The cells that `among` marks count for as much as they do in the whole.
+        """
+        size, z = self.effective_size(hits)
+        if among is None:
+            return score_interval(float(hits.mean()), size, z)
+        return score_interval(float(hits[among].mean()), size * float(among.mean()), z)
 
     def effective_size(self, hits: np.ndarray) -> tuple[float, float]:
         """How many independent rows (repeats, rows) true values are worth, and the quantile."""
@@ -119,6 +130,24 @@ class Sample:
         half = critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
         factor = math.exp(min(half, 100))
         return Estimate(mean, mean / factor, mean * factor)
+
+    def bootstrap(self, statistic: Callable[[Ints], float | None], rows: int) -> Estimate | None:
+        """The percentile interval of a function of some rows, widened as the others are.
+
+        Whole groups are resampled. A statistic that is never negative keeps to that.
+        """
+        if (value := statistic(np.arange(rows))) is None:
+            return None
+        codes = np.unique(np.arange(rows) if self.groups is None else self.groups, False, True)[1]
+        units, rng = codes.max() + 1, np.random.default_rng(0)
+        counts = (rng.multinomial(units, np.full(units, 1 / units)) for _ in range(self.resamples))
+        found = (statistic(np.repeat(np.arange(rows), drawn[codes])) for drawn in counts)
+        values = [value, *(own for own in found if own is not None)]
+        ends = np.quantile(values, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
+        widening = math.sqrt(self.inflation) * critical(self.confidence, units - 1) / self.quantile
+        low, high = (value + widening * (ends - value)).tolist()
+        floor = 0.0 if min(values) >= 0 else -math.inf
+        return Estimate(value, max(min(low, value), floor), max(high, value))
 
 
 def _grouped_variances(losses: Floats, groups: Ints) -> tuple[float, float, float]:

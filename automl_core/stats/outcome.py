@@ -1,70 +1,57 @@
-"""A run's estimates, verdict and standings, all from its held-out predictions."""
+"""A run's estimates, verdict and leaderboard, all from its held-out predictions."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from automl_core.arrays import Floats, Targets
-from automl_core.records import Estimate, HeldOut, Notice, Outcome, SearchResult, Settings
+from automl_core.records import Estimate, HeldOut, Notice, Outcome, SearchResult
 from automl_core.stats.compare import compare
-from automl_core.stats.metrics import METRICS, baselines, estimate_all, headline_metric
-from automl_core.stats.panel import Panel
+from automl_core.stats.metrics import Metric
+from automl_core.stats.predictions import Predictions
+from automl_core.stats.scoring import Scoring
 
 
-def summarise(
-    results: Sequence[SearchResult], classes: Sequence[str], settings: Settings
-) -> Outcome:
+def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequence[str]) -> Outcome:
     results = sorted(results, key=lambda result: (result.repeat or 0, result.fold or 0))
-    metric = headline_metric(settings.metric, "classification" if classes else "regression")
+    metric = scoring.headline
     notices = (*_failures(results), *dict.fromkeys(n for r in results for n in r.notices))
     folds = [result.held_out for result in results if result.held_out]
     if not folds:
-        return Outcome(metric, {}, {}, "not_shown", (), (), notices)
+        return Outcome(metric.name, {}, {}, "not_shown", (), (), notices)
 
-    panel = Panel.of(folds, classes, settings)
-    estimates, baseline = estimate_all(panel), baselines(panel)
-    beats = metric in estimates and _beats(estimates[metric], baseline[metric], metric)
+    predictions = scoring.predictions(folds)
+    estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
+    beats = _beats(estimates.get(metric.name), baseline.get(metric.name), metric)
     families: dict[str, Sequence[HeldOut]] = {
         model: own
-        for model in settings.models
+        for model in models
         if len(own := [r.families[model] for r in results if model in r.families]) == len(folds)
     }
     return Outcome(
-        metric,
+        metric.name,
         estimates,
         baseline,
         "beats_baseline" if beats else "not_shown",
-        _confusion(panel),
-        compare(families, metric, classes, settings),
+        _confusion(predictions),
+        compare(families, metric, scoring),
         notices,
     )
 
 
-def estimate_test(
-    actual: Targets,
-    predicted: Targets,
-    probabilities: Floats | None,
-    classes: Sequence[str],
-    settings: Settings,
-    groups: np.ndarray | None = None,
-) -> dict[str, Estimate]:
-    """The final model's scores on rows that took no part in the run."""
-    fold = HeldOut(1, 1, np.arange(len(actual)), actual, predicted, probabilities, groups)
-    return estimate_all(Panel.of([fold], classes, settings))
-
-
-def _beats(estimate: Estimate, baseline: float, metric: str) -> bool:
+def _beats(estimate: Estimate | None, baseline: float | None, metric: Metric) -> bool:
     """Even the interval's worse end must be better than the baseline."""
-    return estimate.high < baseline if METRICS[metric].sign > 0 else estimate.low > baseline
+    if estimate is None or baseline is None:
+        return False
+    return estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
 
 
-def _confusion(panel: Panel) -> tuple[tuple[float, ...], ...]:
-    if not panel.classes:
+def _confusion(predictions: Predictions) -> tuple[tuple[float, ...], ...]:
+    if not predictions.classes:
         return ()
-    cells = (panel.actual * panel.classes + panel.predicted).ravel()
-    counts = np.bincount(cells, minlength=panel.classes**2) / len(panel.predicted)
-    return tuple(map(tuple, counts.reshape(panel.classes, -1).tolist()))
+    cells = (predictions.actual * predictions.classes + predictions.predicted).ravel()
+    counts = np.bincount(cells, minlength=predictions.classes**2) / len(predictions.predicted)
+    return tuple(map(tuple, counts.reshape(predictions.classes, -1).tolist()))
 
 
 def _failures(results: Sequence[SearchResult]) -> list[Notice]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from automl_core.records import Weight
-from automl_core.store.models import load_weights
+from automl_core.records import Coefficient
+from automl_core.store.models import load_coefficients
 from automl_core.store.permutations import load_permutations
 from automl_core.store.schema import searches
 
@@ -15,7 +15,7 @@ from automl_core.store.schema import searches
 class Feature:
     name: str
     in_model: bool
-    weights: tuple[Weight, ...]
+    weights: tuple[Coefficient, ...]  # named as in the JSON
     frequency: float | None  # the share of outer folds that chose it; None without folds
     chance: float | None  # that share for the feature of the same rank, under shuffled labels
 
@@ -32,7 +32,7 @@ def load_features(connection: Connection, run: int) -> list[Feature]:
     folds = [names for repeat, names in chosen if repeat is not None]
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
-    for weight in load_weights(connection, run):
+    for weight in load_coefficients(connection, run):
         weights[weight.feature].append(weight)
     shuffles = [
         sorted(permutation.frequencies.values(), reverse=True)

@@ -1,11 +1,11 @@
-"""A run's final model, with its scores, weights and curves."""
+"""A run's final model, with its scores, coefficients and curves."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from sqlalchemy import Connection, func, select
 
-from automl_core.records import CurvePoint, Document, FinalModel, Weight
+from automl_core.records import Coefficient, CurvePoint, Document, FinalModel
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.schema import curve_points, models, reference_scores, runs, weights
 
@@ -15,7 +15,7 @@ def save_final_model(connection: Connection, run: int, final: FinalModel) -> Non
     for kind, scores in (("training", final.training), ("inner", final.inner)):
         rows = ({"metric": metric, "value": value} for metric, value in scores.items())
         insert_rows(connection, reference_scores, rows, run_id=run, kind=kind)
-    insert_rows(connection, weights, map(vars, final.weights), run_id=run)
+    insert_rows(connection, weights, map(vars, final.coefficients), run_id=run)
     replace_curves(connection, run, final.curves)
 
 
@@ -24,7 +24,7 @@ def load_final_model(connection: Connection, run: int) -> FinalModel:
         document=load_model_document(connection, run),
         training=load_scores(connection, run, "training"),
         inner=load_scores(connection, run, "inner"),
-        weights=load_weights(connection, run),
+        coefficients=load_coefficients(connection, run),
         curves=load_curves(connection, run),
     )
 
@@ -45,12 +45,12 @@ def load_scores(connection: Connection, run: int, kind: str) -> dict[str, float]
     return {metric: value for own, metric, value in rows if own == kind}
 
 
-def load_weights(connection: Connection, run: int) -> tuple[Weight, ...]:
-    return tuple(Weight(*row) for row in rows_of_run(connection, weights, run))
+def load_coefficients(connection: Connection, run: int) -> tuple[Coefficient, ...]:
+    return tuple(Coefficient(*row) for row in rows_of_run(connection, weights, run))
 
 
 def strongest_features(connection: Connection, run: int) -> tuple[str, ...]:
-    """The features that have weights, by their largest standardised one."""
+    """The features that have coefficients, by their largest standardised one."""
     name, largest = weights.c.feature, func.max(func.abs(weights.c.standardised))
     query = select(name).where(weights.c.run_id == run).group_by(name)
     return tuple(connection.scalars(query.order_by(largest.desc(), name)))

@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import Connection, Row, func, select
 
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, Estimate, Notice, Outcome, Settings, Task, Verdict
+from automl_core.records import Document, Estimate, MetricInfo, Notice, Outcome, TaskName, Verdict
+from automl_core.settings import Settings
 from automl_core.store import schema
 from automl_core.store.liveness import claim, is_alive
 from automl_core.store.rows import insert_rows, rows_of_run
@@ -22,7 +23,7 @@ class Setup:
 
     data_path: str | None  # None for data that came from memory or a pipe
     data_hash: str
-    task: Task
+    task: TaskName
     target: str
     rows: int
     features: int
@@ -31,6 +32,7 @@ class Setup:
     settings: Settings
     read_options: Document
     versions: Mapping[str, str]
+    metrics: Mapping[str, MetricInfo]
     test_path: str | None = None
     test_hash: str | None = None
 
@@ -43,7 +45,7 @@ class Run:
     finished_at: str | None
     finished_searches: int
     setup: Setup
-    metric: str | None  # None until it is complete, like the two below
+    metric: MetricInfo | None  # None until it is complete, like the two below
     verdict: Verdict | None
     estimate: Estimate | None  # the nested estimate of `metric`; None without outer folds
 
@@ -81,14 +83,14 @@ def finish_run(
         ),
         schema.standings: (
             {
-                "model": standing.model,
-                **asdict(standing.estimate),
-                "difference": standing.difference.value,
-                "difference_low": standing.difference.low,
-                "difference_high": standing.difference.high,
-                "tied": bool(standing.tied),
+                "model": ranking.model,
+                **asdict(ranking.estimate),
+                "difference": ranking.difference.value,
+                "difference_low": ranking.difference.low,
+                "difference_high": ranking.difference.high,
+                "tied": bool(ranking.tied),
             }
-            for standing in outcome.standings
+            for ranking in outcome.leaderboard
         ),
         schema.confusion: (
             {"actual_label": labels[i], "predicted_label": labels[j], "rows": rows}
@@ -161,6 +163,7 @@ def _add_notices(connection: Connection, run: int, notices: Iterable[Notice]) ->
 def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
     setup = {field.name: getattr(row, field.name) for field in fields(Setup)}
     setup["settings"] = Settings.load(row.settings)
+    setup["metrics"] = {name: MetricInfo(**own) for name, own in row.metrics.items()}
     status: Status = "complete"
     if row.finished_at is None:
         status = "running" if is_alive(connection, row.id) else "unfinished"
@@ -171,7 +174,7 @@ def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
         finished_at=row.finished_at,
         finished_searches=row.done,
         setup=Setup(**setup),
-        metric=row.metric,
+        metric=setup["metrics"].get(row.metric),
         verdict=row.verdict,
         estimate=None if row.value is None else Estimate(row.value, row.low, row.high),
     )

@@ -16,7 +16,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "automl_0001"
+REVISION = "automl_0002"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -73,7 +73,8 @@ runs = Table(
     _required("settings", JSON),
     _required("read_options", JSON),
     _required("versions", JSON),
-    _required("recipe", JSON),  # last, since it is large and SQLite reads a row from its start
+    _required("recipe", JSON),
+    Column("metrics", JSON),  # how to read and print each
     sqlite_autoincrement=True,  # a deleted run's number is never given to another
 )
 
@@ -89,6 +90,7 @@ searches = Table(
     _required("seconds", Double),
     _required("warnings", JSON),
     _required("features", JSON),
+    Column("unused_rows", JSON),  # [first, last] ranges, from 1: neither trained on nor held out
     UniqueConstraint("run_id", "outer_repeat", "outer_fold"),
 )
 

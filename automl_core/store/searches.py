@@ -6,7 +6,6 @@ from dataclasses import asdict
 from sqlalchemy import Connection, select
 
 from automl_core.records import Document, Notice, SearchResult, Trial
-from automl_core.stats.metrics import METRICS
 from automl_core.store.models import load_final_model, save_final_model
 from automl_core.store.predictions import load_held_out, save_held_out
 from automl_core.store.rows import insert_rows
@@ -25,9 +24,10 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
         "seconds": result.seconds,
         "warnings": [asdict(notice) for notice in result.notices],
         "features": list(result.features),
+        "unused_rows": result.unused_rows,
     }
     search = connection.execute(searches.insert().returning(searches.c.id), values).scalar_one()
-    rows = (_trial_row(trial, result.winners) for trial in result.trials)
+    rows = (_trial_row(trial, result.winners, run) for trial in result.trials)
     insert_rows(connection, trials, rows, search_id=search)
     labels = list(run.setup.classes)
     for family, held in [(None, result.held_out), *result.families.items()]:
@@ -60,6 +60,7 @@ def load_searches(connection: Connection, run: Run) -> list[SearchResult]:
             threshold=row.threshold,
             notices=tuple(Notice(**notice) for notice in row.warnings),
             seconds=row.seconds,
+            unused_rows=tuple(map(tuple, row.unused_rows or ())),
             held_out=held.get(None),
             families={family: rows for family, rows in held.items() if family is not None},
             final=load_final_model(connection, run.id) if row.outer_repeat is None else None,
@@ -68,7 +69,7 @@ def load_searches(connection: Connection, run: Run) -> list[SearchResult]:
     return results
 
 
-def _trial_row(trial: Trial, winners: tuple[int, ...]) -> Document:
+def _trial_row(trial: Trial, winners: tuple[int, ...], run: Run) -> Document:
     candidate, inner = trial.candidate, trial.inner
     # SQLite would store a NumPy integer as a blob.
     return {
@@ -83,7 +84,7 @@ def _trial_row(trial: Trial, winners: tuple[int, ...]) -> Document:
         "inner_score": inner and inner.value,
         "inner_low": inner and inner.low,
         "inner_high": inner and inner.high,
-        "inner_loss": inner and METRICS[trial.metric].sign * inner.value,
+        "inner_loss": inner and run.setup.metrics[trial.metric].sign * inner.value,
         "winner": winners.index(trial.number) + 1 if trial.number in winners else None,
         "failure": trial.failure,
         "seconds": trial.seconds,

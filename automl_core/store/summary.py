@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Table, select
 
-from automl_core.records import Estimate, Notice, Outcome, Standing, Trial
+from automl_core.records import Estimate, Notice, Outcome, Ranking, Trial
 from automl_core.store import schema
 from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
@@ -32,7 +32,7 @@ class Summary:
     outcome: Outcome | None  # None until the run is complete, like `choice`
     choice: Choice | None
     test: Mapping[str, Estimate]  # the final model on a separate file
-    strongest: tuple[str, ...] = ()  # the features that have weights, the largest first
+    strongest: tuple[str, ...] = ()  # the features that have coefficients, the largest first
 
 
 def load_summary(connection: Connection, run: Run) -> Summary:
@@ -40,13 +40,13 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     if run.metric is None or run.verdict is None:
         return Summary(run, notices, trials, None, None, {})
     outcome = Outcome(
-        metric=run.metric,
+        metric=run.metric.name,
         estimates=_estimates(connection, schema.estimates, run.id),
         baseline=load_scores(connection, run.id, "baseline"),
         verdict=run.verdict,
         confusion=_confusion(connection, run.id),
-        standings=tuple(
-            Standing(model, Estimate(*numbers[:3]), Estimate(*numbers[3:]), tied)
+        leaderboard=tuple(
+            Ranking(model, Estimate(*numbers[:3]), Estimate(*numbers[3:]), tied)
             for model, *numbers, tied in rows_of_run(connection, schema.standings, run.id)
         ),
         notices=notices,

@@ -1,7 +1,7 @@
 """The built-in plugins. They use the same hooks, and the same imports, as anyone else's."""
 
-from automl_core.plugin import FeatureScorer, Model, SearchStrategy, hookimpl
-from automl_plugins import baseline, bayes, linear, scorers, strategies, trees
+from automl_core.plugin import FeatureScorer, Metric, Model, SearchStrategy, Splitter, hookimpl
+from automl_plugins import baseline, bayes, linear, metrics, scorers, splitters, strategies, trees
 
 
 @hookimpl
@@ -17,3 +17,13 @@ def automl_feature_scorers() -> list[FeatureScorer]:
 @hookimpl
 def automl_search_strategies() -> list[SearchStrategy]:
     return strategies.STRATEGIES
+
+
+@hookimpl
+def automl_metrics() -> list[Metric]:
+    return metrics.METRICS
+
+
+@hookimpl
+def automl_splitters() -> list[Splitter]:
+    return splitters.SPLITTERS

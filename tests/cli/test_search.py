@@ -7,7 +7,8 @@ import pytest
 
 from automl_core.cli import main
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Settings, Workers
+from automl_core.records import Workers
+from automl_core.settings import Settings
 from cli.tables import EXAMPLES, LINEAR, QUICK, SEARCH, read_csv, write_table
 
 

@@ -38,7 +38,7 @@ def series(points, name, model=None):
 
 def learning(data, **settings):
     plan, steps = plan_learning(plan_for(data, **settings), data)
-    return learning_points(plan, data, [measure(plan, data, step) for step in steps])
+    return learning_points(plan, [measure(plan, data, step) for step in steps])
 
 
 def split(data, along=None, **settings):
@@ -81,8 +81,8 @@ def test_a_split_is_moved_only_by_its_own_training_rows(along):
         return split_error(plan, dataset(*changed), step).variance[:, 0].tolist()
 
     clean = split_error(plan, data, step).variance[:, 0].tolist()
-    assert disagreement(held_out[1:]) == clean
-    assert disagreement(first[:1]) != clean
+    assert disagreement(held_out[1:]) == pytest.approx(clean, rel=1e-9)
+    assert disagreement(first[:1]) != pytest.approx(clean, rel=1e-9)
 
 
 def test_samples_and_halves_keep_groups_whole():

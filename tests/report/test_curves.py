@@ -10,6 +10,7 @@ from automl_core.records import CurvePoint
 from automl_core.report.curves import answers
 from automl_core.search.studies.learning import WHOLE_SEARCH
 from report.runs import TWO, messages, search, table
+from store.samples import setup
 
 ALL = ["--strategy", "all"]
 RARE = table() | {"y": np.where(np.arange(48) < 3, "rare", "common")}
@@ -91,7 +92,7 @@ def point(model, series, x, value, low, high, metric="error"):
 def test_more_rows_are_said_to_help_only_if_the_whole_interval_does(metric, low, high, start):
     points = [point(WHOLE_SEARCH, "held_out", rows, 0.5, 0, 1, metric) for rows in (40, 80)]
     points.append(point(WHOLE_SEARCH, "change", 80, (low + high) / 2, low, high, metric))
-    assert answers(points)["Would more rows help?"].startswith(start)
+    assert answers(points, setup())["Would more rows help?"].startswith(start)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +109,6 @@ def test_a_family_is_called_better_only_beyond_the_interval(low, expected):
         point("late", "difference", 80, 0, 0, 0),
         point("early", "difference", 80, 1, low, 2),
     ]
-    answer = answers(points)["Which family at this size?"]
+    answer = answers(points, setup())["Which family at this size?"]
     assert expected in answer
     assert answer.endswith("At 40 rows it was behind early.")

@@ -2,19 +2,20 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from automl_core.records import HeldOut, Settings
+from automl_core.records import HeldOut
 from automl_core.report.figures.chart import short
 from automl_core.report.figures.predictions import FALSE_POSITIVES, roc_curve
-from automl_core.stats.panel import Panel
+from automl_core.settings import Settings
+from automl_core.stats.predictions import Predictions
 
 
-def panel(y, scores, folds):
+def predictions(y, scores, folds):
     def fold(number):
         rows = np.flatnonzero(folds == number)
         probabilities = np.column_stack([1 - scores[rows], scores[rows]])
         return HeldOut(1, number, rows, y[rows], probabilities.argmax(axis=1), probabilities)
 
-    return Panel.of([fold(number) for number in np.unique(folds)], ("a", "b"), Settings())
+    return Predictions.of([fold(number) for number in np.unique(folds)], ("a", "b"), Settings())
 
 
 @pytest.mark.parametrize("folds", [2, 80], ids=["two folds", "leave one out"])
@@ -22,7 +23,7 @@ def test_the_area_under_the_drawn_curve_is_the_auc(folds):
     y, rng = np.arange(80) % 2, np.random.default_rng(0)
     half = np.arange(80) // 40
     scores = (0.3 * rng.random(80) + 0.1 * y + 0.5 * half).round(2)  # ties, and an offset
-    curve = roc_curve(panel(y, scores, np.arange(80) // (80 // folds)), 1)
+    curve = roc_curve(predictions(y, scores, np.arange(80) // (80 // folds)), 1)
     within = np.mean([roc_auc_score(y[half == h], scores[half == h]) for h in (0, 1)])
     pooled = roc_auc_score(y, scores)
     assert within - pooled > 0.05

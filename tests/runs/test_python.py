@@ -9,12 +9,13 @@ from automl_core.data.reading.frames import from_python
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Settings, Workers
+from automl_core.records import Workers
 from automl_core.runs.documents import estimates_document
 from automl_core.runs.execute import run_job
 from automl_core.runs.job import job_from_dataset
 from automl_core.runs.model import load_model
 from automl_core.search.planning.plan import make_plan
+from automl_core.settings import Settings
 from automl_core.store.database import open_database
 from cli.tables import LINEAR, write_table
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from automl_core.data.table import Dataset, Table
 from automl_core.plugin.registry import Registry
-from automl_core.records import Settings, Workers
-from automl_core.search.planning.plan import FINAL, make_plan
+from automl_core.records import Workers
+from automl_core.search.planning.outer import FINAL
+from automl_core.search.planning.plan import make_plan
 from automl_core.search.running.nested import run_search, run_searches
+from automl_core.settings import Settings
 from automl_core.stats.outcome import summarise
 
 FIRST = (1, 1)
@@ -59,7 +61,7 @@ def run(data, plugins=(), jobs=1, **settings):
     plan = plan_for(data, plugins, **settings)
     results = list(run_searches(plan, data, Workers(jobs)))
     results.sort(key=lambda result: plan.folds.index((result.repeat, result.fold)))
-    return summarise(results, data.classes, plan.settings), results
+    return summarise(results, plan.space.scoring, plan.settings.models), results
 
 
 def winner(result):

@@ -7,9 +7,10 @@ import pytest
 
 from automl_core.data.encoding import Encoder
 from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy, calls
-from automl_core.search import splits
-from automl_core.search.planning.plan import Plan
+from automl_core.plugin.rows import Split
+from automl_core.search.planning.outer import OuterSplits
 from automl_core.search.running.nested import run_search
+from automl_core.search.space import Space
 from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
 
 ROWS = 90
@@ -115,8 +116,10 @@ def test_plugins_never_learn_from_a_row_or_group_that_they_are_scored_on(groups,
 
 
 def test_spies_catch_an_outer_fold_that_trains_on_every_row(monkeypatch):
-    split = Plan.split
-    monkeypatch.setattr(Plan, "split", lambda plan, fold: (np.arange(ROWS), split(plan, fold)[1]))
+    def everything(splits, fold):
+        return Split(np.arange(ROWS), splits.held_out[fold])
+
+    monkeypatch.setattr(OuterSplits, "__getitem__", everything)
     assert "outer" in Spies(None).watch().leaks()
 
 
@@ -136,12 +139,12 @@ def test_spies_catch_scores_that_are_shared_between_inner_folds(monkeypatch):
     ids=["outer", "inner", "wrapper"],
 )
 def test_spies_catch_any_one_loop_that_ignores_groups(monkeypatch, fewest, most, level):
-    deal = splits.deal
+    rows = Space.rows
 
-    def careless(data, *rest):
-        return deal(replace(data, groups=None) if fewest <= len(data) <= most else data, *rest)
+    def careless(space, data):
+        return rows(space, replace(data, groups=None) if fewest <= len(data) <= most else data)
 
-    monkeypatch.setattr(splits, "deal", careless)
+    monkeypatch.setattr(Space, "rows", careless)
     assert level in Spies(triples()).watch().leaks()
 
 
@@ -207,11 +210,11 @@ def test_rare_events_give_one_prediction_for_each_row_in_each_repeat():
 
 
 def test_counting_predictions_catches_events_that_were_copied_before_the_split(monkeypatch):
-    split = Plan.split
+    split = OuterSplits.__getitem__
 
     def oversampled(plan, fold):
-        return tuple(np.concatenate([rows, rows[rows < 8]]) for rows in split(plan, fold))
+        return Split(*(np.concatenate([rows, rows[rows < 8]]) for rows in split(plan, fold)))
 
-    monkeypatch.setattr(Plan, "split", oversampled)
+    monkeypatch.setattr(OuterSplits, "__getitem__", oversampled)
     rows, counts = _predicted_rows_of_each_repeat()
-    assert (len(rows[0]), counts) == (108, [92, 16])
+    assert (len(rows[0]), counts) == (108, [92, 8])

@@ -12,8 +12,9 @@ import pytest
 from automl_core.data.encoding import Encoder
 from automl_core.search.running import nested
 from automl_core.search.running.nested import run_search
-from automl_core.search.tuning import choice
-from automl_core.stats.metrics import squared_errors
+from automl_core.search.tuning.choice import Blend
+from automl_core.search.tuning.search import Search
+from automl_core.tasks import classification
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
@@ -72,7 +73,7 @@ def pairs_leak(patch, data, held_out):
 
 
 def threshold_leak(patch, data, held_out):
-    patch(nested, "choose_weights", lambda *_: 1 / np.bincount(data.y))
+    patch(classification, "best_multipliers", lambda *_: 1 / np.bincount(data.y))
 
 
 def choice_leak(among, count):
@@ -81,14 +82,14 @@ def choice_leak(among, count):
     def leak(patch, data, held_out):
         test = data.take(held_out)
 
-        def winners(tuning, *_):
+        def winners(search, *_):
             def loss(trial):
-                output = tuning.bench.predict(tuning.bench.fit(trial.candidate), test.table)
-                return squared_errors(test.y, output).mean()
+                output = search.fitter.predict(search.fitter.fit(trial.candidate), test.table)
+                return search.fitter.fit(trial.candidate).task.squared_errors(test.y, output).mean()
 
-            return sorted(among(tuning), key=loss)[:count]
+            return Blend.mean_of(*sorted(among(search), key=loss)[:count])
 
-        patch(choice, "winners", winners)
+        patch(nested, "choose", winners)
 
     return leak
 
@@ -111,8 +112,8 @@ SELECTING = {
 STEPS = {
     "scaling": (only("l2_logistic"), encoder_leak("numeric")),
     "levels": (only("gaussian_nb", "multinomial_nb"), encoder_leak("levels")),
-    "vocabulary": (only("multinomial_nb", text=True), encoder_leak("known", "weights")),
-    "term weights": (only("l2_logistic", text=True), encoder_leak("known", "weights")),
+    "vocabulary": (only("multinomial_nb", text=True), encoder_leak("known", "scales")),
+    "term weights": (only("l2_logistic", text=True), encoder_leak("known", "scales")),
     "bins": (only("categorical_nb"), encoder_leak("numeric")),
     "pairs": (only("pairwise_nb", params={"pairwise_nb": {"count": 1}}), pairs_leak),
     "landmarks": (
@@ -121,9 +122,9 @@ STEPS = {
     ),
     "relevance": (only("l2_logistic_laplace", trials=1), basis_leak(Laplace)),
     "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
-    "temperature": (only("mixed_nb", trials=6), choice_leak(lambda tuning: tuning.ranked(), 1)),
+    "temperature": (only("mixed_nb", trials=6), choice_leak(lambda search: search.ranked(), 1)),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
-    "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(choice.champions, 2)),
+    "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(Search.best_of_each_model, 2)),
     "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
     "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
     "target scale": (only("ridge", task="regression"), search_leak),
@@ -136,7 +137,7 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
     settings = dict(settings)
     table = partial(table_with, settings.pop("text", False), settings.pop("task", None))
     plan = plan_for(table(), **settings)
-    held_out = plan.split(FIRST)[1]
+    held_out = plan.splits[FIRST][1]
     for data in (table(), table(held_out)):
         with pytest.MonkeyPatch.context() as patcher:
             leak(patcher.setattr, data, held_out)

@@ -6,6 +6,7 @@ import pytest
 from automl_core.records import Workers
 from automl_core.search.studies.permute import p_value, run_permutations, shuffled_labels
 from search.engine import LINEAR, dataset, plan_for, run, signal
+from stats.held_out import METRICS
 
 DATA = dataset(*signal(shift=3))
 GROUPS = np.random.default_rng(0).permutation(np.repeat(np.arange(12), [2, 3, 7] * 4))
@@ -20,7 +21,7 @@ def test_shuffled_labels_score_at_chance_and_real_ones_beat_them_all():
     observed = run(DATA, **LINEAR)[0].estimates["error"].value
     assert np.mean(scores) == pytest.approx(0.5, abs=0.07)
     assert len(set(scores)) > 1
-    assert p_value(observed, scores, "error") == 0.1
+    assert p_value(observed, scores, METRICS["error"]) == 0.1
 
 
 def test_a_shuffle_depends_on_its_number_alone():
@@ -29,7 +30,7 @@ def test_a_shuffle_depends_on_its_number_alone():
 
 @pytest.mark.parametrize(("metric", "expected"), [("error", 3 / 6), ("auc", 5 / 6)])
 def test_the_p_value_counts_ties_and_the_run_itself(metric, expected):
-    assert p_value(0.3, [0.2, 0.1 + 0.2, 0.4, 0.5, 0.6], metric) == pytest.approx(expected)
+    assert p_value(0.3, [0.2, 0.1 + 0.2, 0.4, 0.5, 0.6], METRICS[metric]) == pytest.approx(expected)
 
 
 def _sets_of_labels(y):

@@ -7,7 +7,8 @@ import pytest
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin import Model
-from automl_core.search.planning.plan import FINAL, make_plan
+from automl_core.search.planning.outer import FINAL
+from automl_core.search.planning.plan import make_plan
 from search.engine import LINEAR, built_ins, dataset, plan_for, signal
 
 X, Y = signal()
@@ -45,7 +46,7 @@ def fixing(model, **params):
         ("two", {"scorers": ("f_test",), "strategies": ("forward",)}, "a conditional scorer"),
         ("two", {"scorers": ("f_test",), "strategies": ("all",)}, "of no use to all"),
         ("two", {"metric": "rmse"}, "this is classification"),
-        ("two", {"metric": "sensitivity"}, "ignoring one class"),
+        ("two", {"metric": "sensitivity"}, "useless model could win"),
         ("two", {"metric": "acu"}, "no metric 'acu'. Choose from: error, "),
         ("two", {"positive": "z"}, "no class 'z'"),
         ("three", {"positive": "a"}, "exactly two classes"),
@@ -108,7 +109,7 @@ def test_a_plugin_joins_the_default_search_unless_it_opts_out():
 )
 def test_each_scheme_holds_out_its_rows(outer, sizes, warned):
     plan = plan_for(TABLES["two"], outer=outer)
-    assert [len(plan.split(fold)[1]) for fold in plan.folds] == [*sizes, 0]
+    assert [len(plan.splits[fold][1]) for fold in plan.folds] == [*sizes, 0]
     assert plan.folds[-1] == FINAL
     assert [notice.code for notice in plan.notices] == warned
 

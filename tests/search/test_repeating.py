@@ -12,9 +12,9 @@ from automl_core.data.reading.options import ReadOptions
 from automl_core.data.table import Dataset, Table
 from automl_core.plugin import TrainingRows, calls
 from automl_core.records import Workers
-from automl_core.search.planning.plan import FINAL, make_plan
+from automl_core.search.planning.outer import FINAL
+from automl_core.search.planning.plan import make_plan
 from automl_core.search.running.nested import run_search, run_searches
-from automl_core.search.splits import cross_validation
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from search.engine import LINEAR, built_ins, dataset, plan_for, run, signal
@@ -26,12 +26,12 @@ def rebuilt_score(row, data, settings):
     """The trial's Brier score from a plain loop: no cache, no path and no shared encoder."""
     registry, plan = built_ins(), make_plan(data, settings, built_ins())
     fold = (row["outer_repeat"], row["outer_fold"])
-    data, seed = data.take(plan.split(fold)[0]), plan.seed(fold)
+    data, seed = data.take(plan.splits[fold][0]), plan.seed(fold)
     model, risks = registry.models[row["model"]], np.empty(len(data))
-    for fitted, scored in cross_validation(data, settings.inner, seed):
+    for fitted, scored in plan.space.folds(data, settings.inner, seed):
         train, test = data.take(fitted), data.take(scored)
         encoder = Encoder.fit(train.table, model.input)
-        chosen = encoder.columns_of(_features(row, train, settings.inner, seed))
+        chosen = encoder.columns_of(_features(row, train, plan.space, settings.inner, seed))
         columns = Columns(encoder.columns.names[chosen], encoder.columns.levels[chosen])
         estimator = calls.new_estimator(model, data.task, json.loads(row["params"]), columns, seed)
         estimator.fit(encoder.transform(train.table)[:, chosen], train.y)
@@ -39,7 +39,7 @@ def rebuilt_score(row, data, settings):
     return np.mean((risks - data.y) ** 2)
 
 
-def _features(row, train, inner, seed):
+def _features(row, train, space, inner, seed):
     count = len(train.table.layout.features)
     if row["scorer"] is None:
         return np.arange(count if row["strategy"] else 0)
@@ -52,7 +52,7 @@ def _features(row, train, inner, seed):
         groups=None,
         columns=encoder.columns,
         options=scorer.options,
-        folds=lambda: cross_validation(train, inner, seed),
+        folds=lambda: space.folds(train, inner, seed),
     )
     score = calls.feature_scores(scorer, rows, encoder)
     return calls.subset_of_size(built_ins().strategies[row["strategy"]], score, count, row["k"])
@@ -101,6 +101,10 @@ def test_rebuilding_catches_an_encoder_that_saw_the_inner_held_out_rows(stored):
     assert found != pytest.approx(rebuilt, rel=1e-3)
 
 
+def held_out_rows(plan):
+    return [rows.tolist() for rows in plan.splits.held_out.values()]
+
+
 def essence(result):
     output = result.final.document if result.final else result.held_out.probabilities.tolist()
     return result.trials, result.winners, result.features, output
@@ -128,7 +132,7 @@ def test_a_fold_does_not_depend_on_which_others_have_run():
 def test_another_seed_gives_other_folds():
     data = dataset(*signal())
     first, second = (plan_for(data, seed=seed) for seed in (0, 1))
-    assert (first.assignments != second.assignments).any()
+    assert held_out_rows(first) != held_out_rows(second)
     assert len({plan.seed(fold) for plan in (first, second) for fold in plan.folds}) == 8
 
 
@@ -137,7 +141,7 @@ def test_planning_again_from_resolved_settings_repeats_the_plan():
     plan = plan_for(data, outer="auto", inner=None, trials=None, blend=None)
     again = make_plan(data, plan.settings, built_ins())
     assert again.settings == plan.settings
-    assert (again.assignments == plan.assignments).all()
+    assert held_out_rows(again) == held_out_rows(plan)
 
 
 def test_the_order_of_columns_cannot_break_a_tie():

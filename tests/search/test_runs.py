@@ -11,7 +11,6 @@ from sklearn.metrics import balanced_accuracy_score
 from automl_core.plugin import Model
 from automl_core.plugin.registry import Registry
 from automl_core.search.predictor import Predictor
-from automl_core.stats.metrics import METRICS
 from search.engine import (
     FIRST,
     LINEAR,
@@ -24,8 +23,9 @@ from search.engine import (
     signal,
     winner,
 )
+from stats.held_out import METRICS
 
-CLASSES_ONLY = [name for name, m in METRICS.items() if m.selectable and m.task == "classification"]
+CLASSES_ONLY = [name for name, m in METRICS.items() if m.selectable and "classification" in m.tasks]
 
 
 def awkward(classes):
@@ -51,7 +51,7 @@ def test_each_model_copes_with_an_awkward_table(name):
     data = awkward(3 if "classification" in built_ins().models[name].tasks else 0)
     outcome, results = run(data, models=(name,), trials=2, outer="1x2")
     assert_sound(outcome, results)
-    assert {standing.model for standing in outcome.standings} == {name}
+    assert {ranking.model for ranking in outcome.leaderboard} == {name}
 
 
 @pytest.mark.parametrize("name", built_ins().scorers)
@@ -112,7 +112,7 @@ def test_the_metric_picks_the_winner_and_gives_the_verdict(metric, classes):
         losses = [METRICS[metric].sign * trial.inner.value for trial in result.trials]
         assert losses[result.winners[0]] == pytest.approx(min(losses), abs=1e-6)
         assert {trial.metric for trial in result.trials} == {metric}
-        assert (result.threshold is not None) == (METRICS[metric].thresholded and classes == 2)
+        assert (result.threshold is not None) == (bool(METRICS[metric].per_class) and classes == 2)
 
 
 @pytest.mark.parametrize("positive", [0, 1])
@@ -239,7 +239,7 @@ def test_weights_are_in_the_units_of_the_columns():
     y = 3 * X[:, 0] - 0.002 * X[:, 1] + 5 * size
     data = dataset(X, y, categorical={"size": np.array(["small", "big"])[size]})
     final = search(data, models=("ridge",), strategies=("all",)).final
-    weights = {weight.level or weight.feature: weight.value for weight in final.weights}
+    weights = {weight.level or weight.feature: weight.value for weight in final.coefficients}
     found = (weights["x00"], weights["x01"], weights["big"] - weights["small"])
     assert found == pytest.approx((3, -0.002, 5), rel=0.01)
 

@@ -4,11 +4,36 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from automl_core.errors import AutoMLError
-from automl_core.search.splits import Outer, cross_validation, sample
-from search.engine import dataset
+from automl_core.plugin import Rows, Splitter
+from automl_core.search.planning.outer import Outer, OuterSplits
+from automl_plugins import splitters
+from search.engine import built_ins, dataset
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 seeds = st.integers(0, 2**32 - 1)
+
+
+def rows_of(data):
+    return Rows(len(data), data.y, data.groups)
+
+
+def cross_validation(data, wanted, seed):
+    return list(splitters.folds(rows_of(data), wanted, np.random.default_rng(seed)))
+
+
+def resolved(typed):
+    offered = built_ins().of_kind(Splitter)
+    return Outer.parse(typed).resolve(offered, offered["folds"])
+
+
+def assignments(typed, data, seed):
+    """(repeats, rows) the fold that holds each row out, or 0."""
+    outer, splitter = resolved(typed)
+    folds = np.zeros((outer.repeats, len(data)), dtype=int)
+    splits = OuterSplits.make(splitter, outer, rows_of(data), seed)
+    for (repeat, fold), rows in splits.held_out.items():
+        folds[repeat - 1, rows] = fold
+    return folds
 
 
 @st.composite
@@ -49,7 +74,7 @@ def test_each_class_is_spread_evenly(data, wanted, seed):
 @seeded
 @given(datasets(st.just(False)), st.floats(0.05, 0.95), seeds)
 def test_a_sample_takes_its_share_of_each_class(data, share, seed):
-    rows = sample(data, share, np.random.default_rng(seed))
+    rows = rows_of(data).sample(share, np.random.default_rng(seed))
     assert len(rows) == max(round(share * len(data)), 1)
     expected = np.bincount(data.y, minlength=5) * len(rows) / len(data)
     assert np.abs(np.bincount(data.y[rows], minlength=5) - expected).max() <= 1
@@ -58,7 +83,7 @@ def test_a_sample_takes_its_share_of_each_class(data, share, seed):
 @seeded
 @given(datasets(st.just(True)), st.sampled_from(["3x2", "loo", "holdout:0.4"]), seeds)
 def test_every_scheme_keeps_groups_whole(data, scheme, seed):
-    for repeat in Outer.parse(scheme).assign(data, seed):
+    for repeat in assignments(scheme, data, seed):
         assert len(set(repeat)) > 1
         assert len(set(zip(data.groups, repeat, strict=True))) == len(set(data.groups))
 
@@ -76,7 +101,7 @@ def test_folds_shrink_only_to_keep_two_classes_in_each(sizes, folds):
 
 
 def test_repeats_differ():
-    first, second = Outer.parse("2x5").assign(dataset(np.zeros((50, 1)), np.arange(50) % 2), 0)
+    first, second = assignments("2x5", dataset(np.zeros((50, 1)), np.arange(50) % 2), 0)
     assert np.mean(first == second) < 0.5
 
 
@@ -85,10 +110,10 @@ def test_repeats_differ():
     [("5x10", "5x10"), (" 2×3", "2x3"), ("7", "1x7"), ("LOO", "loo"), ("holdout", "holdout:0.3")],
 )
 def test_schemes_are_read(typed, meant):
-    assert str(Outer.parse(typed)) == meant
+    assert str(resolved(typed)[0]) == meant
 
 
 @pytest.mark.parametrize("typed", ["", "1", "0x5", "5x1", "holdout:1", "holdout:0", "holdout:nan"])
 def test_other_schemes_are_refused(typed):
     with pytest.raises(AutoMLError, match="is not a scheme"):
-        Outer.parse(typed)
+        resolved(typed)

@@ -8,8 +8,8 @@ from importlib.metadata import version
 import pytest
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Settings
 from automl_core.service.forms import Search
+from automl_core.settings import Settings
 from cli import tables
 from service.servers import LINEAR, QUICK
 

@@ -3,9 +3,13 @@
 import numpy as np
 from hypothesis import settings
 
-from automl_core.records import HeldOut, Settings
-from automl_core.stats.panel import Panel
+from automl_core.records import HeldOut
+from automl_core.settings import Settings
+from automl_core.stats.scoring import Scoring
+from automl_core.tasks import task_of
+from automl_plugins import metrics
 
+METRICS = {metric.name: metric for metric in metrics.METRICS}
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 
 
@@ -37,11 +41,25 @@ def labels(outputs):
     return tuple("abcdefgh"[: outputs.shape[2]]) if outputs.ndim == 3 else ()
 
 
-def panel_of(actual, outputs, assignment=None, groups=None, **options):
+def predictions_of(actual, outputs, assignment=None, groups=None, **options):
     """With no assignment, the rows are one holdout set."""
     assignment = np.zeros(len(actual), dtype=int) if assignment is None else assignment
     folds = folds_of(actual, outputs, assignment, groups)
-    return Panel.of(folds, labels(outputs), Settings(**options))
+    return scoring_for(labels(outputs), **options).predictions(folds)
+
+
+def scoring_for(classes, **options):
+    settings = Settings(**options)
+    task = task_of("classification" if classes else "regression", classes, settings)
+    return Scoring.choose(task, settings, METRICS)
+
+
+def estimate_all(predictions):
+    return scoring_for(predictions.task.classes).estimates(predictions)
+
+
+def baselines(predictions):
+    return scoring_for(predictions.task.classes).baselines(predictions)
 
 
 def ends(estimate):

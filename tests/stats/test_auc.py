@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from automl_core.stats.auc import auc
-from stats.held_out import ends, noisy, panel_of
+from automl_plugins.metrics.auc import auc
+from stats.held_out import ends, noisy, predictions_of
 
 ROWS = np.arange(60)
 ACTUAL = (ROWS % 3 == 0).astype(int)
@@ -20,24 +20,26 @@ def test_only_rows_of_one_fold_are_paired_and_ties_count_half():
         if folds[i] == folds[j]
     ]
     assert 0.5 in wins
-    assert auc(panel_of(ACTUAL, outputs, folds)).value == pytest.approx(np.mean(wins))
+    assert auc(predictions_of(ACTUAL, outputs, folds)).value == pytest.approx(np.mean(wins))
 
 
 def test_offsets_between_the_folds_models_are_not_mistaken_for_skill():
     folds = ROWS % 7
     risks = (np.bincount(folds, ACTUAL) / np.bincount(folds))[folds]
     assert roc_auc_score(ACTUAL, risks) > 0.52
-    assert auc(panel_of(ACTUAL, np.column_stack([1 - risks, risks])[None], folds)).value == 0.5
+    assert (
+        auc(predictions_of(ACTUAL, np.column_stack([1 - risks, risks])[None], folds)).value == 0.5
+    )
 
 
 def test_leave_one_out_pairs_all_the_rows():
     outputs = noisy(ACTUAL, 2)
     expected = roc_auc_score(ACTUAL, outputs[0, :, 1])
-    assert auc(panel_of(ACTUAL, outputs, ROWS)).value == pytest.approx(expected)
+    assert auc(predictions_of(ACTUAL, outputs, ROWS)).value == pytest.approx(expected)
 
 
 def test_each_end_lies_z_of_its_own_standard_errors_away():
-    found = auc(panel_of(ACTUAL, noisy(ACTUAL, 2), confidence=0.9))
+    found = auc(predictions_of(ACTUAL, noisy(ACTUAL, 2), confidence=0.9))
     for end in ends(found):
         q1, q2 = end / (2 - end), 2 * end**2 / (1 + end)  # Hanley and McNeil's
         variance = (end * (1 - end) + 29 * (q1 + q2 - 2 * end**2)) / (20 * 40)
@@ -45,6 +47,6 @@ def test_each_end_lies_z_of_its_own_standard_errors_away():
 
 
 def test_on_independent_rows_the_interval_covers_the_true_area():
-    draws = [auc(panel_of(ACTUAL, noisy(ACTUAL, 2, seed=seed))) for seed in range(300)]
+    draws = [auc(predictions_of(ACTUAL, noisy(ACTUAL, 2, seed=seed))) for seed in range(300)]
     truth = norm.cdf(1)  # the classes' log odds lie 2 apart, each with variance 2
     assert 0.93 < np.mean([found.low <= truth <= found.high for found in draws]) < 0.995

@@ -3,17 +3,16 @@ import pytest
 from scipy import stats
 
 from automl_core.errors import AutoMLError
-from automl_core.records import Settings
 from automl_core.stats.compare import compare
-from stats.held_out import ends, folds_of, noisy
+from stats.held_out import METRICS, ends, folds_of, noisy, scoring_for
 
 ROWS = np.arange(200)
 ACTUAL, FOLDS = ROWS % 2, ROWS % 5
 
 
-def standings(outputs, metric="error", folds=FOLDS):
+def leaderboard(outputs, metric="error", folds=FOLDS):
     procedures = {name: folds_of(ACTUAL, own, folds) for name, own in outputs.items()}
-    return compare(procedures, metric, ("a", "b"), Settings())
+    return compare(procedures, METRICS[metric], scoring_for(("a", "b")))
 
 
 def test_a_difference_takes_nadeau_and_bengio_s_interval():
@@ -21,7 +20,7 @@ def test_a_difference_takes_nadeau_and_bengio_s_interval():
     wrong = (poor.argmax(axis=2) != ACTUAL) * 1.0 - (good.argmax(axis=2) != ACTUAL)
     gaps = np.ravel([wrong[:, fold == FOLDS].mean(axis=1) for fold in range(5)])
     expected = stats.t.interval(0.95, 9, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 10 + 1 / 4))
-    best, other = standings({"poor": poor, "good": good})
+    best, other = leaderboard({"poor": poor, "good": good})
     assert (best.model, best.tied, ends(best.difference)) == ("good", True, (0, 0))
     assert ends(other.difference) == pytest.approx(expected)
     assert not other.tied
@@ -32,15 +31,15 @@ def test_a_difference_takes_nadeau_and_bengio_s_interval():
 def test_equals_are_tied_and_a_worse_one_is_not(metric, folds):
     noises = {"worse": 9, "one": 0.6, "other": 0.6}
     outputs = {name: noisy(ACTUAL, 2, noises[name], seed=at) for at, name in enumerate(noises)}
-    found = standings(outputs, metric, folds)
-    assert [standing.tied for standing in found] == [True, True, False]
+    found = leaderboard(outputs, metric, folds)
+    assert [ranking.tied for ranking in found] == [True, True, False]
     assert found[-1].model == "worse"
 
 
 def test_folds_that_lack_a_class_are_passed_over():
     folds = np.where(ROWS < 40, 5 + ACTUAL, FOLDS)
     outputs = {"one": noisy(ACTUAL, 2), "other": noisy(ACTUAL, 2, seed=1)}
-    low, high = ends(standings(outputs, "auc", folds)[1].difference)
+    low, high = ends(leaderboard(outputs, "auc", folds)[1].difference)
     assert -1 < low < high < 1
 
 
@@ -53,12 +52,12 @@ def test_other_folds_or_rows_are_refused(actual, folds):
         "other": folds_of(actual, noisy(actual, 2), folds),
     }
     with pytest.raises(AutoMLError, match="not scored on the same folds"):
-        compare(procedures, "error", ("a", "b"), Settings())
+        compare(procedures, METRICS["error"], scoring_for(("a", "b")))
 
 
 def test_a_few_folds_that_agree_by_luck_prove_no_difference():
     one_miss_in_each_fold = np.eye(2)[ACTUAL ^ (ROWS < 5)][None]
-    _, other = standings({"right": np.eye(2)[ACTUAL][None], "other": one_miss_in_each_fold})
+    _, other = leaderboard({"right": np.eye(2)[ACTUAL][None], "other": one_miss_in_each_fold})
     assert other.tied  # five discordant rows: McNemar's exact p is 0.0625
 
 
@@ -69,6 +68,6 @@ def test_blocks_that_cannot_see_a_difference_do_not_prove_it():
         name: folds_of(actual, np.column_stack([1 - risk, risk])[None], 0 * actual)
         for name, risk in risks.items()
     }
-    _, other = compare(procedures, "auc", ("a", "b"), Settings())
+    _, other = compare(procedures, METRICS["auc"], scoring_for(("a", "b")))
     assert other.difference.value == pytest.approx(-0.1)
     assert other.tied

@@ -7,7 +7,7 @@ from scipy import stats
 from automl_core.stats.intervals import (
     INSTABILITY,
     SINGLE_REPEAT,
-    Sample,
+    Sampling,
     exact,
     normal,
     rows_needed,
@@ -86,7 +86,7 @@ def misses(rows, *starts, count=12):
 
 
 def test_a_holdout_takes_plain_wilson():
-    found = Sample(0.95, independent=True).proportion(misses(40, 0))
+    found = Sampling(0.95, independent=True).proportion(misses(40, 0))
     assert ends(found) == pytest.approx(ends(wilson(12, 40)))
 
 
@@ -100,40 +100,40 @@ def test_a_holdout_takes_plain_wilson():
     ],
 )
 def test_cross_validated_rows_count_for_less_as_the_repeats_disagree(starts, inflation):
-    found = Sample(0.95).proportion(misses(40, *starts))
+    found = Sampling(0.95).proportion(misses(40, *starts))
     assert ends(found) == pytest.approx(ends(wilson(12 / inflation, 40 / inflation)))
 
 
 def test_copying_every_row_within_its_group_proves_nothing_more():
-    once = Sample(0.95, np.arange(40)).proportion(misses(40, 0))
-    copied = Sample(0.95, np.arange(400) // 10).proportion(misses(40, 0).repeat(10, axis=1))
+    once = Sampling(0.95, np.arange(40)).proportion(misses(40, 0))
+    copied = Sampling(0.95, np.arange(400) // 10).proportion(misses(40, 0).repeat(10, axis=1))
     assert ends(copied) == pytest.approx(ends(once))
-    assert width(once) > width(Sample(0.95).proportion(misses(40, 0)))
+    assert width(once) > width(Sampling(0.95).proportion(misses(40, 0)))
 
 
 @st.composite
-def panels(draw):
+def by_name(draw):
     """A sample, and (repeats, rows) misses. There may be none, or nothing else."""
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     repeats, rows = draw(st.integers(1, 4)), draw(st.integers(1, 60))
     groups = rng.geometric(draw(st.floats(0.05, 1)), rows) if draw(st.booleans()) else None
     share = draw(st.sampled_from([0, 0.1, 0.5, 1]))
-    return Sample(draw(confidences), groups), rng.random((repeats, rows)) < share
+    return Sampling(draw(confidences), groups), rng.random((repeats, rows)) < share
 
 
 @seeded
-@given(panels())
-def test_cross_validation_never_claims_more_than_independent_rows_would(panel):
-    sample, missed = panel
+@given(by_name())
+def test_cross_validation_never_claims_more_than_independent_rows_would(predictions):
+    sample, missed = predictions
     found, rows = sample.proportion(missed), missed.shape[1]
     plain = wilson(missed.mean() * rows, rows, sample.confidence)
     assert 0 <= found.low <= plain.low <= found.value <= plain.high <= found.high <= 1
 
 
 @seeded
-@given(panels(), st.floats(1e-9, 1e9))
-def test_the_interval_of_a_mean_loss_follows_its_units(panel, unit):
-    sample, missed = panel
+@given(by_name(), st.floats(1e-9, 1e9))
+def test_the_interval_of_a_mean_loss_follows_its_units(predictions, unit):
+    sample, missed = predictions
     found, scaled = (sample.mean_loss(missed * scale) for scale in (1.0, unit))
     assert 0 <= found.low <= found.value <= found.high < np.inf
     assert ends(scaled) == pytest.approx(np.multiply(ends(found), unit))
@@ -144,7 +144,7 @@ def test_a_mean_loss_takes_a_t_interval_on_the_log_scale(independent):
     losses = np.random.default_rng(0).exponential(3, 50)
     error = stats.sem(losses) / losses.mean() * np.sqrt(1 if independent else SINGLE_REPEAT)
     expected = np.exp(stats.t.interval(0.9, 49, np.log(losses.mean()), error))
-    found = Sample(0.9, independent=independent).mean_loss(losses[None])
+    found = Sampling(0.9, independent=independent).mean_loss(losses[None])
     assert ends(found) == pytest.approx(expected)
 
 
@@ -156,5 +156,5 @@ def test_a_grouped_interval_covers_where_one_that_ignores_groups_does_not():
     def coverage(sample):
         return np.mean([found.low <= 0.3 <= found.high for found in map(sample.proportion, draws)])
 
-    assert coverage(Sample(0.95, groups, independent=True)) > 0.93
-    assert coverage(Sample(0.95, independent=True)) < 0.75
+    assert coverage(Sampling(0.95, groups, independent=True)) > 0.93
+    assert coverage(Sampling(0.95, independent=True)) < 0.75

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from automl_core.records import SearchResult, Settings
+from automl_core.records import SearchResult
 from automl_core.stats.intervals import wilson
-from automl_core.stats.outcome import estimate_test, summarise
-from stats.held_out import ends, folds_of, labels, noisy
+from automl_core.stats.outcome import summarise
+from stats.held_out import ends, estimate_all, folds_of, labels, noisy, predictions_of, scoring_for
 
 ROWS = np.arange(100)
 ACTUAL = (ROWS % 5 == 0).astype(int)
@@ -13,10 +13,10 @@ ACTUAL = (ROWS % 5 == 0).astype(int)
 
 def outcome_of(actual, outputs, order=1, **settings):
     results = [
-        SearchResult(fold.repeat, fold.fold, 75, (), (), (), None, (), 0.0, fold)
+        SearchResult(fold.repeat, fold.fold, 75, (), (), (), None, (), 0.0, held_out=fold)
         for fold in folds_of(actual, outputs, ROWS % 4)
     ]
-    return summarise(results[::order], labels(outputs), Settings(**settings))
+    return summarise(results[::order], scoring_for(labels(outputs), **settings), ())
 
 
 def missing(events):
@@ -58,8 +58,5 @@ def test_the_order_in_which_folds_finish_changes_nothing():
 
 
 def test_a_test_file_takes_plain_wilson_at_the_run_s_confidence():
-    [output] = missing(7)
-    found = estimate_test(
-        ACTUAL, output.argmax(axis=1), output, ("a", "b"), Settings(confidence=0.8)
-    )
+    found = estimate_all(predictions_of(ACTUAL, missing(7), confidence=0.8))
     assert ends(found["error"]) == pytest.approx(ends(wilson(7, 100, 0.8)))

@@ -4,18 +4,19 @@ import numpy as np
 
 from automl_core.records import (
     Candidate,
+    Coefficient,
     CurvePoint,
     Estimate,
     FinalModel,
     HeldOut,
+    MetricInfo,
     Notice,
     Outcome,
+    Ranking,
     SearchResult,
-    Settings,
-    Standing,
     Trial,
-    Weight,
 )
+from automl_core.settings import Settings
 from automl_core.store.runs import Setup, create_run, find_run, finish_run
 from automl_core.store.searches import save_search
 
@@ -32,7 +33,7 @@ FINAL = FinalModel(
     {"z": [0.1 + 0.2, 1e-320], "a": "é"},
     {"error": 0.0, "auc": 1.0},
     {"error": 0.1},
-    (Weight("x", None, "007", 1 / 7, 2.0), Weight("colour", "red", "é", -1e-300, -3.0)),
+    (Coefficient("x", None, "007", 1 / 7, 2.0), Coefficient("colour", "red", "é", -1e-300, -3.0)),
     (CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
 )
 OUTCOME = Outcome(
@@ -42,18 +43,21 @@ OUTCOME = Outcome(
     "beats_baseline",
     ((3.0, 0.5, 0.5), (0.0, 3.0, 0.0), (1.0, 0.0, 1.0)),
     (
-        Standing("b", Estimate(0.8, 0.6, 0.9), Estimate(0.0, 0.0, 0.0), True),
-        Standing("a", Estimate(0.6, 0.5, 0.7), Estimate(-0.2, -0.3, -0.1), False),
+        Ranking("b", Estimate(0.8, 0.6, 0.9), Estimate(0.0, 0.0, 0.0), True),
+        Ranking("a", Estimate(0.6, 0.5, 0.7), Estimate(-0.2, -0.3, -0.1), False),
     ),
     (NOTICE,),
 )
+METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
 TEST = {"error": Estimate(0.3, 0.2, 0.5)}
 
 
 def setup(classes=CLASSES):
     settings = Settings(models=("a", "b"), params={"a": {"on": True}}, seed=2**40)
     task = "classification" if classes else "regression"
-    return Setup("/data.csv", "abc", task, "y", 9, 5, classes, 3, settings, {}, {"numpy": "2"})
+    return Setup(
+        "/data.csv", "abc", task, "y", 9, 5, classes, 3, settings, {}, {"numpy": "2"}, METRICS
+    )
 
 
 def held_out(fold, seed, classes):
@@ -67,7 +71,7 @@ def held_out(fold, seed, classes):
 def results(classes=CLASSES):
     folds = [
         SearchResult(
-            1, fold, 6, TRIALS, (3, 1), ("x", f"only{fold}"), 1 / 3, (NOTICE,), 0.5,
+            1, fold, 6, TRIALS, (3, 1), ("x", f"only{fold}"), 1 / 3, (NOTICE,), 0.5, ((2, 3),),
             held_out(fold, 0, classes),
             {"b": held_out(fold, 1, classes), "a": held_out(fold, 2, classes)},
         )

@@ -3,25 +3,41 @@
 Each check returns nothing, or raises an `AutoMLError` that names the first rule broken.
 """
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from automl_core.errors import AutoMLError, unknown
+from automl_core.plugin.conformance.metrics import check_metric
 from automl_core.plugin.conformance.models import check_model
 from automl_core.plugin.conformance.scorers import check_scorer
+from automl_core.plugin.conformance.splitters import check_splitter
 from automl_core.plugin.conformance.strategies import check_strategy
-from automl_core.plugin.contracts import FeatureScorer, Model
 from automl_core.plugin.registry import Registry
 
-__all__ = ["check_model", "check_named", "check_scorer", "check_strategy"]
+__all__ = [
+    "check_metric",
+    "check_model",
+    "check_named",
+    "check_scorer",
+    "check_splitter",
+    "check_strategy",
+]
+
+_CHECKS: Mapping[str, Callable[[Any], None]] = {
+    "model": check_model,
+    "scorer": check_scorer,
+    "strategy": check_strategy,
+    "metric": check_metric,
+    "splitter": check_splitter,
+}
 
 
 def check_named(registry: Registry, name: str) -> None:
-    """Checks the model, scorer or strategy of this name."""
-    if name not in registry.records:
-        missing = unknown("model, scorer or strategy", name, registry.records)
+    """Checks every record of this name."""
+    names = [record.name for record in registry.records.values()]
+    if name not in names:
+        missing = unknown("plugin named", name, names)
         raise AutoMLError(" ".join([str(missing), *(p.message for p in registry.problems)]))
-    record = registry.records[name]
-    if isinstance(record, Model):
-        check_model(record)
-    elif isinstance(record, FeatureScorer):
-        check_scorer(record)
-    else:
-        check_strategy(record)
+    for record in registry.records.values():
+        if record.name == name:
+            _CHECKS[record.kind](record)

@@ -16,6 +16,7 @@ from scipy.special import softmax
 
 from automl_core.arrays import Floats, Matrix
 from automl_core.plugin import calls
+from automl_core.plugin.conformance.examples import SIGNAL, Example, examples
 from automl_core.plugin.conformance.rules import (
     Case,
     check_record,
@@ -23,7 +24,6 @@ from automl_core.plugin.conformance.rules import (
     require_close,
     unchanged,
 )
-from automl_core.plugin.conformance.samples import SIGNAL, Sample, samples
 from automl_core.plugin.contracts import Model
 from automl_core.plugin.storage import dump_estimator, load_estimator
 from automl_core.records import Params, Value
@@ -40,39 +40,39 @@ def check_model(model: Model) -> None:
     check_record(model, Model)
     settings = list(_extremes(model))
     fewest = calls.NO_FEATURES if model.baseline else np.array([SIGNAL])
-    for sample in samples(model):
+    for example in examples(model):
         for params in settings:
-            _checked_fit(_Fit(model, params, sample.only(fewest)))
-            _check(_Fit(model, params, sample))
+            _checked_fit(_Fit(model, params, example.only(fewest)))
+            _check(_Fit(model, params, example))
 
 
 @dataclass(frozen=True)
 class _Fit:
     model: Model
     params: Params
-    sample: Sample
+    example: Example
 
     @property
     def case(self) -> Case:
         values = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
-        return Case(self.model, f"on {self.sample.description}" + (values and f" ({values})"))
+        return Case(self.model, f"on {self.example.description}" + (values and f" ({values})"))
 
     def new(self) -> Any:
-        task, columns = self.sample.task, self.sample.columns
+        task, columns = self.example.task.name, self.example.columns
         return calls.new_estimator(self.model, task, self.params, columns, seed=0)
 
     def predict(self, estimator: Any, X: Matrix) -> Floats:
-        return calls.predict(estimator, X, len(self.sample.classes))
+        return calls.predict(estimator, X, self.example.task, self.example.present)
 
     def output(self) -> Floats:
         """A new estimator's predictions for the new rows."""
         estimator = self.new()
-        estimator.fit(self.sample.X, self.sample.y)
-        return self.predict(estimator, self.sample.X_new)
+        estimator.fit(self.example.X, self.example.y)
+        return self.predict(estimator, self.example.X_new)
 
 
 def _check(fit: _Fit) -> None:
-    rule, sample = fit.case.rule, fit.sample
+    rule, example = fit.case.rule, fit.example
     estimator, output = _checked_fit(fit)
     with rule("read-only input"):
         again = fit.output()
@@ -80,12 +80,12 @@ def _check(fit: _Fit) -> None:
         advice = "A search seeds the `random_state` that `get_params` lists; fix any other seed."
         require_close(again, output, f"Two fits to the same rows differ. {advice}")
     with rule("independent rows"):
-        parts = [fit.predict(estimator, sample.X_new[rows]) for rows in (np.s_[1:], np.s_[:1])]
+        parts = [fit.predict(estimator, example.X_new[rows]) for rows in (np.s_[1:], np.s_[:1])]
         complaint = "A row's prediction depends on the rows beside it. Learn only in `fit`."
         require_close(np.concatenate(parts[::-1]), output, complaint)
-    if sample.classes:
+    if example.classes:
         with rule("class order"):
-            _check_class_order(fit.predict(estimator, sample.X), sample)
+            _check_class_order(fit.predict(estimator, example.X), example)
     if hasattr(estimator, "predict_path"):
         with rule("path"):
             _check_path(fit)
@@ -94,54 +94,54 @@ def _check(fit: _Fit) -> None:
             _check_contributions(fit, estimator)
     with rule("storage"):
         document = json.loads(json.dumps(dump_estimator(estimator), allow_nan=False))
-        loaded = load_estimator(fit.model, sample.task, fit.params, document)
+        loaded = load_estimator(fit.model, example.task.name, fit.params, document)
         complaint = "It predicts differently once stored and loaded. Put all it learned in `dump`."
-        require_close(fit.predict(loaded, sample.X_new), output, complaint)
+        require_close(fit.predict(loaded, example.X_new), output, complaint)
 
 
 def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
     """A fitted estimator, and its predictions for the new rows."""
-    rule, sample = fit.case.rule, fit.sample
-    with unchanged(fit.case, sample.X, sample.y, sample.X_new) as (X, y, X_new), rule("runs"):
+    rule, example = fit.case.rule, fit.example
+    with unchanged(fit.case, example.X, example.y, example.X_new) as (X, y, X_new), rule("runs"):
         estimator = fit.new()
         estimator.fit(X, y)
-        require(hasattr(estimator, "predict_proba") or not sample.classes, NO_PROBABILITIES)
-        answer = estimator.predict_proba(X_new) if sample.classes else estimator.predict(X_new)
+        require(hasattr(estimator, "predict_proba") or not example.classes, NO_PROBABILITIES)
+        answer = getattr(estimator, example.task.method)(X_new)
     with rule("shape"):
-        output = calls.checked_shape(answer, X_new.shape[0], len(sample.classes))
+        output = calls.checked_shape(answer, X_new.shape[0], example.task, example.present)
     with rule("valid predictions"):
-        return estimator, calls.checked_values(output).copy()
+        return estimator, example.task.check_output(output).copy()
 
 
-def _check_class_order(fitted: Floats, sample: Sample) -> None:
+def _check_class_order(fitted: Floats, example: Example) -> None:
     own, mirrored = (
-        shares[np.arange(len(fitted)), sample.y] for shares in (fitted, fitted[:, ::-1])
+        shares[np.arange(len(fitted)), example.y] for shares in (fitted, fitted[:, ::-1])
     )
     complaint = "Its probabilities favour the wrong classes. Column c must be that of class c."
     require(own.mean() > mirrored.mean() - 0.1, complaint)
 
 
 def _check_path(fit: _Fit) -> None:
-    path, sample = fit.model.path, fit.sample
+    path, example = fit.model.path, fit.example
     require(path, "The estimator has `predict_path`, so give its Model a `path`.")
     assert path is not None
-    arrays = (sample.X, sample.y, sample.X_new)
-    outputs = calls.predict_path(fit.new(), *arrays, path.values, len(sample.classes))
+    arrays = (example.X, example.y, example.X_new)
+    outputs = calls.predict_path(fit.new(), *arrays, path.values, example.task, example.present)
     for value, output in zip(path.values, outputs, strict=True):
-        plain = _Fit(fit.model, {**fit.params, path.name: value}, sample).output()
+        plain = _Fit(fit.model, {**fit.params, path.name: value}, example).output()
         complaint = f"`predict_path` and a plain fit differ at {path.name}={value!r}."
         require_close(output, plain, complaint, SOLVER)
 
 
 def _check_contributions(fit: _Fit, estimator: Any) -> None:
-    sample = fit.sample
-    intercept, terms = estimator.contributions(sample.X_new)
+    example = fit.example
+    intercept, terms = estimator.contributions(example.X_new)
     shapes = (np.shape(intercept), np.shape(terms))
-    expected = ((len(sample.classes),), (*sample.X_new.shape, len(sample.classes)))
+    expected = ((len(example.classes),), (*example.X_new.shape, len(example.classes)))
     require(shapes == expected, f"The intercept and terms have shapes {shapes}, not {expected}.")
-    everything = np.arange(sample.X.shape[1])
+    everything = np.arange(example.X.shape[1])
     for columns in (everything, everything[:1], everything[1::2]):
-        plain = _Fit(fit.model, fit.params, sample.only(columns)).output()
+        plain = _Fit(fit.model, fit.params, example.only(columns)).output()
         summed = softmax(intercept + terms[:, columns].sum(axis=1), axis=1)
         complaint = "The terms of some columns do not add up to a plain fit to those columns."
         require_close(summed, plain, complaint)

@@ -12,7 +12,7 @@ from scipy import sparse as sp
 
 from automl_core.arrays import Floats, Matrix
 from automl_core.errors import AutoMLError
-from automl_core.plugin.calls import cause
+from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.contracts import Record
 
 ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
@@ -31,7 +31,7 @@ class Case:
         try:
             with warnings.catch_warnings(action="ignore"):  # the tables are made to provoke them
                 yield
-        except Exception as error:
+        except FAILURES as error:
             raise AutoMLError(
                 f"The {self.record.kind} {self.record.name!r} breaks the rule {name!r} "
                 f"{self.situation}. {cause(error)}"

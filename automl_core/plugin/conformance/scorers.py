@@ -6,6 +6,7 @@ import numpy as np
 
 from automl_core.arrays import Floats, Ints
 from automl_core.plugin.calls import NO_FEATURES, checked_scores, read_only
+from automl_core.plugin.conformance.examples import SIGNAL, Example, examples
 from automl_core.plugin.conformance.rules import (
     ROUNDING,
     Case,
@@ -14,7 +15,6 @@ from automl_core.plugin.conformance.rules import (
     require_close,
     unchanged,
 )
-from automl_core.plugin.conformance.samples import SIGNAL, Sample, samples
 from automl_core.plugin.contracts import FeatureScorer, Score, TrainingRows
 
 FOLDS = 3
@@ -23,13 +23,13 @@ FOLDS = 3
 def check_scorer(scorer: FeatureScorer) -> None:
     """Prepares the scorer on small tables, and asks it what the strategies would."""
     check_record(scorer, FeatureScorer)
-    for sample in samples(scorer):
-        _check(scorer, sample)
+    for example in examples(scorer):
+        _check(scorer, example)
 
 
-def _check(scorer: FeatureScorer, sample: Sample) -> None:
-    case = Case(scorer, f"on {sample.description}")
-    rows, everything = _training_rows(scorer, sample), np.arange(sample.X.shape[1])
+def _check(scorer: FeatureScorer, example: Example) -> None:
+    case = Case(scorer, f"on {example.description}")
+    rows, everything = _training_rows(scorer, example), np.arange(example.X.shape[1])
     givens = [NO_FEATURES, np.array([SIGNAL]), everything]
 
     def ask(score: Score, candidates: Ints, given: Ints) -> Floats:
@@ -66,22 +66,22 @@ def _check(scorer: FeatureScorer, sample: Sample) -> None:
         by_chance = ask(scorer.prepare(shuffled), everything, NO_FEATURES)
         complaint = "A telling column scores higher once the target is shuffled. Negate the scores."
         require(scores[0][SIGNAL] >= by_chance[SIGNAL] - ROUNDING, complaint)
-    if sample.classes:
+    if example.classes:
         with Case(scorer, f"{case.situation}, one of which has no rows").rule("absent class"):
             lacking = replace(rows, y=read_only(rows.y + 1), classes=("_", *rows.classes))
             for given in givens:
                 ask(scorer.prepare(lacking), everything, given)
 
 
-def _training_rows(scorer: FeatureScorer, sample: Sample) -> TrainingRows:
-    folds = np.arange(len(sample.y)) % FOLDS
+def _training_rows(scorer: FeatureScorer, example: Example) -> TrainingRows:
+    folds = np.arange(len(example.y)) % FOLDS
     splits = [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(FOLDS)]
     return TrainingRows(
-        X=sample.X,
-        y=sample.y,
-        classes=sample.classes,
+        X=example.X,
+        y=example.y,
+        classes=example.classes,
         groups=None,
-        columns=sample.columns,
+        columns=example.columns,
         options=scorer.options,
         folds=lambda: splits,
     )

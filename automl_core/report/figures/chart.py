@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, set_cell_size
 
+from automl_core.records import MetricInfo
 from automl_core.report import terminal as t
 
 BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"
@@ -108,10 +109,10 @@ def plain_ticks(axis: Axis) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def score_axis(axis: Axis, metric: str, prefix: str = "") -> None:
-    axis.set_label_text(sentence(prefix + t.metric_name(metric)))
+def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
+    axis.set_label_text(sentence(f"{prefix}{metric}"))
     plain_ticks(axis)
-    if t.score(metric, 0).endswith("%"):
+    if metric.format == "percent":
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
-from automl_core.records import CurvePoint
-from automl_core.report.curves import axis_name, line
+from automl_core.records import CurvePoint, MetricInfo
+from automl_core.report.curves import axis_name, line, metric_of
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 from automl_core.search.studies.learning import WHOLE_SEARCH
@@ -17,7 +17,7 @@ from automl_core.search.studies.learning import WHOLE_SEARCH
 def fitting(findings: Findings) -> Iterator[c.Chart]:
     """The best trial's training and inner scores as one thing varies."""
     for kind in ("path", "features"):
-        points = [point for point in findings.curve(kind) if point.metric == findings.metric]
+        points = [point for point in findings.curve(kind) if point.metric == findings.metric.name]
         if len({point.x for point in points}) > 1:
             yield _fitting(findings, points)
 
@@ -30,7 +30,7 @@ def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
         _plot(axes, line(points, "training"), c.AMBER, "Training", ls=":", mfc="white")
         _plot(axes, line(points, "inner"), c.AMBER, "Inner")
         axes.axvline(float(chosen or 0), color=c.INK, lw=0.8, ls="--", label="Chosen")
-        _axes(axes, points, "more flexible →")
+        _axes(axes, points, findings.metric, "more flexible →")
         c.legend(axes, 3)
 
     name = axis_name(first.axis)
@@ -44,19 +44,19 @@ def learning(findings: Findings) -> Iterator[c.Chart]:
     points = [p for p in findings.curve("learning") if p.series in ("training", "held_out")]
     if not points:
         return
-    yield _learning(WHOLE_SEARCH, points)
+    yield _learning(WHOLE_SEARCH, points, findings.metric)
     families = [name for name in dict.fromkeys(p.model for p in points) if name != WHOLE_SEARCH]
     if len(families) > 1:
-        yield _together(families, points)
-        yield from (_learning(model, points) for model in families)
+        yield _together(families, points, findings.metric)
+        yield from (_learning(model, points, findings.metric) for model in families)
 
 
-def _together(families: list[str], points: list[CurvePoint]) -> c.Chart:
+def _together(families: list[str], points: list[CurvePoint], metric: MetricInfo) -> c.Chart:
     def draw(axes: Axes) -> None:
         for place, (model, marker) in enumerate(zip(families, cycle("os^Dv<>"))):
             x, y = _xy(line(points, "held_out", model))
             axes.plot(x, y, color=f"C{place}", marker=marker, lw=1.2, label=c.short(model, 20))
-        _axes(axes, points)
+        _axes(axes, points, metric)
         c.legend(axes)
 
     caption = "Held-out scores. Their intervals are in the next figures."
@@ -64,14 +64,14 @@ def _together(families: list[str], points: list[CurvePoint]) -> c.Chart:
     return c.Chart("learning-families", "The families together", caption, draw, height)
 
 
-def _learning(model: str, points: list[CurvePoint]) -> c.Chart:
+def _learning(model: str, points: list[CurvePoint], metric: MetricInfo) -> c.Chart:
     def draw(axes: Axes) -> None:
         _plot(axes, line(points, "held_out", model), c.BLUE, "Held-out")
         _plot(axes, line(points, "training", model), c.AMBER, "Training", ls=":", mfc="white")
         if model != WHOLE_SEARCH:
             x, y = _xy(line(points, "held_out", WHOLE_SEARCH))
             axes.plot(x, y, color=c.GREY, lw=1, label="Whole search")
-        _axes(axes, points)
+        _axes(axes, points, metric)
         c.legend(axes, 3)
 
     if model != WHOLE_SEARCH:
@@ -91,7 +91,7 @@ def bias_variance(findings: Findings) -> Iterator[c.Chart]:
         _plot(axes, line(points, "held_out"), c.BLUE, "Total")
         _plot(axes, line(points, "bias"), c.INK, "Bias² + noise", marker="s", lw=1.1, ms=3)
         _plot(axes, line(points, "variance"), "#a23b72", "Variance", marker="^", lw=1.1)
-        _axes(axes, points)
+        _axes(axes, points, metric_of(points, findings.setup))
         c.legend(axes, 3)
 
     caption = (
@@ -113,7 +113,9 @@ def _plot(axes: Axes, points: Sequence[CurvePoint], colour: str, label: str, **s
         axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
 
 
-def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None:
+def _axes(
+    axes: Axes, points: Sequence[CurvePoint], metric: MetricInfo, direction: str = ""
+) -> None:
     """The x axis runs in the order of the points, which is from the simplest model."""
     first, x = points[0], list(dict.fromkeys(point.x for point in points))
     if 0 < 7 * min(x) < max(x):
@@ -134,4 +136,4 @@ def _axes(axes: Axes, points: Sequence[CurvePoint], direction: str = "") -> None
     low, high = max(min(ends), -reach), min(max(ends), reach)
     margin = 0.05 * (high - low) or 0.05
     axes.set_ylim(low - margin, high + margin)
-    c.score_axis(axes.yaxis, first.metric)
+    c.score_axis(axes.yaxis, metric)

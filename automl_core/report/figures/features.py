@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from automl_core.records import Weight
+from automl_core.records import Coefficient
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 
@@ -16,7 +16,7 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     shown = sorted(every, key=lambda weight: -abs(weight.standardised))[:MOST]
     many = len(findings.setup.classes) > 2
 
-    def name(weight: Weight) -> str:
+    def name(weight: Coefficient) -> str:
         level = "" if weight.level is None else f" = {c.short(weight.level, 10)}"
         label = f"\nfor {c.short(weight.label, 20)}" if many and weight.label else ""
         return c.short(weight.feature, 24 - len(level)) + level + label

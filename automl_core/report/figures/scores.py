@@ -11,7 +11,6 @@ from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 from automl_core.report.wording import score_lines
-from automl_core.stats.metrics import METRICS
 
 
 def side_by_side(findings: Findings) -> Iterator[c.Chart]:
@@ -36,21 +35,21 @@ def side_by_side(findings: Findings) -> Iterator[c.Chart]:
 
 
 def families(findings: Findings) -> Iterator[c.Chart]:
-    standings = findings.outcome.standings
+    leaderboard = findings.outcome.leaderboard
 
     def draw(axes: Axes) -> None:
-        for row, standing in enumerate(standings):
-            _interval(axes, row, standing.estimate, c.BLUE if standing.tied else c.GREY)
-        c.name_rows(axes, [c.short(standing.model) for standing in standings])
+        for row, ranking in enumerate(leaderboard):
+            _interval(axes, row, ranking.estimate, c.BLUE if ranking.tied else c.GREY)
+        c.name_rows(axes, [c.short(ranking.model) for ranking in leaderboard])
         c.score_axis(axes.xaxis, findings.metric, "nested ")
 
     caption = (
         "Each family's best trial in every outer fold, scored on that fold's held-out rows. Blue "
         "families are tied with the best; grey ones are shown to be worse."
     )
-    if len(standings) > 1:
+    if len(leaderboard) > 1:
         title = "Model families, with intervals"
-        yield c.Chart("families", title, caption, draw, c.rows_height(len(standings)) + 0.3)
+        yield c.Chart("families", title, caption, draw, c.rows_height(len(leaderboard)) + 0.3)
 
 
 def shuffles(findings: Findings) -> Iterator[c.Chart]:
@@ -76,10 +75,10 @@ def shuffles(findings: Findings) -> Iterator[c.Chart]:
 
 def history(findings: Findings) -> Iterator[c.Chart]:
     scores = {trial.number: trial.inner.value for trial in findings.history if trial.inner}
-    metric, winners = findings.history[0].metric, [w.number for w in findings.choice.winners]
+    metric, winners = findings.selection, [w.number for w in findings.choice.winners]
 
     def draw(axes: Axes) -> None:
-        numbers, values, sign = list(scores), np.array([*scores.values()]), METRICS[metric].sign
+        numbers, values, sign = list(scores), np.array([*scores.values()]), metric.sign
         best = sign * np.minimum.accumulate(sign * values)
         axes.plot(numbers, values, "o", color=c.AMBER, mfc="white", label="Trial")
         axes.step(numbers, best, where="post", color=c.AMBER, lw=1.2, label="Best so far")

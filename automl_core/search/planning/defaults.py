@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.data.table import Dataset
 from automl_core.plugin.contracts import Shape
 from automl_core.search.space import SIZES
 from automl_core.search.tuning.openings import rungs
@@ -25,22 +24,6 @@ class Budget:
     search_rows: int
 
 
-def shape_of(data: Dataset) -> Shape:
-    table, layout = data.table, data.table.layout
-    stored = np.empty(0) if table.sparse is None else table.sparse.data
-    indicators = sum(map(len, layout.categorical.values()))
-    return Shape(
-        task=data.task,
-        rows=len(data),
-        classes=len(data.classes),
-        numeric=len(layout.numeric),
-        categorical=len(layout.categorical),
-        sparse=0 if table.sparse is None else table.sparse.shape[1],
-        cells=len(data) * (len(layout.numeric) + indicators) + len(stored),
-        negative=bool((table.dense < 0).any() or (stored < 0).any()),
-    )
-
-
 def budget(shape: Shape, models: int) -> Budget:
     """Work is rows × columns × classes. Large tables need fewer folds for a steady estimate."""
     outputs = shape.classes if shape.classes > 2 else 1
@@ -49,8 +32,8 @@ def budget(shape: Shape, models: int) -> Budget:
     search_rows = min(shape.rows, max(int(SEARCH_WORK / per_row), FEWEST_SEARCH_ROWS))
     sizes = tuple(size for size in SIZES if size < shape.features)
     trials = models + len(rungs(sizes)) + FURTHER_TRIALS
-    if work > 5e6:
-        return Budget("1x5", 3, trials, search_rows)
+    if work > 5e6 or shape.ordered:
+        return Budget("1x5", 3 if work > 5e6 else 5, trials, search_rows)
     if work > 7e5:
         return Budget("2x5", 3 if shape.rows >= 2000 else 5, trials, search_rows)
     repeats = 5 if shape.rows < 200 else 3 if shape.rows < 1000 else 2

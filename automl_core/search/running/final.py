@@ -1,4 +1,4 @@
-"""What is kept of the final model beyond its trials: its stored form, weights and curves."""
+"""What is kept of the final model beyond its trials: its stored form, coefficients and curves."""
 
 import json
 import warnings
@@ -9,40 +9,32 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.arrays import Floats
-from automl_core.records import Candidate, CurvePoint, Document, FinalModel, Trial, Weight
+from automl_core.records import Candidate, Coefficient, CurvePoint, Document, FinalModel
 from automl_core.search.planning.plan import Plan
 from automl_core.search.predictor import Predictor
 from automl_core.search.space import Space
-from automl_core.search.tuning.choice import blended
-from automl_core.search.tuning.tune import Tuning
-from automl_core.stats.decision import decide
-from automl_core.stats.intervals import Sample
-from automl_core.stats.metrics import METRICS, estimate_all
-from automl_core.stats.panel import Panel
+from automl_core.search.tuning.choice import Blend
+from automl_core.search.tuning.search import Search
+from automl_core.stats.intervals import Sampling
+from automl_core.stats.predictions import Predictions
 
 OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: the overfitting
 
 
-def describe(predictor: Predictor, winners: list[Trial], tuning: Tuning, plan: Plan) -> FinalModel:
-    train = tuning.bench.train
-    inner = tuning.inner.panel(blended(tuning, winners))
-    fitted = np.mean([tuning.bench.predict(m, train.table) for m in predictor.members], axis=0)
-    training = Panel(
-        train.y,
-        decide(fitted, predictor.decision)[None],
-        fitted[None] if train.classes else np.empty((1, len(train), 0)),
-        np.zeros((1, len(train)), dtype=np.intp),
-        inner.positive,
-        Sample(inner.sample.confidence),
-    )
+def describe(predictor: Predictor, blend: Blend, search: Search, plan: Plan) -> FinalModel:
+    train, scoring = search.fitter.train, plan.space.scoring
+    inner = search.inner.predictions(blend.inner_output(search), predictor.decision)
+    fitted = predictor.answer([search.fitter.predict(m, train.table) for m in predictor.members])
+    one_fold = np.zeros(len(train), dtype=np.intp)
+    training = Predictions.single(train.y, fitted, one_fold, scoring.task, Sampling(0.95))
     curves: list[CurvePoint] = []
     with suppress(Exception):  # a plugin that fails at a size which no trial used costs a curve
-        curves += _curves(winners[0].candidate, tuning, plan.space) if plan.curves else []
+        curves += _curves(blend.trials[0].candidate, search, plan.space) if plan.stored else []
     return FinalModel(
         _document(predictor),
-        {name: estimate.value for name, estimate in estimate_all(training).items()},
-        {name: estimate.value for name, estimate in estimate_all(inner).items()},
-        tuple(_weights(predictor, inner.positive)),
+        scoring.values(training),
+        scoring.values(inner),
+        tuple(_coefficients(predictor, inner.positive)),
         tuple(curves),
         predictor,
     )
@@ -60,7 +52,7 @@ def _document(predictor: Predictor) -> Document:
     return document
 
 
-def _weights(predictor: Predictor, positive: int) -> Iterator[Weight]:
+def _coefficients(predictor: Predictor, positive: int) -> Iterator[Coefficient]:
     member, *others = predictor.members
     encoder = member.encoder
     coef = np.atleast_2d(getattr(member.estimator, "coef_", []))
@@ -75,39 +67,46 @@ def _weights(predictor: Predictor, positive: int) -> Iterator[Weight]:
     for row, at in zip(*np.nonzero(coef), strict=True):
         column, weight = member.columns[at], float(coef[row, at])
         name = encoder.columns.names[column]
-        yield Weight(name, levels[column], labels[row], weight * float(gains[column]), weight)
+        yield Coefficient(name, levels[column], labels[row], weight * float(gains[column]), weight)
 
 
-def _curves(winner: Candidate, tuning: Tuning, space: Space) -> Iterator[CurvePoint]:
+def _curves(winner: Candidate, search: Search, space: Space) -> Iterator[CurvePoint]:
     """The winner's training and inner scores, as its path's parameter or its size alone varies."""
-    inner, table = tuning.inner, tuning.inner.data.table
-    bench = tuning.bench if inner.data is tuning.bench.train else inner.workbench(inner.data)
-    metrics = dict.fromkeys([inner.metric, "error" if inner.data.classes else "rmse"])
+    inner, table = search.inner, search.inner.data.table.take(search.inner.scored)
+    fitter = search.fitter if inner.data is search.fitter.train else inner.fitter_for(inner.data)
+    scoring = space.scoring
+    metrics = dict.fromkeys([scoring.selection, scoring.metrics[scoring.task.headline_metric]])
 
     def points(axis: str, x: float, fitted: Floats, held_out: Floats) -> Iterator[CurvePoint]:
         for metric in metrics:
             start = CurvePoint(
-                "features" if axis == "k" else "path", winner.model, axis, x, "training", metric, 0
+                "features" if axis == "k" else "path",
+                winner.model,
+                axis,
+                x,
+                "training",
+                metric.name,
+                0,
             )
-            if found := METRICS[metric].estimate(inner.panel(fitted)):
+            if found := metric.evaluate(inner.predictions(fitted)):
                 yield replace(start, value=found.value)
-            if found := METRICS[metric].estimate(inner.panel(held_out)):
+            if found := metric.evaluate(inner.predictions(held_out)):
                 yield replace(start, series="inner", **vars(found))
 
     if path := space.path(winner.model):
-        (name, values), walk = path, inner.walk(winner, OVERSHOOT)
-        along = zip(values, bench.sweep(walk.steps, table), walk.outputs, strict=False)
+        (name, values), tried = path, inner.path(winner, OVERSHOOT)
+        along = zip(values, fitter.predict_path(tried.steps, table), tried.outputs, strict=False)
         for value, fitted, held_out in along:
             yield from points(name, value, fitted, held_out)
 
     sized = [(s.strategy, s.scorer) for s in space.selections if s.scorer]
     if winner.strategy and sized:
         strategy, scorer = (winner.strategy, winner.scorer) if winner.scorer else sized[0]
-        sizes = {*tuning.sizes[strategy][::-2], winner.k or bench.feature_count}
+        sizes = {*search.sizes[strategy][::-2], winner.k or fitter.feature_count}
         for k in sorted(sizes):
             step = replace(winner, strategy=strategy, scorer=scorer, k=k)
-            if k == (winner.k or bench.feature_count):
+            if k == (winner.k or fitter.feature_count):
                 step, held_out = winner, inner.output(winner)
             else:
                 held_out = inner.fit_and_predict(step)
-            yield from points("k", k, bench.predict(bench.fit(step), table), held_out)
+            yield from points("k", k, fitter.predict(fitter.fit(step), table), held_out)

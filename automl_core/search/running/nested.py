@@ -10,18 +10,19 @@ from time import perf_counter
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints
+from automl_core.arrays import Ints
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.records import HeldOut, SearchResult, Trial, Workers
-from automl_core.search.planning.plan import FINAL, Fold, Plan
-from automl_core.search.predictor import Member, Predictor
+from automl_core.plugin.calls import FAILURES
+from automl_core.plugin.rows import Split
+from automl_core.records import HeldOut, SearchResult, Workers
+from automl_core.search.planning.outer import FINAL, Fold
+from automl_core.search.planning.plan import Plan
+from automl_core.search.predictor import Predictor
 from automl_core.search.running.final import describe
 from automl_core.search.running.parallel import map_unordered, single_threaded
-from automl_core.search.tuning import choice
-from automl_core.search.tuning.tune import Tuning, tune
-from automl_core.stats.decision import choose_weights, decide, threshold
-from automl_core.stats.panel import positive_class
+from automl_core.search.tuning.choice import Blend, choose
+from automl_core.search.tuning.search import Search, tune
 
 
 def run_searches(
@@ -32,35 +33,37 @@ def run_searches(
     return map_unordered(partial(run_search, plan, dataset), folds, workers, plan.worker_versions)
 
 
-def run_search(plan: Plan, dataset: Dataset, fold: Fold) -> SearchResult:
+def run_search(
+    plan: Plan, dataset: Dataset, fold: Fold, split: Split | None = None
+) -> SearchResult:
+    """By default, on the plan's split for this fold."""
     start = perf_counter()
     with single_threaded() as notices:
-        result = _search(plan, dataset, fold)
+        result = _search(plan, dataset, fold, split or plan.splits[fold])
     return replace(result, notices=tuple(notices), seconds=perf_counter() - start)
 
 
-def _search(plan: Plan, dataset: Dataset, fold: Fold) -> SearchResult:
-    rows, held_out = plan.split(fold)
-    tuning = tune(dataset.take(rows), plan.space, plan.settings, plan.seed(fold))
-    winners = choice.winners(tuning, plan.space, plan.settings)
+def _search(plan: Plan, dataset: Dataset, fold: Fold, split: Split) -> SearchResult:
+    search = tune(dataset.take(split.train), plan.space, plan.settings, plan.seed(fold))
+    blend = choose(search, plan.space, plan.settings)
     try:
-        members = {trial.number: tuning.bench.fit(trial.candidate) for trial in winners}
-        predictor = Predictor(tuple(members.values()), dataset.classes, _decision(tuning, winners))
+        predictor = blend.refit(search)
         result = SearchResult(
             *fold,
-            rows=len(rows),
-            trials=tuple(tuning.trials),
-            winners=tuple(members),
+            rows=len(split.train),
+            trials=tuple(search.trials),
+            winners=tuple(trial.number for trial in blend.trials),
             features=tuple(predictor.layout.features[predictor.features]),
-            threshold=threshold(predictor.decision, positive_class(dataset.classes, plan.settings)),
+            threshold=predictor.decision.threshold(predictor.task.positive),
             notices=(),
             seconds=0.0,
+            unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
         )
         if fold == FINAL:
-            return replace(result, final=describe(predictor, winners, tuning, plan))
-        return _scored(result, tuning, members, dataset, held_out)
-    except Exception as error:
-        names = ", ".join(trial.candidate.model for trial in winners)
+            return replace(result, final=describe(predictor, blend, search, plan))
+        return _scored(result, search, predictor, dataset, split.held_out)
+    except FAILURES as error:
+        names = ", ".join(trial.candidate.model for trial in blend.trials)
         raise AutoMLError(
             f"The winning model ({names}) passed its trials and then failed: {error!r}. Mend its "
             "plugin, or leave it out."
@@ -68,30 +71,27 @@ def _search(plan: Plan, dataset: Dataset, fold: Fold) -> SearchResult:
 
 
 def _scored(
-    result: SearchResult, tuning: Tuning, members: dict[int, Member], dataset: Dataset, rows: Ints
+    result: SearchResult, search: Search, predictor: Predictor, dataset: Dataset, rows: Ints
 ) -> SearchResult:
-    """Adds the held-out predictions of the winners, and of each model's best trial."""
-    test, bench = dataset.take(rows), tuning.bench
+    """Adds the held-out predictions of the chosen model, and of each model's best trial."""
+    test = dataset.take(rows)
 
-    def predictions(trials: list[Trial]) -> HeldOut:
-        fitted = [members.get(trial.number) or bench.fit(trial.candidate) for trial in trials]
-        output = np.mean([bench.predict(member, test.table) for member in fitted], axis=0)
-        predicted = decide(output, _decision(tuning, trials))
-        probabilities = output if test.classes else None
-        repeat, fold = result.repeat or 0, result.fold or 0
-        return HeldOut(repeat, fold, rows, test.y, predicted, probabilities, test.groups)
+    def held_out(own: Predictor) -> HeldOut:
+        answers = own.answer([search.fitter.predict(member, test.table) for member in own.members])
+        return HeldOut(result.repeat or 0, result.fold or 0, rows, test.y, *answers, test.groups)
 
-    held_out = predictions([tuning.trials[number] for number in result.winners])
     families = {}
-    for trial in choice.champions(tuning):
+    for trial in search.best_of_each_model():
         if trial.candidate.strategy is None:  # the baseline has a figure of its own
             continue
         try:
-            families[trial.candidate.model] = predictions([trial])
-        except Exception as error:
-            warnings.warn(f"{trial.candidate.model} has no standing: {error!r}.", stacklevel=1)
-    return replace(result, held_out=held_out, families=families)
+            families[trial.candidate.model] = held_out(Blend.mean_of(trial).refit(search))
+        except FAILURES as error:
+            message = f"{trial.candidate.model} is left off the leaderboard: {error!r}."
+            warnings.warn(message, stacklevel=1)
+    return replace(result, held_out=held_out(predictor), families=families)
 
 
-def _decision(tuning: Tuning, trials: list[Trial]) -> Floats | None:
-    return choose_weights(tuning.inner.metric, tuning.inner.data.y, choice.blended(tuning, trials))
+def _ranges(numbers: Ints) -> tuple[tuple[int, int], ...]:
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return tuple((int(run[0]), int(run[-1])) for run in runs if len(run))

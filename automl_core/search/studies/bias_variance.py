@@ -16,17 +16,18 @@ import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from automl_core.arrays import Floats, Ints
-from automl_core.data.table import Dataset, Table
+from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError, unknown
+from automl_core.plugin.calls import FAILURES
 from automl_core.records import CurvePoint
-from automl_core.search.planning.plan import FINAL, Fold, Plan
+from automl_core.search.planning.outer import FINAL, Fold
+from automl_core.search.planning.plan import Plan
 from automl_core.search.running.parallel import single_threaded
 from automl_core.search.space import Space, readable
-from automl_core.search.splits import deal, units
 from automl_core.search.studies.learning import FOLDS, MOST_REPEATS, with_curve_folds
 from automl_core.search.tuning.openings import opening
-from automl_core.search.tuning.tune import Tuning
-from automl_core.stats.intervals import Sample
+from automl_core.search.tuning.search import Search
+from automl_core.stats.intervals import Sampling
 
 VALUES = 7  # the most that are taken from a searched range
 
@@ -42,7 +43,7 @@ Step = tuple[Fold, Axis]
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Parts:
     """One fold's held-out rows, and the two parts of each one's squared error."""
 
     step: Step
@@ -65,7 +66,8 @@ def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis
 def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]]:
     plan = with_curve_folds(plan, data, int(np.clip(len(plan.folds) // FOLDS, 1, MOST_REPEATS)))
     folds = [fold for fold in plan.folds if fold != FINAL]
-    if any(units(data.take(rows)) < 2 for fold in folds for rows in halves(plan, data, fold)[:2]):
+    sides = (data.take(rows) for fold in folds for rows in halves(plan, data, fold)[:2])
+    if any(not len(side) or plan.space.rows(side).unit_count < 2 for side in sides):
         raise AutoMLError(
             "Too few groups to tell bias from variance: half of a fold's training rows must hold "
             "2 groups. Add more."
@@ -75,67 +77,69 @@ def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]
 
 def halves(plan: Plan, data: Dataset, fold: Fold) -> tuple[Ints, Ints, Ints]:
     """Two disjoint sets of training rows and the held-out rows, all in whole groups."""
-    train, held_out = plan.split(fold)
-    side = deal(data.take(train), 2, np.random.default_rng(plan.seed(fold)))
-    return train[side == 0], train[side == 1], held_out
+    train, held_out = plan.splits[fold]
+    half = plan.space.rows(data.take(train)).sample(0.5, np.random.default_rng(plan.seed(fold)))
+    return train[half], np.delete(train, half), held_out
 
 
-def split_error(plan: Plan, data: Dataset, step: Step) -> Split:
+def split_error(plan: Plan, data: Dataset, step: Step) -> Parts:
     fold, axis = step
     *trains, held_out = halves(plan, data, fold)
     test = data.take(held_out)
     with single_threaded():
-        tunings = (Tuning(data.take(r), plan.space, plan.settings, plan.seed(fold)) for r in trains)
-        a, b = (_outputs(tuning, plan.space, axis, test.table) for tuning in tunings)
-    truth = np.eye(len(data.classes))[test.y] if data.classes else test.y[:, None]
-    scale = 0.5 if len(data.classes) == 2 else 1.0  # as in the Brier score
-    bias, variance = (truth - a) * (truth - b), (a - b) ** 2 / 2
-    return Split(step, held_out, scale * bias.sum(axis=2), scale * variance.sum(axis=2))
+        searches = (
+            Search(data.take(r), plan.space, plan.settings, plan.seed(fold)) for r in trains
+        )
+        a, b = (_residuals(search, plan.space, axis, test) for search in searches)
+    return Parts(step, held_out, (a * b).sum(axis=2), ((a - b) ** 2).sum(axis=2) / 2)
 
 
-def split_points(plan: Plan, data: Dataset, splits: Sequence[Split]) -> list[CurvePoint]:
+def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[CurvePoint]:
     """The series "bias" and "variance", and "held_out", which is their sum."""
     _, axis = splits[0].step
-    bias, variance = np.empty((2, len(axis.values), *plan.assignments.shape))
+    repeats = max(repeat or 0 for repeat, _ in plan.folds)
+    bias, variance = np.empty((2, len(axis.values), repeats, len(data)))
     for split in splits:
         (repeat, _), _ = split.step
         bias[:, (repeat or 0) - 1, split.rows] = split.bias
         variance[:, (repeat or 0) - 1, split.rows] = split.variance
-    sample, points = Sample(plan.settings.confidence, data.groups), []
+    scored = np.unique(np.concatenate([split.rows for split in splits]))
+    bias, variance = bias[:, :, scored], variance[:, :, scored]
+    sampling, points = Sampling(plan.settings.confidence, data.groups).where(scored), []
     metric = "brier" if data.classes else "squared_error"
     for x, shared, own in zip(axis.values, bias, variance, strict=True):
         point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
         points += [
             point("bias", value=float(shared.mean())),
             point("variance", value=float(own.mean())),
-            point("held_out", **vars(sample.mean_loss(shared + own))),
+            point("held_out", **vars(sampling.mean_loss(shared + own))),
         ]
     return points
 
 
-def _outputs(tuning: Tuning, space: Space, axis: Axis, table: Table) -> Floats:
+def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Floats:
     """(values, rows, outputs). Nothing comes from the run's winner, which saw the held-out rows.
 
     The model takes every feature where it may, and its other parameters' opening values. Along
     any other axis, its path's parameter is tuned on the training rows.
     """
     selection = min(space.selections, key=lambda selection: selection.scorer is not None)
-    k = tuning.sizes[selection.strategy][-1] if selection.scorer else None
+    k = search.sizes[selection.strategy][-1] if selection.scorer else None
     start = replace(opening(space, axis.model), **vars(selection), k=k)
     steps = [replace(start, params={**start.params, axis.name: value}) for value in axis.values]
-    bench, path = tuning.bench, space.path(axis.model)
+    fitter, path = search.fitter, space.path(axis.model)
     try:
         if path and path[0] == axis.name:
-            outputs = list(bench.sweep(steps, table))
+            outputs = list(fitter.predict_path(steps, test.table))
         else:
-            steps = [tuning.inner.walk(step).best for step in steps] if path else steps
-            outputs = [bench.predict(bench.fit(step), table) for step in steps]
-    except Exception as error:
+            steps = [search.inner.path(step).best for step in steps] if path else steps
+            outputs = [fitter.predict(fitter.fit(step), test.table) for step in steps]
+    except FAILURES as error:
         raise AutoMLError(
-            f"{axis.model} failed on {len(bench.train)} rows: {error!r}. Name another model with "
+            f"{axis.model} failed on {len(fitter.train)} rows: {error!r}. Name another model with "
             "--along, or add rows."
         ) from error
-    return np.reshape(outputs, (len(steps), len(table), -1))
+    return np.stack([space.task.residuals(test.y, output) for output in outputs])
 
 
 def _axes(space: Space, model: str) -> Iterator[Axis]:

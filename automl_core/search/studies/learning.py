@@ -12,13 +12,14 @@ import numpy as np
 from automl_core.arrays import Ints
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
+from automl_core.plugin.rows import Split
 from automl_core.records import CurvePoint, Estimate, HeldOut
-from automl_core.search.planning.plan import FEWEST_GROUPS, FEWEST_ROWS, FINAL, Fold, Plan
+from automl_core.search.planning.checks import FEWEST_GROUPS
+from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
+from automl_core.search.planning.plan import Plan
 from automl_core.search.running.nested import run_search
-from automl_core.search.splits import Outer, feasible_folds, sample, units
+from automl_core.settings import FEWEST_ROWS
 from automl_core.stats.compare import compare
-from automl_core.stats.metrics import METRICS, headline_metric
-from automl_core.stats.panel import Panel
 
 WHOLE_SEARCH = "whole search"  # stands where a model's name would; no plugin can be so named
 FOLDS = 5
@@ -40,8 +41,9 @@ class Measured:
 
 def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
     """Curves have their own folds, so that they exist whatever the run's outer scheme was."""
-    outer = Outer("folds", repeats, feasible_folds(data, FOLDS))
-    return replace(plan, assignments=outer.assign(data, plan.settings.seed))
+    outer, splitter = Outer(None, repeats if data.order is None else 1, FOLDS), plan.space.splitter
+    splits = OuterSplits.make(splitter, outer, plan.space.rows(data), plan.settings.seed)
+    return replace(plan, splitter=splitter, splits=splits)
 
 
 def plan_learning(
@@ -51,12 +53,13 @@ def plan_learning(
     repeats = int(np.clip(len(plan.folds) // (FOLDS * len(shares)), 1, MOST_REPEATS))
     plan = with_curve_folds(plan, data, repeats)
     folds = [fold for fold in plan.folds if fold != FINAL]
-    kept = 1 - repeats / len(folds)
+    kept = min(len(plan.splits[fold].train) for fold in folds) / len(data)
+    units = plan.space.rows(data).unit_count
     usable = [
         share
         for share in sorted(shares, reverse=True)
         if round(share * kept * len(data)) >= FEWEST_ROWS
-        and round(share * kept * units(data)) >= FEWEST_GROUPS - 1
+        and round(share * kept * units) >= FEWEST_GROUPS - 1
     ]
     if len(usable) < 2:
         raise AutoMLError(
@@ -67,15 +70,10 @@ def plan_learning(
 
 
 def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
-    (repeat, number), share = step
-    assert repeat is not None
-    assert number is not None
+    fold, share = step
     train, held_out = training_sample(plan, data, step)
-    # The search sees `train` alone. It then predicts the held-out rows and a copy of `train`.
-    rows = np.concatenate([train, held_out, train])
-    assignments = np.zeros((repeat, len(rows)), dtype=np.intp)
-    assignments[-1, len(train) :] = number
-    result = run_search(replace(plan, assignments=assignments), data.take(rows), (repeat, number))
+    # The search sees `train` alone. It then predicts the held-out rows and `train`.
+    result = run_search(plan, data, fold, Split(train, np.concatenate([held_out, train])))
     assert result.held_out is not None
     predictions = {WHOLE_SEARCH: result.held_out, **result.families}
 
@@ -91,19 +89,18 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
 def training_sample(plan: Plan, data: Dataset, step: Step) -> tuple[Ints, Ints]:
     """A share of a fold's training rows, in whole groups, and its held-out rows."""
     fold, share = step
-    train, held_out = plan.split(fold)
+    train, held_out = plan.splits[fold]
     rng = np.random.default_rng([plan.seed(fold), round(1 / share)])
-    return train[sample(data.take(train), share, rng)], held_out
+    return train[plan.space.rows(data.take(train)).sample(share, rng)], held_out
 
 
-def learning_points(plan: Plan, data: Dataset, results: Sequence[Measured]) -> list[CurvePoint]:
+def learning_points(plan: Plan, results: Sequence[Measured]) -> list[CurvePoint]:
     """The series "held_out" and "training" of each model that never failed, and paired intervals:
 
     - "difference", from the best family at the same size, best first;
     - "change", of the whole search from the size before.
     """
-    settings, classes = plan.settings, data.classes
-    metric = headline_metric(settings.metric, data.task)
+    scoring, metric = plan.space.scoring, plan.space.scoring.headline
     names = [WHOLE_SEARCH, *plan.space.contenders]
     names = [name for name in names if all(name in result.held_out for result in results)]
     by_share = defaultdict(list)
@@ -112,22 +109,22 @@ def learning_points(plan: Plan, data: Dataset, results: Sequence[Measured]) -> l
 
     def points(same: list[Measured], before: list[Measured] | None) -> Iterator[CurvePoint]:
         rows = round(float(np.mean([result.rows for result in same])))
-        point = partial(CurvePoint, "learning", axis="rows", x=rows, metric=metric)
+        point = partial(CurvePoint, "learning", axis="rows", x=rows, metric=metric.name)
         folds = {name: [result.held_out[name] for result in same] for name in names}
         for name in names:
-            estimate = METRICS[metric].estimate(Panel.of(folds[name], classes, settings))
-            fits = (Panel.of([result.training[name]], classes, settings) for result in same)
-            training = [found.value for fit in fits if (found := METRICS[metric].estimate(fit))]
+            estimate = metric.evaluate(scoring.predictions(folds[name]))
+            fits = (scoring.predictions([result.training[name]]) for result in same)
+            training = [value for fit in fits if (value := metric.value(fit)) is not None]
             assert estimate is not None  # every row is held out, and the target is not constant
             yield point(name, series="held_out", **vars(estimate))
             if training:
                 yield point(name, series="training", value=float(np.mean(training)))
         whole = folds.pop(WHOLE_SEARCH)
-        for standing in compare(dict(folds), metric, classes, settings):
+        for standing in compare(dict(folds), metric, scoring):
             yield point(standing.model, series="difference", **vars(standing.difference))
         if before:
             earlier = [result.held_out[WHOLE_SEARCH] for result in before]
-            _, worse = compare({"now": whole, "before": earlier}, metric, classes, settings)
+            _, worse = compare({"now": whole, "before": earlier}, metric, scoring)
             gap = worse.difference
             change = gap if worse.model == "now" else Estimate(0 - gap.value, -gap.high, -gap.low)
             yield point(WHOLE_SEARCH, series="change", **vars(change))

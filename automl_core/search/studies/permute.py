@@ -10,13 +10,11 @@ import numpy as np
 from automl_core.arrays import Targets
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.records import Permutation, Workers
-from automl_core.search.planning.plan import FINAL, Plan
+from automl_core.records import MetricInfo, Permutation, Workers
+from automl_core.search.planning.outer import FINAL, Outer, OuterSplits
+from automl_core.search.planning.plan import Plan
 from automl_core.search.running.nested import run_search
 from automl_core.search.running.parallel import map_unordered
-from automl_core.search.splits import Outer
-from automl_core.stats.metrics import METRICS, headline_metric
-from automl_core.stats.panel import Panel
 
 
 def run_permutations(
@@ -27,10 +25,9 @@ def run_permutations(
     return map_unordered(work, list(numbers), workers, plan.worker_versions)
 
 
-def p_value(observed: float, shuffled: Sequence[float], metric: str) -> float:
+def p_value(observed: float, shuffled: Sequence[float], metric: MetricInfo) -> float:
     """The share of scores at least as good as the observed one, which counts among them."""
-    sign = METRICS[metric].sign
-    as_good = sum(sign * (score - observed) <= 1e-12 * abs(observed) for score in shuffled)
+    as_good = sum(metric.sign * (score - observed) <= 1e-12 * abs(observed) for score in shuffled)
     return (as_good + 1) / (len(shuffled) + 1)
 
 
@@ -58,13 +55,13 @@ def _permutation(plan: Plan, dataset: Dataset, number: int) -> Permutation:
     settings = plan.settings
     rng = np.random.default_rng([settings.seed, 0, 0, number + 1])
     dataset = replace(dataset, y=shuffled_labels(dataset, rng))
-    plan = replace(plan, assignments=Outer.parse(settings.outer).assign(dataset, settings.seed))
+    outer, rows = Outer.parse(settings.outer), plan.space.rows(dataset)
+    plan = replace(plan, splits=OuterSplits.make(plan.splitter, outer, rows, settings.seed))
     results = [run_search(plan, dataset, fold) for fold in plan.folds if fold != FINAL]
-    panel = Panel.of([r.held_out for r in results if r.held_out], dataset.classes, settings)
-    metric = headline_metric(settings.metric, dataset.task)
-    estimate = METRICS[metric].estimate(panel)
-    if estimate is None:
+    predictions = plan.space.scoring.predictions([r.held_out for r in results if r.held_out])
+    metric = plan.space.scoring.headline
+    if (score := metric.value(predictions)) is None:
         raise AutoMLError(f"The held-out rows are too few to define {metric}. Use more folds.")
     chosen = Counter(feature for result in results for feature in result.features)
     frequencies = {feature: count / len(results) for feature, count in chosen.items()}
-    return Permutation(number, estimate.value, frequencies)
+    return Permutation(number, score, frequencies)

@@ -1,42 +1,47 @@
 """Which of a search's trials make its model."""
 
 import math
-
-import numpy as np
+from dataclasses import dataclass
 
 from automl_core.arrays import Floats
-from automl_core.records import Settings, Trial
+from automl_core.records import Trial
+from automl_core.search.predictor import Predictor, blended
 from automl_core.search.space import Space
-from automl_core.search.tuning.tune import Tuning
+from automl_core.search.tuning.search import Search
+from automl_core.settings import Settings
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
-from automl_core.stats.metrics import METRICS
 
 
-def champions(tuning: Tuning) -> list[Trial]:
-    """Each model's best trial, best first."""
-    best: dict[str, Trial] = {}
-    for trial in tuning.ranked():
-        best.setdefault(trial.candidate.model, trial)
-    return list(best.values())
+@dataclass(frozen=True)
+class Blend:
+    trials: tuple[Trial, ...]
+    weights: tuple[float, ...]
+
+    @classmethod
+    def mean_of(cls, *trials: Trial) -> "Blend":
+        return cls(trials, (1 / len(trials),) * len(trials))
+
+    def inner_output(self, search: Search) -> Floats:
+        return blended([search.inner.output(t.candidate) for t in self.trials], self.weights)
+
+    def refit(self, search: Search) -> Predictor:
+        """On all of the search's rows."""
+        members = tuple(search.refit(trial) for trial in self.trials)
+        return Predictor(members, self.weights, search.inner.decision(self.inner_output(search)))
 
 
-def winners(tuning: Tuning, space: Space, settings: Settings) -> list[Trial]:
-    """One trial, or the first few champions if their mean does better on the inner folds."""
+def choose(search: Search, space: Space, settings: Settings) -> Blend:
+    """One trial, or the first few models' best if their mean does better on the inner folds."""
     if settings.select == "simplest":
-        return [_simplest(tuning, space, settings.confidence)]
-    best = champions(tuning)[: settings.blend]
-    blends = [best[:count] for count in range(1, len(best) + 1)]
-    return min(blends, key=lambda blend: tuning.inner.loss(blended(tuning, blend)))
+        return Blend.mean_of(_simplest(search, space, settings.confidence))
+    best = search.best_of_each_model()[: settings.blend]
+    blends = [Blend.mean_of(*best[:count]) for count in range(1, len(best) + 1)]
+    return min(blends, key=lambda blend: search.inner.loss(blend.inner_output(search)))
 
 
-def blended(tuning: Tuning, trials: list[Trial]) -> Floats:
-    """The mean of some trials' inner held-out predictions."""
-    return np.asarray(np.mean([tuning.inner.output(trial.candidate) for trial in trials], axis=0))
-
-
-def _simplest(tuning: Tuning, space: Space, confidence: float) -> Trial:
+def _simplest(search: Search, space: Space, confidence: float) -> Trial:
     """The fewest features, then the simplest model, within one standard error of the best."""
-    ranked, sign = tuning.ranked(), METRICS[tuning.inner.metric].sign
+    ranked, sign = search.ranked(), search.inner.metric.sign
     best = ranked[0].inner
     assert best is not None
     standard_error = (best.high - best.low) / (2 * critical(confidence) * math.sqrt(SINGLE_REPEAT))

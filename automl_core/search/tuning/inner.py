@@ -9,26 +9,25 @@ import numpy as np
 
 from automl_core.arrays import Floats
 from automl_core.data.table import Dataset
-from automl_core.plugin.calls import checked_values
-from automl_core.records import Candidate, Estimate, Settings
+from automl_core.records import Candidate, Estimate
 from automl_core.search.space import Space
-from automl_core.search.splits import cross_validation, sample, units
 from automl_core.search.tuning.cache import Cache
-from automl_core.search.tuning.workbench import Workbench
-from automl_core.stats.decision import choose_weights, decide
-from automl_core.stats.intervals import Sample
-from automl_core.stats.metrics import METRICS, selection_metric, squared_errors
-from automl_core.stats.panel import Panel, positive_class
+from automl_core.search.tuning.fitter import Fitter
+from automl_core.settings import Settings
+from automl_core.stats.intervals import Sampling
+from automl_core.stats.predictions import Predictions
+from automl_core.tasks import Decision
 
 GAIN = 0.001  # the share of a loss that counts as a gain
 MOVE = 0.02  # the share of a loss that counts as a clear move
 TIE_BREAK = 1e-6  # the weight of squared error beside a metric that moves in steps
 FEWEST_SAMPLED_GROUPS = 20
+RESAMPLES = 40  # of a bootstrap for one trial's interval
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
-    """A candidate at each value of its model's path, as far as that paid."""
+class Path:
+    """A candidate at each value of its model's path, until the loss stopped falling."""
 
     steps: list[Candidate]
     outputs: list[Floats]
@@ -44,20 +43,27 @@ class Walk:
 
 
 class InnerFolds:
-    def __init__(self, train: Dataset, space: Space, settings: Settings, seed: int) -> None:
-        self.data = _within(train, settings.search_rows or len(train), seed)
-        self.metric = selection_metric(settings.metric, train.task)
-        self._space, self._settings, self._cache = space, settings, Cache()
-        self.workbench = partial(
-            Workbench, space=space, settings=settings, seed=seed, cache=self._cache
-        )
-        splits = cross_validation(self.data, settings.inner or 5, seed)
-        self._benches = [self.workbench(self.data.take(rows)) for rows, _ in splits]
-        self._held_out = [self.data.table.take(rows) for _, rows in splits]
-        self._order = np.argsort(np.concatenate([rows for _, rows in splits]))
-        self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
+    """An output here has a row for each row that a fold holds out: those of `scored`."""
 
-    def walk(self, candidate: Candidate, beyond: int = 0) -> Walk:
+    def __init__(self, train: Dataset, space: Space, settings: Settings, seed: int) -> None:
+        self.data = _sampled(train, space, settings.search_rows or len(train), seed)
+        self.metric, self._task = space.scoring.selection, space.task
+        self._space, self._cache = space, Cache()
+        self.fitter_for = partial(
+            Fitter, space=space, settings=settings, seed=seed, cache=self._cache
+        )
+        splits = space.folds(self.data, settings.inner or 5, seed)
+        self._fitters = [self.fitter_for(self.data.take(split.train)) for split in splits]
+        self._held_out = [self.data.table.take(split.held_out) for split in splits]
+        rows = np.concatenate([split.held_out for split in splits])
+        self._order = np.argsort(rows, kind="stable")
+        self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
+        self.scored = rows[self._order]
+        self.y = self.data.y[self.scored]
+        groups = None if self.data.groups is None else self.data.groups[self.scored]
+        self._sampling = Sampling(settings.confidence, groups, resamples=RESAMPLES)
+
+    def path(self, candidate: Candidate, beyond: int = 0) -> Path:
         """The candidate's path, whatever value it holds for the path's parameter.
 
         It ends once it is past its best, or `beyond` values later.
@@ -66,55 +72,52 @@ class InnerFolds:
         if path := self._space.path(candidate.model):
             name, values = path
             steps = [replace(candidate, params={**candidate.params, name: v}) for v in values]
-        return self._cache.get((identity(steps[0]), beyond), partial(self._walk, steps, beyond))
+        return self._cache.get((identity(steps[0]), beyond), partial(self._path, steps, beyond))
 
     def output(self, candidate: Candidate) -> Floats:
         """A tried candidate's held-out predictions."""
-        walk = self.walk(candidate)
-        return walk.outputs[walk.steps.index(candidate)]
+        path = self.path(candidate)
+        return path.outputs[path.steps.index(candidate)]
 
     def fit_and_predict(self, candidate: Candidate) -> Floats:
         """Held-out predictions from plain fits, with no path."""
-        folds = zip(self._benches, self._held_out, strict=True)
-        parts = [bench.predict(bench.fit(candidate), table) for bench, table in folds]
+        folds = zip(self._fitters, self._held_out, strict=True)
+        parts = [fitter.predict(fitter.fit(candidate), table) for fitter, table in folds]
         return np.concatenate(parts)[self._order]
 
-    def panel(self, output: Floats) -> Panel:
-        y = self.data.y
-        return Panel(
-            y,
-            decide(output, choose_weights(self.metric, y, output))[None],
-            output[None] if self.data.classes else np.empty((1, len(y), 0)),
-            self._folds[None],
-            positive_class(self.data.classes, self._settings),
-            Sample(self._settings.confidence, self.data.groups),
-        )
+    def decision(self, output: Floats) -> Decision:
+        return self._task.decide(self.y, output, self.metric.per_class)
+
+    def predictions(self, output: Floats, decision: Decision | None = None) -> Predictions:
+        answers = (decision or self.decision(output)).answer(output)
+        return Predictions.single(self.y, answers, self._folds, self._task, self._sampling)
 
     def estimate(self, output: Floats) -> Estimate:
-        """AUC is undefined on rows of one class; no candidate beats chance there."""
-        return METRICS[self.metric].estimate(self.panel(output)) or Estimate(0.5, 0.0, 1.0)
+        """A metric can be undefined, as AUC is on rows of one class. No candidate stands out."""
+        return self.metric.evaluate(self.predictions(output)) or Estimate(0.5, 0.0, 1.0)
 
     def loss(self, output: Floats, squared: float | None = None) -> float:
         """What the search minimises. It orders candidates as the metric does."""
         if squared is None:
-            squared = float(squared_errors(self.data.y, output).mean())
-        if self.metric in ("brier", "rmse", "r2"):
+            squared = float(self._task.squared_errors(self.y, output).mean())
+        if self.metric.squared:
             return squared
-        tie_break = TIE_BREAK * squared if self.data.classes else 0
-        return METRICS[self.metric].sign * self.estimate(output).value + tie_break
+        value = self.metric.value(self.predictions(output))
+        tie_break = TIE_BREAK * squared if self._task.classes else 0
+        return self.metric.sign * (value or 0) + tie_break
 
-    def _walk(self, steps: list[Candidate], beyond: int) -> Walk:
-        folds = zip(self._benches, self._held_out, strict=True)
+    def _path(self, steps: list[Candidate], beyond: int) -> Path:
+        folds = zip(self._fitters, self._held_out, strict=True)
         outputs, losses, squares = [], [], []
-        for parts in zip(*(bench.sweep(steps, table) for bench, table in folds), strict=True):
-            output = checked_values(np.concatenate(parts).take(self._order, axis=0))
-            squared = float(squared_errors(self.data.y, output).mean())
+        for parts in zip(*(own.predict_path(steps, table) for own, table in folds), strict=True):
+            output = self._task.check_output(np.concatenate(parts).take(self._order, axis=0))
+            squared = float(self._task.squared_errors(self.y, output).mean())
             outputs.append(output)
             losses.append(self.loss(output, squared))
             squares.append(squared)
             if _past_best(squares[: max(len(squares) - beyond, 1)]):
                 break
-        return Walk(steps[: len(outputs)], outputs, losses)
+        return Path(steps[: len(outputs)], outputs, losses)
 
 
 def _past_best(losses: list[float]) -> bool:
@@ -133,10 +136,10 @@ def identity(candidate: Candidate) -> tuple[object, ...]:
     return (candidate.model, params, candidate.strategy, candidate.scorer, candidate.k)
 
 
-def _within(train: Dataset, rows: int, seed: int) -> Dataset:
-    if len(train) <= rows:
+def _sampled(train: Dataset, space: Space, most: int, seed: int) -> Dataset:
+    if len(train) <= most:
         return train
-    share = rows / len(train)
+    rows, share = space.rows(train), most / len(train)
     if train.groups is not None:
-        share = max(share, FEWEST_SAMPLED_GROUPS / units(train))
-    return train.take(sample(train, share, np.random.default_rng(seed)))
+        share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
+    return train.take(rows.sample(share, np.random.default_rng(seed)))

@@ -11,55 +11,58 @@ from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.calls import read_only
 from automl_core.plugin.contracts import FeatureScorer, Model
-from automl_core.records import Task
+from automl_core.tasks import Task
+from automl_core.tasks.classification import Classification
+from automl_core.tasks.regression import Regression
 
 ROWS = 60
 NEW_ROWS = 12
 SIGNAL = 0  # the column that says most about the target
-CLASSES: dict[Task, list[tuple[str, ...]]] = {
-    "classification": [("a", "b"), ("a", "b", "c")],
-    "regression": [()],
-}
+TASKS: list[Task] = [Classification(("a", "b")), Classification(("a", "b", "c")), Regression()]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Example:
     """A table as one plugin takes it. The arrays are read-only."""
 
     description: str
     X: Matrix  # (ROWS, columns)
     y: Targets  # (ROWS,)
     X_new: Matrix  # (NEW_ROWS, columns)
-    classes: tuple[str, ...]
+    task: Task
     columns: Columns
 
     @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
 
-    def only(self, columns: Ints) -> "Sample":
+    @property
+    def present(self) -> Ints:
+        return np.arange(len(self.classes))
+
+    def only(self, columns: Ints) -> "Example":
         X, X_new = (read_only(matrix[:, columns]) for matrix in (self.X, self.X_new))
         described = Columns(self.columns.names[columns], self.columns.levels[columns])
         description = f"{self.description} cut down to {len(columns)} of its columns"
-        return Sample(description, X, self.y, X_new, self.classes, described)
+        return Example(description, X, self.y, X_new, self.task, described)
 
 
-def samples(record: Model | FeatureScorer) -> Iterator[Sample]:
+def examples(record: Model | FeatureScorer) -> Iterator[Example]:
     """One for each kind of target and of matrix that the record takes."""
-    targets = [classes for task in record.tasks for classes in CLASSES[task]]
-    accepted = [classes for classes in targets if _accepts(record, classes)]
-    for classes in accepted or targets:
+    tasks = [task for task in TASKS if task.name in record.tasks]
+    for task in [task for task in tasks if _accepts(record, task.classes)] or tasks:
+        classes = task.classes
         for text in (False, True) if record.sparse else (False,):
             table, y = _table(len(classes), text)
             train, new = table.take(np.arange(ROWS)), table.take(ROWS + np.arange(NEW_ROWS))
             encoder = Encoder.fit(train, record.input)
             target = f"{len(classes)} classes" if classes else "a numeric target"
-            yield Sample(
+            yield Example(
                 f"a {'sparse' if text else 'dense'} table with {target}",
                 read_only(encoder.transform(train)),
                 read_only(y[:ROWS].copy()),
                 read_only(encoder.transform(new)),
-                classes,
+                task,
                 encoder.columns,
             )
 

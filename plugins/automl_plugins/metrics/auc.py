@@ -3,33 +3,30 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from automl_core.arrays import Floats, Ints
-from automl_core.records import Estimate
-from automl_core.stats.intervals import critical
-from automl_core.stats.panel import Panel
+from automl_core.plugin import Estimate, Floats, Ints, Predictions
 
 
-def auc(panel: Panel) -> Estimate | None:
+def auc(predictions: Predictions) -> Estimate | None:
     """With more than two classes, the mean of each class against the rest."""
-    labels = [panel.positive] if panel.classes == 2 else range(panel.classes)
-    found = [_one_against_rest(panel, label) for label in labels]
+    labels = [predictions.positive] if predictions.classes == 2 else range(predictions.classes)
+    found = [_one_against_rest(predictions, label) for label in labels]
     areas = [(area.value, area.low, area.high) for area in found if area]
     return Estimate(*np.mean(areas, axis=0).tolist()) if areas else None
 
 
-def _one_against_rest(panel: Panel, label: int) -> Estimate | None:
-    positive = panel.actual == label
+def _one_against_rest(predictions: Predictions, label: int) -> Estimate | None:
+    positive = predictions.actual == label
     if positive.all() or not positive.any():
         return None
-    repeats = np.arange(len(panel.folds))[:, None]
-    scores, marks = panel.probabilities[:, :, label].ravel(), np.tile(positive, len(repeats))
+    repeats = np.arange(len(predictions.folds))[:, None]
+    scores, marks = predictions.probabilities[:, :, label].ravel(), np.tile(positive, len(repeats))
     # Folds' models differ in their offsets, so pairs across folds bias the area. They are the
     # last resort, for when no fold holds both classes, as in leave-one-out.
-    folds = (repeats * (panel.folds.max() + 1) + panel.folds).ravel()
+    folds = (repeats * (predictions.folds.max() + 1) + predictions.folds).ravel()
     wins, pairs = _concordance(scores, marks, folds)
     if not pairs:
         wins, pairs = _concordance(scores, marks, np.repeat(repeats, len(positive)))
-    return _interval(wins / pairs, panel, positive)
+    return _interval(wins / pairs, predictions, positive)
 
 
 def _concordance(scores: Floats, positive: np.ndarray, folds: Ints) -> tuple[float, float]:
@@ -42,14 +39,14 @@ def _concordance(scores: Floats, positive: np.ndarray, folds: Ints) -> tuple[flo
     return float((below / 2 - first).sum()), float((last - first).sum())
 
 
-def _interval(area: float, panel: Panel, positive: np.ndarray) -> Estimate:
+def _interval(area: float, predictions: Predictions, positive: np.ndarray) -> Estimate:
     """Every θ within z of its own Hanley-McNeil standard errors from the area."""
-    groups = panel.sample.groups
+    groups = predictions.sampling.groups
     n1, n0 = (
         int(rows.sum()) if groups is None else len(np.unique(groups[rows]))
         for rows in (positive, ~positive)
     )
-    scale = panel.sample.inflation * critical(panel.sample.confidence) ** 2 / (n0 * n1)
+    scale = predictions.sampling.inflation * predictions.sampling.quantile**2 / (n0 * n1)
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)

@@ -8,52 +8,67 @@ from time import perf_counter
 
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.plugin.calls import cause
-from automl_core.records import Candidate, Settings, Trial
+from automl_core.plugin.calls import FAILURES, cause
+from automl_core.records import Candidate, Trial
+from automl_core.search.predictor import Member
 from automl_core.search.space import Space
 from automl_core.search.tuning.inner import InnerFolds, identity
 from automl_core.search.tuning.openings import opening, openings
 from automl_core.search.tuning.study import Study
+from automl_core.settings import Settings
 
 
-class Tuning:
+class Search:
     """The trials of one search. Each distinct candidate is one trial."""
 
     def __init__(self, train: Dataset, space: Space, settings: Settings, seed: int) -> None:
         self.inner = InnerFolds(train, space, settings, seed)
-        self.bench = self.inner.workbench(train)
+        self.fitter = self.inner.fitter_for(train)
         self.trials: list[Trial] = []
         self.losses: dict[int, float] = {}  # of the trials that did not fail, by number
         self.sizes = {
-            name: space.sizes(name, self.bench.feature_count, len(settings.keep))
+            name: space.sizes(name, self.fitter.feature_count, len(settings.keep))
             for name in space.strategies
         }
         self._seen: dict[tuple[object, ...], Trial] = {}
+        self._refitted: dict[int, Member] = {}
 
     def ranked(self) -> list[Trial]:
         """The trials that did not fail, best first. Ties go to fewer features."""
         scored = [self.trials[number] for number in self.losses]
         return sorted(scored, key=lambda trial: (self.losses[trial.number], trial.size))
 
+    def best_of_each_model(self) -> list[Trial]:
+        best: dict[str, Trial] = {}
+        for trial in self.ranked():
+            best.setdefault(trial.candidate.model, trial)
+        return list(best.values())
+
+    def refit(self, trial: Trial) -> Member:
+        """The trial's model on all of the search's rows."""
+        if trial.number not in self._refitted:
+            self._refitted[trial.number] = self.fitter.fit(trial.candidate)
+        return self._refitted[trial.number]
+
     def best_on_path(self, candidate: Candidate) -> Trial:
         """The trial at the best value of the candidate's path, or a failed trial."""
         start = perf_counter()
         try:
-            best = self.inner.walk(candidate).best
-        except Exception as error:
+            best = self.inner.path(candidate).best
+        except FAILURES as error:
             plugins = filter(None, [candidate.model, candidate.scorer, candidate.strategy])
             return self._record(candidate, start, f"{', '.join(plugins)}: {cause(error)}"[:1000])
         return self._record(best, start)
 
     def on_path(self, candidate: Candidate) -> Trial | None:
         """The trial at the candidate's own value, unless the path was left before reaching it."""
-        reached = candidate in self.inner.walk(candidate).steps
+        reached = candidate in self.inner.path(candidate).steps
         return self._record(candidate, perf_counter()) if reached else None
 
     def _record(self, candidate: Candidate, start: float, failure: str | None = None) -> Trial:
         if identity(candidate) not in self._seen:
-            size = (candidate.k or self.bench.feature_count) if candidate.strategy else 0
-            trial = Trial(len(self.trials), candidate, size, self.inner.metric, None, failure)
+            size = (candidate.k or self.fitter.feature_count) if candidate.strategy else 0
+            trial = Trial(len(self.trials), candidate, size, self.inner.metric.name, None, failure)
             if failure is None:
                 output = self.inner.output(candidate)
                 self.losses[trial.number] = self.inner.loss(output)
@@ -63,34 +78,34 @@ class Tuning:
         return self._seen[identity(candidate)]
 
 
-def tune(train: Dataset, space: Space, settings: Settings, seed: int) -> Tuning:
+def tune(train: Dataset, space: Space, settings: Settings, seed: int) -> Search:
     """Tries the baseline, then `settings.trials` proposals: the openings first, then TPE's."""
-    tuning = Tuning(train, space, settings, seed)
+    search = Search(train, space, settings, seed)
     for name, model in space.models.items():
         if model.baseline:
-            tuning.best_on_path(opening(space, name))
+            search.best_on_path(opening(space, name))
     if not space.contenders:
-        return tuning
+        return search
 
     def contenders() -> list[Candidate]:
-        return [trial.candidate for trial in tuning.ranked() if trial.candidate.strategy]
+        return [trial.candidate for trial in search.ranked() if trial.candidate.strategy]
 
-    study, left = Study(space, tuning.sizes, seed), settings.trials or 0
-    for candidate in islice(openings(space, tuning.sizes, contenders), left):
-        best = tuning.best_on_path(candidate)
-        study.add(best.candidate, tuning.losses.get(best.number))
+    study, left = Study(space, search.sizes, seed), settings.trials or 0
+    for candidate in islice(openings(space, search.sizes, contenders), left):
+        best = search.best_on_path(candidate)
+        study.add(best.candidate, search.losses.get(best.number))
         left -= 1
     for _ in range(left):
         asked, candidate = study.ask()
-        known = len(tuning.trials)
-        best = tuning.best_on_path(candidate)
-        proposed = None if best.failure else tuning.on_path(candidate)
-        study.tell(asked, tuning.losses[proposed.number] if proposed else None)
+        known = len(search.trials)
+        best = search.best_on_path(candidate)
+        proposed = None if best.failure else search.on_path(candidate)
+        study.tell(asked, search.losses[proposed.number] if proposed else None)
         if best.number >= known and not best.failure and best is not proposed:
-            study.add(best.candidate, tuning.losses[best.number])
+            study.add(best.candidate, search.losses[best.number])
     if not contenders():
-        causes = list(dict.fromkeys(trial.failure for trial in tuning.trials if trial.failure))
+        causes = list(dict.fromkeys(trial.failure for trial in search.trials if trial.failure))
         raise AutoMLError(
             f"Every trial failed. Mend the plugin, or choose another. {' '.join(causes[:2])}"
         )
-    return tuning
+    return search

@@ -14,14 +14,14 @@ from automl_core.data.table import Dataset, Table
 from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
 from automl_core.plugin.contracts import Score, TrainingRows
-from automl_core.records import Candidate, Settings
-from automl_core.search.predictor import Member, widen
+from automl_core.records import Candidate
+from automl_core.search.predictor import Member
 from automl_core.search.space import Space
-from automl_core.search.splits import cross_validation
 from automl_core.search.tuning.cache import Cache
+from automl_core.settings import Settings
 
 
-class Workbench:
+class Fitter:
     """Encodes, scores and selects once, however many candidates ask for the same thing."""
 
     def __init__(
@@ -33,24 +33,21 @@ class Workbench:
         self._scores: dict[str, Score] = {}
         self._subsets: dict[tuple[str, str | None, int | None], Ints] = {}
         self._name = object()  # keys that held `self` would keep the cache alive in a cycle
-        # Estimators see the classes that these rows have, numbered without gaps.
-        self._present, y = NO_FEATURES, train.y.copy()
-        if train.classes:
-            self._present, y = np.unique(train.y, return_inverse=True)
+        self._present, y = space.task.for_fitting(train.y)
         self._y = calls.read_only(y)
 
     def fit(self, candidate: Candidate) -> Member:
         encoder, columns, estimator = self._prepare(candidate)
         if estimator is not None:
             estimator.fit(self._matrix(self.train.table, encoder, columns), self._y)
-        return Member(candidate.model, candidate.params, encoder, columns, self._present, estimator)
+        model, params, task = candidate.model, candidate.params, self._space.task
+        return Member(model, params, task, encoder, columns, self._present, estimator)
 
     def predict(self, member: Member, table: Table) -> Floats:
         """As `member.output`, with the table's matrix cached."""
-        X = self._matrix(table, member.encoder, member.columns)
-        return member.output_for(X, len(self.train.classes))
+        return member.output_for(self._matrix(table, member.encoder, member.columns))
 
-    def sweep(self, steps: list[Candidate], table: Table) -> Iterator[Floats]:
+    def predict_path(self, steps: list[Candidate], table: Table) -> Iterator[Floats]:
         """Predictions for candidates that differ only in the value of their model's path."""
         encoder, columns, estimator = self._prepare(steps[0])
         path = self._space.models[steps[0].model].path
@@ -59,8 +56,8 @@ class Workbench:
             return
         values: Any = tuple(step.params[path.name] for step in steps)
         X, X_new = (self._matrix(rows, encoder, columns) for rows in (self.train.table, table))
-        for output in calls.predict_path(estimator, X, self._y, X_new, values, len(self._present)):
-            yield widen(output, self._present, len(self.train.classes))
+        task = self._space.task
+        yield from calls.predict_path(estimator, X, self._y, X_new, values, task, self._present)
 
     @cached_property
     def feature_count(self) -> int:
@@ -129,7 +126,7 @@ class Workbench:
                 groups=None if train.groups is None else calls.read_only(train.groups.copy()),
                 columns=Columns(encoder.columns.names.copy(), encoder.columns.levels.copy()),
                 options=self._space.options(name),
-                folds=partial(cross_validation, train, self._settings.inner or 5, self._seed),
+                folds=partial(self._space.folds, train, self._settings.inner or 5, self._seed),
             )
             self._scores[name] = calls.feature_scores(scorer, rows, encoder)
         return self._scores[name]

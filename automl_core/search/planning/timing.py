@@ -1,0 +1,30 @@
+"""From a time limit to a number of trials. It is the one place where a clock decides anything."""
+
+from dataclasses import replace
+from time import perf_counter
+
+from automl_core.data.table import Dataset
+from automl_core.records import Notice
+from automl_core.search.running.parallel import single_threaded
+from automl_core.search.space import Space
+from automl_core.search.tuning.search import tune
+from automl_core.settings import Settings
+
+MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a pilot measured
+
+
+def affordable_trials(
+    data: Dataset, space: Space, settings: Settings, limit: float, rounds: int, most: int | None
+) -> tuple[int, Notice]:
+    """For `rounds` searches in turn. It times a short search, and uses nothing else of it."""
+    fewest = max(len(space.contenders), 1)
+    start = perf_counter()
+    with single_threaded():
+        tune(data, space, replace(settings, trials=2 * fewest), settings.seed)
+    pilot = perf_counter() - start
+    affordable = int((limit - pilot) / (pilot / (2 * fewest) * rounds))
+    trials = max(min(affordable, most or MOST_TIMED_TRIALS), fewest)
+    message = f"--time-limit {limit:g} became --trials {trials}, which repeats this run."
+    if affordable < fewest:
+        message += " Even that will take longer: use a smaller --outer or fewer models."
+    return trials, Notice("time_limit", message)

@@ -1,0 +1,91 @@
+"""Held-out predictions, lined up so that each row of the table is one column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints, Targets
+from automl_core.records import HeldOut
+from automl_core.stats.intervals import Sampling
+from automl_core.tasks.base import Answers, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """What a metric is computed from."""
+
+    actual: Targets  # (rows,)
+    predicted: Targets  # (repeats, rows)
+    probabilities: Floats  # (repeats, rows, classes); no classes for regression
+    folds: Ints  # (repeats, rows)
+    task: Task
+    sampling: Sampling
+
+    @property
+    def classes(self) -> int:
+        return len(self.task.classes)
+
+    @property
+    def positive(self) -> int:
+        return self.task.positive
+
+    @classmethod
+    def single(
+        cls, actual: Targets, answers: Answers, folds: Ints, task: Task, sampling: Sampling
+    ) -> Predictions:
+        """One repeat."""
+        predicted, probabilities = answers
+        stacked = np.empty((1, len(actual), 0)) if probabilities is None else probabilities[None]
+        return cls(actual, predicted[None], stacked, folds[None], task, sampling)
+
+    @classmethod
+    def of(cls, folds: Sequence[HeldOut], task: Task, confidence: float) -> Predictions:
+        """A single fold is a holdout: independent of the model that it scores.
+
+        Where rows were held out unequally often, each keeps its first predictions, as many as
+        every row has.
+        """
+        ordered = sorted(folds, key=lambda fold: (fold.repeat, fold.fold))
+        rows = np.concatenate([fold.rows for fold in ordered])
+        by_row = np.argsort(rows, kind="stable")
+        _, first, counts = np.unique(rows[by_row], return_index=True, return_counts=True)
+        layers = by_row[first + np.arange(counts.min())[:, None]]
+
+        def stacked(field: str) -> np.ndarray:
+            return np.asarray(np.concatenate([getattr(fold, field) for fold in ordered])[layers])
+
+        numbers = np.repeat(np.arange(len(ordered)), [len(fold.rows) for fold in ordered])[layers]
+        groups = None if folds[0].groups is None else stacked("groups")[0]
+        absent = folds[0].probabilities is None
+        return cls(
+            stacked("actual")[0],
+            stacked("predicted"),
+            np.empty((*layers.shape, 0)) if absent else stacked("probabilities"),
+            np.stack([np.unique(own, return_inverse=True)[1] for own in numbers]),
+            task,
+            Sampling(confidence, groups, independent=len(folds) == 1),
+        )
+
+    def take(self, rows: np.ndarray, repeats: slice = slice(None)) -> Predictions:
+        """Some rows, by position or by mask."""
+        return replace(
+            self,
+            actual=self.actual[rows],
+            predicted=self.predicted[repeats, rows],
+            probabilities=self.probabilities[repeats, rows],
+            folds=self.folds[repeats, rows],
+            sampling=self.sampling.where(rows),
+        )
+
+    def answering(self, answers: Answers) -> Predictions:
+        """These rows, if each were given this one row's answers."""
+        predicted, probabilities = (
+            own if own is None else np.broadcast_to(own, (len(self.actual), *own.shape[1:]))
+            for own in answers
+        )
+        assert predicted is not None
+        constant = (predicted, probabilities)
+        return self.single(self.actual, constant, self.folds[0], self.task, self.sampling)

@@ -1,0 +1,108 @@
+"""What every task supplies.
+
+A model's **output** is what it gives for some rows: probabilities, or values. A `Decision` turns
+an output into **answers**: a prediction for each row, and the probabilities if there are any.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from typing import ClassVar, Protocol, Self, TypeAlias
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints, Targets
+from automl_core.errors import AutoMLError
+from automl_core.records import Document, TaskName
+from automl_core.settings import Settings
+
+Answers: TypeAlias = tuple[Targets, Floats | None]
+PerClass: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray], Floats]
+"""Each class's score, from its counts of right answers, of rows, and of answers that name it."""
+
+
+class Decision(Protocol):
+    """The last step of a model, learned from its inner held-out predictions."""
+
+    def answer(self, output: Floats) -> Answers: ...
+
+    def threshold(self, positive: int) -> float | None:
+        """The probability above which the positive one of two classes is the answer."""
+
+    def dump(self) -> Document: ...
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    name: ClassVar[TaskName]
+    selection_metric: ClassVar[str]  # what a search chooses by, without --metric
+    headline_metric: ClassVar[str]  # what the verdict is in, without --metric
+    method: ClassVar[str] = "predict"  # the estimator's method that gives its output
+
+    classes: tuple[str, ...] = ()
+    positive: int = 1
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
+        return cls()
+
+    @classmethod
+    def load(cls, document: Document) -> Self:
+        """From a document that holds its fields, after a trip through JSON."""
+        own = {field.name: document[field.name] for field in fields(cls) if field.name in document}
+        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in own.items()}
+        return cls(**values)
+
+    @classmethod
+    def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
+        """Fills in the task's own options, and refuses those that mean nothing for it."""
+        if settings.positive is not None:
+            raise AutoMLError("--positive needs a target with exactly two classes. Leave it out.")
+        return settings
+
+    def strata(self, y: Targets) -> Ints | None:
+        """(rows,) codes that every fold should have its share of."""
+        return None
+
+    def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
+        """The classes that these rows have, and the target as an estimator takes it."""
+        return np.empty(0, dtype=np.intp), y.copy()
+
+    def row_shape(self, present: Ints) -> tuple[int, ...]:
+        """Of an estimator's output for one row."""
+        return ()
+
+    def widen(self, output: Floats, present: Ints) -> Floats:
+        """An estimator's output in the form that all of a run's models share."""
+        return output
+
+    def check_output(self, output: Floats) -> Floats:
+        if not np.isfinite(output).all():
+            raise AutoMLError("The predictions hold NaN or infinity.")
+        return output
+
+    def labels(self, values: Targets) -> list[object]:
+        """Targets or predictions as the user would write them."""
+        return list(values.tolist())
+
+    @abstractmethod
+    def residuals(self, y: Targets, output: Floats) -> Floats:
+        """(rows, n) differences whose squares add up to each row's squared error."""
+
+    def squared_errors(self, y: Targets, output: Floats) -> Floats:
+        """(rows,) a smooth and proper loss: the Brier score, or the squared error."""
+        residuals = self.residuals(y, output)
+        return np.asarray(np.einsum("ik,ik->i", residuals, residuals))
+
+    @abstractmethod
+    def constant_answers(self, y: Targets) -> Iterator[Answers]:
+        """Answers for one row that use no feature. A metric's baseline is the best of them."""
+
+    @abstractmethod
+    def decide(self, y: Targets, output: Floats, per_class: PerClass | None) -> Decision:
+        """The decision that suits these held-out outputs."""
+
+    @abstractmethod
+    def load_decision(self, document: Document) -> Decision: ...

@@ -1,0 +1,61 @@
+"""From probabilities to classes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from automl_core.arrays import Floats, Targets
+from automl_core.records import Document
+from automl_core.tasks.base import Answers, PerClass
+
+
+@dataclass(frozen=True, eq=False)
+class ClassDecision:
+    """The answer is the class with the largest product of probability and multiplier."""
+
+    multipliers: Floats | None = None  # (classes,)
+
+    def answer(self, output: Floats) -> Answers:
+        scaled = output if self.multipliers is None else output * self.multipliers
+        return scaled.argmax(axis=1), output
+
+    def threshold(self, positive: int) -> float | None:
+        if self.multipliers is None or len(self.multipliers) != 2:
+            return None
+        return float(self.multipliers[1 - positive] / self.multipliers.sum())
+
+    def dump(self) -> Document:
+        return {"decision": None if self.multipliers is None else self.multipliers.tolist()}
+
+    @classmethod
+    def load(cls, document: Document) -> Self:
+        return cls(np.array(document["decision"]) if document["decision"] else None)
+
+
+def best_multipliers(per_class: PerClass, actual: Targets, output: Floats) -> Floats:
+    """The multipliers that give these predictions the highest mean score over the classes.
+
+    Two classes try every threshold. More try a few powers of the inverse class shares.
+
+    Predictions that do no better than guessing get equal ones. A threshold at their class shares
+    would turn on the count of each class, which under leave-one-out gives away the label.
+    """
+    sizes = np.bincount(actual, minlength=output.shape[1])
+    if len(sizes) > 2:
+        options = np.maximum(sizes, 1) ** -np.array([[1], [0.5], [0]])
+        answers = [(output * multipliers).argmax(axis=1) for multipliers in options]
+        hits = np.array([np.bincount(actual, answer == actual, len(sizes)) for answer in answers])
+        named = np.array([np.bincount(answer, minlength=len(sizes)) for answer in answers])
+    else:
+        distinct, share = np.unique(output[:, 1]), sizes[1] / len(actual)
+        cuts = np.append((distinct[1:] + distinct[:-1]) / 2, share)
+        cuts = cuts[np.argsort(np.abs(cuts - share), kind="stable")]  # ties go to the class share
+        below = [np.searchsorted(np.sort(output[actual == k, 1]), cuts, "right") for k in (0, 1)]
+        options = np.column_stack([cuts, 1 - cuts])
+        hits = np.column_stack([below[0], sizes[1] - below[1]])
+        named = np.column_stack([below[0] + below[1], len(actual) - below[0] - below[1]])
+    with np.errstate(invalid="ignore"):  # a class with no rows scores nothing
+        totals = np.nansum(per_class(hits, sizes, named), axis=1).round(12)
+        guessing = np.nansum(per_class(sizes**2 / len(actual), sizes, sizes)).round(12)
+    return np.asarray(options[totals.argmax()]) if totals.max() > guessing else np.ones(len(sizes))

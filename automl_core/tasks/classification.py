@@ -1,0 +1,90 @@
+"""Predicting a class. An output is (rows, classes) probabilities."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from automl_core.arrays import Floats, Ints, Targets
+from automl_core.errors import AutoMLError, unknown
+from automl_core.records import Document
+from automl_core.settings import Settings
+from automl_core.tasks.base import Answers, PerClass, Task
+from automl_core.tasks.class_decision import ClassDecision, best_multipliers
+
+MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
+
+
+class Classification(Task):
+    name = "classification"
+    selection_metric = "brier"  # smoother than error, so it picks better models
+    headline_metric = "error"
+    method = "predict_proba"
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
+        return cls(classes, classes.index(settings.positive) if settings.positive in classes else 1)
+
+    @classmethod
+    def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
+        if len(classes) != 2:
+            return super().resolve(settings, y, classes)
+        if settings.positive is None:
+            return replace(settings, positive=max(classes, key=_label_order))
+        if settings.positive not in classes:
+            raise unknown("class", settings.positive, classes)
+        return settings
+
+    def strata(self, y: Targets) -> Ints:
+        return y
+
+    def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
+        """Estimators see the classes numbered without gaps."""
+        return np.unique(y, return_inverse=True)
+
+    def row_shape(self, present: Ints) -> tuple[int, ...]:
+        return (len(present),)
+
+    def widen(self, output: Floats, present: Ints) -> Floats:
+        if len(present) == len(self.classes):
+            return output
+        wide = np.zeros((len(output), len(self.classes)))
+        wide[:, present] = output
+        return wide
+
+    def check_output(self, output: Floats) -> Floats:
+        sums = super().check_output(output) @ np.ones(output.shape[1])
+        if output.size and (output.min() < 0 or np.abs(sums - 1).max() > 1e-4):
+            raise AutoMLError("The probabilities are negative or do not sum to 1.")
+        return output
+
+    def labels(self, values: Targets) -> list[object]:
+        return [self.classes[code] for code in values.tolist()]
+
+    def residuals(self, y: Targets, output: Floats) -> Floats:
+        """Two classes count once, as is usual in the Brier score."""
+        if output.shape[1] == 2:
+            return np.asarray(output[:, 1] - y)[:, None]
+        residuals = output.copy()
+        residuals[np.arange(len(y)), y] -= 1
+        return residuals
+
+    def constant_answers(self, y: Targets) -> Iterator[Answers]:
+        shares = np.bincount(y, minlength=len(self.classes)) / len(y)
+        for label in np.argsort(-shares, kind="stable")[:MOST_CONSTANTS]:
+            yield np.array([label]), shares[None]
+
+    def decide(self, y: Targets, output: Floats, per_class: PerClass | None) -> ClassDecision:
+        return ClassDecision(best_multipliers(per_class, y, output) if per_class else None)
+
+    def load_decision(self, document: Document) -> ClassDecision:
+        return ClassDecision.load(document)
+
+
+def _label_order(label: str) -> tuple[bool, float, str]:
+    """The later of two labels is the positive one: +1, 10, true, Yes, malignant."""
+    number = float(label) if re.fullmatch(r"[+-]?\d+(\.\d*)?", label) else math.inf
+    return label.endswith("+"), number, label.strip().casefold()

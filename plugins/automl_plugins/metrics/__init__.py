@@ -1,0 +1,5 @@
+"""The built-in metrics. One that the rows cannot define is None, never NaN."""
+
+from automl_plugins.metrics import classification, regression
+
+METRICS = [*classification.METRICS, *regression.METRICS]

@@ -1,0 +1,174 @@
+"""Metrics of predicted classes and their probabilities."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.plugin import Estimate, Metric, Predictions
+from automl_plugins.metrics.auc import auc
+from automl_plugins.metrics.regression import MEAN_LOSS
+
+WILSON = "a Wilson score interval"
+BOUNDED_LOSS = f"{MEAN_LOSS}, with an upper end no lower than the error's interval implies"
+
+
+def error(predictions: Predictions) -> Estimate:
+    return predictions.sampling.proportion(predictions.predicted != predictions.actual)
+
+
+def recall(predictions: Predictions, label: int) -> Estimate | None:
+    rows = predictions.actual == label
+    if not rows.any():
+        return None
+    return predictions.sampling.where(rows).proportion(predictions.predicted[:, rows] == label)
+
+
+def precision(predictions: Predictions, label: int) -> Estimate | None:
+    return _correct_among(predictions, predictions.predicted == label)
+
+
+def balanced_accuracy(predictions: Predictions) -> Estimate:
+    recalls = [own for label in range(predictions.classes) if (own := recall(predictions, label))]
+    value = sum(own.value for own in recalls) / len(recalls)
+    below = math.hypot(*(own.value - own.low for own in recalls)) / len(recalls)
+    above = math.hypot(*(own.high - own.value for own in recalls)) / len(recalls)
+    return Estimate(value, max(value - below, 0.0), min(value + above, 1.0))
+
+
+def macro_f1(predictions: Predictions) -> Estimate:
+    """A class's F1 is 2J/(1 + J), with J the accuracy on rows that have or were given it."""
+    overlaps = [
+        _correct_among(predictions, (predictions.predicted == own) | (predictions.actual == own))
+        for own in range(predictions.classes)
+    ]
+    j = np.array([(overlap.value, overlap.low, overlap.high) for overlap in overlaps if overlap])
+    return Estimate(*(2 * j / (1 + j)).mean(axis=0).tolist())
+
+
+def brier(predictions: Predictions) -> Estimate:
+    actual, task = predictions.actual, predictions.task
+    losses = np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
+    worst = 1.0 if predictions.classes == 2 else 2.0
+    found = _with_unseen_errors(predictions.sampling.mean_loss(losses), predictions, worst / 4)
+    return replace(found, high=min(found.high, worst))
+
+
+def log_loss(predictions: Predictions) -> Estimate:
+    given = predictions.probabilities[:, np.arange(len(predictions.actual)), predictions.actual]
+    loss = predictions.sampling.mean_loss(-np.log(np.clip(given, 1e-15, 1)))
+    return _with_unseen_errors(loss, predictions, math.log(2))
+
+
+def _with_unseen_errors(loss: Estimate, predictions: Predictions, cost: float) -> Estimate:
+    """Rows that were all easy cannot rule out errors, and an error costs at least this much."""
+    wrong = predictions.probabilities.argmax(axis=2) != predictions.actual
+    return replace(loss, high=max(loss.high, cost * predictions.sampling.proportion(wrong).high))
+
+
+def _correct_among(predictions: Predictions, counted: np.ndarray) -> Estimate | None:
+    correct = predictions.predicted == predictions.actual
+    return predictions.sampling.proportion(correct, counted) if counted.any() else None
+
+
+def _guessing(predictions: Predictions) -> float:
+    """Guessing at the classes' own rates gives a macro F1 of 1/K, more than any constant does."""
+    return 1 / len(np.unique(predictions.actual))
+
+
+def _of_one_class(
+    name: str,
+    label: str,
+    summary: str,
+    measure: Callable[[Predictions, int], Estimate | None],
+    positive: bool,
+) -> Metric:
+    def estimate(predictions: Predictions) -> Estimate | None:
+        own = predictions.positive if positive else 1 - predictions.positive
+        return measure(predictions, own) if predictions.classes == 2 else None
+
+    return Metric(
+        name=name,
+        label=label,
+        summary=summary,
+        estimate=estimate,
+        greater_is_better=True,
+        format="percent",
+        method=WILSON,
+        selectable=False,
+    )
+
+
+METRICS = [
+    Metric(
+        name="error",
+        summary="the share of rows given the wrong class",
+        estimate=error,
+        format="percent",
+        method=WILSON,
+    ),
+    Metric(
+        name="balanced_accuracy",
+        summary="the share of each class that is found, averaged over the classes",
+        estimate=balanced_accuracy,
+        baseline=_guessing,
+        per_class=lambda hits, rows, named: hits / rows,
+        greater_is_better=True,
+        format="percent",
+        method="combined from each class's Wilson score interval",
+    ),
+    Metric(
+        name="auc",
+        label="AUC",
+        summary="how often a row of a class is ranked above a row of another",
+        estimate=auc,
+        baseline=lambda predictions: 0.5,
+        greater_is_better=True,
+        format="decimals",
+        method="a score interval with Hanley and McNeil's variance",
+    ),
+    Metric(
+        name="log_loss",
+        summary="the error of the probabilities, harsh on confident mistakes",
+        estimate=log_loss,
+        format="decimals",
+        method=BOUNDED_LOSS,
+    ),
+    Metric(
+        name="brier",
+        label="Brier score",
+        summary="the squared error of the probabilities",
+        estimate=brier,
+        format="decimals",
+        method=BOUNDED_LOSS,
+        squared=True,
+    ),
+    Metric(
+        name="macro_f1",
+        label="macro F1",
+        summary="precision and recall together, averaged over the classes",
+        estimate=macro_f1,
+        baseline=_guessing,
+        per_class=lambda hits, rows, named: 2 * hits / (rows + named),
+        greater_is_better=True,
+        format="decimals",
+        method="averaged from each class's Wilson score interval",
+    ),
+    _of_one_class("sensitivity", "", "the share of positive rows that are found", recall, True),
+    _of_one_class("specificity", "", "the share of negative rows that are cleared", recall, False),
+    _of_one_class(
+        "ppv",
+        "PPV",
+        "the share of positive answers that are right, at this prevalence",
+        precision,
+        True,
+    ),
+    _of_one_class(
+        "npv",
+        "NPV",
+        "the share of negative answers that are right, at this prevalence",
+        precision,
+        False,
+    ),
+]
