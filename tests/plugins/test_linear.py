@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse as sp
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 
 from plugins.builtin import REGISTRY, estimator, quantities
 
@@ -153,3 +153,43 @@ def test_the_units_of_the_target_do_not_change_what_lambda_means(name):
     grams, kilos = (estimator(name, **{"lambda": 0.1}).fit(X, y * unit) for unit in (1000, 1))
     assert grams.predict(X) == pytest.approx(1000 * kilos.predict(X))
     assert kilos.predict(X).mean() == pytest.approx(y.mean())
+
+
+@pytest.mark.parametrize("shape", ["plain", "degenerate", "separable"])
+@pytest.mark.parametrize("name", ["l1_logistic", "l2_logistic"])
+def test_the_solvers_for_large_problems_reach_the_same_optimum(name, shape, monkeypatch):
+    """The tests above hold the solvers for small problems to independent ones."""
+    X, y = table(shape, 5)
+
+    def objectives():
+        path = weights_along_path(name, X, y)
+        return [logistic_objective(X, y, s, name == "l1_logistic", w)[0] for s, w in path]
+
+    expected = objectives()
+    for limit in ("l1.MOST_ACTIVE", "l2.DIRECT_WORK", "newton.SINGLE_WORK"):
+        monkeypatch.setattr(f"automl_plugins.linear.{limit}", 0)
+    found = objectives()
+    assert found != expected
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", ["degenerate", "wide", "sparse"])
+def test_the_elastic_net_equals_scikit_learn_s(shape):
+    X, y = table(shape, 0)
+    found = estimator("elastic_net", **{"lambda": 0.02, "l2_ratio": 3}).fit(X, y).coef_[0]
+    dense = X.toarray() if sp.issparse(X) else X
+    expected = ElasticNet(0.08, l1_ratio=0.25, tol=1e-10).fit(dense, y / y.std()).coef_
+    assert 2 < np.count_nonzero(expected) < len(expected)
+    assert found / y.std() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("classes", "most_active"), [(2, 250), (4, 250), (4, 0)])
+def test_the_logistic_elastic_net_equals_scikit_learn_s(classes, most_active, monkeypatch):
+    monkeypatch.setattr("automl_plugins.linear.l1.MOST_ACTIVE", most_active)
+    X, y = table("plain", classes)
+    found = estimator("elastic_net_logistic", **{"lambda": 0.02, "l2_ratio": 3}).fit(X, y)
+    reference = LogisticRegression(
+        C=1 / (0.08 * len(y)), l1_ratio=0.25, solver="saga", tol=1e-8, max_iter=5000, random_state=0
+    ).fit(X, y)
+    assert 0 < np.count_nonzero(reference.coef_) < reference.coef_.size
+    assert found.coef_ == pytest.approx(reference.coef_, abs=2e-3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
@@ -62,9 +63,30 @@ def _family(
     ]
 
 
+def _elastic_net(name: str, summary: str, kind: type[Penalised], task: Any) -> Model:
+    """Of correlated columns, as genes are, an L1 penalty keeps one and this keeps the group."""
+
+    def build(params: Mapping[str, Any]) -> Penalised:
+        return kind(partial(l1_path, l2_ratio=params["l2_ratio"]), params["lambda"], L1, None)
+
+    return Model(
+        name=name,
+        summary=f"{summary}, L1 and L2 penalties",
+        build=build,
+        space={"l2_ratio": FloatDistribution(0.5, 8.0, log=True)},
+        path=ParameterPath("lambda", L1),
+        tasks=(task,),
+        sparse=True,
+        default=False,
+        complexity=4,
+    )
+
+
 MODELS = [
     *_family("l2_logistic", "Logistic regression, L2 penalty", Logistic, l2_path, 3),
     *_family("l1_logistic", "Logistic regression, L1 penalty", Logistic, l1_path, 4),
     *_family("ridge", "Least squares, L2 penalty", LeastSquares, l2_path, 3),
     *_family("lasso", "Least squares, L1 penalty", LeastSquares, l1_path, 4),
+    _elastic_net("elastic_net_logistic", "Logistic regression", Logistic, "classification"),
+    _elastic_net("elastic_net", "Least squares", LeastSquares, "regression"),
 ]

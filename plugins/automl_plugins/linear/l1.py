@@ -1,24 +1,31 @@
-"""Minimises mean loss + λ‖w‖₁, with a free intercept, for falling values of λ.
+"""Minimises mean loss + λ(‖w‖₁ + l2_ratio·‖w‖²/2), with a free intercept, for falling λ.
 
 With the signs of the non-zero weights fixed, the objective is smooth, so each round is a Newton
-step on those weights and on a few zero ones whose gradient exceeds λ.
+step on those weights and on a few zero ones whose gradient exceeds λ. With many classes the
+weights soon grow too many for that, and the path goes on by proximal steps.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
+from scipy import sparse as sp
 from scipy.linalg.lapack import dpotrs, dtrtri
 from scipy.optimize import nnls
 
 from automl_core.plugin import Floats, Ints, Matrix
 from automl_plugins.linear import newton
 from automl_plugins.linear.losses import Loss
+from automl_plugins.linear.proximal import proximal_path
 
 FEWEST_ENTRANTS = 10  # a round admits this many, or half as many as are active
+MOST_ACTIVE = 250  # beyond this many weights of several classes, a Hessian costs too much
 SLACK = 1e-4  # a gradient within this share of λ does not count as exceeding it
 
 
-def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
+def l1_path(
+    X: Matrix, loss: Loss, lambdas: Iterable[float], l2_ratio: float = 0.0
+) -> Iterator[Floats]:
     """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
     design = newton.design_of(X)
     matrix, scores = newton.start(design, loss)
@@ -27,7 +34,11 @@ def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]
     identity = np.eye(outputs)
     gradient = (design @ local.slope.T).ravel()
     active = np.arange(outputs)
+    # On a wide or sparse table few of the weights are active, and a Hessian stays the cheaper.
+    many = outputs > 1 and not sp.issparse(design)
+    most_active = max(MOST_ACTIVE, weights.size / 10) if many else np.inf
     trend = newton.Trend(weights.copy())
+    lambdas = iter(lambdas)
     for strength in lambdas:
         settled = len(active) == outputs
         if not settled:
@@ -40,21 +51,26 @@ def l1_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]
             entrants = _entrants(gradient, active, strength)
             if settled and not len(entrants):
                 break
+            if len(active) > most_active:
+                yield from proximal_path(design, loss, chain([strength], lambdas), l2_ratio, matrix)
+                return
             free = np.concatenate([active, entrants])
             current, slopes = weights[free], gradient[free]
             signs = np.sign(np.where(current, current, -slopes))
             signs[:outputs] = 0
-            slopes += strength * signs
+            ridge = l2_ratio * strength * np.abs(signs)
+            slopes += strength * signs + ridge * current
             features, owners = np.divmod(free, outputs)
             columns = design[features]
-            factor = newton.cholesky(local.hessian(columns, owners), 1e-6 * strength)
+            factor = newton.cholesky(local.hessian(columns, owners), ridge + 1e-6 * strength)
             step = _step_within_signs(factor, slopes, current, signs)
 
             promise = -(slopes @ step)
             objective = local.value + strength * (signs @ current)
             change = (identity[:, owners] * step) @ columns
-            slope = strength * (signs @ step) + 1e-4 * promise
-            length, scores, local = newton.line_search(loss, scores, change, local, slope)
+            slope = strength * (signs @ step) + (ridge * current) @ step + 1e-4 * promise
+            bend = (ridge * step) @ step / 2
+            length, scores, local = newton.line_search(loss, scores, change, local, slope, bend)
             weights[free] = current = current + length * step
             active = free[(current != 0) | (signs == 0)]
             gradient = (design @ local.slope.T).ravel()

@@ -53,7 +53,7 @@ def _newton_path(
     design: Matrix, loss: Loss, lambdas: Iterable[float], direct: bool
 ) -> Iterator[Floats]:
     weights, scores = newton.start(design, loss)
-    solve = _by_cholesky(design, weights.shape[1]) if direct else _by_conjugate_gradients(design)
+    solve = (_by_cholesky if direct else _by_conjugate_gradients)(design, weights.shape[1])
     penalised = np.ones_like(weights)
     penalised[0] = 0
     weight_trend, score_trend = newton.Trend(weights), newton.Trend(scores)
@@ -98,8 +98,8 @@ def _by_cholesky(design: Floats, outputs: int) -> Solve:
     return solve
 
 
-def _by_conjugate_gradients(design: Matrix) -> Solve:
-    transposed = design.T
+def _by_conjugate_gradients(design: Matrix, outputs: int) -> Solve:
+    transposed, hessian_at = design.T, newton.hessian_products(design, outputs)
     if sp.issparse(design):
         # Sparse columns are not orthogonal, and the diagonal would overrate their rare terms.
         sizes = 0.05 * (design**2).sum(axis=1)
@@ -109,18 +109,16 @@ def _by_conjugate_gradients(design: Matrix) -> Solve:
 
     def solve(local: Local, ridge: Floats, gradient: Floats) -> tuple[Floats, Floats]:
         scale = 1 / (np.outer(sizes, local.diagonal().mean(axis=1)) + ridge + 1e-14)
-        step, change, residual = np.zeros_like(gradient), np.zeros_like(local.slope), -gradient
+        step, residual, hessian = np.zeros_like(gradient), -gradient, hessian_at(local)
         direction = scale * residual
         size = np.vdot(residual, direction)
         gained = 0.0
         for count in range(1, MAX_CG_STEPS):
             if size < newton.NEGLIGIBLE**2:
                 break
-            moved = np.ascontiguousarray((transposed @ direction).T)
-            product = design @ local.times(moved).T + ridge * direction
+            product = hessian(direction) + ridge * direction
             length = size / np.vdot(direction, product)
             step += length * direction
-            change += length * moved
             residual -= length * product
             gained += length * size
             # Nash's rule: stop when a step adds little to what the others gained.
@@ -129,6 +127,6 @@ def _by_conjugate_gradients(design: Matrix) -> Solve:
             scaled = scale * residual
             size, previous = np.vdot(residual, scaled), size
             direction = scaled + (size / previous) * direction
-        return step, change
+        return step, np.ascontiguousarray((transposed @ step).T)
 
     return solve

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse as sp
@@ -39,6 +39,18 @@ class Local:
         if self.coupling is not None:
             moved -= self.coupling * np.einsum("kn,kn->n", self.coupling, change)
         return moved
+
+    def single(self) -> Local:
+        """In single precision, for `times`.
+
+        The factor keeps the Hessian positive despite rounding, and the floors keep clear of
+        subnormal numbers, which are slow.
+        """
+        curvature: Any = (self.curvature * (1 + 3e-7) + 1e-20).astype(np.float32)
+        coupling: Any = (
+            None if self.coupling is None else (self.coupling + 1e-14).astype(np.float32)
+        )
+        return Local(self.value, self.slope, curvature, coupling)
 
     def diagonal(self) -> Floats:
         return self.curvature if self.coupling is None else self.curvature - self.coupling**2

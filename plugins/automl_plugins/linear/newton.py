@@ -1,6 +1,7 @@
 """What the L1 and L2 solvers share: the design, the starts, the line search and the stop."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse as sp
@@ -14,6 +15,7 @@ MAX_STEPS = 200
 # well under a millionth is left.
 TOLERANCE = 1e-4
 NEGLIGIBLE = 1e-13
+SINGLE_WORK = 5e5  # rows × weights: from here on, single precision saves time
 
 
 def design_of(X: Matrix) -> Matrix:
@@ -46,6 +48,30 @@ class Trend:
         (before, older), (now, newer) = self._last
         reach = (math.log(strength) - now) / (now - before) if now < before else 0
         return newer + min(reach, 2) * (newer - older)
+
+
+def hessian_products(design: Matrix, outputs: int) -> Callable[[Local], Callable[[Floats], Floats]]:
+    """For the loss at a point, a function from a change in the weights to that in the gradient.
+
+    Products only steer a step, which the exact gradient then corrects, so they can be rough.
+    """
+    single = not sp.issparse(design) and design.size * outputs > SINGLE_WORK
+    design = design.astype(np.float32) if single else design
+    transposed = design.T
+
+    def at(local: Local) -> Callable[[Floats], Floats]:
+        local = local.single() if single else local
+
+        def product(change: Floats) -> Floats:
+            if single:
+                return np.asarray(
+                    design @ local.times(change.T.astype(np.float32) @ design).T, float
+                )
+            return np.asarray(design @ local.times(np.ascontiguousarray((transposed @ change).T)).T)
+
+        return product
+
+    return at
 
 
 def line_search(
