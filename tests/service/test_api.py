@@ -1,5 +1,6 @@
 """The API gives what the commands give."""
 
+import io
 import json
 import re
 from dataclasses import fields
@@ -9,6 +10,7 @@ import pytest
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.service.forms import Search
+from automl_core.service.uploads import Upload, saved
 from automl_core.settings import Settings
 from cli import tables
 from service.servers import LINEAR, QUICK
@@ -146,6 +148,12 @@ def test_the_name_of_an_upload_is_only_a_label(server, table, name):
     assert server.get(answer.headers["Location"]).json()["data"] == "up.csv"
     places = {path.parents[1] for path in server.folder.rglob("up.csv")}
     assert places == {server.folder / "automl-uploads" / "runs"}
+
+
+@pytest.mark.parametrize(("name", "kept"), [("AUX.csv", "_AUX.csv"), ("control", "control")])
+def test_an_upload_never_has_the_name_of_a_windows_device(tmp_path, name, kept):
+    with saved(tmp_path, Upload(name, io.BytesIO(b"a,b"))) as table:
+        assert (table.name, table.read_bytes()) == (kept, b"a,b")
 
 
 def test_every_field_of_the_form_reaches_the_search():
