@@ -1,6 +1,7 @@
 """The built-ins as the engine meets them: records from the registry, and what those build."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from automl_core.plugin import Columns, TrainingRows
@@ -59,3 +60,10 @@ def codes(classes, levels=(2, 3, 4, 3, 2), rows=120, seed=0):
     y = rng.choice(classes, rows, p=np.arange(1, classes + 1) / sum(range(classes + 1)))
     telling = rng.random((rows, len(levels))) < np.linspace(0.6, 0, len(levels))
     return np.where(telling, y[:, None] % levels, rng.integers(levels, size=telling.shape)), y
+
+
+def saga_logistic(**params):
+    """Before version 1.8, scikit-learn heeds `l1_ratio` only with a `penalty` that later went."""
+    model = LogisticRegression(solver="saga", tol=1e-8, random_state=0, **params)
+    old = model.get_params().get("penalty") == "l2"
+    return model.set_params(penalty="elasticnet") if old else model

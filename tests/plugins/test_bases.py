@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
 
-from plugins.builtin import estimator, quantities
+from plugins.builtin import estimator, quantities, saga_logistic
 
 ROWS = 50
 STRENGTH = 0.003
@@ -18,9 +18,7 @@ PLAIN = {
     "ridge": Ridge(alpha=ROWS * STRENGTH),
     "lasso": Lasso(alpha=STRENGTH, tol=1e-10, max_iter=10**5),
     "l2_logistic": LogisticRegression(C=C, solver="newton-cholesky", tol=1e-10),
-    "l1_logistic": LogisticRegression(
-        C=C, l1_ratio=1, solver="saga", tol=1e-8, max_iter=10**5, random_state=0
-    ),
+    "l1_logistic": saga_logistic(C=C, l1_ratio=1, max_iter=10**5),
 }
 
 

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 
-from plugins.builtin import REGISTRY, estimator, quantities
+from plugins.builtin import REGISTRY, estimator, quantities, saga_logistic
 
 NUDGE = 0.01  # small enough that no probability rounds to 0 or 1
 
@@ -188,8 +188,6 @@ def test_the_logistic_elastic_net_equals_scikit_learn_s(classes, most_active, mo
     monkeypatch.setattr("automl_plugins.linear.l1.MOST_ACTIVE", most_active)
     X, y = table("plain", classes)
     found = estimator("elastic_net_logistic", **{"lambda": 0.02, "l2_ratio": 3}).fit(X, y)
-    reference = LogisticRegression(
-        C=1 / (0.08 * len(y)), l1_ratio=0.25, solver="saga", tol=1e-8, max_iter=5000, random_state=0
-    ).fit(X, y)
+    reference = saga_logistic(C=1 / (0.08 * len(y)), l1_ratio=0.25, max_iter=5000).fit(X, y)
     assert 0 < np.count_nonzero(reference.coef_) < reference.coef_.size
     assert found.coef_ == pytest.approx(reference.coef_, abs=2e-3)

@@ -63,7 +63,7 @@ def test_what_is_not_ours_is_refused_untouched(path, kind):
 
 
 def test_another_programs_postgresql_database_is_refused(postgres_url):
-    engine = create_engine(postgres_url)
+    engine = create_engine(make_url(postgres_url).set(drivername="postgresql+psycopg"))
     with engine.begin() as connection:
         connection.exec_driver_sql("CREATE TABLE invoices (id int)")
     with pytest.raises(AutoMLError, match="another program"):
