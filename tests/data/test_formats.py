@@ -276,3 +276,10 @@ def test_what_scikit_learn_writes_as_svmlight_is_read_back(read):
     dataset = read(data.getvalue(), None).dataset
     np.testing.assert_allclose(np.c_[dataset.table.dense, dataset.y], np.c_[X, y])
     assert_array_equal(dataset.groups, np.arange(30) // 3)
+
+
+def test_a_sheet_takes_the_options_of_layout(read):
+    rows = [["A note", "and", "more"]] * 70 + [["x", 1, 2], ["skip", "this", "row"], ["y", 1, 0]]
+    data = workbook(about=[["Notes"]] * 80, data=rows)
+    dataset = read(data, header_line=71, data_line=73, transpose=True).dataset
+    assert (dataset.table.dense.tolist(), dataset.y.tolist()) == ([[1], [2]], [1, 0])

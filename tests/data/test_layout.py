@@ -115,6 +115,9 @@ def test_messages_on_a_transposed_file_say_where(read):
         read(GENES + "y,ill,well,ill\n")
     with pytest.raises(AutoMLError, match="Column 3, row 'TP53': 'x'"):
         read(GENES.replace(",3,", ",x,") + "y,a,b,a\n", transpose=True)
+    with pytest.raises(AutoMLError, match="first column looks like data"):
+        read("S1,S2,id\n1.5,1,p\n0.5,2,q\n2.5,3,r\n", transpose=True)
+    assert "'Total', is read as" in read(GENES + "y,a,b,a\nTotal,3,7,5", transpose=True).notes[0]
     with pytest.raises(AutoMLError, match="Lines 3 and 4 are both named 'MYC'"):
         read(GENES + "MYC,1,1,1\ny,a,b,a\n", transpose=True)
 

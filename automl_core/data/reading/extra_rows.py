@@ -43,6 +43,8 @@ def without_extra_rows(grid: Grid, options: ReadOptions) -> Grid:
         notes.append(f"Columns that describe the rows are left out: {described}.")
     elif start:
         problems.append(_more_header(grid, start))
+    if grid.transposed and _SUMMARY.fullmatch(last := grid.names[-1]):
+        notes.append(f"The last row, {last!r}, is read as a feature. To leave it out, pass --drop.")
     summaries = _summaries(grid, markers)
     problems += [
         Problem(

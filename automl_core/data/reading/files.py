@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,39 +11,26 @@ import numpy as np
 from automl_core.arrays import Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.features import (
-    Features,
     apply_recipe,
     learn_features,
     name_by_position,
     new_rows_reader,
 )
-from automl_core.data.reading.columns.kinds import Column
 from automl_core.data.reading.columns.levels import read_levels
 from automl_core.data.reading.columns.numbers import NumberReader
 from automl_core.data.reading.columns.target import Target, learn_target, read_target
-from automl_core.data.reading.extra_rows import without_extra_rows
 from automl_core.data.reading.formats.header import is_number
-from automl_core.data.reading.formats.source import load_grid
-from automl_core.data.reading.grid import Grid, spell
-from automl_core.data.reading.labels import join_labels
+from automl_core.data.reading.grid import Grid
+from automl_core.data.reading.loading import load_cases, load_training, with_labels
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.problems import Problems, ReadingError
-from automl_core.data.reading.recipe import Kind, Recipe
+from automl_core.data.reading.recipe import Recipe
+from automl_core.data.reading.reports import ColumnReport, column_reports
 from automl_core.data.table import Dataset, Table, name_key
 from automl_core.errors import AutoMLError, unknown
 from automl_core.records import Notice
 
 _NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
-
-
-@dataclass(frozen=True)
-class ColumnReport:
-    name: str
-    kind: Kind
-    reason: str
-    missing: int
-    distinct: int
-    examples: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +64,12 @@ class NewRows:
 
 def read_dataset(source: Path, options: ReadOptions) -> Reading:
     """Reads training rows. `Path("-")` is standard input."""
-    return _learn(*_load_training(source, options))
+    return _learn(*load_training(source, options))
 
 
 def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     """How each column would be read. With a target, also the warnings that a search would give."""
-    grid, options, digest = _load_training(source, options)
+    grid, options, digest = load_training(source, options)
     if options.target is not None:
         reading = _learn(grid, options, digest)
         return Inspection(len(reading.dataset), reading.columns, reading.notes, reading.notices)
@@ -96,7 +81,7 @@ def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     if _names_look_like_data(grid):
         notes += (f"The first row looks like data. {_NO_HEADER}",)
     notices = (*grid.notices, *features.notices)
-    return Inspection(len(grid), _reports(grid, options, features), notes, notices)
+    return Inspection(len(grid), column_reports(grid, options, features), notes, notices)
 
 
 def read_rows(
@@ -116,12 +101,12 @@ def read_rows(
     )
     if not options.header and recipe.named("text"):  # prose alone would be split at its commas
         options = replace(options, separator=options.separator or recipe.separator)
-    grid, _ = _load(source, options, recipe.kinds)
+    grid, _ = load_cases(source, options, recipe.kinds)
     if not grid.headed:
         grid = _name_columns(grid, recipe)
     wanted = [*carry, *recipe.named("target", "group")] if with_target else carry
     if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
-        grid, _ = _with_labels(grid, options, wanted, every_row=not with_target)
+        grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
 
     problems, target, groups = Problems(grid.problems), None, None
     if with_target:
@@ -173,64 +158,6 @@ def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
     return name_by_position(grid, recipe)
 
 
-def _load(source: Path, options: ReadOptions, names: Collection[str]) -> tuple[Grid, str]:
-    grid, digest = load_grid(source, options, names)
-    return without_extra_rows(grid, options), digest
-
-
-def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions, str]:
-    """The grid, the options with the roles that the format itself gives, and the digest."""
-    named = options.target and not options.labels
-    grid, digest = _load(source, options, [options.target or ""] if named else [])
-    if not grid.headed:  # trailing separators add no columns
-        width = len(grid.names)
-        while width > 1 and not any(grid.cells(width - 1)):
-            width -= 1
-        names, strings, stored = grid.names[:width], grid.strings[:width], grid.stored[:width]
-        grid = replace(grid, names=names, strings=strings, stored=stored)
-    if options.labels:
-        if options.target is None or grid.find(options.target) is not None:
-            raise AutoMLError(
-                "--labels needs a --target that is a column of that file, and not of the data."
-            )
-        grid, other = _with_labels(grid, options, options.roles.values(), every_row=False)
-        digest = hashlib.sha256((digest + other).encode()).hexdigest()
-    if options.target is None:
-        options = replace(options, target=grid.label)
-    if (group := grid.group) and (j := grid.position(group)) not in map(grid.find, options.drop):
-        if options.group is None and len(set(grid.cells(j))) > 1:
-            note = (
-                f"Rows with one {grid.group} stay in one fold. Otherwise pass --drop {grid.group}."
-            )
-            grid = replace(grid, notes=(*grid.notes, note))
-            options = replace(options, group=group)
-        else:
-            options = replace(options, drop=(*options.drop, group))
-    return grid, options, digest
-
-
-def _with_labels(
-    grid: Grid, options: ReadOptions, wanted: Collection[str], every_row: bool
-) -> tuple[Grid, str]:
-    """The grid with the `wanted` columns that it lacks, and the --labels file's digest."""
-    absent = [name for name in wanted if grid.find(name) is None]
-    if not (absent and options.labels):
-        return grid, ""
-    own = ReadOptions(encoding=options.encoding, missing=options.missing)  # its layout is its own
-    problems = Problems()
-    loaded = problems.attempt(None, _load, Path(options.labels), own, absent)
-    if loaded:
-        problems.found += loaded[0].problems
-        for name in absent:
-            problems.attempt(None, loaded[0].position, name)
-    if problems.found or not loaded:
-        found = (replace(p, message=f"In the --labels file: {p.message}") for p in problems.found)
-        raise ReadingError([*grid.problems, *found])
-    labels, digest = loaded
-    notes = (*grid.notes, *(f"In the --labels file: {note}" for note in labels.notes))
-    return join_labels(replace(grid, notes=notes), labels, absent, every_row), digest
-
-
 def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     if options.target is None:
         raise AutoMLError("Name the column to predict with --target.")
@@ -257,7 +184,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     return Reading(
         dataset,
         replace(features.recipe, classes=target.classes, units=units),
-        _reports(grid, options, features),
+        column_reports(grid, options, features),
         (*grid.notes, *target.notes, *features.notes),
         (*grid.notices, *target.notices, *features.notices, *check(dataset)),
         digest,
@@ -304,32 +231,3 @@ def _group_names(grid: Grid, name: str | None, options: ReadOptions) -> list[str
         )
     # Two spellings of one name must not put an individual on both sides of a split.
     return [str(name).casefold() for name in names]
-
-
-def _reports(grid: Grid, options: ReadOptions, features: Features) -> tuple[ColumnReport, ...]:
-    reader = NumberReader(grid, options)
-    return tuple(_report(reader, j, column) for j, column in enumerate(features.columns))
-
-
-def _report(reader: NumberReader, j: int, column: Column) -> ColumnReport:
-    grid, values = reader.grid, column.values
-    if grid.is_sparse and grid.stored[j] and not column.words:
-        start, stop = grid.numbers.indptr[grid.slots[j] : grid.slots[j] + 2]
-        if start == stop:  # most columns of a wide file, which NumPy's calls would make slow
-            return ColumnReport(grid.names[j], column.kind, column.reason, 0, 1, ("0",))
-        values = np.append(grid.numbers.data[start:stop], [0.0] * int(stop - start < len(grid)))
-    if values is None:
-        cells = column.words or [
-            None if cell in reader.blanks else cell for cell in reader.words(j)
-        ]
-        distinct = dict.fromkeys(cell for cell in cells if cell is not None)
-        missing, count, examples = cells.count(None), len(distinct), tuple(islice(distinct, 3))
-    else:
-        present = values[values == values]
-        rising = np.sort(present)
-        missing = len(values) - len(present)
-        count = int(np.count_nonzero(rising[1:] != rising[:-1])) + bool(len(present))
-        examples = tuple(map(spell, islice(dict.fromkeys(present[:20].tolist()), 3)))
-        if column.kind == "date" or column.unit:
-            examples = tuple(islice(compress(grid.cells(j), values == values), 3))
-    return ColumnReport(grid.names[j], column.kind, column.reason, missing, count, examples)

@@ -17,6 +17,7 @@ from automl_core.data.reading.formats.header import (
     Record,
     filled,
     find_header,
+    is_number,
     is_transposed,
     take_head,
 )
@@ -96,6 +97,7 @@ def build_grid(
     fields: dict[str, Any] = {"headed": headed, "separator": separator, "notes": tuple(notes)}
     names = [name.strip() if headed else str(j + 1) for j, name in enumerate(names)]
     if transposed:
+        _require_names(names[1:])
         places = [first_line] * headed + lines
         grid = _named(names, unit, places, range(1 + headed, width + 1), strings, fields)
         grid = _without_blank_samples(replace(grid, unit="column"))
@@ -144,6 +146,17 @@ def _named(
     return Grid.of_strings(
         names, lines, strings, unnamed=unnamed, problems=tuple(problems), **fields
     )
+
+
+def _require_names(names: Sequence[str]) -> None:
+    """Whole numbers may name genes, and wavelengths run in order. Other numbers are values."""
+    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
+    ordered = sorted(numbers) in (numbers, numbers[::-1])
+    if 2 * sum(number % 1 > 0 for number in numbers) > len(names) and not ordered:
+        raise AutoMLError(
+            "The first column looks like data, but --transpose takes the features' names from it. "
+            "Put the names first, or pass --no-header if there are none."
+        )
 
 
 def _without_blank_samples(grid: Grid) -> Grid:

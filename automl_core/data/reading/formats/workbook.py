@@ -103,7 +103,7 @@ def _choose(
         if head := [record for record in records if record[0] >= options.first_line]:
             used.append(sheet)
             fitting += [sheet] * find_header(head, options, expected)[1]
-    fitting = fitting or used or [*sheets[:1]]
+    fitting = fitting or [sheet for sheet in used if sheet.width > 1] or used or [*sheets[:1]]
     if len(fitting) != 1:
         listed = ", ".join(repr(sheet.name) for sheet in fitting)
         raise AutoMLError(f"The workbook has several sheets: {listed}. Choose one with --sheet.")
