@@ -10,7 +10,6 @@ from scipy import sparse as sp
 from sklearn import ensemble
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from automl_core.plugin import calls
 from automl_core.plugin.storage import dump_estimator, load_estimator
 from plugins.builtin import REGISTRY, estimator, quantities
 
@@ -87,7 +86,7 @@ def test_an_ensemble_stored_with_skops_predicts_the_same_without_scikit_learn(ca
     for form in ("skops", "json"):
         assert list(document) == [form]
         loaded = load_estimator(model, case["task"], case["params"], document)
-        output = calls.predict(loaded, np.array(case["X"]), case["classes"])
+        output = (loaded.predict_proba if case["classes"] else loaded.predict)(np.array(case["X"]))
         assert np.ptp(output, axis=0).all()
         assert output == pytest.approx(np.array(case["output"]), abs=1e-12)
         document = dump_estimator(loaded)

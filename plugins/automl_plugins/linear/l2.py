@@ -106,6 +106,7 @@ def _by_conjugate_gradients(design: Matrix, outputs: int) -> Solve:
         sizes[0] = design.shape[1]
     else:
         sizes = np.einsum("jn,jn->j", design, design)
+    little = 0.01 if sp.issparse(design) else 0.1  # orthogonal columns need fewer steps
 
     def solve(local: Local, ridge: Floats, gradient: Floats) -> tuple[Floats, Floats]:
         scale = 1 / (np.outer(sizes, local.diagonal().mean(axis=1)) + ridge + 1e-14)
@@ -122,7 +123,7 @@ def _by_conjugate_gradients(design: Matrix, outputs: int) -> Solve:
             residual -= length * product
             gained += length * size
             # Nash's rule: stop when a step adds little to what the others gained.
-            if count * length * size < 0.01 * gained:
+            if count * length * size < little * gained:
                 break
             scaled = scale * residual
             size, previous = np.vdot(residual, scaled), size
