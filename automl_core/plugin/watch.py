@@ -64,7 +64,9 @@ def _describe(frames: Sequence[FrameType]) -> str | None:
         if _package(frame) == "automl_core":
             break
         if _package(frame) not in LIBRARIES:
-            place = f", at {Path(frame.f_code.co_filename).name}, line {frame.f_lineno}"
+            # Code that was pickled for a worker loses its file's name, but its module does not.
+            file = Path(frame.f_globals.get("__file__") or frame.f_code.co_filename)
+            place = f", at {file.name}, line {frame.f_lineno}"
             break
     return name and f"The {name} had been in one call for over {LONG_SECONDS:g} seconds{place}."
 

@@ -64,9 +64,12 @@ def test_the_first_failure_ends_the_other_tasks():
 
 
 def test_an_unexpected_error_keeps_the_workers_traceback():
+    def divide(item):
+        return item / 0
+
     with pytest.raises(ZeroDivisionError) as raised:
-        list(on_two_cores(lambda item: item / 0))
-    assert "item / 0" in str(raised.value.__cause__)
+        list(on_two_cores(divide))
+    assert "in divide" in str(raised.value.__cause__)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
