@@ -4,7 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -195,6 +195,9 @@ with database.writing() as connection:
     root = sys.platform == "linux" and os.geteuid() == 0
     unprivileged = ["setpriv", "--bounding-set=-dac_override"] if root else []
     path.chmod(0o444)
+    if not root:
+        with suppress(PermissionError), path.open("r+b"):
+            pytest.skip("a read-only file is writable here, as when root runs Wine")
     path.parent.chmod(0o555)
     done = subprocess.run(
         [*unprivileged, sys.executable, "-c", reader], capture_output=True, text=True
