@@ -24,8 +24,8 @@ from automl_core.data.reading.frames import as_pandas, from_python, in_days, log
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Params, Workers
-from automl_core.runs.documents import estimates_document, model_document
+from automl_core.records import Chosen, Params, SearchResult, Workers
+from automl_core.runs.documents import estimates_document, model_document, simple_document
 from automl_core.runs.execute import Finished, run_job
 from automl_core.runs.job import job_from_dataset
 from automl_core.search.planning.plan import make_plan
@@ -167,16 +167,15 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _keep_results(self, finished: Finished) -> None:
         outcome, search, final = finished.outcome, finished.search, finished.final
-        winners = tuple(search.trials[number] for number in search.winners)
         self._predictor = final.predictor
         self.run_ = finished.run
         self.estimates_ = estimates_document(outcome.estimates)
         self.baseline_ = dict(outcome.baseline)
         self.verdict_ = outcome.verdict
         self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
-        self.model_ = model_document(
-            Choice(winners, search.features, search.threshold, final.training, final.inner)
-        )
+        self.model_ = model_document(_choice(search, search.chosen))
+        simple = _choice(search, search.simple) if search.simple else None
+        self.simple_model_ = simple_document(simple, outcome)
         self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
         self.warnings_ = [asdict(notice) for notice in outcome.notices]
         log_notices(outcome.notices)
@@ -241,6 +240,11 @@ class AutoRegressor(RegressorMixin, _AutoEstimator):  # type: ignore[misc]
 
     def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
         return np.asarray(in_days(y), dtype=float), ()
+
+
+def _choice(search: SearchResult, chosen: Chosen) -> Choice:
+    trials = tuple(search.trials[number] for number in chosen.trials)
+    return Choice(trials, chosen.weights, chosen.features, chosen.threshold, {}, {})
 
 
 def _names(names: Names) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ This module imports nothing heavy, so commands that only read the database start
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from automl_core.arrays import Floats, Ints, Targets
 
 TaskName: TypeAlias = Literal["classification", "regression"]
-Task = TaskName
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
+Origin: TypeAlias = Literal["baseline", "start", "sampler", "path"]
 Value: TypeAlias = bool | int | float | str | None
 Params: TypeAlias = Mapping[str, Value]
 
@@ -87,6 +87,7 @@ class Trial:
     inner: Estimate | None
     failure: str | None = None
     seconds: float = field(default=0.0, compare=False)
+    origin: Origin | None = None  # None in a run of the first release
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +142,22 @@ class FinalModel:
 
 
 @dataclass(frozen=True, eq=False)
+class Chosen:
+    """A model that a search chose: one trial, or a blend."""
+
+    trials: tuple[int, ...]  # their numbers, the heaviest first
+    weights: tuple[float, ...]
+    features: tuple[str, ...]  # those that it depends on
+    threshold: float | None  # on the positive class's probability, if it has one
+    held_out: HeldOut | None = None  # its predictions, in an outer fold
+    final: FinalModel | None = None  # in the search on all rows
+
+
+def held_out_of(models: Iterable[Chosen | None]) -> list[HeldOut]:
+    return [model.held_out for model in models if model and model.held_out]
+
+
+@dataclass(frozen=True, eq=False)
 class SearchResult:
     """One finished search: an outer fold's, or the final one (`repeat` and `fold` are None)."""
 
@@ -148,15 +165,12 @@ class SearchResult:
     fold: int | None  # from 1
     rows: int  # how many training rows it had
     trials: tuple[Trial, ...]
-    winners: tuple[int, ...]  # trial numbers, best first; more than one in a blend
-    features: tuple[str, ...]  # those that the winners use
-    threshold: float | None  # on the positive class's probability, where the metric needs one
+    chosen: Chosen
+    simple: Chosen | None  # None if the search had no linear model
     notices: tuple[Notice, ...]
     seconds: float
     unused_rows: tuple[tuple[int, int], ...] = ()  # (first, last), from 1: in neither side
-    held_out: HeldOut | None = None  # the winners' predictions, in an outer fold
     families: Mapping[str, HeldOut] = field(default_factory=dict)  # each model's best trial's
-    final: FinalModel | None = None
 
 
 @dataclass(frozen=True)
@@ -167,6 +181,19 @@ class Ranking:
     estimate: Estimate
     difference: Estimate
     tied: bool
+    trials: int = 0  # in all of the run's searches
+
+
+@dataclass(frozen=True)
+class SimpleOutcome:
+    """The simple model's own nested estimates."""
+
+    estimates: Mapping[str, Estimate]
+    difference: Estimate  # its headline metric less the final model's, paired by fold
+
+    @property
+    def tied(self) -> bool:
+        return self.difference.low <= 0 <= self.difference.high
 
 
 @dataclass(frozen=True)
@@ -180,6 +207,7 @@ class Outcome:
     confusion: tuple[tuple[float, ...], ...]  # [actual][predicted] rows, averaged over repeats
     leaderboard: tuple[Ranking, ...]  # best first
     notices: tuple[Notice, ...]  # those of all the searches, each once
+    simple: SimpleOutcome | None = None
 
 
 @dataclass(frozen=True)
@@ -189,3 +217,4 @@ class Permutation:
     number: int
     score: float  # the nested estimate of the headline metric
     frequencies: Mapping[str, float]  # the share of outer folds that chose each feature
+    simple_frequencies: Mapping[str, float] = field(default_factory=dict)

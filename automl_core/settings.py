@@ -94,7 +94,12 @@ class Settings:
         "The best trial, or the simplest within one standard error of it.",
         choices=("best", "simplest"),
     )
-    blend: int | None = _whole("--blend", 1, 100, "Average the best N model families.")
+    blend: int | None = _whole(
+        "--blend",
+        1,
+        100,
+        "Average the best N model families; 1 takes the best trial.  [default: a weighted blend]",
+    )
     confidence: float = _option(
         0.95, "--confidence", "SHARE", "The intervals' level.  [default: 0.95]", float
     )

@@ -15,7 +15,9 @@ import pandas as pd
 from scipy import sparse as sp
 from sklearn.preprocessing import normalize
 
-PATIENTS = Path(__file__).parents[1] / "examples" / "patients.csv"
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
+PATIENTS = ROOT / "examples" / "patients.csv"
 AUTOML = Path(sys.executable).with_name("automl")
 
 
@@ -44,9 +46,22 @@ def entries(folder: Path, only: list[str] | None = None) -> Iterator[Entry]:
     with open(folder / "manifest.csv", encoding="utf-8") as file:
         for row in csv.DictReader(file):
             path, regression = folder / row["file"], row["task"] == "regression"
-            entry = Entry(path, row["target"], regression, row["group"], row["text"])
+            entry = Entry(
+                path, row["target"], regression, row.get("group", ""), row.get("text", "")
+            )
             if not only or entry.name in only:
                 yield entry
+
+
+def checkout(revision: str) -> dict[str, str]:
+    """The environment in which Python imports that git revision of the project."""
+    folder = RESULTS / f"checkout-{revision}"
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        archive = subprocess.check_output(["git", "archive", revision], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    paths = (folder, folder / "plugins", folder / "alembic")
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
 
 
 def cpu_seconds(work: Callable[[], object]) -> tuple[float, object]:
@@ -84,13 +99,15 @@ class Usage:
     bytes: int  # the peak memory of its largest process
 
 
-def measure(*command: object) -> Usage:
+def measure(*command: object, env: dict[str, str] | None = None) -> Usage:
     """Runs a command in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         output, messages = Path(folder, "stdout"), Path(folder, "stderr")
         with output.open("w") as out, messages.open("w") as err:
             start = time.perf_counter()
-            child = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=out, stderr=err)
+            child = subprocess.Popen(
+                list(map(str, command)), cwd=folder, env=env, stdout=out, stderr=err
+            )
             _, status, used = os.wait4(child.pid, 0)
             wall = time.perf_counter() - start
         if status:

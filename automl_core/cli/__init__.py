@@ -52,7 +52,9 @@ def _reporting(invoke: Callable[[click.Context], object], ctx: click.Context) ->
     except (AutoMLError, OSError, MemoryError, UnicodeEncodeError, KeyboardInterrupt) as error:
         from automl_core.cli.output import say
 
-        for line in (_message(error), *getattr(error, "__notes__", ())):
+        first, *rest = getattr(error, "lines", [None])
+        head = f"Error: {first}" if first else _message(error)
+        for line in (head, *rest, *getattr(error, "__notes__", ())):
             say(re.sub(r"`automl (\w+)[^`]*(?=`)", partial(_with_options, ctx.params), line))
         ctx.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
 

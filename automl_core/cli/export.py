@@ -19,8 +19,9 @@ from automl_core.cli import options
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the trials to this new SQLite file instead, for optuna-dashboard.",
 )
+@options.simple
 @options.db
-def command(name: str, output: Path | None, studies: Path | None, db: str) -> None:
+def command(name: str, output: Path | None, studies: Path | None, simple: bool, db: str) -> None:
     """Write a run's model file, trials and held-out predictions."""
     from automl_core.cli.output import check_output, inputs_of, progress_bar, say, shell_word, warn
     from automl_core.errors import AutoMLError
@@ -38,7 +39,7 @@ def command(name: str, output: Path | None, studies: Path | None, db: str) -> No
 
     if output or not studies:
         folder = output or Path(f"run-{run.id}")
-        files = export_files(database, run)
+        files = export_files(database, run, simple)
         for file in files:
             check_output(folder / file, inputs_of(database, run))
         folder.mkdir(parents=True, exist_ok=True)

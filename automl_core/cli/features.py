@@ -14,11 +14,12 @@ _PAGE = 30
 
 @click.command()
 @options.run
+@options.simple
 @options.limit(_PAGE)
 @options.db
 @options.as_json
-def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
-    """Show the features' weights, and how often each was chosen."""
+def command(name: str, simple: bool, limit: int | None, db: str, as_json: bool) -> None:
+    """Show the features' coefficients, and how often each was chosen."""
     from dataclasses import asdict
 
     from automl_core.cli.output import db_option, print_json, print_note
@@ -29,7 +30,7 @@ def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
 
     with open_database(db).reading() as connection:
         run = find_complete_run(connection, name)
-        features = load_features(connection, run.id)
+        features = load_features(connection, run.id, simple)
     if as_json:
         print_json([asdict(feature) for feature in features[:limit]])
         return
@@ -44,9 +45,11 @@ def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
         notes.append(f"Raise --limit for {count(len(features) - len(shown), 'more feature')}.")
     if any(feature.weights for feature in shown):
         outcome = "log odds of the class" if run.setup.classes else "prediction"
-        notes.append(f"A weight adds to the {outcome}, per unit or per standard deviation.")
+        notes.append(f"A coefficient adds to the {outcome}, per unit or per standard deviation.")
     else:
-        notes.append("The final model has no weights to show.")
+        notes.append(
+            "The final model has no coefficients. With --simple, the simple model's are shown."
+        )
     if shown[0].chance is not None:
         notes.append("Chance is how often the feature of that rank was chosen on shuffled labels.")
     elif shown[0].frequency is not None:
@@ -58,7 +61,7 @@ def command(name: str, limit: int | None, db: str, as_json: bool) -> None:
 
 
 def _print_table(features: list[Feature]) -> None:
-    """A line for each weight. A column that would be empty is left out."""
+    """A line for each coefficient. A column that would be empty is left out."""
     from automl_core.cli.output import print_table
     from automl_core.report.terminal import number
 

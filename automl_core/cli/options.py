@@ -55,6 +55,7 @@ db = click.option(
     help="The database.  [default: $AUTOML_DB, or automl.db]",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+simple = click.option("--simple", is_flag=True, help="Use the run's simple model.")
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 confidence = click.option(
     "--confidence", type=Share(), default=0.95, show_default=True, help="The intervals' level."

@@ -62,7 +62,8 @@ def print_note(text: str) -> None:
 
 
 def inputs_of(database: Database, run: Run) -> list[str | None]:
-    return [database.engine.url.database, run.setup.data_path, run.setup.test_path]
+    setup, labels = run.setup, run.setup.read_options.get("labels")
+    return [database.engine.url.database, setup.data_path, setup.test_path, labels]
 
 
 def check_output(output: Path, inputs: Iterable[str | None]) -> None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     help="Write this .csv, .tsv, .xlsx or .parquet file, not CSV to stdout.",
 )
 @options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
+@options.simple
 @options.plugin
 @options.file_format
 @options.db
@@ -30,6 +31,7 @@ def command(
     data: Path,
     output: Path | None,
     carry: tuple[str, ...],
+    simple: bool,
     plugins: tuple[str, ...],
     db: str,
     as_json: bool,
@@ -52,9 +54,9 @@ def command(
     if output and as_json:
         raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
-        model, sources = _open_model(name, db, plugins)
+        model, sources = _open_model(name, db, plugins, simple)
         if output:
-            check_output(output, [str(data), db, *plugins, *sources])
+            check_output(output, [str(data), read["labels"], db, *plugins, *sources])
         found = model.predict_file(data, ReadOptions(**read), carry)
     warn(found.notices, found.notes)
     if as_json:
@@ -83,7 +85,7 @@ def _write(found: Predictions, output: Path) -> None:
 
 
 def _open_model(
-    name: str, db: str, plugins: tuple[str, ...]
+    name: str, db: str, plugins: tuple[str, ...], simple: bool
 ) -> tuple[FittedModel, list[str | None]]:
     """The model of a run or a file, and the files that it stems from."""
     from automl_core.cli.output import inputs_of
@@ -92,8 +94,12 @@ def _open_model(
     from automl_core.store.runs import find_complete_run
 
     if name != "last" and not name.isdecimal():
+        if simple:
+            raise click.UsageError(
+                "A file holds one model. Write the simple one with `export --simple`."
+            )
         return load_model(name, plugins), [name]
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    return model_of_run(database, run, plugins), inputs_of(database, run)
+    return model_of_run(database, run, plugins, simple), inputs_of(database, run)

@@ -56,7 +56,7 @@ def command(
 ) -> None:
     """Find a model for a table, and estimate its error on new rows.
 
-    DATA is a CSV, TSV, xlsx, Parquet, ARFF or svmlight file, or - for stdin.
+    DATA is a CSV, TSV, xlsx, Parquet, ARFF, svmlight, SPSS, Stata or SAS file, or - for stdin.
     """
     from dataclasses import fields
 

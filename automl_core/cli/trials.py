@@ -73,12 +73,15 @@ def _print_table(trials: list[StoredTrial], run: Run, show: str, cut: bool) -> N
             search + ("*" if stored.winner else ""),
             t.score(metric, inner.value if inner else None),
             t.span(metric, inner) if inner else "failed",
+            trial.origin or "",
             candidate.model,
             str(trial.size),
             ", ".join(filter(None, details)),
         ]
 
-    print_table(["search", "inner", "interval", "model", "size", "settings"], map(line, trials))
+    print_table(
+        ["search", "inner", "interval", "origin", "model", "size", "settings"], map(line, trials)
+    )
     if trials:
         print_note(
             f"The inner {metric} is a selection score, optimistic "

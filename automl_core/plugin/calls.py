@@ -45,7 +45,7 @@ def cause(error: BaseException) -> str:
     if isinstance(error, AutoMLError):
         return str(error)
     places = [
-        f" at {Path(frame.f_code.co_filename).name}, line {line}"
+        f" at {Path(frame.f_globals.get('__file__') or frame.f_code.co_filename).name}, line {line}"
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES
     ]

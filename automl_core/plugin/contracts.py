@@ -74,6 +74,7 @@ class _Record:
     name: str
     summary: str = ""
     default: bool | Callable[[Shape], bool] = True  # searched when the user names none of its kind
+    replaceable: bool = False  # whether another plugin may take its name
 
     def __post_init__(self) -> None:
         named = isinstance(self.name, str) and re.fullmatch(r"[A-Za-z][\w-]*", self.name)
@@ -143,7 +144,10 @@ class Model(_Learner):
     build: Callable[[Params], Any] | Mapping[TaskName, Callable[[Params], Any]]  # or one per task
     space: Mapping[str, BaseDistribution] = field(default_factory=dict)
     path: ParameterPath | None = None
-    complexity: int = 5  # from 0; orders the opening trials, and decides `select="simplest"`
+    # Values to try first, or a function that gives them. A model with none is tuned at length.
+    starts: Sequence[Params] | Callable[[Shape], Sequence[Params]] = ()
+    cost: Callable[[Shape], float] | None = None  # about the milliseconds of one fit with its path
+    complexity: int = 5  # from 0; breaks ties under `select="simplest"`
     baseline: bool = False  # uses no features, and joins every search
 
     def __post_init__(self) -> None:
@@ -158,6 +162,14 @@ class Model(_Learner):
             self._require_plain(self.path.values)
             self._require(self.path.values and min(self.path.values) > 0, "positive path values")
             self._require(self.path.name not in self.space, "its path's name left out of `space`")
+        self._require(self.cost is None or callable(self.cost), "a function as its `cost`")
+        for start in () if callable(self.starts) else self.starts:
+            known = isinstance(start, Mapping) and set(start) <= set(self.space)
+            self._require(known, "`starts` that are dicts of parameters in its `space`")
+            self._require_plain(start.values())
+
+    def starts_for(self, shape: Shape) -> Sequence[Params]:
+        return (self.starts(shape) if callable(self.starts) else self.starts) or [{}]
 
     def builder(self, task: TaskName) -> Any:
         return self.build.get(task) if isinstance(self.build, Mapping) else self.build

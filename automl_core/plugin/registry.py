@@ -118,13 +118,16 @@ class Registry:
             raise AutoMLError(f"The plugin {label} could not be loaded: {cause(error)}") from error
         origins = dict(self.origins)
         for record in records:
-            if key_of(record) in origins:
+            if key_of(record) in origins and not getattr(
+                self.records.get(key_of(record)), "replaceable", False
+            ):
                 raise AutoMLError(
                     f"The plugin {label} takes the name {record.name!r}, which "
                     f"{origins[key_of(record)]} already uses. Give it another name."
                 )
             origins[key_of(record)] = origin
         self.origins = origins
+        self.installed -= set(map(key_of, records))
         self.records.update((key_of(record), record) for record in records)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from automl_core.data.reading.recipe import Recipe
-from automl_core.records import CurvePoint, MetricInfo, Outcome, Trial
+from automl_core.records import CurvePoint, MetricInfo, Outcome, Trial, held_out_of
 from automl_core.search.studies.permute import p_value
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
@@ -24,7 +24,7 @@ class Findings:
     outcome: Outcome
     choice: Choice
     recipe: Recipe
-    features: list[Feature]
+    features: list[Feature]  # of the simple model, where only that has coefficients
     curves: tuple[CurvePoint, ...]
     history: tuple[Trial, ...]  # of the final search, in order
     wins: Mapping[str, int]  # by model, the outer folds in which it had the best trial
@@ -69,12 +69,17 @@ def load_findings(database: Database, run: Run) -> Findings:
         run = find_complete_run(connection, run.id)
         summary = load_summary(connection, run)
         *folds, final = load_searches(connection, run)
-        features, curves = load_features(connection, run.id), load_curves(connection, run.id)
+        simple = summary.shows_simple_features
+        features, curves = (
+            load_features(connection, run.id, simple),
+            load_curves(connection, run.id),
+        )
         recipe = Recipe.load(load_recipe(connection, run.id))
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
     assert summary.choice is not None
-    held_out = [fold.held_out for fold in folds if fold.held_out]
+    held_out = held_out_of(fold.chosen for fold in folds)
+    shown = [fold.simple if simple else fold.chosen for fold in folds]
     task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
     return Findings(
         summary,
@@ -84,8 +89,20 @@ def load_findings(database: Database, run: Run) -> Findings:
         features,
         curves,
         final.trials,
-        Counter(fold.trials[fold.winners[0]].candidate.model for fold in folds),
-        any(fold.trials[number].candidate.scorer for fold in folds for number in fold.winners),
+        Counter(_leader(fold.trials, run.setup) for fold in folds),
+        len({own.features for own in shown if own}) > 1
+        or any(
+            f.trials[n].candidate.scorer
+            for f, own in zip(folds, shown, strict=True)
+            if own
+            for n in own.trials
+        ),
         Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
         shuffled,
     )
+
+
+def _leader(trials: tuple[Trial, ...], setup: Setup) -> str:
+    """The model with the best inner score, whichever was chosen."""
+    scored = ((setup.metrics[t.metric].sign * t.inner.value, t.number) for t in trials if t.inner)
+    return trials[min(scored)[1]].candidate.model

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
-from automl_core.report.wording import describe
+from automl_core.report.wording import members
 from automl_core.search.planning.outer import Outer
 
 _SOFTWARE = {
@@ -58,8 +58,8 @@ def _search(findings: Findings) -> list[str]:
         sentences.append(f"We fixed {_listed(fixed)}.")
     if models:
         sentences.append(
-            f"Each search made {t.count(settings.trials or 0, 'proposal')} (opening ones "
-            "set by rule, then Optuna's tree-structured Parzen estimator for any that remained)."
+            f"Each search made {t.count(settings.trials or 0, 'proposal')} (each model's "
+            "starting values, then Optuna's tree-structured Parzen estimator for the rest)."
         )
     return sentences
 
@@ -77,7 +77,9 @@ def _choice(findings: Findings) -> list[str]:
     rule = "The best trial was"
     if settings.select == "simplest":
         rule = "The simplest trial within one standard error of the best was"
-    elif (settings.blend or 1) > 1:
+    elif settings.blend is None:
+        rule = "A weighted blend of trials was built by greedy selection on the inner folds, and"
+    elif settings.blend > 1:
         rule = (
             f"The best trials of up to {settings.blend} model families were averaged, as many as "
             "gave the best inner score, and"
@@ -135,8 +137,8 @@ def _result(findings: Findings) -> list[str]:
             f"Repeating the whole procedure on {shuffles} of the target gave "
             f"p = {findings.p_value:.3g}."
         )
-    members = [describe(winner) for winner in findings.choice.winners]
-    model = members[0] if len(members) == 1 else f"the average of {'; '.join(members)}"
+    parts = members(findings.choice)
+    model = parts[0] if len(parts) == 1 else f"a blend of {'; '.join(parts)}"
     sentences.append(f"The final model, from one search on all rows, was {model}.")
     if test := findings.summary.test.get(metric.name):
         sentences.append(

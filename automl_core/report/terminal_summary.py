@@ -26,7 +26,7 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
             f"{style(wording.verdict(run), fg=colour, bold=True)}\n{_heading(run)}",
             _side_by_side(summary, outcome),
             "\n".join(_model(summary, choice, full)),
-            _families(run, outcome, full),
+            _families(run, outcome, full, db_option),
             *(_details(summary, outcome) if full else ()),
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
@@ -36,16 +36,22 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
 
 
 def render_leaderboard(heading: str, metric: MetricInfo, leaderboard: Sequence[Ranking]) -> str:
+    counted = any(s.trials for s in leaderboard)
     rows = (
         [
             s.model,
+            *[f"{s.trials:,}"] * counted,
             t.score(metric, s.estimate.value),
             t.span(metric, s.estimate),
             " ".join(wording.against_best(metric, place, s)).rstrip(),
         ]
         for place, s in enumerate(leaderboard)
     )
-    return t.table([heading, _column(metric), "interval", "difference"], rows, wrap=False)
+    return t.table(
+        [heading, *["trials"] * counted, _column(metric), "interval", "difference"],
+        rows,
+        wrap=False,
+    )
 
 
 def _labelled(label: str, text: str) -> str:
@@ -97,20 +103,30 @@ def _side_by_side(summary: Summary, outcome: Outcome) -> str:
 def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
     setup = summary.run.setup
     label = "Blend" if len(choice.winners) > 1 else "Model"
-    for place, winner in enumerate(choice.winners):
-        yield _labelled("" if place else label, wording.describe(winner))
+    lines = wording.members(choice)
+    for place, line in enumerate(lines if full or label == "Model" else [wording.families(choice)]):
+        yield _labelled("" if place else label, line)
     if choice.threshold is not None:
         rule = f"predicts {_positive(setup)!r} from a probability of {choice.threshold:.3f}"
         yield _labelled("Threshold", rule)
-    names = list(dict.fromkeys([*summary.strongest, *choice.features]))
-    listed = ", ".join(names) if full else t.some(names, 110)
-    yield _labelled("Features", listed or "none")
+    if summary.shows_simple_features and not full:
+        yield _labelled("Features", f"{len(choice.features):,} of {setup.features:,}")
+    else:
+        yield _labelled("Features", _features(choice, full))
+    yield _labelled("Simple", wording.simple_model(summary))
+    if summary.simple and (full or summary.shows_simple_features):
+        yield _labelled("", f"using {_features(summary.simple, full)}")
     searches = t.count(setup.planned_searches, "search", "es")
     effort = f"{t.count(summary.trials, 'trial')} in {searches} (--outer {setup.settings.outer})"
     yield _labelled("Tried", effort)
 
 
-def _families(run: Run, outcome: Outcome, full: bool) -> str:
+def _features(choice: Choice, full: bool) -> str:
+    names = list(dict.fromkeys([*choice.strongest, *choice.features]))
+    return (", ".join(names) if full else t.some(names, 110)) or "none"
+
+
+def _families(run: Run, outcome: Outcome, full: bool, db_option: str) -> str:
     leaderboard = outcome.leaderboard
     if len(leaderboard) < 2:
         return ""
@@ -118,7 +134,9 @@ def _families(run: Run, outcome: Outcome, full: bool) -> str:
     text = render_leaderboard("Each family alone", run.setup.metrics[outcome.metric], shown)
     if rest := leaderboard[len(shown) :]:
         tied = sum(ranking.tied for ranking in rest)
-        text += f"\nand {len(rest)} more ({tied} tied): see `automl show {run.id} --full`"
+        text += (
+            f"\nand {len(rest)} more ({tied} tied): see `automl show {run.id} --full{db_option}`"
+        )
     return text
 
 

@@ -1,11 +1,12 @@
 """Words that the terminal and the page share."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from automl_core.records import Estimate, MetricInfo, Ranking, Trial
 from automl_core.report import terminal as t
 from automl_core.store.runs import Run
-from automl_core.store.summary import Summary
+from automl_core.store.summary import Choice, Summary
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,38 @@ def describe(trial: Trial) -> str:
     if candidate.scorer:
         text += f", {t.count(trial.size, 'feature')} from {t.selection(candidate)}"
     return text
+
+
+def members(choice: Choice) -> list[str]:
+    """A line for each member of a blend, with its weight, or for the one model."""
+    weighted = zip(choice.winners, choice.weights, strict=True)
+    if len(choice.winners) == 1:
+        return [describe(choice.winners[0])]
+    return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
+
+
+def families(choice: Choice) -> str:
+    """A blend's weights, added up for each model."""
+    totals: dict[str, float] = defaultdict(float)
+    for trial, weight in zip(choice.winners, choice.weights, strict=True):
+        totals[trial.candidate.model] += weight
+    return ", ".join(
+        f"{name} {totals[name]:.0%}" for name in sorted(totals, key=lambda n: -totals[n])
+    )
+
+
+def simple_model(summary: Summary) -> str:
+    """What the simple model is, and what it costs in the headline metric."""
+    simple, outcome, metric = summary.simple, summary.outcome, summary.run.metric
+    if simple is None or outcome is None or metric is None:
+        return "none: the search had no additive model"
+    text = f"{simple.winners[0].candidate.model} on {t.count(len(simple.features), 'feature')}"
+    if outcome.simple is None:
+        return text
+    estimate, gap = outcome.simple.estimates[metric.name], outcome.simple.difference
+    word = "tied" if outcome.simple.tied else "worse" if metric.sign * gap.value > 0 else "better"
+    score = f"{metric} {t.score(metric, estimate.value)} ({t.span(metric, estimate)})"
+    return f"{text}: {score}, {word}: {difference(metric, gap)}"
 
 
 def difference(metric: MetricInfo, gap: Estimate) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from automl_core.errors import AutoMLError, unknown
 from automl_core.plugin.registry import Registry
-from automl_core.records import MetricInfo, Ranking
+from automl_core.records import MetricInfo, Ranking, held_out_of
 from automl_core.stats.compare import compare
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
@@ -34,7 +34,7 @@ def compare_runs(
         _check_comparable(*runs)
         outcome = load_summary(connection, runs[0]).outcome
         folds = {
-            str(run.id): [r.held_out for r in load_searches(connection, run) if r.held_out]
+            str(run.id): held_out_of(r.chosen for r in load_searches(connection, run))
             for run in runs
         }
     assert outcome is not None

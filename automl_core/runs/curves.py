@@ -37,7 +37,7 @@ def add_bias_variance(
 ) -> list[CurvePoint]:
     """`along` is MODEL.PARAMETER. By default it is the path of the final model."""
     with database.reading() as connection:
-        winners = [winner.candidate.model for winner in final_winners(connection, run.id)]
+        winners = [stored.trial.candidate.model for stored in final_winners(connection, run.id)]
     plan, steps = plan_splits(job.plan, job.dataset, find_axis(job.plan.space, along, winners))
     splits = _gather(partial(split_error, plan, job.dataset), steps, job, progress)
     points = split_points(plan, job.dataset, splits)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from automl_core.records import Document, Estimate
+from automl_core.records import Document, Estimate, Outcome
 from automl_core.store.runs import Run
 from automl_core.store.summary import Choice, Summary
 from automl_core.store.trials import StoredTrial
@@ -11,6 +11,7 @@ from automl_core.store.trials import StoredTrial
 TRIAL_COLUMNS = (
     *("outer_repeat", "outer_fold", "model", "scorer", "strategy", "k", "params", "metric"),
     *("inner_score", "inner_low", "inner_high", "trial", "size", "winner", "failure", "seconds"),
+    *("origin", "weight", "simple"),
 )
 """Those of the `trial_results` view."""
 
@@ -46,6 +47,7 @@ def summary_document(summary: Summary) -> Document:
         "test_estimates": estimates_document(summary.test),
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
         "model": choice and model_document(choice),
+        "simple_model": simple_document(summary.simple, outcome),
         "families": [asdict(ranking) for ranking in outcome.leaderboard] if outcome else [],
         "confusion": outcome.confusion if outcome else [],
         "warnings": [asdict(notice) for notice in summary.notices],
@@ -65,6 +67,7 @@ def trial_document(stored: StoredTrial) -> Document:
         *(candidate.k, dict(candidate.params), trial.metric),
         *((inner.value, inner.low, inner.high) if inner else (None, None, None)),
         *(trial.number, trial.size, stored.winner, trial.failure, trial.seconds),
+        *(trial.origin, stored.weight, int(stored.simple)),
     )
     return dict(zip(TRIAL_COLUMNS, values, strict=True))
 
@@ -74,9 +77,26 @@ def model_document(choice: Choice) -> Document:
         {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
         for c in (winner.candidate for winner in choice.winners)
     )
+    weighted = zip([best, *others], choice.weights, strict=True)
     return {
         **best,
         "features": list(choice.features),
         "threshold": choice.threshold,
         "blended_with": others,
+        "members": [{**member, "weight": weight} for member, weight in weighted],
+    }
+
+
+def simple_document(choice: Choice | None, outcome: Outcome | None) -> Document | None:
+    if choice is None or outcome is None:
+        return None
+    model, own = model_document(choice), outcome.simple
+    del model["blended_with"], model["members"]
+    estimates = estimates_document(own.estimates if own else {})
+    return {
+        **model,
+        "estimate": estimates.get(outcome.metric),
+        "estimates": estimates,
+        "difference": own and asdict(own.difference),
+        "tied": own and own.tied,
     }

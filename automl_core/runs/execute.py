@@ -134,7 +134,7 @@ def _search(
 
 def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finished:
     outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models)
-    [(search, final)] = [(result, result.final) for result in results if result.final]
+    [(search, final)] = [(r, r.chosen.final) for r in results if r.chosen.final]
     notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
     return Finished(run, replace(outcome, notices=notices), search, final)
 
@@ -150,10 +150,11 @@ def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:
 
 def _revived(result: SearchResult, registry: Registry) -> SearchResult:
     """A stored search with its model ready to predict, as a fresh one has it."""
-    if result.final is None or "failure" in result.final.document:
+    final = result.chosen.final
+    if final is None or "failure" in final.document:
         return result
-    predictor = Predictor.load(result.final.document, registry)
-    return replace(result, final=replace(result.final, predictor=predictor))
+    final = replace(final, predictor=Predictor.load(final.document, registry))
+    return replace(result, chosen=replace(result.chosen, final=final))
 
 
 @contextmanager

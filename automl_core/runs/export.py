@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
-from automl_core.records import Document, HeldOut
+from automl_core.records import Document, HeldOut, held_out_of
 from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.store.database import Database
@@ -18,12 +18,14 @@ FORMAT = "automl-model"
 FORMAT_VERSION = 2  # raise it when an older release could no longer read the file
 
 
-def export_files(database: Database, run: Run) -> dict[str, str]:
+def export_files(database: Database, run: Run, simple: bool = False) -> dict[str, str]:
     """The text of each file of a complete run, by name."""
     with database.reading() as connection:
-        model = model_file(connection, run)
+        model = model_file(connection, run, simple)
         trials = list_trials(connection, run.id, order="trial")
-        folds = [result.held_out for result in load_searches(connection, run) if result.held_out]
+        folds = held_out_of(
+            r.simple if simple else r.chosen for r in load_searches(connection, run)
+        )
     labels = list(run.setup.classes)
     header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
     return {
@@ -36,13 +38,13 @@ def export_files(database: Database, run: Run) -> dict[str, str]:
     }
 
 
-def model_file(connection: Connection, run: Run) -> Document:
+def model_file(connection: Connection, run: Run, simple: bool = False) -> Document:
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "versions": dict(run.setup.versions),
         "recipe": load_recipe(connection, run.id),
-        "model": load_model_document(connection, run.id),
+        "model": load_model_document(connection, run.id, simple),
     }
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from automl_core.data.reading.checks import row_keys
+from automl_core.data.reading.columns.levels import match_levels
 from automl_core.data.reading.files import read_dataset, read_rows
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.plugin.registry import Registry
+from automl_core.plugin.registry import DISTRIBUTION, Registry
 from automl_core.records import Notice, Workers
 from automl_core.search.planning.plan import Plan, make_plan
 from automl_core.search.running.parallel import check_workers
@@ -71,6 +72,9 @@ def job_from_file(
     reading = read_dataset(data, options)
     if expected_hash not in (None, reading.digest):
         raise _changed(data, "--data")
+    if (typed := settings.positive) is not None:  # 1 finds a label spelt 1.0
+        found = match_levels([typed], reading.dataset.classes)[typed]
+        settings = replace(settings, positive=found or typed)
     plan = make_plan(reading.dataset, settings, registry, workers)
     job = job_from_dataset(reading.dataset, reading.recipe, plan, workers, reading.notices)
     setup = replace(
@@ -100,6 +104,12 @@ def check_versions(job: Job, run: Run) -> None:
         for name, then in run.setup.versions.items()
         if job.plan.versions.get(name) != then
     ]
+    if run.setup.versions.get(DISTRIBUTION) != job.plan.versions[DISTRIBUTION]:
+        raise AutoMLError(
+            f"Run {run.id} was started by version {run.setup.versions.get(DISTRIBUTION)}, which "
+            "searches differently, so this version cannot add to it. What it has stored is intact. "
+            "Start a new search."
+        )
     if changes:
         raise AutoMLError(
             f"Run {run.id} was started with other code: {'; '.join(changes[:3])}. "

@@ -89,10 +89,12 @@ def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> Fit
     return _load(document, str(path), plugins)
 
 
-def model_of_run(database: Database, run: Run, plugins: Iterable[object] = ()) -> FittedModel:
-    """The final model of a complete run."""
+def model_of_run(
+    database: Database, run: Run, plugins: Iterable[object] = (), simple: bool = False
+) -> FittedModel:
+    """The final model of a complete run, or its simple one."""
     with database.reading() as connection:
-        document = model_file(connection, run)
+        document = model_file(connection, run, simple)
     return _load(document, f"run {run.id}", plugins)
 
 

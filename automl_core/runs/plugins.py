@@ -12,7 +12,7 @@ from optuna.distributions import (
 
 from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
 from automl_core.plugin.registry import HOOKS, Registry, key_of
-from automl_core.search.space import middle
+from automl_core.search.ranges import middle
 from automl_core.stats.metrics import Metric
 
 _ABILITIES = {"predict_path": "path", "contributions": "contributions", "dump": "json"}

@@ -16,6 +16,7 @@ from automl_core.plugin import calls
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
 from automl_core.records import Document, Params
+from automl_core.search.equation import Equation
 from automl_core.tasks import TASKS, Decision, Task
 from automl_core.tasks.base import Answers
 
@@ -31,11 +32,13 @@ class Member:
     columns: Ints  # of the encoder's matrix
     present: Ints  # the classes that its training rows had
     estimator: Any  # None if they had only one
+    equation: Equation | None = None  # of a linear model
 
     @property
     def features(self) -> Ints:
-        """Positions in the layout's features."""
-        return np.unique(self.encoder.features[self.encoder.owners[self.columns]])
+        """Those that its output depends on, as positions in the layout's features."""
+        used = self.columns[self.equation.used] if self.equation else self.columns
+        return np.unique(self.encoder.features[self.encoder.owners[used]])
 
     def output(self, table: Table) -> Floats:
         return self.output_for(self.encoder.transform(table)[:, self.columns])
@@ -53,6 +56,7 @@ class Member:
             "columns": self.columns.tolist(),
             "present": self.present.tolist(),
             "estimator": dump_estimator(self.estimator),
+            "equation": self.equation and self.equation.dump(),
         }
 
     @classmethod
@@ -72,6 +76,7 @@ class Member:
             np.array(document["columns"], dtype=np.intp),
             np.array(document["present"], dtype=np.intp),
             load_estimator(registry.models[name], task.name, params, document["estimator"]),
+            Equation.load(document["equation"]) if document.get("equation") else None,
         )
 
 
@@ -108,6 +113,16 @@ class Predictor:
         """The columns that new rows must have."""
         columns = self.layout.columns
         return frozenset(columns[at] for at in np.unique(self.layout.origins[self.features]))
+
+    @property
+    def equation(self) -> Equation | None:
+        """Of the whole model, calibration included, if it is one linear model."""
+        member, *others = self.members
+        if others or member.equation is None:
+            return None
+        slope, offsets = self.decision.rescaling(member.present)
+        own = member.equation
+        return Equation(slope * own.intercepts + offsets, slope * own.coefficients, own.presence)
 
     def predict(self, table: Table) -> Answers:
         """Class codes and (rows, classes) probabilities, or a regression's values and None."""

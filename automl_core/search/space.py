@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from itertools import zip_longest
+from typing import Any, TypeVar
 
 import numpy as np
 from optuna.distributions import (
     BaseDistribution,
-    CategoricalDistribution,
     FloatDistribution,
     IntDistribution,
 )
@@ -29,7 +29,8 @@ from automl_core.plugin.contracts import (
 )
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.rows import Rows, Split
-from automl_core.records import Params, Value
+from automl_core.records import Candidate, Params, Value
+from automl_core.search.ranges import middle
 from automl_core.settings import Settings
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
@@ -37,6 +38,10 @@ from automl_core.tasks import Task
 
 # A coarse grid on purpose: on wide data a fine one fits the inner folds, and does worse outside.
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, *(m * 10**e for e in range(2, 6) for m in (1, 2, 5)))
+
+NARROWEST = 200  # a basis expansion makes even a narrow table about this wide
+WIDEST = 2000  # beyond this, columns are screened, or solved for in the space of the rows
+FEWEST_SAMPLED_GROUPS = 20
 
 R = TypeVar("R", Model, FeatureScorer, SearchStrategy, Splitter)
 
@@ -48,6 +53,9 @@ class Selection:
     strategy: str
     scorer: str | None
 
+    def __str__(self) -> str:
+        return f"{self.strategy} by {self.scorer}"
+
 
 @dataclass(frozen=True)
 class Space:
@@ -57,6 +65,8 @@ class Space:
     fixed: Mapping[str, Params]
     scoring: Scoring
     splitter: Splitter  # of the inner folds, and of a scorer's own
+    shape: Shape
+    linear: frozenset[str] = frozenset()  # the models that have an equation
 
     @classmethod
     def choose(cls, settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
@@ -67,7 +77,7 @@ class Space:
         models = {n: m for n, m in baselines.items() if not m.unsuitable(shape)} | models
         scorers = _pick(FeatureScorer, settings.scorers, shape, registry)
         strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
-        space = cls(models, scorers, strategies, {}, scoring, splitter)
+        space = cls(models, scorers, strategies, {}, scoring, splitter, shape)
         used = {name for s in space.selections for name in (s.strategy, s.scorer)}
         for name in settings.strategies:
             if name not in used:
@@ -86,7 +96,7 @@ class Space:
         scorers = {name: scorer for name, scorer in scorers.items() if name in used}
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
         fixed = {n: _checked(n, p, {**models, **scorers}) for n, p in settings.params.items()}
-        return cls(models, scorers, strategies, fixed, scoring, splitter)
+        return cls(models, scorers, strategies, fixed, scoring, splitter, shape)
 
     @property
     def task(self) -> Task:
@@ -99,6 +109,14 @@ class Space:
 
     def rows(self, data: Dataset) -> Rows:
         return Rows(len(data), self.task.strata(data.y), data.groups, data.order)
+
+    def sample(self, data: Dataset, most: int, seed: int) -> Dataset:
+        if len(data) <= most:
+            return data
+        rows, share = self.rows(data), most / len(data)
+        if data.groups is not None:
+            share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
+        return data.take(rows.sample(share, np.random.default_rng(seed)))
 
     def folds(self, data: Dataset, wanted: int, seed: int) -> list[Split]:
         rng = np.random.default_rng(seed)
@@ -117,9 +135,32 @@ class Space:
 
     @cached_property
     def contenders(self) -> list[str]:
-        """The models other than the baseline, simplest first."""
-        names = [name for name, model in self.models.items() if not model.baseline]
-        return sorted(names, key=lambda name: self.models[name].complexity)
+        """The models other than the baseline."""
+        return [name for name, model in self.models.items() if not model.baseline]
+
+    @cached_property
+    def starts(self) -> list[Candidate]:
+        """Every model's first, then any second, and so on. They have no features yet."""
+        own = [
+            [self.start(name, at) for at in range(len(self.models[name].starts_for(self.shape)))]
+            for name in self.contenders
+        ]
+        return [start for same in zip_longest(*own) for start in same if start]
+
+    def start(self, model: str, at: int = 0) -> Candidate:
+        """What a start leaves out is at the middle of its range."""
+        searched, declared = self.searched(model), self.models[model].starts_for(self.shape)[at]
+        params = {name: declared.get(name, middle(own)) for name, own in searched.items()}
+        return Candidate(model, self.options(model) | params)
+
+    def cost(self, model: str, rows: int, k: int | None = None) -> float:
+        """Milliseconds for one fit with its path, to this many rows and features."""
+        shape, share = self.shape, min((k or math.inf) / max(self.shape.features, 1), 1)
+        kinds = ("numeric", "categorical", "sparse")
+        counts: dict[str, Any] = {kind: math.ceil(getattr(shape, kind) * share) for kind in kinds}
+        cells = math.ceil(shape.cells * share * rows / shape.rows)
+        shape = replace(shape, rows=rows, cells=cells, **counts)
+        return max((self.models[model].cost or _usual_cost)(shape), 0.01)
 
     def sizes(self, strategy: str, features: int, kept: int) -> tuple[int, ...]:
         """The values of k, which counts the kept features too."""
@@ -145,6 +186,35 @@ class Space:
         free = path and path.name not in self.fixed.get(model, {})
         return (path.name, path.values) if path and free else None
 
+    def path_range(self, model: str) -> dict[str, BaseDistribution]:
+        """The path's parameter as the sampler sees it, if there is one."""
+        if not (path := self.path(model)):
+            return {}
+        name, values = path
+        whole = all(isinstance(value, int) for value in values)
+        kind: Any = IntDistribution if whole else FloatDistribution
+        return {name: kind(min(values), max(values), log=True)}
+
+    def steps(self, candidate: Candidate) -> list[Candidate]:
+        """The candidate along its path. A value of its own takes the place of the nearest."""
+        if not (path := self.path(candidate.model)):
+            return [candidate]
+        name, values = path
+        own: Any = candidate.params.get(name, values[0])
+        nearest = min(values, key=lambda value: abs(math.log(value / own)))
+        along = (own if value == nearest else value for value in values)
+        return [replace(candidate, params={**candidate.params, name: value}) for value in along]
+
+
+def work(shape: Shape) -> float:
+    """Rows × columns × classes."""
+    outputs = shape.classes if shape.classes > 2 else 1
+    return float(np.clip(shape.cells, NARROWEST * shape.rows, WIDEST * shape.rows)) * outputs
+
+
+def _usual_cost(shape: Shape) -> float:
+    return work(shape) / 1000
+
 
 def shape_of(data: Dataset) -> Shape:
     table, layout = data.table, data.table.layout
@@ -161,28 +231,6 @@ def shape_of(data: Dataset) -> Shape:
         negative=bool((table.dense < 0).any() or (stored < 0).any()),
         ordered=data.order is not None,
     )
-
-
-def middle(distribution: BaseDistribution) -> Value:
-    """The value that a parameter opens with: its range's middle, or its first choice."""
-    if isinstance(distribution, CategoricalDistribution):
-        return distribution.choices[0]
-    assert isinstance(distribution, FloatDistribution | IntDistribution)
-    low, high = distribution.low, distribution.high
-    value = math.sqrt(low * high) if distribution.log else (low + high) / 2
-    if isinstance(distribution, FloatDistribution) and not distribution.step:
-        return readable(value, distribution)
-    step = distribution.step or 1
-    return low + step * round((value - low) / step)
-
-
-def readable(value: float, distribution: FloatDistribution) -> float:
-    """Two significant digits of the range, so that near-equal proposals are one trial."""
-    if distribution.step or distribution.single():
-        return value
-    scale = value if distribution.log else distribution.high - distribution.low
-    rounded = round(value, 1 - math.floor(math.log10(scale)))
-    return min(max(rounded, distribution.low), distribution.high)
 
 
 def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry) -> dict[str, R]:

@@ -11,7 +11,7 @@ from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Task
+from automl_core.records import TaskName
 from automl_core.service.uploads import Upload
 from automl_core.settings import OPTIONS, Option, Settings
 
@@ -62,7 +62,7 @@ class Format(BaseModel):
 
 class _Columns(Format):
     target: str | None = None
-    task: Task | None = None
+    task: TaskName | None = None
     group: str | None = None
     text: list[str] = []
     categorical: list[str] = []

@@ -46,9 +46,20 @@ def compare(
     for name in ranked:
         gap = estimates[name].value - estimates[ranked[0]].value
         half = max((own[name] for own in halves if name in own), default=abs(gap))
-        difference = Estimate(gap, gap - half, gap + half)
-        leaderboard.append(Ranking(name, estimates[name], difference, tied=abs(gap) <= half))
+        paired = Estimate(gap, gap - half, gap + half)
+        leaderboard.append(Ranking(name, estimates[name], paired, tied=abs(gap) <= half))
     return tuple(leaderboard)
+
+
+def difference(
+    first: Sequence[HeldOut], second: Sequence[HeldOut], metric: Metric, scoring: Scoring
+) -> Estimate | None:
+    """The first procedure's metric less the second's, if both define it."""
+    ranked = compare({"first": first, "second": second}, metric, scoring)
+    if len(ranked) < 2:
+        return None
+    gap = ranked[1].difference
+    return gap if ranked[1].model == "first" else Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
 
 
 def _blockings(predictions: Predictions) -> list[Ints]:

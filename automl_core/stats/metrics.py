@@ -38,6 +38,7 @@ class Metric(MetricInfo):
     default: bool = True  # reported by runs that do not name it
     selectable: bool = True  # False where a useless model could win; it then has no baseline
     per_class: PerClass | None = None  # given these scores, a search also chooses a threshold
+    proper: bool = False  # whether true probabilities score best; if not, a search calibrates
     squared: bool = False  # whether it orders models as squared error does, which is quicker
 
     def __post_init__(self) -> None:

@@ -2,11 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from automl_core.records import Estimate, HeldOut, Notice, Outcome, SearchResult
-from automl_core.stats.compare import compare
+from automl_core.records import (
+    Estimate,
+    HeldOut,
+    Notice,
+    Outcome,
+    SearchResult,
+    SimpleOutcome,
+    held_out_of,
+)
+from automl_core.stats.compare import compare, difference
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
@@ -16,7 +25,7 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
     results = sorted(results, key=lambda result: (result.repeat or 0, result.fold or 0))
     metric = scoring.headline
     notices = (*_failures(results), *dict.fromkeys(n for r in results for n in r.notices))
-    folds = [result.held_out for result in results if result.held_out]
+    folds = held_out_of(result.chosen for result in results)
     if not folds:
         return Outcome(metric.name, {}, {}, "not_shown", (), (), notices)
 
@@ -28,15 +37,24 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
         for model in models
         if len(own := [r.families[model] for r in results if model in r.families]) == len(folds)
     }
+    tried = Counter(trial.candidate.model for result in results for trial in result.trials)
     return Outcome(
         metric.name,
         estimates,
         baseline,
         "beats_baseline" if beats else "not_shown",
         _confusion(predictions),
-        compare(families, metric, scoring),
+        tuple(replace(own, trials=tried[own.model]) for own in compare(families, metric, scoring)),
         notices,
+        _simple(held_out_of(result.simple for result in results), folds, scoring),
     )
+
+
+def _simple(simple: list[HeldOut], final: list[HeldOut], scoring: Scoring) -> SimpleOutcome | None:
+    if len(simple) < len(final):
+        return None
+    gap = difference(simple, final, scoring.headline, scoring)
+    return SimpleOutcome(scoring.estimates(scoring.predictions(simple)), gap) if gap else None
 
 
 def _beats(estimate: Estimate | None, baseline: float | None, metric: Metric) -> bool:

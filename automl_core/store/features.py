@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from automl_core.records import Coefficient
-from automl_core.store.models import load_coefficients
+from automl_core.store.models import load_coefficients, no_simple_model
 from automl_core.store.permutations import load_permutations
 from automl_core.store.schema import searches
 
@@ -20,23 +20,26 @@ class Feature:
     chance: float | None  # that share for the feature of the same rank, under shuffled labels
 
 
-def load_features(connection: Connection, run: int) -> list[Feature]:
+def load_features(connection: Connection, run: int, simple: bool = False) -> list[Feature]:
     """Each feature that any search chose: the final model's first, the most often chosen first.
 
     Under shuffled labels some feature is always lucky, but seldom the same one. So the r-th most
     chosen feature is set beside the r-th most chosen of each shuffle, averaged over shuffles.
     """
-    query = select(searches.c.outer_repeat, searches.c.features).where(searches.c.run_id == run)
-    chosen = connection.execute(query).all()
+    column = searches.c.simple_features if simple else searches.c.features
+    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run)
+    chosen = connection.execute(query.where(column.is_not(None))).all()
+    if not any(repeat is None for repeat, _ in chosen):
+        raise no_simple_model(run)
     final = {name for repeat, names in chosen if repeat is None for name in names}
     folds = [names for repeat, names in chosen if repeat is not None]
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
-    for weight in load_coefficients(connection, run):
+    for weight in load_coefficients(connection, run, simple):
         weights[weight.feature].append(weight)
     shuffles = [
-        sorted(permutation.frequencies.values(), reverse=True)
-        for permutation in load_permutations(connection, run)
+        sorted((own.simple_frequencies if simple else own.frequencies).values(), reverse=True)
+        for own in load_permutations(connection, run)
     ]
 
     def strength(name: str) -> float:

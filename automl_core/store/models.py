@@ -5,33 +5,51 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, func, select
 
+from automl_core.errors import AutoMLError
 from automl_core.records import Coefficient, CurvePoint, Document, FinalModel
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.schema import curve_points, models, reference_scores, runs, weights
 
 
-def save_final_model(connection: Connection, run: int, final: FinalModel) -> None:
-    connection.execute(models.insert(), {"run_id": run, "document": final.document})
-    for kind, scores in (("training", final.training), ("inner", final.inner)):
-        rows = ({"metric": metric, "value": value} for metric, value in scores.items())
-        insert_rows(connection, reference_scores, rows, run_id=run, kind=kind)
-    insert_rows(connection, weights, map(vars, final.coefficients), run_id=run)
+def save_final_models(
+    connection: Connection, run: int, final: FinalModel, simple: FinalModel | None
+) -> None:
+    documents = {"document": final.document, "simple_document": simple and simple.document}
+    connection.execute(models.insert(), {"run_id": run, **documents})
+    for model, is_simple in ((final, False), (simple, True)):
+        if model is None:
+            continue
+        for kind, scores in (("training", model.training), ("inner", model.inner)):
+            rows = ({"metric": metric, "value": value} for metric, value in scores.items())
+            insert_rows(connection, reference_scores, rows, run_id=run, kind=_kind(kind, is_simple))
+        insert_rows(
+            connection, weights, map(vars, model.coefficients), run_id=run, simple=is_simple
+        )
     replace_curves(connection, run, final.curves)
 
 
-def load_final_model(connection: Connection, run: int) -> FinalModel:
+def load_final_model(connection: Connection, run: int, simple: bool = False) -> FinalModel:
     return FinalModel(
-        document=load_model_document(connection, run),
-        training=load_scores(connection, run, "training"),
-        inner=load_scores(connection, run, "inner"),
-        coefficients=load_coefficients(connection, run),
-        curves=load_curves(connection, run),
+        document=load_model_document(connection, run, simple),
+        training=load_scores(connection, run, "training", simple),
+        inner=load_scores(connection, run, "inner", simple),
+        coefficients=load_coefficients(connection, run, simple),
+        curves=() if simple else load_curves(connection, run),
     )
 
 
-def load_model_document(connection: Connection, run: int) -> Document:
-    query = select(models.c.document).where(models.c.run_id == run)
-    return dict(connection.execute(query).scalar_one())
+def load_model_document(connection: Connection, run: int, simple: bool = False) -> Document:
+    column = models.c.simple_document if simple else models.c.document
+    if (document := connection.scalar(select(column).where(models.c.run_id == run))) is None:
+        raise no_simple_model(run)
+    return dict(document)
+
+
+def no_simple_model(run: int) -> AutoMLError:
+    return AutoMLError(
+        f"Run {run} has no simple model, which comes from the additive models of a search. Leave "
+        "out --simple, or search again with one of them, such as l1_logistic or lasso."
+    )
 
 
 def load_recipe(connection: Connection, run: int) -> Document:
@@ -39,20 +57,29 @@ def load_recipe(connection: Connection, run: int) -> Document:
     return dict(connection.execute(select(runs.c.recipe).where(runs.c.id == run)).scalar_one())
 
 
-def load_scores(connection: Connection, run: int, kind: str) -> dict[str, float]:
+def load_scores(
+    connection: Connection, run: int, kind: str, simple: bool = False
+) -> dict[str, float]:
     """The "baseline", "training" or "inner" scores, by metric."""
     rows = rows_of_run(connection, reference_scores, run)
-    return {metric: value for own, metric, value in rows if own == kind}
+    return {metric: value for own, metric, value in rows if own == _kind(kind, simple)}
 
 
-def load_coefficients(connection: Connection, run: int) -> tuple[Coefficient, ...]:
-    return tuple(Coefficient(*row) for row in rows_of_run(connection, weights, run))
+def _kind(kind: str, simple: bool) -> str:
+    return f"simple {kind}" if simple else kind
 
 
-def strongest_features(connection: Connection, run: int) -> tuple[str, ...]:
+def load_coefficients(
+    connection: Connection, run: int, simple: bool = False
+) -> tuple[Coefficient, ...]:
+    rows = rows_of_run(connection, weights, run)
+    return tuple(Coefficient(*row) for *row, own in rows if own == simple)
+
+
+def strongest_features(connection: Connection, run: int, simple: bool) -> tuple[str, ...]:
     """The features that have coefficients, by their largest standardised one."""
     name, largest = weights.c.feature, func.max(func.abs(weights.c.standardised))
-    query = select(name).where(weights.c.run_id == run).group_by(name)
+    query = select(name).where(weights.c.run_id == run, weights.c.simple == simple).group_by(name)
     return tuple(connection.scalars(query.order_by(largest.desc(), name)))
 
 

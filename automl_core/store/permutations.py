@@ -14,4 +14,5 @@ def save_permutation(connection: Connection, run: int, permutation: Permutation)
 
 
 def load_permutations(connection: Connection, run: int) -> list[Permutation]:
-    return [Permutation(*row) for row in rows_of_run(connection, permutations, run)]
+    rows = rows_of_run(connection, permutations, run)
+    return [Permutation(number, score, own, simple or {}) for number, score, own, simple in rows]

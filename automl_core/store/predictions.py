@@ -1,7 +1,8 @@
 """Held-out predictions: arrays of codes in the engine, rows of labels in the database."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from sqlalchemy import Connection, Row, select
 
 from automl_core.records import HeldOut
 from automl_core.store.rows import insert_rows
-from automl_core.store.schema import held_out
+from automl_core.store.schema import held_out, other_predictions
 
 
 def save_held_out(
-    connection: Connection, search: int, family: str | None, held: HeldOut, labels: Sequence[str]
+    connection: Connection, search: int, held: HeldOut, labels: Sequence[str]
 ) -> None:
     columns: dict[str, list[Any]] = {"data_row": (held.rows + 1).tolist()}
     for name, values in (("actual", held.actual.tolist()), ("predicted", held.predicted.tolist())):
@@ -26,21 +27,42 @@ def save_held_out(
     if held.groups is not None:
         columns["data_group"] = held.groups.tolist()
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    insert_rows(connection, held_out, rows, search_id=search, family=family)
+    insert_rows(connection, held_out, rows, search_id=search)
 
 
 def load_held_out(
     connection: Connection, search: Row[Any], labels: Sequence[str]
-) -> dict[str | None, HeldOut]:
-    """A search's predictions by model family. The winners' are under None."""
-    query = select(held_out).where(held_out.c.search_id == search.id).order_by(held_out.c.id)
-    families = defaultdict(list)
-    for row in connection.execute(query):
-        families[row.family].append(row)
-    return {family: _arrays(search, rows, labels) for family, rows in families.items()}
+) -> HeldOut | None:
+    """Those of the search's chosen model."""
+    query = select(held_out).where(held_out.c.search_id == search.id, held_out.c.family.is_(None))
+    rows = connection.execute(query.order_by(held_out.c.id)).all()
+    return _arrays(search, rows, labels) if rows else None
 
 
-def _arrays(search: Row[Any], rows: list[Row[Any]], labels: Sequence[str]) -> HeldOut:
+def save_others(connection: Connection, search: int, others: Mapping[str, HeldOut]) -> None:
+    """Other models' predictions for the same rows. No query needs them, so they are packed."""
+
+    def packed(held: HeldOut) -> bytes:
+        answers = (held.predicted, held.probabilities)
+        np.savez_compressed(file := BytesIO(), *(own for own in answers if own is not None))
+        return file.getvalue()
+
+    rows = ({"model": model, "arrays": packed(held)} for model, held in others.items())
+    insert_rows(connection, other_predictions, rows, search_id=search)
+
+
+def load_others(connection: Connection, search: int, chosen: HeldOut) -> dict[str, HeldOut]:
+    query = select(other_predictions).where(other_predictions.c.search_id == search)
+    others = {}
+    for row in connection.execute(query.order_by(other_predictions.c.id)):
+        arrays = np.load(BytesIO(row.arrays), allow_pickle=False)
+        others[row.model] = replace(
+            chosen, predicted=arrays["arr_0"], probabilities=arrays.get("arr_1")
+        )
+    return others
+
+
+def _arrays(search: Row[Any], rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
     columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
     codes = {label: code for code, label in enumerate(labels)}
 

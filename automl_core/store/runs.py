@@ -1,7 +1,7 @@
 """A run's own row: starting, finding, finishing and deleting it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
@@ -77,6 +77,15 @@ def finish_run(
     contents: dict[Any, Iterable[Document]] = {
         schema.estimates: ({"metric": m, **asdict(e)} for m, e in outcome.estimates.items()),
         schema.test_estimates: ({"metric": m, **asdict(e)} for m, e in test.items()),
+        schema.simple_estimates: (
+            {
+                "metric": m,
+                **asdict(e),
+                **_difference(simple.difference if m == outcome.metric else None),
+            }
+            for simple in filter(None, [outcome.simple])
+            for m, e in simple.estimates.items()
+        ),
         schema.reference_scores: (
             {"kind": "baseline", "metric": metric, "value": value}
             for metric, value in outcome.baseline.items()
@@ -85,9 +94,7 @@ def finish_run(
             {
                 "model": ranking.model,
                 **asdict(ranking.estimate),
-                "difference": ranking.difference.value,
-                "difference_low": ranking.difference.low,
-                "difference_high": ranking.difference.high,
+                **_difference(ranking.difference),
                 "tied": bool(ranking.tied),
             }
             for ranking in outcome.leaderboard
@@ -103,6 +110,11 @@ def finish_run(
     _add_notices(connection, run.id, outcome.notices)
     finished = {"finished_at": _now(), "metric": outcome.metric, "verdict": outcome.verdict}
     connection.execute(_runs.update().where(_runs.c.id == run.id), finished)
+
+
+def _difference(gap: Estimate | None) -> Document:
+    values = astuple(gap) if gap else (None, None, None)
+    return dict(zip(("difference", "difference_low", "difference_high"), values, strict=True))
 
 
 def delete_run(connection: Connection, run: int) -> None:

@@ -10,10 +10,12 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 REVISION = "automl_0002"
@@ -46,6 +48,10 @@ def _owner(name: str, table: str, **options: Any) -> Column[int]:
 def _interval(value: str, prefix: str = "", nullable: bool = False) -> list[Column[Any]]:
     names = (value, f"{prefix}low", f"{prefix}high")
     return [Column(name, Double, nullable=nullable) for name in names]
+
+
+def _of_simple_model() -> Column[bool]:
+    return Column("simple", Boolean, nullable=False, server_default=false())
 
 
 def _of_run(name: str, *columns: Column[Any]) -> Table:
@@ -91,6 +97,8 @@ searches = Table(
     _required("warnings", JSON),
     _required("features", JSON),
     Column("unused_rows", JSON),  # [first, last] ranges, from 1: neither trained on nor held out
+    Column("simple_threshold", Double),
+    Column("simple_features", JSON(none_as_null=True)),  # NULL if the search had no simple model
     UniqueConstraint("run_id", "outer_repeat", "outer_fold"),
 )
 
@@ -111,6 +119,9 @@ trials = Table(
     Column("winner", Integer),  # 1 for the chosen trial; 2, 3, ... for the rest of a blend
     Column("failure", Text),
     _required("seconds", Double),
+    Column("origin", Text),
+    Column("weight", Double),  # of a winner
+    _of_simple_model(),
 )
 
 held_out = Table(
@@ -118,7 +129,7 @@ held_out = Table(
     metadata,
     _id(),
     _owner("search_id", "searches", index=True),
-    Column("family", Text),  # NULL for the search's winners
+    Column("family", Text),  # NULL for the search's chosen model; only old runs have others
     _required("data_row", Integer),  # from 1, among the rows that have a target
     Column("data_group", BigInteger),
     Column("actual_label", Text),
@@ -128,20 +139,37 @@ held_out = Table(
     Column("predicted_value", Double),
 )
 
+other_predictions = Table(
+    "other_predictions",
+    metadata,
+    _id(),
+    _owner("search_id", "searches", index=True),
+    _required("model", Text),  # a family's best trial, or the simple model
+    _required("arrays", LargeBinary),  # NumPy's .npz, for the same rows as in held_out
+)
+
 models = Table(
     "models",
     metadata,
     _owner("run_id", "runs", primary_key=True),
     _required("document", JSON),
+    Column("simple_document", JSON(none_as_null=True)),
 )
 
 estimates = _of_run("estimates", _required("metric", Text), *_interval("value"))
 
 test_estimates = _of_run("test_estimates", _required("metric", Text), *_interval("value"))
 
+simple_estimates = _of_run(
+    "simple_estimates",
+    _required("metric", Text),
+    *_interval("value"),
+    *_interval("difference", "difference_", nullable=True),  # from the final model, in run's metric
+)
+
 reference_scores = _of_run(
     "reference_scores",
-    _required("kind", Text),  # "baseline", "training" or "inner"
+    _required("kind", Text),  # "baseline", "training", "inner", "simple training", ...
     _required("metric", Text),
     _required("value", Double),
 )
@@ -170,6 +198,7 @@ weights = _of_run(
     Column("label", Text),
     _required("value", Double),
     _required("standardised", Double),
+    _of_simple_model(),
 )
 
 curve_points = _of_run(
@@ -192,4 +221,5 @@ permutations = Table(
     Column("number", Integer, primary_key=True),
     _required("score", Double),
     _required("frequencies", JSON),
+    Column("simple_frequencies", JSON),
 )

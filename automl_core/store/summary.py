@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Table, select
 
-from automl_core.records import Estimate, Notice, Outcome, Ranking, Trial
+from automl_core.records import Estimate, Notice, Outcome, Ranking, SimpleOutcome, Trial
 from automl_core.store import schema
 from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
@@ -15,13 +15,15 @@ from automl_core.store.trials import count_trials, final_winners
 
 @dataclass(frozen=True)
 class Choice:
-    """The final model, in words and scores."""
+    """The final model or the simple one, in words and scores."""
 
-    winners: tuple[Trial, ...]  # best first; more than one in a blend
+    winners: tuple[Trial, ...]  # the heaviest first; more than one in a blend
+    weights: tuple[float, ...]
     features: tuple[str, ...]
     threshold: float | None
     training: Mapping[str, float]  # optimistic, like `inner`
     inner: Mapping[str, float]
+    strongest: tuple[str, ...] = ()  # the features that have coefficients, the largest first
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,17 @@ class Summary:
     outcome: Outcome | None  # None until the run is complete, like `choice`
     choice: Choice | None
     test: Mapping[str, Estimate]  # the final model on a separate file
-    strongest: tuple[str, ...] = ()  # the features that have coefficients, the largest first
+    simple: Choice | None = None
+
+    @property
+    def shows_simple_features(self) -> bool:
+        """Whether the simple model has coefficients where the final one has none."""
+        return bool(self.simple and self.choice and not self.choice.strongest)
 
 
 def load_summary(connection: Connection, run: Run) -> Summary:
-    notices, trials = load_notices(connection, run.id), count_trials(connection, run.id)
+    notices, tried = load_notices(connection, run.id), count_trials(connection, run.id)
+    trials = sum(tried.values())
     if run.metric is None or run.verdict is None:
         return Summary(run, notices, trials, None, None, {})
     outcome = Outcome(
@@ -46,14 +54,24 @@ def load_summary(connection: Connection, run: Run) -> Summary:
         verdict=run.verdict,
         confusion=_confusion(connection, run.id),
         leaderboard=tuple(
-            Ranking(model, Estimate(*numbers[:3]), Estimate(*numbers[3:]), tied)
+            Ranking(
+                model, Estimate(*numbers[:3]), Estimate(*numbers[3:]), tied, tried.get(model, 0)
+            )
             for model, *numbers, tied in rows_of_run(connection, schema.standings, run.id)
         ),
         notices=notices,
+        simple=_simple_outcome(connection, run.id),
     )
     test = _estimates(connection, schema.test_estimates, run.id)
-    choice, strongest = _choice(connection, run.id), strongest_features(connection, run.id)
-    return Summary(run, notices, trials, outcome, choice, test, strongest)
+    choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))
+    return Summary(run, notices, trials, outcome, choice, test, simple)
+
+
+def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:
+    rows = rows_of_run(connection, schema.simple_estimates, run)
+    gaps = [Estimate(*numbers[3:]) for _, *numbers in rows if numbers[3] is not None]
+    estimates = {metric: Estimate(*numbers[:3]) for metric, *numbers in rows}
+    return SimpleOutcome(estimates, gaps[0]) if gaps else None
 
 
 def _estimates(connection: Connection, table: Table, run: int) -> dict[str, Estimate]:
@@ -67,14 +85,18 @@ def _confusion(connection: Connection, run: int) -> tuple[tuple[float, ...], ...
     return tuple(map(tuple, lines.values()))
 
 
-def _choice(connection: Connection, run: int) -> Choice:
+def _choice(connection: Connection, run: int, simple: bool) -> Choice | None:
+    if not (winners := final_winners(connection, run, simple)):
+        return None
     searches = schema.searches
     final = select(searches).where(searches.c.run_id == run, searches.c.outer_repeat.is_(None))
     search = connection.execute(final).one()
     return Choice(
-        winners=final_winners(connection, run),
-        features=tuple(search.features),
-        threshold=search.threshold,
-        training=load_scores(connection, run, "training"),
-        inner=load_scores(connection, run, "inner"),
+        winners=tuple(stored.trial for stored in winners),
+        weights=(1.0,) if simple else tuple(stored.weight or 0 for stored in winners),
+        features=tuple(search.simple_features if simple else search.features),
+        threshold=search.simple_threshold if simple else search.threshold,
+        training=load_scores(connection, run, "training", simple),
+        inner=load_scores(connection, run, "inner", simple),
+        strongest=strongest_features(connection, run, simple),
     )

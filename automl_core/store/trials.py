@@ -18,6 +18,8 @@ class StoredTrial:
     fold: int | None
     trial: Trial
     winner: int | None  # its place among the winners of its search, from 1
+    weight: float | None
+    simple: bool  # whether it is its search's simple model
 
 
 def list_trials(
@@ -45,15 +47,18 @@ def list_trials(
     return [_stored(row) for row in connection.execute(query.limit(limit).offset(offset))]
 
 
-def count_trials(connection: Connection, run: int) -> int:
-    query = select(func.count()).join_from(searches, trials).where(searches.c.run_id == run)
-    return connection.execute(query).scalar_one()
+def count_trials(connection: Connection, run: int) -> dict[str, int]:
+    """By model."""
+    query = select(trials.c.model, func.count()).select_from(searches.join(trials))
+    rows = connection.execute(query.where(searches.c.run_id == run).group_by(trials.c.model))
+    return dict(rows.tuples().all())
 
 
-def final_winners(connection: Connection, run: int) -> tuple[Trial, ...]:
-    """The trials that make up the final model, best first."""
-    query = _of_run(run).where(searches.c.outer_repeat.is_(None), trials.c.winner.is_not(None))
-    return tuple(_stored(row).trial for row in connection.execute(query.order_by(trials.c.winner)))
+def final_winners(connection: Connection, run: int, simple: bool = False) -> list[StoredTrial]:
+    """The trials that make up the final model, the heaviest first, or the simple model."""
+    chosen = trials.c.simple if simple else trials.c.winner.is_not(None)
+    query = _of_run(run).where(searches.c.outer_repeat.is_(None), chosen)
+    return [_stored(row) for row in connection.execute(query.order_by(trials.c.winner))]
 
 
 def _of_run(run: int) -> Any:
@@ -65,5 +70,7 @@ def _stored(row: Row[Any]) -> StoredTrial:
     candidate = Candidate(row.model, row.params, row.strategy, row.scorer, row.k)
     scored = row.inner_score is not None
     inner = Estimate(row.inner_score, row.inner_low, row.inner_high) if scored else None
-    trial = Trial(row.trial, candidate, row.size, row.metric, inner, row.failure, row.seconds)
-    return StoredTrial(row.outer_repeat, row.outer_fold, trial, row.winner)
+    trial = Trial(
+        row.trial, candidate, row.size, row.metric, inner, row.failure, row.seconds, row.origin
+    )
+    return StoredTrial(row.outer_repeat, row.outer_fold, trial, row.winner, row.weight, row.simple)

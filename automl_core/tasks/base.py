@@ -31,6 +31,9 @@ class Decision(Protocol):
     def threshold(self, positive: int) -> float | None:
         """The probability above which the positive one of two classes is the answer."""
 
+    def rescaling(self, present: Ints) -> tuple[float, Floats | float]:
+        """The slope and offsets by which it changes a linear model's scores."""
+
     def dump(self) -> Document: ...
 
 
@@ -83,6 +86,13 @@ class Task(ABC):
             raise AutoMLError("The predictions hold NaN or infinity.")
         return output
 
+    def to_scores(self, output: Floats) -> Floats:
+        """(rows, scores) an estimator's output, on the scale where a linear model is linear."""
+        return output[:, None]
+
+    def from_scores(self, scores: Floats) -> Floats:
+        return scores[:, 0]
+
     def labels(self, values: Targets) -> list[object]:
         """Targets or predictions as the user would write them."""
         return list(values.tolist())
@@ -98,11 +108,23 @@ class Task(ABC):
 
     @abstractmethod
     def constant_answers(self, y: Targets) -> Iterator[Answers]:
-        """Answers for one row that use no feature. A metric's baseline is the best of them."""
+        """Answers for one row that use no feature. A metric's baseline is the best of them.
+
+        The first has the least squared error.
+        """
 
     @abstractmethod
-    def decide(self, y: Targets, output: Floats, per_class: PerClass | None) -> Decision:
-        """The decision that suits these held-out outputs."""
+    def decide(
+        self,
+        y: Targets,
+        output: Floats,
+        per_class: PerClass | None,
+        calibrate: bool = False,
+        training: Targets | None = None,
+    ) -> Decision:
+        """The decision that suits these held-out outputs. `training` is the whole target, if
+        only some rows were held out.
+        """
 
     @abstractmethod
     def load_decision(self, document: Document) -> Decision: ...

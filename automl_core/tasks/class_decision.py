@@ -1,13 +1,14 @@
-"""From probabilities to classes."""
+"""From probabilities to classes: a calibration, then a threshold."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from automl_core.arrays import Floats, Targets
+from automl_core.arrays import Floats, Ints, Targets
 from automl_core.records import Document
 from automl_core.tasks.base import Answers, PerClass
+from automl_core.tasks.calibration import Calibration
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +16,10 @@ class ClassDecision:
     """The answer is the class with the largest product of probability and multiplier."""
 
     multipliers: Floats | None = None  # (classes,)
+    calibration: Calibration | None = None
 
     def answer(self, output: Floats) -> Answers:
+        output = self.calibration.apply(output) if self.calibration else output
         scaled = output if self.multipliers is None else output * self.multipliers
         return scaled.argmax(axis=1), output
 
@@ -25,12 +28,24 @@ class ClassDecision:
             return None
         return float(self.multipliers[1 - positive] / self.multipliers.sum())
 
+    def rescaling(self, present: Ints) -> tuple[float, Floats | float]:
+        if self.calibration is None:
+            return 1.0, 0.0
+        offsets = self.calibration.offsets[present]
+        return self.calibration.slope, np.diff(offsets) if len(offsets) == 2 else offsets
+
     def dump(self) -> Document:
-        return {"decision": None if self.multipliers is None else self.multipliers.tolist()}
+        return {
+            "decision": None if self.multipliers is None else self.multipliers.tolist(),
+            "calibration": self.calibration and self.calibration.dump(),
+        }
 
     @classmethod
     def load(cls, document: Document) -> Self:
-        return cls(np.array(document["decision"]) if document["decision"] else None)
+        multipliers, calibration = document["decision"], document.get("calibration")
+        return cls(
+            multipliers and np.array(multipliers), calibration and Calibration.load(calibration)
+        )
 
 
 def best_multipliers(per_class: PerClass, actual: Targets, output: Floats) -> Floats:

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.errors import AutoMLError, unknown
 from automl_core.records import Document
 from automl_core.settings import Settings
 from automl_core.tasks.base import Answers, PerClass, Task
+from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_decision import ClassDecision, best_multipliers
 
 MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
@@ -61,6 +63,14 @@ class Classification(Task):
             raise AutoMLError("The probabilities are negative or do not sum to 1.")
         return output
 
+    def to_scores(self, output: Floats) -> Floats:
+        logs = np.log(np.maximum(output, np.finfo(float).tiny))
+        return np.diff(logs) if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+
+    def from_scores(self, scores: Floats) -> Floats:
+        both = np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
+        return np.asarray(softmax(both, axis=1))
+
     def labels(self, values: Targets) -> list[object]:
         return [self.classes[code] for code in values.tolist()]
 
@@ -77,8 +87,18 @@ class Classification(Task):
         for label in np.argsort(-shares, kind="stable")[:MOST_CONSTANTS]:
             yield np.array([label]), shares[None]
 
-    def decide(self, y: Targets, output: Floats, per_class: PerClass | None) -> ClassDecision:
-        return ClassDecision(best_multipliers(per_class, y, output) if per_class else None)
+    def decide(
+        self,
+        y: Targets,
+        output: Floats,
+        per_class: PerClass | None,
+        calibrate: bool = False,
+        training: Targets | None = None,
+    ) -> ClassDecision:
+        calibration = Calibration.fit(y, output) if calibrate and np.ptp(y) else None
+        output = calibration.apply(output) if calibration else output
+        multipliers = best_multipliers(per_class, y, output) if per_class else None
+        return ClassDecision(multipliers, calibration)
 
     def load_decision(self, document: Document) -> ClassDecision:
         return ClassDecision.load(document)

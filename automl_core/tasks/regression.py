@@ -5,21 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.arrays import Floats, Targets
+from automl_core.arrays import Floats, Ints, Targets
 from automl_core.records import Document
 from automl_core.tasks.base import Answers, PerClass, Task
+
+FLOOR = 0.1  # of the least target, which leaves room to extrapolate
 
 
 @dataclass(frozen=True)
 class ValueDecision:
+    floor: float | None = None
+
     def answer(self, output: Floats) -> Answers:
-        return output, None
+        return output if self.floor is None else np.maximum(output, self.floor), None
 
     def threshold(self, positive: int) -> None:
         return None
 
+    def rescaling(self, present: Ints) -> tuple[float, float]:
+        return 1.0, 0.0
+
     def dump(self) -> Document:
-        return {"decision": None}
+        return {"floor": self.floor}
 
 
 class Regression(Task):
@@ -33,8 +40,17 @@ class Regression(Task):
         for value in (y.mean(), *np.quantile(y, np.linspace(0, 1, 21))):
             yield np.array([value]), None
 
-    def decide(self, y: Targets, output: Floats, per_class: PerClass | None) -> ValueDecision:
-        return ValueDecision()
+    def decide(
+        self,
+        y: Targets,
+        output: Floats,
+        per_class: PerClass | None,
+        calibrate: bool = False,
+        training: Targets | None = None,
+    ) -> ValueDecision:
+        """A target that was never negative stays so, and one that was always positive too."""
+        least = float((y if training is None else training).min())
+        return ValueDecision(FLOOR * least if least >= 0 else None)
 
     def load_decision(self, document: Document) -> ValueDecision:
-        return ValueDecision()
+        return ValueDecision(document.get("floor"))

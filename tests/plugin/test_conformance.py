@@ -13,12 +13,25 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.svm import LinearSVC
 
-from automl_core import AutoMLError, check_model, check_scorer, check_strategy
+from automl_core import (
+    AutoMLError,
+    check_metric,
+    check_model,
+    check_scorer,
+    check_splitter,
+    check_strategy,
+)
 from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy
 from automl_core.plugin.registry import Registry
 
 BUILT_IN = Registry.load().records
-CHECKS = {"model": check_model, "scorer": check_scorer, "strategy": check_strategy}
+CHECKS = {
+    "metric": check_metric,
+    "splitter": check_splitter,
+    "model": check_model,
+    "scorer": check_scorer,
+    "strategy": check_strategy,
+}
 DRAWS = np.random.default_rng(0)
 SMALL = {"n_estimators": 2, "max_iter": 2}
 PATH = ParameterPath("sharpness", (0.1, 1.0))
@@ -33,6 +46,8 @@ def test_a_built_in_passes(name):
     record = BUILT_IN[name]
     if isinstance(record, Model):
         record = replace(record, options={k: SMALL.get(k, v) for k, v in record.options.items()})
+        if record.path and record.path.name == "rounds":
+            record = replace(record, path=ParameterPath("rounds", (2, 5)))
     check(record)
 
 
@@ -87,7 +102,7 @@ def strategy(subsets=lambda n, k: [set(range(k))], **traits):
     return SearchStrategy(name="mine", search=lambda score, n, k: subsets(n, k), **traits)
 
 
-@pytest.mark.parametrize("record", [model(), scorer(), strategy()], ids=CHECKS)
+@pytest.mark.parametrize("record", [model(), scorer(), strategy()], ids=lambda record: record.kind)
 def test_the_plugins_that_the_broken_ones_start_from_pass(record):
     check(record)
 

@@ -12,9 +12,11 @@ import pytest
 from automl_core import AutoMLError, check_scorer
 from automl_core.plugin import (
     FeatureScorer,
+    Metric,
     Model,
     SearchStrategy,
     Shape,
+    Splitter,
     TrainingRows,
     conformance,
 )
@@ -74,7 +76,7 @@ def test_the_reference_lists_the_built_ins(kind):
 def test_the_reference_lists_the_hooks_and_fields():
     assert rows_under("Hooks").keys() == HOOKS.keys()
     records = rows_under("Records")
-    for kind in (Model, FeatureScorer, SearchStrategy, TrainingRows):
+    for kind in (Model, FeatureScorer, SearchStrategy, Metric, Splitter, TrainingRows):
         assert {field.name for field in fields(kind)} - records.keys() == set()
     assert all(f"`{field.name}`" in records["default"] for field in fields(Shape))
 

@@ -43,13 +43,13 @@ def built_ins():
 QUICK_MODELS = [
     name
     for name, model in built_ins().models.items()
-    if not model.baseline and "scikit-learn" not in model.summary
+    if not model.baseline and model.complexity < 8
 ]
 
 
-def plan_for(data, plugins=(), **settings):
+def plan_for(data, plugins=(), stored=True, **settings):
     registry = Registry.load(plugins) if plugins else built_ins()
-    return make_plan(data, Settings(**QUICK | settings), registry)
+    return make_plan(data, Settings(**QUICK | settings), registry, stored=stored)
 
 
 def search(data, fold=FINAL, plugins=(), **settings):
@@ -65,7 +65,7 @@ def run(data, plugins=(), jobs=1, **settings):
 
 
 def winner(result):
-    return result.trials[result.winners[0]]
+    return result.trials[result.chosen.trials[0]]
 
 
 def failures(results):

@@ -1,5 +1,6 @@
 """A plugin that fails costs its own trials, and says why."""
 
+import sys
 import warnings
 
 import numpy as np
@@ -8,14 +9,18 @@ from sklearn.naive_bayes import GaussianNB
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin import FeatureScorer, Model, SearchStrategy
+from automl_core.plugin.registry import Registry
+from automl_core.search.planning.plan import make_plan
 from automl_core.search.predictor import Predictor
-from search.engine import built_ins, dataset, failures, run, search, signal, winner
+from automl_core.settings import Settings
+from search.engine import built_ins, dataset, failures, plan_for, run, search, signal, winner
 
 DATA = dataset(*signal(shift=4))
+STORABLE = {"dump": lambda self: {}, "load": lambda self, document: None}
 
 
 def model(**methods):
-    return Model(name="bad", build=lambda params: type("Bad", (GaussianNB,), methods)())
+    return Model(name="bad", build=lambda params: type("Bad", (GaussianNB,), STORABLE | methods)())
 
 
 def answering(row):
@@ -36,6 +41,8 @@ def strategy(*subsets):
     ("plugin", "cause"),
     [
         (model(fit=lambda self, X, y: 1 / 0), "ZeroDivisionError"),
+        (model(fit=lambda self, X, y: sys.exit(0)), "SystemExit"),
+        (scorer(lambda candidates: sys.exit(0)), "SystemExit"),
         (model(fit=lambda self, X, y: X.fill(0)), "read-only"),
         (answering([np.nan, 1]), "NaN"),
         (answering([0.7, 0.7]), "do not sum to 1"),
@@ -79,13 +86,46 @@ def test_a_plugin_s_warning_is_reported_once():
         warnings.warn("Did not converge.\nAdvice follows.", stacklevel=1)
         return GaussianNB.fit(self, X, y)
 
-    outcome, _ = run(DATA, [model(fit=fit, dump=lambda self: {})], models=("bad",))
+    outcome, _ = run(DATA, [model(fit=fit)], models=("bad",))
     assert [notice.message for notice in outcome.notices] == ["Did not converge."]
 
 
-def test_a_model_that_cannot_be_stored_does_not_cost_the_estimate():
-    outcome, results = run(DATA, [model(dump=lambda self: {"w": np.nan})], models=("bad",))
+def test_a_model_that_cannot_be_stored_is_refused_before_any_search():
+    unstorable = model(dump=lambda self: {"w": np.nan})
+    with pytest.raises(AutoMLError, match=r"'bad' cannot be stored.*`dump` and `load`"):
+        plan_for(DATA, [unstorable])
+    assert "bad" in plan_for(DATA, [unstorable], stored=False).settings.models
+
+
+def test_such_a_model_is_left_out_if_it_is_merely_installed():
+    registry = Registry.load([model(dump=lambda self: {"w": np.nan})])
+    registry.installed.add("bad")
+    plan = make_plan(DATA, Settings(), registry)
+    assert "bad" not in plan.settings.models
+    assert [notice.code for notice in plan.notices] == ["broken_plugin"]
+
+
+def test_a_model_that_cannot_be_stored_after_all_does_not_cost_the_estimate():
+    late = model(dump=lambda self: {"w": np.nan if self.class_count_.sum() > 70 else 0})
+    outcome, results = run(dataset(*signal(80, shift=4)), [late], models=("bad",))
     assert outcome.verdict == "beats_baseline"
     assert "could not be stored" in outcome.notices[0].message
     with pytest.raises(AutoMLError, match="could not be stored"):
-        Predictor.load(results[-1].final.document, built_ins())
+        Predictor.load(results[-1].chosen.final.document, built_ins())
+
+
+@pytest.mark.parametrize("blend", [1, None])
+def test_a_winner_that_fails_its_refit_gives_way_to_the_runner_up(blend):
+    X, y = signal(shift=0)
+    X[:, 0] *= 1 + 9 * y  # only a model of the classes' variances can see this
+    fragile = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if len(y) < 60 else 1 / 0)
+    result = search(dataset(X, y), plugins=[fragile], models=("bad", "l2_logistic"), blend=blend)
+    assert min(result.trials, key=lambda trial: trial.inner.value).candidate.model == "bad"
+    assert "bad" not in {result.trials[n].candidate.model for n in result.chosen.trials}
+    assert "runner-up" in result.notices[0].message
+
+
+def test_a_curve_that_fails_is_reported():
+    fussy = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if X.shape[1] > 3 else 1 / 0)
+    result = search(DATA, plugins=[fussy], models=("bad",), trials=1)
+    assert "lack a curve of bad: ZeroDivisionError" in result.notices[0].message

@@ -38,12 +38,12 @@ class Spies:
             SearchStrategy(name="best", search=_best_one, max_size=1),
         ]
         names = {"models": ("spy",), "scorers": ("peek",), "strategies": ("best",)}
-        plan = plan_for(self.data, plugins, inner=3, **names, **settings)
+        plan = plan_for(self.data, plugins, stored=False, inner=3, **names, **settings)
         result = run_search(plan, self.data, FIRST)
         assert not any(trial.failure for trial in result.trials)
         assert len(self.predictions) >= 4
         assert self.wrapper_folds
-        self.held_out = result.held_out.rows
+        self.held_out = result.chosen.held_out.rows
         return self
 
     def leaks(self):
@@ -74,8 +74,7 @@ class Spy:
         self.spies = spies
 
     def set_columns(self, columns):
-        [name] = columns.names
-        self.chose = self.spies.preparations[int(name[1:])]
+        self.column = int(columns.names[0][1:])
 
     def fit(self, X, y):
         self.spies.arrays += [X, y]
@@ -83,7 +82,9 @@ class Spy:
 
     def predict_proba(self, X):
         self.spies.arrays.append(X)
-        self.spies.predictions.append((self.chose, self.fitted, _numbers(X)))
+        self.spies.predictions.append(
+            (self.spies.preparations[self.column], self.fitted, _numbers(X))
+        )
         return np.eye(2)[_numbers(X) // 3 % 2]
 
 
@@ -200,7 +201,7 @@ def _predicted_rows_of_each_repeat():
     X, _ = signal(100)
     data = dataset(X, (np.arange(100) < 8).astype(int))
     outcome, results = run(data, models=("baseline",), outer="2x10")
-    folds = [result.held_out for result in results if result.held_out]
+    folds = [result.chosen.held_out for result in results if result.chosen.held_out]
     repeats = [np.concatenate([f.rows for f in folds if f.repeat == r]) for r in (1, 2)]
     return [sorted(rows) for rows in repeats], np.sum(outcome.confusion, axis=1).tolist()
 

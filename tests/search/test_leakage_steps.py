@@ -13,8 +13,11 @@ from automl_core.data.encoding import Encoder
 from automl_core.search.running import nested
 from automl_core.search.running.nested import run_search
 from automl_core.search.tuning.choice import Blend
+from automl_core.search.tuning.inner import InnerFolds
 from automl_core.search.tuning.search import Search
 from automl_core.tasks import classification
+from automl_core.tasks.calibration import Calibration
+from automl_core.tasks.regression import Regression, ValueDecision
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
@@ -94,6 +97,57 @@ def choice_leak(among, count):
     return leak
 
 
+def weights_leak(patch, data, held_out):
+    """Weights the chosen trials by how well they do on the held-out rows."""
+    test, choose = data.take(held_out), nested.choose
+
+    def reweighted(search, space, settings):
+        blend = choose(search, space, settings)
+        outputs = [search.output(trial, test.table) for trial in blend.trials]
+        losses = [space.task.squared_errors(test.y, output).mean() for output in outputs]
+        return Blend(blend.trials, tuple(1 / np.array(losses)))
+
+    patch(nested, "choose", reweighted)
+
+
+def rounds_leak(patch, data, held_out):
+    """Stops boosting where the held-out rows do best."""
+    test, path = data.take(held_out), InnerFolds.path
+
+    def stopped_early(inner, candidate):
+        found = path(inner, candidate, beyond=3)
+        outputs = inner.fitter_for(inner.data).predict_path(found.steps, test.table)
+        losses = [((output[:, 1] - test.y) ** 2).mean() for output in outputs]
+        return replace(found, best=int(np.argmin(losses)))
+
+    patch(InnerFolds, "path", stopped_early)
+
+
+def calibration_leak(patch, data, held_out):
+    fit = Calibration.fit
+
+    def to_every_row_s_shares(y, output):
+        return replace(fit(y, output), offsets=np.log(np.bincount(data.y)))
+
+    patch(Calibration, "fit", to_every_row_s_shares)
+
+
+def floor_leak(patch, data, held_out):
+    patch(Regression, "decide", lambda *_: ValueDecision(float(data.y.mean() + 1)))
+
+
+def simple_leak(patch, data, held_out):
+    test = data.take(held_out)
+
+    def best_when_held_out(search, space, settings):
+        def loss(trial):
+            return space.task.squared_errors(test.y, search.output(trial, test.table)).mean()
+
+        return Blend.mean_of(min(search.ranked(), key=loss))
+
+    patch(nested, "choose_simple", best_when_held_out)
+
+
 def search_leak(patch, data, held_out):
     tune = nested.tune
     patch(nested, "tune", lambda train, *rest: tune(data, *rest))
@@ -109,6 +163,7 @@ SELECTING = {
     "strategies": ("top_k", "forward", "backward"),
     "trials": 10,
 }
+SLOW = {"learning_rate": 0.05, "linear_share": 0.0, "depth": 2}
 STEPS = {
     "scaling": (only("l2_logistic"), encoder_leak("numeric")),
     "levels": (only("gaussian_nb", "multinomial_nb"), encoder_leak("levels")),
@@ -125,6 +180,14 @@ STEPS = {
     "temperature": (only("mixed_nb", trials=6), choice_leak(lambda search: search.ranked(), 1)),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
     "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(Search.best_of_each_model, 2)),
+    "blend weights": (only("mixed_nb", "l2_logistic", blend=None), weights_leak),
+    "boosting rounds": (
+        only("gradient_boosting", trials=1, params={"gradient_boosting": SLOW}),
+        rounds_leak,
+    ),
+    "calibration": (only("l2_logistic", metric="auc"), calibration_leak),
+    "floor": (only("ridge", task="regression"), floor_leak),
+    "simple model": (only("l1_logistic", "l2_logistic"), simple_leak),
     "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
     "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
     "target scale": (only("ridge", task="regression"), search_leak),
@@ -143,7 +206,8 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
             leak(patcher.setattr, data, held_out)
             result = run_search(plan, data, FIRST)
         assert [trial.failure for trial in result.trials if trial.failure] == []
-        predictions = {"winners": result.held_out, **result.families}
+        predictions = {"winners": result.chosen.held_out, **result.families}
+        predictions |= {"simple": result.simple.held_out} if result.simple else {}
         probes = {
             name: [
                 a[:PROBES].round(12).tolist()
@@ -152,7 +216,8 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
             ]
             for name, own in predictions.items()
         }
-        yield result.trials, result.winners, result.features, result.threshold, probes
+        chosen = [vars(own) | {"held_out": None} for own in (result.chosen, result.simple) if own]
+        yield result.trials, chosen, probes
 
 
 @pytest.mark.parametrize("step", STEPS)

@@ -106,8 +106,12 @@ def held_out_rows(plan):
 
 
 def essence(result):
-    output = result.final.document if result.final else result.held_out.probabilities.tolist()
-    return result.trials, result.winners, result.features, output
+    output = (
+        result.chosen.final.document
+        if result.chosen.final
+        else result.chosen.held_out.probabilities.tolist()
+    )
+    return result.trials, result.chosen.trials, result.chosen.features, output
 
 
 def test_two_jobs_give_the_result_of_one():
@@ -155,7 +159,7 @@ def test_the_order_of_columns_cannot_break_a_tie():
         return run_search(plan, data, FINAL)
 
     forwards, backwards = final(list(columns)), final(list(columns)[::-1])
-    assert forwards.features == ("twin_a",)
+    assert forwards.chosen.features == ("twin_a",)
     assert essence(forwards) == essence(backwards)
 
 

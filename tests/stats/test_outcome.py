@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from automl_core.records import SearchResult
+from automl_core.records import Chosen, SearchResult
 from automl_core.stats.intervals import wilson
 from automl_core.stats.outcome import summarise
 from stats.held_out import ends, estimate_all, folds_of, labels, noisy, predictions_of, scoring_for
@@ -13,7 +13,7 @@ ACTUAL = (ROWS % 5 == 0).astype(int)
 
 def outcome_of(actual, outputs, order=1, **settings):
     results = [
-        SearchResult(fold.repeat, fold.fold, 75, (), (), (), None, (), 0.0, held_out=fold)
+        SearchResult(fold.repeat, fold.fold, 75, (), Chosen((), (), (), None, fold), None, (), 0.0)
         for fold in folds_of(actual, outputs, ROWS % 4)
     ]
     return summarise(results[::order], scoring_for(labels(outputs), **settings), ())

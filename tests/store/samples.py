@@ -1,9 +1,12 @@
 """Records with every field filled in, and awkward values in them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from automl_core.records import (
     Candidate,
+    Chosen,
     Coefficient,
     CurvePoint,
     Estimate,
@@ -14,6 +17,7 @@ from automl_core.records import (
     Outcome,
     Ranking,
     SearchResult,
+    SimpleOutcome,
     Trial,
 )
 from automl_core.settings import Settings
@@ -25,7 +29,7 @@ NOTICE = Notice("few_rows_in_class", "Only 2 rows are 'é'.")
 TRIALS = (
     Trial(0, Candidate("baseline", {}), 0, "auc", Estimate(0.5, 0.4, 0.6)),
     Trial(1, Candidate("a", {"λ": 1 / 3, "on": True}, "top_k", "f", np.int64(2)), 2, "auc",
-          Estimate(0.9, 0.8, 1.0), seconds=0.25),
+          Estimate(0.9, 0.8, 1.0), seconds=0.25, origin="sampler"),
     Trial(2, Candidate("b", {"n": 10**12}, "all"), 5, "auc", None, "ValueError: no"),
     Trial(3, Candidate("b", {"n": None}, "all"), 5, "auc", Estimate(0.7, 0.6, 0.8)),
 )  # fmt: skip
@@ -36,6 +40,7 @@ FINAL = FinalModel(
     (Coefficient("x", None, "007", 1 / 7, 2.0), Coefficient("colour", "red", "é", -1e-300, -3.0)),
     (CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
 )
+SIMPLE = FinalModel({"b": 1}, {"error": 0.1}, {"error": 0.2}, FINAL.coefficients[:1], ())
 OUTCOME = Outcome(
     "auc",
     {"error": Estimate(0.2, 0.1, 0.4), "auc": Estimate(0.8, 0.6, 0.9)},
@@ -43,10 +48,11 @@ OUTCOME = Outcome(
     "beats_baseline",
     ((3.0, 0.5, 0.5), (0.0, 3.0, 0.0), (1.0, 0.0, 1.0)),
     (
-        Ranking("b", Estimate(0.8, 0.6, 0.9), Estimate(0.0, 0.0, 0.0), True),
-        Ranking("a", Estimate(0.6, 0.5, 0.7), Estimate(-0.2, -0.3, -0.1), False),
+        Ranking("b", Estimate(0.8, 0.6, 0.9), Estimate(0.0, 0.0, 0.0), True, 6),
+        Ranking("a", Estimate(0.6, 0.5, 0.7), Estimate(-0.2, -0.3, -0.1), False, 3),
     ),
     (NOTICE,),
+    SimpleOutcome({"auc": Estimate(0.7, 0.5, 0.8)}, Estimate(-0.1, -0.3, 0.1)),
 )
 METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
 TEST = {"error": Estimate(0.3, 0.2, 0.5)}
@@ -69,16 +75,23 @@ def held_out(fold, seed, classes):
 
 
 def results(classes=CLASSES):
-    folds = [
-        SearchResult(
-            1, fold, 6, TRIALS, (3, 1), ("x", f"only{fold}"), 1 / 3, (NOTICE,), 0.5, ((2, 3),),
-            held_out(fold, 0, classes),
-            {"b": held_out(fold, 1, classes), "a": held_out(fold, 2, classes)},
+    def fold(number):
+        own = held_out(number, 0, classes)
+
+        def other(seed):
+            answers = held_out(number, seed, classes)
+            return replace(own, predicted=answers.predicted, probabilities=answers.probabilities)
+
+        chosen = Chosen((3, 1), (0.6, 0.4), ("x", f"only{number}"), 1 / 3, own)
+        simple = Chosen((1,), (1.0,), ("x",), 0.25, other(3))
+        families = {"b": other(1), "a": other(2)}
+        return SearchResult(
+            1, number, 6, TRIALS, chosen, simple, (NOTICE,), 0.5, ((2, 3),), families
         )
-        for fold in (1, 2)
-    ]  # fmt: skip
-    final = SearchResult(None, None, 9, TRIALS, (1,), ("colour", "x"), None, (), 1.0, final=FINAL)
-    return [*folds, final]
+
+    chosen = Chosen((1,), (1.0,), ("colour", "x"), None, final=FINAL)
+    simple = Chosen((3,), (1.0,), ("x",), None, final=SIMPLE)
+    return [fold(1), fold(2), SearchResult(None, None, 9, TRIALS, chosen, simple, (), 1.0)]
 
 
 def store_run(database, classes=CLASSES, finish=True):

@@ -1,9 +1,9 @@
 """The first schema."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from alembic import op
+
+from automl_migrations.columns import create_list, optional, owner, required, serial
 
 revision = "automl_0001"
 down_revision = None
@@ -20,27 +20,6 @@ SELECT s.run_id, s.outer_repeat, s.outer_fold, t.model, t.scorer, t.strategy, t.
        t.trial, t.size, t.winner, t.failure, t.seconds
 FROM searches s JOIN trials t ON t.search_id = s.id
 """
-
-
-def required(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind, nullable=False) for name in names]
-
-
-def optional(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind) for name in names]
-
-
-def owner(name: str, table: str, **options: Any) -> sa.Column[int]:
-    key = sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
-    return sa.Column(name, sa.Integer, key, nullable=False, **options)
-
-
-def serial() -> sa.Column[int]:
-    return sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
-
-
-def create_list(name: str, *columns: sa.Column[Any]) -> None:
-    op.create_table(name, serial(), owner("run_id", "runs", index=True), *columns)
 
 
 def upgrade() -> None:

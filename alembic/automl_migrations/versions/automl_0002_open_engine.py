@@ -1,17 +1,63 @@
-"""Metrics that plugins supply, and splits that leave rows unused."""
+"""Metrics and splits from plugins, the origins of trials, weighted blends and the simple model."""
 
 from dataclasses import asdict
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from automl_migrations.columns import create_list, optional, owner, required, serial
+
 revision = "automl_0002"
 down_revision = "automl_0001"
 
+COLUMNS: dict[str, dict[str, Any]] = {
+    "runs": {"metrics": sa.JSON},
+    "searches": {"unused_rows": sa.JSON, "simple_threshold": sa.Double, "simple_features": sa.JSON},
+    "trials": {"origin": sa.Text, "weight": sa.Double},
+    "models": {"simple_document": sa.JSON},
+    "permutations": {"simple_frequencies": sa.JSON},
+}
+
+EQUAL_WEIGHTS = """
+UPDATE trials
+SET weight = 1.0 / (SELECT count(t.winner) FROM trials t WHERE t.search_id = trials.search_id)
+WHERE winner IS NOT NULL
+"""
+
+TRIAL_RESULTS = """
+CREATE VIEW trial_results AS
+SELECT s.run_id, s.outer_repeat, s.outer_fold, t.model, t.scorer, t.strategy, t.k, t.params,
+       t.metric, t.inner_score, t.inner_low, t.inner_high,
+       t.trial, t.size, t.winner, t.failure, t.seconds,
+       t.origin, t.weight, CASE WHEN t.simple THEN 1 ELSE 0 END AS simple
+FROM searches s JOIN trials t ON t.search_id = s.id
+"""
+
 
 def upgrade() -> None:
-    op.add_column("runs", sa.Column("metrics", sa.JSON))
-    op.add_column("searches", sa.Column("unused_rows", sa.JSON))
+    for table, columns in COLUMNS.items():
+        for name, kind in columns.items():
+            op.add_column(table, sa.Column(name, kind))
+    for table in ("trials", "weights"):
+        simple = sa.Column("simple", sa.Boolean, nullable=False, server_default=sa.false())
+        op.add_column(table, simple)
+    op.create_table(
+        "other_predictions",
+        serial(),
+        owner("search_id", "searches", index=True),
+        *required(sa.Text, "model"),
+        *required(sa.LargeBinary, "arrays"),
+    )
+    create_list(
+        "simple_estimates",
+        *required(sa.Text, "metric"),
+        *required(sa.Double, "value", "low", "high"),
+        *optional(sa.Double, "difference", "difference_low", "difference_high"),
+    )
+    op.execute(EQUAL_WEIGHTS)
+    op.execute("DROP VIEW trial_results")
+    op.execute(TRIAL_RESULTS)
     describe_metrics()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, Task
+from automl_core.records import Document, TaskName
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class ReadOptions:
     """Each field is the command-line flag of that name. None leaves the choice to the file."""
 
     target: str | None = None
-    task: Task | None = None
+    task: TaskName | None = None
     group: str | None = None
     text: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()

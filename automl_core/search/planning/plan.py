@@ -20,10 +20,12 @@ from automl_core.search.planning.checks import (
     check_splits,
     split_notices,
 )
-from automl_core.search.planning.defaults import budget
+from automl_core.search.planning.defaults import usual_folds
 from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
+from automl_core.search.planning.rehearsal import rehearse
 from automl_core.search.planning.timing import affordable_trials
 from automl_core.search.space import Space, shape_of
+from automl_core.search.tuning.effort import usual_trials
 from automl_core.search.versions import library_versions
 from automl_core.settings import Settings
 from automl_core.stats.metrics import Metric
@@ -73,9 +75,9 @@ def make_plan(
     for name, record in {**space.models, **space.scorers}.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)
-    usual = budget(shape, len(space.contenders))
+    usual_outer, usual_inner = usual_folds(shape)
 
-    wanted = Outer.parse(usual.outer if settings.outer == "auto" else settings.outer)
+    wanted = Outer.parse(usual_outer if settings.outer == "auto" else settings.outer)
     wanted, splitter = wanted.resolve(splitters, space.splitter)
     if splitter and splitter.makes_folds:
         space = replace(space, splitter=splitter)
@@ -88,19 +90,20 @@ def make_plan(
             message = f"Small classes or few groups allow {fits} outer folds, not {wanted.size}."
             notices.append(Notice("fewer_folds", message))
 
+    settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
+    space, left_out = rehearse(dataset, space, settings, registry, stored)
+    notices += left_out
+    one_model = len(space.contenders) <= 1
     settings = replace(
         settings,
         models=tuple(space.models),
         scorers=tuple(space.scorers),
         strategies=tuple(space.strategies),
-        keep=_kept(settings, dataset),
-        stop_words=_stop_words(settings),
-        trials=max(settings.trials or usual.trials, len(space.contenders)),
+        trials=max(settings.trials or usual_trials(space), len(space.contenders)),
         time_limit=None,
         outer=str(outer),
-        inner=settings.inner or usual.inner,
-        search_rows=settings.search_rows or usual.search_rows,
-        blend=settings.blend or 1,
+        inner=settings.inner or usual_inner,
+        blend=settings.blend or (1 if one_model or settings.select == "simplest" else None),
     )
     if asked.time_limit is not None:
         jobs = effective_n_jobs(workers.jobs if workers else 1)

@@ -3,14 +3,14 @@
 import json
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from automl_core.arrays import Floats
+from automl_core.plugin.calls import FAILURES, cause
 from automl_core.records import Candidate, Coefficient, CurvePoint, Document, FinalModel
-from automl_core.search.planning.plan import Plan
 from automl_core.search.predictor import Predictor
 from automl_core.search.space import Space
 from automl_core.search.tuning.choice import Blend
@@ -19,22 +19,28 @@ from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 
 OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: the overfitting
+CURVE_COST = 500  # milliseconds; a dearer model is not fitted again at each number of features
 
 
-def describe(predictor: Predictor, blend: Blend, search: Search, plan: Plan) -> FinalModel:
-    train, scoring = search.fitter.train, plan.space.scoring
+def describe(
+    predictor: Predictor, blend: Blend, search: Search, space: Space, with_curves: bool
+) -> FinalModel:
+    train, scoring = search.fitter.train, space.scoring
     inner = search.inner.predictions(blend.inner_output(search), predictor.decision)
-    fitted = predictor.answer([search.fitter.predict(m, train.table) for m in predictor.members])
+    fitted = predictor.answer([search.output(trial, train.table) for trial in blend.trials])
     one_fold = np.zeros(len(train), dtype=np.intp)
     training = Predictions.single(train.y, fitted, one_fold, scoring.task, Sampling(0.95))
     curves: list[CurvePoint] = []
-    with suppress(Exception):  # a plugin that fails at a size which no trial used costs a curve
-        curves += _curves(blend.trials[0].candidate, search, plan.space) if plan.stored else []
+    try:
+        curves += _curves(blend.trials[0].candidate, search, space) if with_curves else []
+    except FAILURES as error:  # as at a size that no trial used
+        model = blend.trials[0].candidate.model
+        warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
     return FinalModel(
         _document(predictor),
         scoring.values(training),
         scoring.values(inner),
-        tuple(_coefficients(predictor, inner.positive)),
+        tuple(_coefficients(predictor)),
         tuple(curves),
         predictor,
     )
@@ -44,7 +50,7 @@ def _document(predictor: Predictor) -> Document:
     """A model that cannot be stored must not cost the run its estimate."""
     try:
         document: Document = json.loads(json.dumps(predictor.dump(), allow_nan=False))
-    except Exception as error:
+    except FAILURES as error:
         names = ", ".join(member.model for member in predictor.members)
         failure = f"The final model ({names}) could not be stored: {error!r}."
         warnings.warn(failure, stacklevel=1)
@@ -52,18 +58,17 @@ def _document(predictor: Predictor) -> Document:
     return document
 
 
-def _coefficients(predictor: Predictor, positive: int) -> Iterator[Coefficient]:
-    member, *others = predictor.members
-    encoder = member.encoder
-    coef = np.atleast_2d(getattr(member.estimator, "coef_", []))
+def _coefficients(predictor: Predictor) -> Iterator[Coefficient]:
+    if (equation := predictor.equation) is None:
+        return
+    [member] = predictor.members
+    encoder, coef = member.encoder, equation.coefficients
     labels: list[str | None] = [predictor.classes[at] for at in member.present] or [None]
     if len(labels) == 2:
-        coef = (coef[1:] - coef[:1] if len(coef) == 2 else coef) * (1 if positive else -1)
-        labels = [labels[positive]]
-    linear = coef.shape == (len(labels), len(member.columns))
-    if others or not linear or encoder.input not in ("standardised", "counts"):
-        return
-    gains, levels = encoder.gains(), encoder.indicated_levels()
+        positive = predictor.task.positive
+        coef, labels = coef if positive else -coef, [labels[positive]]
+    gains = np.ones(len(encoder.owners)) if equation.presence else encoder.gains()
+    levels = encoder.indicated_levels()
     for row, at in zip(*np.nonzero(coef), strict=True):
         column, weight = member.columns[at], float(coef[row, at])
         name = encoder.columns.names[column]
@@ -74,6 +79,7 @@ def _curves(winner: Candidate, search: Search, space: Space) -> Iterator[CurvePo
     """The winner's training and inner scores, as its path's parameter or its size alone varies."""
     inner, table = search.inner, search.inner.data.table.take(search.inner.scored)
     fitter = search.fitter if inner.data is search.fitter.train else inner.fitter_for(inner.data)
+    fitter = fitter.within(winner, inner.affordable)
     scoring = space.scoring
     metrics = dict.fromkeys([scoring.selection, scoring.metrics[scoring.task.headline_metric]])
 
@@ -94,19 +100,18 @@ def _curves(winner: Candidate, search: Search, space: Space) -> Iterator[CurvePo
                 yield replace(start, series="inner", **vars(found))
 
     if path := space.path(winner.model):
-        (name, values), tried = path, inner.path(winner, OVERSHOOT)
+        name, tried = path[0], inner.path(winner, OVERSHOOT)
+        values: list[Any] = [step.params[name] for step in tried.steps]
         along = zip(values, fitter.predict_path(tried.steps, table), tried.outputs, strict=False)
         for value, fitted, held_out in along:
             yield from points(name, value, fitted, held_out)
 
     sized = [(s.strategy, s.scorer) for s in space.selections if s.scorer]
-    if winner.strategy and sized:
+    if winner.strategy and sized and inner.cost(winner.model) < CURVE_COST:
         strategy, scorer = (winner.strategy, winner.scorer) if winner.scorer else sized[0]
         sizes = {*search.sizes[strategy][::-2], winner.k or fitter.feature_count}
         for k in sorted(sizes):
             step = replace(winner, strategy=strategy, scorer=scorer, k=k)
-            if k == (winner.k or fitter.feature_count):
-                step, held_out = winner, inner.output(winner)
-            else:
-                held_out = inner.fit_and_predict(step)
+            step = winner if k == (winner.k or fitter.feature_count) else step
+            held_out = inner.output(step)
             yield from points("k", k, fitter.predict(fitter.fit(step), table), held_out)

@@ -4,92 +4,145 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from automl_core.arrays import Ints
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.plugin.calls import FAILURES
+from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.rows import Split
-from automl_core.records import HeldOut, SearchResult, Workers
+from automl_core.records import Chosen, HeldOut, SearchResult, Workers
 from automl_core.search.planning.outer import FINAL, Fold
 from automl_core.search.planning.plan import Plan
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.final import describe
 from automl_core.search.running.parallel import map_unordered, single_threaded
-from automl_core.search.tuning.choice import Blend, choose
-from automl_core.search.tuning.search import Search, tune
+from automl_core.search.tuning.choice import Blend, choose, choose_simple
+from automl_core.search.tuning.proposer import tune
+from automl_core.search.tuning.search import Search
 
 
 def run_searches(
     plan: Plan, dataset: Dataset, workers: Workers, done: Collection[Fold] = ()
 ) -> Iterator[SearchResult]:
-    """The searches that are not yet `done`, as they finish. The final one, the longest, leads."""
+    """The searches that are not yet `done`, as they finish. The final one, the longest, leads.
+
+    Cores that outnumber the searches work on inner folds.
+    """
     folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
-    return map_unordered(partial(run_search, plan, dataset), folds, workers, plan.worker_versions)
+    spare = 1 if workers.cluster else -(-effective_n_jobs(workers.jobs) // max(len(folds), 1))
+    work = partial(run_search, plan, dataset, threads=spare)
+    return map_unordered(work, folds, workers, plan.worker_versions)
 
 
 def run_search(
-    plan: Plan, dataset: Dataset, fold: Fold, split: Split | None = None
+    plan: Plan, dataset: Dataset, fold: Fold, split: Split | None = None, threads: int = 1
 ) -> SearchResult:
     """By default, on the plan's split for this fold."""
-    start = perf_counter()
+    start, split = perf_counter(), split or plan.splits[fold]
     with single_threaded() as notices:
-        result = _search(plan, dataset, fold, split or plan.splits[fold])
-    return replace(result, notices=tuple(notices), seconds=perf_counter() - start)
+        train = dataset if fold == FINAL else dataset.take(split.train)
+        search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
+        finishing = _Finishing(plan, search, fold, split.held_out, dataset.take(split.held_out))
+        chosen, simple = finishing.chosen(), finishing.simple()
+        families = {} if fold == FINAL else finishing.families()
+    return SearchResult(
+        *fold,
+        rows=len(train),
+        trials=tuple(search.trials),
+        chosen=chosen,
+        simple=simple,
+        notices=tuple(notices),
+        seconds=perf_counter() - start,
+        unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
+        families=families,
+    )
 
 
-def _search(plan: Plan, dataset: Dataset, fold: Fold, split: Split) -> SearchResult:
-    search = tune(dataset.take(split.train), plan.space, plan.settings, plan.seed(fold))
-    blend = choose(search, plan.space, plan.settings)
-    try:
-        predictor = blend.refit(search)
-        result = SearchResult(
-            *fold,
-            rows=len(split.train),
-            trials=tuple(search.trials),
-            winners=tuple(trial.number for trial in blend.trials),
-            features=tuple(predictor.layout.features[predictor.features]),
-            threshold=predictor.decision.threshold(predictor.task.positive),
-            notices=(),
-            seconds=0.0,
-            unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
-        )
-        if fold == FINAL:
-            return replace(result, final=describe(predictor, blend, search, plan))
-        return _scored(result, search, predictor, dataset, split.held_out)
-    except FAILURES as error:
-        names = ", ".join(trial.candidate.model for trial in blend.trials)
-        raise AutoMLError(
-            f"The winning model ({names}) passed its trials and then failed: {error!r}. Mend its "
-            "plugin, or leave it out."
-        ) from error
+@dataclass(frozen=True, eq=False)
+class _Finishing:
+    """Refits what a search chose, and predicts the rows that it held out."""
 
+    plan: Plan
+    search: Search
+    fold: Fold
+    rows: Ints
+    test: Dataset
 
-def _scored(
-    result: SearchResult, search: Search, predictor: Predictor, dataset: Dataset, rows: Ints
-) -> SearchResult:
-    """Adds the held-out predictions of the chosen model, and of each model's best trial."""
-    test = dataset.take(rows)
+    def chosen(self) -> Chosen:
+        """A trial that fails now gives way to the next best."""
+        while True:
+            blend = choose(self.search, self.plan.space, self.plan.settings)
+            if not (failure := self._failure(blend)):
+                return self._describe(blend, with_curves=self.plan.stored)
+            if not any(trial.candidate.strategy for trial in self.search.ranked()):
+                raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
+            warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
 
-    def held_out(own: Predictor) -> HeldOut:
-        answers = own.answer([search.fitter.predict(member, test.table) for member in own.members])
-        return HeldOut(result.repeat or 0, result.fold or 0, rows, test.y, *answers, test.groups)
-
-    families = {}
-    for trial in search.best_of_each_model():
-        if trial.candidate.strategy is None:  # the baseline has a figure of its own
-            continue
+    def simple(self) -> Chosen | None:
         try:
-            families[trial.candidate.model] = held_out(Blend.mean_of(trial).refit(search))
+            blend = choose_simple(self.search, self.plan.space, self.plan.settings)
+            return self._describe(blend, with_curves=False) if blend else None
         except FAILURES as error:
-            message = f"{trial.candidate.model} is left off the leaderboard: {error!r}."
-            warnings.warn(message, stacklevel=1)
-    return replace(result, held_out=held_out(predictor), families=families)
+            warnings.warn(f"The simple model failed: {cause(error)}", stacklevel=1)
+            return None
+
+    def families(self) -> dict[str, HeldOut]:
+        """Each model's best trial, but for the baseline, which has a figure of its own."""
+        families = {}
+        for trial in self.search.best_of_each_model():
+            model = trial.candidate.model
+            try:
+                if trial.candidate.strategy:
+                    alone = Blend.mean_of(trial)
+                    families[model] = self._held_out(alone.refit(self.search), alone)
+            except FAILURES as error:
+                warnings.warn(f"{model} is left off the leaderboard: {cause(error)}", stacklevel=1)
+        return {model: _single_precision(own) for model, own in families.items()}
+
+    def _failure(self, blend: Blend) -> str | None:
+        """Discards the first member that cannot be refitted, or cannot then predict."""
+        table = self.search.fitter.train.table if self.fold == FINAL else self.test.table
+        for trial in blend.trials:
+            try:
+                self.search.output(trial, table)
+            except FAILURES as error:
+                self.search.discard(trial)
+                model = trial.candidate.model
+                return (
+                    f"The winning model ({model}) passed its trials and then failed: {cause(error)}"
+                )
+        return None
+
+    def _describe(self, blend: Blend, with_curves: bool) -> Chosen:
+        predictor = blend.refit(self.search)
+        chosen = Chosen(
+            tuple(trial.number for trial in blend.trials),
+            blend.weights,
+            tuple(predictor.layout.features[predictor.features]),
+            predictor.decision.threshold(predictor.task.positive),
+        )
+        if self.fold != FINAL:
+            return replace(chosen, held_out=self._held_out(predictor, blend))
+        final = describe(predictor, blend, self.search, self.plan.space, with_curves)
+        return replace(chosen, final=final)
+
+    def _held_out(self, predictor: Predictor, blend: Blend) -> HeldOut:
+        (repeat, fold), test = self.fold, self.test
+        answers = predictor.answer([self.search.output(own, test.table) for own in blend.trials])
+        return HeldOut(repeat or 0, fold or 0, self.rows, test.y, *answers, test.groups)
+
+
+def _single_precision(held_out: HeldOut) -> HeldOut:
+    """With many classes, the families' probabilities are most of what a run stores."""
+    if held_out.probabilities is None:
+        return held_out
+    return replace(held_out, probabilities=held_out.probabilities.astype(np.float32).astype(float))
 
 
 def _ranges(numbers: Ints) -> tuple[tuple[int, int], ...]:

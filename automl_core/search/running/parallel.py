@@ -19,6 +19,7 @@ from automl_core.errors import AutoMLError, missing_extra
 from automl_core.plugin.watch import watching_plugins
 from automl_core.records import Notice, Workers
 from automl_core.search.running.cores import on_cores
+from automl_core.search.tuning.threads import FOLD
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -70,7 +71,7 @@ def single_threaded() -> Iterator[list[Notice]]:
     thread = threading.get_ident()
 
     def keep(message: Warning | str, *_: object, **__: object) -> None:
-        if threading.get_ident() == thread:
+        if threading.get_ident() == thread or threading.current_thread().name.startswith(FOLD):
             messages[str(message).strip().partition("\n")[0]] = None
 
     with (

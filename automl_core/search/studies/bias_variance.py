@@ -22,10 +22,10 @@ from automl_core.plugin.calls import FAILURES
 from automl_core.records import CurvePoint
 from automl_core.search.planning.outer import FINAL, Fold
 from automl_core.search.planning.plan import Plan
+from automl_core.search.ranges import readable
 from automl_core.search.running.parallel import single_threaded
-from automl_core.search.space import Space, readable
+from automl_core.search.space import Space
 from automl_core.search.studies.learning import FOLDS, MOST_REPEATS, with_curve_folds
-from automl_core.search.tuning.openings import opening
 from automl_core.search.tuning.search import Search
 from automl_core.stats.intervals import Sampling
 
@@ -120,19 +120,18 @@ def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[Cur
 def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Floats:
     """(values, rows, outputs). Nothing comes from the run's winner, which saw the held-out rows.
 
-    The model takes every feature where it may, and its other parameters' opening values. Along
+    The model takes every feature where it may, and its other parameters' starting values. Along
     any other axis, its path's parameter is tuned on the training rows.
     """
-    selection = min(space.selections, key=lambda selection: selection.scorer is not None)
-    k = search.sizes[selection.strategy][-1] if selection.scorer else None
-    start = replace(opening(space, axis.model), **vars(selection), k=k)
+    start = search.with_most_features(space.start(axis.model))
     steps = [replace(start, params={**start.params, axis.name: value}) for value in axis.values]
     fitter, path = search.fitter, space.path(axis.model)
     try:
         if path and path[0] == axis.name:
             outputs = list(fitter.predict_path(steps, test.table))
         else:
-            steps = [search.inner.path(step).best for step in steps] if path else steps
+            if path:
+                steps = [own.steps[own.best] for own in map(search.inner.path, steps)]
             outputs = [fitter.predict(fitter.fit(step), test.table) for step in steps]
     except FAILURES as error:
         raise AutoMLError(

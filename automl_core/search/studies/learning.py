@@ -13,13 +13,13 @@ from automl_core.arrays import Ints
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.rows import Split
-from automl_core.records import CurvePoint, Estimate, HeldOut
+from automl_core.records import CurvePoint, HeldOut
 from automl_core.search.planning.checks import FEWEST_GROUPS
 from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
 from automl_core.search.planning.plan import Plan
 from automl_core.search.running.nested import run_search
 from automl_core.settings import FEWEST_ROWS
-from automl_core.stats.compare import compare
+from automl_core.stats.compare import compare, difference
 
 WHOLE_SEARCH = "whole search"  # stands where a model's name would; no plugin can be so named
 FOLDS = 5
@@ -74,8 +74,8 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     train, held_out = training_sample(plan, data, step)
     # The search sees `train` alone. It then predicts the held-out rows and `train`.
     result = run_search(plan, data, fold, Split(train, np.concatenate([held_out, train])))
-    assert result.held_out is not None
-    predictions = {WHOLE_SEARCH: result.held_out, **result.families}
+    assert result.chosen.held_out is not None
+    predictions = {WHOLE_SEARCH: result.chosen.held_out, **result.families}
 
     def part(positions: slice, numbers: Ints) -> dict[str, HeldOut]:
         return {name: _part(held, positions, numbers) for name, held in predictions.items()}
@@ -124,10 +124,8 @@ def learning_points(plan: Plan, results: Sequence[Measured]) -> list[CurvePoint]
             yield point(standing.model, series="difference", **vars(standing.difference))
         if before:
             earlier = [result.held_out[WHOLE_SEARCH] for result in before]
-            _, worse = compare({"now": whole, "before": earlier}, metric, scoring)
-            gap = worse.difference
-            change = gap if worse.model == "now" else Estimate(0 - gap.value, -gap.high, -gap.low)
-            yield point(WHOLE_SEARCH, series="change", **vars(change))
+            if change := difference(whole, earlier, metric, scoring):
+                yield point(WHOLE_SEARCH, series="change", **vars(change))
 
     sizes = list(by_share.values())
     return [p for pair in zip(sizes, [None, *sizes], strict=False) for p in points(*pair)]

@@ -10,7 +10,7 @@ import numpy as np
 from automl_core.arrays import Targets
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
-from automl_core.records import MetricInfo, Permutation, Workers
+from automl_core.records import Chosen, MetricInfo, Permutation, Workers, held_out_of
 from automl_core.search.planning.outer import FINAL, Outer, OuterSplits
 from automl_core.search.planning.plan import Plan
 from automl_core.search.running.nested import run_search
@@ -58,10 +58,14 @@ def _permutation(plan: Plan, dataset: Dataset, number: int) -> Permutation:
     outer, rows = Outer.parse(settings.outer), plan.space.rows(dataset)
     plan = replace(plan, splits=OuterSplits.make(plan.splitter, outer, rows, settings.seed))
     results = [run_search(plan, dataset, fold) for fold in plan.folds if fold != FINAL]
-    predictions = plan.space.scoring.predictions([r.held_out for r in results if r.held_out])
+    predictions = plan.space.scoring.predictions(held_out_of(r.chosen for r in results))
     metric = plan.space.scoring.headline
     if (score := metric.value(predictions)) is None:
         raise AutoMLError(f"The held-out rows are too few to define {metric}. Use more folds.")
-    chosen = Counter(feature for result in results for feature in result.features)
-    frequencies = {feature: count / len(results) for feature, count in chosen.items()}
-    return Permutation(number, score, frequencies)
+    chosen, simple = [r.chosen for r in results], [r.simple for r in results]
+    return Permutation(number, score, _frequencies(chosen), _frequencies(simple))
+
+
+def _frequencies(models: Sequence[Chosen | None]) -> dict[str, float]:
+    counts = Counter(feature for model in models if model for feature in model.features)
+    return {feature: count / len(models) for feature, count in counts.items()}

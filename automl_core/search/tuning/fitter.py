@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,10 +16,14 @@ from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
 from automl_core.plugin.contracts import Score, TrainingRows
 from automl_core.records import Candidate
+from automl_core.search.equation import equation_of
 from automl_core.search.predictor import Member
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
 from automl_core.settings import Settings
+
+SHRINK = 0.6  # samples come in few sizes, so that models share them
+FEWEST_SAMPLED_ROWS = 1200
 
 
 class Fitter:
@@ -32,16 +37,39 @@ class Fitter:
         self._encoders: dict[Input, Encoder] = {}
         self._scores: dict[str, Score] = {}
         self._subsets: dict[tuple[str, str | None, int | None], Ints] = {}
-        self._name = object()  # keys that held `self` would keep the cache alive in a cycle
+        self._samples: dict[int, Fitter] = {}
         self._present, y = space.task.for_fitting(train.y)
         self._y = calls.read_only(y)
 
-    def fit(self, candidate: Candidate) -> Member:
+    def within(self, candidate: Candidate, affordable: float) -> Fitter:
+        """On as many of these rows as the candidate can be fitted to at that cost."""
+        rows = len(self.train)
+        cost = partial(self._space.cost, candidate.model, k=candidate.k)
+        while rows * SHRINK >= FEWEST_SAMPLED_ROWS and cost(rows) > affordable:
+            rows = int(rows * SHRINK)
+        if rows == len(self.train):
+            return self
+        if rows not in self._samples:
+            sample = self._space.sample(self.train, rows, self._seed)
+            self._samples[rows] = Fitter(
+                sample, self._space, self._settings, self._seed, self._cache
+            )
+        return self._samples[rows]
+
+    def fit(self, candidate: Candidate, equation: bool = False) -> Member:
+        """With `equation`, a linear model's coefficients are looked for too."""
         encoder, columns, estimator = self._prepare(candidate)
+        X = self._matrix(self.train.table, encoder, columns)
         if estimator is not None:
-            estimator.fit(self._matrix(self.train.table, encoder, columns), self._y)
+            estimator.fit(X, self._y)
         model, params, task = candidate.model, candidate.params, self._space.task
-        return Member(model, params, task, encoder, columns, self._present, estimator)
+        found = equation_of(estimator, X, encoder.input, task, self._present) if equation else None
+        return Member(model, params, task, encoder, columns, self._present, estimator, found)
+
+    def fit_to_all_features(self, candidate: Candidate, equation: bool) -> Member:
+        """With no strategy or scorer."""
+        self._subsets["", None, None] = np.arange(self.feature_count)
+        return self.fit(replace(candidate, strategy=""), equation)
 
     def predict(self, member: Member, table: Table) -> Floats:
         """As `member.output`, with the table's matrix cached."""
@@ -82,8 +110,7 @@ class Fitter:
     def _matrix(self, table: Table, encoder: Encoder, columns: Ints | None = None) -> Matrix:
         if columns is not None and not len(columns):
             return np.empty((len(table), 0))
-        key = (self._name, table, encoder.input)
-        whole = self._cache.get(key, lambda: calls.read_only(encoder.transform(table)))
+        whole = self._cache.get((encoder, table), lambda: calls.read_only(encoder.transform(table)))
         if columns is None or len(columns) == whole.shape[1]:
             return whole
         return calls.read_only(whole[:, columns])

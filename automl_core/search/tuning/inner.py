@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,6 +15,7 @@ from automl_core.records import Candidate, Estimate
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
 from automl_core.search.tuning.fitter import Fitter
+from automl_core.search.tuning.threads import in_step
 from automl_core.settings import Settings
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
@@ -21,7 +24,8 @@ from automl_core.tasks import Decision
 GAIN = 0.001  # the share of a loss that counts as a gain
 MOVE = 0.02  # the share of a loss that counts as a clear move
 TIE_BREAK = 1e-6  # the weight of squared error beside a metric that moves in steps
-FEWEST_SAMPLED_GROUPS = 20
+FIT_COST = 3000  # milliseconds, by a model's cost; beyond this it trains on a sample of each fold
+THREADED_COST = 100  # from here, threads gain more than they lose
 RESAMPLES = 40  # of a bootstrap for one trial's interval
 
 
@@ -32,26 +36,21 @@ class Path:
     steps: list[Candidate]
     outputs: list[Floats]
     losses: list[float]
-
-    @property
-    def nbytes(self) -> int:
-        return sum(output.nbytes for output in self.outputs)
-
-    @property
-    def best(self) -> Candidate:
-        return self.steps[int(np.argmin(self.losses))]
+    best: int
 
 
 class InnerFolds:
     """An output here has a row for each row that a fold holds out: those of `scored`."""
 
-    def __init__(self, train: Dataset, space: Space, settings: Settings, seed: int) -> None:
-        self.data = _sampled(train, space, settings.search_rows or len(train), seed)
+    def __init__(
+        self, train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1
+    ) -> None:
+        self.data = space.sample(train, settings.search_rows or len(train), seed)
         self.metric, self._task = space.scoring.selection, space.task
-        self._space, self._cache = space, Cache()
-        self.fitter_for = partial(
-            Fitter, space=space, settings=settings, seed=seed, cache=self._cache
-        )
+        self._space, self._threads, self._outputs = space, threads, Cache()
+        self.affordable = math.inf if settings.search_rows else FIT_COST
+        self._training = train.y
+        self.fitter_for = partial(Fitter, space=space, settings=settings, seed=seed, cache=Cache())
         splits = space.folds(self.data, settings.inner or 5, seed)
         self._fitters = [self.fitter_for(self.data.take(split.train)) for split in splits]
         self._held_out = [self.data.table.take(split.held_out) for split in splits]
@@ -62,31 +61,53 @@ class InnerFolds:
         self.y = self.data.y[self.scored]
         groups = None if self.data.groups is None else self.data.groups[self.scored]
         self._sampling = Sampling(settings.confidence, groups, resamples=RESAMPLES)
+        predicted, probabilities = next(self._task.constant_answers(self.y))
+        constant = np.repeat(predicted if probabilities is None else probabilities, len(self.y), 0)
+        self._without_features = float(self._task.squared_errors(self.y, constant).mean())
+
+    def cost(self, model: str, k: int | None = None) -> float:
+        """Of one fold's fit."""
+        return min(self._space.cost(model, len(self._fitters[-1].train), k), self.affordable)
 
     def path(self, candidate: Candidate, beyond: int = 0) -> Path:
-        """The candidate's path, whatever value it holds for the path's parameter.
+        """It ends once the squared error is past its best and the metric has stopped improving.
 
-        It ends once it is past its best, or `beyond` values later.
+        Squared error stands in because it is smooth. `beyond` adds that many values after the end.
         """
-        steps = [candidate]
-        if path := self._space.path(candidate.model):
-            name, values = path
-            steps = [replace(candidate, params={**candidate.params, name: v}) for v in values]
-        return self._cache.get((identity(steps[0]), beyond), partial(self._path, steps, beyond))
+        steps = self._space.steps(candidate)
+        outputs: list[Floats] = []
+        losses, squares, left = [], [], None
+        for output in self._outputs_along(steps):
+            outputs.append(output)
+            squares.append(float(self._task.squared_errors(self.y, output).mean()))
+            losses.append(self.loss(output, squares[-1]))
+            if (
+                left is None
+                and _past_best(squares, self._without_features)
+                and not self._is_improving(losses)
+            ):
+                left = beyond
+            if left == 0:
+                break
+            left = left and left - 1
+        # At a path's start the probabilities barely differ, which a ranking cannot see. Calibrating
+        # them would magnify the folds' offsets.
+        first = 0
+        if self._task.classes and not self.metric.proper:
+            first = int(np.argmax(np.array(squares) <= (squares[0] + min(squares)) / 2))
+        return Path(steps[: len(outputs)], outputs, losses, first + int(np.argmin(losses[first:])))
+
+    def keep(self, candidate: Candidate, output: Floats) -> None:
+        self._outputs.get(identity(candidate), lambda: output)
 
     def output(self, candidate: Candidate) -> Floats:
-        """A tried candidate's held-out predictions."""
-        path = self.path(candidate)
-        return path.outputs[path.steps.index(candidate)]
+        """A candidate's held-out output. If it was not kept, it is fitted again."""
+        return self._outputs.get(
+            identity(candidate), lambda: next(self._outputs_along([candidate]))
+        )
 
-    def fit_and_predict(self, candidate: Candidate) -> Floats:
-        """Held-out predictions from plain fits, with no path."""
-        folds = zip(self._fitters, self._held_out, strict=True)
-        parts = [fitter.predict(fitter.fit(candidate), table) for fitter, table in folds]
-        return np.concatenate(parts)[self._order]
-
-    def decision(self, output: Floats) -> Decision:
-        return self._task.decide(self.y, output, self.metric.per_class)
+    def decision(self, output: Floats, calibrate: bool = False) -> Decision:
+        return self._task.decide(self.y, output, self.metric.per_class, calibrate, self._training)
 
     def predictions(self, output: Floats, decision: Decision | None = None) -> Predictions:
         answers = (decision or self.decision(output)).answer(output)
@@ -106,26 +127,27 @@ class InnerFolds:
         tie_break = TIE_BREAK * squared if self._task.classes else 0
         return self.metric.sign * (value or 0) + tie_break
 
-    def _path(self, steps: list[Candidate], beyond: int) -> Path:
-        folds = zip(self._fitters, self._held_out, strict=True)
-        outputs, losses, squares = [], [], []
-        for parts in zip(*(own.predict_path(steps, table) for own, table in folds), strict=True):
-            output = self._task.check_output(np.concatenate(parts).take(self._order, axis=0))
-            squared = float(self._task.squared_errors(self.y, output).mean())
-            outputs.append(output)
-            losses.append(self.loss(output, squared))
-            squares.append(squared)
-            if _past_best(squares[: max(len(squares) - beyond, 1)]):
-                break
-        return Path(steps[: len(outputs)], outputs, losses)
+    def _is_improving(self, losses: list[float]) -> bool:
+        return not self.metric.squared and losses[-1] < min(losses[:-1])
+
+    def _outputs_along(self, steps: list[Candidate]) -> Iterator[Floats]:
+        model = steps[0].model
+        paths = [
+            fitter.within(steps[0], self.affordable).predict_path(steps, table)
+            for fitter, table in zip(self._fitters, self._held_out, strict=True)
+        ]
+        # A plugin that declares no cost may have been written with no thought of threads.
+        costly = self._space.models[model].cost and self.cost(model, steps[0].k) > THREADED_COST
+        for parts in in_step(paths, self._threads if costly else 1):
+            yield self._task.check_output(np.concatenate(parts).take(self._order, axis=0))
 
 
-def _past_best(losses: list[float]) -> bool:
-    """Whether a path has clearly turned, or has gained nothing twice since its flat start."""
-    first, last, best = losses[0], losses[-1], min(losses)
-    if best < first * (1 - MOVE) and last > best * (1 + MOVE):
+def _past_best(losses: list[float], baseline: float) -> bool:
+    """Whether a path has clearly turned, or has gained nothing twice since it left the baseline."""
+    last, best = losses[-1], min(losses)
+    if best < baseline * (1 - MOVE) and last > best * (1 + MOVE):
         return True
-    if len(losses) < 3 or min(abs(loss - first) for loss in losses[-2:]) <= MOVE * first:
+    if len(losses) < 3 or min(abs(loss - baseline) for loss in losses[-2:]) <= MOVE * baseline:
         return False
     return min(losses[-2:]) >= min(losses[:-2]) * (1 - GAIN)
 
@@ -134,12 +156,3 @@ def identity(candidate: Candidate) -> tuple[object, ...]:
     """A hashable stand-in for a candidate."""
     params = tuple(sorted(candidate.params.items()))
     return (candidate.model, params, candidate.strategy, candidate.scorer, candidate.k)
-
-
-def _sampled(train: Dataset, space: Space, most: int, seed: int) -> Dataset:
-    if len(train) <= most:
-        return train
-    rows, share = space.rows(train), most / len(train)
-    if train.groups is not None:
-        share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
-    return train.take(rows.sample(share, np.random.default_rng(seed)))

@@ -1,37 +1,44 @@
-"""One search. It is given training rows and nothing else."""
+"""The trials of one search, with their losses and their refitted models."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
-from itertools import islice
 from time import perf_counter
 
-from automl_core.data.table import Dataset
-from automl_core.errors import AutoMLError
+from automl_core.arrays import Floats
+from automl_core.data.table import Dataset, Table
 from automl_core.plugin.calls import FAILURES, cause
-from automl_core.records import Candidate, Trial
+from automl_core.records import Candidate, Estimate, Origin, Trial
 from automl_core.search.predictor import Member
 from automl_core.search.space import Space
-from automl_core.search.tuning.inner import InnerFolds, identity
-from automl_core.search.tuning.openings import opening, openings
-from automl_core.search.tuning.study import Study
+from automl_core.search.tuning.inner import InnerFolds, Path, identity
 from automl_core.settings import Settings
+from automl_core.stats.intervals import SINGLE_REPEAT, critical
+
+REFIT_COST = 60_000  # milliseconds, by a model's declared cost; beyond this it gets a sample
 
 
 class Search:
-    """The trials of one search. Each distinct candidate is one trial."""
+    """Each distinct candidate is one trial."""
 
-    def __init__(self, train: Dataset, space: Space, settings: Settings, seed: int) -> None:
-        self.inner = InnerFolds(train, space, settings, seed)
+    def __init__(
+        self, train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1
+    ) -> None:
+        self.inner = InnerFolds(train, space, settings, seed, threads)
         self.fitter = self.inner.fitter_for(train)
         self.trials: list[Trial] = []
         self.losses: dict[int, float] = {}  # of the trials that did not fail, by number
+        self.paths: dict[str, Path] = {}  # of each model's best trial
         self.sizes = {
             name: space.sizes(name, self.fitter.feature_count, len(settings.keep))
             for name in space.strategies
         }
+        self._space, self._samples_refit = space, settings.search_rows is None
         self._seen: dict[tuple[object, ...], Trial] = {}
+        self._fitted: set[tuple[object, ...]] = set()
         self._refitted: dict[int, Member] = {}
+        self._outputs: dict[tuple[int, Table], Floats] = {}
 
     def ranked(self) -> list[Trial]:
         """The trials that did not fail, best first. Ties go to fewer features."""
@@ -44,68 +51,79 @@ class Search:
             best.setdefault(trial.candidate.model, trial)
         return list(best.values())
 
-    def refit(self, trial: Trial) -> Member:
-        """The trial's model on all of the search's rows."""
-        if trial.number not in self._refitted:
-            self._refitted[trial.number] = self.fitter.fit(trial.candidate)
-        return self._refitted[trial.number]
+    def with_most_features(self, candidate: Candidate) -> Candidate:
+        """All of them, where that is on offer."""
+        selection = min(self._space.selections, key=lambda own: own.scorer is not None)
+        k = self.sizes[selection.strategy][-1] if selection.scorer else None
+        return replace(candidate, strategy=selection.strategy, scorer=selection.scorer, k=k)
 
-    def best_on_path(self, candidate: Candidate) -> Trial:
-        """The trial at the best value of the candidate's path, or a failed trial."""
+    def has_fitted(self, candidate: Candidate) -> bool:
+        """At any value of its path."""
+        return self._apart_from_path(candidate) in self._fitted
+
+    def run(self, candidate: Candidate, origin: Origin) -> None:
+        """Records the best value on the candidate's path or, if that is known, its own value."""
         start = perf_counter()
+        self._fitted.add(self._apart_from_path(candidate))
         try:
-            best = self.inner.path(candidate).best
+            path = self.inner.path(candidate)
+            at = path.best
+            if identity(path.steps[at]) in self._seen and candidate in path.steps:
+                at = path.steps.index(candidate)
+            self.record(path.steps[at], origin, path.outputs[at], start)
         except FAILURES as error:
             plugins = filter(None, [candidate.model, candidate.scorer, candidate.strategy])
-            return self._record(candidate, start, f"{', '.join(plugins)}: {cause(error)}"[:1000])
-        return self._record(best, start)
+            self.record(candidate, origin, f"{', '.join(plugins)}: {cause(error)}"[:1000], start)
+            return
+        known = self.paths.get(candidate.model)
+        if known is None or path.losses[path.best] < known.losses[known.best]:
+            self.paths[candidate.model] = path
 
-    def on_path(self, candidate: Candidate) -> Trial | None:
-        """The trial at the candidate's own value, unless the path was left before reaching it."""
-        reached = candidate in self.inner.path(candidate).steps
-        return self._record(candidate, perf_counter()) if reached else None
-
-    def _record(self, candidate: Candidate, start: float, failure: str | None = None) -> Trial:
+    def record(
+        self, candidate: Candidate, origin: Origin, result: Floats | str, start: float
+    ) -> Trial:
+        """`result` is the inner held-out output, or the reason that there is none."""
         if identity(candidate) not in self._seen:
             size = (candidate.k or self.fitter.feature_count) if candidate.strategy else 0
-            trial = Trial(len(self.trials), candidate, size, self.inner.metric.name, None, failure)
-            if failure is None:
-                output = self.inner.output(candidate)
-                self.losses[trial.number] = self.inner.loss(output)
-                trial = replace(trial, inner=self.inner.estimate(output))
-            self.trials.append(replace(trial, seconds=perf_counter() - start))
+            trial = Trial(len(self.trials), candidate, size, self.inner.metric.name, None)
+            if isinstance(result, str):
+                trial = replace(trial, failure=result)
+            else:
+                trial = replace(trial, inner=self.inner.estimate(result))
+                self.losses[trial.number] = self.inner.loss(result)
+                self.inner.keep(candidate, result)
+            self.trials.append(replace(trial, origin=origin, seconds=perf_counter() - start))
             self._seen[identity(candidate)] = self.trials[-1]
         return self._seen[identity(candidate)]
 
+    def refit(self, trial: Trial) -> Member:
+        """The trial's model on all of the search's rows."""
+        if trial.number not in self._refitted:
+            self._refitted[trial.number] = self.fit(trial.candidate)
+        return self._refitted[trial.number]
 
-def tune(train: Dataset, space: Space, settings: Settings, seed: int) -> Search:
-    """Tries the baseline, then `settings.trials` proposals: the openings first, then TPE's."""
-    search = Search(train, space, settings, seed)
-    for name, model in space.models.items():
-        if model.baseline:
-            search.best_on_path(opening(space, name))
-    if not space.contenders:
-        return search
+    def output(self, trial: Trial, table: Table) -> Floats:
+        """Of the refitted model."""
+        if (trial.number, table) not in self._outputs:
+            self._outputs[trial.number, table] = self.fitter.predict(self.refit(trial), table)
+        return self._outputs[trial.number, table]
 
-    def contenders() -> list[Candidate]:
-        return [trial.candidate for trial in search.ranked() if trial.candidate.strategy]
+    def fit(self, candidate: Candidate) -> Member:
+        fitter = self.fitter
+        if self._samples_refit and self._space.models[candidate.model].cost:
+            fitter = fitter.within(candidate, REFIT_COST)
+        return fitter.fit(candidate, equation=candidate.model in self._space.linear)
 
-    study, left = Study(space, search.sizes, seed), settings.trials or 0
-    for candidate in islice(openings(space, search.sizes, contenders), left):
-        best = search.best_on_path(candidate)
-        study.add(best.candidate, search.losses.get(best.number))
-        left -= 1
-    for _ in range(left):
-        asked, candidate = study.ask()
-        known = len(search.trials)
-        best = search.best_on_path(candidate)
-        proposed = None if best.failure else search.on_path(candidate)
-        study.tell(asked, search.losses[proposed.number] if proposed else None)
-        if best.number >= known and not best.failure and best is not proposed:
-            study.add(best.candidate, search.losses[best.number])
-    if not contenders():
-        causes = list(dict.fromkeys(trial.failure for trial in search.trials if trial.failure))
-        raise AutoMLError(
-            f"Every trial failed. Mend the plugin, or choose another. {' '.join(causes[:2])}"
-        )
-    return search
+    def discard(self, trial: Trial) -> None:
+        """No choice may take it any more."""
+        del self.losses[trial.number]
+
+    def _apart_from_path(self, candidate: Candidate) -> tuple[object, ...]:
+        swept = self._space.path_range(candidate.model)
+        params = {name: value for name, value in candidate.params.items() if name not in swept}
+        return identity(replace(candidate, params=params))
+
+
+def standard_error(score: Estimate, confidence: float) -> float:
+    """Of an inner score, whose interval is wider than that of independent rows."""
+    return (score.high - score.low) / (2 * critical(confidence) * math.sqrt(SINGLE_REPEAT))

@@ -6,6 +6,7 @@ from typing import Any
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
 from automl_core.plugin import Model, ParameterPath
+from automl_plugins import costs
 from automl_plugins.bayes import pairs
 from automl_plugins.bayes.classifier import AdditiveNaiveBayes, Likelihood, NaiveBayes
 from automl_plugins.bayes.continuous import Gaussian, Mixed
@@ -35,6 +36,8 @@ def _model(
         build=build,
         space=space,
         path=TEMPERATURE,
+        starts=({},),  # the middle of each range
+        cost=costs.naive_bayes,
         complexity=complexity,
         **traits,
     )

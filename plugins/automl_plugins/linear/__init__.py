@@ -8,6 +8,7 @@ from typing import Any
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from automl_core.plugin import Model, ParameterPath, Shape
+from automl_plugins import costs
 from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
 from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
 from automl_plugins.linear.l1 import l1_path
@@ -17,6 +18,13 @@ from automl_plugins.linear.l2 import l2_path
 L1 = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
 KERNEL_SCALE = 0.1  # a row has length 1 on such a basis, so larger values of λ leave nothing
+
+
+def _suits_kernel(shape: Shape) -> bool:
+    """With far more columns than rows, all distances are alike. With very many rows or classes,
+    the landmarks are too few to compete.
+    """
+    return shape.features <= 2 * shape.rows and shape.rows <= 30_000 and shape.classes <= 30
 
 
 def _family(
@@ -30,7 +38,8 @@ def _family(
             return kind(solver, params["lambda"], grid, basis(params))
 
         task: Any = "classification" if kind is Logistic else "regression"
-        return Model(name=name, build=build, path=ParameterPath("lambda", grid), tasks=(task,))
+        path, cost = ParameterPath("lambda", grid), costs.l1 if solver is l1_path else costs.l2
+        return Model(name=name, build=build, path=path, tasks=(task,), starts=({},), cost=cost)
 
     def on_kernel(suffix: str, word: str, basis: Callable[[float, int], Basis]) -> Model:
         weaker = tuple(value for value in grid if value <= KERNEL_SCALE)
@@ -39,14 +48,19 @@ def _family(
             name=f"{name}_{suffix}",
             summary=f"{name} on a {word} basis",
             space={"width": FloatDistribution(0.7, 5.7, log=True)},
-            options={"landmarks": 300},
-            # With far more columns than rows, all distances are alike and a kernel adds nothing.
-            default=lambda shape: solver is l2_path and shape.features <= 2 * shape.rows,
+            options={"landmarks": costs.LANDMARKS},
+            cost=costs.kernel,
+            default=lambda shape: solver is l2_path and _suits_kernel(shape),
             complexity=7,
         )
 
     def suits_polynomial(shape: Shape) -> bool:
-        return solver is l2_path and kind is LeastSquares and shape.features <= 30
+        return (
+            solver is l2_path
+            and kind is LeastSquares
+            and shape.features <= 30
+            and shape.rows < 30_000
+        )
 
     return [
         replace(on(lambda params: None, grid), summary=summary, sparse=True, complexity=complexity),
@@ -56,6 +70,7 @@ def _family(
             summary=f"{name} on a polynomial basis",
             space={"degree": IntDistribution(1, 6, log=True)},
             default=suits_polynomial,
+            cost=costs.polynomial,
             complexity=6,
         ),
         on_kernel("rbf", "radial", Radial),
@@ -77,7 +92,10 @@ def _elastic_net(name: str, summary: str, kind: type[Penalised], task: Any) -> M
         path=ParameterPath("lambda", L1),
         tasks=(task,),
         sparse=True,
-        default=False,
+        starts=({},),
+        cost=costs.l1,
+        default=lambda shape: shape.features > shape.rows and not shape.sparse,
+        replaceable=True,
         complexity=4,
     )
 

@@ -134,6 +134,7 @@ METRICS = [
         estimate=log_loss,
         format="decimals",
         method=BOUNDED_LOSS,
+        proper=True,
     ),
     Metric(
         name="brier",
@@ -142,6 +143,7 @@ METRICS = [
         estimate=brier,
         format="decimals",
         method=BOUNDED_LOSS,
+        proper=True,
         squared=True,
     ),
     Metric(

@@ -6,9 +6,22 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
-from automl_core.plugin import Model, ParameterPath
+from automl_core.plugin import Model, ParameterPath, Params, Shape
+from automl_plugins import costs
 from automl_plugins.trees.boosting import BoostedClassifier, BoostedRegressor
 from automl_plugins.trees.wrapped import Forest, HistGradientBoosting, Wrapped
+
+
+def _gains_from_boosting(shape: Shape) -> bool:
+    """Trees need some hundreds of rows, and some tens for each class."""
+    return shape.rows >= max(400, 30 * shape.classes) and shape.features <= 2 * shape.rows
+
+
+def _boosting_starts(shape: Shape) -> list[Params]:
+    """More rows support deeper trees. Few rows and very many both want fewer, longer steps."""
+    depth, rate = (4, 0.25) if shape.rows < 800 else (5, 0.15) if shape.rows < 30_000 else (6, 0.3)
+    return [{"depth": depth, "learning_rate": rate}]
+
 
 GRADIENT_BOOSTING = Model(
     name="gradient_boosting",
@@ -24,7 +37,10 @@ GRADIENT_BOOSTING = Model(
     path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500)),
     tasks=("classification", "regression"),
     input="values",
-    default=False,
+    starts=_boosting_starts,
+    cost=costs.boosting,
+    default=_gains_from_boosting,
+    replaceable=True,
     complexity=8,
 )
 FOREST = {
@@ -49,6 +65,7 @@ def _wrap(
             "regression": partial(kind, f"{family}Regressor"),
         },
         space=space,
+        starts=({},),
         tasks=("classification", "regression"),
         default=False,  # they are slow beside the others
         complexity=8,
@@ -59,7 +76,15 @@ def _wrap(
 MODELS = [
     GRADIENT_BOOSTING,
     *(
-        _wrap(name, Forest, family, FOREST, sparse=True, options={"n_estimators": 100})
+        _wrap(
+            name,
+            Forest,
+            family,
+            FOREST,
+            sparse=True,
+            cost=costs.forest,
+            options={"n_estimators": 100},
+        )
         for name, family in [("random_forest", "RandomForest"), ("extra_trees", "ExtraTrees")]
     ),
     _wrap(
@@ -67,6 +92,7 @@ MODELS = [
         HistGradientBoosting,
         "HistGradientBoosting",
         HISTOGRAM,
+        cost=costs.histogram_boosting,
         options={"max_iter": 100, "early_stopping": False},  # its own split would ignore groups
     ),
 ]

@@ -18,7 +18,7 @@ from automl_core.data.reading.columns.units import find_unit, read_in, unit_note
 from automl_core.data.reading.grid import Grid, shown
 from automl_core.data.reading.problems import Problem, ReadingError
 from automl_core.errors import AutoMLError
-from automl_core.records import Notice, Task
+from automl_core.records import Notice, TaskName
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: st
     return Target(rows, _codes(labels, classes), classes, notices)
 
 
-def _infer_task(values: Floats) -> tuple[Task, str]:
+def _infer_task(values: Floats) -> tuple[TaskName, str]:
     distinct = np.unique(values)
     count = len(distinct)
     if count <= 2:

@@ -1,0 +1,58 @@
+"""Platt's recalibration, for any number of classes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from automl_core.arrays import Floats, Targets
+from automl_core.records import Document
+
+LEAST_SLOPE = 0.05  # it stays positive, so that the ranking of rows is kept
+SMALLEST = 1e-30  # stands for a probability of zero
+PRIOR = 0.1  # the penalty on each squared offset, which holds those of very rare classes
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """New log probabilities are slope × the old ones + each class's offset."""
+
+    slope: float
+    offsets: Floats  # (classes,)
+
+    @classmethod
+    def fit(cls, y: Targets, output: Floats) -> Self:
+        """Minimises log loss. As in Platt's method, the labels are smoothed by one row of each
+        class, so that rows which happen to be separable do not give certainty.
+        """
+        logs, classes = np.log(np.maximum(output, SMALLEST)), output.shape[1]
+        logs -= logs.mean(axis=1, keepdims=True)
+        sizes = np.bincount(y, minlength=classes)
+        doubt = 1 / (sizes[y] + 2)
+        others = (sizes > 0) * (1 - np.eye(classes)[y])
+        targets = others * (doubt / np.maximum(others.sum(axis=1), 1))[:, None]
+        targets[np.arange(len(y)), y] = 1 - targets.sum(axis=1)
+
+        def loss(values: Floats) -> tuple[float, Floats]:
+            slope, offsets = values[0], values[1:]
+            fitted = log_softmax(slope * logs + offsets, axis=1)
+            misses = np.exp(fitted) - targets
+            gradient = np.append(np.vdot(misses, logs), misses.sum(axis=0) + 2 * PRIOR * offsets)
+            return float(PRIOR * offsets @ offsets - np.vdot(targets, fitted)), gradient
+
+        bounds = [(LEAST_SLOPE, None), *[(None, None)] * classes]
+        found = minimize(loss, np.eye(1 + classes)[0], jac=True, bounds=bounds, tol=1e-7).x
+        return cls(float(found[0]), found[1:])
+
+    def apply(self, output: Floats) -> Floats:
+        scores = self.slope * np.log(np.maximum(output, SMALLEST)) + self.offsets
+        return np.asarray(softmax(scores, axis=1))
+
+    def dump(self) -> Document:
+        return {"slope": self.slope, "offsets": self.offsets.tolist()}
+
+    @classmethod
+    def load(cls, document: Document) -> Self:
+        return cls(document["slope"], np.array(document["offsets"]))
