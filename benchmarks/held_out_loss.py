@@ -32,12 +32,12 @@ def set_up(way: str) -> dict[str, object]:
     """`longer` has four times the trials, and `random` has as many from a random sampler."""
     if way in ("longer", "random"):
         from automl_core.search.planning import plan
-        from automl_core.search.tuning import proposer
+        from automl_core.search.tuning import sampler
 
         usual = plan.usual_trials
         plan.usual_trials = lambda space: 4 * usual(space)
         if way == "random":
-            proposer.new_sampler = optuna.samplers.RandomSampler
+            sampler.new_sampler = optuna.samplers.RandomSampler
     return {"blend": 1} if way == "single" else {}
 
 
@@ -84,7 +84,7 @@ def report(results: dict[str, pd.DataFrame], peers: pd.DataFrame) -> None:
         "CPU s": base.seconds.groupby("table").mean(),
     }
     for way, own in list(results.items())[1:]:
-        pair = own.join(base, how="inner", rsuffix="_base")
+        pair = own.join(base.add_suffix("_base"), how="inner")
         means = pair.groupby("table").mean()
         columns[way] = means.loss / means.loss_base
         columns[f"± {way}"] = (pair.loss - pair.loss_base).groupby("table").sem() / means.loss_base

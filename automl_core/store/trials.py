@@ -51,7 +51,7 @@ def count_trials(connection: Connection, run: int) -> dict[str, int]:
     """By model."""
     query = select(trials.c.model, func.count()).select_from(searches.join(trials))
     rows = connection.execute(query.where(searches.c.run_id == run).group_by(trials.c.model))
-    return dict(rows.tuples().all())
+    return {row.model: row[1] for row in rows}
 
 
 def final_winners(connection: Connection, run: int, simple: bool = False) -> list[StoredTrial]:

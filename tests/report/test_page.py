@@ -23,7 +23,7 @@ KINDS = {
     "text": (
         messages(),
         ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"],
-        CLASSES | {"weights"},
+        CLASSES | {"weights", "selection"},  # a rare term is not in every fold
     ),
     "grouped regression": (
         table(()) | {"site": [f"s{i // 4}" for i in range(48)]},
@@ -70,7 +70,7 @@ def test_a_blend_names_each_member_and_has_no_weights(automl):
     columns["signal"] += 9 * columns["noise1"]  # only logistic regression can subtract this
     search(automl, columns, *TWO, "--strategy", "all", "--blend", 2, "--outer", "none")
     automl("report", 1)
-    assert "the average of these models" in section("model")
+    assert "a blend of these models" in section("model")
     assert "l2_logistic (" in section("model")
     assert "gaussian_nb (" in section("model")
     assert "weights" not in figures()

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from automl_core.plugin import Model, hookimpl
 
-FREE_FITS = 7  # a process's first two searches, and part of its third
+FREE_FITS = 9  # the rehearsal, a process's first two searches, and part of its third
 
 
 def build(params):

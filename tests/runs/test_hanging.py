@@ -16,8 +16,8 @@ PLUGIN = """
 import time
 from pathlib import Path
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 from automl_core.plugin import FeatureScorer, Model, hookimpl
 
 def hang(_):
@@ -26,9 +26,12 @@ def hang(_):
     while not watch.slow_call: time.sleep(0.02)
     time.sleep(1.5); Path("seen").touch(); [time.sleep(0.02) for _ in range(10**6)]
 
+class Stuck(StandardScaler):
+    def fit(self, X, y): return super().fit(X) if len(X) > 50 else hang(X)  # after the rehearsal
+
 @hookimpl
 def automl_models():
-    build = lambda _: make_pipeline(FunctionTransformer(hang), GaussianNB())
+    build = lambda _: Pipeline([("stuck", Stuck()), ("bayes", GaussianNB())])
     return [Model(name="stuck", build=build)]
 
 @hookimpl

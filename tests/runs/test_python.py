@@ -42,7 +42,7 @@ def test_a_loaded_model_predicts_frames_and_arrays_as_the_command_does(automl, e
 def test_what_is_not_a_model_of_this_release_is_refused(exported):
     good = json.loads(exported.read_text())
     for text, message in [
-        (json.dumps(good | {"format_version": 2}), "newer release"),
+        (json.dumps(good | {"format_version": 99}), "newer release"),
         (json.dumps(good | {"model": {}}), "damaged"),
         (json.dumps(good)[:-9], "not JSON"),
         ("[]", "other JSON"),

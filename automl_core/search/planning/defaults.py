@@ -6,7 +6,7 @@ from automl_core.search.space import work
 
 def usual_folds(shape: Shape) -> tuple[str, int]:
     """The outer scheme and the inner folds. Large tables need fewer for a steady estimate."""
-    inner = 3 if work(shape) > 5e6 or shape.rows >= 2000 else 5
+    inner = 3 if work(shape) > 5e6 or shape.rows >= 600 else 5
     if work(shape) > 5e6 or shape.ordered:  # periods come out the same in every repeat
         return "1x5", inner
     if work(shape) > 7e5:

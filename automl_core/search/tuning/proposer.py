@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 from optuna.distributions import FloatDistribution
 
 from automl_core.data.table import Dataset
@@ -14,11 +16,11 @@ from automl_core.records import Candidate, Trial
 from automl_core.search.ranges import readable
 from automl_core.search.space import Selection, Space
 from automl_core.search.tuning.effort import Effort
-from automl_core.search.tuning.sampler import Tried, new_sampler, one_of, suggest
+from automl_core.search.tuning.sampler import one_of, suggest
 from automl_core.search.tuning.search import Search
 from automl_core.settings import Settings
 
-ATTEMPTS = 4  # at a candidate that has not been tried
+ATTEMPTS = 4  # at a candidate that has not been tried; the last two ignore the trials so far
 
 
 def tune(train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1) -> Search:
@@ -54,19 +56,20 @@ class Proposer:
 
     def __init__(self, search: Search, space: Space, effort: Effort, seed: int) -> None:
         self._search, self._space, self._effort = search, space, effort
-        self._sampler, self._turns = new_sampler(seed), Counter[str]()
-        self._sizes = sorted({size for grid in search.sizes.values() for size in grid})
+        self._rng, self._turns = np.random.default_rng(seed), Counter[str]()
 
     def propose(self) -> Candidate:
         owed = self._effort.take_owed()
         best = {trial.candidate.model: trial for trial in self._search.best_of_each_model()}
         losses = {name: self._search.losses[trial.number] for name, trial in best.items()}
-        model = owed or one_of(self._sampler, self._effort.eligible(), losses)
+        model = owed or one_of(self._rng, self._effort.eligible(), losses)
         base = (best.get(model) or self._trials_of(model)[0]).candidate
         features = not owed and self._changes_features(model)
-        for _ in range(ATTEMPTS):
-            candidate = self._new_parameters(base, path_only=features)
-            candidate = self._new_features(candidate) if features else candidate
+        for attempt in range(ATTEMPTS):
+            candidate = self._new_parameters(base, features, informed=attempt < 2)
+            candidate = (
+                self._new_features(candidate, informed=attempt < 2) if features else candidate
+            )
             if not self._search.has_fitted(candidate):
                 break
         if not owed:
@@ -74,55 +77,64 @@ class Proposer:
         return candidate
 
     def _changes_features(self, model: str) -> bool:
-        """Every second turn once a subset has helped some model, and else every fourth."""
+        """Every second turn once a subset has helped some model, and else every fourth.
+
+        The cheaper models also give each scorer and strategy its first trial.
+        """
         if len(self._space.selections) == 1 and not self._space.selections[0].scorer:
             return False
-        if self._untried() or not self._space.searched(model):
+        costs = {name: self._search.inner.cost(name) for name in self._space.contenders}
+        cheap = costs[model] <= statistics.median(costs.values())
+        if (cheap and self._untried()) or not self._space.searched(model):
             return True
         self._turns[model] += 1
         if any(trial.candidate.scorer for trial in self._search.best_of_each_model()):
             return self._turns[model] % 2 == 1
         return self._turns[model] % 4 == 0
 
-    def _new_parameters(self, base: Candidate, path_only: bool) -> Candidate:
+    def _new_parameters(self, base: Candidate, path_only: bool, informed: bool) -> Candidate:
         offered = {} if path_only else self._space.searched(base.model)
         offered |= self._space.path_range(base.model)
         if not offered:
             return base
-        tried = [(t.candidate.params, self._loss(t)) for t in self._trials_of(base.model)]
-        found = suggest(self._sampler, offered, tried)
+        own = self._trials_of(base.model)
+        alike = [t for t in own if replace(t.candidate, params=base.params) == base]
+        tried = [(trial.candidate.params, self._loss(trial)) for trial in alike]
+        found = suggest(self._rng, offered, tried if informed else [])
         params = {name: readable(value, offered[name]) for name, value in found.items()}
         return replace(base, params={**base.params, **params})
 
-    def _new_features(self, base: Candidate) -> Candidate:
+    def _new_features(self, base: Candidate, informed: bool) -> Candidate:
         """Every scorer and strategy is offered alone until it has had a trial."""
         sized = [selection for selection in self._space.selections if selection.scorer]
         choices = {str(s): s for s in self._untried() or sized or self._space.selections}
-        tried = self._subsets_tried()
-        gains: dict[str, float] = {}
-        for point, loss in tried:
-            gains[point["selection"]] = min(loss, gains.get(point["selection"], math.inf))
-        selection = choices[one_of(self._sampler, list(choices), gains)]
+        by_selection, by_size = self._gains() if informed else ({}, {})
+        selection = choices[one_of(self._rng, list(choices), by_selection)]
         k = None
         if selection.scorer:
             grid = self._search.sizes[selection.strategy]
             most = max(self._search.fitter.feature_count, grid[-1])
             offered = {"k": FloatDistribution(grid[0], most, log=True)}
-            wanted = suggest(self._sampler, offered, tried)["k"]
+            tried = [({"k": size}, gain) for size, gain in by_size.items()]
+            wanted = suggest(self._rng, offered, tried)["k"]
             k = min(grid, key=lambda size: abs(math.log(size / wanted)))
         return replace(base, strategy=selection.strategy, scorer=selection.scorer, k=k)
 
-    def _subsets_tried(self) -> Tried:
-        """Each with its loss less that of its model's first trial, so that models compare."""
+    def _gains(self) -> tuple[dict[str, float], dict[int, float]]:
+        """For each selection and each size, the best loss less that of its model's first trial."""
         first: dict[str, float] = {}
-        tried = []
+        by_selection: dict[str, float] = {}
+        by_size: dict[int, float] = {}
         for trial in self._search.trials:
-            candidate, loss = trial.candidate, self._loss(trial)
-            if candidate.strategy and (candidate.scorer or candidate.model not in first):
-                selection = Selection(candidate.strategy, candidate.scorer)
-                point = {"selection": str(selection), "k": trial.size}
-                tried.append((point, loss - first.setdefault(candidate.model, loss)))
-        return tried
+            own, loss = trial.candidate, self._loss(trial)
+            if own.strategy and (own.scorer or own.model not in first):
+                gain, name = (
+                    loss - first.setdefault(own.model, loss),
+                    str(Selection(own.strategy, own.scorer)),
+                )
+                by_selection[name] = min(gain, by_selection.get(name, math.inf))
+                by_size[trial.size] = min(gain, by_size.get(trial.size, math.inf))
+        return by_selection, by_size
 
     def _untried(self) -> list[Selection]:
         """Those that hold the most scorers and strategies that no trial has used."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial, create_trial
@@ -18,12 +19,13 @@ def new_sampler(seed: int) -> optuna.samplers.BaseSampler:
 
 
 def suggest(
-    sampler: optuna.samplers.BaseSampler, offered: Mapping[str, BaseDistribution], tried: Tried
+    rng: np.random.Generator, offered: Mapping[str, BaseDistribution], tried: Tried
 ) -> dict[str, Any]:
     """A value for each name, given earlier points with their losses.
 
-    Each question has a small study of its own, so that what is on offer can change between them.
+    Each question has its own small study and sampler, so that what is on offer can change.
     """
+    sampler = new_sampler(int(rng.integers(2**32)))
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=sampler, study_name="search", direction="minimize")
@@ -44,10 +46,8 @@ def _trial(
         return None
 
 
-def one_of(
-    sampler: optuna.samplers.BaseSampler, choices: Sequence[str], losses: Mapping[str, float]
-) -> str:
+def one_of(rng: np.random.Generator, choices: Sequence[str], losses: Mapping[str, float]) -> str:
     if len(choices) == 1:
         return choices[0]
     tried = [({"choice": name}, loss) for name, loss in losses.items()]
-    return str(suggest(sampler, {"choice": CategoricalDistribution(choices)}, tried)["choice"])
+    return str(suggest(rng, {"choice": CategoricalDistribution(choices)}, tried)["choice"])

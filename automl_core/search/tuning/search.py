@@ -63,6 +63,8 @@ class Search:
 
     def run(self, candidate: Candidate, origin: Origin) -> None:
         """Records the best value on the candidate's path or, if that is known, its own value."""
+        if identity(candidate) in self._seen:
+            return
         start = perf_counter()
         self._fitted.add(self._apart_from_path(candidate))
         try:

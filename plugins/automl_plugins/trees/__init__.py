@@ -19,7 +19,7 @@ def _gains_from_boosting(shape: Shape) -> bool:
 
 def _boosting_starts(shape: Shape) -> list[Params]:
     """More rows support deeper trees. Few rows and very many both want fewer, longer steps."""
-    depth, rate = (4, 0.25) if shape.rows < 800 else (5, 0.15) if shape.rows < 30_000 else (6, 0.3)
+    depth, rate = (4, 0.15) if shape.rows < 800 else (5, 0.1) if shape.rows < 30_000 else (6, 0.3)
     return [{"depth": depth, "learning_rate": rate}]
 
 
@@ -34,7 +34,7 @@ GRADIENT_BOOSTING = Model(
         "leaf_penalty": FloatDistribution(0.3, 15.0, log=True),
         "linear_share": FloatDistribution(0.0, 1.0),
     },
-    path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500)),
+    path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500, 750)),
     tasks=("classification", "regression"),
     input="values",
     starts=_boosting_starts,
