@@ -50,6 +50,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         text: Names = None,
         categorical: Names = None,
         keep: Names = None,
+        max_features: int | None = None,
         stop_words: Names = None,
         metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
@@ -73,6 +74,7 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.text = text
         self.categorical = categorical
         self.keep = keep
+        self.max_features = max_features
         self.stop_words = stop_words
         self.metric = metric
         self.positive = positive

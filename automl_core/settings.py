@@ -60,6 +60,9 @@ class Settings:
         served=False,
     )
     keep: tuple[str, ...] = _names("--keep", "COL", "Put a column in every subset of features.")
+    max_features: int | None = _whole(
+        "--max-features", 1, 2**31, "The most features that the final model may use."
+    )
     stop_words: tuple[str, ...] = _option(
         (), "--stop-words", "english|FILE", "Terms that score zero.", served=False
     )

@@ -67,6 +67,7 @@ class Space:
     splitter: Splitter  # of the inner folds, and of a scorer's own
     shape: Shape
     linear: frozenset[str] = frozenset()  # the models that have an equation
+    max_features: int | None = None
 
     @classmethod
     def choose(cls, settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
@@ -77,6 +78,7 @@ class Space:
         models = {n: m for n, m in baselines.items() if not m.unsuitable(shape)} | models
         scorers = _pick(FeatureScorer, settings.scorers, shape, registry)
         strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
+        strategies = _within_limit(strategies, settings, shape)
         space = cls(models, scorers, strategies, {}, scoring, splitter, shape)
         used = {name for s in space.selections for name in (s.strategy, s.scorer)}
         for name in settings.strategies:
@@ -96,7 +98,13 @@ class Space:
         scorers = {name: scorer for name, scorer in scorers.items() if name in used}
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
         fixed = {n: _checked(n, p, {**models, **scorers}) for n, p in settings.params.items()}
-        return cls(models, scorers, strategies, fixed, scoring, splitter, shape)
+        return replace(
+            space,
+            scorers=scorers,
+            strategies=strategies,
+            fixed=fixed,
+            max_features=settings.max_features,
+        )
 
     @property
     def task(self) -> Task:
@@ -165,7 +173,8 @@ class Space:
     def sizes(self, strategy: str, features: int, kept: int) -> tuple[int, ...]:
         """The values of k, which counts the kept features too."""
         free = max(features, 1) - kept  # a text column may have no term in these rows
-        most = min(free, self.strategies[strategy].max_size or free)
+        allowed = free if self.max_features is None else self.max_features - kept
+        most = min(free, allowed, self.strategies[strategy].max_size or free)
         sizes = [size for size in SIZES if size < most]
         taken_whole = most == free and any(s.scorer is None for s in self.selections)
         return tuple(kept + size for size in (sizes if sizes and taken_whole else [*sizes, most]))
@@ -246,6 +255,21 @@ def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry)
         for name, record in registry.of_kind(kind).items()
         if (name in names if names else not record.unsuitable(shape) and record.is_default(shape))
     }
+
+
+def _within_limit(
+    strategies: dict[str, SearchStrategy], settings: Settings, shape: Shape
+) -> dict[str, SearchStrategy]:
+    """A strategy with no scorer takes no size, so it cannot keep to `--max-features`."""
+    if shape.features <= (settings.max_features or shape.features):
+        return strategies
+    for name in settings.strategies:
+        if strategies[name].scorer == "none":
+            raise AutoMLError(
+                f"The strategy {name!r} cannot keep to --max-features {settings.max_features}. "
+                "Use --strategy top_k, or leave one of them out."
+            )
+    return {name: own for name, own in strategies.items() if own.scorer != "none"}
 
 
 def _checked(name: str, params: Params, records: Mapping[str, Model | FeatureScorer]) -> Params:

@@ -8,12 +8,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from automl_core.plugin import Model
+from automl_core.plugin import AutoMLError, Model
 from automl_core.plugin.registry import Registry
 from automl_core.search.planning.outer import FINAL
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.nested import run_search
 from automl_core.search.tuning import inner
+from automl_core.search.tuning.search import Search
 from automl_core.tasks.calibration import Calibration
 from search.engine import built_ins, dataset, plan_for, run, search, signal, winner
 from search.test_runs import Doubling
@@ -118,3 +119,40 @@ def test_threads_change_no_result(monkeypatch):
     plan = plan_for(data, models=("l1_logistic", "l2_logistic_rbf"), trials=5, inner=3, blend=None)
     one, three = (run_search(plan, data, FINAL, threads=threads) for threads in (1, 3))
     assert (one.trials, one.chosen.final.document) == (three.trials, three.chosen.final.document)
+
+
+def spread_signal():
+    X, _ = signal(70, 12)
+    return dataset(X, X[:, :8].sum(axis=1) + np.sin(3 * X[:, 8]))
+
+
+@pytest.mark.parametrize("options", [{"blend": None}, {"blend": 3}, {"keep": ("x11",)}])
+def test_max_features_bounds_all_the_members_together(options):
+    for seed in range(3):
+        result = search(spread_signal(), max_features=4, trials=12, seed=seed, **options)
+        assert len(result.chosen.features) == 4
+        assert max(trial.size for trial in result.trials) == 4
+        assert set(options.get("keep", ())) <= set(result.chosen.features)
+
+
+def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
+    monkeypatch.setattr(Search, "within_limit", lambda self, trials: True)
+    results = (
+        search(spread_signal(), max_features=4, trials=12, seed=seed, blend=None)
+        for seed in range(3)
+    )
+    assert max(len(result.chosen.features) for result in results) > 4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(ALL, "'all' cannot keep to"), ({"keep": ("x01", "x02")}, "--keep names 2 columns")],
+)
+def test_a_limit_that_cannot_be_kept_is_refused(options, message):
+    with pytest.raises(AutoMLError, match=message):
+        plan_for(spread_signal(), max_features=1, **options)
+
+
+def test_a_limit_may_be_filled_by_kept_columns_or_never_reached():
+    assert search(spread_signal(), max_features=1, keep=("x01",)).chosen.features == ("x01",)
+    assert len(search(spread_signal(), max_features=50, **ALL).chosen.features) > 7

@@ -52,6 +52,11 @@ def check_settings(settings: Settings) -> None:
         raise AutoMLError(
             f"--time-limit must be a positive time in seconds: {settings.time_limit}."
         )
+    if len(set(settings.keep)) > (settings.max_features or math.inf):
+        raise AutoMLError(
+            f"--keep names {len(set(settings.keep))} columns, and --max-features allows "
+            f"{settings.max_features}. Raise it, or keep fewer."
+        )
     if settings.select == "simplest" and (settings.blend or 1) > 1:
         raise AutoMLError(
             "--select simplest picks one model, and --blend several. Use one of them."

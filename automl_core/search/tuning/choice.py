@@ -48,6 +48,7 @@ def choose(search: Search, space: Space, settings: Settings) -> Blend:
         return _weighted(search, space)
     best = search.best_of_each_model()[: settings.blend]
     blends = [Blend.mean_of(*best[:count]) for count in range(1, len(best) + 1)]
+    blends = [blend for blend in blends if search.within_limit(blend.trials)]
     return min(blends, key=lambda blend: search.inner.loss(blend.inner_output(search)))
 
 
@@ -101,9 +102,11 @@ def _weighted(search: Search, space: Space) -> Blend:
 
     counts, rounds = np.zeros(len(trials)), []
     for _ in range(ROUNDS):
-        found = losses(counts)
-        counts[found.argmin()] += 1
-        rounds.append((found.min(), counts.copy()))
+        found, members = losses(counts), [trials[at] for at in np.flatnonzero(counts)]
+        helpful = np.argsort(found, kind="stable")
+        added = next(at for at in helpful if search.within_limit([*members, trials[at]]))
+        counts[added] += 1
+        rounds.append((found[added], counts.copy()))
     _, counts = min(rounds, key=lambda own: own[0])
     used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     return Blend(tuple(trials[at] for at in used), tuple((counts[used] / counts.sum()).tolist()))

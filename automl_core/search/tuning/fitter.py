@@ -87,6 +87,10 @@ class Fitter:
         task = self._space.task
         yield from calls.predict_path(estimator, X, self._y, X_new, values, task, self._present)
 
+    def selected(self, candidate: Candidate) -> Ints:
+        """The features that a fit would be given, as positions in the layout's."""
+        return self._encoder("values").features[self._subset(candidate)]
+
     @cached_property
     def feature_count(self) -> int:
         return len(self._encoder("values").features)
@@ -129,7 +133,7 @@ class Fitter:
         columns = self.train.table.layout.columns if self._settings.keep else ()
         kept = np.array([columns.index(name) for name in self._settings.keep], dtype=np.intp)
         free = np.delete(np.arange(self.feature_count), kept)
-        if not len(free):
+        if not len(free) or k == len(kept):
             return kept
 
         def score(candidates: Ints, given: Ints = NO_FEATURES) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from time import perf_counter
 
@@ -12,6 +13,7 @@ from automl_core.plugin.calls import FAILURES, cause
 from automl_core.records import Candidate, Estimate, Origin, Trial
 from automl_core.search.predictor import Member
 from automl_core.search.space import Space
+from automl_core.search.tuning.fitter import Fitter
 from automl_core.search.tuning.inner import InnerFolds, Path, identity
 from automl_core.settings import Settings
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
@@ -111,14 +113,22 @@ class Search:
         return self._outputs[trial.number, table]
 
     def fit(self, candidate: Candidate) -> Member:
-        fitter = self.fitter
-        if self._samples_refit and self._space.models[candidate.model].cost:
-            fitter = fitter.within(candidate, REFIT_COST)
-        return fitter.fit(candidate, equation=candidate.model in self._space.linear)
+        return self._refitter(candidate).fit(candidate, candidate.model in self._space.linear)
+
+    def within_limit(self, trials: Iterable[Trial]) -> bool:
+        """Whether these trials together keep to `--max-features`, once refitted."""
+        if self._space.max_features is None:
+            return True
+        subsets = (self._refitter(own.candidate).selected(own.candidate) for own in trials)
+        return len(set().union(*subsets)) <= self._space.max_features
 
     def discard(self, trial: Trial) -> None:
         """No choice may take it any more."""
         del self.losses[trial.number]
+
+    def _refitter(self, candidate: Candidate) -> Fitter:
+        sampled = self._samples_refit and self._space.models[candidate.model].cost
+        return self.fitter.within(candidate, REFIT_COST) if sampled else self.fitter
 
     def _apart_from_path(self, candidate: Candidate) -> tuple[object, ...]:
         swept = self._space.path_range(candidate.model)

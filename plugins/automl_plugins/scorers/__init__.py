@@ -6,20 +6,20 @@ from typing import Any
 
 from automl_core.plugin import FeatureScorer, Floats, Score, TrainingRows
 from automl_plugins.bayes import MIXED
-from automl_plugins.scorers import moments, tables
+from automl_plugins.scorers import elimination, moments, tables
 from automl_plugins.scorers.wrapper import CrossValidatedAccuracy
 
 BOTH: Any = ("classification", "regression")
 
 
 def _filter(statistic: Callable[[TrainingRows], Floats], **traits: Any) -> FeatureScorer:
-    """A scorer that judges each column on its own."""
+    """A scorer that gives each column one score, whatever else is chosen."""
 
     def prepare(rows: TrainingRows) -> Score:
         scores = statistic(rows)
         return lambda candidates, given=(): scores[candidates]
 
-    return FeatureScorer(name=statistic.__name__, prepare=prepare, sparse=True, **traits)
+    return FeatureScorer(name=statistic.__name__, prepare=prepare, **{"sparse": True, **traits})
 
 
 def _cv_accuracy(rows: TrainingRows) -> Score:
@@ -46,6 +46,14 @@ SCORERS = [
         options={"smoothing": 1.0, "variance_smoothing": 0.01},
         conditional=True,
         default=lambda shape: shape.features <= 60,
+    ),
+    _filter(
+        elimination.recursive_elimination,
+        summary="How long it survives as ridge regression drops its weakest coefficients",
+        tasks=BOTH,
+        sparse=False,
+        default=lambda shape: shape.features > 60 and shape.rows <= 1000,
+        replaceable=True,
     ),
     _filter(
         tables.chi2,
