@@ -1,4 +1,4 @@
-"""The engine as scikit-learn estimators."""
+"""What the estimators share: their options, and fitting. Each task adds its form of target."""
 
 from __future__ import annotations
 
@@ -11,16 +11,15 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.arguments import metric_from, splitter_from
-from automl_core.arrays import Floats, Ints, Targets
+from automl_core.arrays import Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
-from automl_core.data.reading.frames import as_pandas, from_python, in_days, log_notices, new_table
+from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -38,7 +37,7 @@ Names = str | Iterable[str] | None
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 
 
-class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
+class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
@@ -106,12 +105,12 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        y = _complete(y, "y")
+        y = complete(y, "y")
         check_consistent_length(X, y, groups)
         table, recipe, notices = from_python(
             X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
         )
-        codes = None if groups is None else _numbered(_complete(groups, "groups"))[1]
+        codes = None if groups is None else numbered(complete(groups, "groups"))[1]
         dataset = Dataset(table, *self._target(y, declared), codes, target)
 
         workers = Workers(1 if self.n_jobs is None else self.n_jobs)
@@ -197,53 +196,6 @@ class _AutoEstimator(BaseEstimator):  # type: ignore[misc]
         )
 
 
-class AutoClassifier(ClassifierMixin, _AutoEstimator):  # type: ignore[misc]
-    """Searches for a classifier, and estimates its error on new rows.
-
-    The options are those of `automl search`; `outer=None` skips the estimate. After `fit`,
-    `estimates_["error"]` holds the nested estimate's `value`, `low` and `high`, and `model_`,
-    `baseline_`, `verdict_`, `families_`, `optimistic_` and `warnings_` are as `automl show --json`
-    prints them.
-    """
-
-    def predict(self, X: Any) -> Targets:
-        """The likeliest class, unless the metric needed a threshold: see `model_["threshold"]`."""
-        codes = self._answers(X)[0]
-        return np.asarray(self.classes_[np.argsort(self._codes)[codes]])
-
-    def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes) probabilities, in the order of `classes_`."""
-        return np.asarray(self._answers(X)[1][:, self._codes])
-
-    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
-        if y.dtype.kind == "f" and not declared:
-            check_classification_targets(y)  # refuses a regression's values
-        positions, classes = pd.factorize(y, sort=True)  # it can sort numbers among words
-        self.classes_ = classes.astype(y.dtype)
-        labels, self._codes = _numbered(self.classes_)
-        if len(labels) < len(classes):
-            raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
-        return self._codes[positions], labels
-
-
-class AutoRegressor(RegressorMixin, _AutoEstimator):  # type: ignore[misc]
-    """Searches for a regression model, and estimates its error on new rows.
-
-    It has the options and results of `AutoClassifier`. Its headline is `estimates_["rmse"]`.
-    Durations are learned and predicted in days, and dates in days since 1970-01-01.
-    """
-
-    def predict(self, X: Any) -> Floats:
-        return self._answers(X)[0]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² of the predictions."""
-        return float(super().score(X, in_days(_complete(y, "y")), sample_weight))
-
-    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
-        return np.asarray(in_days(y), dtype=float), ()
-
-
 def _choice(search: SearchResult, chosen: Chosen) -> Choice:
     trials = tuple(search.trials[number] for number in chosen.trials)
     return Choice(trials, chosen.weights, chosen.features, chosen.threshold, {}, {})
@@ -269,7 +221,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _complete(values: Any, name: str) -> Targets:
+def complete(values: Any, name: str) -> Targets:
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
     array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
     if array.dtype == object and pd.api.types.infer_dtype(array, skipna=False) in _NUMBERS:
@@ -279,7 +231,7 @@ def _complete(values: Any, name: str) -> Targets:
     return array
 
 
-def _numbered(values: Targets) -> tuple[tuple[str, ...], Ints]:
+def numbered(values: Targets) -> tuple[tuple[str, ...], Ints]:
     """Sorted as text, as a file's labels and groups are, so that both give the same folds."""
     labels, codes = np.unique(values.astype(str), return_inverse=True)
     return tuple(labels.tolist()), codes

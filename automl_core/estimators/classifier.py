@@ -1,0 +1,41 @@
+"""The estimator for classes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+
+from automl_core.arrays import Floats, Targets
+from automl_core.errors import AutoMLError
+from automl_core.estimators.base import AutoEstimator, numbered
+
+
+class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
+    """Searches for a classifier, and estimates its error on new rows.
+
+    The options are those of `automl search`; `outer=None` skips the estimate. After `fit`,
+    `estimates_["error"]` holds the nested estimate's `value`, `low` and `high`, and `model_`,
+    `baseline_`, `verdict_`, `families_`, `optimistic_` and `warnings_` are as `automl show --json`
+    prints them.
+    """
+
+    def predict(self, X: Any) -> Targets:
+        """The likeliest class, unless the metric needed a threshold: see `model_["threshold"]`."""
+        codes = self._answers(X)[0]
+        return np.asarray(self.classes_[np.argsort(self._codes)[codes]])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes) probabilities, in the order of `classes_`."""
+        return np.asarray(self._answers(X)[1][:, self._codes])
+
+    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
+        if y.dtype.kind == "f" and not declared:
+            check_classification_targets(y)  # refuses a regression's values
+        positions, classes = pd.factorize(y, sort=True)  # it can sort numbers among words
+        self.classes_ = classes.astype(y.dtype)
+        labels, self._codes = numbered(self.classes_)
+        if len(labels) < len(classes):
+            raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
+        return self._codes[positions], labels

@@ -1,0 +1,28 @@
+"""The estimator for numbers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from automl_core.arrays import Floats, Targets
+from automl_core.data.reading.frames import in_days
+from automl_core.estimators.base import AutoEstimator, complete
+
+
+class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
+    """Searches for a regression model, and estimates its error on new rows.
+
+    It has the options and results of `AutoClassifier`. Its headline is `estimates_["rmse"]`.
+    Durations are learned and predicted in days, and dates in days since 1970-01-01.
+    """
+
+    def predict(self, X: Any) -> Floats:
+        return self._answers(X)[0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the predictions."""
+        return float(super().score(X, in_days(complete(y, "y")), sample_weight))
+
+    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
+        return np.asarray(in_days(y), dtype=float), ()
