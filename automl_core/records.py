@@ -208,6 +208,7 @@ class Outcome:
     leaderboard: tuple[Ranking, ...]  # best first
     notices: tuple[Notice, ...]  # those of all the searches, each once
     simple: SimpleOutcome | None = None
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # by metric
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A run on one screen: verdict, estimate, model, features, families, warnings, next command."""
+"""A run on one screen: verdict, estimate, model, features, warnings, next command."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,10 +7,10 @@ from click import style
 from automl_core.records import MetricInfo, Outcome, Ranking
 from automl_core.report import terminal as t
 from automl_core.report import wording
+from automl_core.stats.verdicts import question
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Choice, Summary
 
-_FAMILIES = 4
 _LABEL = 10
 
 
@@ -21,13 +21,14 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
         parts = [f"{_unfinished(run)}\n{_heading(run)}"]
         suggested = [f"resume {run.id}"] if run.status == "unfinished" else []
     else:
-        colour = "green" if outcome.verdict == "beats_baseline" else "yellow"
+        colour = "green" if wording.favourable(outcome.verdicts) else "yellow"
+        verdict = wording.verdict(outcome.verdicts, run.setup).replace(". It", ".\nIt")
+        body = [*_uses(summary, outcome, choice), *_model(summary, choice, full)]
         parts = [
-            f"{style(wording.verdict(run), fg=colour, bold=True)}\n{_heading(run)}",
+            f"{style(verdict, fg=colour, bold=True)}\n{_heading(run)}",
             _side_by_side(summary, outcome),
-            "\n".join(_model(summary, choice, full)),
-            _families(run, outcome, full, db_option),
-            *(_details(summary, outcome) if full else ()),
+            "\n".join([*body, _effort(summary, full, db_option)]),
+            *(_details(summary, outcome, choice) if full else ()),
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
     ending = [_labelled("Warning", notice.message) for notice in summary.notices]
@@ -100,52 +101,66 @@ def _side_by_side(summary: Summary, outcome: Outcome) -> str:
     return "\n".join([header, *styled])
 
 
+def _uses(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
+    """The figure behind each verdict other than the headline's, and the yes-or-no answers."""
+    setup, estimates = summary.run.setup, outcome.estimates
+    for name in outcome.verdicts:
+        if name != outcome.metric and name in estimates and question(name) in ("ranking", "risks"):
+            metric = setup.metrics[name]
+            against = f", against {t.score(metric, outcome.baseline.get(name))} for the baseline"
+            yield _labelled(
+                question(name).title(), wording.estimated(metric, estimates[name]) + against
+            )
+    if {"sensitivity", "specificity"} <= estimates.keys():
+        text = (
+            f"sensitivity {estimates['sensitivity'].value:.1%} for {_positive(setup)!r}, "
+            f"specificity {estimates['specificity'].value:.1%}, "
+        )
+        at = "cut-off 0.5" if choice.threshold is None else "each fold's cut-off"
+        yield _labelled("Answers", text + at)
+
+
 def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
-    setup = summary.run.setup
-    label = "Blend" if len(choice.winners) > 1 else "Model"
-    lines = wording.members(choice)
-    for place, line in enumerate(lines if full or label == "Model" else [wording.families(choice)]):
-        yield _labelled("" if place else label, line)
+    setup, lines = summary.run.setup, wording.members(choice)
     if choice.threshold is not None:
-        rule = f"predicts {_positive(setup)!r} from a probability of {choice.threshold:.3f}"
+        rule = f"predicts {_positive(setup)!r} from a probability of {choice.threshold:.3g}"
         yield _labelled("Threshold", rule)
+    if len(lines) > 1:
+        lines = ["a blend of", *lines] if full else [f"a blend of {wording.families(choice, 50)}"]
+    for place, line in enumerate(lines):
+        yield _labelled("" if place else "Model", line)
     if summary.shows_simple_features and not full:
         yield _labelled("Features", f"{len(choice.features):,} of {setup.features:,}")
     else:
         yield _labelled("Features", _features(choice, full))
-    yield _labelled("Simple", wording.simple_model(summary))
+    yield _labelled("Simple", wording.simple_model(summary, brief=not full))
     if summary.simple and (full or summary.shows_simple_features):
         yield _labelled("", f"using {_features(summary.simple, full)}")
-    searches = t.count(setup.planned_searches, "search", "es")
-    effort = f"{t.count(summary.trials, 'trial')} in {searches} (--outer {setup.settings.outer})"
-    yield _labelled("Tried", effort)
 
 
 def _features(choice: Choice, full: bool) -> str:
     names = list(dict.fromkeys([*choice.strongest, *choice.features]))
-    return (", ".join(names) if full else t.some(names, 110)) or "none"
+    return (", ".join(names) if full else t.some(names, 52)) or "none"
 
 
-def _families(run: Run, outcome: Outcome, full: bool, db_option: str) -> str:
-    leaderboard = outcome.leaderboard
-    if len(leaderboard) < 2:
-        return ""
-    shown = leaderboard if full else leaderboard[:_FAMILIES]
-    text = render_leaderboard("Each family alone", run.setup.metrics[outcome.metric], shown)
-    if rest := leaderboard[len(shown) :]:
-        tied = sum(ranking.tied for ranking in rest)
-        text += (
-            f"\nand {len(rest)} more ({tied} tied): see `automl show {run.id} --full{db_option}`"
-        )
-    return text
+def _effort(summary: Summary, full: bool, db_option: str) -> str:
+    setup = summary.run.setup
+    text = (
+        f"{t.count(summary.trials, 'trial')} in {t.count(setup.planned_searches, 'search', 'es')}"
+    )
+    more = f"; more in `automl show {summary.run.id} --full{db_option}`"
+    return _labelled("Tried", text + (f" (--outer {setup.settings.outer})" if full else more))
 
 
 def _positive(setup: Setup) -> str:
     return setup.settings.positive or list(setup.classes)[1]
 
 
-def _details(summary: Summary, outcome: Outcome) -> Iterator[str]:
+def _details(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
     setup = summary.run.setup
+    if len(outcome.leaderboard) > 1:
+        metric = setup.metrics[outcome.metric]
+        yield render_leaderboard("Each family alone", metric, outcome.leaderboard)
     for title, estimates, baseline in (
         ("Nested estimate", outcome.estimates, outcome.baseline),
         ("Test file", summary.test, {}),
@@ -162,7 +177,8 @@ def _details(summary: Summary, outcome: Outcome) -> Iterator[str]:
         ]
         yield t.table(header, rows) if rows else ""
     if "sensitivity" in outcome.estimates:
-        yield t.paragraph(f"The positive class is {_positive(setup)!r}.")
+        at = wording.cut_off(choice)
+        yield t.paragraph(f"The positive class is {_positive(setup)!r}, predicted above {at}.")
     if outcome.confusion:
         lines = zip(setup.classes, outcome.confusion, strict=True)
         cells = ([label, *(f"{rows:,.1f}" for rows in line)] for label, line in lines)

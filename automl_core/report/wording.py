@@ -1,12 +1,17 @@
 """Words that the terminal and the page share."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from automl_core.records import Estimate, MetricInfo, Ranking, Trial
+from automl_core.records import Estimate, MetricInfo, Ranking, Trial, Verdict
 from automl_core.report import terminal as t
-from automl_core.store.runs import Run
+from automl_core.stats.verdicts import deciding, question
+from automl_core.store.runs import Setup
 from automl_core.store.summary import Choice, Summary
+
+_USES = {"ranking": "ranking", "risks": "estimating risks", "answers": "yes-or-no answers"}
+_USES_OF_MANY_CLASSES = {"risks": "probabilities", "answers": "naming the class"}
 
 
 @dataclass(frozen=True)
@@ -20,12 +25,49 @@ class ScoreLine:
     optimistic: bool = False
 
 
-def verdict(run: Run) -> str:
-    if run.estimate is None:
+def verdict(verdicts: Mapping[str, Verdict], setup: Setup, subject: str = "The model") -> str:
+    """What the model is shown to be good for, and what not: a sentence for each."""
+    if not verdicts:
         return "No verdict: this run has no nested estimate."
-    if run.verdict == "beats_baseline":
-        return "The model beats the baseline."
-    return "The model is not shown to beat the baseline."
+    good, unproven = (
+        [_use(name, setup) for name in deciding(verdicts) if verdicts[name] == own]
+        for own in ("beats_baseline", "not_shown")
+    )
+    if not good:
+        return f"{subject} is not shown to beat the baseline."
+    if not unproven:
+        return f"{subject} beats the baseline{f' at {listed(good)}' * (len(good) > 1)}."
+    return (
+        f"{subject} beats the baseline at {listed(good)}. "
+        f"It is not shown to beat it at {listed(unproven, 'or')}."
+    )
+
+
+def favourable(verdicts: Mapping[str, Verdict]) -> bool:
+    """Whether the model is shown to be good for everything, which alone earns green."""
+    return {verdicts[name] for name in deciding(verdicts)} == {"beats_baseline"}
+
+
+def _use(name: str, setup: Setup) -> str:
+    uses = _USES if len(setup.classes) <= 2 else _USES | _USES_OF_MANY_CLASSES
+    return uses.get(question(name), str(setup.metrics[name]))
+
+
+def listed(names: Sequence[str], word: str = "and") -> str:
+    *first, last = names
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def estimated(metric: MetricInfo, estimate: Estimate) -> str:
+    return f"{metric} {t.score(metric, estimate.value)} ({t.span(metric, estimate)})"
+
+
+def cut_off(choice: Choice, nested: bool = True) -> str:
+    """Where yes-or-no answers turn. A nested figure comes from the folds' models."""
+    if choice.threshold is None:
+        return "a cut-off of 0.5"
+    final = f"{choice.threshold:.3g}"
+    return f"each fold's own cut-off (finally {final})" if nested else f"a cut-off of {final}"
 
 
 def score_lines(summary: Summary) -> list[ScoreLine]:
@@ -67,17 +109,16 @@ def members(choice: Choice) -> list[str]:
     return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
 
 
-def families(choice: Choice) -> str:
+def families(choice: Choice, room: int) -> str:
     """A blend's weights, added up for each model."""
     totals: dict[str, float] = defaultdict(float)
     for trial, weight in zip(choice.winners, choice.weights, strict=True):
         totals[trial.candidate.model] += weight
-    return ", ".join(
-        f"{name} {totals[name]:.0%}" for name in sorted(totals, key=lambda n: -totals[n])
-    )
+    heaviest = sorted(totals, key=lambda name: -totals[name])
+    return t.some([f"{name} {totals[name]:.0%}" for name in heaviest], room)
 
 
-def simple_model(summary: Summary) -> str:
+def simple_model(summary: Summary, brief: bool = False) -> str:
     """What the simple model is, and what it costs in the headline metric."""
     simple, outcome, metric = summary.simple, summary.outcome, summary.run.metric
     if simple is None or outcome is None or metric is None:
@@ -87,8 +128,8 @@ def simple_model(summary: Summary) -> str:
         return text
     estimate, gap = outcome.simple.estimates[metric.name], outcome.simple.difference
     word = "tied" if outcome.simple.tied else "worse" if metric.sign * gap.value > 0 else "better"
-    score = f"{metric} {t.score(metric, estimate.value)} ({t.span(metric, estimate)})"
-    return f"{text}: {score}, {word}: {difference(metric, gap)}"
+    text += f": {estimated(metric, estimate)}, {word}"
+    return text if brief else f"{text}: {difference(metric, gap)}"
 
 
 def difference(metric: MetricInfo, gap: Estimate) -> str:

@@ -44,6 +44,7 @@ def summary_document(summary: Summary) -> Document:
         "classes": dict(setup.classes),
         "estimates": estimates_document(outcome.estimates if outcome else {}),
         "baseline": dict(outcome.baseline if outcome else {}),
+        "verdicts": dict(outcome.verdicts if outcome else {}),
         "test_estimates": estimates_document(summary.test),
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
         "model": choice and model_document(choice),

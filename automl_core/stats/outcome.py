@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.records import (
-    Estimate,
     HeldOut,
     Notice,
     Outcome,
@@ -16,7 +15,6 @@ from automl_core.records import (
     held_out_of,
 )
 from automl_core.stats.compare import compare, difference
-from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
 
@@ -31,7 +29,7 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
 
     predictions = scoring.predictions(folds)
     estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
-    beats = _beats(estimates.get(metric.name), baseline.get(metric.name), metric)
+    verdicts = scoring.verdicts(estimates, baseline)
     families: dict[str, Sequence[HeldOut]] = {
         model: own
         for model in models
@@ -42,11 +40,12 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
         metric.name,
         estimates,
         baseline,
-        "beats_baseline" if beats else "not_shown",
+        verdicts.get(metric.name, "not_shown"),
         _confusion(predictions),
         tuple(replace(own, trials=tried[own.model]) for own in compare(families, metric, scoring)),
-        notices,
+        (*notices, *scoring.notices(predictions)),
         _simple(held_out_of(result.simple for result in results), folds, scoring),
+        verdicts,
     )
 
 
@@ -55,13 +54,6 @@ def _simple(simple: list[HeldOut], final: list[HeldOut], scoring: Scoring) -> Si
         return None
     gap = difference(simple, final, scoring.headline, scoring)
     return SimpleOutcome(scoring.estimates(scoring.predictions(simple)), gap) if gap else None
-
-
-def _beats(estimate: Estimate | None, baseline: float | None, metric: Metric) -> bool:
-    """Even the interval's worse end must be better than the baseline."""
-    if estimate is None or baseline is None:
-        return False
-    return estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
 
 
 def _confusion(predictions: Predictions) -> tuple[tuple[float, ...], ...]:

@@ -1,18 +1,21 @@
 """How one run measures predictions: its task, its metrics and its level of confidence."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 from automl_core.errors import AutoMLError
-from automl_core.records import Estimate, HeldOut
+from automl_core.records import Estimate, HeldOut, Notice, Verdict
 from automl_core.settings import Settings
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
+from automl_core.stats.verdicts import verdicts
 from automl_core.tasks import Task
 
 T = TypeVar("T")
+
+FEWEST_EVENTS = 5  # among held-out rows, for any interval to exclude the baseline
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,34 @@ class Scoring:
         return Predictions.of(folds, self.task, self.confidence)
 
     def estimates(self, predictions: Predictions) -> dict[str, Estimate]:
-        return self._each(lambda metric: metric.evaluate(predictions))
+        """A few events that were all easy say nothing of the next, whatever a formula gives."""
+        found = self._each(lambda metric: metric.evaluate(predictions))
+        if self.task.events(predictions.actual) < FEWEST_EVENTS:
+            for name, baseline in self.baselines(predictions).items():
+                if name in found:
+                    found[name] = _reaching(found[name], baseline, self.metrics[name])
+        return found
 
     def values(self, predictions: Predictions) -> dict[str, float]:
         return self._each(lambda metric: metric.value(predictions))
 
     def baselines(self, predictions: Predictions) -> dict[str, float]:
         return self._each(lambda m: m.without_features(predictions) if m.selectable else None)
+
+    def verdicts(
+        self, estimates: Mapping[str, Estimate], baseline: Mapping[str, float]
+    ) -> dict[str, Verdict]:
+        return verdicts(estimates, baseline, self.metrics, self.headline.name)
+
+    def notices(self, predictions: Predictions) -> Iterator[Notice]:
+        """What the estimates alone would hide."""
+        if (events := self.task.events(predictions.actual)) < FEWEST_EVENTS:
+            message = (
+                f"A verdict needs {FEWEST_EVENTS} events among the scored rows, and they have "
+                f"{events}, so every interval is widened to reach the baseline."
+            )
+            yield Notice("few_events", message)
+        yield from self.task.notices(predictions.actual, predictions.predicted)
 
     def _each(self, measure: Callable[[Metric], T | None]) -> dict[str, T]:
         """Leaves out what the rows cannot define. A metric that fails costs only itself."""
@@ -62,3 +86,10 @@ class Scoring:
             except (Exception, SystemExit) as error:
                 warnings.warn(f"The metric {name!r} failed: {error!r}.", stacklevel=1)
         return found
+
+
+def _reaching(estimate: Estimate, baseline: float, metric: Metric) -> Estimate:
+    """The estimate with its worse end no better than the baseline."""
+    if metric.greater_is_better:
+        return replace(estimate, low=min(estimate.low, baseline))
+    return replace(estimate, high=max(estimate.high, baseline))

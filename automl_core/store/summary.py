@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Table, select
 
 from automl_core.records import Estimate, Notice, Outcome, Ranking, SimpleOutcome, Trial
+from automl_core.stats.verdicts import verdicts
 from automl_core.store import schema
 from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
@@ -47,10 +48,12 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     trials = sum(tried.values())
     if run.metric is None or run.verdict is None:
         return Summary(run, notices, trials, None, None, {})
+    estimates = _estimates(connection, schema.estimates, run.id)
+    baseline = load_scores(connection, run.id, "baseline")
     outcome = Outcome(
         metric=run.metric.name,
-        estimates=_estimates(connection, schema.estimates, run.id),
-        baseline=load_scores(connection, run.id, "baseline"),
+        estimates=estimates,
+        baseline=baseline,
         verdict=run.verdict,
         confusion=_confusion(connection, run.id),
         leaderboard=tuple(
@@ -61,6 +64,7 @@ def load_summary(connection: Connection, run: Run) -> Summary:
         ),
         notices=notices,
         simple=_simple_outcome(connection, run.id),
+        verdicts=verdicts(estimates, baseline, run.setup.metrics, run.metric.name),
     )
     test = _estimates(connection, schema.test_estimates, run.id)
     choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))

@@ -15,7 +15,7 @@ import numpy as np
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, TaskName
+from automl_core.records import Document, Notice, TaskName
 from automl_core.settings import Settings
 
 Answers: TypeAlias = tuple[Targets, Floats | None]
@@ -68,6 +68,14 @@ class Task(ABC):
     def strata(self, y: Targets) -> Ints | None:
         """(rows,) codes that every fold should have its share of."""
         return None
+
+    def events(self, y: Targets) -> int:
+        """How many of these rows can show that a model is better than none."""
+        return len(y)
+
+    def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
+        """Warnings about (repeats, rows) held-out predictions."""
+        yield from ()
 
     def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
         """The classes that these rows have, and the target as an estimator takes it."""

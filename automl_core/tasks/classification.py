@@ -10,14 +10,15 @@ import numpy as np
 from scipy.special import softmax
 
 from automl_core.arrays import Floats, Ints, Targets
-from automl_core.errors import AutoMLError, unknown
-from automl_core.records import Document
+from automl_core.errors import AutoMLError, listed, unknown
+from automl_core.records import Document, Notice
 from automl_core.settings import Settings
 from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_decision import ClassDecision, best_multipliers
 
 MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
+NOTABLE_CLASS = 5  # rows, from which a class that is never predicted gets a warning
 
 
 class Classification(Task):
@@ -42,6 +43,17 @@ class Classification(Task):
 
     def strata(self, y: Targets) -> Ints:
         return y
+
+    def events(self, y: Targets) -> int:
+        """The rows outside the commonest class."""
+        return len(y) - int(np.bincount(y).max())
+
+    def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
+        common = np.flatnonzero(np.bincount(y) >= NOTABLE_CLASS)
+        if missed := [repr(self.classes[code]) for code in np.setdiff1d(common, predicted)]:
+            message = f"The model predicted {listed(missed)} for none of the scored rows."
+            hint = " Use its probabilities, or set --threshold." * (len(self.classes) == 2)
+            yield Notice("class_never_predicted", message + hint)
 
     def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
         """Estimators see the classes numbered without gaps."""

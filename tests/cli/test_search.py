@@ -38,6 +38,7 @@ def test_the_patients_from_search_to_prediction(automl, location):
     error = found["estimates"]["error"]
     assert error["low"] < error["value"] < error["high"] < found["baseline"]["error"] == 0.37
     assert found["verdict"] == "beats_baseline"
+    assert found["verdicts"] == dict.fromkeys(["auc", "brier", "error"], "beats_baseline")
     assert {"name", "params", "scorer", "strategy", "features"} <= set(found["model"])
 
     sql = "SELECT value, low, high FROM run_results WHERE metric = 'error'"

@@ -64,7 +64,7 @@ def test_a_run_of_the_baseline_alone_says_that_it_uses_no_features(automl):
     assert "uses no features" in section("model")
 
 
-def test_a_blend_names_each_member_and_has_no_weights(automl):
+def test_a_blend_names_each_member_and_shows_the_simple_model_s_coefficients(automl):
     columns = table(rows=300, shift=1.4)
     columns["noise0"] *= 1 + 3 * (columns["y"] == "yes")  # only Naive Bayes sees a wider spread
     columns["signal"] += 9 * columns["noise1"]  # only logistic regression can subtract this
@@ -73,7 +73,7 @@ def test_a_blend_names_each_member_and_has_no_weights(automl):
     assert "a blend of these models" in section("model")
     assert "l2_logistic (" in section("model")
     assert "gaussian_nb (" in section("model")
-    assert "weights" not in figures()
+    assert "shows the simple model" in section("features")
 
 
 def test_a_run_fitted_from_python_has_a_report_and_no_curves(automl):

@@ -41,7 +41,7 @@ def awkward(classes):
 
 def assert_sound(outcome, results):
     assert failures(results) == set()
-    assert outcome.notices == ()
+    assert {notice.code for notice in outcome.notices} <= {"few_events"}
     for estimate in outcome.estimates.values():
         assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
 

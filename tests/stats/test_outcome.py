@@ -46,6 +46,24 @@ def test_a_regression_is_judged_against_the_mean(noise, verdict):
     assert (outcome.metric, outcome.verdict, outcome.confusion) == ("rmse", verdict, ())
 
 
+def test_good_ranking_with_useless_answers_gets_a_verdict_for_each():
+    risks = 0.1 + 0.2 * ACTUAL
+    outcome = outcome_of(ACTUAL, np.column_stack([1 - risks, risks])[None])
+    assert outcome.verdicts == {"auc": "beats_baseline", "brier": "not_shown", "error": "not_shown"}
+    assert [notice.code for notice in outcome.notices] == ["class_never_predicted"]
+
+
+@pytest.mark.parametrize(
+    ("events", "verdict"), [(2, "not_shown"), (4, "not_shown"), (5, "beats_baseline")]
+)
+def test_a_few_events_are_no_evidence_even_if_all_are_found(events, verdict):
+    actual = (events > ROWS).astype(int)
+    outcome = outcome_of(actual, np.eye(2)[actual][None], metric="auc")
+    assert outcome.estimates["auc"].value == 1
+    assert outcome.verdict == outcome.verdicts["brier"] == verdict
+    assert ("few_events" in str(outcome.notices)) == (verdict == "not_shown")
+
+
 def test_the_confusion_matrix_is_averaged_over_repeats():
     outputs = noisy(ROWS % 3, 3, repeats=2)
     expected = np.mean([confusion_matrix(ROWS % 3, own.argmax(axis=1)) for own in outputs], axis=0)

@@ -53,6 +53,7 @@ OUTCOME = Outcome(
     ),
     (NOTICE,),
     SimpleOutcome({"auc": Estimate(0.7, 0.5, 0.8)}, Estimate(-0.1, -0.3, 0.1)),
+    verdicts={"auc": "beats_baseline", "error": "beats_baseline"},
 )
 METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
 TEST = {"error": Estimate(0.3, 0.2, 0.5)}

@@ -1,0 +1,47 @@
+"""What a model is shown to be good for. This module imports nothing heavy."""
+
+from collections.abc import Mapping
+
+from automl_core.records import Estimate, MetricInfo, Verdict
+
+QUESTIONS: Mapping[str, str] = {
+    "auc": "ranking",
+    "brier": "risks",
+    "error": "answers",
+    "rmse": "values",
+}
+"""The metrics that get a verdict in every run that reports them, and the question of each."""
+
+_ALSO = {"log_loss": "risks", "balanced_accuracy": "answers", "macro_f1": "answers"}
+_ALSO |= {"mae": "values", "r2": "values"}
+
+
+def verdict(estimate: Estimate | None, baseline: float | None, metric: MetricInfo) -> Verdict:
+    """Even the interval's worse end must be better than the baseline."""
+    if estimate is None or baseline is None:
+        return "not_shown"
+    beats = estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
+    return "beats_baseline" if beats else "not_shown"
+
+
+def verdicts(
+    estimates: Mapping[str, Estimate],
+    baseline: Mapping[str, float],
+    metrics: Mapping[str, MetricInfo],
+    headline: str,
+) -> dict[str, Verdict]:
+    """By metric, for each question and the headline. Without estimates there are none."""
+    names = [
+        name for name in dict.fromkeys([*QUESTIONS, headline]) if name in metrics and estimates
+    ]
+    return {name: verdict(estimates.get(name), baseline.get(name), metrics[name]) for name in names}
+
+
+def question(metric: str) -> str:
+    """What a metric judges. A plugin's metric is a question of its own."""
+    return QUESTIONS.get(metric) or _ALSO.get(metric, metric)
+
+
+def deciding(verdicts: Mapping[str, Verdict]) -> list[str]:
+    """A metric for each question. The headline, which is last, replaces the usual one."""
+    return list({question(name): name for name in verdicts}.values())
