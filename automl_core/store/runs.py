@@ -48,6 +48,7 @@ class Run:
     metric: MetricInfo | None  # None until it is complete, like the two below
     verdict: Verdict | None
     estimate: Estimate | None  # the nested estimate of `metric`; None without outer folds
+    name: str | None = None
 
 
 _runs, _searches, _estimates = schema.runs, schema.searches, schema.estimates
@@ -117,6 +118,10 @@ def _difference(gap: Estimate | None) -> Document:
     return dict(zip(("difference", "difference_low", "difference_high"), values, strict=True))
 
 
+def rename_run(connection: Connection, run: int, name: str | None) -> None:
+    connection.execute(_runs.update().where(_runs.c.id == run), {"name": name})
+
+
 def delete_run(connection: Connection, run: int) -> None:
     """Remove a run with all that belongs to it, unless it is running."""
     with claim(connection, run):
@@ -162,6 +167,11 @@ def count_runs_like(connection: Connection, setup: Setup) -> int:
     return connection.execute(query).scalar_one()
 
 
+def is_data_used(connection: Connection, path: str) -> bool:
+    """Whether any run was searched on this file."""
+    return bool(connection.scalar(select(func.count()).where(_runs.c.data_path == path)))
+
+
 def load_notices(connection: Connection, run: int) -> tuple[Notice, ...]:
     return tuple(Notice(*row) for row in rows_of_run(connection, schema.warnings, run))
 
@@ -189,6 +199,7 @@ def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
         metric=setup["metrics"].get(row.metric),
         verdict=row.verdict,
         estimate=None if row.value is None else Estimate(row.value, row.low, row.high),
+        name=row.name,
     )
 
 

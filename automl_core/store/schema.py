@@ -18,7 +18,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0002"
+REVISION = "automl_0003"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -81,6 +81,7 @@ runs = Table(
     _required("versions", JSON),
     _required("recipe", JSON),
     Column("metrics", JSON),  # how to read and print each
+    Column("name", Text),  # as given on the web pages
     sqlite_autoincrement=True,  # a deleted run's number is never given to another
 )
 

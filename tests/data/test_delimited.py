@@ -127,6 +127,10 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         (lzma.compress(CLEAN.encode()), "unpack it"),
         ('[{"x": 1, "y": "a"}]', "is JSON"),
         ("<!DOCTYPE html>\n<p>Sign in, please", "is HTML"),
+        (b"%PDF-1.4\n1 0 obj\n", "is a PDF"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "is a picture"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF", "is a picture"),
+        (b"\0\0\0\x18ftypheic", "is a picture"),
     ],
 )
 def test_a_faulty_file_gets_a_message(read, content, message):

@@ -22,7 +22,7 @@ from automl_core.data.reading.formats.arff import read_arff
 from automl_core.data.reading.formats.delimited import read_delimited
 from automl_core.data.reading.formats.records import transpose
 from automl_core.data.reading.formats.svmlight import read_svmlight
-from automl_core.data.reading.formats.workbook import read_workbook
+from automl_core.data.reading.formats.workbook import read_workbook, visible_sheets
 from automl_core.data.reading.grid import Grid
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.table import name_key
@@ -34,6 +34,11 @@ _STATISTICAL = {  # by pyreadstat's names
     "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
     "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
     "xport": rb"HEADER RECORD\*{7}LIB",
+}
+_OTHER_FILES = {
+    "a PDF": rb"%PDF-\d",
+    "a picture": rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}"
+    rb"|RIFF.{4}WEBP|\x00.{3}ftyp(heic|mif1|avif)",
 }
 _ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
 _SVMLIGHT = re.compile(
@@ -83,6 +88,13 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
 
         return transpose(read_statistical(data, kind, options.encoding), options, expected), digest
 
+    for what, start in _OTHER_FILES.items():
+        if re.match(start, data):
+            raise AutoMLError(
+                f"The file is {what}, not a table of data. Save the spreadsheet that it shows as "
+                "CSV or .xlsx."
+            )
+
     text, notes = _decode(data, options.encoding)
     del data
     # Files joined end to end hold several byte-order marks, and DOS ends a file with Ctrl-Z.
@@ -90,6 +102,12 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     grid = _read_text(text, options, expected)
     return replace(grid, notes=(*notes, *grid.notes)), digest
+
+
+def sheet_names(source: Path) -> list[str]:
+    """The sheets that there are to choose from. Other formats have none."""
+    data = _read_bytes(source)
+    return visible_sheets(data) if data.startswith(_WORKBOOKS) else []
 
 
 def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:

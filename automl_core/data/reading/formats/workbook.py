@@ -60,6 +60,14 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
     return replace(grid, notes=(*grid.notes, note))
 
 
+def visible_sheets(data: bytes) -> list[str]:
+    """Empty for a workbook that cannot be opened: reading it says why."""
+    try:
+        return _candidates(CalamineWorkbook.from_filelike(BytesIO(data)), None)
+    except _DAMAGE:
+        return []
+
+
 def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
     if chosen is None:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
