@@ -152,8 +152,11 @@ def test_a_dead_worker(automl, start):
 
 @posix_only
 def test_a_full_disk(automl, start):
+    write_table(rows=1500)  # so that each search needs more pages
+    open_database("empty.db", create=True)
     automl(*GATED, "--db", "whole.db")
-    process = start(*GATED, limit=Path("whole.db").stat().st_size - 1)
+    halfway = sum(Path(name).stat().st_size for name in ("empty.db", "whole.db")) // 2
+    process = start(*GATED, limit=halfway)
     said = process.stderr.read()
     assert process.wait() == 1
     assert "disk" in said

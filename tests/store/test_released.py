@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -22,3 +24,12 @@ def test_a_released_database_opens_shows_and_predicts(automl, database):
         assert model["name"] in automl("show", run).stdout
         predicted = automl("predict", run, database.with_suffix(".csv"), "--json").stdout
         assert json.loads(predicted) == [pytest.approx(row) for row in expected["predict"]]
+
+
+def test_an_unfinished_run_of_another_release_says_why_it_cannot_resume(automl):
+    shutil.copyfile(RELEASED[0], "automl.db")
+    with closing(sqlite3.connect("automl.db")) as connection, connection:
+        connection.execute("UPDATE runs SET finished_at = NULL WHERE id = 3")
+    said = automl("resume", 3, "--data", RELEASED[0].with_suffix(".csv"), status=1).stderr
+    assert "started by version 0.1.0" in said
+    assert json.loads(automl("trials", 3, "--json").stdout)
