@@ -6,16 +6,8 @@ from pathlib import Path
 
 from cli.tables import SEARCH, write_table
 
-MODELS = (
-    "--model",
-    "l1_logistic",
-    "--model",
-    "l2_logistic_rbf",
-    "--scorer",
-    "f_test",
-    "--trials",
-    8,
-)
+MODELS = ("--model", "l1_logistic", "--model", "l2_logistic_rbf", "--scorer", "f_test")
+MODELS += ("--trials", 8)
 
 
 def test_predict_features_and_export_use_the_simple_model(automl):
