@@ -14,31 +14,21 @@ def command(
     first: str, second: str, metric: str | None, plugins: tuple[str, ...], db: str, as_json: bool
 ) -> None:
     """Compare two runs that share their outer folds."""
-    from dataclasses import asdict
-
     from automl_core.cli.output import print_json, print_note
     from automl_core.plugin.registry import Registry
-    from automl_core.report.terminal_summary import render_leaderboard
+    from automl_core.report.comparison import render_comparisons
     from automl_core.runs.compare import compare_runs
     from automl_core.store.database import open_database
 
     found = compare_runs(open_database(db), first, second, Registry.load(plugins), metric)
-    best, other = found.leaderboard
+    main = found[0]
     if as_json:
-        runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in found.leaderboard]
-        difference = asdict(other.difference)
-        print_json(
-            {
-                "metric": found.metric.name,
-                "runs": runs,
-                "difference": difference,
-                "tied": other.tied,
-            }
-        )
+        each = {own.metric.name: own.document() for own in found}
+        print_json({"metric": main.metric.name, **main.document(), "metrics": each})
         return
-    click.echo(render_leaderboard("run", found.metric, found.leaderboard))
+    click.echo(render_comparisons(found))
     print_note(
-        "The runs are tied: the interval of their paired difference holds zero."
-        if other.tied
-        else f"Run {best.model} is better: the interval of the paired difference excludes zero."
+        f"Run {main.better} is better in {main.metric}: the paired interval excludes zero."
+        if main.better
+        else f"The runs are tied in {main.metric}: the paired interval holds zero."
     )

@@ -1,10 +1,10 @@
 """Two stored runs, paired on their held-out predictions."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from automl_core.errors import AutoMLError, unknown
 from automl_core.plugin.registry import Registry
-from automl_core.records import MetricInfo, Ranking, held_out_of
+from automl_core.records import Document, MetricInfo, Ranking, held_out_of
 from automl_core.stats.compare import compare
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
@@ -20,6 +20,16 @@ class Comparison:
     metric: MetricInfo
     leaderboard: tuple[Ranking, ...]  # the better run first; `model` holds the run's number
 
+    @property
+    def better(self) -> str | None:
+        """The run that is shown to be, if either is."""
+        return None if self.leaderboard[1].tied else self.leaderboard[0].model
+
+    def document(self) -> Document:
+        other = self.leaderboard[1]
+        runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in self.leaderboard]
+        return {"runs": runs, "difference": asdict(other.difference), "tied": other.tied}
+
 
 def compare_runs(
     database: Database,
@@ -27,8 +37,11 @@ def compare_runs(
     second: int | str,
     registry: Registry,
     metric: str | None = None,
-) -> Comparison:
-    """Compares in `metric`, or the first run's, at the first run's confidence."""
+) -> list[Comparison]:
+    """In `metric` or the first run's, then in each other metric that can rank models.
+
+    The confidence is the first run's.
+    """
     with database.reading() as connection:
         runs = [find_complete_run(connection, name) for name in (first, second)]
         _check_comparable(*runs)
@@ -41,13 +54,14 @@ def compare_runs(
     metric, setup = metric or outcome.metric, runs[0].setup
     if metric not in outcome.estimates:
         raise unknown("metric for these runs named", metric, outcome.estimates)
-    measure = registry.find(Metric, metric)
+    measure, offered = registry.find(Metric, metric), registry.of_kind(Metric)
+    others = [offered[name] for name in outcome.baseline if name in offered and name != metric]
     task = task_of(setup.task, setup.classes, setup.settings)
     scoring = Scoring(task, {metric: measure}, measure, measure, setup.settings.confidence)
-    leaderboard = compare(dict(folds), measure, scoring)
-    if len(leaderboard) < 2:
+    found = [Comparison(own, compare(dict(folds), own, scoring)) for own in [measure, *others]]
+    if len(found[0].leaderboard) < 2:
         raise AutoMLError(f"One run's predictions do not define {metric}. Choose another --metric.")
-    return Comparison(measure, leaderboard)
+    return [own for own in found if len(own.leaderboard) == 2]
 
 
 def _check_comparable(first: Run, second: Run) -> None:

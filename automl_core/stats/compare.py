@@ -24,7 +24,8 @@ def compare(
     """Each procedure's estimate and its difference from the best one, best first.
 
     Folds share training rows, so the variance takes Nadeau and Bengio's correction. A procedure
-    is tied with the best when the interval of their difference holds zero.
+    is tied with the best when the interval of their difference holds zero. That interval is never
+    wider than their own two allow, which matters where folds are too few to measure a spread.
     """
     by_name = {name: scoring.predictions(folds) for name, folds in procedures.items()}
     estimates = {name: e for name, p in by_name.items() if (e := metric.evaluate(p))}
@@ -44,10 +45,12 @@ def compare(
     halves = [_half_widths(by_name, ranked[0], blocks, metric) for blocks in _blockings(best)]
     leaderboard = []
     for name in ranked:
-        gap = estimates[name].value - estimates[ranked[0]].value
+        other, leader = estimates[name], estimates[ranked[0]]
+        gap = other.value - leader.value
         half = max((own[name] for own in halves if name in own), default=abs(gap))
-        paired = Estimate(gap, gap - half, gap + half)
-        leaderboard.append(Ranking(name, estimates[name], paired, tied=abs(gap) <= half))
+        low = max(gap - half, other.low - leader.high)
+        high = min(gap + half, other.high - leader.low)
+        leaderboard.append(Ranking(name, other, Estimate(gap, low, high), tied=low <= 0 <= high))
     return tuple(leaderboard)
 
 

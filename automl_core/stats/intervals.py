@@ -117,19 +117,21 @@ class Sampling:
 
     def mean_loss(self, losses: Floats) -> Estimate:
         """The mean of (repeats, rows) losses. They are skewed, so the interval is in logs."""
-        n = losses.shape[1]
         mean = float(losses.mean())
         if mean <= 0:
             return Estimate(0.0, 0.0, 0.0)
-        relative = losses / mean
-        variance = float(relative.var(axis=1, ddof=1).mean()) / n if n > 1 else 1.0
-        count = float(n)
-        if self.groups is not None:
-            between, _, count = _grouped_variances(relative, self.groups)
-            variance = max(variance, between)
-        half = critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
-        factor = math.exp(min(half, 100))
+        factor = math.exp(min(self.half_width(losses / mean), 100))
         return Estimate(mean, mean / factor, mean * factor)
+
+    def half_width(self, values: Floats, least_variance: float = 0.0) -> float:
+        """Of a t interval for the mean of (repeats, rows) values."""
+        n = values.shape[1]
+        variance = float(values.var(axis=1, ddof=1).mean()) / n if n > 1 else 1.0
+        between, count = 0.0, float(n)
+        if self.groups is not None:
+            between, _, count = _grouped_variances(values, self.groups)
+        variance = max(variance, between, least_variance)
+        return critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
 
     def bootstrap(self, statistic: Callable[[Ints], float | None], rows: int) -> Estimate | None:
         """The percentile interval of a function of some rows, widened as the others are.

@@ -71,3 +71,21 @@ def test_blocks_that_cannot_see_a_difference_do_not_prove_it():
     _, other = compare(procedures, METRICS["auc"], scoring_for(("a", "b")))
     assert other.difference.value == pytest.approx(-0.1)
     assert other.tied
+
+
+def test_two_folds_do_not_hide_a_difference_that_many_rows_show():
+    rows = np.arange(20_000)
+    actual, folds = rows % 2, rows // 10_000
+    wrong = {"better": rows % 100 < 21, "worse": rows % 100 < 25 + 2 * folds}
+    procedures = {n: folds_of(actual, np.eye(2)[actual ^ w][None], folds) for n, w in wrong.items()}
+    _, other = compare(procedures, METRICS["error"], scoring_for(("a", "b")))
+    assert not other.tied
+    assert 0.03 < other.difference.low < 0.05 < other.difference.high < 0.07
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_difference_stays_within_what_the_metric_can_be(seed):
+    actual, folds = ROWS[:16] % 2, ROWS[:16] // 8
+    procedures = {n: folds_of(actual, noisy(actual, 2, 3, seed=seed + n), folds) for n in (0, 9)}
+    _, other = compare(procedures, METRICS["auc"], scoring_for(("a", "b")))
+    assert -1 < other.difference.low <= other.difference.value <= other.difference.high < 1

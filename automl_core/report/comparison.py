@@ -1,0 +1,28 @@
+"""Two runs side by side in the terminal."""
+
+from collections.abc import Sequence
+
+from automl_core.records import Estimate
+from automl_core.report import terminal as t
+from automl_core.report import wording
+from automl_core.runs.compare import Comparison
+
+
+def render_comparisons(comparisons: Sequence[Comparison]) -> str:
+    """A line for each metric. Every difference is the later run's score less the earlier one's."""
+    earlier, later = sorted((own.model for own in comparisons[0].leaderboard), key=int)
+
+    def line(own: Comparison) -> list[str]:
+        values = {ranking.model: ranking.estimate.value for ranking in own.leaderboard}
+        gap = own.leaderboard[1].difference
+        if own.leaderboard[1].model == earlier:
+            gap = Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
+        return [
+            str(own.metric),
+            *(t.score(own.metric, values[run]) for run in (earlier, later)),
+            wording.difference(own.metric, gap),
+            f"run {own.better}" if own.better else "tied",
+        ]
+
+    header = ["", f"run {earlier}", f"run {later}", f"run {later} - run {earlier}", "better"]
+    return t.table(header, map(line, comparisons), wrap=False)
