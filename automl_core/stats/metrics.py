@@ -40,6 +40,7 @@ class Metric(MetricInfo):
     per_class: PerClass | None = None  # given these scores, a search also chooses a threshold
     proper: bool = False  # whether true probabilities score best; if not, a search calibrates
     squared: bool = False  # whether it orders models as squared error does, which is quicker
+    replaceable: bool = False  # whether another plugin may take its name
 
     def __post_init__(self) -> None:
         for holds, what in (

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 from automl_core.stats.intervals import wilson
+from automl_plugins.metrics import risks
 from stats.held_out import METRICS, baselines, ends, estimate_all, noisy, predictions_of, seeded
 
 ROWS = np.arange(90)
@@ -16,6 +20,18 @@ OF_ANSWERS = {
     "balanced_accuracy": metrics.balanced_accuracy_score,
     "macro_f1": partial(metrics.f1_score, average="macro"),
 }
+
+
+def of_risks(events, risks):
+    unpenalised = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12)
+    return {
+        "average_precision": metrics.average_precision_score(events, risks),
+        "calibration_slope": unpenalised.fit(logit(risks)[:, None], events).coef_.item(),
+        "calibration_intercept": brentq(
+            lambda a: (expit(a + logit(risks)) - events).sum(), -50, 50
+        ),
+        "observed_expected": events.sum() / risks.sum(),
+    }
 
 
 def expected_values(actual, output, positive=1):
@@ -32,6 +48,7 @@ def expected_values(actual, output, positive=1):
         "brier": metrics.brier_score_loss(actual, output),
     }
     if two:
+        values |= of_risks(actual == positive, output[:, positive])
         for label, recall, precision in [
             (positive, "sensitivity", "ppv"),
             (1 - positive, "specificity", "npv"),
@@ -59,7 +76,48 @@ def test_folds_and_repeats_are_pooled(classes):
     outputs = noisy(actual, classes, repeats=3)
     found = values_of(predictions_of(actual, outputs, ROWS % 7))
     expected = expected_values(np.tile(actual, 3), np.concatenate(outputs))
+    if classes == 2:  # these are means over the repeats
+        each = [of_risks(actual == 1, own[:, 1]) for own in outputs]
+        expected |= {name: np.mean([own[name] for own in each]) for name in each[0]}
     assert found | {"auc": 0} == pytest.approx(expected | {"auc": 0})
+
+
+@pytest.mark.parametrize(("slope", "shift"), [(1, 0), (0.02, 0), (6, 0), (1, -12), (-1, 3)])
+def test_tied_and_badly_calibrated_risks_equal_the_oracles(slope, shift):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(-2, 1, 400).round(1)
+    actual, risk = (rng.random(400) < expit(scores)).astype(int), expit(slope * scores + shift)
+    found = values_of(predictions_of(actual, np.column_stack([1 - risk, risk])[None]))
+    expected = of_risks(actual == 1, risk)
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-4)
+
+
+def test_on_a_holdout_the_calibration_intervals_are_about_the_textbook_ones():
+    rng = np.random.default_rng(0)
+    risk = expit(rng.normal(-2, 1, 20_000))
+    actual, output = (rng.random(20_000) < risk).astype(int), np.column_stack([1 - risk, risk])
+    X, weights = np.column_stack([np.ones(20_000), logit(risk)]), risk * (1 - risk)
+    errors = {
+        "calibration_slope": np.linalg.inv(X.T @ (weights[:, None] * X))[1, 1] ** 0.5,
+        "calibration_intercept": weights.sum() ** -0.5,
+        "observed_expected": weights.sum() ** 0.5 / risk.sum(),
+    }
+    found = estimate_all(predictions_of(actual, output[None]))
+    rows = np.repeat(np.arange(20_000), 4)
+    copied = estimate_all(predictions_of(actual[rows], output[None, rows], groups=rows))
+    for name, error in errors.items():
+        for own in (found, copied):  # copies of a row, in one group, add nothing
+            assert np.ptp(ends(own[name])) == pytest.approx(2 * 1.96 * error, rel=0.05), name
+
+
+def test_a_model_with_no_features_or_no_overlap_has_no_calibration_slope():
+    folds = ROWS % 4
+    for risk in (0.3 + folds / 100, 0.2 + 0.5 * TARGETS[2] + ROWS / 1000):
+        found = estimate_all(
+            predictions_of(TARGETS[2], np.column_stack([1 - risk, risk])[None], folds)
+        )
+        assert "calibration_slope" not in found
+        assert "calibration_intercept" in found
 
 
 def test_on_a_holdout_each_rate_takes_wilson_on_its_own_rows():
@@ -87,7 +145,12 @@ def test_zero_errors_and_all_errors_still_leave_doubt(wrong):
 def test_what_the_rows_cannot_define_is_left_out():
     one_class = estimate_all(predictions_of(np.zeros(9, dtype=int), np.tile([0.9, 0.1], (1, 9, 1))))
     defined = {name for name, metric in METRICS.items() if "classification" in metric.tasks}
-    assert defined - set(one_class) == {"auc", "sensitivity", "ppv"}
+    assert defined - set(one_class) == {
+        "auc",
+        "sensitivity",
+        "ppv",
+        *(m.name for m in risks.METRICS),
+    }
     assert set(estimate_all(predictions_of(np.ones(9), np.zeros((1, 9))))) == {"rmse", "mae"}
 
 
@@ -116,7 +179,7 @@ def test_folds_that_lack_a_class_give_no_nan(classes, rows, folds, repeats, nois
 
 def test_the_baselines_are_the_best_constant_answers():
     entropy = -(np.log(1 / 3) + 2 * np.log(2 / 3)) / 3
-    chance = {"balanced_accuracy": 0.5, "auc": 0.5, "macro_f1": 0.5}
+    chance = {"balanced_accuracy": 0.5, "auc": 0.5, "macro_f1": 0.5, "average_precision": 1 / 3}
     expected = {"error": 1 / 3, "brier": 2 / 9, "log_loss": entropy} | chance
     assert baselines(predictions_of(TARGETS[2], noisy(TARGETS[2], 2))) == pytest.approx(expected)
     found = baselines(predictions_of(np.array([0.0, 0, 0, 4]), np.zeros((1, 4))))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.plugin import Estimate, Metric, Predictions
+from automl_plugins.metrics import risks
 from automl_plugins.metrics.auc import auc
 from automl_plugins.metrics.regression import MEAN_LOSS
 
@@ -173,4 +174,5 @@ METRICS = [
         precision,
         False,
     ),
+    *risks.METRICS,
 ]
