@@ -22,8 +22,9 @@ from automl_core.cli import options
 @options.db
 def command(name: str, output: Path | None, suffix: str | None, db: str) -> None:
     """Write a run's report as one HTML page."""
-    from automl_core.cli.output import check_output, inputs_of, say
+    from automl_core.cli.output import check_output, inputs_of, say, warn
     from automl_core.report.figures import charts
+    from automl_core.report.figures.files import save_figures
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
     from automl_core.runs.writing import write_files
@@ -40,6 +41,5 @@ def command(name: str, output: Path | None, suffix: str | None, db: str) -> None
     say(f"Wrote {page}.")
     if suffix:
         folder, figures = page.with_name(f"{page.stem}-figures"), charts(findings)
-        folder.mkdir(exist_ok=True)
-        write_files({folder / f"{name}.{suffix}": c.render(suffix) for name, c in figures.items()})
+        warn(save_figures(figures, folder, suffix))
         say(f"Wrote {len(figures)} figures in {folder}.")

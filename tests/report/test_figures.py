@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from rich.cells import cell_len
 from sklearn.metrics import roc_auc_score
 
 from automl_core.records import HeldOut
-from automl_core.report.figures.chart import short
+from automl_core.report.figures.chart import short, wrapped
 from automl_core.report.figures.predictions import FALSE_POSITIVES, roc_curve
 from automl_core.settings import Settings
 from automl_core.stats.predictions import Predictions
@@ -34,3 +35,12 @@ def test_the_area_under_the_drawn_curve_is_the_auc(folds):
 def test_long_names_that_share_a_start_stay_distinct():
     names = [short(f"expression_of_the_gene_numbered_{number}") for number in (101, 102)]
     assert names == ["expression_of_…red_101", "expression_of_…red_102"]
+
+
+@pytest.mark.parametrize(
+    "shape", ["Systolic blood pressure at {} visit (mmHg)", "血" * 20 + "{}" + "压" * 20]
+)
+def test_a_wrapped_name_loses_nothing_and_keeps_to_its_width(shape):
+    for name in map(shape.format, ("baseline", "follow-up")):
+        assert "".join(wrapped(name).split()) == name.replace(" ", "")
+        assert max(map(cell_len, wrapped(name).splitlines())) <= 26

@@ -97,6 +97,19 @@ def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
         assert picture.width == 1200
 
 
+def test_a_folder_of_figures_keeps_nothing_of_an_earlier_run_and_all_of_the_user_s(automl):
+    columns = table()
+    search(automl, {"血压": columns.pop("signal")} | columns, *LINEAR, "--outer", "none")
+    assert "boxes in weights.png," in automl("report", 1, "-o", "a.html", "--figures", "png").stderr
+    folder = Path("a-figures")
+    old = (folder / "history.png").read_bytes()
+    (folder / "mine.png").write_bytes(old)
+    search(automl, table(), "--model", "baseline", "--outer", "none")
+    assert "boxes" not in automl("report", 2, "-o", "a.html", "--figures", "svg").stderr
+    assert {file.stem for file in folder.iterdir()} == {"scores", "history", "mine"}
+    assert (folder / "history.png").read_bytes() != old
+
+
 def test_curves_report_and_studies_come_from_postgresql_too(automl, postgres_url, monkeypatch):
     monkeypatch.setenv("AUTOML_DB", postgres_url)
     search(automl, table(), *LINEAR, "--outer", "none")

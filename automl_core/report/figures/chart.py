@@ -4,8 +4,11 @@ Blue is for scores on held-out rows and amber for optimistic ones, in every figu
 """
 
 import io
+import os
+import textwrap
 import threading
 import warnings
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from automl_core.records import MetricInfo
 from automl_core.report import terminal as t
@@ -23,6 +26,8 @@ from automl_core.report import terminal as t
 BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"
 SLATE = "#55677d"  # for what is not a score
 WIDTH = 4.0  # inches: a journal's column, and 12-pixel text across a phone
+LONGEST_NAME = 160  # characters that a wrapped label keeps
+MISSING_GLYPH = "Glyph .* missing from font"
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9.5,
@@ -62,15 +67,31 @@ class Chart:
     height: float = 3.0
 
     def render(self, suffix: str) -> bytes:
-        """The figure as "svg" or "png". The same run gives the same bytes."""
+        """The figure as "svg" or "png". The same run gives the same bytes.
+
+        A PNG warns of each character that its font lacks. An SVG uses the reader's fonts.
+        """
         file = io.BytesIO()
         settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
         with _SETTINGS_LOCK, style.context(settings), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            if suffix == "svg":
+                warnings.filterwarnings("ignore", MISSING_GLYPH)
             figure = Figure((WIDTH, self.height), layout="constrained")
             self.draw(figure.subplots())
-            figure.savefig(file, format=suffix, dpi=300, metadata={"Date": None})
+            metadata = {"Date": None, "Creator": signature(self.name)}
+            figure.savefig(file, format=suffix, dpi=300, metadata=metadata)
         return file.getvalue()
+
+
+def signature(name: str) -> str:
+    """What a figure's file holds, to show that a report wrote it."""
+    return f"automl report, figure {zlib.crc32(os.fsencode(name)):08x}"
+
+
+def wrapped(name: str, room: int = 26) -> str:
+    """A user's text as a label of several lines, so that long names stay distinct."""
+    lines = textwrap.wrap(short(name, LONGEST_NAME), room)
+    return "\n".join(part for line in lines for part in chop_cells(line, room))
 
 
 def short(name: str, room: int = 22) -> str:
@@ -86,8 +107,10 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def rows_height(rows: int) -> float:
-    return 0.75 + 0.24 * max(rows, 2)
+def rows_height(rows: int, names: Sequence[str] = ()) -> float:
+    """With room in every row for the lines of the longest of these names."""
+    breaks = max((name.count("\n") for name in names), default=0)
+    return 0.75 + (0.24 + 0.15 * breaks) * max(rows, 2)
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -116,9 +139,9 @@ def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
 
 
-def share_axis(axis: Axis, label: str) -> None:
+def share_axis(axis: Axis, label: str, top: float = 1) -> None:
     axis.set_label_text(label)
-    axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
+    axis.set_ticks([top * step / 4 for step in range(5)])
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -1,4 +1,4 @@
-"""Figures of the features: their weights, and how often each was chosen."""
+"""Figures of the features: their coefficients, and how often each was chosen."""
 
 from collections.abc import Iterator
 
@@ -17,28 +17,29 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     many = len(findings.setup.classes) > 2
 
     def name(weight: Coefficient) -> str:
-        level = "" if weight.level is None else f" = {c.short(weight.level, 10)}"
-        label = f"\nfor {c.short(weight.label, 20)}" if many and weight.label else ""
-        return c.short(weight.feature, 24 - len(level)) + level + label
+        level = "" if weight.level is None else f" = {weight.level}"
+        label = "\n" + c.wrapped(f"for {weight.label}") if many and weight.label else ""
+        return c.wrapped(weight.feature + level) + label
+
+    names = [name(weight) for weight in shown]
 
     def draw(axes: Axes) -> None:
         axes.barh(range(len(shown)), [w.standardised for w in shown], 0.62, color=c.SLATE)
         axes.axvline(0, color=c.GREY, lw=0.8)
-        c.name_rows(axes, [name(weight) for weight in shown])
-        axes.set_xlabel("Weight")
+        c.name_rows(axes, names)
+        axes.set_xlabel("Coefficient")
         c.plain_ticks(axes.xaxis)
 
     if not shown:
         return
     effect = "the odds of the class named" if many else "the prediction"
     effect = f"the odds of {c.short(findings.positive, 40)}" if findings.positive else effect
-    part = f"The {len(shown)} largest of {len(every):,} weights. " if len(every) > MOST else ""
+    part = f"The {len(shown)} largest of {len(every):,} coefficients. " if len(every) > MOST else ""
     caption = (
         f"{part}A bar to the right raises {effect} as the feature rises. Features are on the "
-        "scale that the model saw. Related ones share their weight, which is no proof of cause."
+        "scale that the model saw. Related ones share their effect, which is no proof of cause."
     )
-    height = c.rows_height(len(shown)) + 0.12 * many * len(shown)
-    yield c.Chart("weights", "Weights", caption, draw, height)
+    yield c.Chart("weights", "Coefficients", caption, draw, c.rows_height(len(shown), names))
 
 
 def selection(findings: Findings) -> Iterator[c.Chart]:
@@ -47,6 +48,7 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     shown, folds = ranked[:MOST], findings.setup.planned_searches - 1
     if folds < 2 or not findings.selected:
         return
+    names = [c.wrapped(feature.name) for feature in shown]
 
     def draw(axes: Axes) -> None:
         rows, shares = range(len(shown)), [feature.frequency or 0 for feature in shown]
@@ -55,7 +57,7 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
             chance = [feature.chance or 0 for feature in shown]
             axes.plot(chance, rows, "D", color=c.INK, mfc="white", label="Shuffled labels")
             c.legend(axes)
-        c.name_rows(axes, [c.short(feature.name, 24) for feature in shown])
+        c.name_rows(axes, names)
         c.share_axis(axes.xaxis, f"Share of {folds:,} outer folds")
         axes.set(xticks=[0, 0.5, 1], xlim=(0, 1.04))
 
@@ -70,4 +72,4 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     if tied := sum(feature.frequency == shown[-1].frequency for feature in ranked[MOST:]):
         caption += f" The last one here ties with {tied:,} more."
     title = "How often each feature was chosen"
-    yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown)))
+    yield c.Chart("selection", title, caption, draw, c.rows_height(len(shown), names))

@@ -1,0 +1,43 @@
+"""A folder of figures, which holds one run's and no earlier one's."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from automl_core.records import Notice
+from automl_core.report.figures.chart import MISSING_GLYPH, Chart, signature
+from automl_core.runs.writing import write_files
+
+HEAD = 2048  # bytes at a file's start, among which a figure's signature stands
+
+
+def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> list[Notice]:
+    """Figures saved earlier are drawn again in their own format, or removed. Other files stay."""
+    folder.mkdir(exist_ok=True)
+    earlier = set(_signed(folder))
+    paths = {folder / f"{name}.{suffix}" for name in figures}
+    paths |= {path for path in earlier if path.stem in figures}
+    contents, boxes = {}, []
+    for path in sorted(paths):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            contents[path] = figures[path.stem].render(path.suffix[1:])
+        boxes += [path.name] * any(re.match(MISSING_GLYPH, str(own.message)) for own in caught)
+    write_files(contents)
+    for path in earlier - paths:
+        path.unlink()
+    message = (
+        f"Some characters are drawn as boxes in {', '.join(boxes)}, since the font of PNG files "
+        "lacks them. Use --figures svg, which keeps text as text."
+    )
+    return [Notice("missing_characters", message)] if boxes else []
+
+
+def _signed(folder: Path) -> Iterator[Path]:
+    """The figures that a report wrote here, and that nobody has renamed."""
+    for path in folder.iterdir():
+        if path.suffix in (".svg", ".png") and path.is_file():
+            with path.open("rb") as file:
+                if signature(path.stem).encode() in file.read(HEAD):
+                    yield path
