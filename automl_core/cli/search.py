@@ -73,7 +73,7 @@ def command(
     flags["stop_words"] = _stop_words(flags["stop_words"])
 
     def values(record: Any) -> dict[str, Any]:
-        return {field.name: flags[field.name] for field in fields(record)}
+        return {own.name: flags[own.name] for own in fields(record) if own.name in flags}
 
     read, settings = ReadOptions(**values(ReadOptions)), Settings(**values(Settings))
     workers = Workers(**values(Workers))

@@ -68,5 +68,8 @@ class Rows:
             unit = "row" if self.groups is None else "group"
             raise AutoMLError(f"A split has one {unit} on both sides.")
         if self.order is not None and self.order[sides[0]].max() >= self.order[sides[1]].min():
-            raise AutoMLError("A split trains on a row that is not earlier than all it holds out.")
+            raise AutoMLError(
+                "A split trains on a row that is not earlier than all it holds out. With "
+                "--order-by, give --outer a number of periods, as in 1x5, or holdout."
+            )
         return Split(*(side.astype(np.intp) for side in sides))

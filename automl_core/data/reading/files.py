@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from automl_core.data.reading.columns.features import (
     name_by_position,
     new_rows_reader,
 )
-from automl_core.data.reading.columns.levels import read_levels
 from automl_core.data.reading.columns.numbers import NumberReader
+from automl_core.data.reading.columns.roles import order_hint, read_groups, read_times
 from automl_core.data.reading.columns.target import Target, learn_target, read_target
 from automl_core.data.reading.formats.header import is_number
 from automl_core.data.reading.grid import Grid
@@ -29,6 +30,8 @@ from automl_core.data.reading.reports import ColumnReport, column_reports
 from automl_core.data.table import Dataset, Table, name_key
 from automl_core.errors import AutoMLError, unknown
 from automl_core.records import Notice
+
+T = TypeVar("T")
 
 _NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
 
@@ -104,7 +107,11 @@ def read_rows(
     grid, _ = load_cases(source, options, recipe.kinds)
     if not grid.headed:
         grid = _name_columns(grid, recipe)
-    wanted = [*carry, *recipe.named("target", "group")] if with_target else carry
+    wanted = (
+        [*carry, *(n for n in recipe.roles if n not in recipe.named("order"))]
+        if with_target
+        else carry
+    )
     if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
         grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
 
@@ -112,8 +119,8 @@ def read_rows(
     if with_target:
         target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
         grid = grid.take(target.rows) if target else grid
-        group = next((name for name in recipe.named("group") if grid.find(name) is not None), None)
-        groups = problems.attempt(group, _group_names, grid, group, options)
+        group = next(iter(recipe.named("group")), None)
+        groups = _role(problems, read_groups, NumberReader(grid, options), group)
     read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
     positions = [problems.attempt(None, grid.position, name) for name in carry]
     problems.check()
@@ -170,8 +177,9 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     target = problems.attempt(name, learn_target, NumberReader(grid, options), j)
     grid = grid.take(target.rows) if target else grid
     features = problems.attempt(None, learn_features, grid, options)
-    group = None if grid.find(options.group or "") is None else options.group
-    names = problems.attempt(group, _group_names, grid, group, options)
+    reader = NumberReader(grid, options)
+    names = _role(problems, read_groups, reader, options.group)
+    times = _role(problems, read_times, reader, options.order_by)
     problems.check()
     assert target
     assert features
@@ -179,13 +187,13 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
         reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
     groups = np.unique(names, return_inverse=True)[1] if names else None
-    dataset = Dataset(features.table, target.y, target.classes, groups, name)
+    dataset = Dataset(features.table, target.y, target.classes, groups, name, times)
     units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
     return Reading(
         dataset,
         replace(features.recipe, classes=target.classes, units=units),
         column_reports(grid, options, features),
-        (*grid.notes, *target.notes, *features.notes),
+        (*grid.notes, *target.notes, *order_hint(features.recipe, options), *features.notes),
         (*grid.notices, *target.notices, *features.notices, *check(dataset)),
         digest,
         frozenset(names or ()),
@@ -219,15 +227,12 @@ def _names_look_like_data(grid: Grid) -> bool:
     return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
 
 
-def _group_names(grid: Grid, name: str | None, options: ReadOptions) -> list[str] | None:
-    if name is None:
-        return None
-    j = grid.position(name)
-    names = read_levels(grid.cells(j), NumberReader(grid, options).blanks)
-    if None in names:
-        raise AutoMLError(
-            f"{grid.where(names.index(None), j)} is empty, but --group needs a value in every "
-            "row. Fill it in, with a value of its own if the row belongs with no other."
-        )
-    # Two spellings of one name must not put an individual on both sides of a split.
-    return [str(name).casefold() for name in names]
+def _role(
+    problems: Problems,
+    read: Callable[[NumberReader, int], T],
+    reader: NumberReader,
+    name: str | None,
+) -> T | None:
+    """A role's column, if these rows have it."""
+    j = None if name is None else reader.grid.find(name)
+    return None if j is None else problems.attempt(name, read, reader, j)

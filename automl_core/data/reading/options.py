@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from automl_core.errors import AutoMLError
 from automl_core.records import Document, TaskName
+
+Role: TypeAlias = Literal["target", "group", "order"]
+
+ROLES: Mapping[Role, str] = {"target": "target", "group": "group", "order": "order_by"}
+"""What a column can be instead of a feature, and the option that names it."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,16 @@ class ReadOptions:
     data_line: int | None = None
     transpose: bool = False
     labels: str | None = None  # an absolute path, so that a run can resume from any folder
+    order_by: str | None = None
 
     def __post_init__(self) -> None:
         if self.header_line and not self.header:
             raise AutoMLError("--header-line contradicts --no-header. Pass --data-line instead.")
 
     @property
-    def roles(self) -> dict[str, str]:
-        """The columns that have a role and are no features, by the name of their flag."""
-        named = {"target": self.target, "group": self.group}
+    def roles(self) -> dict[Role, str]:
+        """The columns that have a role, and so are no features."""
+        named = {role: getattr(self, option) for role, option in ROLES.items()}
         return {role: name for role, name in named.items() if name is not None}
 
     @property

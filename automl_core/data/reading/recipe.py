@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from automl_core.data.reading.options import ROLES, Role
 from automl_core.errors import AutoMLError
 from automl_core.records import Document
 
-Kind: TypeAlias = Literal[
-    "numeric", "date", "categorical", "text", "identifier", "group", "dropped", "target"
-]
+Kind: TypeAlias = Literal["numeric", "date", "categorical", "text", "identifier", "dropped"] | Role
 
 FEATURE_KINDS = ("numeric", "date", "categorical", "text")
 _VERSION = 1
@@ -42,6 +41,11 @@ class Recipe:
     @property
     def target(self) -> str | None:
         return next(iter(self.named("target")), None)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The columns that have a role, such as the target."""
+        return self.named(*ROLES)
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -82,6 +82,8 @@ class OuterSplits:
             seen, fold = np.ones(rows.count, dtype=bool), 0
             splits = calls.splits(splitter, rows, outer.size, rng) if splitter else ()
             for split in islice(splits, MOST_SEARCHES + 1):
+                if rows.order is not None and not np.ptp(rows.order[split.train]):
+                    continue  # its search could make no inner fold
                 if seen[split.held_out].any():
                     seen[:], repeat, fold = False, repeat + 1, 0
                 seen[split.held_out], fold = True, fold + 1
@@ -92,6 +94,11 @@ class OuterSplits:
                     f"--outer {outer} means {searches:,} searches, and the limit is "
                     f"{MOST_SEARCHES:,}. Use fewer folds or repeats, such as 2x10."
                 )
+        if splitter and rows.order is not None and not held_out:
+            raise AutoMLError(
+                f"--outer {outer} leaves too few times to train on: nested folds that run forward "
+                "need two, and a later one to hold out. Give --order-by finer times."
+            )
         return cls(rows.count, held_out, unused)
 
     def __getitem__(self, fold: Fold) -> Split:

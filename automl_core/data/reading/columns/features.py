@@ -23,7 +23,7 @@ from automl_core.data.reading.columns.levels import TRUTHS, match_levels
 from automl_core.data.reading.columns.numbers import NumberReader, Parsed, infinity, too_large
 from automl_core.data.reading.columns.units import find_unit, read_in, wanted_in
 from automl_core.data.reading.grid import Grid, shown
-from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.options import ROLES, ReadOptions
 from automl_core.data.reading.problems import Problem, Problems
 from automl_core.data.reading.ranges import far_values, ranges_of
 from automl_core.data.reading.recipe import FEATURE_KINDS, Recipe
@@ -33,6 +33,8 @@ from automl_core.records import Notice
 
 _SPARSE = Column("numeric", "stored as sparse numbers")
 _DENSE_CELLS = 10_000_000  # the most that a sparse input is ever unpacked to
+_ROLE_FLAGS = {role: "--" + option.replace("_", "-") for role, option in ROLES.items()}
+_ROLE_COLUMNS = {flag: Column(role, flag) for role, flag in _ROLE_FLAGS.items()}
 _ALIKE = 5  # remarks of one kind, before the rest are only counted
 
 
@@ -129,7 +131,7 @@ def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
     width = len(grid.names)
     if width == len(recipe.kinds) + 1 and not any(grid.cells(width - 1)):  # a trailing separator
         layouts.append((*recipe.kinds, ""))
-    roles = recipe.named("target", "group")  # both may have come from a --labels file
+    roles = recipe.roles  # they may have come from a --labels file
     for names in (*layouts, recipe.features, tuple(n for n in recipe.kinds if n not in roles)):
         if len(names) == width:
             return replace(grid, names=names)
@@ -142,7 +144,7 @@ def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
 def _flags(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, str]:
     """The flag that settles each column's kind."""
     given = {
-        **{f"--{role}": (name,) for role, name in options.roles.items()},
+        **{_ROLE_FLAGS[role]: (name,) for role, name in options.roles.items()},
         "--drop": options.drop,
         "--text": options.text,
         "--categorical": options.categorical,
@@ -150,7 +152,7 @@ def _flags(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, st
         "--keep": options.keep,
     }
     agreeing = [(flag, "--keep") for flag in ("--text", "--categorical", "--numeric")]
-    agreeing.append(("--group", "--drop"))
+    agreeing += [("--group", "--drop"), ("--order-by", "--drop"), ("--group", "--order-by")]
     flags: dict[int, str] = {}
     for flag, names in given.items():
         for name in names:
@@ -163,11 +165,9 @@ def _flags(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, st
 
 
 def _read(reader: NumberReader, j: int, flag: str | None, keep: bool) -> Column:
+    if flag in _ROLE_COLUMNS:
+        return _ROLE_COLUMNS[flag]
     match flag:
-        case "--target":
-            return Column("target", flag)
-        case "--group":
-            return Column("group", flag)
         case "--drop":
             return Column("dropped", flag)
         case "--numeric":
