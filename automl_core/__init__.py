@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from automl_core.errors import AutoMLError
 
 if TYPE_CHECKING:
-    from automl_core.estimators import AutoClassifier, AutoRegressor
+    from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival
     from automl_core.plugin.conformance import (
         check_metric,
         check_model,
@@ -23,6 +23,7 @@ __all__ = [
     "AutoClassifier",
     "AutoMLError",
     "AutoRegressor",
+    "AutoSurvival",
     "check_metric",
     "check_model",
     "check_scorer",
@@ -35,6 +36,7 @@ __all__ = [
 _HOMES = {
     "AutoClassifier": "estimators",
     "AutoRegressor": "estimators",
+    "AutoSurvival": "estimators",
     "check_metric": "plugin.conformance",
     "check_splitter": "plugin.conformance",
     "check_model": "plugin.conformance",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 if TYPE_CHECKING:
     from automl_core.arrays import Floats, Ints, Targets
 
-TaskName: TypeAlias = Literal["classification", "regression"]
+TaskName: TypeAlias = Literal["classification", "regression", "survival"]
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
 Origin: TypeAlias = Literal["baseline", "start", "sampler", "path"]
 Value: TypeAlias = bool | int | float | str | None
@@ -99,7 +99,7 @@ class HeldOut:
     rows: Ints  # (m,) positions in the dataset, from 0
     actual: Targets  # (m,)
     predicted: Targets  # (m,)
-    probabilities: Floats | None  # (m, classes); None for regression
+    probabilities: Floats | None  # (m, classes) or (m, times); None for regression
     groups: Ints | None = None  # (m,)
 
 

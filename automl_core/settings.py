@@ -71,10 +71,18 @@ class Settings:
         "--metric",
         "NAME",
         "Choose and judge by this, such as balanced_accuracy, auc or mae.  [default: choose by "
-        "brier and judge by error; rmse for regression]",
+        "brier and judge by error; rmse for regression; integrated_brier and concordance for "
+        "survival]",
     )
     positive: str | None = _option(
-        None, "--positive", "LABEL", "The class that sensitivity refers to."
+        None, "--positive", "LABEL", "The class that sensitivity refers to, or --event's event."
+    )
+    horizon: float | None = _option(
+        None,
+        "--horizon",
+        "TIME",
+        "With --event, predict the risk by this time.  [default: within the median follow-up]",
+        float,
     )
     trials: int | None = _whole("--trials", 1, MOST_TRIALS, "Trials in each search.")
     time_limit: float | None = _option(

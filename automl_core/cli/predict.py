@@ -21,6 +21,14 @@ if TYPE_CHECKING:
     help="Write this .csv, .tsv, .xlsx or .parquet file, not CSV to stdout.",
 )
 @options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
+@click.option(
+    "--horizon",
+    "horizons",
+    type=float,
+    multiple=True,
+    metavar="TIME",
+    help="Give a survival model's risk by this time, not the run's. Repeatable.",
+)
 @options.simple
 @options.plugin
 @options.file_format
@@ -31,6 +39,7 @@ def command(
     data: Path,
     output: Path | None,
     carry: tuple[str, ...],
+    horizons: tuple[float, ...],
     simple: bool,
     plugins: tuple[str, ...],
     db: str,
@@ -57,7 +66,7 @@ def command(
         model, sources = _open_model(name, db, plugins, simple)
         if output:
             check_output(output, [str(data), read["labels"], db, *plugins, *sources])
-        found = model.predict_file(data, ReadOptions(**read), carry)
+        found = model.predict_file(data, ReadOptions(**read), carry, horizons)
     warn(found.notices, found.notes)
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])

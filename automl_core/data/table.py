@@ -164,7 +164,7 @@ class Dataset:
     """A table with its target."""
 
     table: Table
-    y: Targets  # (rows,) positions in `classes`, or a regression's values
+    y: Targets  # (rows,) positions in `classes`, a regression's values, or events and times
     classes: tuple[str, ...]  # labels as the user typed them, sorted; empty for regression
     groups: Ints | None = None  # (rows,) rows with one code stay on one side of every split
     target: str = "y"
@@ -172,6 +172,8 @@ class Dataset:
 
     @property
     def task(self) -> TaskName:
+        if self.y.dtype.names:
+            return "survival"
         return "classification" if self.classes else "regression"
 
     def __len__(self) -> int:

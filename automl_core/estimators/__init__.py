@@ -2,5 +2,6 @@
 
 from automl_core.estimators.classifier import AutoClassifier
 from automl_core.estimators.regressor import AutoRegressor
+from automl_core.estimators.survival import AutoSurvival
 
-__all__ = ["AutoClassifier", "AutoRegressor"]
+__all__ = ["AutoClassifier", "AutoRegressor", "AutoSurvival"]

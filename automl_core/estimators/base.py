@@ -20,7 +20,7 @@ from automl_core.arrays import Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
 from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
-from automl_core.data.table import Dataset
+from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import Chosen, Params, SearchResult, Workers
@@ -53,6 +53,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         stop_words: Names = None,
         metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
+        horizon: float | None = None,
         trials: int | None = None,
         time_limit: float | None = None,
         outer: Any = "auto",
@@ -77,6 +78,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.stop_words = stop_words
         self.metric = metric
         self.positive = positive
+        self.horizon = horizon
         self.trials = trials
         self.time_limit = time_limit
         self.outer = _lasting(outer)
@@ -105,7 +107,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        y = complete(y, "y")
+        y = self._checked_target(y)
         check_consistent_length(X, y, groups)
         table, recipe, notices = from_python(
             X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
@@ -136,6 +138,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
+
+    def _checked_target(self, y: Any) -> Targets:
+        return complete(y, "y")
 
     def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
         """The engine's y, and its classes. `declared`: y came as categories."""
@@ -182,13 +187,16 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         log_notices(outcome.notices)
 
     def _answers(self, X: Any) -> tuple[Targets, Any]:
+        table = self._table(X)
+        predicted, probabilities = self._predictor.predict(table)
+        return predicted, probabilities
+
+    def _table(self, X: Any) -> Table:
         """A DataFrame's columns are matched by name, and an array's by position."""
         check_is_fitted(self)
         X = as_pandas(X)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
-        table = new_table(X, self._recipe, self._predictor.needed)
-        predicted, probabilities = self._predictor.predict(table)
-        return predicted, probabilities
+        return new_table(X, self._recipe, self._predictor.needed)
 
     def _checked_array(self, X: Any, reset: bool) -> Any:
         return validate_data(

@@ -18,6 +18,7 @@ from automl_core.plugin.rows import Rows
 from automl_core.records import Document, Estimate, Params
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
+from automl_core.tasks.censoring import censoring_weights, kaplan_meier
 
 __all__ = [
     "AutoMLError",
@@ -40,5 +41,7 @@ __all__ = [
     "Splitter",
     "Targets",
     "TrainingRows",
+    "censoring_weights",
     "hookimpl",
+    "kaplan_meier",
 ]

@@ -74,7 +74,7 @@ def new_estimator(model: Model, task: TaskName, params: Params, columns: Columns
 
 def predict(estimator: Any, X: Matrix, task: Task, present: Ints) -> Floats:
     """The estimator's output, for all of the task's classes."""
-    output = getattr(estimator, task.method)(X)
+    output = getattr(estimator, task.method)(X, *task.arguments)
     return task.check_output(checked_shape(output, X.shape[0], task, present))
 
 
@@ -88,7 +88,7 @@ def predict_path(
     present: Ints,
 ) -> Iterator[Floats]:
     """The path's outputs. The caller passes them through `task.check_output`, folds together."""
-    steps = iter(estimator.predict_path(X, y, X_new, values))
+    steps = iter(estimator.predict_path(X, y, X_new, values, *task.arguments))
     for _ in values:
         yield checked_shape(next(steps, None), X_new.shape[0], task, present)
 

@@ -69,8 +69,9 @@ def _heading(run: Run) -> str:
     classes = ", ".join(f"{label}: {rows:,}" for label, rows in setup.classes.items())
     if len(classes) > 40:
         classes = t.count(len(setup.classes), "class", "es")
+    horizon = f", horizon {setup.settings.horizon:g}" if setup.settings.horizon else ""
     return t.paragraph(
-        f"Run {run.id}: {setup.target} ({classes or 'regression'}), "
+        f"Run {run.id}: {setup.target} ({classes or setup.task}{horizon}), "
         f"{t.count(setup.rows, 'row')}, {t.count(setup.features, 'feature')}"
     )
 

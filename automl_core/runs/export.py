@@ -28,6 +28,7 @@ def export_files(database: Database, run: Run, simple: bool = False) -> dict[str
         )
     labels = list(run.setup.classes)
     header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
+    header += ["event"] if run.setup.settings.horizon else []
     return {
         "model.json": json.dumps(model),
         "trials.csv": to_csv(TRIAL_COLUMNS, (trial_document(trial).values() for trial in trials)),
@@ -50,7 +51,10 @@ def model_file(connection: Connection, run: Run, simple: bool = False) -> Docume
 
 def _held_out_rows(fold: HeldOut, labels: Sequence[str]) -> Iterator[list[object]]:
     for i, row in enumerate(fold.rows.tolist()):
-        pair = [fold.actual[i].item(), fold.predicted[i].item()]
-        probabilities = [] if fold.probabilities is None else fold.probabilities[i].tolist()
-        answers = [labels[code] for code in pair] if labels else pair
-        yield [fold.repeat, fold.fold, row + 1, *answers, *probabilities]
+        actual, predicted = fold.actual[i].item(), fold.predicted[i].item()
+        answers = [actual, predicted]
+        if fold.actual.dtype.names:
+            answers = [actual[1], predicted, int(actual[0])]
+        elif fold.probabilities is not None:
+            answers = [labels[actual], labels[predicted], *fold.probabilities[i].tolist()]
+        yield [fold.repeat, fold.fold, row + 1, *answers]

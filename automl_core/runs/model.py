@@ -45,35 +45,58 @@ class FittedModel:
         return np.array(self.predictor.classes, dtype=object)
 
     def predict(self, X: Any) -> Targets:
-        """(rows,) labels, or a regression's values."""
+        """(rows,) labels, a regression's values, or the risks of the event by the horizon."""
         return self._answers(self._table(X))[0]
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes) probabilities."""
         probabilities = self._answers(self._table(X))[1]
         if probabilities is None:
-            raise AutoMLError("A regression has no class probabilities. Use predict.")
+            task = self.predictor.task.name
+            raise AutoMLError(f"A {task} model has no class probabilities. Use predict.")
         return probabilities
 
+    def predict_risk(self, X: Any, times: Sequence[float]) -> Floats:
+        """(rows, times) a survival model's risks of the event by each time."""
+        return self.predictor.risks(self._table(X), np.ravel(times).tolist())
+
     def predict_file(
-        self, data: Path, options: ReadOptions, carry: Sequence[str] = ()
+        self,
+        data: Path,
+        options: ReadOptions,
+        carry: Sequence[str] = (),
+        horizons: Sequence[float] = (),
     ) -> Predictions:
         """A row for each row of the file, starting with the `carry` columns as typed."""
         new = read_rows(data, self.recipe, self.predictor.needed, options, carry=carry)
-        columns = (*new.carried, "prediction", *(f"p_{label}" for label in self.predictor.classes))
+        answers = self._risk_columns(new.table, horizons) if horizons else self._columns(new.table)
+        columns = (*new.carried, *answers)
         if len(set(columns)) < len(columns):
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
-        predicted, probabilities = self._answers(new.table)
-        values = [predicted.tolist(), *([] if probabilities is None else probabilities.T.tolist())]
+        values = (column.tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
         return Predictions(columns, rows, new.notes, new.notices)
+
+    def _columns(self, table: Table) -> dict[str, Targets]:
+        predicted, probabilities = self._answers(table)
+        shares = zip(
+            self.predictor.classes, () if probabilities is None else probabilities.T, strict=True
+        )
+        return {"prediction": predicted} | {f"p_{label}": own for label, own in shares}
+
+    def _risk_columns(self, table: Table, horizons: Sequence[float]) -> dict[str, Targets]:
+        risks = self.predictor.risks(table, horizons).T
+        each = {f"risk_{time:.15g}": own for time, own in zip(horizons, risks, strict=True)}
+        return {"prediction": risks[0]} | (each if len(each) > 1 else {})
 
     def _table(self, X: Any) -> Table:
         return new_table(X, self.recipe, self.predictor.needed)
 
     def _answers(self, table: Table) -> tuple[Targets, Floats | None]:
         predicted, probabilities = self.predictor.predict(table)
-        return (predicted if probabilities is None else self.classes_[predicted]), probabilities
+        if not self.predictor.classes:
+            return predicted, None
+        return self.classes_[predicted], probabilities
 
 
 def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> FittedModel:

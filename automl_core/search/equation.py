@@ -54,6 +54,7 @@ def equation_of(
     scores = task.to_scores(output)
     if coef.shape != (scores.shape[1], X.shape[1]):
         return None
+    output = task.from_scores(scores)  # the part of it that scores determine
     # The row with the smallest scores has lost least to rounding.
     row, tolerance = np.abs(scores).max(axis=1).argmin(), ROUNDING * np.abs(output).max()
     for presence in (False, True) if sp.issparse(X) else (False,):

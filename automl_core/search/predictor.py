@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -129,6 +129,12 @@ class Predictor:
         if table.layout is not self.layout:
             table = table.align(self.layout, self.needed)
         return self.answer([member.output(table) for member in self.members])
+
+    def risks(self, table: Table, times: Sequence[float]) -> Floats:
+        """(rows, times) a survival model's risks of the event by each time."""
+        task = self.task.at_times(times, self.decision)
+        members = tuple(replace(member, task=task) for member in self.members)
+        return np.asarray(replace(self, members=members).predict(table)[1])[:, : len(times)]
 
     def answer(self, outputs: Sequence[Floats]) -> Answers:
         """From each member's output for the same rows."""

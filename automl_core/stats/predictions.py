@@ -19,7 +19,7 @@ class Predictions:
 
     actual: Targets  # (rows,)
     predicted: Targets  # (repeats, rows)
-    probabilities: Floats  # (repeats, rows, classes); no classes for regression
+    probabilities: Floats  # (repeats, rows, classes or times); none for regression
     folds: Ints  # (repeats, rows)
     task: Task
     sampling: Sampling
@@ -31,6 +31,11 @@ class Predictions:
     @property
     def positive(self) -> int:
         return self.task.positive
+
+    @property
+    def times(self) -> tuple[float, ...]:
+        """Those of a survival run's risks. The last is the horizon."""
+        return self.task.times
 
     @classmethod
     def single(

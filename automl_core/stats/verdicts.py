@@ -9,11 +9,13 @@ QUESTIONS: Mapping[str, str] = {
     "brier": "risks",
     "error": "answers",
     "rmse": "values",
+    "concordance": "ranking",
+    "integrated_brier": "risks",
 }
 """The metrics that get a verdict in every run that reports them, and the question of each."""
 
 _ALSO = {"log_loss": "risks", "balanced_accuracy": "answers", "macro_f1": "answers"}
-_ALSO |= {"mae": "values", "r2": "values"}
+_ALSO |= {"mae": "values", "r2": "values", "horizon_auc": "ranking"}
 
 
 def verdict(estimate: Estimate | None, baseline: float | None, metric: MetricInfo) -> Verdict:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
+from automl_core.arrays import outcomes
 from automl_core.records import HeldOut
 from automl_core.store.rows import insert_rows
 from automl_core.store.schema import held_out, other_predictions
@@ -17,7 +18,10 @@ def save_held_out(
     connection: Connection, search: int, held: HeldOut, labels: Sequence[str]
 ) -> None:
     columns: dict[str, list[Any]] = {"data_row": (held.rows + 1).tolist()}
-    for name, values in (("actual", held.actual.tolist()), ("predicted", held.predicted.tolist())):
+    actual = held.actual
+    if actual.dtype.names:
+        actual, columns["actual_event"] = actual["time"], actual["event"].astype(int).tolist()
+    for name, values in (("actual", actual.tolist()), ("predicted", held.predicted.tolist())):
         if labels:
             columns[f"{name}_label"] = [labels[code] for code in values]
         else:
@@ -74,11 +78,12 @@ def _arrays(search: Row[Any], rows: Sequence[Row[Any]], labels: Sequence[str]) -
             return np.array([codes[label] for label in columns[f"{name}_label"]], np.intp)
         return array(f"{name}_value", np.float64)
 
+    actual, events = targets("actual"), array("actual_event", bool)
     return HeldOut(
         repeat=search.outer_repeat,
         fold=search.outer_fold,
         rows=array("data_row", np.intp) - 1,
-        actual=targets("actual"),
+        actual=actual if events is None else outcomes(events, actual),
         predicted=targets("predicted"),
         probabilities=array("probabilities", np.float64),
         groups=array("data_group", np.intp),

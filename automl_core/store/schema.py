@@ -18,7 +18,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0003"
+REVISION = "automl_0004"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -138,6 +138,7 @@ held_out = Table(
     Column("probabilities", JSON(none_as_null=True)),
     Column("actual_value", Double),
     Column("predicted_value", Double),
+    Column("actual_event", Integer),  # in a survival run, 1 or 0; actual_value is then the time
 )
 
 other_predictions = Table(

@@ -7,10 +7,13 @@ from automl_core.settings import Settings
 from automl_core.tasks.base import Decision, Task
 from automl_core.tasks.classification import Classification
 from automl_core.tasks.regression import Regression
+from automl_core.tasks.survival import Survival
 
 __all__ = ["TASKS", "Decision", "Task", "task_of"]
 
-TASKS: Mapping[TaskName, type[Task]] = {task.name: task for task in (Classification, Regression)}
+TASKS: Mapping[TaskName, type[Task]] = {
+    task.name: task for task in (Classification, Regression, Survival)
+}
 
 
 def task_of(name: TaskName, classes: Iterable[str], settings: Settings) -> Task:

@@ -1,13 +1,13 @@
 """What every task supplies.
 
-A model's **output** is what it gives for some rows: probabilities, or values. A `Decision` turns
-an output into **answers**: a prediction for each row, and the probabilities if there are any.
+A model's **output** is what it gives for some rows: probabilities, values or risks. A `Decision`
+turns it into **answers**: a prediction for each row, and the probabilities if there are any.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import ClassVar, Protocol, Self, TypeAlias
 
@@ -43,9 +43,11 @@ class Task(ABC):
     selection_metric: ClassVar[str]  # what a search chooses by, without --metric
     headline_metric: ClassVar[str]  # what the verdict is in, without --metric
     method: ClassVar[str] = "predict"  # the estimator's method that gives its output
+    probabilistic: ClassVar[bool] = False  # whether its output can be calibrated
 
     classes: tuple[str, ...] = ()
     positive: int = 1
+    times: tuple[float, ...] = ()  # of an output's risks
 
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
@@ -63,7 +65,18 @@ class Task(ABC):
         """Fills in the task's own options, and refuses those that mean nothing for it."""
         if settings.positive is not None:
             raise AutoMLError("--positive needs a target with exactly two classes. Leave it out.")
+        if settings.horizon is not None:
+            raise AutoMLError(f"--horizon needs --event, and this is {cls.name}. Leave it out.")
         return settings
+
+    @property
+    def arguments(self) -> tuple[Floats, ...]:
+        """What an estimator is told, after the usual arguments, when it is asked to predict."""
+        return (np.array(self.times),) if self.times else ()
+
+    def at_times(self, times: Sequence[float], decision: Decision) -> Self:
+        """The task whose output starts with the risks by these times."""
+        raise AutoMLError(f"--horizon needs a run with --event, and this is {self.name}.")
 
     def strata(self, y: Targets) -> Ints | None:
         """(rows,) codes that every fold should have its share of."""

@@ -26,6 +26,7 @@ class Classification(Task):
     selection_metric = "brier"  # smoother than error, so it picks better models
     headline_metric = "error"
     method = "predict_proba"
+    probabilistic = True
 
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
@@ -35,6 +36,7 @@ class Classification(Task):
     def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
         if len(classes) != 2:
             return super().resolve(settings, y, classes)
+        super().resolve(replace(settings, positive=None), y, classes)
         if settings.positive is None:
             return replace(settings, positive=max(classes, key=_label_order))
         if settings.positive not in classes:

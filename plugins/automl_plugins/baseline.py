@@ -1,11 +1,11 @@
-"""The model to beat: the class shares, or the mean."""
+"""The model to beat: the class shares, the mean, or Kaplan-Meier's curve."""
 
 from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Matrix, Model, Targets
+from automl_core.plugin import Document, Floats, Matrix, Model, Targets, kaplan_meier
 
 
 class Constant:
@@ -28,18 +28,31 @@ class Constant:
         self.output = np.array(document["output"])
 
 
+class KaplanMeier(Constant):
+    """It keeps the times of the events, over the risk by each."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda y: [at := np.unique(y["time"][y["event"]]), kaplan_meier(y, at)])
+
+    def predict_risk(self, X: Matrix, times: Floats) -> Floats:
+        moments, risks = self.output
+        by_then = np.append(0.0, risks)[np.searchsorted(moments, times, "right")]
+        return np.tile(by_then, (X.shape[0], 1))
+
+
 def _shares(y: Targets) -> Floats:
     return np.bincount(y) / len(y)
 
 
 MODEL = Model(
     name="baseline",
-    summary="The majority class, or the mean",
+    summary="The majority class, the mean, or Kaplan-Meier's curve",
     build={
         "classification": lambda params: Constant(_shares),
         "regression": lambda params: Constant(np.mean),
+        "survival": lambda params: KaplanMeier(),
     },
-    tasks=("classification", "regression"),
+    tasks=("classification", "regression", "survival"),
     input="values",
     sparse=True,
     complexity=0,

@@ -9,17 +9,19 @@ from functools import partial
 import numpy as np
 import pytest
 
+from automl_core.arrays import outcomes
 from automl_core.data.encoding import Encoder
 from automl_core.search.running import nested
 from automl_core.search.running.nested import run_search
 from automl_core.search.tuning.choice import Blend
 from automl_core.search.tuning.inner import InnerFolds
 from automl_core.search.tuning.search import Search
-from automl_core.tasks import classification
+from automl_core.tasks import censoring, classification, survival
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.regression import Regression, ValueDecision
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
+from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
@@ -42,6 +44,8 @@ def table_with(text, task, rewritten=()):
     words = {"note": notes} if text else None
     if task == "regression":
         y = y + np.sin(np.arange(ROWS)) / 4
+    if task == "survival":
+        y = outcomes((np.arange(ROWS) % 4 > 0) | (y > 0), 3 - y + np.sin(np.arange(ROWS)).round(1))
     return dataset(X + 50, y, categorical={"colour": colours}, text=words)  # counts are positive
 
 
@@ -136,6 +140,21 @@ def floor_leak(patch, data, held_out):
     patch(Regression, "decide", lambda *_: ValueDecision(float(data.y.mean() + 1)))
 
 
+def censoring_leak(patch, data, held_out):
+    curve = censoring.still_followed
+    patch(censoring, "still_followed", lambda y, times: curve(data.y, times))
+    patch(survival, "_brier_terms", survival._brier_terms.__wrapped__)
+
+
+def baseline_hazard_leak(patch, data, held_out):
+    fit, loss = BaselineHazard.fit, PartialLikelihood(data.y)
+    patch(BaselineHazard, "fit", lambda _, scores: fit(loss, np.resize(scores, ROWS)))
+
+
+def risk_calibration_leak(patch, data, held_out):
+    patch(survival, "_calibration", lambda *_: (1.0, data.y["event"].mean()))
+
+
 def simple_leak(patch, data, held_out):
     test = data.take(held_out)
 
@@ -187,6 +206,16 @@ STEPS = {
     ),
     "calibration": (only("l2_logistic", metric="auc"), calibration_leak),
     "floor": (only("ridge", task="regression"), floor_leak),
+    "censoring curve": (only("l2_cox", task="survival", trials=1), censoring_leak),
+    "baseline hazard": (only("l2_cox", task="survival", trials=1), baseline_hazard_leak),
+    "boosted baseline hazard": (
+        only("gradient_boosting", task="survival", trials=1),
+        baseline_hazard_leak,
+    ),
+    "risk calibration": (
+        only("l2_cox", task="survival", metric="concordance", trials=1),
+        risk_calibration_leak,
+    ),
     "simple model": (only("l1_logistic", "l2_logistic"), simple_leak),
     "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
     "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
@@ -234,7 +263,9 @@ def test_rewriting_held_out_rows_changes_nothing_that_any_model_learns(name):
 
 @pytest.mark.parametrize("name", built_ins().scorers)
 def test_rewriting_held_out_rows_changes_nothing_that_any_scorer_learns(name):
-    settings = {"models": ("bernoulli_nb",), "scorers": (name,), "strategies": ("top_k",)}
+    task = built_ins().scorers[name].tasks[0]
+    model = "l2_cox" if task == "survival" else "bernoulli_nb"
+    settings = {"models": (model,), "scorers": (name,), "strategies": ("top_k",), "task": task}
     before, after = before_and_after(settings | {"text": built_ins().scorers[name].sparse})
     assert before == after
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from automl_core.arrays import Floats, Ints
+from automl_core.data.reading.columns.events import censoring_notices
 from automl_core.data.reading.ranges import allowance
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import listed
@@ -21,8 +23,18 @@ _BLOCK_CELLS = 1_000_000
 
 
 def check(dataset: Dataset) -> tuple[Notice, ...]:
-    found = (_few_rows(dataset), _near_copies(dataset), _wild_values(dataset), _duplicates(dataset))
+    parts = _plain_targets(dataset)
+    found = [_few_rows(dataset), *map(_near_copies, parts), _wild_values(parts[0])]
+    found += [_duplicates(dataset), *(() if len(parts) > 1 else censoring_notices(dataset))]
     return tuple(notice for notice in found if notice)
+
+
+def _plain_targets(dataset: Dataset) -> list[Dataset]:
+    """A time to an event is checked as its two columns."""
+    if not dataset.y.dtype.names:
+        return [dataset]
+    event = replace(dataset, y=dataset.y["event"].astype(int), classes=("0", "1"), target="event")
+    return [replace(dataset, y=dataset.y["time"]), event]
 
 
 def _few_rows(dataset: Dataset) -> Notice | None:

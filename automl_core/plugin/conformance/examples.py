@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.arrays import Ints, Matrix, Targets
+from automl_core.arrays import Ints, Matrix, Targets, outcomes
 from automl_core.data.encoding import Columns, Encoder
 from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
@@ -14,11 +14,17 @@ from automl_core.plugin.contracts import FeatureScorer, Model
 from automl_core.tasks import Task
 from automl_core.tasks.classification import Classification
 from automl_core.tasks.regression import Regression
+from automl_core.tasks.survival import Survival
 
 ROWS = 60
 NEW_ROWS = 12
 SIGNAL = 0  # the column that says most about the target
-TASKS: list[Task] = [Classification(("a", "b")), Classification(("a", "b", "c")), Regression()]
+TASKS: list[Task] = [
+    Classification(("a", "b")),
+    Classification(("a", "b", "c")),
+    Regression(),
+    Survival(times=(0.1, 0.3, 0.5, 1.0)),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,8 @@ def examples(record: Model | FeatureScorer) -> Iterator[Example]:
             train, new = table.take(np.arange(ROWS)), table.take(ROWS + np.arange(NEW_ROWS))
             encoder = Encoder.fit(train, record.input)
             target = f"{len(classes)} classes" if classes else "a numeric target"
+            if task.times:
+                target, y = "censored times", censored_times(y)
             yield Example(
                 f"a {'sparse' if text else 'dense'} table with {target}",
                 read_only(encoder.transform(train)),
@@ -65,6 +73,14 @@ def examples(record: Model | FeatureScorer) -> Iterator[Example]:
                 task,
                 encoder.columns,
             )
+
+
+def censored_times(log_hazards: Targets) -> Targets:
+    """With ties, as real ones have."""
+    rng = np.random.default_rng(0)
+    times = rng.exponential(np.exp(log_hazards.mean() - log_hazards))
+    ends = rng.uniform(0, 4, len(times))
+    return outcomes(times <= ends, np.minimum(times, ends).round(2))
 
 
 def _accepts(record: Model | FeatureScorer, classes: tuple[str, ...]) -> bool:

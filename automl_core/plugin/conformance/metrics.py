@@ -3,7 +3,7 @@
 import numpy as np
 
 from automl_core.arrays import Targets
-from automl_core.plugin.conformance.examples import TASKS
+from automl_core.plugin.conformance.examples import TASKS, censored_times
 from automl_core.plugin.conformance.rules import Case, check_record, require, require_close
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.metrics import Metric
@@ -51,6 +51,11 @@ def _predictions(task: Task, signal: float) -> Predictions:
         actual = np.arange(ROWS) % classes
         odds = np.exp(signal * np.eye(classes)[actual] + rng.normal(0, 0.7, (ROWS, classes)))
         output = odds / odds.sum(axis=1, keepdims=True)
+    elif task.times:
+        scores = rng.normal(0, 1, ROWS)
+        actual = censored_times(scores)
+        hazards = np.exp(signal / 2 * scores + rng.normal(0, 0.3, ROWS))
+        output = -np.expm1(-np.outer(hazards, task.times))
     else:
         actual = rng.normal(10, 1, ROWS)
         output = 10 + signal / 2 * (actual - 10) + rng.normal(0, 0.3, ROWS)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,9 @@ def _check(fit: _Fit) -> None:
     if example.classes:
         with rule("class order"):
             _check_class_order(fit.predict(estimator, example.X), example)
+    if example.task.times:
+        with rule("risks"):
+            _check_risks(fit, estimator)
     if hasattr(estimator, "predict_path"):
         with rule("path"):
             _check_path(fit)
@@ -106,7 +109,7 @@ def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
         estimator = fit.new()
         estimator.fit(X, y)
         require(hasattr(estimator, "predict_proba") or not example.classes, NO_PROBABILITIES)
-        answer = getattr(estimator, example.task.method)(X_new)
+        answer = getattr(estimator, example.task.method)(X_new, *example.task.arguments)
     with rule("shape"):
         output = calls.checked_shape(answer, X_new.shape[0], example.task, example.present)
     with rule("valid predictions"):
@@ -119,6 +122,17 @@ def _check_class_order(fitted: Floats, example: Example) -> None:
     )
     complaint = "Its probabilities favour the wrong classes. Column c must be that of class c."
     require(own.mean() > mirrored.mean() - 0.1, complaint)
+
+
+def _check_risks(fit: _Fit, estimator: Any) -> None:
+    X, y, task = fit.example.X, fit.example.y, fit.example.task
+    risks = fit.predict(estimator, X)
+    backwards = calls.predict(estimator, X, replace(task, times=task.times[:0:-1]), np.arange(0))
+    complaint = "The risk by one time depends on which other times are asked about."
+    require_close(backwards, risks[:, :0:-1], complaint)
+    early = y["event"] & (y["time"] <= task.times[-1])
+    complaint = "Rows with early events get the lower risks. A risk is one less the survival."
+    require(risks[early, -1].mean() > risks[~early, -1].mean() - 0.05, complaint)
 
 
 def _check_path(fit: _Fit) -> None:

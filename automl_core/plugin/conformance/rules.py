@@ -58,7 +58,7 @@ def unchanged(case: Case, *inputs: Matrix) -> Iterator[list[Matrix]]:
     with case.rule("unchanged input"):
         for pair in zip(inputs, copies, strict=True):
             before, after = (array.toarray() if sp.issparse(array) else array for array in pair)
-            same = np.array_equal(before, after, equal_nan=True)
+            same = np.array_equal(before, after, equal_nan=not before.dtype.names)
             require(same, "It wrote to an array that it was given. Work on a copy.")
 
 

@@ -1,6 +1,6 @@
 """A run's figures. One that the run has nothing for is left out."""
 
-from automl_core.report.figures import curves, features, scores
+from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
 from automl_core.report.figures.predictions import predictions
 from automl_core.report.findings import Findings
@@ -10,6 +10,7 @@ _MAKERS = (
     scores.shuffles,
     scores.families,
     predictions,
+    survival.risks,
     features.weights,
     features.selection,
     curves.fitting,

@@ -27,7 +27,7 @@ def predictions(findings: Findings) -> Iterator[c.Chart]:
         yield _confusion(findings)
         yield from _roc(findings, held_out)
         yield _calibration(findings, held_out)
-    else:
+    elif not held_out.times:
         yield from _residuals(findings, held_out)
 
 

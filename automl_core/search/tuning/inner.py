@@ -93,7 +93,7 @@ class InnerFolds:
         # At a path's start the probabilities barely differ, which a ranking cannot see. Calibrating
         # them would magnify the folds' offsets.
         first = 0
-        if self._task.classes and not self.metric.proper:
+        if self._task.probabilistic and not self.metric.proper:
             first = int(np.argmax(np.array(squares) <= (squares[0] + min(squares)) / 2))
         return Path(steps[: len(outputs)], outputs, losses, first + int(np.argmin(losses[first:])))
 
@@ -124,7 +124,7 @@ class InnerFolds:
         if self.metric.squared:
             return squared
         value = self.metric.value(self.predictions(output))
-        tie_break = TIE_BREAK * squared if self._task.classes else 0
+        tie_break = TIE_BREAK * squared if self._task.probabilistic else 0
         return self.metric.sign * (value or 0) + tie_break
 
     def _is_improving(self, losses: list[float]) -> bool:

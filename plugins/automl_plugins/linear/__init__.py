@@ -1,4 +1,4 @@
-"""Logistic and least-squares regression: each with either penalty, on any basis."""
+"""Logistic, least-squares and Cox regression: each with either penalty, on any basis."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -10,6 +10,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 from automl_core.plugin import Model, ParameterPath, Shape
 from automl_plugins import costs
 from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
+from automl_plugins.linear.cox import Cox
 from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
 from automl_plugins.linear.l1 import l1_path
 from automl_plugins.linear.l2 import l2_path
@@ -37,9 +38,8 @@ def _family(
         def build(params: Mapping[str, Any]) -> Penalised:
             return kind(solver, params["lambda"], grid, basis(params))
 
-        task: Any = "classification" if kind is Logistic else "regression"
         path, cost = ParameterPath("lambda", grid), costs.l1 if solver is l1_path else costs.l2
-        return Model(name=name, build=build, path=path, tasks=(task,), starts=({},), cost=cost)
+        return Model(name=name, build=build, path=path, tasks=(kind.task,), starts=({},), cost=cost)
 
     def on_kernel(suffix: str, word: str, basis: Callable[[float, int], Basis]) -> Model:
         weaker = tuple(value for value in grid if value <= KERNEL_SCALE)
@@ -78,7 +78,7 @@ def _family(
     ]
 
 
-def _elastic_net(name: str, summary: str, kind: type[Penalised], task: Any) -> Model:
+def _elastic_net(name: str, summary: str, kind: type[Penalised]) -> Model:
     """Of correlated columns, as genes are, an L1 penalty keeps one and this keeps the group."""
 
     def build(params: Mapping[str, Any]) -> Penalised:
@@ -90,7 +90,7 @@ def _elastic_net(name: str, summary: str, kind: type[Penalised], task: Any) -> M
         build=build,
         space={"l2_ratio": FloatDistribution(0.5, 8.0, log=True)},
         path=ParameterPath("lambda", L1),
-        tasks=(task,),
+        tasks=(kind.task,),
         sparse=True,
         starts=({},),
         cost=costs.l1,
@@ -105,6 +105,14 @@ MODELS = [
     *_family("l1_logistic", "Logistic regression, L1 penalty", Logistic, l1_path, 4),
     *_family("ridge", "Least squares, L2 penalty", LeastSquares, l2_path, 3),
     *_family("lasso", "Least squares, L1 penalty", LeastSquares, l1_path, 4),
-    _elastic_net("elastic_net_logistic", "Logistic regression", Logistic, "classification"),
-    _elastic_net("elastic_net", "Least squares", LeastSquares, "regression"),
+    _elastic_net("elastic_net_logistic", "Logistic regression", Logistic),
+    _elastic_net("elastic_net", "Least squares", LeastSquares),
+    *(
+        replace(model, replaceable=True)
+        for model in (
+            *_family("l2_cox", "Cox regression, L2 penalty", Cox, l2_path, 3),
+            *_family("l1_cox", "Cox regression, L1 penalty", Cox, l1_path, 4),
+            _elastic_net("elastic_net_cox", "Cox regression", Cox),
+        )
+    ),
 ]

@@ -1,7 +1,7 @@
 """Penalised linear models as estimators."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ BATCH = 10_000  # rows that pass through a basis at once when predicting
 
 class Penalised:
     """`fit` comes down to its λ along `approach`, since a warm start is quicker than a cold one."""
+
+    task: ClassVar[Any]
 
     def __init__(
         self, solver: Solver, strength: float, approach: Sequence[float], basis: Basis | None
@@ -64,6 +66,8 @@ class Penalised:
 
 
 class Logistic(Penalised):
+    task = "classification"
+
     def predict_proba(self, X: Matrix) -> Floats:
         return self._predict(X)
 
@@ -78,6 +82,8 @@ class Logistic(Penalised):
 
 class LeastSquares(Penalised):
     """The target is standardised too, so that λ means the same in any units."""
+
+    task = "regression"
 
     def predict(self, X: Matrix) -> Floats:
         return self._predict(X)

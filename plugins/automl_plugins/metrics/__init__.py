@@ -1,5 +1,5 @@
 """The built-in metrics. One that the rows cannot define is None, never NaN."""
 
-from automl_plugins.metrics import classification, regression
+from automl_plugins.metrics import classification, regression, survival
 
-METRICS = [*classification.METRICS, *regression.METRICS]
+METRICS = [*classification.METRICS, *regression.METRICS, *survival.METRICS]

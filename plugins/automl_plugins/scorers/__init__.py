@@ -6,7 +6,7 @@ from typing import Any
 
 from automl_core.plugin import FeatureScorer, Floats, Score, TrainingRows
 from automl_plugins.bayes import MIXED
-from automl_plugins.scorers import elimination, moments, tables
+from automl_plugins.scorers import elimination, log_rank, moments, tables
 from automl_plugins.scorers.wrapper import CrossValidatedAccuracy
 
 BOTH: Any = ("classification", "regression")
@@ -53,6 +53,21 @@ SCORERS = [
         tasks=BOTH,
         sparse=False,
         default=lambda shape: shape.features > 60 and shape.rows <= 1000,
+        replaceable=True,
+    ),
+    _filter(
+        log_rank.log_rank,
+        summary="Log-rank test of a trend in the hazard",
+        tasks=("survival",),
+        replaceable=True,
+    ),
+    FeatureScorer(
+        name="adjusted_log_rank",
+        summary="What a feature adds to the log-rank statistic of those chosen",
+        prepare=log_rank.AdjustedLogRank,
+        tasks=("survival",),
+        input="values",
+        conditional=True,
         replaceable=True,
     ),
     _filter(

@@ -9,6 +9,7 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 from automl_core.plugin import Model, ParameterPath, Params, Shape
 from automl_plugins import costs
 from automl_plugins.trees.boosting import BoostedClassifier, BoostedRegressor
+from automl_plugins.trees.cox import BoostedCox
 from automl_plugins.trees.wrapped import Forest, HistGradientBoosting, Wrapped
 
 
@@ -26,7 +27,11 @@ def _boosting_starts(shape: Shape) -> list[Params]:
 GRADIENT_BOOSTING = Model(
     name="gradient_boosting",
     summary="Boosted symmetric trees that start from a linear model",
-    build={"classification": BoostedClassifier, "regression": BoostedRegressor},
+    build={
+        "classification": BoostedClassifier,
+        "regression": BoostedRegressor,
+        "survival": BoostedCox,
+    },
     space={
         "depth": IntDistribution(2, 8),
         "learning_rate": FloatDistribution(0.05, 0.45, log=True),
@@ -35,7 +40,7 @@ GRADIENT_BOOSTING = Model(
         "linear_share": FloatDistribution(0.0, 1.0),
     },
     path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500, 750)),
-    tasks=("classification", "regression"),
+    tasks=("classification", "regression", "survival"),
     input="values",
     starts=_boosting_starts,
     cost=costs.boosting,

@@ -29,6 +29,7 @@ class Target:
     notices: tuple[Notice, ...]
     notes: tuple[str, ...] = ()
     unit: str | None = None
+    events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
 
 
 def learn_target(reader: NumberReader, j: int) -> Target:
@@ -60,11 +61,11 @@ def learn_target(reader: NumberReader, j: int) -> Target:
         notes.append(inferred)
 
     if not labels:
-        rows, notices = _present(grid, j, ~np.isnan(values))
+        rows, notices = present_rows(grid, j, ~np.isnan(values))
         _require_variety(name, grid.cells(j)[rows[0]], len(np.unique(values[rows])), "value")
         return Target(rows, values[rows], (), notices, tuple(notes), unit)
 
-    rows, notices = _present(grid, j, [label is not None for label in labels])
+    rows, notices = present_rows(grid, j, [label is not None for label in labels])
     classes = tuple(sorted({label for label in labels if label is not None}))
     _require_variety(name, classes[0], len(classes), "class")
     if len(classes) > limits.CLASSES or len(classes) > max(20, len(rows) / 2):
@@ -98,7 +99,7 @@ def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: st
         parsed = read_in(reader, j, unit)
         if parsed.strays:
             raise stray(grid, j, parsed, wanted_in(unit))
-        rows, notices = _present(grid, j, ~np.isnan(reader.finite(j, parsed)))
+        rows, notices = present_rows(grid, j, ~np.isnan(reader.finite(j, parsed)))
         return Target(rows, parsed.values[rows], (), notices)
 
     typed = _word_labels(reader, j)
@@ -111,7 +112,7 @@ def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: st
                 f"out with --missing {shown(label)}."
             )
     labels = [None if label is None else known[label] for label in typed]
-    rows, notices = _present(grid, j, [label is not None for label in labels])
+    rows, notices = present_rows(grid, j, [label is not None for label in labels])
     return Target(rows, _codes(labels, classes), classes, notices)
 
 
@@ -154,7 +155,9 @@ def _codes(labels: Sequence[str | None], classes: tuple[str, ...]) -> Ints:
     return np.array([codes[label] for label in labels if label is not None], np.intp)
 
 
-def _present(grid: Grid, j: int, mask: Sequence[bool] | Targets) -> tuple[Ints, tuple[Notice, ...]]:
+def present_rows(
+    grid: Grid, j: int, mask: Sequence[bool] | Targets
+) -> tuple[Ints, tuple[Notice, ...]]:
     rows, name = np.flatnonzero(mask), grid.names[j]
     if not len(rows):
         raise AutoMLError(f"The target {name!r} is empty in every row. Fill it in.")

@@ -1,0 +1,52 @@
+"""The horizon: the time by which a survival run predicts the risk of the event."""
+
+import math
+
+import numpy as np
+
+from automl_core.arrays import Targets
+from automl_core.errors import AutoMLError
+from automl_core.tasks.censoring import at_risk, still_followed
+
+FEWEST_EVENTS = 5
+ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # times a power of ten
+AT_RISK = 0.15  # the share of rows that the usual horizon leaves at risk, at the least
+
+
+def usual_horizon(y: Targets) -> float:
+    """The latest round time within the median follow-up that leaves enough rows at risk.
+
+    If too few events come by then, it is the first round time by which enough do.
+    """
+    positive = y["time"][y["time"] > 0]
+    first, last = positive.min(), positive.max()
+    powers = range(math.floor(math.log10(first)), math.floor(math.log10(last)) + 1)
+    rounded = [float(f"{digits}e{power}") for power in powers for digits in ROUND]
+    whole = not (positive % 1).any()
+    times = np.array([t for t in rounded if t <= last and not (whole and t % 1)])
+    times = times[_events_by(y, times) >= FEWEST_EVENTS]
+    supported = (still_followed(y, times) >= 0.5) & (at_risk(y, times) >= AT_RISK * len(y))
+    return float(times[supported][-1] if supported.any() else times[0] if len(times) else last)
+
+
+def check_horizon(horizon: float, follow_up: float) -> None:
+    if not horizon > 0:
+        raise AutoMLError(f"--horizon must be a positive time, in the target's units: {horizon:g}.")
+    if horizon > follow_up:
+        raise AutoMLError(
+            f"--horizon {horizon:g} is beyond the follow-up, which ends at {follow_up:g}, so these "
+            "rows say nothing of the risk by then. Give an earlier time, in the target's units."
+        )
+
+
+def check_events(y: Targets, horizon: float = math.inf) -> None:
+    if (events := int(_events_by(y, horizon))) >= FEWEST_EVENTS:
+        return
+    found = f"Too few events: a search needs {FEWEST_EVENTS}, and there are {events}"
+    if math.isinf(horizon):
+        raise AutoMLError(f"{found}. Check --event and --positive, or add rows.")
+    raise AutoMLError(f"{found} by --horizon {horizon:g}. Give a later time.")
+
+
+def _events_by(y: Targets, times: np.ndarray | float) -> np.ndarray:
+    return np.asarray(np.searchsorted(np.sort(y["time"][y["event"]]), times, "right"))

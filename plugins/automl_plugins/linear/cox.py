@@ -1,0 +1,165 @@
+"""Cox regression: the partial likelihood as a loss, and the baseline hazard. Ties are Breslow's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from automl_core.plugin import Document, Floats, Ints, Matrix, Targets
+from automl_plugins.linear.estimators import Penalised
+from automl_plugins.linear.losses import Local
+from automl_plugins.numerics import dense
+
+BOUND = 100.0  # on a score's size, which only a feature that gives the outcome away reaches
+LOWEST = -300.0  # a score this far below the highest counts as equal to it, so no risk set is empty
+
+
+class PartialLikelihood:
+    """Minus the mean log partial likelihood, plus half the square of the mean score.
+
+    The likelihood ignores a shift of all scores. The second term gives a solver's free intercept
+    one best value, and changes no coefficient. Scores beyond `BOUND` pay for their squares too.
+    """
+
+    intercept = np.zeros(1)
+
+    def __init__(self, y: Targets) -> None:
+        time, self._event = y["time"], y["event"].astype(float)
+        self.moments, self.events = np.unique(time[y["event"]], return_counts=True)
+        self._latest_first = np.argsort(-time, kind="stable")
+        self._ends = len(y) - 1 - np.searchsorted(np.sort(time), self.moments)
+        self._passed = np.searchsorted(self.moments, time, "right")
+
+    def over_risk_sets(self, values: Floats) -> Floats:
+        """(..., moments) sums of (..., rows) values over the rows at risk at each event time."""
+        return values.take(self._latest_first, axis=-1).cumsum(axis=-1).take(self._ends, axis=-1)
+
+    def over_follow_up(self, values: Floats) -> Floats:
+        """(rows,) sums of (moments,) values over the event times at which each row is at risk."""
+        return np.concatenate([[0.0], values.cumsum()]).take(self._passed)
+
+    def at(self, scores: Floats) -> Local:
+        rows, mean = scores.shape[1], scores.mean()
+        shifted = np.maximum(scores[0] - scores.max(), LOWEST)
+        hazards = np.exp(shifted)
+        totals = self.over_risk_sets(hazards)
+        expected = hazards * self.over_follow_up(self.events / totals)
+        beyond = scores - np.maximum(np.minimum(scores, BOUND), -BOUND)
+        total = self.events @ np.log(totals) - self._event @ shifted + np.vdot(beyond, beyond) / 2
+        slope, curvature = expected - self._event + mean + beyond, expected + (beyond != 0)
+        roots = np.sqrt(self.events / rows) / totals
+        return _RiskSets(
+            total / rows + mean**2 / 2,
+            slope / rows,
+            curvature / rows,
+            loss=self,
+            hazards=hazards,
+            roots=roots,
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class _RiskSets(Local):
+    """The Hessian is diag(curvature) less an outer product for each risk set, so rows are coupled.
+
+    Sums over nested risk sets are cumulative sums, and no matrix of rows by rows is formed.
+    """
+
+    loss: PartialLikelihood
+    hazards: Floats  # (rows,)
+    roots: Floats  # (moments,) √(events / rows) over the risk set's total hazard
+
+    def hessian(self, columns: Matrix, outputs: Ints) -> Floats:
+        columns = dense(columns)
+        own, means = columns * np.sqrt(self.curvature), columns.mean(axis=1)
+        shared = self.loss.over_risk_sets(columns * self.hazards) * self.roots
+        # The factor keeps the difference positive despite rounding.
+        return np.asarray(own @ own.T * (1 + 1e-13) - shared @ shared.T + np.outer(means, means))
+
+    def times(self, change: Floats) -> Floats:
+        shared = self.loss.over_risk_sets(change[0] * self.hazards) * self.roots * self.roots
+        moved = self.curvature * change - self.hazards * self.loss.over_follow_up(shared)
+        return np.asarray(moved + change.mean() / change.size, dtype=change.dtype)
+
+    def single(self) -> Local:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineHazard:
+    """Breslow's cumulative hazard of a row whose score is `top`, after each event time."""
+
+    moments: Floats
+    cumulative: Floats
+    top: float  # the highest training score, so that no exponential overflows
+
+    @classmethod
+    def fit(cls, loss: PartialLikelihood, scores: Floats) -> Self:
+        top = float(scores.max())
+        totals = loss.over_risk_sets(np.exp(np.maximum(scores - top, LOWEST)))
+        return cls(loss.moments, np.cumsum(loss.events / totals), top)
+
+    def risks(self, scores: Floats, times: Floats) -> Floats:
+        """(rows, times) the risk of the event by each time."""
+        baseline = np.append(0.0, self.cumulative)[np.searchsorted(self.moments, times, "right")]
+        ratios = np.exp(np.clip(scores - self.top, LOWEST, -LOWEST))
+        return np.asarray(-np.expm1(-ratios[:, None] * baseline))
+
+    def dump(self) -> Document:
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def load(cls, document: Document) -> Self:
+        return cls(np.array(document["moments"]), np.array(document["cumulative"]), document["top"])
+
+
+class Cox(Penalised):
+    task = "survival"
+
+    def fit(self, X: Matrix, y: Targets) -> Self:
+        super().fit(X, y)
+        self.baseline = BaselineHazard.fit(PartialLikelihood(y), self._predict(X))
+        return self
+
+    def predict_risk(self, X: Matrix, times: Floats) -> Floats:
+        return self.baseline.risks(self._predict(X), times)
+
+    def predict_path(  # type: ignore[override]
+        self, X: Matrix, y: Targets, X_new: Matrix, values: Sequence[float], times: Floats
+    ) -> Iterator[Floats]:
+        X, loss = self._prepare(X, y)
+        X_new = self._expand(X_new)
+        for weights in self.solver(X, loss, values):
+            coef = weights[1:, 0]
+            yield BaselineHazard.fit(loss, X @ coef).risks(X_new @ coef, times)
+
+    def dump(self) -> Document:
+        return {**super().dump(), "baseline": self.baseline.dump()}
+
+    def load(self, document: Document) -> None:
+        super().load(document)
+        self.baseline = BaselineHazard.load(document["baseline"])
+
+    def _prepare(self, X: Matrix, y: Targets) -> tuple[Matrix, PartialLikelihood]:
+        if self.basis:
+            self.basis.fit(X, outcome_strata(y))
+        return self._expand(X), PartialLikelihood(y)
+
+    def _path(self, X: Matrix, y: Targets, values: Sequence[float]) -> Iterator[Floats]:
+        return self.solver(*self._prepare(X, y), values)
+
+    def _output(self, scores: Floats) -> Floats:
+        return scores[:, 0]
+
+
+def expected_events(y: Targets) -> Floats:
+    """(rows,) Nelson and Aalen's cumulative hazard at the end of each row's follow-up."""
+    return np.asarray(PartialLikelihood(y).at(np.zeros((1, len(y)))).curvature[0] * len(y))
+
+
+def outcome_strata(y: Targets) -> Ints:
+    """Labels from 0: whether a row had more events than its follow-up leads one to expect."""
+    return np.unique(y["event"] > expected_events(y), return_inverse=True)[1]

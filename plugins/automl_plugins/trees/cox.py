@@ -1,0 +1,43 @@
+"""Boosting of Cox's partial likelihood."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from automl_core.plugin import Document, Floats, Targets
+from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
+from automl_plugins.linear.losses import Loss
+from automl_plugins.trees.boosting import Boosted
+
+
+class BoostedCox(Boosted):
+    """The baseline hazard comes from the training rows' scores, reached as new rows' are."""
+
+    def fit(self, X: Floats, y: Targets) -> Self:
+        super().fit(X, y)
+        self.baseline = BaselineHazard.fit(PartialLikelihood(y), self._predict(X))
+        return self
+
+    def predict_risk(self, X: Floats, times: Floats) -> Floats:
+        return self.baseline.risks(self._predict(X), times)
+
+    def predict_path(  # type: ignore[override]
+        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float], times: Floats
+    ) -> Iterator[Floats]:
+        loss = PartialLikelihood(y)
+        for scores in super().predict_path(X, y, np.vstack([X, X_new]), values):
+            yield BaselineHazard.fit(loss, scores[: len(X)]).risks(scores[len(X) :], times)
+
+    def dump(self) -> Document:
+        return {**super().dump(), "baseline": self.baseline.dump()}
+
+    def load(self, document: Document) -> None:
+        super().load(document)
+        self.baseline = BaselineHazard.load(document["baseline"])
+
+    def _loss(self, y: Targets) -> Loss:
+        return PartialLikelihood(y)
+
+    def _output(self, scores: Floats) -> Floats:
+        return scores[:, 0]
