@@ -31,6 +31,8 @@ class Findings:
     selected: bool  # whether any outer fold chose among the features
     predictions: Predictions | None  # the held-out predictions; None without outer folds
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
+    trials: tuple[Trial, ...]  # of every search
+    calibrated: bool  # whether the final model's probabilities were recalibrated
 
     @property
     def run(self) -> Run:
@@ -59,6 +61,9 @@ class Findings:
         if not (self.shuffled and self.run.estimate):
             return None
         return p_value(self.run.estimate.value, self.shuffled, self.metric)
+
+    def warned(self, code: str) -> bool:
+        return any(notice.code == code for notice in self.summary.notices)
 
     def curve(self, kind: str) -> list[CurvePoint]:
         return [point for point in self.curves if point.curve == kind]
@@ -99,6 +104,8 @@ def load_findings(database: Database, run: Run) -> Findings:
         ),
         Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
         shuffled,
+        tuple(trial for search in (final, *folds) for trial in search.trials),
+        bool(final.chosen.final and final.chosen.final.document.get("calibration")),
     )
 
 

@@ -1,11 +1,16 @@
-"""A paragraph for a paper, written from what a run stored."""
+"""A paragraph for a paper. Each sentence comes from what the run stored, in a paper's words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from automl_core.records import Estimate, Value
 from automl_core.report import terminal as t
+from automl_core.report import wording
 from automl_core.report.findings import Findings
-from automl_core.report.wording import members
+from automl_core.report.names import in_words, missing_values
+from automl_core.report.wording import listed
 from automl_core.search.planning.outer import Outer
+from automl_core.store.summary import Choice
 
 _SOFTWARE = {
     "automl-core": "automl-core",
@@ -15,158 +20,226 @@ _SOFTWARE = {
     "scikit-learn": "scikit-learn",
     "optuna": "Optuna",
 }
+_CALIBRATION = ("calibration_slope", "calibration_intercept")
 
 
 def methods(findings: Findings) -> str:
-    parts = (_data, _search, _choice, _validation, _result, _software)
+    parts = (_data, _preparation, _search, _choice, _validation, _models, _results, _software)
     return " ".join(sentence for part in parts for sentence in part(findings))
 
 
-def _data(findings: Findings) -> list[str]:
-    setup = findings.setup
+def _data(findings: Findings) -> Iterator[str]:
+    setup, recipe = findings.setup, findings.recipe
     classes = [f"{label}: {rows:,}" for label, rows in setup.classes.items()]
     target = f"{setup.target} ({', '.join(classes)})" if classes else setup.target
     if len(classes) > 6:
         target = f"{setup.target} ({len(classes)} classes)"
     features = t.count(setup.features, "candidate feature")
-    sentences = [f"We predicted {target} from {features} in {setup.rows:,} rows."]
+    yield f"We predicted {target} from {features} in {setup.rows:,} rows."
+    if findings.warned("missing_target"):
+        yield "Rows with no outcome were left out."
+    if dropped := recipe.named("dropped", "identifier"):
+        yield f"We left out the {_columns(dropped)}."
+
+
+def _preparation(findings: Findings) -> Iterator[str]:
     if text := findings.recipe.named("text"):
-        sentences.append(f"Each term in the {_named(text, 'column', 'columns')} was a feature.")
-    if dropped := findings.recipe.named("dropped", "identifier"):
-        sentences.append(f"We left out the {_named(dropped, 'column', 'columns')}.")
-    return sentences
+        yield f"Each term in the {_columns(text)} was a feature."
+    if words := findings.setup.settings.stop_words:
+        yield f"A list of {t.count(len(words), 'stop word')} was applied."
+    treatments = defaultdict(list)
+    for model in _families(findings):
+        treatments[missing_values(model)].append(in_words(model))
+    if treatments:
+        usual, *others = sorted(treatments, key=lambda own: -len(treatments[own]))
+        rest = "".join(f"; in {listed(treatments[own])}, they were {own}" for own in others)
+        yield f"For imputation, any missing values were {usual}{rest}."
 
 
-def _search(findings: Findings) -> list[str]:
-    settings = findings.setup.settings
-    tried = [trial.candidate for trial in findings.history]
-    baselines = {candidate.model for candidate in tried if candidate.strategy is None}
-    models = [name for name in settings.models if name not in baselines]
-    sentences = [f"The candidate models were {_listed([*models, 'a baseline with no features'])}."]
-    if settings.scorers:
-        sentences.append(
-            "Feature selection was part of the search, which could use the "
-            f"{_named(settings.strategies, 'strategy', 'strategies')} with the "
-            f"{_named(settings.scorers, 'scorer', 'scorers')}."
+def _search(findings: Findings) -> Iterator[str]:
+    settings, families = findings.setup.settings, _families(findings)
+    yield f"The candidate models were {_in_words([*families, 'baseline'])}."
+    selecting = [trial.candidate for trial in findings.trials if trial.candidate.scorer]
+    if selecting:
+        yield (
+            f"The search also tried subsets of the features, chosen by "
+            f"{_in_words((own.strategy for own in selecting), 'or')} on "
+            f"{_in_words((own.scorer for own in selecting), 'or')}."
         )
-    if settings.keep:
-        sentences.append(f"Every subset of features included {_listed(settings.keep)}.")
-    if settings.stop_words:
-        sentences.append(f"A list of {t.count(len(settings.stop_words), 'stop word')} was applied.")
-    fixed = [f"{p}.{k} = {v}" for p, values in settings.params.items() for k, v in values.items()]
-    if fixed:
-        sentences.append(f"We fixed {_listed(fixed)}.")
-    if models:
-        sentences.append(
-            f"Each search made {t.count(settings.trials or 0, 'proposal')} (each model's "
-            "starting values, then Optuna's tree-structured Parzen estimator for the rest)."
-        )
-    return sentences
+    if selecting and settings.keep:
+        yield f"Every subset of features included {listed(settings.keep)}."
+    if settings.max_features:
+        yield f"A model could use at most {t.count(settings.max_features, 'feature')}."
+    for plugin, values in settings.params.items():
+        yield f"For {in_words(plugin)} we fixed {_parameters(values)}."
+    if families:
+        sampled = any(trial.origin == "sampler" for trial in findings.trials)
+        origins = ": each model's starting values, then those of Optuna's tree-structured Parzen "
+        origins += "estimator"
+        yield f"Each search made {t.count(settings.trials or 0, 'proposal')}{origins * sampled}."
 
 
-def _choice(findings: Findings) -> list[str]:
-    setup, settings = findings.setup, findings.setup.settings
-    metric, inner = findings.selection, settings.inner or 0
-    scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * inner
-    scoring = (
-        f"Trials were scored by {metric} in inner cross-validation with "
-        f"{'up to ' if scarce else ''}{inner} {'stratified ' if setup.classes else ''}folds"
-    )
+def _choice(findings: Findings) -> Iterator[str]:
+    setup, settings, inner = findings.setup, findings.setup.settings, findings.setup.settings.inner
+    scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * (inner or 0)
+    sample = ""
     if settings.search_rows and settings.search_rows < setup.rows:
-        scoring += f", on a sample of about {settings.search_rows:,} rows where there were more"
-    rule = "The best trial was"
+        sample = f", on a sample of about {settings.search_rows:,} rows where there were more"
+    yield (
+        f"Candidates were scored by {findings.selection} in inner cross-validation with "
+        f"{'up to ' * scarce}{inner} {_stratified(findings)}folds{sample}."
+    )
+    rule = "The best candidate was"
     if settings.select == "simplest":
-        rule = "The simplest trial within one standard error of the best was"
+        rule = "The simplest candidate within one standard error of the best was"
     elif settings.blend is None:
-        rule = "A weighted blend of trials was built by greedy selection on the inner folds, and"
+        rule = (
+            "A weighted average of candidates (a blend) was built by greedy selection on their "
+            "inner held-out predictions, and"
+        )
     elif settings.blend > 1:
         rule = (
-            f"The best trials of up to {settings.blend} model families were averaged, as many as "
-            "gave the best inner score, and"
+            f"The best candidates of up to {settings.blend} model families were averaged, as many "
+            "as gave the best inner score, and"
         )
-    sentences = [f"{scoring}.", f"{rule} refitted to all of the search's rows."]
+    yield f"{rule} refitted to all of the search's rows."
+    if findings.calibrated:
+        yield "Its probabilities were recalibrated on the inner held-out predictions."
     if findings.choice.threshold is not None:
-        sentences.append("The decision threshold was chosen on the inner folds.")
-    return sentences
+        yield f"The cut-off was {threshold_rule(findings)}."
 
 
-def _validation(findings: Findings) -> list[str]:
-    setup, outer = findings.setup, Outer.parse(findings.setup.settings.outer)
-    stratified, grouped = "stratified " if setup.classes else "", _grouped(findings)
+def threshold_rule(findings: Findings) -> str:
+    """How the cut-off came about, to follow "The cut-off was"."""
+    return f"chosen on the inner folds for the best {findings.selection}"
+
+
+def _validation(findings: Findings) -> Iterator[str]:
+    outer, grouped = Outer.parse(findings.setup.settings.outer), _grouped(findings)
     repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
     scheme = {
-        None: f"by nested cross-validation, with {repeats}{stratified}{outer.size}-fold "
+        None: f"by nested cross-validation, with {repeats}{_stratified(findings)}{outer.size}-fold "
         "cross-validation outside",
         "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
         "a time",
-        "holdout": f"on a {stratified}random holdout of {t.percent(outer.size or 0)} of the "
-        f"{'groups' if grouped else 'rows'}",
+        "holdout": f"on a {_stratified(findings)}random holdout of {t.percent(outer.size or 0)} of "
+        f"the {'groups' if grouped else 'rows'}",
         "none": None,
     }.get(outer.name, f"by nested cross-validation, with the outer splits of {outer}")
-    sentences = ["No outer cross-validation was run, so there is no nested estimate."]
     if scheme:
-        sentences = [
-            f"Performance was estimated {scheme}.",
-            "Preprocessing, feature selection and tuning used the training rows of each split "
-            "alone.",
-        ]
+        yield f"Performance was estimated {scheme}."
+        yield "Every step that learns from the data used the training rows of each split alone."
+    else:
+        yield "No outer cross-validation was run, so there is no nested estimate."
     if grouped:
         name = next(iter(findings.recipe.named("group")), "group")
-        sentences.append(f"Rows with the same {name} stayed on one side of every split.")
-    return sentences
+        yield f"Rows with the same {name} stayed on one side of every split."
 
 
-def _result(findings: Findings) -> list[str]:
-    metric, predictions, sentences = findings.metric, findings.predictions, []
-    level = t.percent(findings.setup.settings.confidence)
-    if (estimate := findings.run.estimate) and predictions:
+def _models(findings: Findings) -> Iterator[str]:
+    yield f"The final model, from one search on all rows, was {_model(findings.choice)}."
+    simple, outcome = findings.summary.simple, findings.outcome.simple
+    if simple is None or simple.winners == findings.choice.winners:
+        return
+    yield (
+        "We also kept a simple model: the additive model with the fewest features within one "
+        f"standard error of the best such model. It was {_model(simple)}."
+    )
+    if outcome:
+        metric = findings.metric
+        yield (
+            f"On the same held-out rows, the simple model had "
+            f"{wording.estimated(metric, outcome.estimates[metric.name])}, a paired difference of "
+            f"{wording.difference(metric, outcome.difference)} from the final model."
+        )
+
+
+def _model(choice: Choice) -> str:
+    best, *others = (winner.candidate for winner in choice.winners)
+    if best.strategy is None and not others:
+        return in_words(best.model)
+    features = t.count(len(choice.features), "feature")
+    if not others:
+        settings = f" ({_parameters(best.params)})" if best.params else ""
+        return f"{in_words(best.model)}{settings} on {features}"
+    parts = [f"{in_words(name)} ({share:.0%})" for name, share in wording.shares(choice).items()]
+    return f"a blend of {len(choice.winners)} fits of {listed(parts)}, on {features} in all"
+
+
+def _results(findings: Findings) -> Iterator[str]:
+    setup, outcome, metric = findings.setup, findings.outcome, findings.metric
+    if (estimate := findings.run.estimate) and (predictions := findings.predictions):
+        yield (
+            f"The estimated {metric} of the final model was {t.score(metric, estimate.value)} "
+            f"({t.percent(setup.settings.confidence)} interval {t.span(metric, estimate)}), "
+            f"against {t.score(metric, outcome.baseline.get(metric.name))} using no features."
+        )
         method = metric.method or "the one that its plugin supplies"
         if not predictions.sampling.independent:
             method += ", widened for the dependence between folds by a rule set by simulation"
         if predictions.sampling.groups is not None:
             method += ", allowing for the groups"
-        sentences += [
-            f"The estimated {metric} was {t.score(metric, estimate.value)} ({level} interval "
-            f"{t.span(metric, estimate)}), against "
-            f"{t.score(metric, findings.outcome.baseline.get(metric.name))} using no features.",
-            f"The interval is {method}.",
-        ]
+        yield f"The interval is {method}."
+        others = [name for name in (*outcome.verdicts, *_CALIBRATION) if name != metric.name]
+        if figures := _figures(findings, outcome.estimates, others):
+            yield f"It had {figures}."
+        if "auc" in outcome.estimates and 1 < predictions.folds.max() + 1 < len(predictions.actual):
+            yield "The AUC compares rows within each outer fold."
+        if figures := _figures(findings, outcome.estimates, ("sensitivity", "specificity")):
+            at = wording.cut_off(findings.choice)
+            yield f"With {findings.positive} as the positive class, at {at}, it had {figures}."
     if findings.p_value is not None:
-        shuffles = t.count(len(findings.shuffled), "permutation")
-        sentences.append(
-            f"Repeating the whole procedure on {shuffles} of the target gave "
-            f"p = {findings.p_value:.3g}."
+        count = len(findings.shuffled)
+        yield (
+            f"Repeating the whole procedure on {t.count(count, 'permutation')} of the outcome gave "
+            f"p = {findings.p_value:.3g}; the least possible was {1 / (count + 1):.3g}."
         )
-    parts = members(findings.choice)
-    model = parts[0] if len(parts) == 1 else f"a blend of {'; '.join(parts)}"
-    sentences.append(f"The final model, from one search on all rows, was {model}.")
     if test := findings.summary.test.get(metric.name):
-        sentences.append(
-            f"On a separate test file its {metric} was {t.score(metric, test.value)} "
-            f"({t.span(metric, test)})."
-        )
-    return sentences
+        yield f"On a test file it had {wording.estimated(metric, test)}."
 
 
-def _software(findings: Findings) -> list[str]:
+def _software(findings: Findings) -> Iterator[str]:
     versions, settings = findings.setup.versions, findings.setup.settings
     used = [f"{name} {versions[key]}" for key, name in _SOFTWARE.items() if key in versions]
     origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
     plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
-    return [f"We used {_listed([*used, *plugins])}, with random seed {settings.seed}."]
+    yield f"We used {listed([*used, *plugins])}, with random seed {settings.seed}."
+
+
+def _figures(findings: Findings, estimates: Mapping[str, Estimate], names: Iterable[str]) -> str:
+    metrics = findings.setup.metrics
+    found = [wording.estimated(metrics[n], estimates[n]) for n in names if n in estimates]
+    return listed(found) if found else ""
+
+
+def _families(findings: Findings) -> list[str]:
+    """The models that were tried, but for the baseline."""
+    return list(dict.fromkeys(t.candidate.model for t in findings.trials if t.candidate.strategy))
 
 
 def _grouped(findings: Findings) -> bool:
-    held_out_groups = (
-        findings.predictions is not None and findings.predictions.sampling.groups is not None
+    held_out = findings.predictions
+    return bool(
+        findings.recipe.named("group") or (held_out and held_out.sampling.groups is not None)
     )
-    return held_out_groups or bool(findings.recipe.named("group"))
 
 
-def _named(names: Sequence[str], one: str, several: str) -> str:
-    return f"{one if len(names) == 1 else several} {_listed(names)}"
+def _stratified(findings: Findings) -> str:
+    return "stratified " if findings.setup.classes else ""
 
 
-def _listed(names: Sequence[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
+def _parameters(values: Mapping[str, Value]) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')} = {f'{value:.3g}' if isinstance(value, float) else value}"
+        for name, value in values.items()
+    )
+
+
+def _in_words(names: Iterable[str | None], word: str = "and") -> str:
+    return listed([in_words(name) for name in dict.fromkeys(names) if name], word)
+
+
+def _columns(names: Sequence[str]) -> str:
+    if len(names) > 10:
+        return f"{len(names):,} columns {t.some(names, 60)}"
+    return f"column{'s' * (len(names) > 1)} {listed(names)}"

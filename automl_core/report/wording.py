@@ -109,13 +109,16 @@ def members(choice: Choice) -> list[str]:
     return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
 
 
-def families(choice: Choice, room: int) -> str:
-    """A blend's weights, added up for each model."""
+def shares(choice: Choice) -> dict[str, float]:
+    """A blend's weights, added up for each model, the heaviest first."""
     totals: dict[str, float] = defaultdict(float)
     for trial, weight in zip(choice.winners, choice.weights, strict=True):
         totals[trial.candidate.model] += weight
-    heaviest = sorted(totals, key=lambda name: -totals[name])
-    return t.some([f"{name} {totals[name]:.0%}" for name in heaviest], room)
+    return dict(sorted(totals.items(), key=lambda item: -item[1]))
+
+
+def families(choice: Choice, room: int) -> str:
+    return t.some([f"{name} {share:.0%}" for name, share in shares(choice).items()], room)
 
 
 def simple_model(summary: Summary, brief: bool = False) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 from automl_core.report.findings import load_findings
 from automl_core.report.methods import methods
+from automl_core.report.names import WORDS
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from report.runs import SELECTING, TWO, messages, search, table, write
@@ -21,21 +22,25 @@ CLAIMS = {
     "leaving out one group at a time": (SITES, [*PLAIN, "--outer", "loo", "--group", "site"]),
     "same site stayed on one side": (SITES, [*PLAIN, "--outer", "none", "--group", "site"]),
     "there is no nested estimate": (table(), [*PLAIN, "--outer", "none"]),
-    "the strategy top_k with the scorer f_test": (table(), [*TWO, *SELECTING]),
+    "chosen by ranking on the F statistic": (table(), [*TWO, *SELECTING]),
     "subset of features included noise1": (table(), [*TWO, *SELECTING, "--keep", "noise1"]),
     "left out the column noise2": (table(), [*PLAIN, "--drop", "noise2"]),
     "left out the column id": (table() | {"id": [f"P{i}" for i in range(48)]}, PLAIN),
     "term in the column body": (messages(), TEXT),
     "stop words": (messages(), [*TEXT, "--stop-words", "english"]),
-    "l2_logistic.lambda = 0.5": (table(), [*PLAIN, "--param", "l2_logistic.lambda=0.5"]),
+    "logistic regression we fixed lambda = 0.5": (
+        table(),
+        [*PLAIN, "--param", "l2_logistic.lambda=0.5"],
+    ),
     "scored by AUC": (table(), [*PLAIN, "--metric", "auc"]),
-    "threshold was chosen on the inner folds": (table(), [*PLAIN, "--metric", "balanced_accuracy"]),
+    "probabilities were recalibrated": (table(), [*PLAIN, "--metric", "auc"]),
+    "cut-off was chosen on the inner folds": (table(), [*PLAIN, "--metric", "balanced_accuracy"]),
     "within one standard error": (table(), [*PLAIN, "--select", "simplest"]),
     "up to 2 model families were averaged": (table(), [*PLAIN, "--blend", 2]),
     "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
     "(90% interval": (table(), [*PLAIN, "--confidence", 0.9]),
     "random seed 7": (table(), [*PLAIN, "--seed", 7]),
-    "On a separate test file": (table(), [*PLAIN, "--test", "test.csv"]),
+    "On a test file": (table(), [*PLAIN, "--test", "test.csv"]),
 }
 
 
@@ -63,10 +68,30 @@ def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(
         "3 proposals",
         "Brier score in inner cross-validation with 2 stratified folds",
         "{value:.1%} (95% interval {low:.1%} to {high:.1%})".format(**shown["estimate"]),
-        f"was {shown['model']['name']} (",
+        f"was {WORDS[shown['model']['name']]} (",
+        "missing values were replaced by the training mean",
+        "With yes as the positive class, at a cut-off of 0.5, it had sensitivity",
+        "AUC {value:.3f} ({low:.3f} to {high:.3f})".format(**shown["estimates"]["auc"]),
         f"scikit-learn {version('scikit-learn')}",
     ):
         assert fact in text
+
+
+def test_a_default_search_is_told_without_code_names(automl):
+    write(table(shift=1.2))
+    automl("search", "data.csv", "--target", "y", "--outer", "1x2", "--inner", 2, "--jobs", 1)
+    text, shown = paragraph(), json.loads(automl("show", 1, "--json").stdout)
+    assert "_" not in text
+    assert "the plugin" not in text
+    assert f"a blend of {len(shown['model']['members'])} fits" in text
+    assert f"It was {WORDS[shown['simple_model']['name']]} (" in text
+
+
+def test_selection_that_was_allowed_and_never_tried_is_not_claimed(automl):
+    search(automl, table(), *TWO, "--trials", 2)
+    assert json.loads(automl("show", 1, "--json").stdout)["settings"]["scorers"]
+    assert "subsets" not in paragraph()
+    assert "Parzen" not in paragraph()
 
 
 def test_it_gives_the_folds_that_were_run_and_not_those_asked_for(automl):
