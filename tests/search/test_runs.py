@@ -8,6 +8,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
 
+from automl_core.arrays import outcomes
 from automl_core.plugin import Model
 from automl_core.plugin.registry import Registry
 from automl_core.search.predictor import Predictor
@@ -28,27 +29,30 @@ from stats.held_out import METRICS
 CLASSES_ONLY = [name for name, m in METRICS.items() if m.selectable and "classification" in m.tasks]
 
 
-def awkward(classes):
+def awkward(classes, censored=False):
     """With a constant, an empty and a gappy column, levels of one row, and a class of one row."""
     X, y = signal(45, 4, classes and classes - 1, shift=4)
     X[:, 1], X[:, 2], X[::3, 3] = 7, np.nan, np.nan
     if classes:
         y = y + 1
         y[0] = 0
+    if censored:
+        y = outcomes(np.arange(45) % 3 > 0, np.exp(-y).round(1))
     levels = {"colour": [f"once{i}" if i < 9 else "red" for i in range(45)], "void": [None] * 45}
     return dataset(X + 20, y, categorical=levels)
 
 
 def assert_sound(outcome, results):
     assert failures(results) == set()
-    assert {notice.code for notice in outcome.notices} <= {"few_events"}
+    assert {notice.code for notice in outcome.notices} <= {"few_events", "short_follow_up"}
     for estimate in outcome.estimates.values():
         assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
 
 
 @pytest.mark.parametrize("name", QUICK_MODELS)
 def test_each_model_copes_with_an_awkward_table(name):
-    data = awkward(3 if "classification" in built_ins().models[name].tasks else 0)
+    tasks = built_ins().models[name].tasks
+    data = awkward(3 if "classification" in tasks else 0, tasks == ("survival",))
     outcome, results = run(data, models=(name,), trials=2, outer="1x2")
     assert_sound(outcome, results)
     assert {ranking.model for ranking in outcome.leaderboard} == {name}
@@ -56,7 +60,9 @@ def test_each_model_copes_with_an_awkward_table(name):
 
 @pytest.mark.parametrize("name", built_ins().scorers)
 def test_each_scorer_copes_with_an_awkward_table(name):
-    outcome, results = run(awkward(3), models=("mixed_nb",), scorers=(name,), trials=8, outer="1x2")
+    censored = built_ins().scorers[name].tasks == ("survival",)
+    data, model = (awkward(0, True), "l2_cox") if censored else (awkward(3), "mixed_nb")
+    outcome, results = run(data, models=(model,), scorers=(name,), trials=8, outer="1x2")
     assert_sound(outcome, results)
     assert all(name in {trial.candidate.scorer for trial in r.trials} for r in results)
 
