@@ -77,6 +77,13 @@ class Settings:
     positive: str | None = _option(
         None, "--positive", "LABEL", "The class that sensitivity refers to, or --event's event."
     )
+    threshold: str | None = _option(
+        None,
+        "--threshold",
+        "RULE",
+        "When to predict the positive class: from a probability such as 0.2, or for "
+        "sensitivity:0.9, specificity:0.9 or cost:5 (a miss against a false alarm).",
+    )
     horizon: float | None = _option(
         None,
         "--horizon",

@@ -53,6 +53,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         stop_words: Names = None,
         metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
+        threshold: float | str | None = None,
         horizon: float | None = None,
         trials: int | None = None,
         time_limit: float | None = None,
@@ -78,6 +79,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.stop_words = stop_words
         self.metric = metric
         self.positive = positive
+        self.threshold = threshold
         self.horizon = horizon
         self.trials = trials
         self.time_limit = time_limit
@@ -178,6 +180,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.estimates_ = estimates_document(outcome.estimates)
         self.baseline_ = dict(outcome.baseline)
         self.verdict_ = outcome.verdict
+        self.verdicts_ = dict(outcome.verdicts)
         self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
         self.model_ = model_document(_choice(search, search.chosen))
         simple = _choice(search, search.simple) if search.simple else None

@@ -22,7 +22,7 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
     """
 
     def predict(self, X: Any) -> Targets:
-        """The likeliest class, unless the metric needed a threshold: see `model_["threshold"]`."""
+        """The likeliest class, unless there is a threshold: see `model_["threshold"]`."""
         codes = self._answers(X)[0]
         return np.asarray(self.classes_[np.argsort(self._codes)[codes]])
 

@@ -11,6 +11,7 @@ from automl_core.report.names import in_words, missing_values
 from automl_core.report.wording import listed
 from automl_core.search.planning.outer import Outer
 from automl_core.store.summary import Choice
+from automl_core.tasks.threshold import Threshold
 
 _SOFTWARE = {
     "automl-core": "automl-core",
@@ -111,7 +112,13 @@ def _choice(findings: Findings) -> Iterator[str]:
 
 def threshold_rule(findings: Findings) -> str:
     """How the cut-off came about, to follow "The cut-off was"."""
-    return f"chosen on the inner folds for the best {findings.selection}"
+    if (text := findings.setup.settings.threshold) is None:
+        return f"chosen on the inner folds for the best {findings.selection}"
+    rule = Threshold.parse(text)
+    return {
+        "probability": f"fixed beforehand at {rule.value:g}",
+        "cost": f"set by counting a miss as {rule.value:g} times as costly as a false alarm",
+    }.get(rule.kind, f"chosen on the inner folds for a {rule.kind} of {t.percent(rule.value)}")
 
 
 def _validation(findings: Findings) -> Iterator[str]:
@@ -186,7 +193,7 @@ def _results(findings: Findings) -> Iterator[str]:
         if "auc" in outcome.estimates and 1 < predictions.folds.max() + 1 < len(predictions.actual):
             yield "The AUC compares rows within each outer fold."
         if figures := _figures(findings, outcome.estimates, ("sensitivity", "specificity")):
-            at = wording.cut_off(findings.choice)
+            at = wording.cut_off(setup, findings.choice)
             yield f"With {findings.positive} as the positive class, at {at}, it had {figures}."
     if findings.p_value is not None:
         count = len(findings.shuffled)

@@ -115,9 +115,10 @@ def _uses(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
     if {"sensitivity", "specificity"} <= estimates.keys():
         text = (
             f"sensitivity {estimates['sensitivity'].value:.1%} for {_positive(setup)!r}, "
-            f"specificity {estimates['specificity'].value:.1%}, "
+            f"specificity {estimates['specificity'].value:.1%} "
         )
-        at = "cut-off 0.5" if choice.threshold is None else "each fold's cut-off"
+        fixed = wording.is_fixed(setup, choice)
+        at = f"at {wording.cut_off(setup, choice)}" if fixed else "at each fold's cut-off"
         yield _labelled("Answers", text + at)
 
 
@@ -125,7 +126,8 @@ def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
     setup, lines = summary.run.setup, wording.members(choice)
     if choice.threshold is not None:
         rule = f"predicts {_positive(setup)!r} from a probability of {choice.threshold:.3g}"
-        yield _labelled("Threshold", rule)
+        asked = setup.settings.threshold or ""
+        yield _labelled("Threshold", rule + f", for {asked}" * (":" in asked))
     if len(lines) > 1:
         lines = ["a blend of", *lines] if full else [f"a blend of {wording.families(choice, 50)}"]
     for place, line in enumerate(lines):
@@ -178,8 +180,8 @@ def _details(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str
         ]
         yield t.table(header, rows) if rows else ""
     if "sensitivity" in outcome.estimates:
-        at = wording.cut_off(choice)
-        yield t.paragraph(f"The positive class is {_positive(setup)!r}, predicted above {at}.")
+        at = wording.cut_off(setup, choice)
+        yield t.paragraph(f"The positive class is {_positive(setup)!r}, predicted at {at}.")
     if outcome.confusion:
         lines = zip(setup.classes, outcome.confusion, strict=True)
         cells = ([label, *(f"{rows:,.1f}" for rows in line)] for label, line in lines)

@@ -62,12 +62,18 @@ def estimated(metric: MetricInfo, estimate: Estimate) -> str:
     return f"{metric} {t.score(metric, estimate.value)} ({t.span(metric, estimate)})"
 
 
-def cut_off(choice: Choice, nested: bool = True) -> str:
+def is_fixed(setup: Setup, choice: Choice) -> bool:
+    """Whether every search had the same cut-off."""
+    rule = setup.settings.threshold
+    return choice.threshold is None or bool(rule and not rule.startswith(("sens", "spec")))
+
+
+def cut_off(setup: Setup, choice: Choice, nested: bool = True) -> str:
     """Where yes-or-no answers turn. A nested figure comes from the folds' models."""
-    if choice.threshold is None:
-        return "a cut-off of 0.5"
-    final = f"{choice.threshold:.3g}"
-    return f"each fold's own cut-off (finally {final})" if nested else f"a cut-off of {final}"
+    final = f"{0.5 if choice.threshold is None else choice.threshold:.3g}"
+    if nested and not is_fixed(setup, choice):
+        return f"each fold's own cut-off ({final} in the final model)"
+    return f"cut-off {final}"
 
 
 def score_lines(summary: Summary) -> list[ScoreLine]:

@@ -28,7 +28,7 @@ def compare(
     wider than their own two allow, which matters where folds are too few to measure a spread.
     """
     by_name = {name: scoring.predictions(folds) for name, folds in procedures.items()}
-    estimates = {name: e for name, p in by_name.items() if (e := metric.evaluate(p))}
+    estimates = {name: e for name, p in by_name.items() if (e := scoring.estimate(metric, p))}
     if not estimates:
         return ()
     ranked = sorted(estimates, key=lambda name: metric.sign * estimates[name].value)

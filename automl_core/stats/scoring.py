@@ -39,21 +39,26 @@ class Scoring:
             task,
             {name: metric for name, metric in suited.items() if metric.default or name == chosen},
             suited[chosen or task.selection_metric],
-            suited[chosen or task.headline_metric],
+            suited[chosen or task.headline],
             settings.confidence,
         )
 
     def predictions(self, folds: Sequence[HeldOut]) -> Predictions:
         return Predictions.of(folds, self.task, self.confidence)
 
-    def estimates(self, predictions: Predictions) -> dict[str, Estimate]:
+    def estimate(self, metric: Metric, predictions: Predictions) -> Estimate | None:
         """A few events that were all easy say nothing of the next, whatever a formula gives."""
-        found = self._each(lambda metric: metric.evaluate(predictions))
-        if self.task.events(predictions.actual) < FEWEST_EVENTS:
-            for name, baseline in self.baselines(predictions).items():
-                if name in found:
-                    found[name] = _reaching(found[name], baseline, self.metrics[name])
-        return found
+        found = metric.evaluate(predictions)
+        few = self.task.events(predictions.actual) < FEWEST_EVENTS
+        baseline = metric.without_features(predictions) if few and metric.selectable else None
+        if found is None or baseline is None:
+            return found
+        if metric.greater_is_better:
+            return replace(found, low=min(found.low, baseline))
+        return replace(found, high=max(found.high, baseline))
+
+    def estimates(self, predictions: Predictions) -> dict[str, Estimate]:
+        return self._each(lambda metric: self.estimate(metric, predictions))
 
     def values(self, predictions: Predictions) -> dict[str, float]:
         return self._each(lambda metric: metric.value(predictions))
@@ -86,10 +91,3 @@ class Scoring:
             except (Exception, SystemExit) as error:
                 warnings.warn(f"The metric {name!r} failed: {error!r}.", stacklevel=1)
         return found
-
-
-def _reaching(estimate: Estimate, baseline: float, metric: Metric) -> Estimate:
-    """The estimate with its worse end no better than the baseline."""
-    if metric.greater_is_better:
-        return replace(estimate, low=min(estimate.low, baseline))
-    return replace(estimate, high=max(estimate.high, baseline))

@@ -70,6 +70,11 @@ class Task(ABC):
         return settings
 
     @property
+    def headline(self) -> str:
+        """What this run's verdict is in, without --metric."""
+        return self.headline_metric
+
+    @property
     def arguments(self) -> tuple[Floats, ...]:
         """What an estimator is told, after the usual arguments, when it is asked to predict."""
         return (np.array(self.times),) if self.times else ()

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -16,11 +16,13 @@ from automl_core.settings import Settings
 from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_decision import ClassDecision, best_multipliers
+from automl_core.tasks.threshold import Threshold
 
 MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
 NOTABLE_CLASS = 5  # rows, from which a class that is never predicted gets a warning
 
 
+@dataclass(frozen=True)
 class Classification(Task):
     name = "classification"
     selection_metric = "brier"  # smoother than error, so it picks better models
@@ -28,20 +30,30 @@ class Classification(Task):
     method = "predict_proba"
     probabilistic = True
 
+    threshold_rule: str | None = None  # as --threshold takes it
+
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
-        return cls(classes, classes.index(settings.positive) if settings.positive in classes else 1)
+        positive = classes.index(settings.positive) if settings.positive in classes else 1
+        return cls(classes, positive, threshold_rule=settings.threshold)
 
     @classmethod
     def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
         if len(classes) != 2:
             return super().resolve(settings, y, classes)
         super().resolve(replace(settings, positive=None), y, classes)
+        if settings.threshold is not None:
+            settings = replace(settings, threshold=str(Threshold.parse(str(settings.threshold))))
         if settings.positive is None:
             return replace(settings, positive=max(classes, key=_label_order))
         if settings.positive not in classes:
             raise unknown("class", settings.positive, classes)
         return settings
+
+    @property
+    def headline(self) -> str:
+        """Whoever sets a threshold does not count both kinds of error alike."""
+        return "balanced_accuracy" if self.threshold_rule else self.headline_metric
 
     def strata(self, y: Targets) -> Ints:
         return y
@@ -111,6 +123,10 @@ class Classification(Task):
     ) -> ClassDecision:
         calibration = Calibration.fit(y, output) if calibrate and np.ptp(y) else None
         output = calibration.apply(output) if calibration else output
+        if self.threshold_rule:
+            rule, positive = Threshold.parse(self.threshold_rule), self.positive
+            cut = rule.cut_off(y == positive, output[:, positive])
+            return ClassDecision(np.where(np.arange(2) == positive, 1 - cut, cut), calibration)
         multipliers = best_multipliers(per_class, y, output) if per_class else None
         return ClassDecision(multipliers, calibration)
 

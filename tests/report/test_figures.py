@@ -1,35 +1,44 @@
 import numpy as np
 import pytest
 from rich.cells import cell_len
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from automl_core.records import HeldOut
 from automl_core.report.figures.chart import short, wrapped
-from automl_core.report.figures.predictions import FALSE_POSITIVES, roc_curve
-from automl_core.settings import Settings
-from automl_core.stats.predictions import Predictions
+from automl_core.report.figures.risks import (
+    FALSE_POSITIVES,
+    equal_bins,
+    net_benefit,
+    risk_charts,
+    roc_curve,
+)
+from stats.held_out import estimate_all, predictions_of
 
 
-def predictions(y, scores, folds):
-    def fold(number):
-        rows = np.flatnonzero(folds == number)
-        probabilities = np.column_stack([1 - scores[rows], scores[rows]])
-        return HeldOut(1, number, rows, y[rows], probabilities.argmax(axis=1), probabilities)
-
-    return Predictions.of([fold(number) for number in np.unique(folds)], ("a", "b"), Settings())
-
-
-@pytest.mark.parametrize("folds", [2, 80], ids=["two folds", "leave one out"])
-def test_the_area_under_the_drawn_curve_is_the_auc(folds):
-    y, rng = np.arange(80) % 2, np.random.default_rng(0)
-    half = np.arange(80) // 40
+def test_the_roc_curve_is_what_one_cut_off_achieves_and_its_caption_gives_both_areas():
+    y, half, rng = np.arange(80) % 2, np.arange(80) // 40, np.random.default_rng(0)
     scores = (0.3 * rng.random(80) + 0.1 * y + 0.5 * half).round(2)  # ties, and an offset
-    curve = roc_curve(predictions(y, scores, np.arange(80) // (80 // folds)), 1)
+    held_out = predictions_of(y, np.column_stack([1 - scores, scores])[None], half)
+    curve, pooled = roc_curve(held_out, 1), roc_auc_score(y, scores)
     within = np.mean([roc_auc_score(y[half == h], scores[half == h]) for h in (0, 1)])
-    pooled = roc_auc_score(y, scores)
     assert within - pooled > 0.05
-    area = np.trapezoid(curve, FALSE_POSITIVES)
-    assert area == pytest.approx(within if folds == 2 else pooled, abs=0.005)
+    assert np.trapezoid(curve, FALSE_POSITIVES) == pytest.approx(pooled, abs=0.005)
+    assert curve[0] == pytest.approx(np.mean(scores[y == 1] > scores[y == 0].max()))
+    assert f"AUC, {within:.3f}" in next(risk_charts(held_out, estimate_all(held_out))).caption
+
+
+def test_net_benefit_follows_from_each_cut_off_s_confusion_matrix():
+    rng = np.random.default_rng(0)
+    risks = rng.random((2, 200)).round(1)
+    events, cuts = rng.random(200) < risks[0], np.array([0, 0.1, 0.25, 0.9])
+    for cut, found in zip(cuts, net_benefit(events, risks, cuts), strict=True):
+        (_, alarms), (_, hits) = sum(confusion_matrix(events, own >= cut) for own in risks) / 400
+        assert found == pytest.approx(hits - alarms * cut / (1 - cut))
+
+
+def test_bins_of_skewed_risks_are_equal_and_split_no_tie():
+    risks = np.random.default_rng(0).random(1000) ** 9
+    assert np.bincount(equal_bins(risks, 10)).tolist() == [100] * 10
+    assert equal_bins(np.array([0.3, 0.1, 0.1, 0.1]), 4).tolist() == [3, 0, 0, 0]
 
 
 def test_long_names_that_share_a_start_stay_distinct():

@@ -35,6 +35,8 @@ CLAIMS = {
     "scored by AUC": (table(), [*PLAIN, "--metric", "auc"]),
     "probabilities were recalibrated": (table(), [*PLAIN, "--metric", "auc"]),
     "cut-off was chosen on the inner folds": (table(), [*PLAIN, "--metric", "balanced_accuracy"]),
+    "for a sensitivity of 90%": (table(), [*PLAIN, "--threshold", "sensitivity:0.9"]),
+    "a miss as 4 times as costly": (table(), [*PLAIN, "--threshold", "cost:4"]),
     "within one standard error": (table(), [*PLAIN, "--select", "simplest"]),
     "up to 2 model families were averaged": (table(), [*PLAIN, "--blend", 2]),
     "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
@@ -70,7 +72,7 @@ def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(
         "{value:.1%} (95% interval {low:.1%} to {high:.1%})".format(**shown["estimate"]),
         f"was {WORDS[shown['model']['name']]} (",
         "missing values were replaced by the training mean",
-        "With yes as the positive class, at a cut-off of 0.5, it had sensitivity",
+        "With yes as the positive class, at cut-off 0.5, it had sensitivity",
         "AUC {value:.3f} ({low:.3f} to {high:.3f})".format(**shown["estimates"]["auc"]),
         f"scikit-learn {version('scikit-learn')}",
     ):

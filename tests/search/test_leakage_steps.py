@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from automl_core.arrays import outcomes
 from automl_core.data.encoding import Encoder
@@ -19,6 +20,7 @@ from automl_core.search.tuning.search import Search
 from automl_core.tasks import censoring, classification, survival
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.regression import Regression, ValueDecision
+from automl_core.tasks.threshold import Threshold
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
@@ -81,6 +83,13 @@ def pairs_leak(patch, data, held_out):
 
 def threshold_leak(patch, data, held_out):
     patch(classification, "best_multipliers", lambda *_: 1 / np.bincount(data.y))
+
+
+def cut_off_leak(patch, data, held_out):
+    """Finds the sensitivity among every row's risks, by a model of all the rows."""
+    X, cut_off = Encoder.fit(data.table, "standardised").transform(data.table), Threshold.cut_off
+    risks = LogisticRegression().fit(X, data.y).predict_proba(X)[:, 1]
+    patch(Threshold, "cut_off", lambda rule, *_: cut_off(rule, data.y == 1, risks))
 
 
 def choice_leak(among, count):
@@ -198,6 +207,8 @@ STEPS = {
     "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
     "temperature": (only("mixed_nb", trials=6), choice_leak(lambda search: search.ranked(), 1)),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
+    "sensitivity": (only("l2_logistic", threshold="sensitivity:0.8"), cut_off_leak),
+    "specificity": (only("l2_logistic", metric="auc", threshold="specificity:0.8"), cut_off_leak),
     "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(Search.best_of_each_model, 2)),
     "blend weights": (only("mixed_nb", "l2_logistic", blend=None), weights_leak),
     "boosting rounds": (

@@ -45,6 +45,9 @@ def expected_values(actual, output, positive=1):
     values = {name: metric(actual, answers) for name, metric in OF_ANSWERS.items()} | {
         "auc": metrics.roc_auc_score(actual, output[:, 1] if two else output, multi_class="ovr"),
         "log_loss": metrics.log_loss(actual, output),
+        "average_precision": metrics.average_precision_score(
+            actual, output[:, 1] if two else output
+        ),
         "brier": metrics.brier_score_loss(actual, output),
     }
     if two:
@@ -79,6 +82,9 @@ def test_folds_and_repeats_are_pooled(classes):
     if classes == 2:  # these are means over the repeats
         each = [of_risks(actual == 1, own[:, 1]) for own in outputs]
         expected |= {name: np.mean([own[name] for own in each]) for name in each[0]}
+    if classes == 3:
+        each = [metrics.average_precision_score(actual, own) for own in outputs]
+        expected["average_precision"] = np.mean(each)
     assert found | {"auc": 0} == pytest.approx(expected | {"auc": 0})
 
 

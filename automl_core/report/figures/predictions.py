@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.patches import Rectangle
+from matplotlib.colors import LinearSegmentedColormap
 
 from automl_core.arrays import Floats
-from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
+from automl_core.report.figures.risks import risk_charts
 from automl_core.report.findings import Findings
 from automl_core.stats.predictions import Predictions
 
 MOST_POINTS = 1000
 MOST_CLASSES = 20  # in a confusion matrix
-MOST_NUMBERED = 6  # classes for which its cells have room for counts
-FALSE_POSITIVES = np.linspace(0, 1, 401)
+FEW_CLASSES = 6  # for which every cell has room for an exact count
+CELLS_WIDTH = 175  # points that the names leave for the cells
+_BLUES = LinearSegmentedColormap.from_list("blues", ["#e3edf6", c.BLUE], 10)
 
 
 def predictions(findings: Findings) -> Iterator[c.Chart]:
@@ -25,117 +25,51 @@ def predictions(findings: Findings) -> Iterator[c.Chart]:
         return
     if held_out.classes:
         yield _confusion(findings)
-        yield from _roc(findings, held_out)
-        yield _calibration(findings, held_out)
+        yield from risk_charts(held_out, findings.outcome.estimates)
     elif not held_out.times:
         yield from _residuals(findings, held_out)
 
 
-def roc_curve(held_out: Predictions, label: int) -> Floats:
-    """Sensitivity at each of FALSE_POSITIVES, for one class against the rest.
-
-    Like the AUC, it compares rows within a fold, unless no fold holds both kinds of row.
-    """
-    positive = held_out.actual == label
-    for folds in (held_out.folds, np.zeros_like(held_out.folds)):
-        curves, pairs = [], []
-        for scores, own in zip(held_out.probabilities[:, :, label], folds, strict=True):
-            for fold in np.intersect1d(own[positive], own[~positive]):
-                hits, misses = (scores[(own == fold) & rows] for rows in (positive, ~positive))
-                cuts = np.unique(scores[own == fold])[::-1]
-                x, y = (1 - np.searchsorted(np.sort(s), cuts) / len(s) for s in (misses, hits))
-                curves.append(np.interp(FALSE_POSITIVES, [0, *x], [0, *y]))
-                pairs.append(len(hits) * len(misses))
-        if curves:
-            break
-    return np.asarray(np.average(curves, axis=0, weights=pairs))
-
-
-def _roc(findings: Findings, held_out: Predictions) -> Iterator[c.Chart]:
-    if (area := findings.outcome.estimates.get("auc")) is None:
-        return
-    labels = [held_out.positive] if held_out.classes == 2 else np.unique(held_out.actual).tolist()
-
-    def draw(axes: Axes) -> None:
-        curves = [np.append(0, roc_curve(held_out, label)) for label in labels]
-        x = np.append(0, FALSE_POSITIVES)
-        for curve in curves if len(curves) > 1 else ():
-            axes.plot(x, curve, color=c.BLUE, lw=0.7, alpha=0.3)
-        axes.plot(x, np.mean(curves, axis=0), color=c.BLUE, lw=2)
-        _unit_square(axes, "1 − specificity", "Sensitivity")
-
-    auc = findings.setup.metrics["auc"]
-    what = f"Telling {c.short(findings.positive, 40)} from the rest." if findings.positive else ""
-    caption = (
-        f"{what or 'Each class against the rest, and their mean.'} The area under the curve (AUC) "
-        f"is {t.score(auc, area.value)} ({t.span(auc, area)}). The diagonal is chance."
-    )
-    yield c.Chart("roc", "ROC curve", caption, draw, 3.2)
-
-
-def _calibration(findings: Findings, held_out: Predictions) -> c.Chart:
-    probabilities = held_out.probabilities[0]
-    label = np.full(len(held_out.actual), held_out.positive)
-    if held_out.classes > 2:
-        label = probabilities.argmax(axis=1)
-    given, happened = probabilities[np.arange(len(label)), label], held_out.actual == label
-    count = 5 if len(label) < 500 else 10
-    bins = np.minimum((given * count).astype(int), count - 1)
-
-    def draw(axes: Axes) -> None:
-        for rows in (bins == number for number in np.unique(bins)):
-            share, x = (
-                held_out.sampling.where(rows).proportion(happened[None, rows]),
-                given[rows].mean(),
-            )
-            axes.plot([x, x], [share.low, share.high], color=c.BLUE, lw=1.2, alpha=0.5)
-            axes.plot(x, share.value, "o", ms=3 + 8 * np.sqrt(rows.mean()), color=c.BLUE)
-        _unit_square(axes, "Predicted probability", "Observed share")
-
-    what = c.short(findings.positive, 40) if findings.positive else "the likeliest class"
-    caption = (
-        f"Rows are grouped by their probability of {what}{_first_repeat(held_out)}. Points near "
-        "the diagonal mean that a probability can be taken at face value. Larger points hold more "
-        "rows, and a long interval proves little."
-    )
-    return c.Chart("calibration", "Calibration", caption, draw, 3.2)
-
-
 def _confusion(findings: Findings) -> c.Chart:
     counts, labels = np.array(findings.outcome.confusion), list(findings.setup.classes)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
-    numbered = len(shown) <= MOST_NUMBERED
+    shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
+    counts, few = counts[np.ix_(shown, shown)], len(shown) <= FEW_CLASSES
+    names = [c.wrapped(labels[at], 14 if few else 22) for at in shown]
+    columns = names
+    if len(shown) > 2 and max(map(len, names)) * len(names) > 20:  # no room under the columns
+        columns = [chr(ord("a") + at) for at in range(len(names))]
+        names = [f"{name} ({letter})" for name, letter in zip(names, columns, strict=True)]
+
+    def written(rows: float) -> str:
+        if rows >= (100 if few else 1):
+            return f"{rows:,.0f}"
+        return f"{rows:.1f}".removesuffix(".0").removeprefix("" if few else "0")
 
     def draw(axes: Axes) -> None:
-        for y, x in np.argwhere(counts[np.ix_(shown, shown)]):
-            share = shares[shown[y], shown[x]]
-            colour = 1 - (0.1 + 0.9 * share) * (1 - np.array(to_rgb(c.BLUE)))
-            axes.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
-        for y, x in np.ndindex(len(shown), len(shown)) if numbered else ():
-            rows, dark = counts[shown[y], shown[x]], shares[shown[y], shown[x]] > 0.65
-            text = f"{rows:,.0f}" if rows >= 100 else f"{rows:.1f}".removesuffix(".0")
-            axes.text(x, y, text, ha="center", va="center", color="white" if dark else c.INK)
-        names = [c.short(labels[at], 14) for at in shown]
-        if len(shown) == 2 or max(map(len, names)) * len(names) <= 20:
-            axes.set_xticks(range(len(names)), names)
-        else:  # letters stand for the names, which have no room under the columns
-            letters = [chr(ord("a") + at) for at in range(len(names))]
-            axes.set_xticks(range(len(names)), letters)
-            names = [f"{name} ({letter})" for name, letter in zip(names, letters, strict=True)]
+        edges = np.arange(len(shown) + 1) - 0.5
+        cells = np.ma.masked_equal(shares, 0)
+        mesh = axes.pcolormesh(edges, edges, cells, cmap=_BLUES, vmin=0, vmax=1, ec="white", lw=0.5)
+        scale = axes.figure.colorbar(mesh, location="top", shrink=0.8, aspect=30)
+        c.share_axis(scale.ax.xaxis, "Share of the actual class")
+        size = min(9.5, CELLS_WIDTH / len(shown) / (0.66 * max(2, len(written(counts.max())))))
+        for y, x in np.argwhere((counts > 0) | few):
+            colour = "white" if shares[y, x] > 0.6 else c.INK
+            axes.text(x, y, written(counts[y, x]), ha="center", va="center", c=colour, size=size)
+        axes.set_xticks(range(len(names)), columns)
         c.name_rows(axes, names)
         axes.set(xlim=(-0.5, len(names) - 0.5), xlabel="Predicted", ylabel="Actual")
-        axes.tick_params(length=0)
+        axes.tick_params(length=0, labelsize=9.5 if few else 7)
         axes.spines["bottom"].set_visible(False)
-        axes.grid(not numbered)
+        axes.grid(False)
 
-    caption = "Held-out rows" + (
-        ", averaged over repeats" if _first_repeat(findings.predictions) else ""
-    )
-    caption += ". Right answers are on the diagonal. Darker cells hold more of their class."
+    repeats = ", averaged over repeats" if _first_repeat(findings.predictions) else ""
+    caption = f"Held-out rows{repeats}. Right answers are on the diagonal."
     if len(shown) < len(labels):
         caption += f" These are the {len(shown)} largest of {len(labels)} classes."
-    return c.Chart("confusion", "Confusion matrix", caption, draw, max(3.2, 0.2 * len(shown)))
+    lines = max(name.count("\n") + 1 for name in names)
+    height = max(3.4, 1.2 + (0.06 + 0.12 * lines) * len(shown))
+    return c.Chart("confusion", "Confusion matrix", caption, draw, height)
 
 
 def _residuals(findings: Findings, held_out: Predictions) -> Iterator[c.Chart]:
@@ -167,13 +101,6 @@ def _residuals(findings: Findings, held_out: Predictions) -> Iterator[c.Chart]:
         "are larger for some rows than for others.",
         lambda axes: scatter(axes, actual - predicted, "Actual − predicted", 0),
     )
-
-
-def _unit_square(axes: Axes, x: str, y: str) -> None:
-    axes.plot([0, 1], [0, 1], color=c.GREY, lw=1, ls="--", zorder=1)
-    axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-    c.share_axis(axes.xaxis, x)
-    c.share_axis(axes.yaxis, y)
 
 
 def _first_repeat(held_out: Predictions | None) -> str:

@@ -63,6 +63,23 @@ def check_settings(settings: Settings) -> None:
         )
 
 
+def check_threshold(settings: Settings, data: Dataset) -> None:
+    if settings.threshold is not None and len(data.classes) != 2:
+        raise AutoMLError("--threshold needs a target with exactly two classes. Leave it out.")
+
+
+def positive_notices(asked: Settings, resolved: Settings, data: Dataset) -> Iterator[Notice]:
+    """The rarer class is usually the one of interest, whatever the alphabet says."""
+    if asked.positive is None and resolved.positive in data.classes:
+        code = data.classes.index(resolved.positive)
+        if (data.y == code).mean() > 0.5:
+            message = (
+                f"Sensitivity refers to {resolved.positive!r}, the larger class. If you are "
+                f"looking for {data.classes[1 - code]!r}, name it with --positive."
+            )
+            yield Notice("positive_is_larger", message)
+
+
 def check_splits(outer: Outer, splits: OuterSplits, data: Dataset) -> None:
     """Each search must be able to make inner folds."""
     if outer.name != "none" and not splits.held_out:

@@ -18,6 +18,8 @@ from automl_core.search.planning.checks import (
     check_data,
     check_settings,
     check_splits,
+    check_threshold,
+    positive_notices,
     split_notices,
 )
 from automl_core.search.planning.defaults import usual_folds
@@ -67,6 +69,7 @@ def make_plan(
 ) -> Plan:
     check_data(dataset)
     check_settings(asked)
+    check_threshold(asked, dataset)
     settings = TASKS[dataset.task].resolve(asked, dataset.y, dataset.classes)
     shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
     space = Space.choose(
@@ -92,7 +95,7 @@ def make_plan(
 
     settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
     space, left_out = rehearse(dataset, space, settings, registry, stored)
-    notices += left_out
+    notices += [*left_out, *positive_notices(asked, settings, dataset)]
     one_model = len(space.contenders) <= 1
     settings = replace(
         settings,

@@ -1,11 +1,11 @@
-"""Metrics of the positive class's probability, where there are two classes.
+"""Average precision and, where there are two classes, the calibration of the positive one's risk.
 
 Each pools the held-out rows of a repeat, as one model's risks would be, and averages the repeats.
 """
 
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import astuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
@@ -14,7 +14,6 @@ from automl_core.plugin import Estimate, Floats, Metric, Predictions
 
 SMALLEST = 1e-15  # stands for a probability of zero
 MOST_STEPS = 100  # of Newton's method
-WALD = "a t interval on the larger of the model's and the sandwich variance"
 
 
 def calibration_slope(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
@@ -44,14 +43,22 @@ def observed_expected(events: np.ndarray, risks: Floats, held: Predictions) -> E
     return Estimate(ratio, ratio / factor, ratio * factor)
 
 
-def average_precision(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate:
-    """The mean, over the events, of the PPV with the cut-off at that event's risk."""
+def average_precision(predictions: Predictions) -> Estimate | None:
+    """The mean, over a class's rows, of the PPV with the cut-off at that row's probability.
+
+    With more than two classes, the mean of each class against the rest.
+    """
 
     def at_least(among: Floats, cuts: Floats) -> Floats:
         return np.asarray(len(among) - np.searchsorted(np.sort(among), cuts), dtype=float)
 
-    precisions = [at_least(r[events], r[events]) / at_least(r, r[events]) for r in risks]
-    return held.sampling.where(events).proportion(np.array(precisions))
+    found = []
+    for label in [predictions.positive] if predictions.classes == 2 else range(predictions.classes):
+        own, risks = predictions.actual == label, predictions.probabilities[:, :, label]
+        if own.any() and not own.all():
+            precisions = np.array([at_least(r[own], r[own]) / at_least(r, r[own]) for r in risks])
+            found.append(astuple(predictions.sampling.where(own).proportion(precisions)))
+    return Estimate(*np.mean(found, axis=0).tolist()) if found else None
 
 
 def _logits(risks: Floats) -> Floats:
@@ -96,7 +103,9 @@ def _last_coefficient(
 
 
 def _of_risks(
-    measure: Callable[[np.ndarray, Floats, Predictions], Estimate | None], **fields: Any
+    measure: Callable[[np.ndarray, Floats, Predictions], Estimate | None],
+    summary: str,
+    label: str = "",
 ) -> Metric:
     def estimate(predictions: Predictions) -> Estimate | None:
         events = predictions.actual == predictions.positive
@@ -105,34 +114,32 @@ def _of_risks(
         return measure(events, predictions.probabilities[:, :, predictions.positive], predictions)
 
     return Metric(
-        name=measure.__name__, estimate=estimate, format="decimals", replaceable=True, **fields
+        name=measure.__name__,
+        label=label,
+        summary=summary,
+        estimate=estimate,
+        format="decimals",
+        method="a t interval on the larger of the model's and the sandwich variance",
+        selectable=False,
+        replaceable=True,
     )
 
 
 METRICS = [
-    _of_risks(
-        average_precision,
+    Metric(
+        name="average_precision",
         summary="the PPV, averaged over the cut-offs at which each positive row is found",
+        estimate=average_precision,
         greater_is_better=True,
+        format="decimals",
         method="a Wilson score interval on the number of positive rows",
+        replaceable=True,
     ),
-    _of_risks(
-        calibration_slope,
-        summary="ideally 1; below that the risks are too extreme, and above it too cautious",
-        method=WALD,
-        selectable=False,
-    ),
-    _of_risks(
-        calibration_intercept,
-        summary="ideally 0; below that the risks are too high, and above it too low",
-        method=WALD,
-        selectable=False,
-    ),
+    _of_risks(calibration_slope, "ideally 1; below it, risks are too extreme; above, too cautious"),
+    _of_risks(calibration_intercept, "ideally 0; below it, risks are too high; above, too low"),
     _of_risks(
         observed_expected,
-        label="observed / expected",
-        summary="ideally 1: the positive rows, over the sum of the risks",
-        method=WALD,
-        selectable=False,
+        "ideally 1: the positive rows, over the sum of the risks",
+        "observed / expected",
     ),
 ]

@@ -1,0 +1,60 @@
+"""The rule of `--threshold`: from which probability the positive class is the answer."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from automl_core.arrays import Floats
+from automl_core.errors import AutoMLError
+
+_LIMITS = {"probability": 1.0, "sensitivity": 1.0, "specificity": 1.0, "cost": math.inf}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    kind: str
+    value: float
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        kind, _, number = text.strip().lower().rpartition(":")
+        try:
+            rule = cls(kind.strip() or "probability", float(number))
+            if 0 < rule.value < _LIMITS[rule.kind]:
+                return rule
+        except (ValueError, KeyError):
+            pass
+        raise AutoMLError(
+            f"--threshold {text!r} is not understood. Give a probability such as 0.2, "
+            "sensitivity:0.9 or specificity:0.9, each between 0 and 1, or cost:5 if a miss is "
+            "five times as bad as a false alarm."
+        )
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.value:.15g}".removeprefix("probability:")
+
+    def cut_off(self, events: np.ndarray, risks: Floats) -> float:
+        """From (rows,) held-out probabilities, and which of the rows are positive."""
+        if self.kind == "sensitivity":
+            return _finding(self.value, events, risks)
+        if self.kind == "specificity":
+            return 1 - _finding(self.value, ~events, 1 - risks)
+        return self.value if self.kind == "probability" else 1 / (1 + self.value)
+
+
+def _finding(share: float, wanted: np.ndarray, risks: Floats) -> float:
+    """The cut-off above which this share of new wanted rows is expected.
+
+    A new one falls below the k-th lowest of n with probability k / (n + 1). Where that cut-off does
+    no better than guessing, every row is named: one near the class shares would turn on the count
+    of each class, which under leave-one-out gives away the label.
+    """
+    own = np.sort(risks[wanted])
+    if len(own) in (0, len(risks)):
+        return 0.0
+    lowest = own[max(int((1 - share) * (len(own) + 1) + 1e-9), 1) - 1]
+    if np.mean(own >= lowest) <= np.mean(risks[~wanted] >= lowest):
+        return 0.0
+    return float(lowest + risks[risks < lowest].max()) / 2

@@ -1,0 +1,78 @@
+"""A rare outcome, from the command line."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from automl_core import AutoClassifier
+from cli.tables import LINEAR, QUICK, read_csv, write_table
+from report.runs import section, write
+
+SEARCH = ("search", "data.csv", "--target", "y", *QUICK, "--strategy=all")
+RARE = (*SEARCH, "--model=l2_logistic")
+
+
+def cohort(rows=1200, seed=0):
+    """About 5% events, and an AUC of 0.8."""
+    rng = np.random.default_rng(seed)
+    events = rng.random(rows) < 0.05
+    return rng.normal(size=(rows, 4)) + 0.6 * events[:, None], np.where(events, "event", "none")
+
+
+@pytest.fixture
+def rare(automl):
+    X, y = cohort()
+    write({f"x{j}": column for j, column in enumerate(X.T)} | {"y": y})
+
+
+def test_a_model_that_only_ranks_is_said_to_and_is_not_green(automl, rare):
+    text = automl(*RARE, "--positive", "event", "--metric", "auc").stdout
+    found = json.loads(automl("show", 1, "--json").stdout)
+    assert found["verdict"] == found["verdicts"]["auc"] == "beats_baseline"
+    assert found["verdicts"]["error"] == "not_shown"
+    good, unproven, *_ = lines = text.splitlines()
+    assert "beats the baseline at ranking" in good
+    assert "not shown" in unproven
+    assert "yes-or-no answers" in unproven
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
+    automl("report", 1)
+    with open("run-1.html", encoding="utf-8") as page:
+        assert 'id="verdict" class="not_shown"' in page.read()
+    assert "cut-off 0.5" in section("methods")
+
+
+def test_the_larger_class_is_not_silently_positive(automl, rare):
+    text = " ".join(automl(*RARE).stdout.split())
+    assert "% for 'none', specificity" in text
+    assert "looking for 'event', name it with --positive" in text
+    assert "--positive" not in automl(*RARE, "--positive", "none").stdout
+
+
+def test_predictions_follow_the_threshold_that_is_shown(automl, rare):
+    text = automl(*RARE, "--positive", "event", "--threshold", "sensitivity:0.9").stdout
+    found = json.loads(automl("show", 1, "--json").stdout)
+    cut, sensitivity = found["model"]["threshold"], found["estimates"]["sensitivity"]
+    assert sensitivity["low"] < 0.9 < sensitivity["high"]
+    assert (found["metric"], found["verdict"]) == ("balanced_accuracy", "beats_baseline")
+    assert f"'event' from a probability of {cut:.3g}, for sensitivity:0.9" in text
+    assert len(text.splitlines()) <= 24
+    rows = read_csv(automl("predict", 1, "data.csv").stdout)
+    assert all((float(row["p_event"]) > cut) == (row["prediction"] == "event") for row in rows)
+
+
+def test_a_threshold_needs_two_classes(automl):
+    write_table(labels=None)
+    assert "two classes" in automl(*LINEAR[:4], "--threshold", 0.2, status=1).stderr
+
+
+def test_a_search_by_auc_gives_calibrated_risks_and_takes_a_number_as_threshold():
+    options = {"models": "l2_logistic", "strategies": "all", "trials": 1, "outer": None}
+    model = AutoClassifier(metric="auc", positive="event", threshold=0.1, **options)
+    X, y = cohort(20_000, seed=1)
+    risks = model.fit(*cohort(5000)).predict_proba(X)[:, 0]
+    slope = LogisticRegression(C=1e9).fit(np.log(risks / (1 - risks))[:, None], y == "event").coef_
+    assert 0.85 < slope.item() < 1.15
+    assert ((model.predict(X) == "event") == (risks > 0.1)).all()
