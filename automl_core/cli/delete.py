@@ -7,12 +7,10 @@ from automl_core.cli import options
 @options.run
 @options.db
 def command(name: str, db: str) -> None:
-    """Remove a run with its trials, predictions and model."""
+    """Remove a run with its trials, predictions, model and any uploaded table."""
     from automl_core.cli.output import say
+    from automl_core.service.uploads import delete_with_upload
     from automl_core.store.database import open_database
-    from automl_core.store.runs import delete_run, find_run
 
-    with open_database(db).writing() as connection:
-        run = find_run(connection, name)
-        delete_run(connection, run.id)
-    say(f"Deleted run {run.id}.")
+    run, uploaded = delete_with_upload(open_database(db), name)
+    say(f"Deleted run {run.id}{' and its uploaded table' if uploaded else ''}.")

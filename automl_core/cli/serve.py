@@ -49,6 +49,19 @@ from automl_core.cli import options
     metavar="N",
     help="Stop a run that searches for longer.",
 )
+@click.option(
+    "--max-memory",
+    type=click.IntRange(1),
+    metavar="MB",
+    help="For all searches and tables together.  [default: half of the machine's]",
+)
+@click.option(
+    "--root-path",
+    default="",
+    callback=lambda context, option, path: path.rstrip("/"),
+    metavar="PATH",
+    help="Where a proxy shows the server, such as /automl.",
+)
 @options.plugin
 @options.workers
 @options.db
@@ -60,7 +73,7 @@ def command(host: str, port: int, jobs: int, cluster: str | None, **flags: Any) 
     from automl_core.errors import missing_extra
     from automl_core.records import Workers
 
-    if not all(map(find_spec, ["fastapi", "python_multipart", "uvicorn"])):
+    if not all(map(find_spec, ["fastapi", "psutil", "python_multipart", "uvicorn"])):
         raise missing_extra("`automl serve`", "serve")
     from automl_core.service.config import Config
     from automl_core.service.server import serve

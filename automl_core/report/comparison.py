@@ -1,4 +1,4 @@
-"""Two runs side by side in the terminal."""
+"""Two runs side by side."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,15 @@ from automl_core.runs.compare import Comparison
 
 
 def render_comparisons(comparisons: Sequence[Comparison]) -> str:
-    """A line for each metric. Every difference is the later run's score less the earlier one's."""
+    header, *lines = comparison_table(comparisons)
+    return t.table(header, lines, wrap=False)
+
+
+def comparison_table(comparisons: Sequence[Comparison]) -> list[list[str]]:
+    """A header, then a line for each metric.
+
+    Every difference is the later run's score less the earlier one's.
+    """
     earlier, later = sorted((own.model for own in comparisons[0].leaderboard), key=int)
 
     def line(own: Comparison) -> list[str]:
@@ -25,4 +33,4 @@ def render_comparisons(comparisons: Sequence[Comparison]) -> str:
         ]
 
     header = ["", f"run {earlier}", f"run {later}", f"run {later} - run {earlier}", "better"]
-    return t.table(header, map(line, comparisons), wrap=False)
+    return [header, *map(line, comparisons)]

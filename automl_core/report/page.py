@@ -1,6 +1,7 @@
 """A run as one HTML page, with no script and nothing to fetch."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -31,10 +32,18 @@ def render_report(database: Database, run: Run) -> str:
     return render_page(load_findings(database, run))
 
 
-def render_page(findings: Findings) -> str:
+def render_page(
+    findings: Findings, back: str | None = None, reword: Callable[[str], str] = str
+) -> str:
+    """With the address to go `back` to, it is for the web pages, and suggests no command.
+
+    `reword` is applied to the messages, which may name flags.
+    """
     path = findings.setup.data_path
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
+        back=back,
+        reword=reword,
         file=path and PurePath(path).name,
         charts=charts(findings),
         classes=_class_lines(findings),

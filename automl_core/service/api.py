@@ -12,7 +12,6 @@ from automl_core.records import Document
 from automl_core.runs.documents import trial_document
 from automl_core.service.forms import NewRows, NewRun, upload_of
 from automl_core.service.service import Served, find
-from automl_core.settings import Settings
 from automl_core.store.trials import Order, list_trials
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="A shorter page is the last one.")]
@@ -34,8 +33,8 @@ def start_run(
     service: Served, form: Annotated[NewRun, Form(media_type=MULTIPART)], response: Response
 ) -> Document:
     """Check a table and queue its search. The answer is the new run; a full queue gives 503."""
-    run = service.start(upload_of(form.file), form.as_record(ReadOptions), form.as_record(Settings))
-    response.headers["Location"] = f"/api/runs/{run}"
+    run = service.start(upload_of(form.file), form)
+    response.headers["Location"] = f"{service.config.root_path}/api/runs/{run}"
     return service.summary(run)
 
 
@@ -60,6 +59,19 @@ def cancel_run(service: Served, run: int) -> Document:
     """Stop a run, or take it from the queue. Its finished searches stay stored."""
     service.cancel(run)
     return service.summary(run)
+
+
+@router.post("/runs/{run}/resume")
+def resume_run(service: Served, run: int) -> Document:
+    """Queue a cancelled or failed run again. It continues after its finished searches."""
+    service.resume(run)
+    return service.summary(run)
+
+
+@router.delete("/runs/{run}", status_code=204)
+def delete_run(service: Served, run: int) -> None:
+    """Remove a run with its results and its uploaded table, and stop it if need be."""
+    service.delete(run)
 
 
 @router.get("/runs/{run}/trials")

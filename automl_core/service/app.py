@@ -1,21 +1,20 @@
 """The routes behind their guards, and the one place where errors become responses."""
 
 from importlib.metadata import version
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from automl_core.errors import AutoMLError
 from automl_core.service import api, guards, pages
-from automl_core.service.children import Crash
 from automl_core.service.config import MEGABYTE
+from automl_core.service.pages.rendering import page
+from automl_core.service.refusals import REFUSED, explain
 from automl_core.service.service import Service
-from automl_core.store.database import DatabaseError
 
 
 def make_app(service: Service) -> FastAPI:
@@ -26,11 +25,12 @@ def make_app(service: Service) -> FastAPI:
         version=version("automl-core"),
         docs_url=None,  # these two pages load their scripts from another site
         redoc_url=None,
+        root_path=service.config.root_path,
     )
     app.state.service = service
     app.include_router(api.router)
     app.include_router(pages.router)
-    for kind in (HTTPException, RequestValidationError, AutoMLError, OSError):
+    for kind in (*REFUSED, Exception):
         app.add_exception_handler(kind, _refusal)
     # A chunked body declares no length for the guard to refuse, so its bytes are counted.
     app.add_middleware(RequestBodyLimitMiddleware, service.config.max_upload * MEGABYTE)
@@ -45,10 +45,13 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
                 MutableHeaders(scope=message).update(guards.HEADERS)
             await send(message)
 
+        root = service.config.root_path
+        if not f"{scope['path']}/".startswith(f"{root}/"):  # the proxy has taken it off
+            scope["path"] = root + scope["path"]
         request, answer = Request(scope), app
         try:
             guards.admit(request, service.config)
-            if (request.method, scope["path"]) == ("POST", "/api/runs"):
+            if (request.method, scope["path"]) == ("POST", f"{root}/api/runs"):
                 service.queue.check_room()  # now, rather than after a long upload
         except HTTPException as error:
             answer = await _refusal(request, error)
@@ -58,27 +61,15 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
 
 
 async def _refusal(request: Request, error: Exception) -> Response:
-    status, message, headers = 422, str(error), None
-    if isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-    elif isinstance(error, RequestValidationError):
-        message = " ".join(f"{_field(e['loc'])}: {e['msg']}." for e in error.errors()[:5])
-    elif isinstance(error, Crash):
-        status = 500
-    elif isinstance(error, DatabaseError):
-        status = 503
-    elif isinstance(error, OSError):
-        status, message = 503, f"The server cannot do this now: {error.strerror}."
-    if status == 413:
-        limit = request.app.state.service.config.max_upload
-        message = f"The upload is over this server's limit of {limit:,} MB. Send fewer rows."
-
-    if "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse({"detail": message}, status, headers)
-    came_from = request.headers.get("referer", "")
-    back = came_from if came_from.startswith(str(request.base_url)) else "/"
-    return HTMLResponse(pages.render("refusal", message=message, back=back), status, headers)
+    config = request.app.state.service.config
+    refusal = explain(error, config)
+    if not _wants_page(request):
+        return JSONResponse({"detail": refusal.message}, refusal.status, refusal.headers)
+    came_from = urlsplit(request.headers.get("referer", ""))
+    own = came_from.netloc == request.headers.get("host") and came_from.scheme in ("http", "https")
+    back = came_from.geturl() if own else f"{config.root_path}/"
+    return page(config, "refusal", refusal, back=back)
 
 
-def _field(location: tuple[str | int, ...]) -> str:
-    return str(location[1] if len(location) > 1 else location[0])
+def _wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")

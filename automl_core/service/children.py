@@ -5,13 +5,17 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Generic, TypeVar, cast
 
 from automl_core.errors import AutoMLError
+from automl_core.service.memory import MemoryLimit
 
 Result = TypeVar("Result")
+
+_WATCH_SECONDS = 0.1
 
 if sys.platform == "win32":
     _CONTEXT = multiprocessing.get_context("spawn")
@@ -22,6 +26,8 @@ else:  # children are copies of one process that has paid for the slow imports
             "automl_core.runs.execute",
             "automl_core.runs.model",
             "automl_core.report.page",
+            "automl_core.service.new_rows",
+            "automl_core.service.survey",
             "automl_core.service.work",
         ]
     )
@@ -32,7 +38,8 @@ class Crash(AutoMLError):
 
 
 class Child(Generic[Result]):
-    def __init__(self, call: Callable[[], Result]) -> None:
+    def __init__(self, call: Callable[[], Result], memory: MemoryLimit) -> None:
+        self._memory = memory
         self._answers, sender = _CONTEXT.Pipe(duplex=False)
         with sender:
             self._process = _CONTEXT.Process(target=_answer, args=(call, sender))
@@ -40,12 +47,15 @@ class Child(Generic[Result]):
 
     def result(self, seconds: float) -> Result:
         """Waits for the call, and raises the `AutoMLError` that it raised."""
+        pid, deadline = cast(int, self._process.pid), time.monotonic() + seconds
         try:
-            if not self._answers.poll(seconds):
-                raise AutoMLError(
-                    f"The work took longer than this server's limit of {seconds:,g} seconds. "
-                    "Use a smaller table, or fewer trials and folds."
-                )
+            while not self._answers.poll(_WATCH_SECONDS):
+                self._memory.check(pid)
+                if time.monotonic() > deadline:
+                    raise AutoMLError(
+                        f"The work took longer than this server's limit of {seconds:,g} seconds. "
+                        "Use a smaller table, or fewer trials and folds."
+                    )
             answer = self._answers.recv()
         except (EOFError, BrokenPipeError):  # the second is Windows' word for it
             raise Crash(
@@ -55,6 +65,7 @@ class Child(Generic[Result]):
         finally:
             self._answers.close()
             self.kill()
+            self._memory.forget(pid)
         if isinstance(answer, AutoMLError):
             raise answer
         return cast(Result, answer)
@@ -71,7 +82,8 @@ def _answer(call: Callable[[], object], sender: Connection) -> None:
         server.join()
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+    for stop in (signal.SIGINT, signal.SIGTERM):  # these are for the server, and fail no run
+        signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
     try:
         sender.send(call())

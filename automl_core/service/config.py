@@ -18,3 +18,5 @@ class Config:
     max_queue: int  # searches, with the one that is running
     max_upload: int  # megabytes
     max_minutes: float  # for one search
+    max_memory: int | None  # megabytes, for all child processes together
+    root_path: str  # such as /automl, or empty

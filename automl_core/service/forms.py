@@ -8,16 +8,22 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from fastapi import UploadFile
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import TaskName
-from automl_core.service.uploads import Upload
+from automl_core.records import Document, TaskName
+from automl_core.service.uploads import Pairs, Upload
 from automl_core.settings import OPTIONS, Option, Settings
 
 Record = TypeVar("Record", ReadOptions, Settings)
 
+LONGEST_NAME = 100
 MOST_REPEATS = 20  # each costs memory for every row, before the search's clock starts
+
+
+RunName = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=LONGEST_NAME, pattern=r"^\P{Cc}*$")
+]
 
 
 def _few_repeats(outer: str) -> str:
@@ -52,15 +58,13 @@ class Format(BaseModel):
         values: dict[str, Any] = self.model_dump(include=names, exclude_none=True)
         return record.load(values)
 
-    def chosen(self) -> list[tuple[str, object]]:
-        """The fields of a format that are not at their defaults, for the next form to repeat."""
-        single = self.model_dump(
-            include=set(Format.model_fields) - {"missing"}, exclude_defaults=True
-        )
-        return [*single.items(), *(("missing", text) for text in self.missing)]
+    def pairs(self) -> Pairs:
+        """The fields that are not at their defaults, as a form would send them."""
+        return as_pairs(self.model_dump(exclude={"file"}, exclude_defaults=True))
 
 
-class _Columns(Format):
+class Columns(Format):
+    name: RunName | None = None
     target: str | None = None
     task: TaskName | None = None
     group: str | None = None
@@ -68,6 +72,7 @@ class _Columns(Format):
     categorical: list[str] = []
     numeric: list[str] = []
     drop: list[str] = []
+    keep: list[str] = []
     outer: Annotated[str, AfterValidator(_few_repeats)] = Settings.outer
 
 
@@ -80,15 +85,15 @@ def _field(name: str, option: Option) -> tuple[Any, Any]:
 
 
 if TYPE_CHECKING:
-    Search = _Columns
+    Search = Columns
 else:
     Search = create_model(
         "Search",
-        __base__=_Columns,
+        __base__=Columns,
         **{
             name: _field(name, option)
             for name, option in OPTIONS.items()
-            if option.served and name not in _Columns.model_fields
+            if option.served and name not in Columns.model_fields
         },
     )
 
@@ -104,6 +109,14 @@ class NewRows(Format):
 
     file: UploadFile
     carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
+
+
+def as_pairs(values: Document) -> Pairs:
+    return [
+        (name, str(each).lower() if isinstance(each, bool) else str(each))
+        for name, value in values.items()
+        for each in (value if isinstance(value, list | tuple) else [value])
+    ]
 
 
 def upload_of(file: UploadFile) -> Upload:

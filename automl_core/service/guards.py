@@ -3,15 +3,21 @@
 import ipaddress
 import re
 import secrets
-from base64 import b64decode
+from base64 import b64decode, b64encode
+from hashlib import sha256
+from pathlib import Path
 
 from fastapi import HTTPException, Request
 
 from automl_core.service.config import MEGABYTE, Config
 
+SCRIPT = Path(__file__).with_name("templates").joinpath("progress.js").read_text("utf-8")
+"""The only script that a page may run."""
+
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    f"script-src 'sha256-{b64encode(sha256(SCRIPT.encode()).digest()).decode()}'; "
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",

@@ -1,6 +1,7 @@
 """Checking the operator's choices, and listening."""
 
 import multiprocessing
+import re
 import socket
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -15,6 +16,7 @@ from automl_core.service.app import make_app
 from automl_core.service.children import Child
 from automl_core.service.config import Config
 from automl_core.service.guards import is_loopback
+from automl_core.service.memory import MemoryLimit
 from automl_core.service.service import CHORE_SECONDS, Service
 
 SHORTEST_TOKEN = 16
@@ -26,8 +28,10 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
     _check_token(config.token, host)
     if not 0 < config.max_minutes <= MOST_MINUTES:  # click's ranges let NaN through
         raise AutoMLError(f"--max-minutes must be above 0, and at most {MOST_MINUTES:,}.")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", config.root_path, re.ASCII):
+        raise AutoMLError(f"--root-path must be a path such as /automl, not {config.root_path!r}.")
     with _listen(host, port) as listener, _hold(config):
-        Child(partial(work.prepare, config)).result(CHORE_SECONDS)
+        Child(partial(work.prepare, config), MemoryLimit(None)).result(CHORE_SECONDS)
         service = Service(config)
         settings = uvicorn.Config(
             make_app(service),
@@ -37,7 +41,7 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
             timeout_graceful_shutdown=3,
         )
         name = f"[{host}]" if ":" in host else host
-        ready(f"http://{name}:{listener.getsockname()[1]}")
+        ready(f"http://{name}:{listener.getsockname()[1]}{config.root_path}")
         try:
             uvicorn.Server(settings).run([listener])
         finally:

@@ -1,9 +1,10 @@
 """What a client can do, through the API or the pages."""
 
-import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -18,8 +19,11 @@ from automl_core.runs.documents import run_document, summary_document
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
+from automl_core.service.forms import Search
+from automl_core.service.memory import MemoryLimit
+from automl_core.service.once import Once
 from automl_core.service.queue import Queue
-from automl_core.service.uploads import Upload, Uploads, saved
+from automl_core.service.uploads import Upload, Uploads, mark, read_mark, write_mark
 from automl_core.settings import Settings
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run, list_runs
@@ -33,97 +37,158 @@ CHORES_ADMITTED = 24  # of FastAPI's 40 threads, so that some are always free fo
 CHORE_SECONDS = 120
 
 
+@dataclass(frozen=True)
+class State:
+    """A run as this server sees it."""
+
+    run: Run
+    status: str  # also says why an unfinished run of this server is so
+    error: str | None
+    table: Path | None  # None unless it was uploaded here
+
+    @property
+    def file(self) -> str | None:
+        """Without its folder, since the server's paths are private."""
+        path = self.run.setup.data_path
+        return path and Path(path).name
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is this server's to finish."""
+        return self.status != "complete" and self.table is not None
+
+    def document(self) -> Document:
+        return {"status": self.status, "data": self.file, "error": self.error}
+
+
 class Service:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.uploads = Uploads(config.uploads.resolve())
+        self.uploads = Uploads(config.uploads)
+        self.once = Once()
         self._database = open_database(config.db)
         # One process's overlapping reads share one SQLite lock, and would keep a writer out.
         self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
         self._chores = threading.Semaphore(CHORES_AT_ONCE)
         self._admitted = threading.Semaphore(CHORES_ADMITTED)
+        self._memory = MemoryLimit(config.max_memory)
         with self.reading() as connection:
-            runs = reversed(list_runs(connection))
-        wanted = (r.id for r in runs if self._is_open(r) and not self.uploads.is_cancelled(r))
-        self.queue = Queue(config, wanted)
+            self.uploads.clear_leftovers(connection)
+            runs = [run for run in reversed(list_runs(connection)) if run.status != "complete"]
+        tables = {run.id: table for run in runs if (table := self.uploads.table_of(run))}
+        wanted = {run: table for run, table in tables.items() if _stopped(table) is None}
+        self.queue = Queue(config, self._memory, wanted)
+        threading.Thread(target=self._expire_uploads, daemon=True).start()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._readers, self._database.reading() as connection:
             yield connection
 
-    def runs(self, limit: int, offset: int, page: bool = False) -> list[Document]:
+    def states(self, limit: int | None, offset: int = 0) -> list[State]:
         with self.reading() as connection:
             runs = list_runs(connection, limit, offset)
-        return [run_document(run) | self._state(run) | _for_page(run, page) for run in runs]
+        return [self.state_of(run) for run in runs]
 
-    def summary(self, number: int, page: bool = False) -> Document:
+    def state(self, number: int) -> State:
+        with self.reading() as connection:
+            return self.state_of(find(connection, number))
+
+    def state_of(self, run: Run) -> State:
+        table = self.uploads.table_of(run)
+        if run.status == "complete" or table is None:
+            return State(run, run.status, None, table)
+        going = run.status == "running" or run.id == self.queue.running
+        status, error = _stopped(table) or ("running" if going else "queued", None)
+        return State(run, status, error, table)
+
+    def complete(self, number: int) -> Run:
+        state = self.state(number)
+        if state.status != "complete":
+            message = f"Run {number} has no model yet: its status is {state.status}."
+            raise HTTPException(409, message)
+        return state.run
+
+    def runs(self, limit: int, offset: int) -> list[Document]:
+        return [run_document(state.run) | state.document() for state in self.states(limit, offset)]
+
+    def summary(self, number: int) -> Document:
         with self.reading() as connection:
             summary = load_summary(connection, find(connection, number))
-        return summary_document(summary) | self._state(summary.run) | _for_page(summary.run, page)
+        return summary_document(summary) | self.state_of(summary.run).document()
 
-    def inspect(self, table: Path, options: ReadOptions) -> Document:
-        return self._chore(partial(work.inspect, table, options))
+    def start(self, upload: Upload, form: Search, seen: Collection[str] | None = None) -> int:
+        """`seen` is as for `work.record`."""
+        asked = form.as_record(ReadOptions), form.as_record(Settings), form.name, seen
 
-    def start(self, upload: Upload, options: ReadOptions, settings: Settings) -> int:
-        def record() -> int:
-            with self.uploads.for_run(upload) as table:
-                return self._chore(partial(work.record, self.config, table, options, settings))
+        def record() -> tuple[int, Path]:
+            with self.uploads.for_run(upload, form.pairs()) as table:
+                return self.chore(partial(work.record, self.config, table, *asked)), table
 
         return self.queue.add(record)
 
     def cancel(self, number: int) -> None:
-        with self.reading() as connection:
-            run = find(connection, number)
-        if not self._is_open(run):
-            why = "is complete" if run.status == "complete" else "was not started by this server"
-            raise HTTPException(409, f"Run {run.id} {why}, so there is nothing to cancel.")
-        self.uploads.cancel(run)
-        self.queue.remove(run.id)
+        write_mark(self._open_table(number, "cancel"), "cancelled")
+        self.queue.remove(number)
+
+    def resume(self, number: int) -> None:
+        table = self._open_table(number, "resume")
+
+        def unmark() -> tuple[int, Path]:
+            mark(table, "cancelled").unlink(missing_ok=True)
+            mark(table, "failed").unlink(missing_ok=True)
+            return number, table
+
+        if _stopped(table):
+            self.queue.add(unmark)
+
+    def delete(self, number: int) -> None:
+        state = self.state(number)
+        if state.is_open:
+            self.cancel(number)
+        elif state.status == "running":
+            raise HTTPException(409, f"Run {number} is running elsewhere. Stop it there first.")
+        self.chore(partial(work.delete, self.config, number))
 
     def predict(
         self, number: int, upload: Upload, options: ReadOptions, carry: Sequence[str], csv: bool
     ) -> tuple[str, list[Document]]:
-        run = self._complete(number)
-        with tempfile.TemporaryDirectory() as folder, saved(Path(folder), upload) as table:
-            return self._chore(partial(work.predict, self.config, run, table, options, carry, csv))
+        run = self.complete(number)
+        with self.uploads.for_request(upload) as table:
+            return self.chore(partial(work.predict, self.config, run, table, options, carry, csv))
 
     def report(self, number: int) -> str:
-        return self._chore(partial(work.report, self.config, self._complete(number)))
+        return self.chore(partial(work.report, self.config, self.complete(number)))
 
-    def _complete(self, number: int) -> Run:
-        with self.reading() as connection:
-            run = find(connection, number)
-        if run.status != "complete":
-            status = self._state(run)["status"]
-            raise HTTPException(409, f"Run {run.id} has no model yet: its status is {status}.")
-        return run
-
-    def _is_open(self, run: Run) -> bool:
-        return run.status != "complete" and self.uploads.owns(run)
-
-    def _state(self, run: Run) -> Document:
-        """Says why a run of this server is unfinished, and keeps the server's paths private."""
-        status: str = run.status
-        error = None
-        if self._is_open(run):
-            if self.uploads.is_cancelled(run):
-                status = "cancelled"
-            elif error := self.queue.failures.get(run.id):
-                status = "failed"
-            elif status == "unfinished":
-                status = "running" if run.id == self.queue.running else "queued"
-        path = run.setup.data_path
-        return {"status": status, "data": path and Path(path).name, "error": error}
-
-    def _chore(self, call: Callable[[], Result]) -> Result:
+    def chore(self, call: Callable[[], Result]) -> Result:
         if not self._admitted.acquire(blocking=False):
             raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "5"})
         try:
             with self._chores:
-                return Child(call).result(CHORE_SECONDS)
+                return Child(call, self._memory).result(CHORE_SECONDS)
         finally:
             self._admitted.release()
+
+    def _open_table(self, number: int, verb: str) -> Path:
+        state = self.state(number)
+        if state.table and state.is_open:
+            return state.table
+        why = "is complete" if state.status == "complete" else "was not started by this server"
+        raise HTTPException(409, f"Run {number} {why}, so there is nothing to {verb}.")
+
+    def _expire_uploads(self) -> None:
+        while True:
+            with suppress(OSError):
+                self.uploads.expire()
+            time.sleep(60)
+
+
+def _stopped(table: Path) -> tuple[str, str | None] | None:
+    """The status and the error of a run that is marked not to go on."""
+    if mark(table, "cancelled").exists():
+        return "cancelled", None
+    error = read_mark(table, "failed")
+    return None if error is None else ("failed", error)
 
 
 def find(connection: Connection, number: int) -> Run:
@@ -140,8 +205,3 @@ async def _service(request: Request) -> Service:
 
 Served = Annotated[Service, Depends(_service)]
 """A route's parameter of this type receives the service."""
-
-
-def _for_page(run: Run, page: bool) -> Document:
-    """A page prints the metric, where the API only names it."""
-    return {"metric": run.metric} if page else {}

@@ -1,23 +1,42 @@
 """The folder of uploaded tables.
 
-runs/KEY/NAME         a run's table, kept so that the run can resume
-runs/KEY.cancelled    says that it must not resume
+runs/KEY/NAME         a run's table, kept so that the run can resume or be repeated
 drafts/KEY/NAME       a table whose target is still being chosen
+rows/KEY/NAME         new rows, while a page shows what the model made of them
+scratch/KEY/NAME      new rows, for the length of one request
+
+Beside a KEY stand its marks:
+
+KEY.choices           the fields of the form
+KEY.cancelled         its run must not resume
+KEY.failed            nor must it here; this holds the cause
+KEY.loose             its run is being stored or deleted, so there may be none
 """
 
+import json
 import re
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal, TypeAlias
 
-from automl_core.store.runs import Run
+from sqlalchemy import Connection
 
-DRAFTS = 40  # older ones are removed
+from automl_core.runs.writing import write_files
+from automl_core.store.database import Database
+from automl_core.store.runs import Run, delete_run, find_run, is_data_used
+
+Mark: TypeAlias = Literal["choices", "cancelled", "failed", "loose"]
+Pairs: TypeAlias = list[tuple[str, str]]  # a form's fields with their values
+
+MOST_KEPT = 40  # drafts, and as many files of new rows
+DRAFT_HOURS = 24
+ROWS_HOURS = 1
+_KEY = re.compile(r"[0-9a-f]{48}")
 
 
 @dataclass(frozen=True)
@@ -27,50 +46,138 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Expiring:
+    """Tables that stay until they lie unused for some hours, or newer ones displace them."""
+
+    folder: Path
+    hours: float
+
+    def add(self, upload: Upload) -> Path:
+        with saved(self.folder, upload) as table:
+            self.expire()
+            return table
+
+    def find(self, key: str) -> Path | None:
+        self.expire()
+        table = next(self.folder.glob(f"{key}/*"), None) if _KEY.fullmatch(key) else None
+        if table:
+            table.touch()
+        return table
+
+    def expire(self) -> None:
+        used = {}
+        for table in self.folder.glob("*/*"):
+            with suppress(FileNotFoundError):  # another request was first
+                used[table] = table.stat().st_mtime
+        for place, table in enumerate(sorted(used, key=lambda t: (used[t], t), reverse=True)):
+            if place >= MOST_KEPT or used[table] < time.time() - 3600 * self.hours:
+                _remove(table.parent)
+
+
 class Uploads:
-    folder: Path  # absolute, as a run's `data_path` is
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()  # as a run's `data_path` is
+        self.drafts = Expiring(self._folder / "drafts", DRAFT_HOURS)
+        self.rows = Expiring(self._folder / "rows", ROWS_HOURS)
 
-    def for_run(self, upload: Upload) -> AbstractContextManager[Path]:
+    @contextmanager
+    def for_run(self, upload: Upload, choices: Pairs) -> Iterator[Path]:
         """The saved table, which stays unless the block raises."""
-        return saved(self.folder / "runs", upload)
+        with saved(self._folder / "runs", upload) as table:
+            save_choices(table, choices)
+            yield table
 
-    def draft(self, upload: Upload) -> AbstractContextManager[Path]:
-        """The same, for a table that stays only until newer ones displace it."""
-        for old in sorted(self.folder.glob("drafts/*"), reverse=True)[DRAFTS - 1 :]:
-            shutil.rmtree(old, ignore_errors=True)
-        return saved(self.folder / "drafts", upload)
+    @contextmanager
+    def for_request(self, upload: Upload) -> Iterator[Path]:
+        with saved(self._folder / "scratch", upload) as table:
+            yield table
+            _remove(table.parent)
 
-    def find_draft(self, key: str) -> Path | None:
-        if not re.fullmatch(r"[0-9a-f]{48}", key):
-            return None
-        return next(self.folder.glob(f"drafts/{key}/*"), None)
-
-    def owns(self, run: Run) -> bool:
+    def table_of(self, run: Run) -> Path | None:
+        """The run's table, if it was uploaded here and is still there."""
         table = Path(run.setup.data_path or "")
-        return table.parent.parent == self.folder / "runs" and table.is_file()
+        return table if table.parent.parent == self._folder / "runs" and table.is_file() else None
 
-    def cancel(self, run: Run) -> None:
-        _mark(run).touch()
+    def clear_leftovers(self, connection: Connection) -> None:
+        """Removes what a killed server left. An unmarked table may be of another database."""
+        for name in ("rows", "scratch"):
+            shutil.rmtree(self._folder / name, ignore_errors=True)
+        for loose in list(self._folder.glob("*/*.loose")):
+            folder = loose.with_suffix("")
+            if any(is_data_used(connection, str(table)) for table in folder.glob("*")):
+                loose.unlink()
+            else:
+                _remove(folder)
 
-    def is_cancelled(self, run: Run) -> bool:
-        return _mark(run).exists()
+    def expire(self) -> None:
+        self.drafts.expire()
+        self.rows.expire()
 
 
-def _mark(run: Run) -> Path:
-    return Path(run.setup.data_path or "").parent.with_suffix(".cancelled")
+def delete_with_upload(database: Database, name: int | str) -> tuple[Run, bool]:
+    """Deletes a run, and says whether a table went with it. A user's own file never does."""
+    with database.writing() as connection:
+        run = find_run(connection, name)
+        delete_run(connection, run.id)
+        table = Path(run.setup.data_path or "")
+        uploaded = table.parent.parent.name == "runs" and _KEY.fullmatch(table.parent.name)
+        if not (uploaded and table.is_file()) or is_data_used(connection, str(table)):
+            return run, False
+        mark(table, "loose").touch()
+    _remove(table.parent)
+    return run, True
+
+
+def mark(table: Path, kind: Mark) -> Path:
+    return table.parent.with_suffix(f".{kind}")
+
+
+def read_mark(table: Path, kind: Mark) -> str | None:
+    try:
+        return mark(table, kind).read_text("utf-8")
+    except FileNotFoundError:
+        return None
+
+
+def write_mark(table: Path, kind: Mark, text: str = "") -> None:
+    if table.is_file():  # or its run was deleted meanwhile
+        write_files({mark(table, kind): text.encode(errors="replace")})
+
+
+def save_choices(table: Path, choices: Pairs) -> None:
+    write_mark(table, "choices", json.dumps(choices))
+
+
+def load_choices(table: Path) -> Pairs | None:
+    text = read_mark(table, "choices")
+    return None if text is None else [(name, value) for name, value in json.loads(text)]
+
+
+def saved(parent: Path, upload: Upload) -> AbstractContextManager[Path]:
+    """The client's name is only a label: it is cut down to what is harmless in any file system."""
+    folder = parent / f"{time.time_ns():016x}{uuid.uuid4().hex}"
+    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-60:].strip(" .")
+    name = re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices
+    return _written(folder / (name or "table"), upload.content)
 
 
 @contextmanager
-def saved(parent: Path, upload: Upload) -> Iterator[Path]:
-    """The client's name is only a label: it is cut down to what is harmless in any file system."""
-    folder = parent / f"{time.time_ns():016x}{uuid.uuid4().hex}"  # keys sort by age
-    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-60:].strip(" .")
-    name = re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices
-    folder.mkdir(parents=True)
+def _written(table: Path, content: BinaryIO) -> Iterator[Path]:
+    table.parent.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with (table := folder / (name or "table")).open("wb") as file:
-            shutil.copyfileobj(upload.content, file)
+        mark(table, "loose").touch()
+        table.parent.mkdir()
+        with table.open("wb") as file:
+            shutil.copyfileobj(content, file)
         yield table
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove(table.parent)
         raise
+    mark(table, "loose").unlink(missing_ok=True)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():  # Windows removes no open file, and a later attempt needs the marks
+        for kind in ("choices", "cancelled", "failed", "loose"):
+            folder.with_suffix(f".{kind}").unlink(missing_ok=True)

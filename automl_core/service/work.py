@@ -1,18 +1,21 @@
 """What child processes do. Imports are inside the functions, so the server itself needs none."""
 
+import hashlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from automl_core.data.reading.options import ReadOptions
+from automl_core.errors import AutoMLError
 from automl_core.records import Document, Notice
 from automl_core.runs.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
+from automl_core.service.uploads import delete_with_upload
 from automl_core.settings import Settings
-from automl_core.store.database import open_database
-from automl_core.store.runs import Run, find_run
+from automl_core.store.database import Database, open_database
+from automl_core.store.runs import Run, Status, find_run, rename_run
 
 
 def prepare(config: Config) -> None:
@@ -23,21 +26,48 @@ def prepare(config: Config) -> None:
     open_database(config.db, create=True)
 
 
-def inspect(table: Path, options: ReadOptions) -> Document:
-    from automl_core.data.reading.files import inspect_file
-
-    return asdict(inspect_file(table, options))
+class Unseen(AutoMLError):
+    """A search has warnings that its user has not been shown. `args` are all of its warnings."""
 
 
-def record(config: Config, table: Path, options: ReadOptions, settings: Settings) -> int:
-    """Reads and plans as `automl search` does, and stores the run with no search done."""
+def fingerprint(notice: Notice) -> str:
+    return hashlib.sha256(ascii(notice.message).encode()).hexdigest()[:12]
+
+
+def record(
+    config: Config,
+    table: Path,
+    options: ReadOptions,
+    settings: Settings,
+    name: str | None,
+    seen: Collection[str] | None,
+) -> int:
+    """Reads and plans as `automl search` does, and stores the run with no search done.
+
+    With `seen`, it does so only if that has the fingerprint of every warning.
+    """
     from automl_core.plugin.registry import Registry
     from automl_core.runs.execute import record_job
     from automl_core.runs.job import job_from_file
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
+    if seen is not None and any(fingerprint(notice) not in seen for notice in job.notices):
+        raise Unseen(*job.notices)
     with open_database(config.db).writing() as connection:
-        return record_job(connection, job).id
+        run = record_job(connection, job).id
+        rename_run(connection, run, name)
+    return run
+
+
+def rename(config: Config, run: int, name: str | None) -> None:
+    with open_database(config.db).writing() as connection:
+        rename_run(connection, run, name)
+
+
+def delete(config: Config, run: int) -> None:
+    database = open_database(config.db)
+    _wait_for_workers(database, run)
+    delete_with_upload(database, run)
 
 
 def search(config: Config, run: int) -> None:
@@ -45,14 +75,18 @@ def search(config: Config, run: int) -> None:
     from automl_core.runs.execute import resume_run
 
     database = open_database(config.db)
-    while True:  # the workers of a killed server hold their run for a moment
+    if _wait_for_workers(database, run) == "unfinished":
+        resume_run(database, run, Registry.load(config.plugins), config.workers)
+
+
+def _wait_for_workers(database: Database, run: int) -> Status:
+    """Those of a killed search hold their run for a moment."""
+    while True:
         with database.reading() as connection:
             status = find_run(connection, run).status
         if status != "running":
-            break
-        time.sleep(0.5)
-    if status == "unfinished":
-        resume_run(database, run, Registry.load(config.plugins), config.workers)
+            return status
+        time.sleep(0.2)
 
 
 def predict(
@@ -75,3 +109,26 @@ def report(config: Config, run: Run) -> str:
     from automl_core.report.page import render_report
 
     return render_report(open_database(config.db), run)
+
+
+def model_file(config: Config, run: Run) -> bytes:
+    from automl_core.runs import export
+
+    with open_database(config.db).reading() as connection:
+        return json.dumps(export.model_file(connection, run)).encode()
+
+
+def linked_report(config: Config, run: Run, back: str, reword: Callable[[str], str]) -> str:
+    from automl_core.report.findings import load_findings
+    from automl_core.report.page import render_page
+
+    return render_page(load_findings(open_database(config.db), run), back, reword)
+
+
+def compare(config: Config, first: Run, second: Run) -> list[list[str]]:
+    from automl_core.plugin.registry import Registry
+    from automl_core.report.comparison import comparison_table
+    from automl_core.runs.compare import compare_runs
+
+    database, registry = open_database(config.db), Registry.load(config.plugins)
+    return comparison_table(compare_runs(database, first.id, second.id, registry))

@@ -157,6 +157,17 @@ def list_runs(connection: Connection, limit: int | None = None, offset: int = 0)
     return [_run(connection, row) for row in connection.execute(query).all()]
 
 
+def runs_like(connection: Connection, setup: Setup) -> list[Run]:
+    """The newest runs that have given an estimate for this target of this data."""
+    query = _RUNS.where(
+        _runs.c.data_hash == setup.data_hash,
+        _runs.c.target == setup.target,
+        _estimates.c.value.is_not(None),
+    )
+    rows = connection.execute(query.order_by(_runs.c.id.desc()).limit(100)).all()
+    return [_run(connection, row) for row in rows]
+
+
 def count_runs_like(connection: Connection, setup: Setup) -> int:
     """How many runs have given an estimate for this target of this data."""
     query = select(func.count()).where(

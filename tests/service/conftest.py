@@ -1,6 +1,8 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
-from browser import page  # noqa: F401
 from cli.tables import write_table
 from service.servers import Server
 
@@ -16,7 +18,8 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server"), "--max-queue", 2, "--max-upload", 1) as server:
+    limits = ("--max-queue", 2, "--max-upload", 1, "--max-memory", 700)
+    with Server(tmp_path_factory.mktemp("server"), *limits) as server:
         yield server
 
 
@@ -34,3 +37,32 @@ def server(shared_server):
 def run(shared_server, table):
     """The number of a complete run on the shared server."""
     return shared_server.finish(shared_server.start(table))["run"]
+
+
+@pytest.fixture(scope="session")
+def user_of(tmp_path_factory):
+    """Gives a user at the browser named, which is started once."""
+    from service import browsers
+
+    with ExitStack() as running:
+
+        @cache
+        def start(browser):
+            downloads = tmp_path_factory.mktemp("downloads")
+            return running.enter_context(getattr(browsers, browser)(downloads)), downloads
+
+        def user(browser, width, hands):
+            driver, downloads = start(browser)
+            browsers.resize(driver, width)
+            return browsers.User(driver, downloads, keyboard=hands == "keyboard")
+
+        yield user
+
+
+@pytest.fixture(
+    params=[("chromium", 1280, "keyboard"), ("firefox", 360, "mouse")], ids=lambda p: p[0]
+)
+def user(request, user_of):
+    user = user_of(*request.param)
+    yield user
+    user.driver.get("about:blank")  # a progress page would go on asking

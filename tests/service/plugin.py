@@ -8,13 +8,20 @@ from pathlib import Path
 from automl_core.plugin import hookimpl
 from automl_plugins.bayes import MIXED
 
+_HOARD = []
+
 
 def build(params):
-    """While a file named "gate" exists, only the first search, on all 60 rows, can end."""
+    """While a file named "gate" exists, only the first search, on all 60 rows, can end.
+
+    While one named "greedy" exists, each fit takes as many bytes as that says, for good.
+    """
     estimator = MIXED.build(params)
     fit = estimator.fit
 
     def stalling(X, y):
+        if Path("greedy").exists():
+            _HOARD.append(b"x" * int(Path("greedy").read_text()))
         if len(y) == 40 and Path("gate").exists():  # the training rows of one of three folds
             Path("stalled").write_text(str(os.getpid()))
             while Path("gate").exists():

@@ -15,13 +15,14 @@ LINEAR = {"models": "l2_logistic", "scorers": "f_test"}
 STALLING = {"models": "stalling", "strategies": "all"}
 
 
-def eventually(look):
-    """The first true answer of `look`."""
-    for _ in range(3000):
+def eventually(look, instead=str):
+    """The first true answer of `look`. `instead` says what there was, if none comes."""
+    deadline, pause = time.monotonic() + 120, 0.02
+    while time.monotonic() < deadline:
         if answer := look():
             return answer
-        time.sleep(0.1)
-    raise AssertionError("It never happened.")
+        time.sleep(pause := min(1.5 * pause, 0.3))
+    raise AssertionError(f"It never happened. {instead()}")
 
 
 class Server(httpx.Client):
@@ -54,6 +55,9 @@ class Server(httpx.Client):
         self.process.wait()
         assert "Traceback" not in self.log.read_text()
 
+    def url(self, path=""):
+        return str(self.base_url).rstrip("/") + path
+
     def send_table(self, route, table, headers=None, **fields):
         files = {"file": (table.name, table.read_bytes())}
         return self.post(route, files=files, data=fields, headers=headers)
@@ -63,13 +67,23 @@ class Server(httpx.Client):
         assert answer.status_code == 202, answer.text
         return answer.json()["run"]
 
+    def draft(self, table, **fields):
+        """The page on which to choose a table's target. Its search will be quick."""
+        quick = {name: value for name, value in (QUICK | LINEAR).items() if name != "target"}
+        answer = self.send_table("/tables", table, **quick | fields)
+        return str(self.base_url.join(answer.headers["Location"]))
+
     def stall(self, table):
         """Starts a run that stops in its second search. Gives its number and its process."""
+        stalled = self.close_gate()
+        return self.start(table, **STALLING), stalled()
+
+    def close_gate(self):
+        """Gives a function that waits for a process to stall, and gives its id."""
         stalled = self.folder / "stalled"
         stalled.write_text("")
         self.gate.touch()
-        run = self.start(table, **STALLING)
-        return run, int(eventually(stalled.read_text))
+        return lambda: int(eventually(stalled.read_text))
 
     def show(self, run):
         return self.get(f"/api/runs/{run}").raise_for_status().json()

@@ -158,7 +158,7 @@ def test_an_upload_never_has_the_name_of_a_windows_device(tmp_path, name, kept):
 
 def test_every_field_of_the_form_reaches_the_search():
     known = {field.name for record in (ReadOptions, Settings) for field in fields(record)}
-    assert Search.model_fields.keys() <= known
+    assert Search.model_fields.keys() - known == {"name"}
     assert Search().as_record(Settings) == Settings()
     assert Search().as_record(ReadOptions) == ReadOptions()
 
@@ -174,4 +174,6 @@ def test_openapi_describes_every_route(server):
     assert all(operation["description"] for operation in routes.values())
     assert list(routes["POST /api/runs"]["requestBody"]["content"]) == ["multipart/form-data"]
     manual = (tables.EXAMPLES.parent / "docs" / "service.md").read_text("utf-8")
-    assert sorted(routes) == sorted(re.findall(r"^\| `((?:GET|POST) /api/\S+)`", manual, re.M))
+    assert sorted(routes) == sorted(
+        re.findall(r"^\| `((?:GET|POST|DELETE) /api/\S+)`", manual, re.M)
+    )

@@ -5,7 +5,9 @@ import sys
 from http.client import HTTPConnection
 
 import pytest
+from fastapi.routing import iter_route_contexts
 
+from automl_core.service import api, pages
 from service.servers import LINEAR, QUICK, Server
 
 TOKEN = "0123456789abcdef"
@@ -55,6 +57,15 @@ def test_another_site_starts_nothing_even_with_the_token(server, locked, table, 
         assert each.stored() == before
 
 
+def test_no_route_takes_a_form_from_another_site(server, run):
+    routes = iter_route_contexts([*api.router.routes, *pages.router.routes])
+    changing = [(method, route.path) for route in routes for method in route.methods - {"GET"}]
+    assert {("DELETE", "/api/runs/{run}"), ("POST", "/runs/{run}/delete")} <= set(changing)
+    for method, path in changing:
+        url, headers = path.format(run=run, key="0" * 48), {"Sec-Fetch-Site": "cross-site"}
+        assert server.request(method, url, headers=headers).status_code == 403
+
+
 def test_another_site_can_link_to_a_page_but_not_fetch_or_frame_it(server):
     def status(use):
         headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": use}
@@ -89,6 +100,7 @@ def test_a_request_names_no_path_plugin_cluster_or_sql(server, table, field):
     answer = server.send_table("/api/runs", table, **QUICK, **{field: "anything"})
     assert answer.status_code == 422
     assert answer.json()["detail"].startswith(f"{field}: Extra inputs are not permitted")
+    assert server.send_table("/tables", table, **{field: "anything"}).json() == answer.json()
 
 
 def test_a_path_is_no_substitute_for_an_upload(server, table):
@@ -129,6 +141,7 @@ def test_an_oversized_upload_of_no_stated_length_is_refused(server):
         (("--host", ""), "needs a token"),
         (("--token", "short"), "can be guessed"),
         (("--max-minutes", "nan"), "must be above 0"),
+        (("--root-path", "//other.test"), "must be a path"),
     ],
 )
 def test_an_unsafe_server_does_not_listen(automl, monkeypatch, flags, cause):

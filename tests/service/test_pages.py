@@ -1,102 +1,293 @@
-"""The pages, as someone with no terminal uses them."""
+"""The pages, as someone with no terminal uses them. Each test runs in both browsers."""
 
+import csv
+import io
+import os
+
+import numpy as np
+import openpyxl
+import pytest
+
+from automl_core.store.database import open_database
+from automl_core.store.runs import find_run
 from cli.tables import read_csv, write_table
 
-MARKUP = "<b>sig</b>  &amp;"
+MARKUP = "<b>sig</b> &amp; 50%41"
 
 
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+def write_rows(path, header, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
 
 
-def test_from_upload_to_report_and_predictions_on_a_phone(server, page, tmp_path):
+def number_of(user):
+    return int(user.driver.current_url.rpartition("/")[2])
+
+
+def options_of(server, run):
+    """As stored, which is how the search read its table."""
+    with open_database(str(server.folder / "automl.db")).reading() as connection:
+        return find_run(connection, run).setup.read_options
+
+
+@pytest.fixture
+def visits(tmp_path):
+    """Three visits of each patient. `leak` is the outcome in other words."""
+    random = np.random.default_rng(0)
+    rows = [
+        [f"P{i // 3}", round(random.normal(i // 3 % 2 * 2), 2), i // 3 % 2, "ab"[i // 3 % 2]]
+        for i in range(60)
+    ]
+    return write_rows(tmp_path / "visits.csv", ["patient", "x", "leak", "y"], rows)
+
+
+def test_from_upload_to_report(server, user, tmp_path):
     table = tmp_path / "my table.csv"
-    labels = write_table(table, signal=MARKUP, rows=40)
-    complaints = []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.set_viewport_size({"width": 360, "height": 740})
+    write_table(table, signal=MARKUP, rows=40)
+    user.open(server.url("/"))
+    user.attach("Your table", table)
+    user.press("Upload")
+    assert "my table.csv has 40 rows and 5 columns" in user.text
+    assert MARKUP in user.text
 
-    page.goto(str(server.base_url))
-    page.get_by_label("Your table").set_input_files(table)
-    assert fits(page)
-    page.get_by_role("button", name="Upload").click()
+    user.open(user.driver.current_url + "?trials=3&inner=2&models=l2_logistic&scorers=f_test")
+    user.choose("Target", "y")
+    user.unfold("More options")
+    user.type("Name", "<i>First</i> try")
+    user.type("Positive class", "no")
+    user.type("Most features", "1")
+    user.choose("Estimate", "Quick")
+    user.tick("Leave out noise2")
+    user.choose(f"Read {MARKUP} as", "Numbers")
+    user.press("Start the search")
 
-    page.get_by_label("Target").first.select_option("y")
-    page.get_by_label("Leave out noise2").check()
-    page.get_by_text("More options").click()
-    page.get_by_label("The estimate of the error").select_option("1x5")
-    assert "my table.csv has 40 rows and 5 columns" in page.inner_text("main")
-    assert "<b>sig</b>" in page.inner_text("table")
-    assert fits(page)
-    page.get_by_role("button", name="Start the search").click()
-
-    page.get_by_text("The model beats the baseline").wait_for()
-    shown = server.show(page.url.rpartition("/")[2])
+    user.wait_for("The model beats the baseline")
+    shown = server.show(run := number_of(user))
     error = f"{shown['estimates']['error']['value']:.1%}"
-    assert (shown["features"], page.inner_text(".figure")) == (2, error)
-    assert fits(page)
-    page.get_by_role("link", name="Read the report").click()
-    page.locator("svg").first.wait_for()
-    assert error in page.inner_text("body")
-    page.go_back()
-
-    page.get_by_label("A table with the same columns").set_input_files(table)
-    page.get_by_role("button", name="Predict", exact=True).click()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download").click()
-    rows = read_csv(download.value.path().read_text("utf-8-sig"))
-    assert sum(row["prediction"] == y for row, y in zip(rows, labels, strict=True)) > 30
-    assert fits(page)
-    assert complaints == []
+    assert (shown["features"], shown["model"]["features"]) == (2, [MARKUP])
+    assert (shown["settings"]["positive"], user.texts(".figure")) == ("no", [error])
+    user.press("Read the report")
+    assert error in user.text
+    user.press(f"Back to run {run}")
+    user.press("automl")
+    listed = user.texts(".runs li")[0]
+    assert listed.startswith(f"{run}. <i>First</i> try")
+    for words in ("my table.csv", "UTC", "Leave out: noise2", "Most features: 1", error, "beats"):
+        assert words in listed
 
 
-def test_a_run_can_be_watched_and_cancelled(server, page, table):
-    run, _ = server.stall(table)
-    page.goto(str(server.base_url))
-    page.get_by_role("link", name=f"{run}. data.csv").first.click()
-    page.get_by_text("1 of 4 searches done").wait_for()
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("heading", name="Cancelled").wait_for()
+def test_choices_survive_every_refusal(server, user, visits, table):
+    def kept():
+        return user.value("Target"), user.value("Group"), user.value("Leave out leak")
+
+    user.open(server.draft(visits, positive="c"))
+    user.choose("Target", "y")
+    user.choose("Group", "patient")
+    user.tick("Leave out leak")
+    user.press("Start the search")
+    assert "'c'" in user.texts("[role=alert]")[0]
+    assert kept() == ("y", "patient", True)
+
+    user.type("Positive class", "b")
+    user.unfold("If the file is not read correctly")
+    user.type("Encoding", "none such")
+    user.press("Start the search")
+    assert "The file could not be read" in user.text
+    user.type("Encoding", "")
+    user.press("Check again")
+    assert kept() == ("y", "patient", True)
+
+    stalled, waiting = server.stall(table)[0], server.start(table)
+    user.press("Start the search")
+    assert "queue of searches is full" in user.texts("[role=alert]")[0]
+    assert kept() == ("y", "patient", True)
+    user.open(user.driver.current_url)
+    assert kept() == ("y", "patient", True)
+
+    server.post(f"/api/runs/{waiting}/cancel")
+    user.press("Start the search")
+    options = options_of(server, number_of(user))
+    assert (options["group"], options["drop"]) == ("patient", ["leak"])
+    assert number_of(user) == stalled + 2
+
+
+def test_warnings_come_before_the_search_and_a_double_click_starts_one(server, user, visits, table):
+    server.stall(table)
+    before = server.stored()
+    user.open(server.draft(visits))
+    assert "Values repeat in 'patient'" in user.text
+    user.choose("Target", "y")
+    user.press("Start the search")
+    assert "'leak': alone, this all but gives 'y'" in user.text
+    assert "leave it out with “Leave out”" in user.text
+    assert server.stored() == before
+
+    # A driver waits for the first click's page, so the second is sent from within this one.
+    script = """
+    const [button, done] = arguments;
+    const body = new URLSearchParams(new FormData(button.form));
+    Promise.all([1, 2].map(() => fetch(button.form.action, {method: "POST", body})))
+      .then(answers => done(answers.map(answer => answer.url)));
+    """
+    first, second = user.driver.execute_async_script(script, user.find("Start anyway", "button"))
+    assert first == second == server.url(f"/runs/{server.get('/api/runs').json()[0]['run']}")
+    assert server.stored()[0] == before[0] + 1
+
+
+def test_odd_columns_are_mended_beside_their_problems(server, user, table, tmp_path):
+    rows = [[i * 1.5, i % 4 + 1, i + 0.25, i / 7, "ab"[i % 2]] for i in range(40)]
+    rows[3][0], rows[4][1], rows[5][2], rows[6][2], rows[7][3] = "<0.5", "3a", "n.d.", "tbd", "x"
+    header = ["crp", "stage", "weight", "junk", "How did\nit end?"]
+    server.stall(table)
+    user.open(server.draft(write_rows(tmp_path / "odd.csv", header, rows)))
+    beside = dict(zip(user.texts(".columns b"), user.texts(".columns li"), strict=True))
+    for column, cell in {"crp": "'<0.5'", "stage": "'3a'", "weight": "'tbd'"}.items():
+        assert cell in beside[column]
+
+    user.choose("Target", "How did it end?")
+    user.choose("Read stage as", "Categories")
+    user.tick("Leave out junk")
+    for word in ("<0.5", "n.d.", "tbd"):
+        user.tick(f"“{word}” means missing, in any column")
+    user.press("Check again")
+    assert user.texts(".problem") == []
+    user.press("Start the search")
+    options = options_of(server, number_of(user))
+    assert (options["target"], options["categorical"]) == (header[-1], ["stage"])
+    assert (options["missing"], options["drop"]) == (["<0.5", "n.d.", "tbd"], ["junk"])
+
+
+def test_a_file_that_is_no_table_is_mended_or_replaced(server, user, tmp_path):
+    (tmp_path / "scan.csv").write_bytes(b"%PDF-1.4\n\xe2\xe3\x00")
+    user.open(server.draft(tmp_path / "scan.csv"))
+    assert "The file is a PDF" in user.text
+
+    (tmp_path / "quote.csv").write_text('x,y\n1,a\n"2,b\n3,a\n', "utf-8")
+    user.attach("Another file", tmp_path / "quote.csv")
+    user.press("Use this file instead")
+    assert "use “Quotation marks are ordinary”" in user.text
+    user.tick("Quotation marks are ordinary")
+    user.press("Check again")
+    assert "quote.csv has 3 rows and 2 columns" in user.text
+    assert user.value("Trials: 3")
+
+
+def test_a_workbooks_sheets_are_offered(server, user, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, rows in ((book.active, 12), (book.create_sheet("2024 cohort"), 15)):
+        for row in [["x", "y"], *([i / 3, "ab"[i % 2]] for i in range(rows))]:
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    user.open(server.draft(tmp_path / "book.xlsx"))
+    user.choose("Sheet", "2024 cohort")
+    user.press("Read this sheet")
+    assert "book.xlsx has 15 rows" in user.text
+
+
+def test_the_middle_of_a_wide_table_is_reached(server, user_of, table, tmp_path):
+    user = user_of("chromium", 360, "mouse")
+    values = np.random.default_rng(0).normal(size=(30, 2100)).round(2)
+    wide = write_rows(tmp_path / "wide.csv", [f"g{j}" for j in range(2100)], values)
+    server.stall(table)
+    user.open(server.draft(wide, models="ridge"))
+    user.press("More columns")
+    user.tick("Leave out g150")
+    user.type("Find a column", "G105")
+    user.press("Find")
+    assert user.value("Leave out: g150")
+    user.choose("Target", "g1050")
+    user.tick("Leave out g1051")
+    user.press("Start the search")
+    options = options_of(server, number_of(user))
+    assert (options["target"], options["drop"]) == ("g1050", ["g1051", "g150"])
+
+
+def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path):
+    header, *lines = table.read_text("utf-8").splitlines()
+    new = tmp_path / "new.csv"
+    lines[1] = lines[1].replace("P001", "=1+1")
+    lines[2] = "007,unknown,0,0,no"
+    new.write_text("\n".join([header, *lines[:5], "", *lines[5:]]), "utf-8")
+    user.open(server.url(f"/runs/{run}"))
+    user.attach("New rows", new)
+    user.press("Predict")
+    assert "'unknown' is not a number" in user.texts("[role=alert]")[0]
+    user.type("Missing values", "unknown")
+    user.press("Read it again")
+
+    route = f"/api/runs/{run}/predictions"
+    expected = server.send_table(route, new, missing="unknown", carry="id").json()
+    shown = [row.split("\t") for row in user.texts("tr")]
+    assert shown[0] == ["line", "prediction", "p_no", "p_yes", *header.split(",")]
+    assert len(shown) == 61
+    line, label, _, risk, name = shown[6][:5]
+    assert (line, name, label) == ("8", "P005", expected[5]["prediction"])
+    assert risk == f"{expected[5]['p_yes']:.1%}"
+
+    rows = read_csv(user.download("Download CSV").read_text("utf-8-sig"))
+    assert [float(row["p_yes"]) for row in rows] == [row["p_yes"] for row in expected]
+    assert [row["id"] for row in rows[:3]] == ["P000", "'=1+1", "007"]
+    book = openpyxl.load_workbook(io.BytesIO(user.download("Download a workbook").read_bytes()))
+    cells = list(book.active.values)
+    assert [row[4] for row in cells[1:]] == [row["id"] for row in expected]
+    assert (cells[1][5], book.active["E3"].data_type) == (float(lines[0].split(",")[1]), "s")
+
+
+def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, table):
+    before = server.stored()
+    run, pid = server.stall(table)
+    user.open(server.url(f"/runs/{run}"))
+    assert "1 of 4 searches done" in user.text
+    os.kill(pid, 9)
+    user.wait_for("The work ended abruptly")
+    user.press("Resume")
+    user.press("Cancel")
     assert server.show(run)["status"] == "cancelled"
+    user.type("Name", "Second")
+    user.press("Rename")
+    assert user.texts("h1") == ["Second"]
+
+    user.press("Run again with other choices")
+    assert (user.value("Target"), user.value("Models: stalling")) == ("y", True)
+    user.back()
+    server.gate.unlink()
+    user.press("Resume")
+    user.wait_for("estimated error on new rows")
+    user.press("Delete…")
+    user.press("Delete")
+    assert server.stored() == before
 
 
-def test_a_form_on_another_site_cancels_nothing(server, page, table):
-    run, _ = server.stall(table)
-    action = server.base_url.join(f"/runs/{run}/cancel")
-    page.set_content(f'<form method="post" action="{action}"><button>Go</button></form>')
-    page.get_by_role("button").click()
-    assert "Another site cannot use this server" in page.get_by_role("alert").inner_text()
-    assert server.show(run)["status"] == "running"
+def test_two_runs_are_compared(server, user, run, automl):
+    user.open(server.url(f"/runs/{run}"))
+    user.press("Run again with other choices")
+    user.tick("Leave out signal")
+    user.press("Start the search")
+    user.wait_for("The model is not shown to beat the baseline")
+    other = number_of(user)
+    user.choose("Another run of this table", f"{run}. data.csv")
+    user.press("Compare")
+    printed = automl("compare", run, other, "--db", server.folder / "automl.db").stdout
+    [error] = [row for row in user.texts("tr") if row.startswith("error")]
+    assert " ".join(error.split()) in " ".join(printed.split())
+    assert "Leave out: signal" in user.text
 
 
-def test_a_refusal_is_a_page_that_leads_back(server, table):
-    choose = server.send_table("/tables", table).headers["Location"]
-    headers = {"Accept": "text/html", "Referer": str(server.base_url.join(choose))}
-    answer = server.post(choose, data={"target": "<i>"}, headers=headers)
-    assert answer.status_code == 422
-    assert "There is no column &#39;&lt;i&gt;&#39;" in answer.text
-    assert f'href="{headers["Referer"]}"' in answer.text
+def test_a_wrong_address_or_form_gets_a_page(server, user, run):
+    user.open(server.url(f"/runs/{run}/cancel"))
+    assert "That did not work" in user.text
+    user.open(server.url("/"))
+    user.driver.execute_script("document.forms[0].noValidate = true")
+    user.press("Upload")
+    assert "No file was chosen" in user.text
+    user.press("Go back")
+    assert "Find a model" in user.text
 
 
-def test_how_to_read_a_file_carries_from_the_upload_to_the_search(server, page, table, tmp_path):
-    _, first, *rest = table.read_text().splitlines()
-    cells = first.split(",")
-    bare = tmp_path / "bare.csv"
-    bare.write_text("\n".join([",".join([cells[0], "a&b", *cells[2:]]), *rest]))
-    server.stall(table)  # so that the search need not run
-    page.goto(str(server.base_url))
-    page.get_by_label("Your table").set_input_files(bare)
-    page.get_by_text("If the file is not read correctly").click()
-    page.get_by_label("--no-header").check()
-    page.get_by_label("--missing").fill("a&b")
-    page.get_by_role("button", name="Upload").click()
-    page.get_by_label("Target").first.select_option("5")
-    page.get_by_role("button", name="Start the search").click()
-    page.get_by_text("Waiting for its turn").wait_for()
-    assert "60 rows, 3 features" in page.inner_text("main")
-
-
-def test_old_drafts_give_way_to_new_ones(server, table):
-    oldest, *_ = [server.send_table("/tables", table).headers["Location"] for _ in range(41)]
-    assert "Upload it again" in server.get(oldest).json()["detail"]
-    assert len(list(server.folder.glob("automl-uploads/drafts/*"))) == 40
+def test_a_form_on_another_site_deletes_nothing(server, user, run):
+    form = f'<form method="post" action="{server.url(f"/runs/{run}/delete")}"><button>Go</button>'
+    user.open(f"data:text/html,{form}")
+    user.press("Go")
+    assert "Another site cannot use this server" in user.text
+    assert server.show(run)["status"] == "complete"

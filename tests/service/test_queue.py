@@ -59,8 +59,30 @@ def test_a_search_that_dies_fails_alone(server, table):
     server.finish(second)
 
 
+def test_a_search_that_takes_too_much_memory_fails_and_can_be_resumed(server, table):
+    greedy = server.folder / "greedy"
+    greedy.write_text("300000000")
+    server.gate.touch()  # so that it cannot end between two measurements
+    run = server.start(table, **STALLING)
+    assert "more memory than this server's limit of 700 MB" in server.finish(run, "failed")["error"]
+    greedy.unlink()
+    server.gate.unlink()
+    assert server.post(f"/api/runs/{run}/resume").json()["error"] is None
+    server.finish(run)
+    assert server.post(f"/api/runs/{run}/resume").status_code == 409
+
+
+def test_deleting_a_running_run_stops_it_and_leaves_nothing(server, table):
+    before = server.stored()
+    run, pid = server.stall(table)
+    assert server.delete(f"/api/runs/{run}").status_code == 204
+    assert server.stored() == before
+    eventually(lambda: ended(pid))
+    assert server.delete(f"/api/runs/{run}").status_code == 404
+
+
 def test_a_run_that_was_started_elsewhere_is_shown_but_not_cancelled(automl, server, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     tables.write_table()
@@ -74,9 +96,14 @@ def test_a_run_that_was_started_elsewhere_is_shown_but_not_cancelled(automl, ser
     assert "not started by this server" in answer.json()["detail"]
 
 
-def test_a_killed_server_resumes_what_was_not_cancelled(server, table, tmp_path, postgres_url):
+def test_a_killed_server_resumes_what_neither_failed_nor_was_cancelled(
+    server, table, tmp_path, postgres_url
+):
     flags = ("--db", postgres_url)
     with Server(tmp_path, *flags) as first:
+        failed, pid = first.stall(table)
+        os.kill(pid, 9)
+        first.finish(failed, "failed")
         interrupted, pid = first.stall(table)
         cancelled, waiting = first.start(table), first.start(table)
         first.post(f"/api/runs/{cancelled}/cancel")
@@ -88,6 +115,7 @@ def test_a_killed_server_resumes_what_was_not_cancelled(server, table, tmp_path,
     with Server(tmp_path, *flags) as second:
         resumed = second.finish(interrupted)
         second.finish(waiting)
+        assert "ended abruptly" in second.finish(failed, "failed")["error"]
         assert second.finish(cancelled, "cancelled")["searches"]["finished"] == 0
         assert second.get(f"/api/runs/{interrupted}/trials").json()[: len(done)] == done
         assert len(second.get("/api/estimates").json()) == 2 * len(resumed["estimates"])

@@ -96,17 +96,7 @@ def read_rows(
     carry: Collection[str] = (),
 ) -> NewRows:
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
-    options = replace(
-        options,
-        header=options.header and (recipe.header or bool(options.header_line)),
-        transpose=options.transpose or recipe.transposed,
-        missing=(*recipe.missing, *options.missing),
-    )
-    if not options.header and recipe.named("text"):  # prose alone would be split at its commas
-        options = replace(options, separator=options.separator or recipe.separator)
-    grid, _ = load_cases(source, options, recipe.kinds)
-    if not grid.headed:
-        grid = _name_columns(grid, recipe)
+    grid, options = load_new_rows(source, recipe, options)
     wanted = (
         [*carry, *(n for n in recipe.roles if n not in recipe.named("order"))]
         if with_target
@@ -130,6 +120,22 @@ def read_rows(
     notes = (*grid.notes, *(() if with_target else _matching_notes(grid, bool(carry))))
     notices = (*grid.notices, *(target.notices if target else ()), *unseen)
     return NewRows(table, carried, target.y if target else None, groups, notes, notices)
+
+
+def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:
+    """The cells as typed, and the options with what training adds to them."""
+    options = replace(
+        options,
+        header=options.header and (recipe.header or bool(options.header_line)),
+        transpose=options.transpose or recipe.transposed,
+        missing=(*recipe.missing, *options.missing),
+    )
+    if not options.header and recipe.named("text"):  # prose alone would be split at its commas
+        options = replace(options, separator=options.separator or recipe.separator)
+    grid, _ = load_cases(source, options, recipe.kinds)
+    if not grid.headed:
+        grid = _name_columns(grid, recipe)
+    return grid, options
 
 
 def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:

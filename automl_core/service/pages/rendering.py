@@ -1,0 +1,63 @@
+"""The templates, and the kinds of answer that a page's route gives."""
+
+from datetime import datetime
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from automl_core.report import terminal, wording
+from automl_core.service.config import Config
+from automl_core.service.forms import LONGEST_NAME, Format
+from automl_core.service.guards import SCRIPT
+from automl_core.service.pages import wording as controls
+from automl_core.service.pages.choices import KINDS, escaped
+from automl_core.service.refusals import Refusal
+
+
+def page(
+    config: Config, template: str, refusal: Refusal | None = None, **values: object
+) -> Response:
+    """With a `refusal`, the page gives its message and has its status."""
+    html = _templates.get_template(f"{template}.html").render(
+        values, root=config.root_path, refusal=refusal and refusal.message
+    )
+    if refusal:
+        return HTMLResponse(html, refusal.status, refusal.headers)
+    return HTMLResponse(html)
+
+
+def redirect(config: Config, path: str) -> Response:
+    return RedirectResponse(config.root_path + path, 303)
+
+
+def download(name: str, content: bytes) -> Response:
+    """`name` is ours, and never a user's text."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    kind = "text/csv" if name.endswith(".csv") else "application/octet-stream"
+    return Response(content, headers=headers, media_type=kind)
+
+
+def _time(text: str) -> str:
+    moment = datetime.fromisoformat(text)
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+_templates = Environment(
+    loader=PackageLoader("automl_core.service"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"escaped": escaped, "plain": controls.plain, "time": _time}
+_templates.globals |= {
+    "t": terminal,
+    "wording": wording,
+    "controls": controls,
+    "script": Markup(SCRIPT),
+    "format_fields": list(Format.model_fields),
+    "kinds_offered": KINDS,
+    "longest_name": LONGEST_NAME,
+}

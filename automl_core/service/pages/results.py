@@ -1,0 +1,35 @@
+"""What a complete run gives: its report, its files, and a comparison with another."""
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
+
+from automl_core.service import work
+from automl_core.service.pages.rendering import download, page
+from automl_core.service.pages.runs import options
+from automl_core.service.pages.wording import plain
+from automl_core.service.service import Served
+
+router = APIRouter()
+
+
+@router.get("/runs/{run}/report", response_class=HTMLResponse)
+def report(service: Served, run: int) -> str:
+    config = service.config
+    back = f"{config.root_path}/runs/{run}"
+    return service.chore(partial(work.linked_report, config, service.complete(run), back, plain))
+
+
+@router.get("/runs/{run}/comparison")
+def compare(service: Served, run: int, other: int) -> Response:
+    runs = [service.complete(number) for number in sorted([run, other])]
+    header, *lines = service.chore(partial(work.compare, service.config, *runs))
+    states = [(state, options(state)) for state in map(service.state_of, runs)]
+    return page(service.config, "comparison", run=run, states=states, header=header, lines=lines)
+
+
+@router.get("/runs/{run}/model.json")
+def model(service: Served, run: int) -> Response:
+    content = service.chore(partial(work.model_file, service.config, service.complete(run)))
+    return download(f"run-{run}-model.json", content)

@@ -1,0 +1,120 @@
+"""The list of runs, and a run's own page with all that can be done to it."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Response
+
+from automl_core.errors import listed
+from automl_core.service import work
+from automl_core.service.api import Offset
+from automl_core.service.forms import RunName, Search, as_pairs
+from automl_core.service.pages.choices import Choices
+from automl_core.service.pages.rendering import page, redirect
+from automl_core.service.pages.tables import open_draft
+from automl_core.service.pages.wording import LABELS, choice
+from automl_core.service.service import Served, State, find
+from automl_core.service.uploads import Pairs, Upload, load_choices
+from automl_core.store.runs import list_runs, runs_like
+from automl_core.store.summary import load_summary
+
+RUNS = 20  # on a page
+
+router = APIRouter()
+
+
+@router.get("/")
+def home(service: Served, offset: Offset = 0) -> Response:
+    with service.reading() as connection:
+        runs = list_runs(connection, RUNS + 1, offset)
+        outcomes = [load_summary(connection, run).outcome for run in runs[:RUNS]]
+    states = [service.state_of(run) for run in runs[:RUNS]]
+    return page(
+        service.config,
+        "home",
+        runs=[(s, outcome, options(s)) for s, outcome in zip(states, outcomes, strict=True)],
+        older=offset + RUNS if len(runs) > RUNS else None,
+        megabytes=service.config.max_upload,
+        choices=Choices([]),
+    )
+
+
+@router.get("/runs/{run}")
+def watch(service: Served, run: int) -> Response:
+    with service.reading() as connection:
+        summary = load_summary(connection, find(connection, run))
+        alike = runs_like(connection, summary.run.setup) if summary.run.estimate else []
+    state = service.state_of(summary.run)
+    return page(
+        service.config,
+        "run",
+        state=state,
+        summary=summary,
+        options=options(state),
+        others=[(s, options(s)) for s in map(service.state_of, alike) if s.run.id != run],
+        choices=Choices([]),
+    )
+
+
+@router.post("/runs/{run}/cancel")
+def cancel(service: Served, run: int) -> Response:
+    service.cancel(run)
+    return redirect(service.config, f"/runs/{run}")
+
+
+@router.post("/runs/{run}/resume")
+def resume(service: Served, run: int) -> Response:
+    service.resume(run)
+    return redirect(service.config, f"/runs/{run}")
+
+
+@router.post("/runs/{run}/again")
+def again(service: Served, run: int) -> Response:
+    """A draft of the run's table, with its choices."""
+    state = service.state(run)
+    if state.table is None:
+        raise HTTPException(409, f"This server does not have run {run}'s table. Upload it.")
+    choices = [pair for pair in _choices(state) if pair[0] != "name"]
+    with state.table.open("rb") as content:
+        return open_draft(service, Upload(state.table.name, content), choices)
+
+
+@router.post("/runs/{run}/name")
+def rename(service: Served, run: int, name: Annotated[RunName, Form()] = "") -> Response:
+    service.chore(partial(work.rename, service.config, service.state(run).run.id, name or None))
+    return redirect(service.config, f"/runs/{run}")
+
+
+@router.get("/runs/{run}/delete")
+def confirm_deletion(service: Served, run: int) -> Response:
+    return page(service.config, "delete", state=service.state(run))
+
+
+@router.post("/runs/{run}/delete")
+def delete(service: Served, run: int) -> Response:
+    def act() -> int:
+        service.delete(run)
+        return run
+
+    service.once(("delete", run), act)
+    return redirect(service.config, "/")
+
+
+def options(state: State) -> list[str]:
+    """What sets a run apart from a default one, in the words of the form."""
+    by_field: dict[str, list[str]] = {}
+    for name, value in _choices(state):
+        if name not in ("name", "target"):
+            by_field.setdefault(name, []).append(value)
+    return [choice(name, listed(values)) for name, values in by_field.items()]
+
+
+def _choices(state: State) -> Pairs:
+    """As they were sent. For a run that came otherwise, as stored, with defaults filled in."""
+    if state.table and (sent := load_choices(state.table)) is not None:
+        return sent
+    stored = {**state.run.setup.read_options, **asdict(state.run.setup.settings)}
+    usual = Search.model_validate({}).model_dump()
+    offered = {name: stored.get(name) for name in LABELS if name in usual}
+    return as_pairs({n: v for n, v in offered.items() if v not in (None, (), usual[n])})

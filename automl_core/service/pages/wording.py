@@ -1,0 +1,115 @@
+"""The names of the pages' controls, and messages that speak of those in place of flags.
+
+A message is written once, for the command line. Every flag is a field of the forms, so a page can
+name the control that stands for it.
+"""
+
+import re
+
+from automl_core.settings import OPTIONS
+
+LABELS = {
+    "target": "Target",
+    "task": "The target holds",
+    "group": "Group",
+    "positive": "Positive class",
+    "max_features": "Most features",
+    "outer": "Estimate",
+    "drop": "Leave out",
+    "numeric": "Numbers",
+    "categorical": "Categories",
+    "text": "Free text",
+    "keep": "Always use",
+    "find": "Find a column",
+    "sheet": "Sheet",
+    "missing": "Missing values",
+    "header": "No column names",
+    "header_line": "Line of the column names",
+    "data_line": "First line of data",
+    "transpose": "Cases are columns",
+    "quotes": "Quotation marks are ordinary",
+    "encoding": "Encoding",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "dates": "Dates",
+}
+"""By field."""
+
+VALUES = {
+    "task": {"classification": "Classes", "regression": "Quantities"},
+    "outer": {"1x5": "Quick", "loo": "Hold out one row or group at a time"},
+    "decimal": {".": "Point", ",": "Comma"},
+    "dates": {"dmy": "Day first", "mdy": "Month first"},
+    "header": {"false": ""},
+    "quotes": {"false": ""},
+    "transpose": {"true": ""},
+}
+"""By field, what a list offers. A box that is only ticked has no words for its value."""
+
+STATUSES = {
+    "queued": "Waiting for its turn",
+    "running": "Searching",
+    "cancelled": "Cancelled",
+    "failed": "The search failed",
+    "unfinished": "Interrupted",
+    "complete": "Complete",
+}
+
+_FIELDS = {option.flag: name for name, option in OPTIONS.items()}
+_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
+_LISTED = "|".join(re.escape(value) for values in VALUES.values() for value in values)
+_FLAG = re.compile(
+    r"(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?P<file> file\b)?"
+    # A value is quoted, listed, or has a digit. Otherwise it is known by ending the sentence.
+    rf"(?: (?P<value>\0|(?:{_LISTED})(?!\w)|[\w:.]*\d(?:\w|[:.]\d)*|(?!instead)[^\s\0]+?(?=\.$)))?"
+)
+_PASS = re.compile(r"\b[Pp]ass\b(?=(?P<to> (it|them|the value) to\b)?)")
+_COMMAND = re.compile(r"`(automl )([^`]*)`")
+
+
+def label(field: str) -> str:
+    return LABELS.get(field, field.replace("_", " ").capitalize())
+
+
+def choice(field: str, value: str | None) -> str:
+    """A control with its value, as in "Dates: Day first"."""
+    words = value and VALUES.get(field, {}).get(value, value)
+    return f"{label(field)}: {words}" if words else label(field)
+
+
+def plain(message: str) -> str:
+    """The message for a page. A mend that needs a terminal is left out, but never the cause.
+
+    What is quoted is the user's own text, and stays as it is.
+    """
+    message = message.replace("\0", "")
+    quoted = iter(_QUOTED.findall(message))
+    kept: list[str] = []
+    for sentence in re.split(r"(?<=[^ ][.?]) (?=[A-Z`(\0]|--)", _QUOTED.sub("\0", message)):
+        offered = not _COMMAND.search(sentence) and all(
+            found["file"] or _field(found["flag"]) in LABELS for found in _FLAG.finditer(sentence)
+        )
+        worded = re.sub("\0", lambda _: next(quoted), _reworded(sentence))
+        if offered or not kept:
+            kept.append(worded)
+    return " ".join(kept)
+
+
+def _field(flag: str) -> str:
+    return _FIELDS.get(flag, flag.removeprefix("--").removeprefix("no-").replace("-", "_"))
+
+
+def _reworded(sentence: str) -> str:
+    def control(found: re.Match[str]) -> str:
+        field = _field(found["flag"])
+        if found["file"] or field not in LABELS:
+            return found[0].removeprefix("--")
+        return f"“{choice(field, found['value'])}”"
+
+    def verb(found: re.Match[str]) -> str:
+        word = "add" if found["to"] else "use"
+        return word.capitalize() if found[0].istitle() else word
+
+    if _FLAG.search(sentence):
+        sentence = _PASS.sub(verb, sentence)
+    return _FLAG.sub(control, _COMMAND.sub(r"\2", sentence))
