@@ -7,7 +7,7 @@ from click import style
 from automl_core.records import MetricInfo, Outcome, Ranking
 from automl_core.report import terminal as t
 from automl_core.report import wording
-from automl_core.stats.verdicts import question
+from automl_core.stats.verdicts import evidence, question
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Choice, Summary
 
@@ -106,12 +106,16 @@ def _uses(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
     """The figure behind each verdict other than the headline's, and the yes-or-no answers."""
     setup, estimates = summary.run.setup, outcome.estimates
     for name in outcome.verdicts:
-        if name != outcome.metric and name in estimates and question(name) in ("ranking", "risks"):
-            metric = setup.metrics[name]
-            against = f", against {t.score(metric, outcome.baseline.get(name))} for the baseline"
-            yield _labelled(
-                question(name).title(), wording.estimated(metric, estimates[name]) + against
-            )
+        if name in estimates and question(name) in ("ranking", "risks"):
+            metric, paired = setup.metrics[name], evidence(name, estimates)
+            text = wording.estimated(metric, estimates[name])
+            text += f", against {t.score(metric, outcome.baseline.get(name))} for the baseline"
+            if paired != name:
+                skill, gain = setup.metrics[paired], estimates[paired]
+                text = f"{metric} {t.score(metric, estimates[name].value)}, a gain of "
+                text += f"{t.score(skill, gain.value)} ({t.span(skill, gain)}) on the baseline"
+            if paired != outcome.metric:
+                yield _labelled(question(name).title(), text)
     if {"sensitivity", "specificity"} <= estimates.keys():
         text = (
             f"sensitivity {estimates['sensitivity'].value:.1%} for {_positive(setup)!r}, "

@@ -17,6 +17,7 @@ from automl_core.records import (
 from automl_core.stats.compare import compare, difference
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
+from automl_core.stats.verdicts import verdict
 
 
 def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequence[str]) -> Outcome:
@@ -29,7 +30,6 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
 
     predictions = scoring.predictions(folds)
     estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
-    verdicts = scoring.verdicts(estimates, baseline)
     families: dict[str, Sequence[HeldOut]] = {
         model: own
         for model in models
@@ -40,12 +40,12 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
         metric.name,
         estimates,
         baseline,
-        verdicts.get(metric.name, "not_shown"),
+        verdict(estimates.get(metric.name), baseline.get(metric.name), metric),
         _confusion(predictions),
         tuple(replace(own, trials=tried[own.model]) for own in compare(families, metric, scoring)),
         (*notices, *scoring.notices(predictions)),
         _simple(held_out_of(result.simple for result in results), folds, scoring),
-        verdicts,
+        scoring.verdicts(estimates, baseline),
     )
 
 

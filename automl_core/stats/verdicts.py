@@ -16,6 +16,8 @@ QUESTIONS: Mapping[str, str] = {
 
 _ALSO = {"log_loss": "risks", "balanced_accuracy": "answers", "macro_f1": "answers"}
 _ALSO |= {"mae": "values", "r2": "values", "horizon_auc": "ranking"}
+_ALSO |= {"brier_skill": "risks", "average_precision": "ranking"}
+_PAIRED = {"brier": "brier_skill"}
 
 
 def verdict(estimate: Estimate | None, baseline: float | None, metric: MetricInfo) -> Verdict:
@@ -33,10 +35,18 @@ def verdicts(
     headline: str,
 ) -> dict[str, Verdict]:
     """By metric, for each question and the headline. Without estimates there are none."""
-    names = [
-        name for name in dict.fromkeys([*QUESTIONS, headline]) if name in metrics and estimates
-    ]
-    return {name: verdict(estimates.get(name), baseline.get(name), metrics[name]) for name in names}
+    found = {}
+    for name in [*QUESTIONS, headline]:
+        if name in metrics and estimates:
+            own = evidence(name, estimates)
+            found[name] = verdict(estimates.get(own), baseline.get(own), metrics[own])
+    return found
+
+
+def evidence(metric: str, estimates: Mapping[str, Estimate]) -> str:
+    """The metric whose interval gives this one's verdict: its paired form, if the run has that."""
+    paired = _PAIRED.get(metric, metric)
+    return paired if paired in estimates else metric
 
 
 def question(metric: str) -> str:

@@ -49,6 +49,9 @@ def expected_values(actual, output, positive=1):
             actual, output[:, 1] if two else output
         ),
         "brier": metrics.brier_score_loss(actual, output),
+        "brier_skill": metrics.r2_score(
+            np.eye(output.shape[1])[actual], output, multioutput="variance_weighted"
+        ),
     }
     if two:
         values |= of_risks(actual == positive, output[:, positive])
@@ -116,6 +119,20 @@ def test_on_a_holdout_the_calibration_intervals_are_about_the_textbook_ones():
             assert np.ptp(ends(own[name])) == pytest.approx(2 * 1.96 * error, rel=0.05), name
 
 
+def test_the_interval_of_brier_skill_is_a_paired_bootstrap_s():
+    rng = np.random.default_rng(0)
+    risk = expit(rng.normal(-3.5, 1.2, 5000))
+    actual = (rng.random(5000) < risk).astype(int)
+    draws = rng.integers(5000, size=(1000, 5000))
+    skills = 1 - ((actual - risk)[draws] ** 2).mean(axis=1) / actual[draws].var(axis=1)
+    found = estimate_all(predictions_of(actual, np.column_stack([1 - risk, risk])[None]))
+    assert ends(found["brier_skill"]) == pytest.approx(
+        np.quantile(skills, [0.025, 0.975]), abs=0.005
+    )
+    assert found["brier_skill"].low > 0
+    assert found["brier"].high > actual.var()  # unpaired, it shows nothing
+
+
 def test_a_model_with_no_features_or_no_overlap_has_no_calibration_slope():
     folds = ROWS % 4
     for risk in (0.3 + folds / 100, 0.2 + 0.5 * TARGETS[2] + ROWS / 1000):
@@ -153,6 +170,7 @@ def test_what_the_rows_cannot_define_is_left_out():
     defined = {name for name, metric in METRICS.items() if "classification" in metric.tasks}
     assert defined - set(one_class) == {
         "auc",
+        "brier_skill",
         "sensitivity",
         "ppv",
         *(m.name for m in risks.METRICS),
@@ -186,7 +204,7 @@ def test_folds_that_lack_a_class_give_no_nan(classes, rows, folds, repeats, nois
 def test_the_baselines_are_the_best_constant_answers():
     entropy = -(np.log(1 / 3) + 2 * np.log(2 / 3)) / 3
     chance = {"balanced_accuracy": 0.5, "auc": 0.5, "macro_f1": 0.5, "average_precision": 1 / 3}
-    expected = {"error": 1 / 3, "brier": 2 / 9, "log_loss": entropy} | chance
+    expected = {"error": 1 / 3, "brier": 2 / 9, "brier_skill": 0, "log_loss": entropy} | chance
     assert baselines(predictions_of(TARGETS[2], noisy(TARGETS[2], 2))) == pytest.approx(expected)
     found = baselines(predictions_of(np.array([0.0, 0, 0, 4]), np.zeros((1, 4))))
     assert found == pytest.approx({"rmse": np.sqrt(3), "mae": 1, "r2": 0})

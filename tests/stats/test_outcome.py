@@ -47,7 +47,7 @@ def test_a_regression_is_judged_against_the_mean(noise, verdict):
 
 
 def test_good_ranking_with_useless_answers_gets_a_verdict_for_each():
-    risks = 0.1 + 0.2 * ACTUAL
+    risks = 0.01 + 0.02 * ACTUAL
     outcome = outcome_of(ACTUAL, np.column_stack([1 - risks, risks])[None])
     assert outcome.verdicts == {"auc": "beats_baseline", "brier": "not_shown", "error": "not_shown"}
     assert [notice.code for notice in outcome.notices] == ["class_never_predicted"]
@@ -62,6 +62,12 @@ def test_a_few_events_are_no_evidence_even_if_all_are_found(events, verdict):
     assert outcome.estimates["auc"].value == 1
     assert outcome.verdict == outcome.verdicts["brier"] == verdict
     assert ("few_events" in str(outcome.notices)) == (verdict == "not_shown")
+
+
+def test_risks_are_judged_row_by_row_against_the_baseline_s():
+    risks = 0.1 + 0.2 * ACTUAL
+    outcome = outcome_of(ACTUAL, np.column_stack([1 - risks, risks])[None], metric="brier")
+    assert (outcome.verdicts["brier"], outcome.verdict) == ("beats_baseline", "not_shown")
 
 
 def test_the_confusion_matrix_is_averaged_over_repeats():

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Metric, Predictions
+from automl_core.plugin import Estimate, Floats, Metric, Predictions
 from automl_plugins.metrics import risks
 from automl_plugins.metrics.auc import auc
 from automl_plugins.metrics.regression import MEAN_LOSS
@@ -49,11 +49,38 @@ def macro_f1(predictions: Predictions) -> Estimate:
 
 
 def brier(predictions: Predictions) -> Estimate:
-    actual, task = predictions.actual, predictions.task
-    losses = np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
-    worst = 1.0 if predictions.classes == 2 else 2.0
-    found = _with_unseen_errors(predictions.sampling.mean_loss(losses), predictions, worst / 4)
+    loss, worst = predictions.sampling.mean_loss(_squared_errors(predictions)), _worst(predictions)
+    found = _with_unseen_errors(loss, predictions, worst / 4)
     return replace(found, high=min(found.high, worst))
+
+
+def brier_skill(predictions: Predictions) -> Estimate | None:
+    """Each row is paired with its own loss under the class shares.
+
+    So the luck of how many events there were cancels, which is most of the doubt in a rare
+    outcome's Brier score. The interval is never wider than that score's allows.
+    """
+    shares = next(predictions.task.constant_answers(predictions.actual))
+    losses, plain = map(_squared_errors, (predictions, predictions.answering(shares)))
+    if not (baseline := float(plain.mean())):
+        return None
+    alone = brier(predictions)
+    half = predictions.sampling.half_width(losses - plain * alone.value / baseline)
+    paired = Estimate(
+        alone.value, max(alone.value - half, alone.low), min(alone.value + half, alone.high)
+    )
+    found = _with_unseen_errors(paired, predictions, _worst(predictions) / 4)
+    return Estimate(*(1 - loss / baseline for loss in (found.value, found.high, found.low)))
+
+
+def _squared_errors(predictions: Predictions) -> Floats:
+    actual, task = predictions.actual, predictions.task
+    return np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
+
+
+def _worst(predictions: Predictions) -> float:
+    """The greatest squared error of one row."""
+    return 1.0 if predictions.classes == 2 else 2.0
 
 
 def log_loss(predictions: Predictions) -> Estimate:
@@ -146,6 +173,19 @@ METRICS = [
         method=BOUNDED_LOSS,
         proper=True,
         squared=True,
+    ),
+    Metric(
+        name="brier_skill",
+        label="Brier skill",
+        summary="the share of the baseline's Brier score that the model removes",
+        estimate=brier_skill,
+        baseline=lambda predictions: 0.0,
+        greater_is_better=True,
+        format="percent",
+        method="a t interval on each row's gain over the baseline",
+        proper=True,
+        squared=True,
+        replaceable=True,
     ),
     Metric(
         name="macro_f1",
