@@ -5,7 +5,7 @@ This module imports nothing heavy, so commands that only read the database start
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -118,7 +118,7 @@ class Coefficient:
 class CurvePoint:
     """One point of a plotted line."""
 
-    curve: Literal["path", "features", "learning", "bias_variance"]
+    curve: Literal["path", "features", "size", "learning", "bias_variance"]
     model: str
     axis: str  # a parameter's name, "k" or "rows"
     x: float
@@ -141,6 +141,14 @@ class FinalModel:
     predictor: Any = field(default=None, compare=False)  # the live one; it is not stored
 
 
+@dataclass(frozen=True)
+class Shuffled:
+    """What shuffling each feature cost a model, in each block of one fold's held-out rows."""
+
+    rows: Sequence[float]  # that each block stands for
+    rises: Mapping[str, Sequence[float]]  # in the mean squared error
+
+
 @dataclass(frozen=True, eq=False)
 class Chosen:
     """A model that a search chose: one trial, or a blend."""
@@ -151,6 +159,7 @@ class Chosen:
     threshold: float | None  # on the positive class's probability, if it has one
     held_out: HeldOut | None = None  # its predictions, in an outer fold
     final: FinalModel | None = None  # in the search on all rows
+    shuffled: Shuffled | None = None  # in an outer fold
 
 
 def held_out_of(models: Iterable[Chosen | None]) -> list[HeldOut]:
@@ -171,6 +180,7 @@ class SearchResult:
     seconds: float
     unused_rows: tuple[tuple[int, int], ...] = ()  # (first, last), from 1: in neither side
     families: Mapping[str, HeldOut] = field(default_factory=dict)  # each model's best trial's
+    sizes: Mapping[int, HeldOut] = field(default_factory=dict)  # by the number of features
 
 
 @dataclass(frozen=True)
@@ -209,6 +219,25 @@ class Outcome:
     notices: tuple[Notice, ...]  # those of all the searches, each once
     simple: SimpleOutcome | None = None
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # by metric
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """Another feature that says nearly the same as this one."""
+
+    feature: str
+    other: str
+    correlation: float
+
+
+@dataclass(frozen=True)
+class FeatureStudy:
+    """What the outer folds say of the features."""
+
+    importances: Mapping[str, Estimate]  # the fall in R² when each is shuffled, the largest first
+    simple_importances: Mapping[str, Estimate]
+    sizes: tuple[CurvePoint, ...]  # the headline metric against the number of features
+    stand_ins: tuple[StandIn, ...]
 
 
 @dataclass(frozen=True)

@@ -19,18 +19,21 @@ _PAGE = 30
 @options.db
 @options.as_json
 def command(name: str, simple: bool, limit: int | None, db: str, as_json: bool) -> None:
-    """Show the features' coefficients, and how often each was chosen."""
+    """Show the features' coefficients and importance, and how many are needed."""
     from dataclasses import asdict
 
     from automl_core.cli.output import db_option, print_json, print_note
+    from automl_core.report.features import importance_meaning, render_selection
     from automl_core.report.terminal import count
     from automl_core.store.database import open_database
     from automl_core.store.features import load_features
     from automl_core.store.runs import find_complete_run
+    from automl_core.store.summary import load_summary
 
     with open_database(db).reading() as connection:
         run = find_complete_run(connection, name)
         features = load_features(connection, run.id, simple)
+        summary = load_summary(connection, run)
     if as_json:
         print_json([asdict(feature) for feature in features[:limit]])
         return
@@ -50,6 +53,7 @@ def command(name: str, simple: bool, limit: int | None, db: str, as_json: bool) 
         notes.append(
             "The final model has no coefficients. With --simple, the simple model's are shown."
         )
+    notes.append(importance_meaning(features, run.setup))
     if shown[0].chance is not None:
         notes.append("Chance is how often the feature of that rank was chosen on shuffled labels.")
     elif shown[0].frequency is not None:
@@ -58,23 +62,27 @@ def command(name: str, simple: bool, limit: int | None, db: str, as_json: bool) 
             f"`automl permute {run.id}{db_option(db)}` shows what chance gives."
         )
     print_note(" ".join(notes))
+    for part in render_selection(summary, features, simple):
+        click.echo(f"\n{part}")
 
 
 def _print_table(features: list[Feature]) -> None:
     """A line for each coefficient. A column that would be empty is left out."""
     from automl_core.cli.output import print_table
+    from automl_core.report.features import importance_cells
     from automl_core.report.terminal import number
 
-    header = ["feature", "in model", "folds", "chance", "level", "class", "per unit", "per sd"]
+    header = ["feature", "in model", "folds", "chance", "importance"]
+    header += ["level", "class", "per unit", "per sd"]
     rows = []
-    for feature in features:
+    for feature, importance in zip(features, importance_cells(features), strict=True):
         shares = ("" if x is None else f"{x:.0%}" for x in (feature.frequency, feature.chance))
-        start = [feature.name, "yes" if feature.in_model else "no", *shares]
+        start = [feature.name, "yes" if feature.in_model else "no", *shares, importance]
         ends = [
             [w.level or "", w.label or "", number(w.value, "+"), number(w.standardised, "+")]
             for w in feature.weights
         ]
         for place, end in enumerate(ends or [[""] * 4]):
-            rows.append([*([""] * 4 if place else start), *end])
+            rows.append([*([""] * len(start) if place else start), *end])
     used = [j for j in range(len(header)) if any(row[j] for row in rows)]
     print_table([header[j] for j in used], ([row[j] for j in used] for row in rows))

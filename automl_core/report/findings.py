@@ -25,6 +25,7 @@ class Findings:
     choice: Choice
     recipe: Recipe
     features: list[Feature]  # of the simple model, where only that has coefficients
+    final_features: list[Feature]
     curves: tuple[CurvePoint, ...]
     history: tuple[Trial, ...]  # of the final search, in order
     wins: Mapping[str, int]  # by model, the outer folds in which it had the best trial
@@ -75,10 +76,9 @@ def load_findings(database: Database, run: Run) -> Findings:
         summary = load_summary(connection, run)
         *folds, final = load_searches(connection, run)
         simple = summary.shows_simple_features
-        features, curves = (
-            load_features(connection, run.id, simple),
-            load_curves(connection, run.id),
-        )
+        final_features = load_features(connection, run.id)
+        features = load_features(connection, run.id, simple) if simple else final_features
+        curves = load_curves(connection, run.id)
         recipe = Recipe.load(load_recipe(connection, run.id))
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
@@ -92,6 +92,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         summary.choice,
         recipe,
         features,
+        final_features,
         curves,
         final.trials,
         Counter(_leader(fold.trials, run.setup) for fold in folds),

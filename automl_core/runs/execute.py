@@ -14,6 +14,7 @@ from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import (
     Estimate,
+    FeatureStudy,
     FinalModel,
     HeldOut,
     Notice,
@@ -24,8 +25,10 @@ from automl_core.records import (
 from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.nested import run_searches
+from automl_core.stats.features import study_features
 from automl_core.stats.outcome import summarise
 from automl_core.store.database import Database, DatabaseError
+from automl_core.store.features import save_study
 from automl_core.store.liveness import claim
 from automl_core.store.runs import (
     Run,
@@ -50,6 +53,7 @@ class Finished:
     outcome: Outcome  # its notices include the job's
     search: SearchResult  # the final one, on all rows
     final: FinalModel
+    features: FeatureStudy
 
 
 def run_job(
@@ -108,6 +112,7 @@ def _complete(
         finished = _conclude(job, run.id, _search(job, done, save, progress))
         test = _test(job, finished.final)
         with database.writing() as connection:
+            save_study(connection, run.id, finished.features)
             finish_run(connection, run, finished.outcome, test)
     except BaseException as error:
         error.add_note(f"Run {run.id} is unfinished. `automl resume {run.id}` continues it.")
@@ -136,7 +141,8 @@ def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finishe
     outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models)
     [(search, final)] = [(r, r.chosen.final) for r in results if r.chosen.final]
     notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
-    return Finished(run, replace(outcome, notices=notices), search, final)
+    features = study_features(results, job.dataset, job.plan.space.scoring)
+    return Finished(run, replace(outcome, notices=notices), search, final, features)
 
 
 def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:

@@ -1,14 +1,19 @@
 """The final model's features, and how much their choice can be trusted."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import fmean
 
 from sqlalchemy import Connection, select
 
-from automl_core.records import Coefficient
-from automl_core.store.models import load_coefficients, no_simple_model
+from automl_core.records import Coefficient, CurvePoint, Estimate, FeatureStudy
+from automl_core.stats.stability import stability
+from automl_core.store.models import load_coefficients, load_curves, no_simple_model, replace_curves
 from automl_core.store.permutations import load_permutations
-from automl_core.store.schema import searches
+from automl_core.store.rows import insert_rows, rows_of_run
+from automl_core.store.runs import Run
+from automl_core.store.schema import importances, searches, stand_ins
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,25 @@ class Feature:
     weights: tuple[Coefficient, ...]  # named as in the JSON
     frequency: float | None  # the share of outer folds that chose it; None without folds
     chance: float | None  # that share for the feature of the same rank, under shuffled labels
+    importance: Estimate | None  # None if no fold shuffled it
+    stand_ins: Mapping[str, float]  # the features most correlated with it, and how much
+    frequency_with_stand_ins: float | None  # the share of folds that chose it or one of those
+
+
+@dataclass(frozen=True)
+class Stability:
+    value: float
+    chance: float | None  # its mean under shuffled labels
+    fewest: int  # features that one fold chose
+    most: int
+
+
+def save_study(connection: Connection, run: int, study: FeatureStudy) -> None:
+    for own, simple in ((study.importances, False), (study.simple_importances, True)):
+        rows = ({"feature": name, **vars(estimate)} for name, estimate in own.items())
+        insert_rows(connection, importances, rows, run_id=run, simple=simple)
+    insert_rows(connection, stand_ins, map(vars, study.stand_ins), run_id=run)
+    replace_curves(connection, run, study.sizes)
 
 
 def load_features(connection: Connection, run: int, simple: bool = False) -> list[Feature]:
@@ -26,34 +50,81 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
     Under shuffled labels some feature is always lucky, but seldom the same one. So the r-th most
     chosen feature is set beside the r-th most chosen of each shuffle, averaged over shuffles.
     """
-    column = searches.c.simple_features if simple else searches.c.features
-    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run)
-    chosen = connection.execute(query.where(column.is_not(None))).all()
-    if not any(repeat is None for repeat, _ in chosen):
+    final, folds = _chosen(connection, run, simple)
+    if final is None:
         raise no_simple_model(run)
-    final = {name for repeat, names in chosen if repeat is None for name in names}
-    folds = [names for repeat, names in chosen if repeat is not None]
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
     for weight in load_coefficients(connection, run, simple):
         weights[weight.feature].append(weight)
-    shuffles = [
-        sorted((own.simple_frequencies if simple else own.frequencies).values(), reverse=True)
-        for own in load_permutations(connection, run)
-    ]
+    shuffles = [sorted(own, reverse=True) for own in _shuffled_frequencies(connection, run, simple)]
+    rows = rows_of_run(connection, importances, run)
+    measured = {name: Estimate(*numbers) for name, *numbers, own in rows if own == simple}
+    close: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, other, correlation in rows_of_run(connection, stand_ins, run):
+        close[name][other] = correlation
 
-    def strength(name: str) -> float:
-        return max((abs(weight.standardised) for weight in weights[name]), default=0.0)
+    def order(name: str) -> tuple[int, float, float, str]:
+        strength = max((abs(weight.standardised) for weight in weights[name]), default=0.0)
+        return -counts[name], -strength, -measured[name].value if name in measured else 0, name
 
     def chance(rank: int) -> float | None:
         total = sum(shares[rank] for shares in shuffles if rank < len(shares))
         return total / len(shuffles) if shuffles else None
 
-    features = []
+    def share(*names: str) -> float | None:
+        """Of the folds that chose any of these."""
+        chose = sum(not own.isdisjoint(names) for own in folds) if names[1:] else counts[names[0]]
+        return chose / len(folds) if folds else None
+
+    ranked = sorted({*final, *counts}, key=order)
     ranks: dict[int, int] = {}  # features chosen equally often share the highest of their ranks
-    ranked = sorted({*final, *counts}, key=lambda name: (-counts[name], -strength(name), name))
-    for position, name in enumerate(ranked):
-        rank = ranks.setdefault(counts[name], position)
-        frequency = counts[name] / len(folds) if folds else None
-        features.append(Feature(name, name in final, tuple(weights[name]), frequency, chance(rank)))
+    features = [
+        Feature(
+            name,
+            name in final,
+            tuple(weights[name]),
+            share(name),
+            chance(ranks.setdefault(counts[name], position)),
+            measured.get(name),
+            close[name],
+            share(name, *close[name]),
+        )
+        for position, name in enumerate(ranked)
+    ]
     return sorted(features, key=lambda feature: not feature.in_model)
+
+
+def load_stability(connection: Connection, run: Run, simple: bool = False) -> Stability | None:
+    """None where the folds made no choice to agree on."""
+    _, folds = _chosen(connection, run.id, simple)
+    counts = Counter(name for names in folds for name in names)
+    shape = len(folds), run.setup.features
+    if (value := stability([count / len(folds) for count in counts.values()], *shape)) is None:
+        return None
+    shuffled = (stability(own, *shape) for own in _shuffled_frequencies(connection, run.id, simple))
+    chances, sizes = [own for own in shuffled if own is not None], list(map(len, folds))
+    return Stability(value, fmean(chances) if chances else None, min(sizes), max(sizes))
+
+
+def load_sizes(connection: Connection, run: int) -> list[CurvePoint]:
+    """The held-out score at each number of features."""
+    return [point for point in load_curves(connection, run) if point.curve == "size"]
+
+
+def _chosen(
+    connection: Connection, run: int, simple: bool
+) -> tuple[set[str] | None, list[set[str]]]:
+    """By the final search, and by each outer fold."""
+    column = searches.c.simple_features if simple else searches.c.features
+    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run)
+    chosen = connection.execute(query.where(column.is_not(None))).all()
+    final = next((set(names) for repeat, names in chosen if repeat is None), None)
+    return final, [set(names) for repeat, names in chosen if repeat is not None]
+
+
+def _shuffled_frequencies(connection: Connection, run: int, simple: bool) -> list[list[float]]:
+    return [
+        list((own.simple_frequencies if simple else own.frequencies).values())
+        for own in load_permutations(connection, run)
+    ]

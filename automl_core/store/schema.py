@@ -18,7 +18,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0004"
+REVISION = "automl_0005"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -100,6 +100,8 @@ searches = Table(
     Column("unused_rows", JSON),  # [first, last] ranges, from 1: neither trained on nor held out
     Column("simple_threshold", Double),
     Column("simple_features", JSON(none_as_null=True)),  # NULL if the search had no simple model
+    Column("shuffled", JSON(none_as_null=True)),  # what this fold adds to the importances
+    Column("simple_shuffled", JSON(none_as_null=True)),
     UniqueConstraint("run_id", "outer_repeat", "outer_fold"),
 )
 
@@ -201,6 +203,17 @@ weights = _of_run(
     _required("value", Double),
     _required("standardised", Double),
     _of_simple_model(),
+)
+
+importances = _of_run(
+    "importances", _required("feature", Text), *_interval("value"), _of_simple_model()
+)
+
+stand_ins = _of_run(
+    "stand_ins",
+    _required("feature", Text),
+    _required("other", Text),
+    _required("correlation", Double),
 )
 
 curve_points = _of_run(

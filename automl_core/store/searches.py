@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from automl_core.records import Chosen, Document, Notice, SearchResult, Trial
+from automl_core.records import Chosen, Document, Notice, SearchResult, Shuffled, Trial
 from automl_core.store.models import load_final_model, save_final_models
 from automl_core.store.predictions import load_held_out, load_others, save_held_out, save_others
 from automl_core.store.rows import insert_rows
@@ -15,6 +15,7 @@ from automl_core.store.schema import searches, trials
 from automl_core.store.trials import StoredTrial, list_trials
 
 SIMPLE = "simple model"  # stands where a family's name would; no plugin can be so named
+SIZE = " features"  # likewise, after their number
 
 
 def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
@@ -31,6 +32,8 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
         "features": chosen.features,
         "simple_threshold": simple and simple.threshold,
         "simple_features": simple and simple.features,
+        "shuffled": chosen.shuffled and vars(chosen.shuffled),
+        "simple_shuffled": simple and simple.shuffled and vars(simple.shuffled),
     }
     search = connection.execute(searches.insert().returning(searches.c.id), values).scalar_one()
     rows = (_trial_row(trial, result, run) for trial in result.trials)
@@ -38,6 +41,7 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
     if chosen.held_out:
         save_held_out(connection, search, chosen.held_out, list(run.setup.classes))
         others = {SIMPLE: simple.held_out} if simple and simple.held_out else {}
+        others |= {f"{size}{SIZE}": held_out for size, held_out in result.sizes.items()}
         save_others(connection, search, {**result.families, **others})
     if chosen.final:
         save_final_models(connection, run.id, chosen.final, simple.final if simple else None)
@@ -58,6 +62,8 @@ def _result(
 ) -> SearchResult:
     held_out = load_held_out(connection, row, list(run.setup.classes))
     families = load_others(connection, row.id, held_out) if held_out else {}
+    sized = [name for name in families if name.endswith(SIZE)]
+    sizes = {int(name.removesuffix(SIZE)): families.pop(name) for name in sized}
     winners = sorted((stored for stored in own if stored.winner), key=lambda s: s.winner or 0)
     is_final = row.outer_repeat is None
     chosen = Chosen(
@@ -67,6 +73,7 @@ def _result(
         row.threshold,
         held_out,
         load_final_model(connection, run.id) if is_final else None,
+        row.shuffled and Shuffled(**row.shuffled),
     )
     simple = None
     if row.simple_features is not None:
@@ -77,6 +84,7 @@ def _result(
             row.simple_threshold,
             families.pop(SIMPLE, None),
             load_final_model(connection, run.id, simple=True) if is_final else None,
+            row.simple_shuffled and Shuffled(**row.simple_shuffled),
         )
     return SearchResult(
         repeat=row.outer_repeat,
@@ -89,6 +97,7 @@ def _result(
         seconds=row.seconds,
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,
+        sizes=sizes,
     )
 
 

@@ -1,13 +1,14 @@
 """What a run found, read without its predictions, its plugins or NumPy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, Table, select
 
-from automl_core.records import Estimate, Notice, Outcome, Ranking, SimpleOutcome, Trial
+from automl_core.records import CurvePoint, Estimate, Notice, Outcome, Ranking, SimpleOutcome, Trial
 from automl_core.stats.verdicts import verdicts
 from automl_core.store import schema
+from automl_core.store.features import Stability, load_sizes, load_stability
 from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
 from automl_core.store.runs import Run, load_notices
@@ -36,6 +37,9 @@ class Summary:
     choice: Choice | None
     test: Mapping[str, Estimate]  # the final model on a separate file
     simple: Choice | None = None
+    stability: Stability | None = None  # of the outer folds' choice of features
+    simple_stability: Stability | None = None
+    sizes: Sequence[CurvePoint] = ()  # the held-out score by the number of features
 
     @property
     def shows_simple_features(self) -> bool:
@@ -68,7 +72,9 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     )
     test = _estimates(connection, schema.test_estimates, run.id)
     choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))
-    return Summary(run, notices, trials, outcome, choice, test, simple)
+    stabilities = [load_stability(connection, run, simple) for simple in (False, True)]
+    selection = stabilities[0], stabilities[1], load_sizes(connection, run.id)
+    return Summary(run, notices, trials, outcome, choice, test, simple, *selection)
 
 
 def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:

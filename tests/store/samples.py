@@ -10,6 +10,7 @@ from automl_core.records import (
     Coefficient,
     CurvePoint,
     Estimate,
+    FeatureStudy,
     FinalModel,
     HeldOut,
     MetricInfo,
@@ -17,10 +18,13 @@ from automl_core.records import (
     Outcome,
     Ranking,
     SearchResult,
+    Shuffled,
     SimpleOutcome,
+    StandIn,
     Trial,
 )
 from automl_core.settings import Settings
+from automl_core.store.features import save_study
 from automl_core.store.runs import Setup, create_run, find_run, finish_run
 from automl_core.store.searches import save_search
 
@@ -58,6 +62,9 @@ OUTCOME = Outcome(
 METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
 TEST = {"error": Estimate(0.3, 0.2, 0.5)}
 
+SHUFFLED = Shuffled([1.5, 1.5], {"x": [0.25, -0.5]})
+STUDY = FeatureStudy({"x": Estimate(0.2, 0.1, 0.3)}, {}, (), (StandIn("only1", "only2", -0.9),))
+
 
 def setup(classes=CLASSES):
     settings = Settings(models=("a", "b"), params={"a": {"on": True}}, seed=2**40)
@@ -83,11 +90,11 @@ def results(classes=CLASSES):
             answers = held_out(number, seed, classes)
             return replace(own, predicted=answers.predicted, probabilities=answers.probabilities)
 
-        chosen = Chosen((3, 1), (0.6, 0.4), ("x", f"only{number}"), 1 / 3, own)
+        chosen = Chosen((3, 1), (0.6, 0.4), ("x", f"only{number}"), 1 / 3, own, shuffled=SHUFFLED)
         simple = Chosen((1,), (1.0,), ("x",), 0.25, other(3))
         families = {"b": other(1), "a": other(2)}
         return SearchResult(
-            1, number, 6, TRIALS, chosen, simple, (NOTICE,), 0.5, ((2, 3),), families
+            1, number, 6, TRIALS, chosen, simple, (NOTICE,), 0.5, ((2, 3),), families, {5: other(4)}
         )
 
     chosen = Chosen((1,), (1.0,), ("colour", "x"), None, final=FINAL)
@@ -101,5 +108,6 @@ def store_run(database, classes=CLASSES, finish=True):
         for result in reversed(results(classes)):
             save_search(connection, run, result)
         if finish:
+            save_study(connection, run.id, STUDY)
             finish_run(connection, run, OUTCOME, TEST)
         return find_run(connection, run.id)

@@ -155,7 +155,9 @@ def test_a_failed_migration_changes_nothing(location, tmp_path, add_migration):
 
 def test_a_migration_that_rebuilds_a_table_keeps_its_children(path, add_migration):
     add_migration(
-        "op.execute('DROP VIEW trial_results')\n"
+        "import sqlalchemy\n"
+        "    for view in sqlalchemy.inspect(op.get_bind()).get_view_names():\n"
+        "        op.execute(f'DROP VIEW {view}')\n"
         "    with op.batch_alter_table('searches', recreate='always') as table:\n"
         "        table.drop_column('seconds')"
     )

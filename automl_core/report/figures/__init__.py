@@ -2,6 +2,7 @@
 
 from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
+from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
 from automl_core.report.findings import Findings
 
@@ -11,6 +12,8 @@ _MAKERS = (
     scores.families,
     predictions,
     survival.risks,
+    importance,
+    curves.sizes,
     features.weights,
     features.selection,
     curves.fitting,

@@ -1,6 +1,7 @@
 """Figures of stored curves: against a parameter, the number of features, or the rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress, cycle, pairwise
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.ticker import FixedLocator
 
 from automl_core.records import CurvePoint, MetricInfo
 from automl_core.report.curves import axis_name, line, metric_of
+from automl_core.report.features import sizes_meaning
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 from automl_core.search.studies.learning import WHOLE_SEARCH
@@ -37,6 +39,21 @@ def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
     caption = f"{first.model}, with all else as chosen. The band is the inner score's interval."
     file = "feature_count" if first.axis == "k" else "path"
     return c.Chart(file, f"Fit against {name}", caption, draw)
+
+
+def sizes(findings: Findings) -> Iterator[c.Chart]:
+    points, whole = findings.curve("size"), findings.run.estimate
+    if len(points) < 2 or whole is None:
+        return
+
+    def draw(axes: Axes) -> None:
+        _plot(axes, points, c.BLUE, "Held-out")
+        axes.axhline(whole.value, color=c.GREY, lw=1, ls="--", label="Whole search")
+        _axes(axes, [*points, replace(points[-1], **vars(whole))], findings.metric)
+        c.legend(axes)
+
+    caption = f"The band is the interval. {sizes_meaning(bool(findings.summary.simple))}"
+    yield c.Chart("sizes", "How many features are needed", caption, draw)
 
 
 def learning(findings: Findings) -> Iterator[c.Chart]:

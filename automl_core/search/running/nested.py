@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -16,15 +17,18 @@ from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.rows import Split
-from automl_core.records import Chosen, HeldOut, SearchResult, Workers
+from automl_core.records import Chosen, HeldOut, SearchResult, Shuffled, Workers
 from automl_core.search.planning.outer import FINAL, Fold
 from automl_core.search.planning.plan import Plan
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.final import describe
+from automl_core.search.running.importance import shuffle_features
 from automl_core.search.running.parallel import map_unordered, single_threaded
+from automl_core.search.running.sizes import trials_by_size
 from automl_core.search.tuning.choice import Blend, choose, choose_simple
 from automl_core.search.tuning.proposer import tune
 from automl_core.search.tuning.search import Search
+from automl_core.stats.features import BLOCKS
 
 
 def run_searches(
@@ -36,31 +40,40 @@ def run_searches(
     """
     folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
     spare = 1 if workers.cluster else -(-effective_n_jobs(workers.jobs) // max(len(folds), 1))
-    work = partial(run_search, plan, dataset, threads=spare)
+    work = partial(run_search, plan, dataset, threads=spare, study=True)
     return map_unordered(work, folds, workers, plan.worker_versions)
 
 
 def run_search(
-    plan: Plan, dataset: Dataset, fold: Fold, split: Split | None = None, threads: int = 1
+    plan: Plan,
+    dataset: Dataset,
+    fold: Fold,
+    split: Split | None = None,
+    threads: int = 1,
+    study: bool = False,
 ) -> SearchResult:
-    """By default, on the plan's split for this fold."""
+    """By default, on the plan's split for this fold. `study` measures the features too."""
     start, split = perf_counter(), split or plan.splits[fold]
     with single_threaded() as notices:
         train = dataset if fold == FINAL else dataset.take(split.train)
         search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
-        finishing = _Finishing(plan, search, fold, split.held_out, dataset.take(split.held_out))
+        test = dataset.take(split.held_out)
+        finishing = _Finishing(plan, search, fold, split.held_out, test, study)
         chosen, simple = finishing.chosen(), finishing.simple()
         families = {} if fold == FINAL else finishing.families()
+        trials = tuple(search.trials)
+        sizes = finishing.sizes() if study and fold[0] == 1 else {}
     return SearchResult(
         *fold,
         rows=len(train),
-        trials=tuple(search.trials),
+        trials=trials,
         chosen=chosen,
         simple=simple,
         notices=tuple(notices),
         seconds=perf_counter() - start,
         unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
         families=families,
+        sizes=sizes,
     )
 
 
@@ -73,6 +86,7 @@ class _Finishing:
     fold: Fold
     rows: Ints
     test: Dataset
+    study: bool
 
     def chosen(self) -> Chosen:
         """A trial that fails now gives way to the next best."""
@@ -105,6 +119,28 @@ class _Finishing:
                 warnings.warn(f"{model} is left off the leaderboard: {cause(error)}", stacklevel=1)
         return {model: _single_precision(own) for model, own in families.items()}
 
+    def sizes(self) -> dict[int, HeldOut]:
+        """It adds trials of its own to the search, so it comes last."""
+        search, sizes = self.search, {}
+        try:
+            for k, trial in trials_by_size(search, self.plan.space, len(self.plan.settings.keep)):
+                alone = Blend.mean_of(trial)
+                held_out = _single_precision(self._held_out(alone.refit(search), alone))
+                sizes[k or len(self.test.table.layout.features)] = held_out
+        except FAILURES as error:
+            message = f"Some numbers of features were not scored: {cause(error)}"
+            warnings.warn(message, stacklevel=1)
+        return sizes
+
+    def _shuffled(self, predictor: Predictor) -> Shuffled | None:
+        blocks = math.ceil(BLOCKS / len(self.plan.splits.held_out))
+        train, seed = self.search.fitter.train, self.plan.seed(self.fold)
+        try:
+            return shuffle_features(predictor, train, self.test, blocks, seed)
+        except FAILURES as error:
+            warnings.warn(f"The features' importance is missing: {cause(error)}", stacklevel=1)
+            return None
+
     def _failure(self, blend: Blend) -> str | None:
         """Discards the first member that cannot be refitted, or cannot then predict."""
         table = self.search.fitter.train.table if self.fold == FINAL else self.test.table
@@ -128,7 +164,8 @@ class _Finishing:
             predictor.decision.threshold(predictor.task.positive),
         )
         if self.fold != FINAL:
-            return replace(chosen, held_out=self._held_out(predictor, blend))
+            shuffled = self._shuffled(predictor) if self.study else None
+            return replace(chosen, held_out=self._held_out(predictor, blend), shuffled=shuffled)
         final = describe(predictor, blend, self.search, self.plan.space, with_curves)
         return replace(chosen, final=final)
 

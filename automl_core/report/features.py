@@ -1,0 +1,91 @@
+"""What the terminal and the page both say of the features."""
+
+from collections.abc import Iterator, Sequence
+
+from automl_core.records import Estimate
+from automl_core.report import terminal as t
+from automl_core.store.features import Feature, Stability
+from automl_core.store.runs import Setup
+from automl_core.store.summary import Summary
+
+LISTED = 8  # features whose stand-ins are shown
+
+
+def render_selection(summary: Summary, features: Sequence[Feature], simple: bool) -> Iterator[str]:
+    """The parts that follow the table of features in a terminal."""
+    if said := stability_meaning(summary.simple_stability if simple else summary.stability):
+        yield t.paragraph(said)
+    if lines := stand_in_lines(features):
+        yield t.table(["feature", "folds", "it or a stand-in", "stand-ins (correlation)"], lines)
+    if len(summary.sizes) > 1 and (metric := summary.run.metric):
+        header = ["features", f"held-out {metric}", "interval"]
+        rows = (
+            [
+                f"{own.x:,.0f}",
+                t.score(metric, own.value),
+                f"{t.score(metric, own.low)} to {t.score(metric, own.high)}",
+            ]
+            for own in summary.sizes
+        )
+        yield t.table(header, rows)
+        yield t.paragraph(sizes_meaning(bool(summary.simple)))
+
+
+def importance_cells(features: Sequence[Feature]) -> list[str]:
+    """Their intervals are symmetric. A model that spreads itself thinly needs more digits."""
+    found = [feature.importance for feature in features]
+    digits = 3 if any(own.value >= 0.01 for own in found if own) else 5
+    return [
+        f"{own.value: z.{digits}f} ± {own.high - own.value:.{digits}f}" if own else ""
+        for own in found
+    ]
+
+
+def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
+    if setup.planned_searches == 1:
+        return "Importance needs held-out rows, and this run has no outer folds."
+    if not any(feature.importance for feature in features):
+        return "This run holds no importances. Search again for them."
+    screened = any(feature.frequency and not feature.importance for feature in features)
+    return (
+        "Importance is the fall in R² on held-out rows when the feature is shuffled, with its "
+        f"{t.percent(setup.settings.confidence)} interval. Correlated features cover for each "
+        "other, so each can look unimportant."
+    ) + screened * " Of so many features, each fold shuffled only those its model leans on most."
+
+
+def stability_meaning(own: Stability | None) -> str:
+    if own is None:
+        return ""
+    sizes = f"{own.fewest:,} to " * (own.fewest < own.most) + t.count(own.most, "feature")
+    chance = "" if own.chance is None else f" Shuffled labels gave {own.chance:z.2f}."
+    return (
+        f"The folds chose {sizes}, with a stability of {own.value:z.2f}: 1 if all agree, and 0 for "
+        f"a random choice. They share most rows, so a new sample would agree less.{chance}"
+    )
+
+
+def stand_in_lines(features: Sequence[Feature]) -> list[tuple[str, str, str, str]]:
+    """A feature, the shares of folds that chose it and that chose it or a stand-in, and those.
+
+    One that has been named as a stand-in gets no line of its own.
+    """
+    lines, named = [], set[str]()
+    for feature in features:
+        if feature.stand_ins and feature.name not in named:
+            named.update(feature.stand_ins)
+            alone, either = (
+                "" if share is None else f"{share:.0%}"
+                for share in (feature.frequency, feature.frequency_with_stand_ins)
+            )
+            others = ", ".join(f"{name} ({r:+.2f})" for name, r in feature.stand_ins.items())
+            lines.append((feature.name, alone, either, others))
+    return lines[:LISTED]
+
+
+def sizes_meaning(additive: bool) -> str:
+    return (
+        f"Each outer fold of one repeat chose that many features for its best "
+        f"{'additive ' * additive}model, and tuned it. The best of these scores is optimistic: to "
+        "test a size, search with --max-features."
+    )

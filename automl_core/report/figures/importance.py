@@ -1,0 +1,32 @@
+"""Figures of what the features are worth on held-out rows."""
+
+from collections.abc import Iterator
+
+from matplotlib.axes import Axes
+
+from automl_core.report.features import importance_meaning
+from automl_core.report.figures import chart as c
+from automl_core.report.figures.features import MOST
+from automl_core.report.findings import Findings
+
+
+def importance(findings: Findings) -> Iterator[c.Chart]:
+    """Of the final model, even where the other figures show the simple one."""
+    measured = {own.name: own.importance for own in findings.final_features if own.importance}
+    if not (shown := sorted(measured.items(), key=lambda pair: -pair[1].value)[:MOST]):
+        return
+    names, rows = [c.wrapped(name) for name, _ in shown], range(len(shown))
+    values, lows, highs = zip(*((own.value, own.low, own.high) for _, own in shown), strict=True)
+
+    def draw(axes: Axes) -> None:
+        axes.axvline(0, color=c.GREY, lw=0.8)
+        axes.hlines(rows, lows, highs, color=c.BLUE)
+        axes.plot(values, rows, "o", color=c.BLUE)
+        c.name_rows(axes, names)
+        axes.set_xlabel("Fall in R²")
+        c.plain_ticks(axes.xaxis)
+
+    part = f"The {MOST} largest of {len(measured):,}. " if len(measured) > MOST else ""
+    caption = part + importance_meaning(findings.final_features, findings.setup)
+    height = c.rows_height(len(shown), names)
+    yield c.Chart("importance", "Importance in the final model", caption, draw, height)
