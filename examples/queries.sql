@@ -38,3 +38,41 @@ SELECT run_id, model, count(*) AS trials, count(failure) AS failed, sum(seconds)
 FROM trial_results
 GROUP BY run_id, model
 ORDER BY run_id, seconds DESC;
+
+-- AUC by data set and target
+SELECT d.data_path, d.target, d.run_id, r.value AS auc, r.low, r.high
+FROM run_details d JOIN run_results r ON r.run_id = d.run_id
+WHERE r.metric = 'auc'
+ORDER BY d.data_path, d.data_hash, d.target, d.run_id;
+
+-- How often each feature (a gene, say) was chosen for the last run's simple model
+SELECT feature, folds, frequency, in_model, importance
+FROM feature_results
+WHERE run_id = (SELECT max(run_id) FROM run_results) AND simple = 1
+ORDER BY folds DESC, coalesce(importance, 0) DESC, feature
+LIMIT 50;
+
+-- Calibration of the last run, by class and by quintile of the held-out probability
+SELECT label, quintile, count(*) AS predictions,
+       avg(probability) AS predicted, avg(observed) AS observed
+FROM (
+    SELECT label, probability, observed,
+           ntile(5) OVER (PARTITION BY label ORDER BY probability) AS quintile
+    FROM class_results
+    WHERE run_id = (SELECT max(run_id) FROM run_results)
+) ranked
+GROUP BY label, quintile
+ORDER BY label, quintile;
+
+-- Which parameter values did best: the last run's searches in which each was its model's best
+SELECT model, parameter, value, count(*) AS searches, avg(inner_score) AS inner_score
+FROM (
+    SELECT model, parameter, value, inner_score, row_number() OVER (
+        PARTITION BY outer_repeat, outer_fold, model, parameter ORDER BY inner_loss, trial
+    ) AS place
+    FROM parameter_results
+    WHERE run_id = (SELECT max(run_id) FROM run_results)
+) ranked
+WHERE place = 1
+GROUP BY model, parameter, value
+ORDER BY model, parameter, searches DESC;

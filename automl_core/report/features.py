@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from automl_core.records import Estimate
 from automl_core.report import terminal as t
 from automl_core.store.features import Feature, Stability
 from automl_core.store.runs import Setup

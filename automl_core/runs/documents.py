@@ -49,14 +49,6 @@ def summary_document(summary: Summary) -> Document:
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
         "model": choice and model_document(choice),
         "simple_model": simple_document(summary.simple, outcome),
-        "feature_selection": {
-            "stability": summary.stability and asdict(summary.stability),
-            "simple_stability": summary.simple_stability and asdict(summary.simple_stability),
-            "sizes": [
-                {"features": int(own.x), "value": own.value, "low": own.low, "high": own.high}
-                for own in summary.sizes
-            ],
-        },
         "families": [asdict(ranking) for ranking in outcome.leaderboard] if outcome else [],
         "confusion": outcome.confusion if outcome else [],
         "warnings": [asdict(notice) for notice in summary.notices],

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 import pytest
+from sqlalchemy import inspect
 
 import automl_core
 from automl_core.cli import main
 from automl_core.data.reading import limits
+from automl_core.store.database import open_database
 from automl_core.store.schema import metadata
 from cli.tables import LINEAR, write_table
 
@@ -52,8 +54,9 @@ def test_json_keys_tables_and_views_are_explained(automl):
     shown = json.loads(automl(*LINEAR, "--json").stdout)
     assert {*shown, *shown["model"]} - quoted(COMMANDS) == set()
     names = set(metadata.tables)
-    for view in ("run_results", "trial_results"):
-        names.update(json.loads(automl("query", f"SELECT * FROM {view}", "--json").stdout)[0])
+    for view in inspect(open_database("automl.db").engine).get_view_names():
+        header = automl("query", f"SELECT * FROM {view} LIMIT 0", "--csv").stdout
+        names.update([view, *header.strip().split(",")])
     assert names - quoted((DOCS / "database.md").read_text("utf-8")) == set()
 
 

@@ -48,7 +48,7 @@ def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys)
     assert "beats_baseline" in printed
     assert int(re.search(r"(\d+) of 20 right", printed)[1]) >= 18
 
-    estimate, best, wins, optimism, penalties, time = example("queries", "load")(db).values()
+    estimate, best, wins, optimism, penalties, time, *_ = example("queries", "load")(db).values()
     assert f"Expect {estimate['value'].item():.1%} error" in printed
     assert len(best) == 5
     assert best["inner_score"].is_monotonic_increasing
