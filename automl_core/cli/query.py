@@ -3,7 +3,7 @@ import click
 from automl_core.cli import options
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # SQL may start with "--"
 @click.argument("sql")
 @options.db
 @options.as_csv

@@ -28,13 +28,11 @@ def test_the_views_answer_with_names(automl, location):
     assert (auc.data_path, auc.target) == (run["data"], "y")
     assert auc.auc == run["estimates"]["auc"]["value"]
 
-    expected = {
-        own["name"]: [own["frequency"], own["in_model"], own["importance"]["value"]]
-        for own in printed("features", 1, "--simple")
-    }
-    found = answer("How often each feature").set_index("feature").drop(columns="folds")
-    assert found.index[0] == "signal"
-    assert {name: list(row) for name, row in found.iterrows()} == expected
+    listed = pd.json_normalize(printed("features", 1, "--simple")).set_index("name")
+    found = answer("How often each feature").set_index("feature")
+    expected = listed.loc[found.index, ["frequency", "in_model", "importance.value"]]
+    assert (found.index[0], len(found)) == ("signal", len(listed))
+    np.testing.assert_allclose(found.drop(columns="folds"), expected.astype(float))
 
     calibration = answer("Calibration")
     for label in run["classes"]:
