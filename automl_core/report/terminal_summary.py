@@ -122,7 +122,7 @@ def _uses(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
             f"specificity {estimates['specificity'].value:.1%} "
         )
         fixed = wording.is_fixed(setup, choice)
-        at = f"at {wording.cut_off(setup, choice)}" if fixed else "at each fold's cut-off"
+        at = f"at {wording.cut_off(setup, choice)}" if fixed else "at learned cut-offs"
         yield _labelled("Answers", text + at)
 
 
@@ -175,7 +175,7 @@ def _details(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str
         header = [title, "value", _interval_heading(setup), "baseline" if baseline else ""]
         rows = [
             [
-                str(metric := setup.metrics[name]),
+                wording.measure(metric := setup.metrics[name], setup),
                 t.score(metric, estimate.value),
                 t.span(metric, estimate),
                 t.score(metric, baseline[name]) if name in baseline else "",

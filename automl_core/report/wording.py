@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from automl_core.records import Estimate, MetricInfo, Ranking, Trial, Verdict
 from automl_core.report import terminal as t
-from automl_core.stats.verdicts import deciding, question
+from automl_core.stats.verdicts import deciding, evidence, question
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Choice, Summary
 
 _USES = {"ranking": "ranking", "risks": "estimating risks", "answers": "yes-or-no answers"}
-_USES_OF_MANY_CLASSES = {"risks": "probabilities", "answers": "naming the class"}
+_USES_OF_MANY_CLASSES = {"risks": "estimating probabilities", "answers": "naming the class"}
+_OF_POSITIVE_CLASS = ("sensitivity", "ppv", "average_precision", "observed_expected")
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,35 @@ class ScoreLine:
     optimistic: bool = False
 
 
+@dataclass(frozen=True)
+class Use:
+    """One question of the verdict, and the metric whose interval answers it."""
+
+    words: str
+    metric: MetricInfo
+    shown: bool
+
+
+def uses(
+    verdicts: Mapping[str, Verdict], estimates: Mapping[str, Estimate], setup: Setup
+) -> list[Use]:
+    return [
+        Use(_use(n, setup), setup.metrics[evidence(n, estimates)], verdicts[n] == "beats_baseline")
+        for n in deciding(verdicts)
+    ]
+
+
 def verdict(verdicts: Mapping[str, Verdict], setup: Setup, subject: str = "The model") -> str:
     """What the model is shown to be good for, and what not: a sentence for each."""
     if not verdicts:
         return "No verdict: this run has no nested estimate."
-    good, unproven = (
-        [_use(name, setup) for name in deciding(verdicts) if verdicts[name] == own]
-        for own in ("beats_baseline", "not_shown")
-    )
+    every = uses(verdicts, {}, setup)
+    good, unproven = ([use.words for use in every if use.shown is shown] for shown in (True, False))
     if not good:
         return f"{subject} is not shown to beat the baseline."
     if not unproven:
-        return f"{subject} beats the baseline{f' at {listed(good)}' * (len(good) > 1)}."
+        questions = listed([question(name).replace("_", " ") for name in deciding(verdicts)])
+        return f"{subject} beats the baseline." + f" That holds for {questions}." * (len(good) > 1)
     return (
         f"{subject} beats the baseline at {listed(good)}. "
         f"It is not shown to beat it at {listed(unproven, 'or')}."
@@ -49,8 +67,14 @@ def favourable(verdicts: Mapping[str, Verdict]) -> bool:
 
 
 def _use(name: str, setup: Setup) -> str:
-    uses = _USES if len(setup.classes) <= 2 else _USES | _USES_OF_MANY_CLASSES
-    return uses.get(question(name), str(setup.metrics[name]))
+    words = _USES if len(setup.classes) <= 2 else _USES | _USES_OF_MANY_CLASSES
+    return words.get(question(name), str(setup.metrics[name]))
+
+
+def measure(metric: MetricInfo, setup: Setup) -> str:
+    """A metric's name, with the class that it refers to, if it refers to one."""
+    named = metric.name in _OF_POSITIVE_CLASS and len(setup.classes) == 2
+    return f"{metric} for {setup.settings.positive!r}" if named else str(metric)
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:
