@@ -86,5 +86,5 @@ def sizes_meaning(additive: bool) -> str:
     return (
         f"Each outer fold of one repeat chose that many features for its best "
         f"{'additive ' * additive}model, and tuned it. The best of these scores is optimistic: to "
-        "test a size, search with --max-features."
+        "test a size, search again with that limit on the features."
     )

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from automl_core.report import features
 from automl_core.report import terminal as t
 from automl_core.report import wording
 from automl_core.report.curves import answers
@@ -83,4 +84,4 @@ _TEMPLATES = Environment(
     finalize=_plain,
 )
 _TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
-_TEMPLATES.globals |= {"t": t, "wording": wording}
+_TEMPLATES.globals |= {"t": t, "wording": wording, "feature_wording": features}
