@@ -8,9 +8,8 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from automl_core.report import features
+from automl_core.report import features, wording
 from automl_core.report import terminal as t
-from automl_core.report import wording
 from automl_core.report.curves import answers
 from automl_core.report.figures import charts
 from automl_core.report.figures.chart import Chart, sentence, short

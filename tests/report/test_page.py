@@ -41,7 +41,8 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     Path("data.csv").unlink()  # the database is enough
     automl("report", 1)
     shown = figures()
-    assert shown == ALWAYS | expected
+    studied = {"importance", "sizes"} if "top_k" in flags else {"importance"}
+    assert shown == ALWAYS | expected | (set() if "none" in flags else studied)
     estimate = json.loads(automl("show", 1, "--json").stdout)["estimate"]
     if estimate:
         spelling = "{:.1%}" if "confusion" in shown else "{:#.3g}"

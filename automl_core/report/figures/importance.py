@@ -29,4 +29,4 @@ def importance(findings: Findings) -> Iterator[c.Chart]:
     part = f"The {MOST} largest of {len(measured):,}. " if len(measured) > MOST else ""
     caption = part + importance_meaning(findings.final_features, findings.setup)
     height = c.rows_height(len(shown), names)
-    yield c.Chart("importance", "Importance in the final model", caption, draw, height)
+    yield c.Chart("importance", "Importance on held-out rows", caption, draw, height)
