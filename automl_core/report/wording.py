@@ -122,12 +122,13 @@ def score_lines(summary: Summary) -> list[ScoreLine]:
     return lines
 
 
-def describe(trial: Trial) -> str:
-    """A trial's model, its parameters, and how it chooses features."""
+def describe(trial: Trial, used: int | None = None) -> str:
+    """A trial's model, its parameters, and how it chooses features, of which it `used` some."""
     candidate = trial.candidate
     text = candidate.model + (f" ({t.parameters(candidate)})" if candidate.params else "")
     if candidate.scorer:
-        text += f", {t.count(trial.size, 'feature')} from {t.selection(candidate)}"
+        part = f"{used:,} of " if used is not None and used < trial.size else ""
+        text += f", {part}{t.count(trial.size, 'feature')} from {t.selection(candidate)}"
     return text
 
 
@@ -135,7 +136,7 @@ def members(choice: Choice) -> list[str]:
     """A line for each member of a blend, with its weight, or for the one model."""
     weighted = zip(choice.winners, choice.weights, strict=True)
     if len(choice.winners) == 1:
-        return [describe(choice.winners[0])]
+        return [describe(choice.winners[0], len(choice.features))]
     return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
 
 

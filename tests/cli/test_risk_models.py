@@ -1,6 +1,7 @@
 """A rare outcome, from the command line."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from automl_core import AutoClassifier
 from cli.tables import LINEAR, QUICK, read_csv, write_table
-from report.runs import section, write
+from report.runs import section, table, write
 
 SEARCH = ("search", "data.csv", "--target", "y", *QUICK, "--strategy=all")
 RARE = (*SEARCH, "--model=l2_logistic")
@@ -76,3 +77,33 @@ def test_a_search_by_auc_gives_calibrated_risks_and_takes_a_number_as_threshold(
     slope = LogisticRegression(C=1e9).fit(np.log(risks / (1 - risks))[:, None], y == "event").coef_
     assert 0.85 < slope.item() < 1.15
     assert ((model.predict(X) == "event") == (risks > 0.1)).all()
+
+
+def test_a_sparse_model_counts_and_asks_for_only_the_features_with_a_coefficient(automl):
+    columns = table()
+    write(columns)
+    sparse = ("--model=l1_logistic", "--param=l1_logistic.lambda=0.2")
+    text = automl(*SEARCH, *sparse).stdout
+    assert json.loads(automl("show", 1, "--json").stdout)["model"]["features"] == ["signal"]
+    assert "Features  signal\n" in text
+    chosen = json.loads(automl("features", 1, "--json").stdout)
+    assert [own["name"] for own in chosen if own["frequency"]] == ["signal"]
+    write({"signal": columns["signal"]}, "new.csv")
+    assert automl("predict", 1, "new.csv").stdout == automl("predict", 1, "data.csv").stdout
+
+
+def test_a_family_leads_a_fold_by_its_inner_score_even_if_a_simpler_one_is_chosen(automl):
+    write(table(shift=1.0))
+    automl(*SEARCH, "--model=l2_logistic", "--model=gaussian_nb", "--select=simplest")
+    sql = "SELECT * FROM trial_results WHERE outer_fold IS NOT NULL ORDER BY inner_score DESC"
+    trials = json.loads(automl("query", sql, "--json").stdout)
+    led = list({trial["outer_fold"]: trial["model"] for trial in trials}.values())
+    assert sorted(led) != sorted(trial["model"] for trial in trials if trial["winner"])
+    automl("report", 1)
+    for model in ("l2_logistic", "gaussian_nb"):
+        assert re.search(rf"{model} \d+ trials; led {led.count(model)} of 3", section("model"))
+
+
+def test_leaving_out_a_site_is_not_warned_of_as_leaving_out_a_row(automl):
+    write(table() | {"site": [f"s{row // 12}" for row in range(48)]})
+    assert "removing a row" not in automl(*RARE, "--group=site", "--outer=loo", "--json").stderr

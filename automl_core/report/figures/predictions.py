@@ -15,7 +15,7 @@ from automl_core.stats.predictions import Predictions
 MOST_POINTS = 1000
 MOST_CLASSES = 20  # in a confusion matrix
 FEW_CLASSES = 6  # for which every cell has room for an exact count
-CELLS_WIDTH = 175  # points that the names leave for the cells
+CELLS_WIDTH = 160  # points that the names leave for the cells
 _BLUES = LinearSegmentedColormap.from_list("blues", ["#e3edf6", c.BLUE], 10)
 
 
@@ -61,14 +61,14 @@ def _confusion(findings: Findings) -> c.Chart:
         axes.set(xlim=(-0.5, len(names) - 0.5), xlabel="Predicted", ylabel="Actual")
         axes.tick_params(length=0, labelsize=9.5 if few else 7)
         axes.spines["bottom"].set_visible(False)
-        axes.grid(False)
+        axes.grid(not few)
 
     repeats = ", averaged over repeats" if _first_repeat(findings.predictions) else ""
     caption = f"Held-out rows{repeats}. Right answers are on the diagonal."
     if len(shown) < len(labels):
         caption += f" These are the {len(shown)} largest of {len(labels)} classes."
     lines = max(name.count("\n") + 1 for name in names)
-    height = max(3.4, 1.2 + (0.06 + 0.12 * lines) * len(shown))
+    height = max(3.4, 1.2 + (0.06 + (0.15 if few else 0.08) * lines) * len(shown))
     return c.Chart("confusion", "Confusion matrix", caption, draw, height)
 
 
