@@ -146,7 +146,7 @@ class User:
         if self.keyboard:
             self._activate(control, Keys.HOME + Keys.DOWN * place)
         else:
-            Select(control).select_by_index(place)
+            Select(self._in_view(control)).select_by_index(place)
         assert self.value(label) == options[place]
 
     def attach(self, label, path):
@@ -186,5 +186,8 @@ class User:
             self.focus(control)
             ActionChains(self.driver, 0).send_keys(keys).perform()
         else:
-            self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", control)
-            control.click()
+            self._in_view(control).click()
+
+    def _in_view(self, control):
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", control)
+        return control
