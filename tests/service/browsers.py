@@ -29,7 +29,7 @@ const stops = [...document.querySelectorAll(kinds)].filter(e => e.checkVisibilit
 return stops.indexOf(arguments[0]) - stops.indexOf(document.activeElement);
 """
 LOADED = """
-if (window.left || document.readyState !== "complete") return null;
+if (window.left || document.readyState !== "complete" || !document.body.innerText) return null;
 const root = document.documentElement;
 return [document.body.innerText, root.scrollWidth - root.clientWidth, document.contentType];
 """

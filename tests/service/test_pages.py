@@ -56,6 +56,8 @@ def test_from_upload_to_report(server, user, tmp_path):
     user.unfold("More options")
     user.type("Name", "<i>First</i> try")
     user.type("Positive class", "no")
+    user.choose("Kind of threshold", "The share of positives to find")
+    user.type("Threshold", "0.9")
     user.type("Most features", "1")
     user.choose("Estimate", "Quick")
     user.tick("Leave out noise2")
@@ -67,6 +69,7 @@ def test_from_upload_to_report(server, user, tmp_path):
     error = f"{shown['estimates']['error']['value']:.1%}"
     assert (shown["features"], shown["model"]["features"]) == (2, [MARKUP])
     assert (shown["settings"]["positive"], user.texts(".figure")) == ("no", [error])
+    assert shown["settings"]["threshold"] == "sensitivity:0.9"
     user.press("Read the report")
     assert error in user.text
     user.press(f"Back to run {run}")

@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound=BaseModel)
 KINDS = ("numeric", "categorical", "text", "keep")  # one list of a column offers these fields
 _NAMING = {"target", "group", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
 _OF_THE_PAGE = {"find", "page"}
-_NOT_KEPT = {"file", "seen", "show"}
+_NOT_KEPT = {"file", "rule", "seen", "show"}
 _MOST_FIELDS = 50_000
 
 
@@ -40,8 +40,11 @@ class Choices:
 
     @classmethod
     def of(cls, fields: Iterable[tuple[str, object]]) -> Choices:
-        pairs = []
+        pairs, fields = [], list(fields)
+        rule = dict(fields).get("rule")
         for name, typed in fields:
+            if name == "threshold" and rule:  # two controls give one field
+                typed = f"{rule}:{typed}"
             if name in _NOT_KEPT or not typed:
                 continue
             value = str(typed)

@@ -13,6 +13,7 @@ LABELS = {
     "task": "The target holds",
     "group": "Group",
     "positive": "Positive class",
+    "threshold": "Threshold",
     "max_features": "Most features",
     "outer": "Estimate",
     "drop": "Leave out",
@@ -45,6 +46,14 @@ VALUES = {
     "transpose": {"true": ""},
 }
 """By field, what a list offers. A box that is only ticked has no words for its value."""
+
+THRESHOLDS = {
+    "": "A probability, such as 0.2",
+    "sensitivity": "The share of positives to find, such as 0.9",
+    "specificity": "The share of negatives to clear, such as 0.9",
+    "cost": "False alarms worth one miss, such as 5",
+}
+"""What the number in a threshold can be, by the word that stands before it."""
 
 STATUSES = {
     "queued": "Waiting for its turn",
