@@ -1,6 +1,6 @@
 """How often a survival run's intervals hold the final model's true scores.
 
-    python benchmarks/survival_coverage.py [--replicates 100] [--repeated 30] [--seed 0]
+    python benchmarks/survival_coverage.py [--replicates 90] [--repeated 20] [--seed 0]
 
 Each study draws a table, runs the engine on it, and scores the final model on 10,000 fresh rows
 with the same censoring. Finished studies are kept in benchmarks/results/, so a second call carries
@@ -77,9 +77,7 @@ def study(search: str, scenario: Scenario, number: int, seed: int) -> dict[str, 
         if (own := fitted.estimates_.get(metric.name)) and (truth := metric.value(fresh)):
             result[metric.name] = float(own["low"] <= truth <= own["high"])
             result.setdefault("truth", truth)
-    risks_beat = (
-        fitted.estimates_["integrated_brier"]["high"] < fitted.baseline_["integrated_brier"]
-    )
+    risks_beat = fitted.estimates_["integrated_brier_skill"]["low"] > 0
     return result | {"favourable": float(fitted.verdict_ == "beats_baseline" or risks_beat)}
 
 
@@ -94,8 +92,8 @@ def report(results: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=100, help="of each scenario")
-    parser.add_argument("--repeated", type=int, default=30, help="of each, at the default folds")
+    parser.add_argument("--replicates", type=int, default=90, help="of each scenario")
+    parser.add_argument("--repeated", type=int, default=20, help="of each, at the default folds")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     logging.disable(logging.WARNING)

@@ -10,6 +10,7 @@ from automl_core.cli import options
 @options.data
 @click.option("--target", metavar="COL", help="The column to predict.")
 @options.columns
+@click.option("--positive", metavar="LABEL", help="The value of --event that means the event.")
 @options.file_format
 @options.as_json
 def command(data: Path, as_json: bool, **read: Any) -> None:

@@ -79,6 +79,9 @@ columns = together(
         type=click.Choice(["classification", "regression"]),
         help="By default, inferred from the target.",
     ),
+    click.option(
+        "--event", metavar="COL", help="The target is a time, and this says if the event ended it."
+    ),
     click.option("--group", metavar="COL", help="Keep rows with one value in the same fold."),
     repeatable("--text", "text", "COL", "Read a column as free text."),
     repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),

@@ -21,7 +21,13 @@ _SOFTWARE = {
     "scikit-learn": "scikit-learn",
     "optuna": "Optuna",
 }
-_CALIBRATION = ("calibration_slope", "calibration_intercept")
+_CALIBRATION = (
+    "calibration_slope",
+    "calibration_intercept",
+    "horizon_auc",
+    "horizon_calibration_slope",
+    "horizon_observed_expected",
+)
 
 
 def methods(findings: Findings) -> str:
@@ -36,11 +42,28 @@ def _data(findings: Findings) -> Iterator[str]:
     if len(classes) > 6:
         target = f"{setup.target} ({len(classes)} classes)"
     features = t.count(setup.features, "candidate feature")
+    if horizon := setup.settings.horizon:
+        event = next(iter(recipe.named("event")), "the event")
+        target = f"the risk of {event} by {setup.target} = {horizon:g}"
     yield f"We predicted {target} from {features} in {setup.rows:,} rows."
+    if horizon:
+        yield from _censoring(findings)
     if findings.warned("missing_target"):
         yield "Rows with no outcome were left out."
     if dropped := recipe.named("dropped", "identifier"):
         yield f"We left out the {_columns(dropped)}."
+
+
+def _censoring(findings: Findings) -> Iterator[str]:
+    if held_out := findings.predictions:
+        events, rows = held_out.task.events(held_out.actual), len(held_out.actual)
+        yield f"Of the {rows:,} rows that were held out, {events:,} had the event."
+    yield (
+        "Follow-up was right-censored. Cox models used Breslow's method for ties and for the "
+        "baseline hazard, and the baseline with no features was the Kaplan-Meier curve. The Brier "
+        "score, integrated up to the horizon, and the measures at the horizon were weighted by "
+        "the inverse probability of censoring. Harrell's concordance compares rows within a fold."
+    )
 
 
 def _preparation(findings: Findings) -> Iterator[str]:
@@ -232,7 +255,9 @@ def _grouped(findings: Findings) -> bool:
 
 
 def _stratified(findings: Findings) -> str:
-    return "stratified " if findings.setup.classes else ""
+    held_out = findings.predictions
+    by_event = held_out and held_out.task.strata(held_out.actual) is not None
+    return "stratified " if findings.setup.classes or by_event else ""
 
 
 def _parameters(values: Mapping[str, Value]) -> str:

@@ -9,6 +9,9 @@ _LINEAR = {
     "ridge": "ridge regression",
     "lasso": "lasso regression",
     "elastic_net": "elastic-net regression",
+    "l2_cox": "L2-penalised Cox regression",
+    "l1_cox": "L1-penalised Cox regression",
+    "elastic_net_cox": "elastic-net Cox regression",
 }
 _BASES = {"poly": "polynomial", "rbf": "Gaussian-kernel", "laplace": "Laplace-kernel"}
 _MEAN = "replaced by the training mean, or by no level if categorical"
@@ -50,6 +53,8 @@ WORDS: Mapping[str, str] = {
     "mutual_information": "mutual information",
     "cv_accuracy": "cross-validated accuracy",
     "recursive_elimination": "recursive elimination",
+    "log_rank": "the log-rank statistic",
+    "adjusted_log_rank": "the log-rank statistic adjusted for the chosen features",
     "document_frequency": "document frequency",
     "reverse_error": "how well the outcome predicts them",
     "top_k": "ranking",

@@ -74,6 +74,8 @@ def _check_comparable(first: Run, second: Run) -> None:
     pairs = {
         "data": (a.data_hash, b.data_hash),
         "--target": ((a.target, a.classes), (b.target, b.classes)),
+        "--event": (a.read_options.get("event"), b.read_options.get("event")),
+        "--horizon": (a.settings.horizon, b.settings.horizon),
         "--outer": (a.settings.outer, b.settings.outer),
     }
     if differing := [name for name, (one, other) in pairs.items() if one != other]:

@@ -69,6 +69,7 @@ def job_from_file(
     expected_hash: str | None = None,
 ) -> Job:
     """A job on a file, where `Path("-")` is standard input."""
+    options = replace(options, positive=settings.positive)
     reading = read_dataset(data, options)
     if expected_hash not in (None, reading.digest):
         raise _changed(data, "--data")

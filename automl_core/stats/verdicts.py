@@ -16,8 +16,8 @@ QUESTIONS: Mapping[str, str] = {
 
 _ALSO = {"log_loss": "risks", "balanced_accuracy": "answers", "macro_f1": "answers"}
 _ALSO |= {"mae": "values", "r2": "values", "horizon_auc": "ranking"}
-_ALSO |= {"brier_skill": "risks", "average_precision": "ranking"}
-_PAIRED = {"brier": "brier_skill"}
+_ALSO |= {"brier_skill": "risks", "average_precision": "ranking", "integrated_brier_skill": "risks"}
+_PAIRED = {"brier": "brier_skill", "integrated_brier": "integrated_brier_skill"}
 
 
 def verdict(estimate: Estimate | None, baseline: float | None, metric: MetricInfo) -> Verdict:

@@ -35,9 +35,11 @@ def censoring_weights(y: Targets, times: Sequence[float] | Floats) -> tuple[Floa
 
     A row that was censored earlier weighs nothing. The others stand in for such rows, each by the
     inverse of its chance of being followed so long. The curve is that of these rows alone.
+    At a time after all follow-up has ended, only the events are known, so every weight is zero.
     """
     time, event = y["time"][:, None], y["event"][:, None]
     happened = event & (time <= times)
     own, common = np.split(still_followed(y, np.append(time, times)), [len(y)])
-    known, chances = happened | (time >= times), np.where(happened, own[:, None], common)
+    known = (happened | (time >= times)) & (common > 0)
+    chances = np.where(happened, own[:, None], common)
     return happened.astype(float), np.divide(1, chances, out=np.zeros(known.shape), where=known)

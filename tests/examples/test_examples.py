@@ -6,6 +6,9 @@ import runpy
 import shutil
 from pathlib import Path
 
+import pandas as pd
+
+from automl_core import AutoSurvival, check_model
 from scripts import run_script
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -90,6 +93,16 @@ def test_scorers_that_see_the_class_need_fewer_terms():
     few, many = errors.loc[10:50].mean(), errors.iloc[-1]
     assert max(few["mutual_information"], few["chi2"]) < few["document_frequency"]
     assert (many < few).all()
+
+
+def test_the_survival_plugin_keeps_the_contract_and_finds_what_raises_the_hazard():
+    [model] = example("survival_plugin", "automl_models")()
+    check_model(model)
+    table = pd.read_csv(EXAMPLES / "relapse.csv")
+    search = AutoSurvival(plugins=[model], models=model.name, strategies="all", outer=2, trials=1)
+    search.fit(table.iloc[:, :-2], table.iloc[:, -2:])
+    assert search.verdict_ == "beats_baseline"
+    assert search.simple_model_["name"] == "exponential"
 
 
 def test_binary_pixels_are_enough_to_read_most_digits():

@@ -87,6 +87,13 @@ def model(**methods):
     return Model(name="mine", build=type("Mine", (Centroids,), methods), path=PATH)
 
 
+def survival(risks):
+    """Column 0 of the checks' tables raises the hazard."""
+    methods = {"fit": lambda *_: None, "dump": lambda _: {}, "load": lambda *_: None}
+    methods["predict_risk"] = lambda self, X, times: risks(np.exp(X[:, :1]), times)
+    return Model(name="mine", build=lambda _: type("Mine", (), methods)(), tasks=("survival",))
+
+
 def signal(rows):
     return np.abs((rows.y - rows.y.mean()) @ rows.X)
 
@@ -107,6 +114,10 @@ def test_the_plugins_that_the_broken_ones_start_from_pass(record):
     check(record)
 
 
+def test_a_sound_survival_model_passes():
+    check(survival(lambda hazards, times: 1 - np.exp(-hazards * times)))
+
+
 def rewriting(X, values):
     X[:] = values
     return X
@@ -125,6 +136,9 @@ BROKEN = [
     ("repeatable", model(fit=lambda self, X, y: fit(self, X + DRAWS.random(), y))),
     ("independent rows", model(predict_proba=lambda self, X: predict(self, X - X.mean(axis=0)))),
     ("class order", model(predict_proba=lambda self, X: predict(self, X)[:, ::-1])),
+    ("valid predictions", survival(lambda hazards, times: np.exp(-hazards * times))),
+    ("risks", survival(lambda hazards, times: 1 - np.exp(-times / hazards))),
+    ("risks", survival(lambda hazards, times: 1 - np.exp(-hazards * np.sort(times)))),
     ("path", model(predict_path=lambda self, X, y, new, _: [predict(fit(self, X, y), new)] * 2)),
     ("path", model(predict_path=lambda self, X, y, new, values: [])),
     ("path", replace(model(), path=None, options={"sharpness": 1})),

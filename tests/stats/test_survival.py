@@ -62,6 +62,7 @@ def test_weighted_metrics_match_scikit_survival(tied):
     free = free[np.searchsorted(times, TASK.times, "right") - 1]
     baseline = oracle.integrated_brier_score(y, y, np.tile(free, (len(y), 1)), TASK.times)
     assert METRIC["integrated_brier"].without_features(own) == pytest.approx(baseline)
+    assert METRIC["integrated_brier_skill"].value(own) == pytest.approx(1 - brier / baseline)
     ratio = METRIC["horizon_observed_expected"].value(own)
     assert ratio == pytest.approx((1 - free[-1]) / risks[:, -1].mean())
 
@@ -97,6 +98,13 @@ def test_weights_give_kaplan_meier_s_risk_even_where_all_follow_up_ends_at_once(
     happened, weights = censoring_weights(y, TASK.times)
     np.testing.assert_allclose(weights.mean(axis=0), 1)
     np.testing.assert_allclose((weights * happened).mean(axis=0), kaplan_meier(y, TASK.times))
+
+
+def test_rows_that_never_reach_the_horizon_are_judged_only_at_the_times_that_they_reach():
+    own = predictions()
+    y = outcomes(own.actual["event"] & (own.actual["time"] < 5.5), own.actual["time"].clip(0, 5.5))
+    own = replace(own, actual=y)
+    assert [m.name for m in METRICS if "horizon" in m.name and m.value(own) is not None] == []
 
 
 def test_rows_that_are_alone_in_their_folds_are_paired_across_them():

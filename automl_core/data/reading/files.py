@@ -11,6 +11,7 @@ import numpy as np
 
 from automl_core.arrays import Targets
 from automl_core.data.reading.checks import check
+from automl_core.data.reading.columns.events import learn_outcome, read_outcome
 from automl_core.data.reading.columns.features import (
     apply_recipe,
     learn_features,
@@ -144,6 +145,10 @@ def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:
     if j is None:
         raise AutoMLError(f"Scoring these rows needs the target, {name!r}. Add it.")
     reader = new_rows_reader(grid, recipe, options)
+    for event in recipe.named("event"):
+        if (at := grid.find(event)) is None:
+            raise AutoMLError(f"Scoring these rows needs the event, {event!r}. Add it.")
+        return read_outcome(reader, j, at, recipe.events, recipe.units.get(name))
     return read_target(reader, j, recipe.classes, recipe.units.get(name))
 
 
@@ -180,7 +185,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
         raise ReadingError(problems.found[::-1])
     name = grid.names[j]
     options = replace(options, target=name)
-    target = problems.attempt(name, learn_target, NumberReader(grid, options), j)
+    target = problems.attempt(name, _learn_target, NumberReader(grid, options), j)
     grid = grid.take(target.rows) if target else grid
     features = problems.attempt(None, learn_features, grid, options)
     reader = NumberReader(grid, options)
@@ -197,13 +202,19 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
     return Reading(
         dataset,
-        replace(features.recipe, classes=target.classes, units=units),
+        replace(features.recipe, classes=target.classes, units=units, events=target.events),
         column_reports(grid, options, features),
         (*grid.notes, *target.notes, *order_hint(features.recipe, options), *features.notes),
         (*grid.notices, *target.notices, *features.notices, *check(dataset)),
         digest,
         frozenset(names or ()),
     )
+
+
+def _learn_target(reader: NumberReader, j: int) -> Target:
+    """An --event that is absent, or is the target itself, is reported with the other flags."""
+    event = reader.grid.find(reader.options.event) if reader.options.event else None
+    return learn_target(reader, j) if event in (None, j) else learn_outcome(reader, j, event)
 
 
 def _find_target(grid: Grid, name: str) -> int:

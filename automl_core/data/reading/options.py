@@ -9,9 +9,14 @@ from typing import Literal, TypeAlias
 from automl_core.errors import AutoMLError
 from automl_core.records import Document, TaskName
 
-Role: TypeAlias = Literal["target", "group", "order"]
+Role: TypeAlias = Literal["target", "group", "order", "event"]
 
-ROLES: Mapping[Role, str] = {"target": "target", "group": "group", "order": "order_by"}
+ROLES: Mapping[Role, str] = {
+    "target": "target",
+    "group": "group",
+    "order": "order_by",
+    "event": "event",
+}
 """What a column can be instead of a feature, and the option that names it."""
 
 
@@ -40,6 +45,8 @@ class ReadOptions:
     transpose: bool = False
     labels: str | None = None  # an absolute path, so that a run can resume from any folder
     order_by: str | None = None
+    event: str | None = None
+    positive: str | None = None  # the value of `event` that means the event
 
     def __post_init__(self) -> None:
         if self.header_line and not self.header:

@@ -33,6 +33,7 @@ class Recipe:
     units: Mapping[str, str] = field(default_factory=dict)  # where the numbers had one, as kg
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     transposed: bool = False
+    events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -68,6 +69,7 @@ class Recipe:
             "units": dict(self.units),
             "ranges": {name: list(ends) for name, ends in self.ranges.items()},
             "transposed": self.transposed,
+            "events": list(self.events),
         }
 
     @classmethod
@@ -88,4 +90,5 @@ class Recipe:
             dict(document.get("units", {})),
             {name: (low, high) for name, (low, high) in document.get("ranges", {}).items()},
             document.get("transposed", False),
+            tuple(document.get("events", ())),
         )

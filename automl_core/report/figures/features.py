@@ -15,6 +15,7 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     every = [weight for feature in findings.features for weight in feature.weights]
     shown = sorted(every, key=lambda weight: -abs(weight.standardised))[:MOST]
     many = len(findings.setup.classes) > 2
+    hazards = findings.setup.settings.horizon is not None
 
     def name(weight: Coefficient) -> str:
         level = "" if weight.level is None else f" = {weight.level}"
@@ -27,13 +28,14 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
         axes.barh(range(len(shown)), [w.standardised for w in shown], 0.62, color=c.SLATE)
         axes.axvline(0, color=c.GREY, lw=0.8)
         c.name_rows(axes, names)
-        axes.set_xlabel("Coefficient")
+        axes.set_xlabel("Log hazard ratio" if hazards else "Coefficient")
         c.plain_ticks(axes.xaxis)
 
     if not shown:
         return
     effect = "the odds of the class named" if many else "the prediction"
     effect = f"the odds of {c.short(findings.positive, 40)}" if findings.positive else effect
+    effect = "the hazard" if hazards else effect
     part = f"The {len(shown)} largest of {len(every):,} coefficients. " if len(every) > MOST else ""
     caption = (
         f"{part}A bar to the right raises {effect} as the feature rises. Features are on the "

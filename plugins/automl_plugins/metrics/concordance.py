@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from automl_core.plugin import Estimate, Floats, Ints, Predictions, censoring_weights
 
 PER_EVENT = 3  # an event ranked among very many rows is worth this many independent pairs
-INFLATION = 1.5  # of the variance, as cross-validated rows train each other's models
+DEPENDENCE = 0.75  # of the usual allowance for folds; pairs within folds already add some variance
 
 
 def concordance(predictions: Predictions) -> Estimate | None:
@@ -86,7 +86,7 @@ def _interval(
     size = float(PER_EVENT * count)
     if variance > 1e-20:
         size = min(value * (1 - value) / variance, size if groups is None else math.inf)
-    size /= 1 if sampling.independent else INFLATION
+    size /= 1 + DEPENDENCE * (sampling.inflation - 1)
     pull = float(stdtrit(max(count - 1, 1), (1 + sampling.confidence) / 2)) ** 2 / size
     centre = (value + pull / 2) / (1 + pull)
     half = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)

@@ -11,27 +11,38 @@ from automl_plugins.metrics.concordance import concordance, horizon_auc
 from automl_plugins.metrics.regression import MEAN_LOSS
 
 PAIRS = "a Wilson score interval, on as many pairs as give the jackknife's variance"
-SANDWICH = "a normal interval with a sandwich variance"
+SANDWICH = "a t interval with a sandwich variance"
 NEWTON_STEPS = 50
 SURE = 1e-9  # risks are kept this far from 0 and 1
 
 
-def integrated_brier(predictions: Predictions) -> Estimate:
-    actual, task = predictions.actual, predictions.task
-    losses = np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
-    found = predictions.sampling.mean_loss(losses)
+def integrated_brier(predictions: Predictions) -> Estimate | None:
+    if not censoring_weights(predictions.actual, predictions.times[:1])[1].any():
+        return None
+    found = predictions.sampling.mean_loss(_squared_errors(predictions))
     return replace(found, high=max(min(found.high, 1.0), found.value))
+
+
+def integrated_brier_skill(predictions: Predictions) -> Estimate | None:
+    """Each row is paired with its own loss under Kaplan-Meier's curve."""
+    curve = next(predictions.task.constant_answers(predictions.actual))
+    losses, plain = map(_squared_errors, (predictions, predictions.answering(curve)))
+    if not (baseline := float(plain.mean())):
+        return None
+    ratio = float(losses.mean()) / baseline
+    half = predictions.sampling.half_width(losses - ratio * plain) / baseline
+    return Estimate(1 - ratio, 1 - ratio - half, min(1 - ratio + half, 1.0))
 
 
 def observed_expected(predictions: Predictions) -> Estimate | None:
     """The weighted share of events is Kaplan-Meier's risk."""
     happened, weights = _at_horizon(predictions)
     risks = predictions.predicted.mean(axis=0)
-    if not (happened.any() and risks.any()):
+    if not (weights @ happened and risks.any()):
         return None
     observed = float(weights @ happened) / len(risks)
     influence = weights * (happened / observed - 1) - (risks / risks.mean() - 1)
-    ratio, half = observed / float(risks.mean()), _half_width(influence / len(risks), predictions)
+    ratio, half = observed / float(risks.mean()), predictions.sampling.half_width(influence[None])
     factor = math.exp(min(half, 100))
     return Estimate(ratio, ratio / factor, ratio * factor)
 
@@ -39,17 +50,20 @@ def observed_expected(predictions: Predictions) -> Estimate | None:
 def calibration_slope(predictions: Predictions) -> Estimate | None:
     """Of a weighted regression of the event on the risk, both on the scale log(−log(1 − risk)).
 
-    It is undefined where the risks are all alike, or separate the events from the rest.
+    Folds' models differ in their baseline hazards, so each fold's scores are centred. It is
+    undefined where the risks in every fold are alike, or separate the events from the rest.
     """
     repeats = len(predictions.predicted)
     happened, weights = (np.tile(own, repeats) for own in _at_horizon(predictions))
     scores = np.log(-np.log1p(-np.clip(predictions.predicted.ravel(), SURE, 1 - SURE)))
-    cases, others = scores[happened > 0], scores[(happened == 0) & (weights > 0)]
+    folds = (predictions.folds * repeats + np.arange(repeats)[:, None]).ravel()
+    scores = (scores - np.bincount(folds, scores)[folds] / np.bincount(folds)[folds]).round(9)
+    cases, others = scores[happened * weights > 0], scores[(happened == 0) & (weights > 0)]
     if not (
         len(cases) and len(others) and cases.min() < others.max() and others.min() < cases.max()
     ):
         return None
-    design = np.stack([np.ones_like(scores), scores - scores.mean()])
+    design = np.stack([np.ones_like(scores), scores])
     coef = np.array([math.log(-math.log1p(-np.average(happened, weights=weights))), 0.0])
     for _ in range(NEWTON_STEPS):
         hazards = np.exp(np.clip(coef @ design, -30, 3))
@@ -60,9 +74,15 @@ def calibration_slope(predictions: Predictions) -> Estimate | None:
         coef += step / max(np.abs(step @ design).mean(), 1)
         if np.abs(step).max() < 1e-7:
             slope = float(coef[1])
-            half = _half_width(influence[1].reshape(repeats, -1).sum(axis=0), predictions)
+            by_row = influence[1].reshape(repeats, -1).sum(axis=0, keepdims=True)
+            half = predictions.sampling.half_width(by_row * by_row.size)
             return Estimate(slope, slope - half, slope + half)
     return None
+
+
+def _squared_errors(predictions: Predictions) -> Floats:
+    actual, task = predictions.actual, predictions.task
+    return np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
 
 
 def _at_horizon(predictions: Predictions) -> tuple[Floats, Floats]:
@@ -70,22 +90,13 @@ def _at_horizon(predictions: Predictions) -> tuple[Floats, Floats]:
     return happened[:, 0], weights[:, 0]
 
 
-def _half_width(influence: Floats, predictions: Predictions) -> float:
-    """From each row's share of the estimate's error. A group's rows count together."""
-    sampling = predictions.sampling
-    if sampling.groups is not None:
-        codes = np.unique(sampling.groups, return_inverse=True)[1]
-        influence = np.bincount(codes, influence).astype(float)
-    return sampling.quantile * math.sqrt(sampling.inflation * influence @ influence)
-
-
 def _metric(name: str, label: str, summary: str, **traits: Any) -> Metric:
+    traits.setdefault("format", "decimals")
     return Metric(
         name=name,
         label=label,
         summary=summary,
         tasks=("survival",),
-        format="decimals",
         replaceable=True,
         **traits,
     )
@@ -107,6 +118,18 @@ METRICS = [
         "the squared error of the risks, averaged over time up to the horizon",
         estimate=integrated_brier,
         method=MEAN_LOSS,
+        proper=True,
+        squared=True,
+    ),
+    _metric(
+        "integrated_brier_skill",
+        "integrated Brier skill",
+        "the share of Kaplan-Meier's integrated Brier score that the model removes",
+        estimate=integrated_brier_skill,
+        baseline=lambda predictions: 0.0,
+        greater_is_better=True,
+        format="percent",
+        method="a t interval on each row's gain over the baseline",
         proper=True,
         squared=True,
     ),

@@ -31,12 +31,12 @@ _FOLLOW_UP = re.compile(
 )
 
 
-def learn_outcome(reader: NumberReader, j: int, event: int, positive: str | None) -> Target:
+def learn_outcome(reader: NumberReader, j: int, event: int) -> Target:
     grid, options = reader.grid, reader.options
     if options.task:
         raise AutoMLError(f"--event makes a survival run, not {options.task}. Leave --task out.")
     name = grid.names[event]
-    labels = event_labels(name, event_words(reader, event), positive)
+    labels = event_labels(name, event_words(reader, event), options.positive)
     unit = find_unit(reader.present(j)) if reader.read(j).strays else None
     target = read_outcome(reader, j, event, labels, unit)
     note = (
@@ -44,7 +44,7 @@ def learn_outcome(reader: NumberReader, j: int, event: int, positive: str | None
         f"{target.y['event'].sum():,} of {len(target.y):,} rows have. The others are censored."
     )
     notices = target.notices
-    if positive is None and _OPPOSITE.search(name):
+    if options.positive is None and _OPPOSITE.search(name):
         message = (
             f"{shown(labels[0])} in {name!r} is taken to be the event, though the name suggests "
             "that it means censored. Say which value is the event with --positive."

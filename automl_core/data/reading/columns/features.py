@@ -127,7 +127,8 @@ def new_rows_reader(grid: Grid, recipe: Recipe, options: ReadOptions) -> NumberR
 
 def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
     """Gives nameless columns the names of training, with or without those that are not features."""
-    layouts = [tuple(recipe.kinds), tuple(n for n in recipe.kinds if n != recipe.target)]
+    outcome = recipe.named("target", "event")
+    layouts = [tuple(recipe.kinds), tuple(n for n in recipe.kinds if n not in outcome)]
     width = len(grid.names)
     if width == len(recipe.kinds) + 1 and not any(grid.cells(width - 1)):  # a trailing separator
         layouts.append((*recipe.kinds, ""))

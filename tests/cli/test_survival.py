@@ -1,0 +1,248 @@
+"""A survival run through every command."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+from sksurv.metrics import concordance_index_censored
+
+from automl_core import AutoMLError, AutoSurvival, load_model
+from automl_core.arrays import outcomes
+from automl_core.cli import main
+from censored import censored_frame
+
+TABLE, LATER = censored_frame(120), censored_frame(90, seed=1)
+X, NUMBERS = TABLE.drop(columns=["months", "died"]), ["size", "age", "noise"]
+ROLES = ("--target", "months", "--event", "died")
+QUICK = ("--outer", "1x3", "--inner", "2", "--trials", "3", "--jobs", "1")
+COX = (*QUICK, "--model", "l2_cox", "--strategy", "all")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Run 1 is a blend, and run 2 a Cox model with next to no penalty."""
+    folder = tmp_path_factory.mktemp("survival")
+    TABLE.to_csv(folder / "t.csv", index=False)
+    LATER.to_csv(folder / "later.csv", index=False)
+    start = ["search", folder / "t.csv", *ROLES, "--db", folder / "automl.db"]
+    for options in (
+        (*QUICK, "--model", "l1_cox", "--model", "l2_cox_rbf", "--test", folder / "later.csv"),
+        (*COX, "--param", "l2_cox.lambda=1e-7", "--drop", "site"),
+    ):
+        result = CliRunner().invoke(main, [*map(str, (*start, *options))], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+    return folder
+
+
+@pytest.fixture
+def runs(folder, automl):
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    return automl
+
+
+def frame(result):
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def concordance(table, risks):
+    return concordance_index_censored(table.died == 1, table.months, risks)[0]
+
+
+def test_the_summary_names_the_horizon_and_judges_ranking_and_risks(runs):
+    shown = json.loads(runs("show", 1, "--json").stdout)
+    assert (shown["task"], shown["metric"], shown["features"]) == ("survival", "concordance", 4)
+    assert shown["verdicts"]["concordance"] == "beats_baseline"
+    assert set(shown["verdicts"]) == {"concordance", "integrated_brier"}
+    assert len(shown["estimates"]) == 6
+    assert shown["warnings"] == []
+    summary = runs("show", 1).stdout
+    assert f"horizon {shown['settings']['horizon']:g}" in summary
+    assert len(summary.splitlines()) <= 24
+
+
+def test_predictions_are_cox_s_risks_by_the_horizon_or_by_other_times(runs):
+    horizon = json.loads(runs("show", 2, "--json").stdout)["settings"]["horizon"]
+    oracle = CoxPHSurvivalAnalysis().fit(X[NUMBERS], outcomes(TABLE.died, TABLE.months))
+    curves = oracle.predict_survival_function(LATER[NUMBERS])
+    risks = np.array([1 - curve([horizon, 2.5, 15]) for curve in curves])
+    usual = frame(runs("predict", 2, "later.csv"))
+    assert list(usual) == ["prediction"]
+    np.testing.assert_allclose(usual.prediction, risks[:, 0], atol=1e-3)
+    asked = frame(runs("predict", 2, "later.csv", "--horizon", 2.5, "--horizon", 15))
+    assert list(asked) == ["prediction", "risk_2.5", "risk_15"]
+    np.testing.assert_allclose(asked, risks[:, [1, 1, 2]], atol=1e-3)
+    assert "beyond the follow-up" in runs("predict", 2, "t.csv", "--horizon", 21, status=1).stderr
+
+
+def test_the_test_file_and_the_exported_files_agree_with_scikit_survival(runs):
+    shown = json.loads(runs("show", 1, "--json").stdout)
+    runs("export", 1)
+    model, held_out = load_model("run-1/model.json"), pd.read_csv("run-1/held_out.csv")
+    found = shown["test_estimates"]["concordance"]["value"]
+    assert found == pytest.approx(concordance(LATER, model.predict(LATER)))
+    risks = model.predict_risk(LATER, [shown["settings"]["horizon"]])
+    np.testing.assert_allclose(risks[:, 0], model.predict(LATER))
+    by_row = held_out.sort_values("row")
+    assert (by_row[["actual", "event"]].to_numpy() == TABLE[["months", "died"]].to_numpy()).all()
+    with pytest.raises(AutoMLError, match="no class probabilities"):
+        model.predict_proba(LATER)
+
+
+def test_the_report_has_risk_groups_calibration_and_hazard_ratios(runs):
+    runs("report", 1, "-o", "r.html")
+    page = Path("r.html").read_text("utf-8")
+    for words in ("Number at risk", "Calibration at the horizon", "azard ratio", "censor"):
+        assert words in page
+    assert "Residuals" not in page
+
+
+def test_runs_are_compared_only_at_one_horizon(runs):
+    assert "concordance" in json.loads(runs("compare", 1, 2, "--json").stdout)["metrics"]
+    runs("search", "t.csv", *ROLES, *COX, "--horizon", 3)
+    assert "differ in --horizon" in runs("compare", 1, 3, status=1).stderr
+
+
+def test_shuffled_outcomes_score_worse_and_curves_are_measured(runs):
+    assert json.loads(runs("permute", 2, "--shuffles", 3, "--jobs", 1, "--json").stdout)[
+        "p_value"
+    ] == pytest.approx(1 / 4)
+    assert "oncordance" in runs("curve", 2, "--jobs", 1).stdout
+
+
+def test_a_resumed_run_ends_as_it_would_have(automl, location, monkeypatch):
+    TABLE.assign(family=TABLE.index // 3).to_csv("t.csv", index=False)
+    search = ("search", "t.csv", *ROLES, *COX, "--group", "family", "--db", location, "--json")
+    whole = json.loads(automl(*search).stdout)
+    with monkeypatch.context() as patch:
+        patch.setattr("automl_core.runs.execute.finish_run", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            automl(*search)
+    resumed = json.loads(automl("resume", 2, "--db", location, "--jobs", 1, "--json").stdout)
+    assert resumed["estimates"] == whole["estimates"]
+    assert resumed["simple_model"] == whole["simple_model"]
+
+
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [
+        (("FALSE", "TRUE"), ()),
+        (("0.0", "1.0"), ()),
+        ((1, 2), ("--positive", 2)),
+        ((1, 0), ("--positive", 0)),
+        (("lost", "Dead"), ("--positive", "dead")),
+    ],
+)
+def test_each_coding_of_the_event_gives_the_same_events(automl, values, options):
+    TABLE.assign(died=np.array(values)[TABLE.died]).to_csv("t.csv", index=False)
+    notes = " ".join(automl("inspect", "t.csv", *ROLES, *options).stderr.split())
+    assert f"which {TABLE.died.sum()} of 120 rows have" in notes
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"died": TABLE.died + 1}, (), "In R's coding of 1 and 2, that is --positive 2"),
+        ({"died": TABLE.index % 3}, (), "Competing risks are not supported"),
+        ({"died": 0}, (), "No row has the event"),
+        ({"died": (TABLE.index < 4) * 1}, (), "Too few events"),
+        ({"months": TABLE.months - 2}, (), "cannot be negative"),
+        ({"months": TABLE.months.where(TABLE.died == 1)}, (), "No censored row has a value"),
+        ({"months": 0}, (), "Every time is 0"),
+        ({}, ("--positive", "dead"), "is not in 'died'"),
+        ({}, ("--horizon", 99), "beyond the follow-up"),
+        ({}, ("--horizon", 0.5), "Give a later time"),
+        ({}, ("--horizon", "nan"), "must be a positive time"),
+        ({}, ("--task", "regression"), "--event makes a survival run"),
+        ({}, ("--event", "dead"), "no column 'dead'"),
+        ({}, ("--event", "months"), "given to --target and --event"),
+        ({}, ("--model", "ridge"), "this is survival"),
+        ({}, ("--scorer", "f_test"), "this is survival"),
+        ({}, ("--metric", "auc"), "this is survival"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(automl, columns, options, message):
+    TABLE.assign(**columns).to_csv("t.csv", index=False)
+    assert message in " ".join(automl("search", "t.csv", *ROLES, *options, status=1).stderr.split())
+
+
+def test_a_horizon_needs_an_event(automl):
+    TABLE.to_csv("t.csv", index=False)
+    search = ("search", "t.csv", "--target", "died", "--outer", "none", "--model", "l2_logistic")
+    assert "--horizon needs --event" in automl(*search, "--horizon", 5, status=1).stderr
+    automl(*search, "--trials", 1, "--jobs", 1)
+    assert "--horizon needs a run" in automl("predict", 1, "t.csv", "--horizon", 5, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "roles", "codes"),
+    [
+        (TABLE, ("--target", "died"), ["looks_censored"]),
+        (TABLE, ("--target", "months"), ["looks_censored"]),
+        (
+            TABLE.rename(columns={"months": "OS.time", "died": "OS"}),
+            ("--target", "OS"),
+            ["looks_censored"],
+        ),
+        (TABLE, ("--target", "size"), []),
+        (TABLE.rename(columns={"died": "marital_status"}), ("--target", "months"), []),
+        (TABLE.rename(columns={"died": "censored"}), (*ROLES[:3], "censored"), ["event_coding"]),
+        (TABLE.assign(months=TABLE.months.drop(3)), ROLES, ["missing_target"]),
+        (TABLE.assign(days=30 * TABLE.months), ROLES, ["near_copy_of_target"]),
+        (TABLE.assign(autopsy=TABLE.died), ROLES, ["near_copy_of_target"]),
+    ],
+)
+def test_what_would_mislead_gets_a_warning(automl, table, roles, codes):
+    table.to_csv("t.csv", index=False)
+    warnings = json.loads(automl("inspect", "t.csv", *roles, "--json").stdout)["warnings"]
+    assert [warning["code"] for warning in warnings] == codes
+    assert all("--event" in w["message"] for w in warnings if w["code"] == "looks_censored")
+
+
+def test_a_horizon_that_few_rows_reach_gets_a_warning():
+    model = AutoSurvival(outer=2, models="l2_cox", trials=1, horizon=TABLE.months.max())
+    codes = [warning["code"] for warning in model.fit(X, TABLE[["months", "died"]]).warnings_]
+    assert codes == ["short_follow_up"]
+
+
+@pytest.mark.parametrize(
+    ("y", "positive"),
+    [
+        (
+            np.rec.fromarrays([TABLE.died == 1, TABLE.months], names="status,days").view(
+                np.ndarray
+            ),
+            None,
+        ),
+        (TABLE[["months", "died"]], None),
+        (TABLE[["died", "months"]].to_numpy(), None),
+        (pd.DataFrame({"e": TABLE.died + 1, "t": pd.to_timedelta(TABLE.months, "D")}), 2),
+    ],
+    ids=["structured", "frame", "array", "durations"],
+)
+def test_the_estimator_gives_the_command_s_result_for_each_form_of_y(runs, y, positive):
+    options = {"outer": "1x3", "inner": 2, "trials": 3, "models": "l2_cox", "strategies": "all"}
+    model = AutoSurvival(**options, params={"l2_cox": {"lambda": 1e-7}}, positive=positive)
+    model.fit(X[NUMBERS], y)
+    assert model.estimates_ == json.loads(runs("show", 2, "--json").stdout)["estimates"]
+    assert model.score(X, y) == pytest.approx(concordance(TABLE, model.predict(X)))
+    np.testing.assert_allclose(model.predict_risk(X, [model.horizon_])[:, 0], model.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (TABLE.months, "two columns"),
+        (TABLE[["months", "died"]] + 1, "--positive 2"),
+        (TABLE[["size", "died"]], "cannot be negative"),
+        (TABLE[["months", "died"]].drop(3).reindex(TABLE.index), "NaN"),
+    ],
+)
+def test_the_estimator_refuses_a_y_that_it_could_misread(y, message):
+    with pytest.raises(AutoMLError, match=message):
+        AutoSurvival().fit(X, y)
