@@ -11,6 +11,7 @@ from automl_core.arrays import Floats, Targets
 from automl_core.records import Document
 
 LEAST_SLOPE = 0.05  # it stays positive, so that the ranking of rows is kept
+MOST_SLOPE = 100.0  # beyond this it would mostly magnify the offsets of the folds' models
 SMALLEST = 1e-30  # stands for a probability of zero
 PRIOR = 0.1  # the penalty on each squared offset, which holds those of very rare classes
 
@@ -26,9 +27,14 @@ class Calibration:
     def fit(cls, y: Targets, output: Floats) -> Self:
         """Minimises log loss. As in Platt's method, the labels are smoothed by one row of each
         class, so that rows which happen to be separable do not give certainty.
+
+        The slope turns about the mean row. About even odds, a steep slope for a rare class would
+        need large offsets, which their penalty would prevent.
         """
         logs, classes = np.log(np.maximum(output, SMALLEST)), output.shape[1]
         logs -= logs.mean(axis=1, keepdims=True)
+        centre = logs.mean(axis=0)
+        logs -= centre
         sizes = np.bincount(y, minlength=classes)
         doubt = 1 / (sizes[y] + 2)
         others = (sizes > 0) * (1 - np.eye(classes)[y])
@@ -37,14 +43,14 @@ class Calibration:
 
         def loss(values: Floats) -> tuple[float, Floats]:
             slope, offsets = values[0], values[1:]
-            fitted = log_softmax(slope * logs + offsets, axis=1)
+            fitted = log_softmax(centre + slope * logs + offsets, axis=1)
             misses = np.exp(fitted) - targets
             gradient = np.append(np.vdot(misses, logs), misses.sum(axis=0) + 2 * PRIOR * offsets)
             return float(PRIOR * offsets @ offsets - np.vdot(targets, fitted)), gradient
 
-        bounds = [(LEAST_SLOPE, None), *[(None, None)] * classes]
-        found = minimize(loss, np.eye(1 + classes)[0], jac=True, bounds=bounds, tol=1e-7).x
-        return cls(float(found[0]), found[1:])
+        bounds = [(LEAST_SLOPE, MOST_SLOPE), *[(None, None)] * classes]
+        found = minimize(loss, np.eye(1 + classes)[0], jac=True, bounds=bounds, tol=1e-10).x
+        return cls(float(found[0]), found[1:] + (1 - found[0]) * centre)
 
     def apply(self, output: Floats) -> Floats:
         scores = self.slope * np.log(np.maximum(output, SMALLEST)) + self.offsets
