@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from automl_core.report import features, wording
 from automl_core.report import terminal as t
+from automl_core.report.checklist import checklist
 from automl_core.report.curves import answers
 from automl_core.report.figures import charts
 from automl_core.report.figures.chart import Chart, sentence, short
@@ -50,6 +51,7 @@ def render_page(
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
         methods=methods(findings),
+        checklist=checklist(findings),
     )
 
 

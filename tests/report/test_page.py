@@ -10,7 +10,7 @@ from automl_core import AutoClassifier
 from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
 
 ALWAYS = {"scores", "history", "path"}
-CLASSES = {"confusion", "roc", "calibration"}
+CLASSES = {"confusion", "roc", "calibration", "decision"}
 VALUES = {"predicted", "residuals"}
 LINEAR = ["--model", "l2_logistic", "--strategy", "all"]
 
@@ -18,7 +18,7 @@ KINDS = {
     "multiclass holdout": (
         table("abc", rows=60),
         ["--model", "l2_logistic", *SELECTING, "--outer", "holdout:0.3"],
-        CLASSES | {"weights", "feature_count"},
+        CLASSES - {"decision"} | {"weights", "feature_count"},
     ),
     "text": (
         messages(),
@@ -51,6 +51,8 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     else:
         assert section("verdict").startswith("No verdict")
         assert "interval" not in section("verdict")
+    answered, left = section("checklist").split("Only you can answer")
+    assert "Performance, with intervals" in (answered if estimate else left)
 
 
 def test_noise_is_not_said_to_beat_the_baseline(automl):
