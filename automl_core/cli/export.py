@@ -10,8 +10,14 @@ from automl_core.cli import options
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write in.  [default: run-N]",
+    type=click.Path(path_type=Path),
+    help="The folder to write in, or with --as the file.  [default: run-N]",
+)
+@click.option(
+    "--as",
+    "language",
+    type=click.Choice(["sql", "r", "python", "xlsx"], case_sensitive=False),
+    help="Write an additive model's equation, as a file that needs nothing of automl.",
 )
 @click.option(
     "--optuna",
@@ -21,11 +27,18 @@ from automl_core.cli import options
 )
 @options.simple
 @options.db
-def command(name: str, output: Path | None, studies: Path | None, simple: bool, db: str) -> None:
-    """Write a run's model file, trials and held-out predictions."""
+def command(
+    name: str,
+    output: Path | None,
+    language: str | None,
+    studies: Path | None,
+    simple: bool,
+    db: str,
+) -> None:
+    """Write a run's model file, trials and held-out predictions, or its equation."""
     from automl_core.cli.output import check_output, inputs_of, progress_bar, say, shell_word, warn
     from automl_core.errors import AutoMLError
-    from automl_core.runs.export import export_files
+    from automl_core.runs.export import export_files, export_notices
     from automl_core.runs.spreadsheet import csv_notes
     from automl_core.runs.writing import write_files
     from automl_core.store.database import open_database
@@ -37,14 +50,23 @@ def command(name: str, output: Path | None, studies: Path | None, simple: bool, 
     if studies and studies.exists():  # it could hold someone's own studies
         raise AutoMLError(f"{studies} exists already. Delete it, or give --optuna another name.")
 
-    if output or not studies:
+    if language:
+        from automl_core.runs.publishing import LANGUAGES, export_as
+
+        path = output or Path(f"run-{run.id}{LANGUAGES[language].suffix}")
+        check_output(path, inputs_of(database, run))
+        write_files({path: export_as(database, run, language, simple)})
+        say(f"Wrote {path}.")
+    elif output or not studies:
         folder = output or Path(f"run-{run.id}")
+        if folder.is_file():
+            raise click.UsageError(f"{folder} is a file. Without --as, -o names a folder.")
         files = export_files(database, run, simple)
         for file in files:
             check_output(folder / file, inputs_of(database, run))
         folder.mkdir(parents=True, exist_ok=True)
         write_files({folder / file: text.encode() for file, text in files.items()})
-        warn((), csv_notes([run.setup.classes]))
+        warn(export_notices(database, run, simple), csv_notes([run.setup.classes]))
         say(f"Wrote {', '.join(files)} in {folder}.")
     if studies:
         from automl_core.runs.studies import optuna_file

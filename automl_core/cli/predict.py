@@ -29,6 +29,13 @@ if TYPE_CHECKING:
     metavar="TIME",
     help="Give a survival model's risk by this time, not the run's. Repeatable.",
 )
+@click.option(
+    "--interval",
+    type=float,
+    metavar="LEVEL",
+    help="Add each row's interval, or set of classes, at a level such as 0.9.",
+)
+@click.option("--explain", is_flag=True, help="Add each feature's contribution to each row.")
 @options.simple
 @options.plugin
 @options.file_format
@@ -40,6 +47,8 @@ def command(
     output: Path | None,
     carry: tuple[str, ...],
     horizons: tuple[float, ...],
+    interval: float | None,
+    explain: bool,
     simple: bool,
     plugins: tuple[str, ...],
     db: str,
@@ -63,10 +72,12 @@ def command(
     if output and as_json:
         raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
-        model, sources = _open_model(name, db, plugins, simple)
+        model, sources = _open_model(name, db, plugins, simple, interval is not None)
         if output:
             check_output(output, [str(data), read["labels"], db, *plugins, *sources])
-        found = model.predict_file(data, ReadOptions(**read), carry, horizons)
+        found = model.predict_file(
+            data, ReadOptions(**read), carry, horizons, interval=interval, explain=explain
+        )
     warn(found.notices, found.notes)
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
@@ -94,7 +105,7 @@ def _write(found: Predictions, output: Path) -> None:
 
 
 def _open_model(
-    name: str, db: str, plugins: tuple[str, ...], simple: bool
+    name: str, db: str, plugins: tuple[str, ...], simple: bool, intervals: bool = False
 ) -> tuple[FittedModel, list[str | None]]:
     """The model of a run or a file, and the files that it stems from."""
     from automl_core.cli.output import inputs_of
@@ -111,4 +122,4 @@ def _open_model(
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    return model_of_run(database, run, plugins, simple), inputs_of(database, run)
+    return model_of_run(database, run, plugins, simple, intervals), inputs_of(database, run)

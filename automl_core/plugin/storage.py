@@ -4,6 +4,8 @@ import json
 import re
 import sys
 from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from io import BytesIO
 from types import SimpleNamespace
@@ -11,7 +13,9 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from scipy import sparse as sp
 
+from automl_core.arrays import Matrix
 from automl_core.errors import AutoMLError
 from automl_core.plugin.contracts import Model
 from automl_core.records import Document, Params, TaskName
@@ -58,6 +62,34 @@ def load_estimator(model: Model, task: TaskName, params: Params, document: Docum
             f"The {model.name!r} model was stored under scikit-learn {stored[1]}, and cannot be "
             f"opened under {installed}. Install scikit-learn=={stored[1]}, or search again."
         ) from error
+
+
+def stored_matrices(document: Document, width: int) -> Iterator[Matrix]:
+    """The matrices of numbers in a stored estimator that have so many columns."""
+    found = _lists(document["json"]) if "json" in document else _arrays(document["skops"])
+    return (own for own in found if own.shape[1:] == (width,) and own.dtype.kind in "biuf")
+
+
+def _lists(value: object) -> Iterator[Matrix]:
+    items = (
+        [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
+    )
+    lengths = {len(item) if isinstance(item, list) else None for item in items}
+    if len(lengths) == 1 and None not in lengths:
+        with suppress(ValueError, TypeError):
+            if (matrix := np.array(items, float)).ndim == 2:
+                yield matrix
+                return
+    for item in items:
+        if isinstance(item, dict | list):
+            yield from _lists(item)
+
+
+def _arrays(encoded: str) -> Iterator[Matrix]:
+    with ZipFile(BytesIO(b64decode(encoded))) as archive:
+        for name in archive.namelist():
+            if load := {".npy": np.load, ".npz": sp.load_npz}.get(name[-4:]):
+                yield load(BytesIO(archive.read(name)))
 
 
 def _construct(name: str, data: bytes, packages: set[str]) -> Any:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
-from automl_core.records import Document, HeldOut, held_out_of
+from automl_core.publish.conformal import Conformal
+from automl_core.records import Document, HeldOut, Notice, held_out_of
 from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.store.database import Database
@@ -13,6 +14,7 @@ from automl_core.store.models import load_model_document, load_recipe
 from automl_core.store.runs import Run
 from automl_core.store.searches import load_searches
 from automl_core.store.trials import list_trials
+from automl_core.tasks import task_of
 
 FORMAT = "automl-model"
 FORMAT_VERSION = 2  # raise it when an older release could no longer read the file
@@ -23,14 +25,12 @@ def export_files(database: Database, run: Run, simple: bool = False) -> dict[str
     with database.reading() as connection:
         model = model_file(connection, run, simple)
         trials = list_trials(connection, run.id, order="trial")
-        folds = held_out_of(
-            r.simple if simple else r.chosen for r in load_searches(connection, run)
-        )
+        folds = _held_out(connection, run, simple)
     labels = list(run.setup.classes)
     header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
     header += ["event"] if run.setup.settings.horizon else []
     return {
-        "model.json": json.dumps(model),
+        "model.json": json.dumps(model | {"intervals": _intervals(run, folds)}),
         "trials.csv": to_csv(TRIAL_COLUMNS, (trial_document(trial).values() for trial in trials)),
         "held_out.csv": to_csv(
             [*header, *(f"p_{label}" for label in labels)],
@@ -39,14 +39,51 @@ def export_files(database: Database, run: Run, simple: bool = False) -> dict[str
     }
 
 
-def model_file(connection: Connection, run: Run, simple: bool = False) -> Document:
+def model_file(
+    connection: Connection, run: Run, simple: bool = False, intervals: bool = False
+) -> Document:
+    """Its `intervals` cost a reading of every held-out prediction."""
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "versions": dict(run.setup.versions),
         "recipe": load_recipe(connection, run.id),
         "model": load_model_document(connection, run.id, simple),
+        "intervals": _intervals(run, _held_out(connection, run, simple)) if intervals else None,
     }
+
+
+def export_notices(database: Database, run: Run, simple: bool = False) -> list[Notice]:
+    """What to know before handing over the run's model.json."""
+    with database.reading() as connection:
+        members = load_model_document(connection, run.id, simple).get("members", [])
+    kept = [(member["model"], rows) for member in members if (rows := _kept_rows(member))]
+    if not kept:
+        return []
+    message = (
+        f"model.json holds {max(rows for _, rows in kept):,} of the training rows, or more, in "
+        f"{', '.join(dict(kept))}. Their values can be read back from it, so guard it as you do "
+        "the data. An equation, as in the simple model, holds no rows."
+    )
+    return [Notice("training_rows", message)]
+
+
+def _kept_rows(member: Document) -> int:
+    """The first format did not count them, and its kernel models call them landmarks."""
+    if "training_rows" in member:
+        return int(member["training_rows"])
+    stored = member["estimator"].get("json")
+    basis = stored.get("basis") if isinstance(stored, dict) else None
+    return len(basis.get("landmarks", ())) if isinstance(basis, dict) else 0
+
+
+def _held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
+    return held_out_of(r.simple if simple else r.chosen for r in load_searches(connection, run))
+
+
+def _intervals(run: Run, folds: Sequence[HeldOut]) -> Document | None:
+    found = Conformal.fit(folds, task_of(run.setup.task, run.setup.classes, run.setup.settings))
+    return found.dump() if found else None
 
 
 def _held_out_rows(fold: HeldOut, labels: Sequence[str]) -> Iterator[list[object]]:

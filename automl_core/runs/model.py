@@ -1,13 +1,14 @@
 """A final model, from a run or from a model file, ready for new rows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from automl_core.arrays import Floats, Targets
 from automl_core.data.reading.files import read_rows
@@ -17,6 +18,8 @@ from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
+from automl_core.publish import explanation
+from automl_core.publish.conformal import Conformal, no_intervals
 from automl_core.records import Document, Notice, Value
 from automl_core.runs.export import FORMAT, FORMAT_VERSION, model_file
 from automl_core.search.predictor import Predictor
@@ -26,8 +29,8 @@ from automl_core.store.runs import Run
 
 @dataclass(frozen=True)
 class Predictions:
-    columns: tuple[str, ...]  # those carried, then prediction, then p_<class>
-    rows: list[tuple[Value, ...]]
+    columns: tuple[str, ...]  # those carried, prediction, p_<class>, an interval, an explanation
+    rows: list[tuple[Value | tuple[str, ...], ...]]  # a set of classes is a tuple
     notes: tuple[str, ...]
     notices: tuple[Notice, ...]
 
@@ -38,6 +41,7 @@ class FittedModel:
 
     predictor: Predictor
     recipe: Recipe
+    conformal: Conformal | None = None
 
     @property
     def classes_(self) -> Targets:
@@ -60,29 +64,60 @@ class FittedModel:
         """(rows, times) a survival model's risks of the event by each time."""
         return self.predictor.risks(self._table(X), np.ravel(times).tolist())
 
+    def predict_interval(self, X: Any, level: float = 0.9) -> pd.DataFrame:
+        """Each row's `prediction`, with a regression's `low` and `high` or a `set` of classes.
+
+        Over many new rows from the same population, about that share of them hold the truth.
+        """
+        return _frame(self._columns(self._table(X), interval=level), X)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each row's `base` and its features' contributions, whose sum is what is `explained`."""
+        return _frame(self._columns(self._table(X), explain=True), X)
+
     def predict_file(
         self,
         data: Path,
         options: ReadOptions,
         carry: Sequence[str] = (),
         horizons: Sequence[float] = (),
+        *,
+        interval: float | None = None,
+        explain: bool = False,
     ) -> Predictions:
         """A row for each row of the file, starting with the `carry` columns as typed."""
+        if horizons and (explain or interval is not None):
+            raise AutoMLError(
+                "--horizon goes with neither --explain nor --interval. Leave one out."
+            )
         new = read_rows(data, self.recipe, self.predictor.needed, options, carry=carry)
-        answers = self._risk_columns(new.table, horizons) if horizons else self._columns(new.table)
+        answers = (
+            self._risk_columns(new.table, horizons)
+            if horizons
+            else self._columns(new.table, interval, explain)
+        )
         columns = (*new.carried, *answers)
         if len(set(columns)) < len(columns):
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
         values = (column.tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
-        return Predictions(columns, rows, new.notes, new.notices)
+        notes = (*new.notes, *_notes(answers, interval, self.predictor.typical is not None))
+        return Predictions(columns, rows, notes, new.notices)
 
-    def _columns(self, table: Table) -> dict[str, Targets]:
-        predicted, probabilities = self._answers(table)
-        shares = zip(
-            self.predictor.classes, () if probabilities is None else probabilities.T, strict=True
-        )
-        return {"prediction": predicted} | {f"p_{label}": own for label, own in shares}
+    def _columns(
+        self, table: Table, interval: float | None = None, explain: bool = False
+    ) -> dict[str, Targets]:
+        predictor, task = self.predictor, self.predictor.task
+        predicted, probabilities = answers = predictor.predict(table)
+        columns = {"prediction": predicted}
+        if task.classes and probabilities is not None:
+            shares = zip(task.classes, probabilities.T, strict=True)
+            columns = {"prediction": self.classes_[predicted]} | {f"p_{c}": p for c, p in shares}
+        if interval is not None:
+            if self.conformal is None:
+                raise no_intervals(task)
+            columns |= self.conformal.columns(interval, answers, task, predictor.decision)
+        return columns | (explanation.explain(predictor, table).columns() if explain else {})
 
     def _risk_columns(self, table: Table, horizons: Sequence[float]) -> dict[str, Targets]:
         risks = self.predictor.risks(table, horizons).T
@@ -99,6 +134,29 @@ class FittedModel:
         return self.classes_[predicted], probabilities
 
 
+def _frame(columns: Mapping[str, Targets], X: Any) -> pd.DataFrame:
+    return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
+
+
+def _notes(columns: Mapping[str, Targets], level: float | None, typical: bool) -> Iterator[str]:
+    if level is not None:
+        yield (
+            f"Over many new rows like the training rows, {level * 100:g}% or more should have the "
+            f"truth in their {'set' if 'set' in columns else 'interval'}. That is an average, and "
+            "no promise for any one row."
+        )
+    if "explanation" in columns:
+        exact = "exact" in columns["explanation"]
+        method = (
+            "exact" if exact else "approximate (seeded Shapley values): the model has no equation"
+        )
+        row = "the typical training row" if typical else "a row with every cell missing"
+        yield (
+            f"The contributions are {method}. They add up from `base`, which is for {row}, to "
+            "what `explained` names."
+        )
+
+
 def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> FittedModel:
     """The model in a file from `automl export`. Opening it runs no code from it.
 
@@ -113,11 +171,15 @@ def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> Fit
 
 
 def model_of_run(
-    database: Database, run: Run, plugins: Iterable[object] = (), simple: bool = False
+    database: Database,
+    run: Run,
+    plugins: Iterable[object] = (),
+    simple: bool = False,
+    intervals: bool = False,
 ) -> FittedModel:
     """The final model of a complete run, or its simple one."""
     with database.reading() as connection:
-        document = model_file(connection, run, simple)
+        document = model_file(connection, run, simple, intervals)
     return _load(document, f"run {run.id}", plugins)
 
 
@@ -130,8 +192,11 @@ def _load(document: Document, source: str, plugins: Iterable[object]) -> FittedM
             raise AutoMLError(
                 f"{source} comes from a newer release. Upgrade automl-core to use it."
             )
+        intervals = document.get("intervals")
         return FittedModel(
-            Predictor.load(document["model"], registry), Recipe.load(document["recipe"])
+            Predictor.load(document["model"], registry),
+            Recipe.load(document["recipe"]),
+            Conformal(**intervals) if intervals else None,
         )
     except AutoMLError:
         raise

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 from automl_core.errors import AutoMLError, listed, missing_extra
+from automl_core.publish.cells import write_text
 
 Rows: TypeAlias = Sequence[Sequence[object]]
 
@@ -43,7 +44,8 @@ def to_xlsx(header: Sequence[str], rows: Rows) -> bytes:
     file = BytesIO()
     with Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         sheet = book.add_worksheet()
-        sheet.add_write_handler(str, _write_text)
+        sheet.add_write_handler(str, write_text)
+        sheet.add_write_handler(tuple, _write_set)
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(chain([header], rows)):
             if sheet.write_row(number, 0, row):
@@ -73,11 +75,13 @@ EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows], bytes]] = {
 """By suffix, the formats whose cells have types, so that no text needs altering."""
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, *_: object) -> Any:
-    """XlsxWriter's own `write` makes formulas and links of text."""
-    if text.startswith("<r>") and text.endswith("</r>"):  # it would take this for its own XML
-        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    return sheet.write_string(row, column, text) if text else 0
+def _write_set(sheet: Any, row: int, column: int, labels: tuple[str, ...], *_: object) -> Any:
+    return write_text(sheet, row, column, _joined(labels))
+
+
+def _joined(labels: tuple[str, ...]) -> str:
+    """A set of classes in one cell: a|b, with quotation marks as in CSV where a label has a |."""
+    return str(csv.writer(SimpleNamespace(write=str), delimiter="|").writerow(labels)[:-2])
 
 
 def _is_formula(value: object) -> bool:
@@ -87,4 +91,5 @@ def _is_formula(value: object) -> bool:
 def _cell(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
+    value = _joined(value) if isinstance(value, tuple) else value
     return f"'{value}" if _is_formula(value) else value

@@ -91,6 +91,7 @@ class Predictor:
     members: tuple[Member, ...]
     weights: tuple[float, ...]
     decision: Decision
+    typical: Floats | None = None  # (dense,) a final model's medians and commonest levels
 
     @property
     def task(self) -> Task:
@@ -124,6 +125,13 @@ class Predictor:
         own = member.equation
         return Equation(slope * own.intercepts + offsets, slope * own.coefficients, own.presence)
 
+    @property
+    def reference(self) -> Table:
+        """The typical row, which has no terms. The first format's has every cell missing."""
+        empty = Table.build(1, numeric=([""], np.zeros((1, 1)))).align(self.layout, ())
+        dense = np.full(empty.dense.shape, np.nan) if self.typical is None else self.typical[None]
+        return replace(empty, dense=dense)
+
     def predict(self, table: Table) -> Answers:
         """Class codes and (rows, classes) probabilities, or a regression's values and None."""
         if table.layout is not self.layout:
@@ -148,6 +156,7 @@ class Predictor:
             **self.decision.dump(),
             "members": [member.dump() for member in self.members],
             "weights": list(self.weights),
+            "typical": [None if np.isnan(x) else x for x in self.reference.dense[0].tolist()],
         }
 
     @classmethod
@@ -159,4 +168,5 @@ class Predictor:
         task, layout = TASKS[name].load(document), Layout.load(document["layout"])
         members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
         weights = tuple(document.get("weights", [1 / len(members)] * len(members)))
-        return cls(members, weights, task.load_decision(document))
+        typical = np.array(document["typical"], float) if "typical" in document else None
+        return cls(members, weights, task.load_decision(document), typical)

@@ -9,12 +9,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar, Protocol, Self, TypeAlias
+from typing import ClassVar, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.errors import AutoMLError
+from automl_core.formula import Link
 from automl_core.records import Document, Notice, TaskName
 from automl_core.settings import Settings
 
@@ -34,6 +35,9 @@ class Decision(Protocol):
     def rescaling(self, present: Ints) -> tuple[float, Floats | float]:
         """The slope and offsets by which it changes a linear model's scores."""
 
+    def link(self, task: Task) -> Link:
+        """How those changed scores become the answers."""
+
     def dump(self) -> Document: ...
 
 
@@ -44,6 +48,7 @@ class Task(ABC):
     headline_metric: ClassVar[str]  # what the verdict is in, without --metric
     method: ClassVar[str] = "predict"  # the estimator's method that gives its output
     probabilistic: ClassVar[bool] = False  # whether its output can be calibrated
+    interval: ClassVar[Literal["range", "set"] | None] = None  # the form of one row's interval
 
     classes: tuple[str, ...] = ()
     positive: int = 1

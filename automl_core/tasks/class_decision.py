@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 
 from automl_core.arrays import Floats, Ints, Targets
+from automl_core.formula import Link
 from automl_core.records import Document
-from automl_core.tasks.base import Answers, PerClass
+from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
+from automl_core.tasks.class_link import logistic_link, softmax_link
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,12 @@ class ClassDecision:
             return 1.0, 0.0
         offsets = self.calibration.offsets[present]
         return self.calibration.slope, np.diff(offsets) if len(offsets) == 2 else offsets
+
+    def link(self, task: Task) -> Link:
+        if len(task.classes) > 2:
+            return softmax_link(task.classes, self.multipliers)
+        threshold = self.threshold(task.positive)
+        return logistic_link(task.classes, task.positive, 0.5 if threshold is None else threshold)
 
     def dump(self) -> Document:
         return {

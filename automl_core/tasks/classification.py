@@ -28,6 +28,7 @@ class Classification(Task):
     selection_metric = "brier"  # smoother than error, so it picks better models
     headline_metric = "error"
     method = "predict_proba"
+    interval = "set"
     probabilistic = True
 
     threshold_rule: str | None = None  # as --threshold takes it

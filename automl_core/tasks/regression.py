@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl_core.arrays import Floats, Ints, Targets
+from automl_core.formula import Link
 from automl_core.records import Document
 from automl_core.tasks.base import Answers, PerClass, Task
 
@@ -25,6 +26,15 @@ class ValueDecision:
     def rescaling(self, present: Ints) -> tuple[float, float]:
         return 1.0, 0.0
 
+    def link(self, task: Task) -> Link:
+        prediction, summary = "score", "The prediction is the score."
+        if floored := self.floor is not None:
+            prediction = f"max(score, {self.floor!r})"
+            summary = f"The prediction is the score, or {self.floor:.6g} if that is more."
+        return Link(
+            {"score": "prediction"}, {"prediction": prediction}, {}, summary, floored=floored
+        )
+
     def dump(self) -> Document:
         return {"floor": self.floor}
 
@@ -32,6 +42,7 @@ class ValueDecision:
 class Regression(Task):
     name = "regression"
     selection_metric = headline_metric = "rmse"
+    interval = "range"
 
     def residuals(self, y: Targets, output: Floats) -> Floats:
         return np.asarray(output - y)[:, None]

@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.errors import AutoMLError
+from automl_core.formula import Link
 from automl_core.records import Document, Notice
 from automl_core.settings import Settings
 from automl_core.tasks.base import Answers, Decision, PerClass, Task
@@ -48,6 +49,17 @@ class RiskDecision:
 
     def rescaling(self, present: Ints) -> tuple[float, float]:
         return self.slope, self.offset
+
+    def link(self, task: Task) -> Link:
+        """The intercept holds the baseline hazard."""
+        horizon = f"{task.times[-1]:.15g}"
+        return Link(
+            scores={"score": f"log cumulative hazard by {horizon}"},
+            steps={"hazard": "exp(score)"},
+            columns={"prediction": "1 - exp(-hazard)"},
+            summary=f"The prediction is the risk of the event by {horizon}: 1 - exp(-exp(score)).",
+            ratio="hazard ratio",
+        )
 
     def dump(self) -> Document:
         return asdict(self)

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from automl_core.arrays import Floats
+from automl_core.data.table import Table
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.records import Candidate, Coefficient, CurvePoint, Document, FinalModel
+from automl_core.search.formula import formula_of
 from automl_core.search.predictor import Predictor
+from automl_core.search.running.kept_rows import kept_rows
 from automl_core.search.space import Space
 from automl_core.search.tuning.choice import Blend
 from automl_core.search.tuning.search import Search
@@ -26,6 +29,7 @@ def describe(
     predictor: Predictor, blend: Blend, search: Search, space: Space, with_curves: bool
 ) -> FinalModel:
     train, scoring = search.fitter.train, space.scoring
+    predictor = replace(predictor, typical=_typical_row(train.table))
     inner = search.inner.predictions(blend.inner_output(search), predictor.decision)
     fitted = predictor.answer([search.output(trial, train.table) for trial in blend.trials])
     one_fold = np.zeros(len(train), dtype=np.intp)
@@ -37,7 +41,7 @@ def describe(
         model = blend.trials[0].candidate.model
         warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
     return FinalModel(
-        _document(predictor),
+        _document(predictor, train.table),
         scoring.values(training),
         scoring.values(inner),
         tuple(_coefficients(predictor)),
@@ -46,10 +50,23 @@ def describe(
     )
 
 
-def _document(predictor: Predictor) -> Document:
+def _typical_row(table: Table) -> Floats:
+    """(dense,) each number's median and each category's commonest level, or NaN if it has none."""
+    values, codes = np.hsplit(table.dense, [len(table.layout.numeric)])
+    ordered, last = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0) - 1
+    known = (column[~np.isnan(column)].astype(np.intp) for column in codes.T)
+    commonest = [np.bincount(own).argmax() if len(own) else np.nan for own in known]
+    return np.append(np.take_along_axis(ordered, last[None] // 2, axis=0), np.array(commonest))
+
+
+def _document(predictor: Predictor, train: Table) -> Document:
     """A model that cannot be stored must not cost the run its estimate."""
     try:
-        document: Document = json.loads(json.dumps(predictor.dump(), allow_nan=False))
+        formula = formula_of(predictor)
+        stored = predictor.dump() | {"formula": formula and formula.dump()}
+        document: Document = json.loads(json.dumps(stored, allow_nan=False))
+        for member, own in zip(predictor.members, document["members"], strict=True):
+            own["training_rows"] = kept_rows(member, own["estimator"], train)
     except FAILURES as error:
         names = ", ".join(member.model for member in predictor.members)
         failure = f"The final model ({names}) could not be stored: {error!r}."
