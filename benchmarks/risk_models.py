@@ -82,7 +82,7 @@ def coverage(number: int, rng: np.random.Generator) -> dict[str, object]:
 
 
 def main() -> None:
-    studies = {"noise": (noise, 400), "slope": (slope, 60), "coverage": (coverage, 600)}
+    studies = {"noise": (noise, 400), "slope": (slope, 40), "coverage": (coverage, 450)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--runs", type=int)

@@ -108,3 +108,10 @@ def test_the_survival_plugin_keeps_the_contract_and_finds_what_raises_the_hazard
 def test_binary_pixels_are_enough_to_read_most_digits():
     errors = example("digits", "compare")(outer="holdout:0.4", inner=2, trials=2)["value"]
     assert errors["l2_logistic"] < errors["bernoulli_nb"] < 0.15
+
+
+def test_the_cohorts_have_a_rare_outcome_that_is_commoner_later(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(EXAMPLES / "cohorts.py"), run_name="__main__")
+    first, later = (Path(name).read_text("utf-8") for name in ("cohort.csv", "later.csv"))
+    assert 0.04 < first.count("stroke") / 2500 < 0.06 < later.count("stroke") / 1500
