@@ -3,7 +3,7 @@
 from automl_core.plugin import Shape
 
 LANDMARKS = 300
-ROUNDS = 200  # of boosting, that a search typically reads
+ROUNDS = 350  # of boosting, that a search typically reads
 
 
 def _outputs(shape: Shape) -> int:

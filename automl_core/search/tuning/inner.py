@@ -21,7 +21,7 @@ from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks import Decision
 
-GAIN = 0.001  # the share of a loss that counts as a gain
+GAIN = 0.002  # the share of a loss that counts as a gain
 MOVE = 0.02  # the share of a loss that counts as a clear move
 TIE_BREAK = 1e-6  # the weight of squared error beside a metric that moves in steps
 FIT_COST = 3000  # milliseconds, by a model's cost; beyond this it trains on a sample of each fold

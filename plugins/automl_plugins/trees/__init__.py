@@ -33,7 +33,7 @@ GRADIENT_BOOSTING = Model(
         "survival": BoostedCox,
     },
     space={
-        "depth": IntDistribution(2, 8),
+        "depth": IntDistribution(2, 7),
         "learning_rate": FloatDistribution(0.05, 0.45, log=True),
         "column_share": FloatDistribution(0.2, 0.8, log=True),
         "leaf_penalty": FloatDistribution(0.3, 15.0, log=True),
