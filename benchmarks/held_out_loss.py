@@ -29,15 +29,16 @@ PEERS = ["autogluon", "catboost"]
 
 
 def set_up(way: str) -> dict[str, object]:
-    """`longer` has four times the trials, and `random` has as many from a random sampler."""
-    if way in ("longer", "random"):
+    """`longer` has four times the trials, and `random` has a random sampler in TPE's place."""
+    if way == "longer":
         from automl_core.search.planning import plan
-        from automl_core.search.tuning import sampler
 
         usual = plan.usual_trials
         plan.usual_trials = lambda space: 4 * usual(space)
-        if way == "random":
-            sampler.new_sampler = optuna.samplers.RandomSampler
+    if way == "random":
+        from automl_core.search.tuning import sampler
+
+        sampler.new_sampler = optuna.samplers.RandomSampler
     return {"blend": 1} if way == "single" else {}
 
 

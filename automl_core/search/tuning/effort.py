@@ -9,6 +9,7 @@ from automl_core.search.tuning.search import Search, standard_error
 OWED_EACH = 12  # proposals for each searched parameter of a model that declares no starts
 MOST_OWED = 36
 OWED_SHARE = 0.75  # of the sampler's proposals, at most
+OWED_FEATURES = 0.25  # the last share of a model's owed proposals, which try subsets
 FEWEST_FREE = 6
 NEAR = 0.5  # of the highest priority: the sampler chooses among the models that reach this
 
@@ -44,6 +45,10 @@ class Effort:
         self._owed[name] -= 1
         self._reserved -= 1
         return name
+
+    def is_tuned(self, model: str) -> bool:
+        """Whether it has had enough of its owed proposals to spend the rest on features."""
+        return self._owed[model] < OWED_FEATURES * owed(self._space)[model]
 
     def spend(self, model: str, k: int | None) -> None:
         self._spent[model] += self._search.inner.cost(model, k)

@@ -64,7 +64,7 @@ class Proposer:
         losses = {name: self._search.losses[trial.number] for name, trial in best.items()}
         model = owed or one_of(self._rng, self._effort.eligible(), losses)
         base = (best.get(model) or self._trials_of(model)[0]).candidate
-        features = not owed and self._changes_features(model)
+        features = self._changes_features(model, bool(owed))
         for attempt in range(ATTEMPTS):
             candidate = self._new_parameters(base, features, informed=attempt < 2)
             candidate = (
@@ -76,13 +76,15 @@ class Proposer:
             self._effort.spend(model, candidate.k)
         return candidate
 
-    def _changes_features(self, model: str) -> bool:
+    def _changes_features(self, model: str, owed: bool) -> bool:
         """Every second turn once a subset has helped some model, and else every fourth.
 
         The cheaper models also give each scorer and strategy its first trial.
         """
         if len(self._space.selections) == 1 and not self._space.selections[0].scorer:
             return False
+        if owed:
+            return self._effort.is_tuned(model)
         costs = {name: self._search.inner.cost(name) for name in self._space.contenders}
         cheap = costs[model] <= statistics.median(costs.values())
         if (cheap and self._untried()) or not self._space.searched(model):
