@@ -33,7 +33,7 @@ _FOLLOW_UP = re.compile(
 
 def learn_outcome(reader: NumberReader, j: int, event: int) -> Target:
     grid, options = reader.grid, reader.options
-    if options.task:
+    if options.task not in (None, "survival"):
         raise AutoMLError(f"--event makes a survival run, not {options.task}. Leave --task out.")
     name = grid.names[event]
     labels = event_labels(name, event_words(reader, event), options.positive)

@@ -34,6 +34,8 @@ class Target:
 
 def learn_target(reader: NumberReader, j: int) -> Target:
     grid, name, task = reader.grid, reader.grid.names[j], reader.options.task
+    if task == "survival":
+        raise AutoMLError("A survival run needs --event, beside the time in --target.")
     parsed, unit, notes = reader.read(j), None, []
     declared = j in grid.nominal or are_padded_codes(reader, j)
     if parsed.strays and task != "classification":
