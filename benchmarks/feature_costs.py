@@ -43,9 +43,8 @@ def measure(entry: Entry, folds: int) -> str:
     *outer, _ = plan.folds
     spent.clear()
     for fold in outer[:folds]:
-        spent["all"] += cpu_seconds(lambda f=fold: nested.run_search(plan, dataset, f, study=True))[
-            0
-        ]
+        seconds, _ = cpu_seconds(lambda f=fold: nested.run_search(plan, dataset, f, study=True))
+        spent["all"] += seconds
     features = dataset.table.layout.features
     rest = (spent["all"] - spent["_shuffled"] - spent["sizes"]) / folds * len(plan.folds)
     costs = (

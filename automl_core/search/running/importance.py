@@ -21,7 +21,8 @@ SCREENED = 30  # of a larger model's
 SHUFFLES = 5  # the most that one row gets
 # A fold predicts as many altered rows as it trained on, a small part of its search, within these.
 FEWEST_ROWS, MOST_ROWS = 600, 20_000
-FEWEST_CELLS = 1.5e6  # in place of the fewest rows, where they are wide
+# In place of the fewest rows, where they are wide: these cells, or this multiple of its own rows.
+FEWEST_CELLS, WIDE_MULTIPLE = 4e5, 3
 
 
 def shuffle_features(
@@ -92,8 +93,8 @@ def _donors(
 
 
 def _affordable_rows(train: Table) -> int:
-    fewest = min(FEWEST_ROWS, FEWEST_CELLS / max(train.dense.shape[1], 1))
-    return int(np.clip(len(train), fewest, MOST_ROWS))
+    wide = max(FEWEST_CELLS / max(train.dense.shape[1], 1), WIDE_MULTIPLE * len(train))
+    return int(np.clip(len(train), min(FEWEST_ROWS, wide), MOST_ROWS))
 
 
 def _values(table: Table, features: Ints) -> Floats:
