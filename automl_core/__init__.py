@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from automl_core.errors import AutoMLError
 
 if TYPE_CHECKING:
-    from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival
+    from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival, load_model
     from automl_core.plugin.conformance import (
         check_metric,
         check_model,
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
         check_splitter,
         check_strategy,
     )
-    from automl_core.runs.model import load_model
 
 __all__ = [
     "AutoClassifier",
@@ -42,7 +41,7 @@ _HOMES = {
     "check_model": "plugin.conformance",
     "check_scorer": "plugin.conformance",
     "check_strategy": "plugin.conformance",
-    "load_model": "runs.model",
+    "load_model": "estimators",
 }
 
 

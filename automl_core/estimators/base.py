@@ -20,6 +20,7 @@ from automl_core.arrays import Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
 from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
+from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
@@ -109,13 +110,14 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        y = self._checked_target(y)
+        given, y = y, self._checked_target(y)
         check_consistent_length(X, y, groups)
         table, recipe, notices = from_python(
             X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
         )
         codes = None if groups is None else numbered(complete(groups, "groups"))[1]
         dataset = Dataset(table, *self._target(y, declared), codes, target)
+        recipe = self._with_labels(recipe, given)
 
         workers = Workers(1 if self.n_jobs is None else self.n_jobs)
         registry, settings = Registry.load(_plugins(self.plugins)), self._settings(dataset.classes)
@@ -148,6 +150,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         """The engine's y, and its classes. `declared`: y came as categories."""
         raise NotImplementedError
 
+    def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
+        """Adds what a loaded model must know of the labels in y."""
+        return recipe
+
     def _positive(self, labels: tuple[str, ...]) -> str:
         """The engine's name for the positive class, where 1, 1.0 and True are one."""
         typed = str(self.positive)
@@ -161,7 +167,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(2**31 - 1)
         values: dict[str, Any] = {
             "params": {
-                plugin: {name: _plain(value) for name, value in own.items()}
+                plugin: {name: plain(value) for name, value in own.items()}
                 for plugin, own in (self.params or {}).items()
             },
             "positive": None if self.positive is None else self._positive(labels),
@@ -170,7 +176,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         }
         for name in OPTIONS.keys() - values:
             listed = isinstance(getattr(Settings, name), tuple)
-            values[name] = (_names if listed else _plain)(getattr(self, name))
+            values[name] = (_names if listed else plain)(getattr(self, name))
         return Settings(**values)
 
     def _keep_results(self, finished: Finished) -> None:
@@ -227,7 +233,7 @@ def _plugins(plugins: Any) -> list[object]:
     return [] if plugins is None else [plugins]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A grid search hands over NumPy's numbers, which JSON cannot hold."""
     return value.item() if isinstance(value, np.generic) else value
 

@@ -1,5 +1,6 @@
 """The estimator for classes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from automl_core.arrays import Floats, Targets
+from automl_core.data.reading.recipe import Recipe
 from automl_core.errors import AutoMLError
-from automl_core.estimators.base import AutoEstimator, numbered
+from automl_core.estimators.base import AutoEstimator, numbered, plain
 
 
 class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
@@ -39,3 +41,8 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         if len(labels) < len(classes):
             raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
         return self._codes[positions], labels
+
+    def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
+        labels = tuple(map(plain, pd.Series(self.classes_[np.argsort(self._codes)])))
+        storable = all(isinstance(label, str | int | float) for label in labels)
+        return replace(recipe, labels=labels if storable else ())

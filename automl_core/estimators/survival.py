@@ -1,6 +1,7 @@
 """The estimator for times to an event."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from automl_core.data.reading.columns.events import event_labels, event_words
 from automl_core.data.reading.columns.numbers import NumberReader
 from automl_core.data.reading.frames import as_pandas, frame_grid, in_days
 from automl_core.data.reading.options import ReadOptions
+from automl_core.data.reading.recipe import Recipe
 from automl_core.errors import AutoMLError
 from automl_core.estimators.base import AutoEstimator, complete
 from automl_core.plugin.registry import Registry
@@ -55,6 +57,13 @@ class AutoSurvival(AutoEstimator):
         return tags
 
     def _checked_target(self, y: Any) -> Targets:
+        return self._read(y)[0]
+
+    def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
+        return replace(recipe, events=self._read(y)[1])
+
+    def _read(self, y: Any) -> tuple[Targets, tuple[str, ...]]:
+        """The outcomes, and how the event and censoring are spelt."""
         frame = pd.DataFrame(as_pandas(y)).infer_objects()
         if frame.shape[1] != 2:
             raise AutoMLError(
@@ -70,7 +79,7 @@ class AutoSurvival(AutoEstimator):
             raise AutoMLError(f"A time to an event cannot be negative, and y has {times.min():g}.")
         words = event_words(NumberReader(frame_grid(event.to_frame("y")), ReadOptions()), 0)
         labels = event_labels("y", words, None if self.positive is None else str(self.positive))
-        return outcomes([word == labels[0] for word in words], times)
+        return outcomes([word == labels[0] for word in words], times), labels
 
     def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
         return y, ()

@@ -46,6 +46,11 @@ class FittedModel:
     @property
     def classes_(self) -> Targets:
         """The labels as typed, in the order of `predict_proba`. Empty for regression."""
+        return self._labels
+
+    @property
+    def _labels(self) -> Targets:
+        """For each class code."""
         return np.array(self.predictor.classes, dtype=object)
 
     def predict(self, X: Any) -> Targets:
@@ -112,7 +117,7 @@ class FittedModel:
         columns = {"prediction": predicted}
         if task.classes and probabilities is not None:
             shares = zip(task.classes, probabilities.T, strict=True)
-            columns = {"prediction": self.classes_[predicted]} | {f"p_{c}": p for c, p in shares}
+            columns = {"prediction": self._labels[predicted]} | {f"p_{c}": p for c, p in shares}
         if interval is not None:
             if self.conformal is None:
                 raise no_intervals(task)
@@ -131,7 +136,7 @@ class FittedModel:
         predicted, probabilities = self.predictor.predict(table)
         if not self.predictor.classes:
             return predicted, None
-        return self.classes_[predicted], probabilities
+        return self._labels[predicted], probabilities
 
 
 def _frame(columns: Mapping[str, Targets], X: Any) -> pd.DataFrame:
@@ -158,10 +163,7 @@ def _notes(columns: Mapping[str, Targets], level: float | None, typical: bool) -
 
 
 def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> FittedModel:
-    """The model in a file from `automl export`. Opening it runs no code from it.
-
-    `plugins` holds the files or objects of any plugin that it uses and that is not installed.
-    """
+    """The model in a file from `automl export`."""
     try:
         document = json.loads(Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:

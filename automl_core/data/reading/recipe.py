@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from automl_core.data.reading.options import ROLES, Role
 from automl_core.errors import AutoMLError
-from automl_core.records import Document
+from automl_core.records import Document, Value
 
 Kind: TypeAlias = Literal["numeric", "date", "categorical", "text", "identifier", "dropped"] | Role
 
@@ -34,6 +34,7 @@ class Recipe:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     transposed: bool = False
     events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
+    labels: tuple[Value, ...] = ()  # each class in the type that it had in Python
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -70,6 +71,7 @@ class Recipe:
             "ranges": {name: list(ends) for name, ends in self.ranges.items()},
             "transposed": self.transposed,
             "events": list(self.events),
+            "labels": list(self.labels),
         }
 
     @classmethod
@@ -91,4 +93,5 @@ class Recipe:
             {name: (low, high) for name, (low, high) in document.get("ranges", {}).items()},
             document.get("transposed", False),
             tuple(document.get("events", ())),
+            tuple(document.get("labels", ())),
         )

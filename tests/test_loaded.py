@@ -1,0 +1,66 @@
+"""A model file among scikit-learn's tools."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.inspection import permutation_importance
+from sklearn.metrics import get_scorer
+
+from automl_core import AutoClassifier, AutoMLError, AutoSurvival, load_model
+from report.runs import search, table
+
+X = pd.DataFrame(table())
+Y = pd.Series(np.where(X.pop("y") == "yes", 10, 9))  # as text, 10 sorts first
+QUICK = {"strategies": "all", "trials": 1, "inner": 2, "outer": None, "db": "automl.db"}
+
+
+@pytest.mark.parametrize(
+    "y", [Y, Y == 10, Y.astype(str), Y.astype(float)], ids=lambda y: str(y.dtype)
+)
+def test_a_loaded_model_gives_labels_in_their_type_and_scores_as_the_estimator(automl, y):
+    model = AutoClassifier(**QUICK, models="l2_logistic").fit(X, y)
+    automl("export", 1)
+    text, typed = (load_model("run-1/model.json", labels=own) for own in ("text", "original"))
+    assert text.predict(X).tolist() == model.predict(X).astype(str).tolist()
+    assert list(map(repr, typed.predict(X).tolist())) == list(map(repr, model.predict(X).tolist()))
+    assert text.score(X, y) == typed.score(X, y) == model.score(X, y)
+    for scorer in map(get_scorer, ["roc_auc", "neg_log_loss"]):
+        assert scorer(typed, X, y) == scorer(model, X, y)
+
+
+@pytest.mark.parametrize("labels", [(9, 10), ()])
+def test_a_model_from_a_file_works_with_permutation_importance(automl, labels):
+    search(automl, table(labels), "--model", "l2_logistic" if labels else "ridge")
+    automl("export", 1)
+    rows, loaded = pd.read_csv("data.csv"), load_model("run-1/model.json")
+    y = rows.pop("y")
+    found = permutation_importance(loaded, rows, y, n_repeats=2, random_state=0).importances_mean
+    assert found[0] > 0.2 > max(found[1:])
+    if labels:
+        typed = load_model("run-1/model.json", labels="original")
+        assert (typed.predict(rows) == y).mean() > 0.85
+        answers = typed.predict_interval(rows, 0.5)
+        assert answers["prediction"].tolist() == typed.predict(rows).tolist()
+        assert [own[0] for own in answers["set"]] == typed.predict(rows).tolist()
+    with pytest.raises(AutoMLError, match="cannot be fitted again"):
+        loaded.fit(rows, y)
+
+
+def test_labels_that_would_be_one_number_stay_text(automl):
+    search(
+        automl, table(("2.1", "2.10", "3")), "--model", "gaussian_nb", "--task", "classification"
+    )
+    automl("export", 1)
+    typed = load_model("run-1/model.json", labels="original")
+    assert typed.classes_.tolist() == ["2.1", "2.10", "3"]
+
+
+def test_a_survival_model_remembers_which_label_is_the_event(automl):
+    days = np.exp(np.random.default_rng(1).normal(-X["signal"]))
+    y = pd.DataFrame({"days": days, "state": np.resize(["ill", "ill", "well"], 48)})
+    model = AutoSurvival(**QUICK, models="l2_cox", positive="ill").fit(X, y)
+    automl("export", 1)
+    loaded = load_model("run-1/model.json")
+    assert loaded.score(X, y) == model.score(X, y) > 0.75
+    found = permutation_importance(loaded, X, y, n_repeats=1, random_state=0).importances_mean
+    assert found[0] > 0.2 > max(found[1:])
