@@ -21,6 +21,11 @@ class EquationTable:
     notes: tuple[str, ...]
     document: Document  # the same with every digit, as `features --equation --json` prints it
 
+    @property
+    def text_columns(self) -> int:
+        """How many columns come before the numbers."""
+        return 1 + (self.header[1] == "level or unit")
+
 
 def equation_table(formula: Formula, recipe: Recipe) -> EquationTable:
     """A column that would be empty is left out."""

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from automl_core.data.reading.recipe import Recipe
+from automl_core.publish.table import EquationTable
 from automl_core.records import CurvePoint, MetricInfo, Outcome, Trial, held_out_of
+from automl_core.runs.equation import load_equation
 from automl_core.search.studies.permute import p_value
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
@@ -34,6 +36,7 @@ class Findings:
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
     trials: tuple[Trial, ...]  # of every search
     calibrated: bool  # whether the final model's probabilities were recalibrated
+    equation: EquationTable | None  # of the simple model, or of the final one if it has none
 
     @property
     def run(self) -> Run:
@@ -80,6 +83,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         features = load_features(connection, run.id, simple) if simple else final_features
         curves = load_curves(connection, run.id)
         recipe = Recipe.load(load_recipe(connection, run.id))
+        equation = load_equation(connection, run, simple=summary.simple is not None)
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
     assert summary.choice is not None
@@ -107,6 +111,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         shuffled,
         tuple(trial for search in (final, *folds) for trial in search.trials),
         bool(final.chosen.final and final.chosen.final.document.get("calibration")),
+        equation,
     )
 
 

@@ -33,6 +33,7 @@ CASES = {
     "number": "--model ridge",
     "german": "--model l2_logistic --dates dmy",
     "counts": "--model multinomial_nb --drop score",
+    "time": "--model l2_cox --event event --horizon 1.5",
 }
 SUFFIXES = {"sql": "sql", "python": "py", "r": "R", "xlsx": "xlsx"}
 

@@ -1,0 +1,71 @@
+"""The printed equation is enough to predict by hand."""
+
+import json
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cli.tables import SEARCH, write_table
+from report.runs import messages, search, section, table
+
+
+def printed_lines(text):
+    """The cells of the equation's table, by feature and level."""
+    lines = text[text.index("(intercept)") :].split("\n\n")[0].splitlines()
+    cells = [re.split(r"  +", line) for line in lines]
+    return {tuple(own[: 1 + (own[0] == "site")]): own[1 + (own[0] == "site") :] for own in cells}
+
+
+def test_a_reader_can_predict_from_the_table(automl):
+    columns = table(labels=("case", "control"), rows=60, shift=1.5)
+    columns["site"] = np.where(columns["y"] == "case", "north", ["east", "south", "south"] * 20)
+    columns["site"][:14] = "south"
+    flags = ("--model", "l2_logistic", "--strategy", "all", "--drop", "noise1", "--drop", "noise2")
+    search(automl, columns, *flags, "--positive", "case", "--metric", "auc", "--threshold", 0.2)
+    printed = automl("features", 1).stdout
+    lines, words = printed_lines(printed), " ".join(printed.split())
+    assert "The final model's equation" in printed
+    assert "case where that is at least 0.2, and otherwise control" in words
+    assert "include a recalibration" in words
+    assert lines["site", "south (reference)"] == ["0", "1"]
+    coefficient, ratio, per_sd, missing = map(float, lines["signal",])
+    assert ratio == pytest.approx(math.exp(coefficient), rel=0.01)
+    assert per_sd == pytest.approx(coefficient * columns["signal"].std(), rel=0.01)
+
+    Path("new.csv").write_text("signal,noise0,site\n1.5,0,north\n,0,west\n", "utf-8")
+    start, north, other = (
+        float(lines[key][0])
+        for key in (("(intercept)",), ("site", "north"), ("site", "(missing or other)"))
+    )
+    scores = start + np.array([1.5 * coefficient + north, missing * coefficient + other])
+    predicted = pd.DataFrame(json.loads(automl("predict", 1, "new.csv", "--json").stdout))
+    assert list(predicted["p_case"]) == pytest.approx(1 / (1 + np.exp(-scores)), abs=1e-5)
+
+    document = json.loads(automl("features", 1, "--equation", "--json").stdout)
+    assert document["scores"] == {"score": "log odds of case"}
+    assert document["intercepts"] == [pytest.approx(start, rel=1e-5)]
+    assert "of its 7 lines" in automl("features", 1, "--limit", 1).stdout
+    simple = json.loads(automl("features", 1, "--equation", "--simple", "--json").stdout)
+    automl("report", 1)
+    assert f"(intercept) {simple['intercepts'][0]:.6g}" in section("equation")
+
+
+def test_a_blend_shows_its_simple_models_equation_or_says_that_it_has_none(automl):
+    write_table(labels=())
+    automl(*SEARCH, "--outer", "none", "--model", "ridge_rbf")
+    assert "equation" not in automl("features", 1).stdout
+    assert "has no equation" in automl("features", 1, "--equation", status=1).stderr
+    models = ("--model", "ridge_rbf", "--model", "ridge", "--param", "ridge.lambda=100")
+    automl(*SEARCH, "--outer", "none", *models)
+    assert "The simple model's equation" in automl("features", 2).stdout
+
+
+def test_terms_of_text_say_how_they_are_measured(automl):
+    search(automl, messages(), "--text", "body", "--model", "multinomial_nb", "--strategy", "all")
+    printed = automl("features", 1, "--equation").stdout
+    assert re.search(r"body:prize +count +\d", printed)
+    assert "cannot predict" in " ".join(printed.split())
