@@ -27,7 +27,15 @@ def _cv_accuracy(rows: TrainingRows) -> Score:
     return CrossValidatedAccuracy(rows, partial(MIXED.builder("classification"), params))
 
 
-SCORERS = [
+SCORERS = [  # under --max-features, every model starts with the first that is searched
+    _filter(
+        elimination.recursive_elimination,
+        summary="How long it survives as ridge regression drops its weakest coefficients",
+        tasks=BOTH,
+        sparse=False,
+        default=lambda shape: shape.features > 60 and shape.rows <= 1000,
+        replaceable=True,
+    ),
     _filter(moments.f_test, summary="F statistic against the target", tasks=BOTH),
     FeatureScorer(
         name="mutual_information",
@@ -46,14 +54,6 @@ SCORERS = [
         options={"smoothing": 1.0, "variance_smoothing": 0.01},
         conditional=True,
         default=lambda shape: shape.features <= 60,
-    ),
-    _filter(
-        elimination.recursive_elimination,
-        summary="How long it survives as ridge regression drops its weakest coefficients",
-        tasks=BOTH,
-        sparse=False,
-        default=lambda shape: shape.features > 60 and shape.rows <= 1000,
-        replaceable=True,
     ),
     _filter(
         log_rank.log_rank,
