@@ -1,17 +1,19 @@
 """What `automl --help` costs, and what a second core gains. It needs an idle machine.
 
-    python benchmarks/command_line.py
+    python benchmarks/command_line.py [--against REVISION]
 
 Two cores seldom do twice the work of one. Two separate commands at once show what they can do.
+With a revision, it only compares the CPU time of the default run on the patients with that one's.
 """
 
+import argparse
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 
-from common import AUTOML, PATIENTS, Usage, measure
+from common import AUTOML, PATIENTS, Usage, checkout, measure
 
 
 def in_turn(rounds: int, *runs: Callable[[], Usage]) -> list[tuple[Usage, ...]]:
@@ -25,7 +27,19 @@ def twice_at_once(run: Callable[[], Usage]) -> Usage:
     return max((future.result() for future in both), key=lambda used: used.wall)
 
 
+def compare(revision: str) -> None:
+    search = [sys.executable, "-m", "automl_core.cli", "search", PATIENTS]
+    search += ["--target", "diagnosis", "--jobs", 1]
+    sides = (partial(measure, *search, env=env) for env in (None, checkout(revision)))
+    ours, theirs = (median(run.cpu for run in runs) for runs in in_turn(3, *sides))
+    print(f"The patients: {ours / theirs:.2f}× {revision} ({ours:.1f} s against {theirs:.1f} s)")
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against")
+    if revision := parser.parse_args().against:
+        return compare(revision)
     starts = [AUTOML, "--help"], [sys.executable, "-c", "import click"]
     pairs = in_turn(21, *(partial(measure, *command) for command in starts))
     ours, bare = (median(run.cpu for run in runs) for runs in pairs)
