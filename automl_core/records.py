@@ -21,6 +21,12 @@ Params: TypeAlias = Mapping[str, Value]
 Document: TypeAlias = dict[str, Any]
 """A JSON object with no NaN or infinity in it."""
 
+Levels: TypeAlias = Mapping[str, Sequence[str]]
+"""By column, each row's level, such as its site."""
+
+PERIOD = "held-out period"
+"""The column of subgroups that holds a time-ordered run's outer folds."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -101,6 +107,7 @@ class HeldOut:
     predicted: Targets  # (m,)
     probabilities: Floats | None  # (m, classes) or (m, times); None for regression
     groups: Ints | None = None  # (m,)
+    ordered: bool = False  # whether they are a period, predicted from the rows before it
 
 
 @dataclass(frozen=True)
@@ -207,6 +214,17 @@ class SimpleOutcome:
 
 
 @dataclass(frozen=True)
+class Subgroup:
+    """The scores of the rows that have one level, such as one site's."""
+
+    column: str
+    level: str
+    rows: int
+    estimates: Mapping[str, Estimate]
+    baseline: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What the held-out predictions say. With no outer folds, it holds no estimate."""
 
@@ -219,6 +237,41 @@ class Outcome:
     notices: tuple[Notice, ...]  # those of all the searches, each once
     simple: SimpleOutcome | None = None
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # by metric
+    subgroups: tuple[Subgroup, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How one column of a cohort differs from training."""
+
+    column: str
+    kind: Literal["mean", "date", "share", "missing"]  # a mean date is in days since 1970
+    level: str | None  # of a share
+    training: float
+    cohort: float
+    difference: float = 0.0  # in standard deviations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A frozen model's scores on another cohort."""
+
+    outcome: Outcome
+    metrics: Mapping[str, MetricInfo]
+    confidence: float
+    nested: Mapping[str, Estimate]  # what the model's run led one to expect
+    shifts: tuple[Shift, ...] | None  # None if the model has no summary of its training rows
+    target: str
+    rows: int | None  # None for a test file of the first release
+    classes: Mapping[str, int] = field(default_factory=dict)  # rows by label
+    positive: str | None = None
+    threshold: float | None = None
+    data_path: str | None = None
+    data_hash: str | None = None
+    simple: bool = False  # whether it scores the run's simple model
+    with_search: bool = False  # whether it is of the --test file
+    number: int | None = None  # among its run's, from 1; None, like the time, until it is stored
+    evaluated_at: str | None = None
 
 
 @dataclass(frozen=True)

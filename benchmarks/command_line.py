@@ -36,10 +36,6 @@ def compare(revision: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against")
-    if revision := parser.parse_args().against:
-        return compare(revision)
     starts = [AUTOML, "--help"], [sys.executable, "-c", "import click"]
     pairs = in_turn(21, *(partial(measure, *command) for command in starts))
     ours, bare = (median(run.cpu for run in runs) for runs in pairs)
@@ -58,4 +54,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against")
+    revision = parser.parse_args().against
+    compare(revision) if revision else main()

@@ -45,6 +45,21 @@ FROM run_details d JOIN run_results r ON r.run_id = d.run_id
 WHERE r.metric = 'auc'
 ORDER BY d.data_path, d.data_hash, d.target, d.run_id;
 
+-- External against nested AUC, for every cohort that a run was evaluated on
+SELECT run_id, evaluation, simple, data_path, row_count,
+       value AS external_auc, low, high, nested AS nested_auc, value - nested AS difference
+FROM evaluation_results
+WHERE metric = 'auc'
+ORDER BY run_id, evaluation;
+
+-- Held-out predictions by site, or any column given to --by or --group
+SELECT run_id, column_name, level, actual_label, predicted_label, count(*) AS predictions,
+       avg(actual_value) AS actual_value, avg(predicted_value) AS predicted_value
+FROM subgroup_predictions
+WHERE evaluation IS NULL
+GROUP BY run_id, column_name, level, actual_label, predicted_label
+ORDER BY run_id, column_name, level, actual_label, predicted_label;
+
 -- How often each feature (a gene, say) was chosen for the last run's simple model
 SELECT feature, folds, frequency, in_model, importance
 FROM feature_results

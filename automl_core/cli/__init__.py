@@ -19,6 +19,7 @@ from automl_core.errors import AutoMLError
 COMMANDS = (
     "search",
     "predict",
+    "evaluate",
     "runs",
     "show",
     "trials",

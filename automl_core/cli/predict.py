@@ -72,7 +72,7 @@ def command(
     if output and as_json:
         raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
-        model, sources = _open_model(name, db, plugins, simple, interval is not None)
+        model, sources = open_model(name, db, plugins, simple, interval is not None)
         if output:
             check_output(output, [str(data), read["labels"], db, *plugins, *sources])
         found = model.predict_file(
@@ -104,7 +104,11 @@ def _write(found: Predictions, output: Path) -> None:
     say(f"Wrote {count(len(found.rows), 'prediction')} to {output}{'' if named else ', as CSV'}.")
 
 
-def _open_model(
+def is_run(name: str) -> bool:
+    return name == "last" or name.isdecimal()
+
+
+def open_model(
     name: str, db: str, plugins: tuple[str, ...], simple: bool, intervals: bool = False
 ) -> tuple[FittedModel, list[str | None]]:
     """The model of a run or a file, and the files that it stems from."""
@@ -113,7 +117,7 @@ def _open_model(
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
-    if name != "last" and not name.isdecimal():
+    if not is_run(name):
         if simple:
             raise click.UsageError(
                 "A file holds one model. Write the simple one with `export --simple`."

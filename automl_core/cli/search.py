@@ -37,6 +37,7 @@ def _settings(function: options.F) -> options.F:
 @options.data
 @click.option("--target", metavar="COL", help="The column to predict.")
 @options.columns
+@options.by
 @_settings
 @options.plugin
 @click.option(
@@ -83,6 +84,7 @@ def command(
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:
         finished = run_job(job, database, progress)
+    warn(own for own in finished.outcome.notices if as_json and own not in job.notices)
     print_summary(db, str(finished.run), as_json)
 
 

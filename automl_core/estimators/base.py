@@ -19,18 +19,31 @@ from automl_core.arguments import metric_from, splitter_from
 from automl_core.arrays import Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
+from automl_core.data.reading.frame_roles import frame_roles
 from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
-from automl_core.records import Chosen, Params, SearchResult, Workers
-from automl_core.runs.documents import estimates_document, model_document, simple_document
+from automl_core.records import Chosen, Document, Params, SearchResult, Workers
+from automl_core.runs.cohorts import cohort_from_python
+from automl_core.runs.documents import (
+    estimates_document,
+    evaluation_document,
+    model_document,
+    simple_document,
+    validation_document,
+)
+from automl_core.runs.evaluate import evaluate_model
+from automl_core.runs.evaluations import store_evaluation
 from automl_core.runs.execute import Finished, run_job
 from automl_core.runs.job import job_from_dataset
+from automl_core.runs.model import FittedModel
 from automl_core.search.planning.plan import make_plan
+from automl_core.search.predictor import Predictor
 from automl_core.settings import OPTIONS, Settings
 from automl_core.store.database import open_database
+from automl_core.store.runs import find_complete_run
 from automl_core.store.summary import Choice
 
 Names = str | Iterable[str] | None
@@ -94,29 +107,51 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, order_by: Any = None, by: Any = None) -> Self:
         """Estimates the error by nested cross-validation, then searches and fits on all rows.
 
         X is an array, any library's data frame or a sparse matrix. Rows that share a value of
-        `groups` stay on one side of every split. A fit that raises changes nothing.
+        `groups` stay on one side of every split. With `order_by`, every split runs forward in
+        time. Each level of `by` gets its own scores. Those two are a value for each row, or the
+        name of a column of X. A fit that raises changes nothing.
         """
         fitted = copy(self)
-        fitted._fit(as_pandas(X), y, groups)
+        fitted._fit(as_pandas(X), y, groups, order_by, by)
         self.__dict__ = fitted.__dict__
         return self
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> None:
+    def evaluate(self, X: Any, y: Any, groups: Any = None, by: Any = None) -> Document:
+        """Scores the model on another cohort, as `automl evaluate --json` does.
+
+        With `db`, the run keeps the evaluation.
+        """
+        check_is_fitted(self)
+        cohort = cohort_from_python(self._model, X, self._checked_target(y), groups, by)
+        found, run = evaluate_model(self._model, cohort), getattr(self, "run_", None)
+        evaluation = found.evaluation
+        if run is not None and self.db is not None:
+            with open_database(self.db).writing() as connection:
+                evaluation = store_evaluation(connection, find_complete_run(connection, run), found)
+        log_notices(evaluation.outcome.notices)
+        return evaluation_document(evaluation, run)
+
+    def _fit(self, X: Any, y: Any, groups: Any, order_by: Any, by: Any) -> None:
         target = str(getattr(y, "name", None) or "y")
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         given, y = y, self._checked_target(y)
         check_consistent_length(X, y, groups)
+        names, times = frame_roles(X, len(y), groups=groups, order_by=order_by, by=by)
         table, recipe, notices = from_python(
-            X, text=_names(self.text), categorical=_names(self.categorical), keep=_names(self.keep)
+            X,
+            text=_names(self.text),
+            categorical=_names(self.categorical),
+            keep=_names(self.keep),
+            order_by=order_by if isinstance(order_by, str) else None,
         )
         codes = None if groups is None else numbered(complete(groups, "groups"))[1]
-        dataset = Dataset(table, *self._target(y, declared), codes, target)
+        dataset = Dataset(table, *self._target(y, declared), codes, target, times)
         recipe = self._with_labels(recipe, given)
 
         workers = Workers(1 if self.n_jobs is None else self.n_jobs)
@@ -130,13 +165,21 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             registry.override(splitter)
             settings = replace(settings, outer=splitter.name)
         plan = make_plan(dataset, settings, registry, workers, stored=self.db is not None)
-        job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)))
+        job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)), names)
         database = None if self.db is None else open_database(self.db, create=True)
-        self._recipe = recipe
-        self._keep_results(run_job(job, database))
+        finished = run_job(job, database)
+        assert finished.final.predictor
+        validation = validation_document(job.setup, finished.outcome.estimates)
+        plugins = tuple(_plugins(self.plugins))
+        self._model = FittedModel(finished.final.predictor, job.recipe, None, validation, plugins)
+        self._keep_results(finished)
+
+    @property
+    def _predictor(self) -> Predictor:
+        return self._model.predictor
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_predictor")
+        return hasattr(self, "_model")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -181,12 +224,12 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _keep_results(self, finished: Finished) -> None:
         outcome, search, final = finished.outcome, finished.search, finished.final
-        self._predictor = final.predictor
         self.run_ = finished.run
         self.estimates_ = estimates_document(outcome.estimates)
         self.baseline_ = dict(outcome.baseline)
         self.verdict_ = outcome.verdict
         self.verdicts_ = dict(outcome.verdicts)
+        self.subgroups_ = [asdict(subgroup) for subgroup in outcome.subgroups]
         self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
         self.model_ = model_document(_choice(search, search.chosen))
         simple = _choice(search, search.simple) if search.simple else None
@@ -205,7 +248,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         X = as_pandas(X)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
-        return new_table(X, self._recipe, self._predictor.needed)
+        return new_table(X, self._model.recipe, self._predictor.needed)
 
     def _checked_array(self, X: Any, reset: bool) -> Any:
         return validate_data(

@@ -18,6 +18,7 @@ from automl_core.estimators.base import AutoEstimator, complete
 from automl_core.estimators.classifier import AutoClassifier
 from automl_core.estimators.regressor import AutoRegressor
 from automl_core.estimators.survival import AutoSurvival
+from automl_core.records import Document
 from automl_core.runs import model
 
 ESTIMATORS = {
@@ -57,6 +58,10 @@ class LoadedModel(model.FittedModel):
         predicted = np.array(classes)[self.predictor.predict(self._table(X))[0]]
         return float(accuracy_score([known[label] or label for label in typed], predicted))
 
+    def evaluate(self, X: Any, y: Any, groups: Any = None, by: Any = None) -> Document:
+        """Its scores on another cohort, as `automl evaluate --json` prints them."""
+        return self._estimator.evaluate(X, y, groups, by)
+
     def fit(self, X: Any, y: Any = None) -> NoReturn:
         raise AutoMLError(
             f"A loaded model cannot be fitted again. Fit a new {type(self._estimator).__name__}."
@@ -76,7 +81,7 @@ class LoadedModel(model.FittedModel):
     def _estimator(self) -> AutoEstimator:
         estimator: AutoEstimator = ESTIMATORS[self.predictor.task.name]()
         estimator.positive = next(iter(self.recipe.events), None)
-        estimator._predictor, estimator._recipe = self.predictor, self.recipe
+        estimator._model = self
         return estimator
 
     @cached_property

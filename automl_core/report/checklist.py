@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from automl_core.records import PERIOD
 from automl_core.report.findings import Findings
 
 
@@ -37,7 +38,9 @@ def _from_run(findings: Findings) -> Iterator[Item]:
     estimated, classes = bool(findings.outcome.estimates), bool(findings.setup.classes)
     yield Item("11", "Missing data", "Methods")
     yield Item("12a–c", "Splits, handling of features, models, tuning and validation", "Methods")
-    yield Item("12d, 23b", "Differences between sites or subgroups")
+    outcomes = [findings.outcome, *(own.outcome for own in findings.summary.evaluations)]
+    split = any(own.column != PERIOD for outcome in outcomes for own in outcome.subgroups)
+    yield Item("12d, 23b", "Differences between sites or subgroups", "The forest plots" * split)
     yield Item("12e", "Measures and plots", "Every measure, and the figures" * estimated)
     if classes:
         yield Item("13", "Class imbalance", "No class was resampled to balance it; see Methods")

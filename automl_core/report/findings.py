@@ -14,6 +14,7 @@ from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features
 from automl_core.store.models import load_curves, load_recipe
 from automl_core.store.permutations import load_permutations
+from automl_core.store.predictions import load_evaluated
 from automl_core.store.runs import Run, Setup, find_complete_run
 from automl_core.store.searches import load_searches
 from automl_core.store.summary import Choice, Summary, load_summary
@@ -33,6 +34,7 @@ class Findings:
     wins: Mapping[str, int]  # by model, the outer folds in which it had the best trial
     selected: bool  # whether any outer fold chose among the features
     predictions: Predictions | None  # the held-out predictions; None without outer folds
+    evaluated: Mapping[int, Predictions]  # on other cohorts, by the number of the evaluation
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
     trials: tuple[Trial, ...]  # of every search
     calibrated: bool  # whether the final model's probabilities were recalibrated
@@ -81,6 +83,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         simple = summary.shows_simple_features
         final_features = load_features(connection, run.id)
         features = load_features(connection, run.id, simple) if simple else final_features
+        evaluated = load_evaluated(connection, run.id, list(run.setup.classes))
         curves = load_curves(connection, run.id)
         recipe = Recipe.load(load_recipe(connection, run.id))
         equation = load_equation(connection, run, simple=summary.simple is not None)
@@ -108,6 +111,10 @@ def load_findings(database: Database, run: Run) -> Findings:
             for n in own.trials
         ),
         Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
+        {
+            n: Predictions.of([own], task, run.setup.settings.confidence)
+            for n, own in evaluated.items()
+        },
         shuffled,
         tuple(trial for search in (final, *folds) for trial in search.trials),
         bool(final.chosen.final and final.chosen.final.document.get("calibration")),

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from automl_core.records import Estimate, Value
+from automl_core.records import PERIOD, Estimate, Subgroup, Value
+from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
-from automl_core.report import wording
 from automl_core.report.findings import Findings
 from automl_core.report.names import in_words, missing_values
 from automl_core.report.wording import listed
@@ -31,7 +31,17 @@ _CALIBRATION = (
 
 
 def methods(findings: Findings) -> str:
-    parts = (_data, _preparation, _search, _choice, _validation, _models, _results, _software)
+    parts = (
+        _data,
+        _preparation,
+        _search,
+        _choice,
+        _validation,
+        _models,
+        _results,
+        _evaluations,
+        _software,
+    )
     return " ".join(sentence for part in parts for sentence in part(findings))
 
 
@@ -156,11 +166,20 @@ def _validation(findings: Findings) -> Iterator[str]:
         f"the {'groups' if grouped else 'rows'}",
         "none": None,
     }.get(outer.name, f"by nested cross-validation, with the outer splits of {outer}")
+    if order := _order(findings):
+        scheme = {
+            None: f"forward in time, by {order}: the later rows were cut into "
+            f"{len(_periods(findings))} periods, and each was predicted by a search on the rows "
+            "before it",
+            "holdout": f"on the latest {t.percent(outer.size or 0)} of the rows by {order}",
+        }.get(outer.name, scheme)
     if scheme:
         yield f"Performance was estimated {scheme}."
         yield "Every step that learns from the data used the training rows of each split alone."
     else:
         yield "No outer cross-validation was run, so there is no nested estimate."
+    if order:
+        yield "Inner folds also ran forward in time."
     if grouped:
         name = next(iter(findings.recipe.named("group")), "group")
         yield f"Rows with the same {name} stayed on one side of every split."
@@ -209,6 +228,8 @@ def _results(findings: Findings) -> Iterator[str]:
             method += ", widened for the dependence between folds by a rule set by simulation"
         if predictions.sampling.groups is not None:
             method += ", allowing for the groups"
+        if predictions.sampling.ordered and not predictions.sampling.independent:
+            method += ", and then for the variation between periods"
         yield f"The interval is {method}."
         others = [name for name in (*outcome.verdicts, *_CALIBRATION) if name != metric.name]
         if figures := _figures(findings, outcome.estimates, others):
@@ -224,8 +245,20 @@ def _results(findings: Findings) -> Iterator[str]:
             f"Repeating the whole procedure on {t.count(count, 'permutation')} of the outcome gave "
             f"p = {findings.p_value:.3g}; the least possible was {1 / (count + 1):.3g}."
         )
-    if test := findings.summary.test.get(metric.name):
-        yield f"On a test file it had {wording.estimated(metric, test)}."
+    if by := [column for column in cohorts.by_column(outcome) if column != PERIOD]:
+        yield f"The held-out predictions were also scored for each level of {listed(by)}."
+
+
+def _evaluations(findings: Findings) -> Iterator[str]:
+    for own in findings.summary.evaluations:
+        found = own.outcome
+        names = dict.fromkeys([found.metric, *found.verdicts, *_CALIBRATION])
+        if figures := _figures(findings, found.estimates, names):
+            seen = ", which included training rows" * cohorts.is_training(own)
+            yield (
+                f"Applied unchanged to a cohort of {cohorts.cohort_size(own)}{seen}, the "
+                f"{'simple' if own.simple else 'final'} model had {figures}."
+            )
 
 
 def _software(findings: Findings) -> Iterator[str]:
@@ -254,7 +287,18 @@ def _grouped(findings: Findings) -> bool:
     )
 
 
+def _periods(findings: Findings) -> list[Subgroup]:
+    return cohorts.by_column(findings.outcome).get(PERIOD, [])
+
+
+def _order(findings: Findings) -> str | None:
+    """What the folds ran forward by, if they did."""
+    return next(iter(findings.recipe.named("order")), "time" if _periods(findings) else None)
+
+
 def _stratified(findings: Findings) -> str:
+    if _order(findings):
+        return ""
     held_out = findings.predictions
     by_event = held_out and held_out.task.strata(held_out.actual) is not None
     return "stratified " if findings.setup.classes or by_event else ""

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from automl_core.report import features, wording
+from automl_core.report import cohorts, features, wording
 from automl_core.report import terminal as t
 from automl_core.report.checklist import checklist
 from automl_core.report.curves import answers
@@ -85,4 +85,4 @@ _TEMPLATES = Environment(
     finalize=_plain,
 )
 _TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
-_TEMPLATES.globals |= {"t": t, "wording": wording, "feature_wording": features}
+_TEMPLATES.globals |= {"t": t, "wording": wording, "cohorts": cohorts, "feature_wording": features}

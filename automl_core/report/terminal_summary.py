@@ -1,12 +1,13 @@
 """A run on one screen: verdict, estimate, model, features, warnings, next command."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from click import style
 
 from automl_core.records import MetricInfo, Outcome, Ranking
+from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
-from automl_core.report import wording
 from automl_core.stats.verdicts import evidence, question
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Choice, Summary
@@ -21,13 +22,16 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
         parts = [f"{_unfinished(run)}\n{_heading(run)}"]
         suggested = [f"resume {run.id}"] if run.status == "unfinished" else []
     else:
-        colour = "green" if wording.favourable(outcome.verdicts) else "yellow"
-        verdict = wording.verdict(outcome.verdicts, run.setup).replace(". It", ".\nIt")
+        verdict, favourable = cohorts.headline(summary)
+        verdict = "\n".join(map(t.paragraph, re.split(r"(?<=\.) (?=It|But)", verdict)))
+        colour = "green" if favourable else "yellow"
         body = [*_uses(summary, outcome, choice), *_model(summary, choice, full)]
+        body += _elsewhere(summary, outcome)
         parts = [
             f"{style(verdict, fg=colour, bold=True)}\n{_heading(run)}",
             _side_by_side(summary, outcome),
             "\n".join([*body, _effort(summary, full, db_option)]),
+            *cohorts.render_subgroups(outcome, run.setup.metrics, full),
             *(_details(summary, outcome, choice) if full else ()),
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
@@ -124,6 +128,13 @@ def _uses(summary: Summary, outcome: Outcome, choice: Choice) -> Iterator[str]:
         fixed = wording.is_fixed(setup, choice)
         at = f"at {wording.cut_off(setup, choice)}" if fixed else "at learned cut-offs"
         yield _labelled("Answers", text + at)
+
+
+def _elsewhere(summary: Summary, outcome: Outcome) -> Iterator[str]:
+    if periods := cohorts.period_scores(outcome, summary.run.setup.metrics[outcome.metric]):
+        yield _labelled("Periods", periods)
+    if any(not own.with_search for own in summary.evaluations):
+        yield _labelled("Tested", cohorts.tests(summary.evaluations))
 
 
 def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:

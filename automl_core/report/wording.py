@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from automl_core.records import Estimate, MetricInfo, Ranking, Trial, Verdict
+from automl_core.records import Estimate, Evaluation, MetricInfo, Ranking, Trial, Verdict
 from automl_core.report import terminal as t
 from automl_core.stats.verdicts import deciding, evidence, question
 from automl_core.store.runs import Setup
@@ -36,7 +36,7 @@ class Use:
 
 
 def uses(
-    verdicts: Mapping[str, Verdict], estimates: Mapping[str, Estimate], setup: Setup
+    verdicts: Mapping[str, Verdict], estimates: Mapping[str, Estimate], setup: Setup | Evaluation
 ) -> list[Use]:
     return [
         Use(_use(n, setup), setup.metrics[evidence(n, estimates)], verdicts[n] == "beats_baseline")
@@ -44,7 +44,9 @@ def uses(
     ]
 
 
-def verdict(verdicts: Mapping[str, Verdict], setup: Setup, subject: str = "The model") -> str:
+def verdict(
+    verdicts: Mapping[str, Verdict], setup: Setup | Evaluation, subject: str = "The model"
+) -> str:
     """What the model is shown to be good for, and what not: a sentence for each."""
     if not verdicts:
         return "No verdict: this run has no nested estimate."
@@ -66,7 +68,7 @@ def favourable(verdicts: Mapping[str, Verdict]) -> bool:
     return {verdicts[name] for name in deciding(verdicts)} == {"beats_baseline"}
 
 
-def _use(name: str, setup: Setup) -> str:
+def _use(name: str, setup: Setup | Evaluation) -> str:
     words = _USES if len(setup.classes) <= 2 else _USES | _USES_OF_MANY_CLASSES
     return words.get(question(name), str(setup.metrics[name]))
 

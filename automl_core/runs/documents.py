@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from automl_core.records import Document, Estimate, Outcome
-from automl_core.store.runs import Run
+from automl_core.records import Document, Estimate, Evaluation, Outcome
+from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Choice, Summary
 from automl_core.store.trials import StoredTrial
 
@@ -45,7 +45,9 @@ def summary_document(summary: Summary) -> Document:
         "estimates": estimates_document(outcome.estimates if outcome else {}),
         "baseline": dict(outcome.baseline if outcome else {}),
         "verdicts": dict(outcome.verdicts if outcome else {}),
+        "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups] if outcome else [],
         "test_estimates": estimates_document(summary.test),
+        "evaluations": [evaluation_document(own, summary.run.id) for own in summary.evaluations],
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
         "model": choice and model_document(choice),
         "simple_model": simple_document(summary.simple, outcome),
@@ -54,6 +56,45 @@ def summary_document(summary: Summary) -> Document:
         "warnings": [asdict(notice) for notice in summary.notices],
         "settings": asdict(setup.settings),
         "versions": dict(setup.versions),
+    }
+
+
+def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
+    """What `evaluate --json` prints. The keys that it shares with a summary mean the same."""
+    outcome, shifts = evaluation.outcome, evaluation.shifts
+    estimates = estimates_document(outcome.estimates)
+    return {
+        "run": run,
+        "evaluation": evaluation.number,
+        "evaluated_at": evaluation.evaluated_at,
+        "data": evaluation.data_path,
+        "simple": evaluation.simple,
+        "target": evaluation.target,
+        "rows": evaluation.rows,
+        "classes": dict(evaluation.classes),
+        "positive": evaluation.positive,
+        "threshold": evaluation.threshold,
+        "metric": outcome.metric,
+        "estimate": estimates.get(outcome.metric),
+        "verdict": outcome.verdict if outcome.verdicts else None,
+        "verdicts": dict(outcome.verdicts),
+        "estimates": estimates,
+        "baseline": dict(outcome.baseline),
+        "nested_estimates": estimates_document(evaluation.nested),
+        "confusion": [list(line) for line in outcome.confusion],
+        "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups],
+        "shifts": None if shifts is None else [asdict(shift) for shift in shifts],
+        "warnings": [asdict(notice) for notice in outcome.notices],
+    }
+
+
+def validation_document(setup: Setup, estimates: Mapping[str, Estimate]) -> Document:
+    """How a run scored its model, which an evaluation repeats and is set against."""
+    return {
+        "target": setup.target,
+        "metric": setup.settings.metric,
+        "confidence": setup.settings.confidence,
+        "estimates": estimates_document(estimates),
     }
 
 

@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 from sqlalchemy import Connection
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import (
-    Estimate,
     FeatureStudy,
     FinalModel,
-    HeldOut,
     Notice,
     Outcome,
     SearchResult,
     Workers,
 )
+from automl_core.runs.evaluate import Evaluated, Training, evaluate
+from automl_core.runs.evaluations import store_evaluation
 from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.nested import run_searches
 from automl_core.stats.features import study_features
 from automl_core.stats.outcome import summarise
 from automl_core.store.database import Database, DatabaseError
+from automl_core.store.evaluations import save_levels, save_subgroups
 from automl_core.store.features import save_study
 from automl_core.store.liveness import claim
 from automl_core.store.runs import (
@@ -110,10 +110,9 @@ def _complete(
 
     try:
         finished = _conclude(job, run.id, _search(job, done, save, progress))
-        test = _test(job, finished.final)
+        test = _evaluate_test(job, finished)
         with database.writing() as connection:
-            save_study(connection, run.id, finished.features)
-            finish_run(connection, run, finished.outcome, test)
+            finished = _store(connection, job, run, finished, test)
     except BaseException as error:
         error.add_note(f"Run {run.id} is unfinished. `automl resume {run.id}` continues it.")
         raise
@@ -138,20 +137,36 @@ def _search(
 
 
 def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finished:
-    outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models)
+    outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models, job.subgroups)
     [(search, final)] = [(r, r.chosen.final) for r in results if r.chosen.final]
     notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
     features = study_features(results, job.dataset, job.plan.space.scoring)
     return Finished(run, replace(outcome, notices=notices), search, final, features)
 
 
-def _test(job: Job, final: FinalModel) -> dict[str, Estimate]:
-    if job.test is None or final.predictor is None:
-        return {}
-    test, scoring = job.test, job.plan.space.scoring
-    predicted, probabilities = final.predictor.predict(test.table)
-    fold = HeldOut(1, 1, np.arange(len(test)), test.y, predicted, probabilities, test.groups)
-    return scoring.estimates(scoring.predictions([fold]))
+def _evaluate_test(job: Job, finished: Finished) -> Evaluated | None:
+    if job.test is None or (predictor := finished.final.predictor) is None:
+        return None
+    groups = {name for names in job.names.groups.values() for name in names}
+    training = Training(job.recipe, finished.outcome.estimates, job.dataset, groups)
+    found = evaluate(predictor, job.test, job.plan.space.scoring, training)
+    return replace(found, evaluation=replace(found.evaluation, with_search=True))
+
+
+def _store(
+    connection: Connection, job: Job, run: Run, finished: Finished, test: Evaluated | None
+) -> Finished:
+    """The test file's warnings are the run's too."""
+    outcome = finished.outcome
+    save_study(connection, run.id, finished.features)
+    save_subgroups(connection, run.id, outcome.subgroups)
+    save_levels(connection, run.id, {**job.names.groups, **job.subgroups})
+    if test:
+        found = store_evaluation(connection, run, test).outcome.notices
+        own = (replace(n, message=f"In the --test file: {n.message}") for n in found)
+        outcome = replace(outcome, notices=(*outcome.notices, *own))
+    finish_run(connection, run, outcome)
+    return replace(finished, outcome=outcome)
 
 
 def _revived(result: SearchResult, registry: Registry) -> SearchResult:

@@ -7,12 +7,13 @@ from sqlalchemy import Connection
 
 from automl_core.publish.conformal import Conformal
 from automl_core.records import Document, HeldOut, Notice, held_out_of
-from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
+from automl_core.runs.documents import TRIAL_COLUMNS, trial_document, validation_document
 from automl_core.runs.spreadsheet import to_csv
 from automl_core.store.database import Database
 from automl_core.store.models import load_model_document, load_recipe
 from automl_core.store.runs import Run
 from automl_core.store.searches import load_searches
+from automl_core.store.summary import load_estimates
 from automl_core.store.trials import list_trials
 from automl_core.tasks import task_of
 
@@ -49,6 +50,7 @@ def model_file(
         "versions": dict(run.setup.versions),
         "recipe": load_recipe(connection, run.id),
         "model": load_model_document(connection, run.id, simple),
+        "validation": validation_document(run.setup, load_estimates(connection, run.id, simple)),
         "intervals": _intervals(run, _held_out(connection, run, simple)) if intervals else None,
     }
 

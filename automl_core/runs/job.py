@@ -1,22 +1,23 @@
 """A run that is read, checked and planned, but not yet recorded. All bad input is refused here."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from automl_core.data.reading.checks import row_keys
+from automl_core.data.profile import profile_of
 from automl_core.data.reading.columns.levels import match_levels
-from automl_core.data.reading.files import read_dataset, read_rows
+from automl_core.data.reading.columns.roles import RowNames
+from automl_core.data.reading.files import read_dataset
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import DISTRIBUTION, Registry
-from automl_core.records import Notice, Workers
+from automl_core.records import PERIOD, Levels, Notice, Workers
+from automl_core.runs.cohorts import Cohort, read_cohort
+from automl_core.runs.sources import digest_of, lasting
 from automl_core.search.planning.plan import Plan, make_plan
 from automl_core.search.running.parallel import check_workers
 from automl_core.settings import Settings
@@ -31,20 +32,39 @@ class Job:
     workers: Workers
     setup: Setup
     notices: tuple[Notice, ...]
+    names: RowNames
     notes: tuple[str, ...] = ()  # choices to say aloud; they are not stored
-    group_names: frozenset[str] = frozenset()
-    test: Dataset | None = None
+    test: Cohort | None = None
+
+    @property
+    def subgroups(self) -> Levels:
+        """The columns to score each level of: those asked for, and any periods."""
+        if (order := self.dataset.order) is None:
+            return self.names.subgroups
+        times = self.names.times or [f"{time:g}" for time in order]
+        periods = np.full(len(order), "", dtype=object)
+        held_out = self.plan.splits.held_out
+        for fold in {fold for _, fold in held_out}:
+            rows = np.concatenate([own for (_, n), own in held_out.items() if n == fold])
+            first, last = (times[row] for row in rows[np.argsort(order[rows])[[0, -1]]])
+            periods[rows] = f"{fold}: {first}" + f" to {last}" * (last != first)
+        return {PERIOD: periods.tolist(), **self.names.subgroups}
 
 
 def job_from_dataset(
-    dataset: Dataset, recipe: Recipe, plan: Plan, workers: Workers, notices: Sequence[Notice] = ()
+    dataset: Dataset,
+    recipe: Recipe,
+    plan: Plan,
+    workers: Workers,
+    notices: Sequence[Notice] = (),
+    names: RowNames | None = None,
 ) -> Job:
     """A job on data in memory."""
     check_workers(workers, plan.worker_versions)
     counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
     setup = Setup(
         data_path=None,
-        data_hash=_digest(dataset),
+        data_hash=digest_of(dataset),
         task=dataset.task,
         target=dataset.target,
         rows=len(dataset),
@@ -56,7 +76,10 @@ def job_from_dataset(
         versions=plan.versions,
         metrics={name: metric.info for name, metric in plan.space.scoring.metrics.items()},
     )
-    return Job(dataset, recipe, plan, workers, setup, (*notices, *plan.notices))
+    recipe = replace(recipe, profile=profile_of(dataset))
+    return Job(
+        dataset, recipe, plan, workers, setup, (*notices, *plan.notices), names or RowNames()
+    )
 
 
 def job_from_file(
@@ -77,11 +100,13 @@ def job_from_file(
         found = match_levels([typed], reading.dataset.classes)[typed]
         settings = replace(settings, positive=found or typed)
     plan = make_plan(reading.dataset, settings, registry, workers)
-    job = job_from_dataset(reading.dataset, reading.recipe, plan, workers, reading.notices)
-    setup = replace(
-        job.setup, data_path=_lasting(data), data_hash=reading.digest, read_options=asdict(options)
+    job = job_from_dataset(
+        reading.dataset, reading.recipe, plan, workers, reading.notices, reading.names
     )
-    job = replace(job, setup=setup, notes=reading.notes, group_names=reading.group_names)
+    setup = replace(
+        job.setup, data_path=lasting(data), data_hash=reading.digest, read_options=asdict(options)
+    )
+    job = replace(job, setup=setup, notes=reading.notes)
     return job if test is None else _with_test(job, test, options)
 
 
@@ -132,47 +157,12 @@ def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
 def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     """Any feature may end up in the model, so the file needs them all."""
     try:
-        rows = read_rows(path, job.recipe, job.recipe.features, options, with_target=True)
+        test = read_cohort(path, job.recipe, job.dataset.table.layout, job.recipe.features, options)
     except AutoMLError as error:
         raise AutoMLError(f"In the --test file: {error}") from error
-    assert rows.y is not None
-    groups = np.unique(rows.group_names, return_inverse=True)[1] if rows.group_names else None
-    table = rows.table.align(job.dataset.table.layout, ())
-    test = replace(job.dataset, table=table, y=rows.y, groups=groups, order=None)
-
-    notices = [replace(n, message=f"In the --test file: {n.message}") for n in rows.notices]
-    trained = set(row_keys(job.dataset.table))
-    seen = sum(key in trained for key in row_keys(table))
-    if 2 * seen > len(test):
-        message = (
-            f"{seen:,} of the --test file's {len(test):,} rows are also training rows. If they "
-            "are the same cases, its scores are optimistic."
-        )
-        notices.append(Notice("test_rows_in_training", message))
-    if shared := job.group_names.intersection(rows.group_names or ()):
-        message = (
-            f"Groups of the --test file that also occur in training: {len(shared):,}. Its scores "
-            "are optimistic for new groups."
-        )
-        notices.append(Notice("test_groups_in_training", message))
-    setup = replace(job.setup, test_path=_lasting(path), test_hash=_digest(test))
-    notes = (*job.notes, *(f"In the --test file: {note}" for note in rows.notes))
-    return replace(job, setup=setup, notes=notes, notices=(*job.notices, *notices), test=test)
-
-
-def _digest(dataset: Dataset) -> str:
-    table = dataset.table
-    digest = hashlib.sha256(json.dumps([table.layout.columns, dataset.classes]).encode())
-    sparse = table.sparse
-    stored = () if sparse is None else (sparse.indptr, sparse.indices, sparse.data)
-    for array in (dataset.y, table.dense, *stored):
-        digest.update(array.tobytes())
-    return digest.hexdigest()
-
-
-def _lasting(path: Path) -> str | None:
-    """Where the file can be read again, unless it was a pipe."""
-    return str(path.resolve()) if path != Path("-") and path.is_file() else None
+    setup = replace(job.setup, test_path=test.path, test_hash=digest_of(test.dataset))
+    notes = (*job.notes, *(f"In the --test file: {note}" for note in test.notes))
+    return replace(job, setup=setup, notes=notes, test=test)
 
 
 def _source(given: Path | None, stored: str | None, flag: str) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,8 @@ class FittedModel:
     predictor: Predictor
     recipe: Recipe
     conformal: Conformal | None = None
+    validation: Document = field(default_factory=dict)  # how its run scored it
+    plugins: tuple[object, ...] = ()
 
     @property
     def classes_(self) -> Targets:
@@ -188,6 +190,7 @@ def model_of_run(
 def _load(document: Document, source: str, plugins: Iterable[object]) -> FittedModel:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise _not_a_model(source, "it is some other JSON")
+    plugins = tuple(plugins)
     registry = Registry.load(plugins)
     try:
         if document["format_version"] > FORMAT_VERSION:
@@ -199,6 +202,8 @@ def _load(document: Document, source: str, plugins: Iterable[object]) -> FittedM
             Predictor.load(document["model"], registry),
             Recipe.load(document["recipe"]),
             Conformal(**intervals) if intervals else None,
+            document.get("validation", {}),
+            plugins,
         )
     except AutoMLError:
         raise

@@ -75,6 +75,7 @@ class Sampling:
     groups: Ints | None = None  # (rows,)
     independent: bool = False  # whether one model, which saw none of them, predicted them all
     resamples: int = 400  # of a bootstrap
+    ordered: bool = False  # whether each fold is a period of time
 
     def where(self, chosen: np.ndarray) -> Sampling:
         return self if self.groups is None else replace(self, groups=self.groups[chosen])

@@ -12,6 +12,7 @@ import numpy as np
 from automl_core.arrays import Targets
 from automl_core.errors import AutoMLError
 from automl_core.records import Estimate, MetricInfo, TaskName
+from automl_core.stats.periods import for_next_period
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks import TASKS
 from automl_core.tasks.base import PerClass
@@ -59,13 +60,20 @@ class Metric(MetricInfo):
     def value(self, predictions: Predictions) -> float | None:
         """The mean over the repeats, or None if these rows cannot define it."""
         if self.score is None:
-            found = self.evaluate(predictions)
+            found = self._pooled(predictions)
             return found.value if found else None
         given = predictions.probabilities if self.probabilities else predictions.predicted
         value = float(np.mean([self.score(predictions.actual.copy(), own.copy()) for own in given]))
         return value if math.isfinite(value) else None
 
     def evaluate(self, predictions: Predictions) -> Estimate | None:
+        pooled, sampling, folds = self._pooled(predictions), predictions.sampling, predictions.folds
+        if pooled is None or not sampling.ordered:
+            return pooled
+        each = (self._pooled(predictions.take(folds[0] == fold)) for fold in np.unique(folds[0]))
+        return for_next_period(pooled, [own for own in each if own], sampling.confidence)
+
+    def _pooled(self, predictions: Predictions) -> Estimate | None:
         if self.estimate:
             return self.estimate(predictions)
         return predictions.sampling.bootstrap(

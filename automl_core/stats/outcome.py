@@ -8,6 +8,7 @@ import numpy as np
 
 from automl_core.records import (
     HeldOut,
+    Levels,
     Notice,
     Outcome,
     SearchResult,
@@ -17,10 +18,16 @@ from automl_core.records import (
 from automl_core.stats.compare import compare, difference
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
+from automl_core.stats.subgroups import subgroups
 from automl_core.stats.verdicts import verdict
 
 
-def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequence[str]) -> Outcome:
+def summarise(
+    results: Sequence[SearchResult],
+    scoring: Scoring,
+    models: Sequence[str],
+    by: Levels | None = None,
+) -> Outcome:
     results = sorted(results, key=lambda result: (result.repeat or 0, result.fold or 0))
     metric = scoring.headline
     notices = (*_failures(results), *dict.fromkeys(n for r in results for n in r.notices))
@@ -28,24 +35,36 @@ def summarise(results: Sequence[SearchResult], scoring: Scoring, models: Sequenc
     if not folds:
         return Outcome(metric.name, {}, {}, "not_shown", (), (), notices)
 
-    predictions = scoring.predictions(folds)
-    estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
+    outcome = judge(folds, scoring, by or {})
     families: dict[str, Sequence[HeldOut]] = {
         model: own
         for model in models
         if len(own := [r.families[model] for r in results if model in r.families]) == len(folds)
     }
     tried = Counter(trial.candidate.model for result in results for trial in result.trials)
+    ranked = compare(families, metric, scoring)
+    return replace(
+        outcome,
+        leaderboard=tuple(replace(own, trials=tried[own.model]) for own in ranked),
+        notices=(*notices, *outcome.notices),
+        simple=_simple(held_out_of(result.simple for result in results), folds, scoring),
+    )
+
+
+def judge(folds: Sequence[HeldOut], scoring: Scoring, by: Levels) -> Outcome:
+    """What one procedure's predictions say: those of the outer folds, or of another cohort."""
+    predictions, metric = scoring.predictions(folds), scoring.headline
+    estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
     return Outcome(
         metric.name,
         estimates,
         baseline,
         verdict(estimates.get(metric.name), baseline.get(metric.name), metric),
         _confusion(predictions),
-        tuple(replace(own, trials=tried[own.model]) for own in compare(families, metric, scoring)),
-        (*notices, *scoring.notices(predictions)),
-        _simple(held_out_of(result.simple for result in results), folds, scoring),
-        scoring.verdicts(estimates, baseline),
+        leaderboard=(),
+        notices=tuple(scoring.notices(predictions)),
+        verdicts=scoring.verdicts(estimates, baseline),
+        subgroups=tuple(subgroups(folds, by, scoring)),
     )
 
 

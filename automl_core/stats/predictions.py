@@ -71,7 +71,7 @@ class Predictions:
             np.empty((*layers.shape, 0)) if absent else stacked("probabilities"),
             np.stack([np.unique(own, return_inverse=True)[1] for own in numbers]),
             task,
-            Sampling(confidence, groups, independent=len(folds) == 1),
+            Sampling(confidence, groups, independent=len(folds) == 1, ordered=folds[0].ordered),
         )
 
     def take(self, rows: np.ndarray, repeats: slice = slice(None)) -> Predictions:

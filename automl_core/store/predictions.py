@@ -1,8 +1,9 @@
 """Held-out predictions: arrays of codes in the engine, rows of labels in the database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,27 @@ from sqlalchemy import Connection, Row, select
 from automl_core.arrays import outcomes
 from automl_core.records import HeldOut
 from automl_core.store.rows import insert_rows
-from automl_core.store.schema import held_out, other_predictions
+from automl_core.store.schema import (
+    evaluation_predictions,
+    evaluations,
+    held_out,
+    other_predictions,
+)
 
 
 def save_held_out(
     connection: Connection, search: int, held: HeldOut, labels: Sequence[str]
 ) -> None:
+    insert_rows(connection, held_out, _rows(held, labels), search_id=search)
+
+
+def save_evaluated(
+    connection: Connection, evaluation: int, held: HeldOut, labels: Sequence[str]
+) -> None:
+    insert_rows(connection, evaluation_predictions, _rows(held, labels), evaluation_id=evaluation)
+
+
+def _rows(held: HeldOut, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
     columns: dict[str, list[Any]] = {"data_row": (held.rows + 1).tolist()}
     actual = held.actual
     if actual.dtype.names:
@@ -30,8 +46,7 @@ def save_held_out(
         columns["probabilities"] = held.probabilities.tolist()
     if held.groups is not None:
         columns["data_group"] = held.groups.tolist()
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    insert_rows(connection, held_out, rows, search_id=search)
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def load_held_out(
@@ -40,7 +55,16 @@ def load_held_out(
     """Those of the search's chosen model."""
     query = select(held_out).where(held_out.c.search_id == search.id, held_out.c.family.is_(None))
     rows = connection.execute(query.order_by(held_out.c.id)).all()
-    return _arrays(search, rows, labels) if rows else None
+    fold = {"repeat": search.outer_repeat, "fold": search.outer_fold, "ordered": search.ordered}
+    return replace(_arrays(rows, labels), **fold) if rows else None
+
+
+def load_evaluated(connection: Connection, run: int, labels: Sequence[str]) -> dict[int, HeldOut]:
+    """The predictions of a run's evaluations, by their numbers."""
+    query = select(evaluations.c.number, evaluation_predictions).join(evaluations)
+    query = query.where(evaluations.c.run_id == run).order_by("number", evaluation_predictions.c.id)
+    found = groupby(connection.execute(query), lambda row: row.number)
+    return {number: _arrays(list(rows), labels) for number, rows in found}
 
 
 def save_others(connection: Connection, search: int, others: Mapping[str, HeldOut]) -> None:
@@ -66,7 +90,7 @@ def load_others(connection: Connection, search: int, chosen: HeldOut) -> dict[st
     return others
 
 
-def _arrays(search: Row[Any], rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
+def _arrays(rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
     columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
     codes = {label: code for code, label in enumerate(labels)}
 
@@ -80,8 +104,8 @@ def _arrays(search: Row[Any], rows: Sequence[Row[Any]], labels: Sequence[str]) -
 
     actual, events = targets("actual"), array("actual_event", bool)
     return HeldOut(
-        repeat=search.outer_repeat,
-        fold=search.outer_fold,
+        repeat=1,
+        fold=1,
         rows=array("data_row", np.intp) - 1,
         actual=actual if events is None else outcomes(events, actual),
         predicted=targets("predicted"),

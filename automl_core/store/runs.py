@@ -64,20 +64,17 @@ _RUNS = select(
 def create_run(
     connection: Connection, setup: Setup, recipe: Document, notices: Iterable[Notice]
 ) -> int:
-    values = {**asdict(setup), "recipe": recipe, "started_at": _now()}
+    values = {**asdict(setup), "recipe": recipe, "started_at": now()}
     run: int = connection.execute(_runs.insert().returning(_runs.c.id), values).scalar_one()
     _add_notices(connection, run, notices)
     return run
 
 
-def finish_run(
-    connection: Connection, run: Run, outcome: Outcome, test: Mapping[str, Estimate]
-) -> None:
+def finish_run(connection: Connection, run: Run, outcome: Outcome) -> None:
     """Store the estimates and mark the run complete, so that neither is seen without the other."""
     labels = list(run.setup.classes)
     contents: dict[Any, Iterable[Document]] = {
         schema.estimates: ({"metric": m, **asdict(e)} for m, e in outcome.estimates.items()),
-        schema.test_estimates: ({"metric": m, **asdict(e)} for m, e in test.items()),
         schema.simple_estimates: (
             {
                 "metric": m,
@@ -109,7 +106,7 @@ def finish_run(
     for table, rows in contents.items():
         insert_rows(connection, table, rows, run_id=run.id)
     _add_notices(connection, run.id, outcome.notices)
-    finished = {"finished_at": _now(), "metric": outcome.metric, "verdict": outcome.verdict}
+    finished = {"finished_at": now(), "metric": outcome.metric, "verdict": outcome.verdict}
     connection.execute(_runs.update().where(_runs.c.id == run.id), finished)
 
 
@@ -214,5 +211,5 @@ def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
     )
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

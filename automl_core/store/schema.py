@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -18,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0005"
+REVISION = "automl_0006"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -52,6 +53,19 @@ def _interval(value: str, prefix: str = "", nullable: bool = False) -> list[Colu
 
 def _of_simple_model() -> Column[bool]:
     return Column("simple", Boolean, nullable=False, server_default=false())
+
+
+def _predictions() -> list[Column[Any]]:
+    return [
+        _required("data_row", Integer),  # from 1, among the rows that have a target
+        Column("data_group", BigInteger),
+        Column("actual_label", Text),
+        Column("predicted_label", Text),
+        Column("probabilities", JSON(none_as_null=True)),
+        Column("actual_value", Double),
+        Column("predicted_value", Double),
+        Column("actual_event", Integer),  # in a survival run, 1 or 0; actual_value is then the time
+    ]
 
 
 def _of_run(name: str, *columns: Column[Any]) -> Table:
@@ -102,6 +116,7 @@ searches = Table(
     Column("simple_features", JSON(none_as_null=True)),  # NULL if the search had no simple model
     Column("shuffled", JSON(none_as_null=True)),  # what this fold adds to the importances
     Column("simple_shuffled", JSON(none_as_null=True)),
+    Column("ordered", Boolean, nullable=False, server_default=false()),  # it holds out a period
     UniqueConstraint("run_id", "outer_repeat", "outer_fold"),
 )
 
@@ -133,14 +148,7 @@ held_out = Table(
     _id(),
     _owner("search_id", "searches", index=True),
     Column("family", Text),  # NULL for the search's chosen model; only old runs have others
-    _required("data_row", Integer),  # from 1, among the rows that have a target
-    Column("data_group", BigInteger),
-    Column("actual_label", Text),
-    Column("predicted_label", Text),
-    Column("probabilities", JSON(none_as_null=True)),
-    Column("actual_value", Double),
-    Column("predicted_value", Double),
-    Column("actual_event", Integer),  # in a survival run, 1 or 0; actual_value is then the time
+    *_predictions(),
 )
 
 other_predictions = Table(
@@ -162,7 +170,51 @@ models = Table(
 
 estimates = _of_run("estimates", _required("metric", Text), *_interval("value"))
 
-test_estimates = _of_run("test_estimates", _required("metric", Text), *_interval("value"))
+evaluations = Table(
+    "evaluations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("run_id", "runs", index=True),
+    _required("number", Integer),  # among the run's, from 1
+    _required("evaluated_at", Text),
+    Column("data_path", Text),
+    Column("data_hash", Text),
+    Column("rows", Integer),  # NULL, like details, for a test file of the first release
+    _required("simple", Boolean),
+    _required("with_search", Boolean),
+    Column("details", JSON),
+)
+
+evaluation_predictions = Table(
+    "evaluation_predictions",
+    metadata,
+    _id(),
+    _owner("evaluation_id", "evaluations", index=True),
+    *_predictions(),
+)
+
+cohort_scores = _of_run(
+    "cohort_scores",
+    Column("evaluation", Integer),  # its number; NULL for the run's held-out rows
+    Column("column_name", Text),  # NULL, like the two below, for all of an evaluation's rows
+    Column("level", Text),
+    Column("level_rows", Integer),
+    _required("metric", Text),
+    *_interval("value", nullable=True),
+    Column("baseline", Double),
+)
+
+row_levels = Table(
+    "row_levels",
+    metadata,
+    _id(),
+    _owner("run_id", "runs"),
+    Column("evaluation", Integer),  # its number; NULL for the run's own rows
+    _required("data_row", Integer),
+    _required("column_name", Text),
+    _required("level", Text),
+    Index(None, "run_id", "data_row"),
+)
 
 simple_estimates = _of_run(
     "simple_estimates",

@@ -26,6 +26,7 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
         "outer_fold": result.fold,
         "training_rows": result.rows,
         "unused_rows": result.unused_rows,
+        "ordered": bool(chosen.held_out and chosen.held_out.ordered),
         "seconds": result.seconds,
         "warnings": [asdict(notice) for notice in result.notices],
         "threshold": chosen.threshold,

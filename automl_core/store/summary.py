@@ -3,11 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
-from automl_core.records import CurvePoint, Estimate, Notice, Outcome, Ranking, SimpleOutcome, Trial
+from automl_core.records import (
+    CurvePoint,
+    Estimate,
+    Evaluation,
+    Notice,
+    Outcome,
+    Ranking,
+    SimpleOutcome,
+    Trial,
+)
 from automl_core.stats.verdicts import verdicts
 from automl_core.store import schema
+from automl_core.store.evaluations import load_evaluations, load_subgroups
 from automl_core.store.features import Stability, load_sizes, load_stability
 from automl_core.store.models import load_scores, strongest_features
 from automl_core.store.rows import rows_of_run
@@ -35,11 +45,16 @@ class Summary:
     trials: int
     outcome: Outcome | None  # None until the run is complete, like `choice`
     choice: Choice | None
-    test: Mapping[str, Estimate]  # the final model on a separate file
+    evaluations: Sequence[Evaluation]  # on other cohorts, in order
     simple: Choice | None = None
     stability: Stability | None = None  # of the outer folds' choice of features
     simple_stability: Stability | None = None
     sizes: Sequence[CurvePoint] = ()  # the held-out score by the number of features
+
+    @property
+    def test(self) -> Mapping[str, Estimate]:
+        """The final model's scores on the --test file."""
+        return next((own.outcome.estimates for own in self.evaluations if own.with_search), {})
 
     @property
     def shows_simple_features(self) -> bool:
@@ -51,8 +66,8 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     notices, tried = load_notices(connection, run.id), count_trials(connection, run.id)
     trials = sum(tried.values())
     if run.metric is None or run.verdict is None:
-        return Summary(run, notices, trials, None, None, {})
-    estimates = _estimates(connection, schema.estimates, run.id)
+        return Summary(run, notices, trials, None, None, ())
+    estimates = load_estimates(connection, run.id)
     baseline = load_scores(connection, run.id, "baseline")
     outcome = Outcome(
         metric=run.metric.name,
@@ -69,23 +84,25 @@ def load_summary(connection: Connection, run: Run) -> Summary:
         notices=notices,
         simple=_simple_outcome(connection, run.id),
         verdicts=verdicts(estimates, baseline, run.setup.metrics, run.metric.name),
+        subgroups=load_subgroups(connection, run.id),
     )
-    test = _estimates(connection, schema.test_estimates, run.id)
+    evaluations = load_evaluations(connection, run)
     choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))
     stabilities = [load_stability(connection, run, simple) for simple in (False, True)]
     selection = stabilities[0], stabilities[1], load_sizes(connection, run.id)
-    return Summary(run, notices, trials, outcome, choice, test, simple, *selection)
+    return Summary(run, notices, trials, outcome, choice, evaluations, simple, *selection)
 
 
 def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:
     rows = rows_of_run(connection, schema.simple_estimates, run)
     gaps = [Estimate(*numbers[3:]) for _, *numbers in rows if numbers[3] is not None]
-    estimates = {metric: Estimate(*numbers[:3]) for metric, *numbers in rows}
-    return SimpleOutcome(estimates, gaps[0]) if gaps else None
+    return SimpleOutcome(load_estimates(connection, run, simple=True), gaps[0]) if gaps else None
 
 
-def _estimates(connection: Connection, table: Table, run: int) -> dict[str, Estimate]:
-    return {metric: Estimate(*numbers) for metric, *numbers in rows_of_run(connection, table, run)}
+def load_estimates(connection: Connection, run: int, simple: bool = False) -> dict[str, Estimate]:
+    """The nested estimates of the final model, or of the simple one."""
+    rows = rows_of_run(connection, schema.simple_estimates if simple else schema.estimates, run)
+    return {metric: Estimate(*numbers[:3]) for metric, *numbers in rows}
 
 
 def _confusion(connection: Connection, run: int) -> tuple[tuple[float, ...], ...]:

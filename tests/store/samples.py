@@ -10,6 +10,7 @@ from automl_core.records import (
     Coefficient,
     CurvePoint,
     Estimate,
+    Evaluation,
     FeatureStudy,
     FinalModel,
     HeldOut,
@@ -18,12 +19,15 @@ from automl_core.records import (
     Outcome,
     Ranking,
     SearchResult,
+    Shift,
     Shuffled,
     SimpleOutcome,
     StandIn,
+    Subgroup,
     Trial,
 )
 from automl_core.settings import Settings
+from automl_core.store.evaluations import save_evaluation
 from automl_core.store.features import save_study
 from automl_core.store.runs import Setup, create_run, find_run, finish_run
 from automl_core.store.searches import save_search
@@ -60,7 +64,23 @@ OUTCOME = Outcome(
     verdicts={"auc": "beats_baseline", "error": "beats_baseline"},
 )
 METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
-TEST = {"error": Estimate(0.3, 0.2, 0.5)}
+SUBGROUPS = (
+    Subgroup("site", "é", 4, {"error": Estimate(0.25, 0.1, 0.6)}, {"error": 0.5, "auc": 0.5}),
+    Subgroup("site", "007", 5, {"error": Estimate(0.4, 0.1, 0.7)}, {}),
+)
+TEST = Evaluation(
+    outcome=replace(OUTCOME, leaderboard=(), simple=None, subgroups=SUBGROUPS),
+    metrics=METRICS,
+    confidence=0.9,
+    nested={"auc": Estimate(0.9, 0.8, 1.0)},
+    shifts=(Shift("colour", "share", "red", 0.1, 0.5, 0.97),),
+    target="y",
+    rows=9,
+    classes=CLASSES,
+    data_path="/later.csv",
+    data_hash="def",
+    with_search=True,
+)
 
 SHUFFLED = Shuffled([1.5, 1.5], {"x": [0.25, -0.5]})
 STUDY = FeatureStudy({"x": Estimate(0.2, 0.1, 0.3)}, {}, (), (StandIn("only1", "only2", -0.9),))
@@ -109,5 +129,6 @@ def store_run(database, classes=CLASSES, finish=True):
             save_search(connection, run, result)
         if finish:
             save_study(connection, run.id, STUDY)
-            finish_run(connection, run, OUTCOME, TEST)
+            save_evaluation(connection, run.id, TEST)
+            finish_run(connection, run, OUTCOME)
         return find_run(connection, run.id)

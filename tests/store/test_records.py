@@ -57,7 +57,9 @@ def test_a_summary_holds_the_outcome_and_the_final_choice(database):
     with database.reading() as connection:
         summary = load_summary(connection, run)
     assert summary.outcome == samples.OUTCOME
-    assert summary.test == samples.TEST
+    [evaluation] = summary.evaluations
+    assert evaluation == replace(samples.TEST, number=1, evaluated_at=evaluation.evaluated_at)
+    assert summary.test == samples.TEST.outcome.estimates
     assert summary.choice.winners == (samples.TRIALS[1],)
     assert (summary.trials, run.status) == (12, "complete")
     assert run.estimate == samples.OUTCOME.estimates["auc"]

@@ -142,14 +142,23 @@ def _is_wild(values: Floats, columns: int) -> bool:
     return bool(extreme - rest[-1] > max(10, tail) * allowance(columns) * np.ptp(rest))
 
 
-def row_keys(table: Table) -> list[int]:
-    """A hash of each row, for finding equal rows in tables of one layout."""
-    keys = [hash((row + 0.0).tobytes()) for row in table.dense]  # -0.0 + 0.0 is 0.0
-    if table.sparse is not None:
-        indices, data = table.sparse.indices, table.sparse.data
+def row_keys(table: Table, features: Ints | None = None) -> list[int]:
+    """A hash of each row, or of these of its features, to find equal rows in one layout."""
+    dense, sparse = table.dense, table.sparse
+    if features is not None:
+        width = dense.shape[1]
+        dense = dense[:, features[features < width]]
+        sparse = (
+            None
+            if sparse is None
+            else sparse[:, features[features >= width] - width].sorted_indices()
+        )
+    keys = [hash((row + 0.0).tobytes()) for row in dense]  # -0.0 + 0.0 is 0.0
+    if sparse is not None:
+        indices, data = sparse.indices, sparse.data
         keys = [
             hash((key, *indices[start:stop].tolist(), data[start:stop].tobytes()))
-            for key, (start, stop) in zip(keys, pairwise(table.sparse.indptr), strict=True)
+            for key, (start, stop) in zip(keys, pairwise(sparse.indptr), strict=True)
         ]
     return keys
 

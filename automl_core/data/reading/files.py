@@ -19,7 +19,13 @@ from automl_core.data.reading.columns.features import (
     new_rows_reader,
 )
 from automl_core.data.reading.columns.numbers import NumberReader
-from automl_core.data.reading.columns.roles import order_hint, read_groups, read_times
+from automl_core.data.reading.columns.roles import (
+    RowNames,
+    order_hint,
+    read_groups,
+    read_subgroups,
+    read_times,
+)
 from automl_core.data.reading.columns.target import Target, learn_target, read_target
 from automl_core.data.reading.formats.header import is_number
 from automl_core.data.reading.grid import Grid
@@ -53,7 +59,7 @@ class Reading:
     notes: tuple[str, ...]  # choices to say aloud that are not warnings
     notices: tuple[Notice, ...]
     digest: str  # SHA-256 of the file's bytes, or of both files' digests with --labels
-    group_names: frozenset[str]
+    names: RowNames
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +67,7 @@ class NewRows:
     table: Table
     carried: Mapping[str, tuple[str, ...]]  # as typed
     y: Targets | None
-    group_names: list[str] | None  # for each row, if the target and the group are there
+    names: RowNames  # empty, like y, without the target
     notes: tuple[str, ...]
     notices: tuple[Notice, ...]
 
@@ -99,19 +105,19 @@ def read_rows(
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
     grid, options = load_new_rows(source, recipe, options)
     wanted = (
-        [*carry, *(n for n in recipe.roles if n not in recipe.named("order"))]
+        [*carry, *options.by, *(n for n in recipe.roles if n not in recipe.named("order"))]
         if with_target
         else carry
     )
     if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
         grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
 
-    problems, target, groups = Problems(grid.problems), None, None
+    problems, target, names = Problems(grid.problems), None, RowNames()
     if with_target:
         target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
         grid = grid.take(target.rows) if target else grid
         group = next(iter(recipe.named("group")), None)
-        groups = _role(problems, read_groups, NumberReader(grid, options), group)
+        names = _names(problems, NumberReader(grid, options), group)
     read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
     positions = [problems.attempt(None, grid.position, name) for name in carry]
     problems.check()
@@ -120,7 +126,7 @@ def read_rows(
     carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
     notes = (*grid.notes, *(() if with_target else _matching_notes(grid, bool(carry))))
     notices = (*grid.notices, *(target.notices if target else ()), *unseen)
-    return NewRows(table, carried, target.y if target else None, groups, notes, notices)
+    return NewRows(table, carried, target.y if target else None, names, notes, notices)
 
 
 def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:
@@ -189,7 +195,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     grid = grid.take(target.rows) if target else grid
     features = problems.attempt(None, learn_features, grid, options)
     reader = NumberReader(grid, options)
-    names = _role(problems, read_groups, reader, options.group)
+    names = _names(problems, reader, options.group)
     times = _role(problems, read_times, reader, options.order_by)
     problems.check()
     assert target
@@ -197,8 +203,9 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     if not len(features.table.layout.features):
         reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
-    groups = np.unique(names, return_inverse=True)[1] if names else None
-    dataset = Dataset(features.table, target.y, target.classes, groups, name, times)
+    if options.order_by is not None:
+        names = replace(names, times=grid.cells(grid.position(options.order_by)))
+    dataset = Dataset(features.table, target.y, target.classes, names.group_codes, name, times)
     units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
     return Reading(
         dataset,
@@ -207,7 +214,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
         (*grid.notes, *target.notes, *order_hint(features.recipe, options), *features.notes),
         (*grid.notices, *target.notices, *features.notices, *check(dataset)),
         digest,
-        frozenset(names or ()),
+        names,
     )
 
 
@@ -242,6 +249,19 @@ def _names_look_like_data(grid: Grid) -> bool:
     # Positions and wavelengths, which do name columns, rise from left to right.
     typed = grid.headed and not grid.stored.any()
     return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
+
+
+def _names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
+    grid, groups = reader.grid, _role(problems, read_groups, reader, group)
+    found = (problems.attempt(None, grid.position, name) for name in reader.options.by)
+    subgroups = {
+        grid.names[j]: problems.attempt(grid.names[j], read_subgroups, reader, j) or []
+        for j in found
+        if j is not None
+    }
+    return RowNames(
+        {grid.names[grid.position(group)]: groups} if group and groups else {}, subgroups
+    )
 
 
 def _role(

@@ -37,6 +37,7 @@ def from_python(
     text: Collection[str] = (),
     categorical: Collection[str] = (),
     keep: Collection[str] = (),
+    order_by: str | None = None,
 ) -> tuple[Table, Recipe, tuple[Notice, ...]]:
     """A table of X's features, by the rules for files or, given a recipe, as in training.
 
@@ -59,6 +60,7 @@ def from_python(
             text=tuple(text),
             categorical=tuple(categorical),
             keep=tuple(keep if named else grid.names),
+            order_by=order_by,
         )
         features = learn_features(grid, options)
         recipe = replace(features.recipe, header=named, numbers=numbers)

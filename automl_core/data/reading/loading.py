@@ -36,7 +36,8 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
             raise AutoMLError(
                 "--labels needs a --target that is a column of that file, and not of the data."
             )
-        grid, other = with_labels(grid, options, options.roles.values(), every_row=False)
+        wanted = [*options.roles.values(), *options.by]
+        grid, other = with_labels(grid, options, wanted, every_row=False)
         digest = hashlib.sha256((digest + other).encode()).hexdigest()
     if options.target is None:
         options = replace(options, target=grid.label)
@@ -56,7 +57,7 @@ def with_labels(
     grid: Grid, options: ReadOptions, wanted: Collection[str], every_row: bool
 ) -> tuple[Grid, str]:
     """The grid with the `wanted` columns that it lacks, and the --labels file's digest."""
-    absent = [name for name in wanted if grid.find(name) is None]
+    absent = [name for name in dict.fromkeys(wanted) if grid.find(name) is None]
     if not (absent and options.labels):
         return grid, ""
     own = ReadOptions(encoding=options.encoding, missing=options.missing)  # its layout is its own

@@ -45,6 +45,7 @@ class ReadOptions:
     transpose: bool = False
     labels: str | None = None  # an absolute path, so that a run can resume from any folder
     order_by: str | None = None
+    by: tuple[str, ...] = ()
     event: str | None = None
     positive: str | None = None  # the value of `event` that means the event
 

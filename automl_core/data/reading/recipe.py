@@ -35,6 +35,7 @@ class Recipe:
     transposed: bool = False
     events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
     labels: tuple[Value, ...] = ()  # each class in the type that it had in Python
+    profile: Document = field(default_factory=dict)  # a summary of the training columns
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -72,6 +73,7 @@ class Recipe:
             "transposed": self.transposed,
             "events": list(self.events),
             "labels": list(self.labels),
+            "profile": self.profile,
         }
 
     @classmethod
@@ -94,4 +96,5 @@ class Recipe:
             document.get("transposed", False),
             tuple(document.get("events", ())),
             tuple(document.get("labels", ())),
+            document.get("profile", {}),
         )

@@ -1,17 +1,21 @@
 """A run's figures. One that the run has nothing for is left out."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
+from automl_core.report.figures.cohorts import forests
 from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
 from automl_core.report.findings import Findings
 
+_OF_PREDICTIONS = (predictions, survival.risks, forests)
 _MAKERS = (
     scores.side_by_side,
     scores.shuffles,
     scores.families,
-    predictions,
-    survival.risks,
+    *_OF_PREDICTIONS,
     importance,
     curves.sizes,
     features.weights,
@@ -24,4 +28,14 @@ _MAKERS = (
 
 
 def charts(findings: Findings) -> dict[str, Chart]:
-    return {chart.name: chart for make in _MAKERS for chart in make(findings)}
+    own = (chart for make in _MAKERS for chart in make(findings))
+    return {chart.name: chart for chart in (*own, *_of_evaluations(findings))}
+
+
+def _of_evaluations(findings: Findings) -> Iterator[Chart]:
+    """Each cohort gets the figures that the held-out rows have."""
+    for evaluation in findings.summary.evaluations:
+        scored = findings.evaluated.get(evaluation.number or 0)
+        there = replace(findings, outcome=evaluation.outcome, predictions=scored)
+        for chart in (chart for make in _OF_PREDICTIONS for chart in make(there)):
+            yield replace(chart, name=f"evaluation_{evaluation.number}_{chart.name}")

@@ -172,7 +172,8 @@ class _Finishing:
     def _held_out(self, predictor: Predictor, blend: Blend) -> HeldOut:
         (repeat, fold), test = self.fold, self.test
         answers = predictor.answer([self.search.output(own, test.table) for own in blend.trials])
-        return HeldOut(repeat or 0, fold or 0, self.rows, test.y, *answers, test.groups)
+        ordered = test.order is not None
+        return HeldOut(repeat or 0, fold or 0, self.rows, test.y, *answers, test.groups, ordered)
 
 
 def _single_precision(held_out: HeldOut) -> HeldOut:

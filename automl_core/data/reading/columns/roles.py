@@ -1,12 +1,13 @@
-"""Columns that say whose a row is, and when it was: its group and its time."""
+"""Columns that say whose a row is, and when it was: its group, subgroups and time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from automl_core.arrays import Floats
+from automl_core.arrays import Floats, Ints
 from automl_core.data.reading.columns.dates import look_like_dates, read_dates
 from automl_core.data.reading.columns.levels import read_levels
 from automl_core.data.reading.columns.numbers import NumberReader
@@ -14,6 +15,30 @@ from automl_core.data.reading.grid import shown
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.errors import AutoMLError, listed
+from automl_core.records import Levels
+
+NO_LEVEL = "(missing)"
+MOST_SUBGROUPS = 200
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """What rows are called in the columns that sort them, as the user typed it."""
+
+    groups: Levels = field(default_factory=dict)  # one column at most
+    subgroups: Levels = field(default_factory=dict)
+    times: Sequence[str] = ()
+
+    @property
+    def levels(self) -> Levels:
+        return {**self.groups, **self.subgroups}
+
+    @property
+    def group_codes(self) -> Ints | None:
+        """Two spellings of one name must not put an individual on both sides of a split."""
+        for names in self.groups.values():
+            return np.unique([name.casefold() for name in names], return_inverse=True)[1]
+        return None
 
 
 def read_groups(reader: NumberReader, j: int) -> list[str]:
@@ -24,8 +49,24 @@ def read_groups(reader: NumberReader, j: int) -> list[str]:
             f"{grid.where(names.index(None), j)} is empty, but --group needs a value in every "
             "row. Fill it in, with a value of its own if the row belongs with no other."
         )
-    # Two spellings of one name must not put an individual on both sides of a split.
-    return [str(name).casefold() for name in names]
+    return _one_spelling(list(map(str, names)))
+
+
+def read_subgroups(reader: NumberReader, j: int) -> list[str]:
+    grid = reader.grid
+    levels = _one_spelling([n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks)])
+    if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
+        raise AutoMLError(
+            f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and --by can "
+            f"score {most} at most. Add a column of bands or regions, and name that."
+        )
+    return levels
+
+
+def _one_spelling(names: list[str]) -> list[str]:
+    """Names that differ only in case take the first of their spellings."""
+    first: dict[str, str] = {}
+    return [first.setdefault(name.casefold(), name) for name in names]
 
 
 def read_times(reader: NumberReader, j: int) -> Floats:

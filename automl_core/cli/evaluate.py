@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from automl_core.cli import options
+
+
+@click.command()
+@click.argument("name", metavar="RUN|MODEL")
+@options.data
+@options.by
+@options.simple
+@options.plugin
+@options.file_format
+@options.db
+@options.as_json
+def command(
+    name: str,
+    data: Path,
+    simple: bool,
+    plugins: tuple[str, ...],
+    db: str,
+    as_json: bool,
+    **read: Any,
+) -> None:
+    """Score a finished model on another cohort, whose targets are known.
+
+    The model is not changed. A run keeps each evaluation, and its report shows them.
+    """
+    from automl_core.cli.output import db_option, plugins_on_stderr, print_json, warn
+    from automl_core.cli.predict import is_run, open_model
+    from automl_core.data.reading.options import ReadOptions
+    from automl_core.report.cohorts import render_evaluation
+    from automl_core.runs.cohorts import cohort_from_file
+    from automl_core.runs.documents import evaluation_document
+    from automl_core.runs.evaluate import evaluate_model
+    from automl_core.runs.evaluations import evaluate_run
+    from automl_core.store.database import open_database
+    from automl_core.store.runs import find_complete_run
+
+    number, reading = None, ReadOptions(**read)
+    with plugins_on_stderr():
+        if is_run(name):
+            database = open_database(db)
+            with database.reading() as connection:
+                run = find_complete_run(connection, name)
+            number = run.id
+            evaluation, notes = evaluate_run(database, run, data, reading, plugins, simple)
+        else:
+            model, _ = open_model(name, db, plugins, simple)
+            cohort = cohort_from_file(model, data, reading)
+            evaluation, notes = evaluate_model(model, cohort).evaluation, cohort.notes
+    warn(evaluation.outcome.notices if as_json else (), notes)  # the summary holds the warnings
+    if as_json:
+        print_json(evaluation_document(evaluation, number))
+    else:
+        click.echo(render_evaluation(evaluation, number, db_option(db)))
