@@ -11,7 +11,7 @@ from automl_core.data.reading.recipe import Recipe
 from automl_core.formula import Formula, Term
 from automl_core.records import Document
 
-DIGITS = 6
+DIGITS = 6  # significant, at least
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class EquationTable:
     rows: tuple[tuple[str, ...], ...]  # the intercepts first; each starts with its feature
     notes: tuple[str, ...]
     document: Document  # the same with every digit, as `features --equation --json` prints it
+
+    @property
+    def exportable(self) -> bool:
+        return all(term["kind"] != "word" for term in self.document["terms"])
 
     @property
     def text_columns(self) -> int:
@@ -32,7 +36,8 @@ def equation_table(formula: Formula, recipe: Recipe) -> EquationTable:
     link, single = formula.link, len(formula.intercepts) == 1
     scores = ["coefficient"] if single else list(link.scores.values())
     header = ["feature", "level or unit", *scores, link.ratio or "", "per sd", "if missing"]
-    rows = [["(intercept)", "", *map(_digits, formula.intercepts), "", "", ""]]
+    digits = _digits_needed(formula)
+    rows = [["(intercept)", "", *(_rounded(x, digits) for x in formula.intercepts), "", "", ""]]
     previous = None
     for term in formula.terms:
         first, reference = term.coefficients[0], term.kind == "level" and term.feature != previous
@@ -40,10 +45,10 @@ def equation_table(formula: Formula, recipe: Recipe) -> EquationTable:
             [
                 term.feature,
                 f"{term.level} (reference)" if reference else term.level or unit_of(term, recipe),
-                *map(_digits, term.coefficients),
+                *(_rounded(x, digits) for x in term.coefficients),
                 _ratio(first) if link.ratio else "",
                 f"{first * term.sd:.3g}" if single and term.sd else "",
-                _missing(term, recipe),
+                _missing(term, recipe, digits),
             ]
         )
         previous = term.feature
@@ -113,12 +118,12 @@ def _document(formula: Formula, recipe: Recipe) -> Document:
     }
 
 
-def _missing(term: Term, recipe: Recipe) -> str:
+def _missing(term: Term, recipe: Recipe, digits: int) -> str:
     if term.missing is None:
         return ""
     if recipe.kinds[term.feature] == "date":
-        return f"{datetime(1970, 1, 1) + timedelta(term.missing):%Y-%m-%d}"
-    return _digits(term.missing)
+        return f"{datetime(1970, 1, 1) + timedelta(term.missing):%Y-%m-%d %H:%M}"
+    return _rounded(term.missing, digits)
 
 
 def _ratio(coefficient: float) -> str:
@@ -129,5 +134,11 @@ def _ratio(coefficient: float) -> str:
     return f"{math.exp(coefficient):.{min(max(3, zeros + 2), 10)}g}"
 
 
-def _digits(number: float) -> str:
-    return f"{number:.{DIGITS}g}"
+def _digits_needed(formula: Formula) -> int:
+    """A number far from 0 for its spread, as a date is, must cancel most of the intercept."""
+    distances = (abs(term.missing or 0) / term.sd for term in formula.terms if term.sd)
+    return min(DIGITS + int(math.log10(max([1.0, *distances]))), 15)
+
+
+def _rounded(number: float, digits: int) -> str:
+    return f"{number:.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:.{digits}g}"

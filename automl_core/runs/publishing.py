@@ -34,7 +34,7 @@ def export_as(database: Database, run: Run, language: str, simple: bool = False)
             raise no_equation(connection, run, simple)
         recipe = Recipe.load(load_recipe(connection, run.id))
     title = (
-        f"Predicts {run.setup.target}. This is the {'simple' if simple else 'final'} model of "
-        f"automl run {run.id}, fitted to {run.setup.rows:,} rows."
+        f"The {'simple' if simple else 'final'} model of automl run {run.id}, fitted to "
+        f"{run.setup.rows:,} rows with the target '{run.setup.target}'."
     )
     return LANGUAGES[language].write(source_of(formula, recipe, title))

@@ -17,9 +17,9 @@ def logistic_link(classes: tuple[str, ...], positive: int, threshold: float) -> 
         columns={"prediction": f"first({tests})"}
         | {f"p_{own}": "p" if own == label else "1 - p" for own in classes},
         summary=(
-            f"The probability of {label} is 1 / (1 + exp(-score)). The prediction is {label} "
+            f"The probability of '{label}' is 1 / (1 + exp(-score)). The prediction is '{label}' "
             f"where that is {'above' if positive else 'at least'} {threshold:.6g}, and "
-            f"otherwise {other}."
+            f"otherwise '{other}'."
         ),
         ratio="odds ratio",
         sign=1 if positive else -1,

@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sksurv.linear_model import CoxPHSurvivalAnalysis
 
+from automl_core.arrays import outcomes
+from censored import censored_frame
 from cli.tables import SEARCH, write_table
 from report.runs import messages, search, section, table
 
@@ -29,7 +32,7 @@ def test_a_reader_can_predict_from_the_table(automl):
     printed = automl("features", 1).stdout
     lines, words = printed_lines(printed), " ".join(printed.split())
     assert "The final model's equation" in printed
-    assert "case where that is at least 0.2, and otherwise control" in words
+    assert "'case' where that is at least 0.2, and otherwise 'control'" in words
     assert "include a recalibration" in words
     assert lines["site", "south (reference)"] == ["0", "1"]
     coefficient, ratio, per_sd, missing = map(float, lines["signal",])
@@ -52,6 +55,51 @@ def test_a_reader_can_predict_from_the_table(automl):
     simple = json.loads(automl("features", 1, "--equation", "--simple", "--json").stdout)
     automl("report", 1)
     assert f"(intercept) {simple['intercepts'][0]:.6g}" in section("equation")
+
+
+def predictions(automl, *flags):
+    return pd.DataFrame(json.loads(automl("predict", 1, "data.csv", "--json", *flags).stdout))
+
+
+def test_a_number_far_from_zero_gets_the_digits_that_it_needs(automl):
+    columns = table(labels=())
+    columns = {"stamp": columns["signal"] + 123_456_789, "y": columns["y"]}
+    search(automl, columns, "--model", "ridge", "--strategy", "all", "--outer", "none")
+    lines = printed_lines(automl("features", 1, "--equation").stdout)
+    by_hand = float(lines["(intercept)",][0]) + float(lines["stamp",][0]) * columns["stamp"]
+    assert list(predictions(automl)["prediction"]) == pytest.approx(by_hand, abs=1e-4)
+
+
+def test_a_cox_model_has_hazard_ratios_risks_and_reasons_but_no_interval(automl):
+    frame = censored_frame(100)[["size", "months", "died"]].rename(columns={"months": "y"})
+    flags = ("--model", "l2_cox", "--param", "l2_cox.lambda=1e-7", "--strategy", "all")
+    search(automl, frame.to_dict("list"), "--event", "died", "--horizon", 5, *flags)
+    printed = automl("features", 1, "--equation").stdout
+    assert "hazard ratio" in printed
+    assert "by 5: 1 - exp(-exp(score))" in " ".join(printed.split())
+    lines = printed_lines(printed)
+    start, (coefficient, ratio, *_) = float(lines["(intercept)",][0]), map(float, lines["size",])
+    cox = CoxPHSurvivalAnalysis().fit(frame[["size"]], outcomes(frame["died"] == 1, frame["y"]))
+    calibration = json.loads(automl("features", 1, "--equation", "--json").stdout)["calibration"]
+    assert ratio == pytest.approx(math.exp(cox.coef_[0] * calibration["slope"]), rel=0.01)
+
+    found, scores = predictions(automl, "--explain"), start + coefficient * frame["size"]
+    assert list(found["prediction"]) == pytest.approx(1 - np.exp(-np.exp(scores)), abs=1e-5)
+    assert set(found["explained"]) == {"log cumulative hazard by 5"}
+    assert list(found["base"] + found["contribution_size"]) == pytest.approx(scores, abs=1e-4)
+    predict = ("predict", 1, "data.csv")
+    assert "Leave out --interval" in automl(*predict, "--interval", 0.9, status=1).stderr
+    assert "--horizon" in automl(*predict, "--explain", "--horizon", 3, status=1).stderr
+
+
+def test_a_survival_model_with_no_equation_is_explained_in_its_risk(automl):
+    columns = censored_frame().rename(columns={"months": "y"}).to_dict("list")
+    search(automl, columns, "--event", "died", "--model", "l2_cox_rbf", "--outer", "none")
+    found = predictions(automl, "--explain")
+    reasons = found.filter(like="contribution_")
+    assert list(found["base"] + reasons.sum(axis=1)) == pytest.approx(list(found["prediction"]))
+    assert reasons.abs().mean().idxmax() == "contribution_size"
+    assert "additive --model" in automl("export", 1, "--as", "sql", status=1).stderr
 
 
 def test_a_blend_shows_its_simple_models_equation_or_says_that_it_has_none(automl):
