@@ -63,11 +63,12 @@ def number(value: float, sign: str = "") -> str:
 
 
 def score(metric: MetricInfo, value: float | None, sign: str = "") -> str:
+    """A value that rounds to zero keeps its minus only with `sign`, where it decides a tie."""
     if value is None:
         return "-"
-    if metric.format == "percent":
-        return f"{value:{sign}.1%}"
-    return number(value, sign) if metric.format == "digits" else f"{value:{sign}.3f}"
+    if metric.format == "digits":
+        return number(value, sign)
+    return format(value, (sign or "z") + (".1%" if metric.format == "percent" else ".3f"))
 
 
 def span(metric: MetricInfo, estimate: Estimate, sign: str = "") -> str:

@@ -1,6 +1,7 @@
 """Figures of held-out probabilities: what they rank, what they mean, and what they are worth."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import astuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -157,4 +158,4 @@ def _for(held_out: Predictions, word: str = "for") -> str:
 
 
 def _figure(estimate: Estimate, digits: int) -> str:
-    return f"{estimate.value:.{digits}f} ({estimate.low:.{digits}f} to {estimate.high:.{digits}f})"
+    return "{} ({} to {})".format(*(f"{own:z.{digits}f}" for own in astuple(estimate)))
