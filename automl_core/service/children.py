@@ -26,6 +26,8 @@ else:  # children are copies of one process that has paid for the slow imports
             "automl_core.runs.execute",
             "automl_core.runs.model",
             "automl_core.report.page",
+            "automl_core.service.case",
+            "automl_core.service.downloads",
             "automl_core.service.new_rows",
             "automl_core.service.survey",
             "automl_core.service.work",

@@ -67,6 +67,7 @@ class Columns(Format):
     name: RunName | None = None
     target: str | None = None
     task: TaskName | None = None
+    event: str | None = None
     group: str | None = None
     text: list[str] = []
     categorical: list[str] = []

@@ -111,13 +111,6 @@ def report(config: Config, run: Run) -> str:
     return render_report(open_database(config.db), run)
 
 
-def model_file(config: Config, run: Run) -> bytes:
-    from automl_core.runs import export
-
-    with open_database(config.db).reading() as connection:
-        return json.dumps(export.model_file(connection, run)).encode()
-
-
 def linked_report(config: Config, run: Run, back: str, reword: Callable[[str], str]) -> str:
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from automl_core.service.pages import predictions, results, runs, tables
+from automl_core.service.pages import case, downloads, predictions, results, runs, tables
 
 router = APIRouter(include_in_schema=False)
-for part in (tables, runs, results, predictions):
+for part in (tables, runs, results, predictions, case, downloads):
     router.include_router(part.router)

@@ -20,7 +20,7 @@ from automl_core.service.uploads import Pairs, Upload
 Model = TypeVar("Model", bound=BaseModel)
 
 KINDS = ("numeric", "categorical", "text", "keep")  # one list of a column offers these fields
-_NAMING = {"target", "group", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
+_NAMING = {"target", "event", "group", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
 _OF_THE_PAGE = {"find", "page"}
 _NOT_KEPT = {"file", "rule", "seen", "show"}
 _MOST_FIELDS = 50_000

@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Value
-from automl_core.report import terminal
 from automl_core.service import new_rows
 from automl_core.service.forms import Format
 from automl_core.service.pages.choices import Choices, Sent, upload_in
@@ -60,7 +58,7 @@ def show(
         service.config,
         "predictions",
         refusal,
-        run=run,
+        run=asked[0],
         key=key,
         file=asked[1].name,
         sheet=sheet,
@@ -68,7 +66,6 @@ def show(
         choices=choices,
         number=number,
         pages=-(-sheet.total // new_rows.ROWS) if sheet else 0,
-        rounded=rounded,
     )
 
 
@@ -77,12 +74,3 @@ def kept_rows(service: Service, key: str) -> Path:
     if table is None:
         raise HTTPException(404, "These rows are no longer on the server. Upload them again.")
     return table
-
-
-def rounded(column: str, value: Value) -> str:
-    """A model's answer, for reading. The files have every digit."""
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    if column.startswith("p_"):
-        return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"
-    return terminal.number(value)

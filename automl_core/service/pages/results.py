@@ -1,4 +1,4 @@
-"""What a complete run gives: its report, its files, and a comparison with another."""
+"""What a complete run gives: its report, and a comparison with another."""
 
 from functools import partial
 
@@ -6,10 +6,11 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from automl_core.service import work
-from automl_core.service.pages.rendering import download, page
+from automl_core.service.pages.rendering import page
 from automl_core.service.pages.runs import options
 from automl_core.service.pages.wording import plain
-from automl_core.service.service import Served
+from automl_core.service.service import Served, Service
+from automl_core.store.summary import Summary, load_summary
 
 router = APIRouter()
 
@@ -29,7 +30,7 @@ def compare(service: Served, run: int, other: int) -> Response:
     return page(service.config, "comparison", run=run, states=states, header=header, lines=lines)
 
 
-@router.get("/runs/{run}/model.json")
-def model(service: Served, run: int) -> Response:
-    content = service.chore(partial(work.model_file, service.config, service.complete(run)))
-    return download(f"run-{run}-model.json", content)
+def complete_summary(service: Service, number: int) -> Summary:
+    run = service.complete(number)
+    with service.reading() as connection:
+        return load_summary(connection, run)

@@ -6,11 +6,16 @@ name the control that stands for it.
 
 import re
 
+from automl_core.records import Value
+from automl_core.report import terminal
 from automl_core.settings import OPTIONS
+from automl_core.store.runs import Setup
 
 LABELS = {
     "target": "Target",
     "task": "The target holds",
+    "event": "Event",
+    "horizon": "Horizon",
     "group": "Group",
     "positive": "Positive class",
     "threshold": "Threshold",
@@ -72,6 +77,7 @@ _FLAG = re.compile(
     # A value is quoted, listed, or has a digit. Otherwise it is known by ending the sentence.
     rf"(?: (?P<value>\0|(?:{_LISTED})(?!\w)|[\w:.]*\d(?:\w|[:.]\d)*|(?!instead)[^\s\0]+?(?=\.$)))?"
 )
+_BETWEEN_SENTENCES = re.compile(r"(?<=[^ ][.?]) (?=[A-Z`(\0]|--)")
 _PASS = re.compile(r"\b[Pp]ass\b(?=(?P<to> (it|them|the value) to\b)?)")
 _COMMAND = re.compile(r"`(automl )([^`]*)`")
 
@@ -86,6 +92,29 @@ def choice(field: str, value: str | None) -> str:
     return f"{label(field)}: {words}" if words else label(field)
 
 
+def predicted(setup: Setup) -> str:
+    """What a run's prediction is."""
+    if horizon := setup.settings.horizon:
+        event = setup.read_options.get("event") or "the event"
+        return f"risk of {event} by {setup.target} = {horizon:g}"
+    return f"predicted {setup.target}"
+
+
+def answer(value: Value, is_probability: bool) -> str:
+    """A model's answer, for reading. The files have every digit."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if is_probability:
+        return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"
+    return terminal.number(value)
+
+
+def cause(message: str) -> str:
+    """The first sentence, for a page on which a file's mends do not apply."""
+    masked = _QUOTED.sub(lambda found: "\0" * len(found[0]), message)
+    return message[: len(_BETWEEN_SENTENCES.split(masked)[0])]
+
+
 def plain(message: str) -> str:
     """The message for a page. A mend that needs a terminal is left out, but never the cause.
 
@@ -94,7 +123,7 @@ def plain(message: str) -> str:
     message = message.replace("\0", "")
     quoted = iter(_QUOTED.findall(message))
     kept: list[str] = []
-    for sentence in re.split(r"(?<=[^ ][.?]) (?=[A-Z`(\0]|--)", _QUOTED.sub("\0", message)):
+    for sentence in _BETWEEN_SENTENCES.split(_QUOTED.sub("\0", message)):
         offered = not _COMMAND.search(sentence) and all(
             found["file"] or _field(found["flag"]) in LABELS for found in _FLAG.finditer(sentence)
         )
@@ -121,4 +150,4 @@ def _reworded(sentence: str) -> str:
 
     if _FLAG.search(sentence):
         sentence = _PASS.sub(verb, sentence)
-    return _FLAG.sub(control, _COMMAND.sub(r"\2", sentence))
+    return _FLAG.sub(control, _COMMAND.sub(r"\2", sentence)).replace("” “", "” with “")
