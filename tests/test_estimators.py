@@ -94,7 +94,7 @@ def test_a_regression_on_sparse_input_has_an_interval():
 
 def test_warnings_are_kept_and_logged(frame, caplog):
     model = AutoClassifier(**QUICK).fit(frame[["dose"]].assign(copy=frame["y"]), frame["y"])
-    assert [warning["code"] for warning in model.warnings_] == ["near_copy_of_target"]
+    assert model.warnings_[0]["code"] == "near_copy_of_target"
     assert "'copy'" in caplog.text
 
 

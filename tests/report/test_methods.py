@@ -42,7 +42,7 @@ CLAIMS = {
     "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
     "(90% interval": (table(), [*PLAIN, "--confidence", 0.9]),
     "random seed 7": (table(), [*PLAIN, "--seed", 7]),
-    "On a test file": (table(), [*PLAIN, "--test", "test.csv"]),
+    "Applied unchanged to a cohort": (table(), [*PLAIN, "--test", "test.csv"]),
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -84,8 +85,10 @@ def everything(automl, run, db):
         return json.loads(automl(*arguments, "--db", db, "--json").stdout)
 
     automl("export", run, "--db", db)
+    shown = ask("show", run)
+    evaluations = [own | {"evaluated_at": 0} for own in shown["evaluations"]]
     return (
-        ask("show", run) | {"run": 0, "started_at": 0, "finished_at": 0},
+        shown | {"started_at": 0, "finished_at": 0, "evaluations": evaluations},
         [trial | {"seconds": 0} for trial in ask("trials", run)],
         Path(f"run-{run}/held_out.csv").read_text(),
         ask("predict", run, "test.csv", *PLUGIN),
@@ -101,8 +104,10 @@ def assert_resumes_exactly(automl, db="automl.db"):
     assert "automl resume 1" in automl("predict", 1, "data.csv", "--db", db, status=1).stderr
 
     automl("resume", 1, *PLUGIN, "--db", db, "--jobs", 1)
-    automl(*GATED, "--db", db)
-    assert everything(automl, 1, db) == everything(automl, 2, db)
+    resumed = everything(automl, 1, db)
+    shutil.rmtree("run-1")
+    automl(*GATED, "--db", "unbroken.db")
+    assert resumed == everything(automl, 1, "unbroken.db")
     assert list(Path().glob("automl.db?*")) == []
 
 

@@ -81,10 +81,13 @@ def scheduler(tmp_path_factory):
 
 @pytest.fixture
 def cluster(scheduler):
-    """Two workers, with two threads each."""
-    for _ in range(2 - len(scheduler.workers())):
-        scheduler.start("worker", "--no-nanny", "--nthreads", "2")
-    scheduler.client.wait_for_workers(2, timeout=300)
+    """Two workers, with two threads each. One that an earlier test killed may still be dying."""
+    deadline = time.monotonic() + 300
+    while len(scheduler.client.run(os.getpid, on_error="ignore")) < 2:
+        assert time.monotonic() < deadline
+        for _ in range(2 - len(scheduler.workers())):
+            scheduler.start("worker", "--no-nanny", "--nthreads", "2")
+        time.sleep(0.1)
     return scheduler
 
 

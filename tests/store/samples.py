@@ -27,8 +27,9 @@ from automl_core.records import (
     Trial,
 )
 from automl_core.settings import Settings
-from automl_core.store.evaluations import save_evaluation
+from automl_core.store.evaluations import save_evaluation, save_levels
 from automl_core.store.features import save_study
+from automl_core.store.predictions import save_evaluated
 from automl_core.store.runs import Setup, create_run, find_run, finish_run
 from automl_core.store.searches import save_search
 
@@ -129,6 +130,8 @@ def store_run(database, classes=CLASSES, finish=True):
             save_search(connection, run, result)
         if finish:
             save_study(connection, run.id, STUDY)
-            save_evaluation(connection, run.id, TEST)
+            key, saved = save_evaluation(connection, run.id, TEST)
+            save_evaluated(connection, key, held_out(1, 5, classes), list(classes))
+            save_levels(connection, run.id, {"site": ["é", "007"]}, saved.number)
             finish_run(connection, run, OUTCOME)
         return find_run(connection, run.id)

@@ -175,11 +175,17 @@ with open_database({str(path)!r}).writing() as connection:
     connection.exec_driver_sql("UPDATE trials SET failure = hex(randomblob(50000))")
     os.kill(os.getpid(), 9)
 """
-    before = contents(path.parent)
+
+    def dump(path):
+        with closing(sqlite3.connect(path)) as connection:
+            return list(connection.iterdump())
+
+    before, rows = contents(path.parent), dump(path)
     assert subprocess.run([sys.executable, "-c", killed]).returncode in (-9, 9)
     assert path.read_bytes() != before[path.name]
     assert run_query(open_database(path), "SELECT count(failure) FROM trials").rows == [(3,)]
-    assert contents(path.parent) == before
+    assert contents(path.parent).keys() == before.keys()  # the journal has gone
+    assert dump(path) == rows
 
 
 def test_a_read_only_database_can_be_queried(path):
