@@ -38,7 +38,7 @@ def set_up(way: str) -> dict[str, object]:
     if way == "random":
         from automl_core.search.tuning import sampler
 
-        sampler.new_sampler = optuna.samplers.RandomSampler
+        sampler.new_sampler = lambda seed, joint: optuna.samplers.RandomSampler(seed)
     return {"blend": 1} if way == "single" else {}
 
 

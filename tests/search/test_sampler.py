@@ -8,7 +8,7 @@ import pytest
 from optuna.distributions import FloatDistribution
 
 from automl_core.plugin import Model, ParameterPath
-from automl_core.search.tuning import effort, proposer, sampler
+from automl_core.search.tuning import effort, sampler
 from search.engine import dataset, plan_for, search, signal, winner
 
 X, _ = signal(40, 2)
@@ -59,10 +59,12 @@ def test_the_sampler_closes_in_on_the_best_values():
     ids=["to maximise", "nothing"],
 )
 def test_it_does_not_if_it_is_told(monkeypatch, told):
-    def misled(own, offered, tried):
-        return sampler.suggest(own, offered, told(tried))
+    suggest = sampler.Sampler.suggest
 
-    monkeypatch.setattr(proposer, "suggest", misled)
+    def misled(own, offered, tried):
+        return suggest(own, offered, told(tried))
+
+    monkeypatch.setattr(sampler.Sampler, "suggest", misled)
     assert late_misses() > 1.3
 
 

@@ -7,7 +7,6 @@ import statistics
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 from optuna.distributions import FloatDistribution
 
 from automl_core.data.table import Dataset
@@ -16,7 +15,7 @@ from automl_core.records import Candidate, Trial
 from automl_core.search.ranges import readable
 from automl_core.search.space import Selection, Space
 from automl_core.search.tuning.effort import Effort
-from automl_core.search.tuning.sampler import one_of, suggest
+from automl_core.search.tuning.sampler import Sampler
 from automl_core.search.tuning.search import Search
 from automl_core.settings import Settings
 
@@ -56,13 +55,13 @@ class Proposer:
 
     def __init__(self, search: Search, space: Space, effort: Effort, seed: int) -> None:
         self._search, self._space, self._effort = search, space, effort
-        self._rng, self._turns = np.random.default_rng(seed), Counter[str]()
+        self._sampler, self._turns = Sampler(seed), Counter[str]()
 
     def propose(self) -> Candidate:
         owed = self._effort.take_owed()
         best = {trial.candidate.model: trial for trial in self._search.best_of_each_model()}
         losses = {name: self._search.losses[trial.number] for name, trial in best.items()}
-        model = owed or one_of(self._rng, self._effort.eligible(), losses)
+        model = owed or self._sampler.one_of(self._effort.eligible(), losses)
         base = (best.get(model) or self._trials_of(model)[0]).candidate
         features = self._changes_features(model, bool(owed))
         for attempt in range(ATTEMPTS):
@@ -102,7 +101,7 @@ class Proposer:
         own = self._trials_of(base.model)
         alike = [t for t in own if replace(t.candidate, params=base.params) == base]
         tried = [(trial.candidate.params, self._loss(trial)) for trial in alike]
-        found = suggest(self._rng, offered, tried if informed else [])
+        found = self._sampler.suggest(offered, tried if informed else [])
         params = {name: readable(value, offered[name]) for name, value in found.items()}
         return replace(base, params={**base.params, **params})
 
@@ -111,14 +110,14 @@ class Proposer:
         sized = [selection for selection in self._space.selections if selection.scorer]
         choices = {str(s): s for s in self._untried() or sized or self._space.selections}
         by_selection, by_size = self._gains() if informed else ({}, {})
-        selection = choices[one_of(self._rng, list(choices), by_selection)]
+        selection = choices[self._sampler.one_of(list(choices), by_selection)]
         k = None
         if selection.scorer:
             grid = self._search.sizes[selection.strategy]
             most = max(self._search.fitter.feature_count, grid[-1])
             offered = {"k": FloatDistribution(grid[0], most, log=True)}
             tried = [({"k": size}, gain) for size, gain in by_size.items()]
-            wanted = suggest(self._rng, offered, tried)["k"]
+            wanted = self._sampler.suggest(offered, tried)["k"]
             k = min(grid, key=lambda size: abs(math.log(size / wanted)))
         return replace(base, strategy=selection.strategy, scorer=selection.scorer, k=k)
 

@@ -14,25 +14,40 @@ Tried: TypeAlias = Sequence[tuple[Point, float]]
 BEST, LATEST = 25, 75  # of a long history, the points that the sampler is told of
 
 
-def new_sampler(seed: int) -> optuna.samplers.BaseSampler:
-    return optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, constant_liar=False)
+def new_sampler(seed: int, joint: bool) -> optuna.samplers.BaseSampler:
+    joining: dict[str, Any] = {} if joint else {"multivariate": False}
+    return optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, constant_liar=False, **joining)
 
 
-def suggest(
-    rng: np.random.Generator, offered: Mapping[str, BaseDistribution], tried: Tried
-) -> dict[str, Any]:
-    """A value for each name, given earlier points with their losses.
+class Sampler:
+    """Each question has its own small study, so that what is on offer can change.
 
-    Each question has its own small study and sampler, so that what is on offer can change.
+    Optuna's joint sampler remembers its search space, so it serves one question. Making it is slow.
     """
-    sampler = new_sampler(int(rng.integers(2**32)))
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=sampler, study_name="search", direction="minimize")
-    optuna.logging.set_verbosity(verbosity)
-    told = [*sorted(tried[:-LATEST], key=lambda pair: pair[1])[:BEST], *tried[-LATEST:]]
-    study.add_trials(filter(None, (_trial(point, loss, offered) for point, loss in told)))
-    return study.ask(dict(offered)).params
+
+    def __init__(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._single = self._new(joint=False)
+
+    def suggest(self, offered: Mapping[str, BaseDistribution], tried: Tried) -> dict[str, Any]:
+        """A value for each name, given earlier points with their losses."""
+        sampler = self._new(joint=True) if len(offered) > 1 else self._single
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study = optuna.create_study(sampler=sampler, study_name="search", direction="minimize")
+        optuna.logging.set_verbosity(verbosity)
+        told = [*sorted(tried[:-LATEST], key=lambda pair: pair[1])[:BEST], *tried[-LATEST:]]
+        study.add_trials(filter(None, (_trial(point, loss, offered) for point, loss in told)))
+        return study.ask(dict(offered)).params
+
+    def one_of(self, choices: Sequence[str], losses: Mapping[str, float]) -> str:
+        if len(choices) == 1:
+            return choices[0]
+        tried = [({"choice": name}, loss) for name, loss in losses.items()]
+        return str(self.suggest({"choice": CategoricalDistribution(choices)}, tried)["choice"])
+
+    def _new(self, joint: bool) -> optuna.samplers.BaseSampler:
+        return new_sampler(int(self._rng.integers(2**32)), joint)
 
 
 def _trial(
@@ -44,10 +59,3 @@ def _trial(
         return create_trial(params=params, distributions=dict(offered), value=loss)
     except ValueError:
         return None
-
-
-def one_of(rng: np.random.Generator, choices: Sequence[str], losses: Mapping[str, float]) -> str:
-    if len(choices) == 1:
-        return choices[0]
-    tried = [({"choice": name}, loss) for name, loss in losses.items()]
-    return str(suggest(rng, {"choice": CategoricalDistribution(choices)}, tried)["choice"])
