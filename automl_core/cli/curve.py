@@ -49,7 +49,7 @@ def command(
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    job = job_of_run(run, Registry.load(plugins), Workers(jobs, cluster), data)
+    job = job_of_run(database, run, Registry.load(plugins), Workers(jobs, cluster), data)
     with progress_bar("Resampling") as progress:
         if bias_variance:
             points = add_bias_variance(database, run, job, progress, along)

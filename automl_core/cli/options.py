@@ -63,7 +63,10 @@ confidence = click.option(
 )
 plugin = repeatable("--plugin", "plugins", "FILE", "Load plugins from a .py file.")
 moved_data = click.option(
-    "--data", type=FILE, metavar="FILE", help="The run's data, if it has moved or came from a pipe."
+    "--data",
+    type=FILE,
+    metavar="FILE",
+    help="The run's data, if it has moved, or came from a pipe or Python.",
 )
 
 workers = together(

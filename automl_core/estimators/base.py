@@ -11,7 +11,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -19,14 +18,20 @@ from automl_core.arguments import metric_from, splitter_from
 from automl_core.arrays import Ints, Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
+from automl_core.data.reading.files import Reading
 from automl_core.data.reading.frame_roles import frame_roles
 from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
+from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
+from automl_core.estimators.kept import Kept, Stored, Unstored
+from automl_core.estimators.results import Results
 from automl_core.plugin.registry import Registry
-from automl_core.records import Chosen, Document, Params, SearchResult, Workers
+from automl_core.publish.conformal import Conformal
+from automl_core.records import Chosen, Document, Params, SearchResult, Workers, held_out_of
 from automl_core.runs.cohorts import cohort_from_python
+from automl_core.runs.curves import add_learning_curves
 from automl_core.runs.documents import (
     estimates_document,
     evaluation_document,
@@ -36,14 +41,17 @@ from automl_core.runs.documents import (
 )
 from automl_core.runs.evaluate import evaluate_model
 from automl_core.runs.evaluations import store_evaluation
-from automl_core.runs.execute import Finished, run_job
-from automl_core.runs.job import job_from_dataset
+from automl_core.runs.execute import Finished, resume_run, run_job
+from automl_core.runs.job import job_from_reading, job_of_run
 from automl_core.runs.model import FittedModel
+from automl_core.runs.permute import permute_run
+from automl_core.runs.sources import digest_of
 from automl_core.search.planning.plan import make_plan
 from automl_core.search.predictor import Predictor
 from automl_core.settings import OPTIONS, Settings
 from automl_core.store.database import open_database
-from automl_core.store.runs import find_complete_run
+from automl_core.store.models import load_recipe
+from automl_core.store.runs import Setup
 from automl_core.store.summary import Choice
 
 Names = str | Iterable[str] | None
@@ -51,7 +59,7 @@ Names = str | Iterable[str] | None
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 
 
-class AutoEstimator(BaseEstimator):  # type: ignore[misc]
+class AutoEstimator(Results):
     def __init__(
         self,
         *,
@@ -116,45 +124,104 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         name of a column of X. A fit that raises changes nothing.
         """
         fitted = copy(self)
-        fitted._fit(as_pandas(X), y, groups, order_by, by)
+        reading, options, registry, settings = fitted._prepare(X, y, groups, order_by, by)
+        stored = self.db is not None
+        plan = make_plan(reading.dataset, settings, registry, self._workers, stored=stored)
+        job = job_from_reading(reading, options, plan, self._workers)
+        database = None if self.db is None else open_database(self.db, create=True)
+        finished = run_job(job, database)
+        kept = Unstored.of(job, finished) if self.db is None else Stored.of(self.db, finished)
+        fitted._keep_results(finished, job.setup, job.recipe, kept)
         self.__dict__ = fitted.__dict__
         return self
+
+    def resume(self, X: Any, y: Any, run: int | str = "last", **roles: Any) -> Self:
+        """Finishes an interrupted `fit` in `db`, with that run's options, given the same rows."""
+        if self.db is None:
+            raise AutoMLError("Only a stored run can be resumed. Name its database with db=.")
+        fitted, database = copy(self), open_database(self.db)
+        reading, _, registry, _ = fitted._prepare(X, y, **roles)
+        finished = resume_run(database, run, registry, self._workers, data=reading)
+        kept = Stored.of(self.db, finished)
+        with database.reading() as connection:
+            recipe = Recipe.load(load_recipe(connection, kept.run.id))
+        fitted._keep_results(finished, kept.run.setup, recipe, kept)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def permute(self, X: Any, y: Any, shuffles: int = 99, **roles: Any) -> Document:
+        """Repeats the run on shuffled labels, as `automl permute --json` does.
+
+        Give it what `fit` was given. Each shuffle costs as much as the run.
+        """
+        if not (isinstance(shuffles, Integral) and shuffles > 0):
+            raise AutoMLError(f"shuffles must be a whole number from 1, not {shuffles!r}.")
+        with self._run() as (database, run):
+            reading, _, registry, _ = copy(self)._prepare(X, y, **roles)
+            test = permute_run(database, run.id, shuffles, registry, self._workers, data=reading)
+        return asdict(test) | {"run": self.run_, "metric": test.metric.name}
+
+    def curve(self, X: Any, y: Any, **roles: Any) -> pd.DataFrame:
+        """Learning curves, as `automl curve --json` has them. Give it what `fit` was given."""
+        with self._run() as (database, run):
+            reading, _, registry, _ = copy(self)._prepare(X, y, **roles)
+            job = job_of_run(database, run, registry, self._workers, reading)
+            return pd.DataFrame(add_learning_curves(database, run, job, lambda *_: None))
 
     def evaluate(self, X: Any, y: Any, groups: Any = None, by: Any = None) -> Document:
         """Scores the model on another cohort, as `automl evaluate --json` does.
 
-        With `db`, the run keeps the evaluation.
+        The run keeps the evaluation, and its report shows it.
         """
         check_is_fitted(self)
         cohort = cohort_from_python(self._model, X, self._checked_target(y), groups, by)
-        found, run = evaluate_model(self._model, cohort), getattr(self, "run_", None)
+        found = evaluate_model(self._model, cohort)
         evaluation = found.evaluation
-        if run is not None and self.db is not None:
-            with open_database(self.db).writing() as connection:
-                evaluation = store_evaluation(connection, find_complete_run(connection, run), found)
+        if hasattr(self, "_kept"):  # a loaded model has no run
+            with self._run() as (database, run), database.writing() as connection:
+                evaluation = store_evaluation(connection, run, found)
         log_notices(evaluation.outcome.notices)
-        return evaluation_document(evaluation, run)
+        return evaluation_document(evaluation, getattr(self, "run_", None))
 
-    def _fit(self, X: Any, y: Any, groups: Any, order_by: Any, by: Any) -> None:
-        target = str(getattr(y, "name", None) or "y")
+    def predict_interval(self, X: Any, level: float = 0.9) -> pd.DataFrame:
+        """Each row's `prediction`, with a regression's `low` and `high` or a `set` of classes.
+
+        Over many new rows from the same population, about that share of them hold the truth.
+        """
+        table = self._table(X)
+        frame = self._model.frame(table, X, interval=level)
+        if "set" in frame:
+            frame["prediction"] = self._as_given(frame["prediction"])
+            frame["set"] = [tuple(self._as_given(own).tolist()) for own in frame["set"]]
+        return frame
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each row's `base` and its features' contributions, whose sum is what is `explained`."""
+        table = self._table(X)
+        frame = self._model.frame(table, X, explain=True)
+        return frame.assign(prediction=self._as_given(frame["prediction"]))
+
+    def _prepare(
+        self, X: Any, y: Any, groups: Any = None, order_by: Any = None, by: Any = None
+    ) -> tuple[Reading, ReadOptions, Registry, Settings]:
+        """The rows as if read from a file, and how to search them. It sets `classes_`."""
+        X, target = as_pandas(X), self._target_name(y)
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         given, y = y, self._checked_target(y)
         check_consistent_length(X, y, groups)
+        self._index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(y))
         names, times = frame_roles(X, len(y), groups=groups, order_by=order_by, by=by)
-        table, recipe, notices = from_python(
-            X,
-            text=_names(self.text),
-            categorical=_names(self.categorical),
-            keep=_names(self.keep),
-            order_by=order_by if isinstance(order_by, str) else None,
-        )
+        kinds: dict[str, Any] = {
+            kind: _names(getattr(self, kind)) for kind in ("text", "categorical", "keep")
+        }
+        column = order_by if isinstance(order_by, str) else None
+        table, recipe, notices = from_python(X, **kinds, order_by=column)
         codes = None if groups is None else numbered(complete(groups, "groups"))[1]
         dataset = Dataset(table, *self._target(y, declared), codes, target, times)
         recipe = self._with_labels(recipe, given)
 
-        workers = Workers(1 if self.n_jobs is None else self.n_jobs)
         registry, settings = Registry.load(_plugins(self.plugins)), self._settings(dataset.classes)
         if callable(self.metric):
             labels = self.classes_[np.argsort(self._codes)] if dataset.classes else None
@@ -164,15 +231,24 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             splitter, dataset = splitter_from(self.outer, X, y, groups, dataset)
             registry.override(splitter)
             settings = replace(settings, outer=splitter.name)
-        plan = make_plan(dataset, settings, registry, workers, stored=self.db is not None)
-        job = job_from_dataset(dataset, recipe, plan, workers, (*notices, *check(dataset)), names)
-        database = None if self.db is None else open_database(self.db, create=True)
-        finished = run_job(job, database)
-        assert finished.final.predictor
-        validation = validation_document(job.setup, finished.outcome.estimates)
-        plugins = tuple(_plugins(self.plugins))
-        self._model = FittedModel(finished.final.predictor, job.recipe, None, validation, plugins)
-        self._keep_results(finished)
+        options = ReadOptions(
+            target=target,
+            task=dataset.task,
+            event=next(iter(recipe.named("event")), None),
+            positive=next(iter(recipe.events), None),
+            group=next(iter(names.groups), None),
+            order_by=None if times is None else column or name_of(order_by, "order_by"),
+            by=tuple(names.subgroups),
+            drop=tuple(name for name in names.subgroups if name not in recipe.kinds),
+            **kinds,
+        )
+        notices += tuple(check(dataset))
+        reading = Reading(dataset, recipe, (), (), notices, digest_of(dataset), names)
+        return reading, options, registry, settings
+
+    @property
+    def _workers(self) -> Workers:
+        return Workers(1 if self.n_jobs is None else self.n_jobs)
 
     @property
     def _predictor(self) -> Predictor:
@@ -185,6 +261,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
+
+    def _target_name(self, y: Any) -> str:
+        return name_of(y, "y")
 
     def _checked_target(self, y: Any) -> Targets:
         return complete(y, "y")
@@ -222,8 +301,18 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             values[name] = (_names if listed else plain)(getattr(self, name))
         return Settings(**values)
 
-    def _keep_results(self, finished: Finished) -> None:
+    def _keep_results(self, finished: Finished, setup: Setup, recipe: Recipe, kept: Kept) -> None:
         outcome, search, final = finished.outcome, finished.search, finished.final
+        assert final.predictor
+        held_out = held_out_of(own.chosen for own in sorted(finished.searches, key=_place))
+        self._model = FittedModel(
+            final.predictor,
+            recipe,
+            Conformal.fit(held_out, final.predictor.task),
+            validation_document(setup, outcome.estimates),
+            tuple(_plugins(self.plugins)),
+        )
+        self._kept = kept
         self.run_ = finished.run
         self.estimates_ = estimates_document(outcome.estimates)
         self.baseline_ = dict(outcome.baseline)
@@ -259,6 +348,14 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
 def _choice(search: SearchResult, chosen: Chosen) -> Choice:
     trials = tuple(search.trials[number] for number in chosen.trials)
     return Choice(trials, chosen.weights, chosen.features, chosen.threshold, {}, {})
+
+
+def _place(search: SearchResult) -> tuple[int, int]:
+    return search.repeat or 0, search.fold or 0
+
+
+def name_of(column: Any, unnamed: str) -> str:
+    return str(getattr(column, "name", None) or unnamed)
 
 
 def _names(names: Names) -> tuple[str, ...]:

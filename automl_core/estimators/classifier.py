@@ -42,6 +42,10 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
             raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
         return self._codes[positions], labels
 
+    def _as_given(self, answers: Any) -> Targets:
+        positions = pd.Index(self.classes_.astype(str)).get_indexer(list(answers))
+        return np.asarray(self.classes_[positions])
+
     def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
         labels = tuple(map(plain, pd.Series(self.classes_[np.argsort(self._codes)])))
         storable = all(isinstance(label, str | int | float) for label in labels)

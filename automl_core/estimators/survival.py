@@ -12,7 +12,7 @@ from automl_core.data.reading.columns.events import event_labels, event_words
 from automl_core.data.reading.columns.numbers import NumberReader
 from automl_core.data.reading.frames import as_pandas, frame_grid, in_days
 from automl_core.data.reading.options import ReadOptions
-from automl_core.data.reading.recipe import Recipe
+from automl_core.data.reading.recipe import Kind, Recipe
 from automl_core.errors import AutoMLError
 from automl_core.estimators.base import AutoEstimator, complete
 from automl_core.plugin.registry import Registry
@@ -60,16 +60,23 @@ class AutoSurvival(AutoEstimator):
         return self._read(y)[0]
 
     def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
-        return replace(recipe, events=self._read(y)[1])
+        """With y's columns as a file's, so that a file can be scored."""
+        event, time = _columns(y)
+        roles: dict[str, Kind] = {str(time.name): "target", str(event.name): "event"}
+        named = (
+            recipe.header and isinstance(time.name, str) and len(roles.keys() - recipe.kinds) == 2
+        )
+        return replace(
+            recipe, kinds={**recipe.kinds, **(roles if named else {})}, events=self._read(y)[1]
+        )
+
+    def _target_name(self, y: Any) -> str:
+        name = _columns(y)[1].name
+        return name if isinstance(name, str) else "y"
 
     def _read(self, y: Any) -> tuple[Targets, tuple[str, ...]]:
         """The outcomes, and how the event and censoring are spelt."""
-        frame = pd.DataFrame(as_pandas(y)).infer_objects()
-        if frame.shape[1] != 2:
-            raise AutoMLError(
-                f"y needs two columns, the event and the time, and it has {frame.shape[1]}."
-            )
-        event, time = sorted((frame.iloc[:, j] for j in range(2)), key=_likeness_to_times)
+        event, time = _columns(y)
         complete(event, "y")
         try:
             times = np.asarray(in_days(complete(time, "y")), dtype=float)
@@ -83,6 +90,16 @@ class AutoSurvival(AutoEstimator):
 
     def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
         return y, ()
+
+
+def _columns(y: Any) -> list[pd.Series]:
+    """The event, then the time."""
+    frame = pd.DataFrame(as_pandas(y)).infer_objects()
+    if frame.shape[1] != 2:
+        raise AutoMLError(
+            f"y needs two columns, the event and the time, and it has {frame.shape[1]}."
+        )
+    return sorted((frame.iloc[:, j] for j in range(2)), key=_likeness_to_times)
 
 
 def _likeness_to_times(column: pd.Series) -> tuple[bool, int]:

@@ -40,6 +40,11 @@ def importance_cells(features: Sequence[Feature]) -> list[str]:
     ]
 
 
+def importance_scale(setup: Setup) -> str:
+    """The run's own name for the share of the squared error that a model removes."""
+    return next((str(own) for name, own in setup.metrics.items() if name.endswith("_skill")), "R²")
+
+
 def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
     if setup.planned_searches == 1:
         return "Importance needs held-out rows, and this run has no outer folds."
@@ -47,9 +52,9 @@ def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
         return "This run holds no importances. Search again for them."
     screened = any(feature.frequency and not feature.importance for feature in features)
     return (
-        "Importance is the fall in R² on held-out rows when the feature is shuffled, with its "
-        f"{t.percent(setup.settings.confidence)} interval. Correlated features cover for each "
-        "other, so each can look unimportant."
+        f"Importance is the fall in {importance_scale(setup)} on held-out rows when the feature is "
+        f"shuffled, with its {t.percent(setup.settings.confidence)} interval. Correlated features "
+        "cover for each other, so each can look unimportant."
     ) + screened * " Of so many features, each fold shuffled only those its model leans on most."
 
 

@@ -34,9 +34,12 @@ def render_report(database: Database, run: Run) -> str:
 
 
 def render_page(
-    findings: Findings, back: str | None = None, reword: Callable[[str], str] = str
+    findings: Findings,
+    back: str | None = None,
+    reword: Callable[[str], str] = str,
+    commands: bool = True,
 ) -> str:
-    """With the address to go `back` to, it is for the web pages, and suggests no command.
+    """With the address to go `back` to, it is for the web pages, and suggests no `commands`.
 
     `reword` is applied to the messages, which may name flags.
     """
@@ -44,6 +47,7 @@ def render_page(
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
         back=back,
+        commands=commands and not back,
         reword=reword,
         file=path and PurePath(path).name,
         charts=charts(findings),

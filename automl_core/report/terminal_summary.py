@@ -15,8 +15,8 @@ from automl_core.store.summary import Choice, Summary
 _LABEL = 10
 
 
-def render_summary(summary: Summary, db_option: str = "", full: bool = False) -> str:
-    """`db_option` ends each suggested command. `full` adds every metric, and cuts no list short."""
+def render_summary(summary: Summary, db_option: str | None = "", full: bool = False) -> str:
+    """`db_option` ends each suggested command, and None suggests none. `full` cuts nothing."""
     run, outcome, choice = summary.run, summary.outcome, summary.choice
     if outcome is None or choice is None:
         parts = [f"{_unfinished(run)}\n{_heading(run)}"]
@@ -36,6 +36,7 @@ def render_summary(summary: Summary, db_option: str = "", full: bool = False) ->
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
     ending = [_labelled("Warning", notice.message) for notice in summary.notices]
+    suggested *= db_option is not None
     ending += (t.printable(f"{'Next':{_LABEL}}automl {words}{db_option}") for words in suggested)
     return "\n\n".join(part for part in [*parts, "\n".join(ending)] if part)
 
@@ -161,13 +162,14 @@ def _features(choice: Choice, full: bool) -> str:
     return (", ".join(names) if full else t.some(names, 52)) or "none"
 
 
-def _effort(summary: Summary, full: bool, db_option: str) -> str:
+def _effort(summary: Summary, full: bool, db_option: str | None) -> str:
     setup = summary.run.setup
     text = (
         f"{t.count(summary.trials, 'trial')} in {t.count(setup.planned_searches, 'search', 'es')}"
     )
     more = f"; more in `automl show {summary.run.id} --full{db_option}`"
-    return _labelled("Tried", text + (f" (--outer {setup.settings.outer})" if full else more))
+    brief = not full and db_option is not None
+    return _labelled("Tried", text + (more if brief else f" (--outer {setup.settings.outer})"))
 
 
 def _positive(setup: Setup) -> str:

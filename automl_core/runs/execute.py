@@ -14,6 +14,7 @@ from automl_core.plugin.registry import Registry
 from automl_core.records import (
     FeatureStudy,
     FinalModel,
+    Levels,
     Notice,
     Outcome,
     SearchResult,
@@ -21,7 +22,7 @@ from automl_core.records import (
 )
 from automl_core.runs.evaluate import Evaluated, Training, evaluate
 from automl_core.runs.evaluations import store_evaluation
-from automl_core.runs.job import Job, check_versions, job_of_run, with_test_of_run
+from automl_core.runs.job import Job, Source, check_versions, job_of_run, with_test_of_run
 from automl_core.search.predictor import Predictor
 from automl_core.search.running.nested import run_searches
 from automl_core.stats.features import study_features
@@ -54,6 +55,7 @@ class Finished:
     search: SearchResult  # the final one, on all rows
     final: FinalModel
     features: FeatureStudy
+    searches: Sequence[SearchResult]
 
 
 def run_job(
@@ -84,7 +86,7 @@ def resume_run(
     workers: Workers,
     progress: Progress | None = None,
     *,
-    data: Path | None = None,
+    data: Source = None,
     test: Path | None = None,
 ) -> Finished:
     """Finish a run that no process is working on. `data` and `test` are for files that moved."""
@@ -94,7 +96,7 @@ def resume_run(
             if run.status == "complete":
                 raise AutoMLError(f"Run {run.id} is complete already: see `automl show {run.id}`.")
             held.enter_context(claim(connection, run.id))
-        job = with_test_of_run(job_of_run(run, registry, workers, data), run, test)
+        job = with_test_of_run(job_of_run(database, run, registry, workers, data), run, test)
         check_versions(job, run)
         with database.reading() as connection:
             done = [_revived(result, registry) for result in load_searches(connection, run)]
@@ -112,7 +114,7 @@ def _complete(
         finished = _conclude(job, run.id, _search(job, done, save, progress))
         test = _evaluate_test(job, finished)
         with database.writing() as connection:
-            finished = _store(connection, job, run, finished, test)
+            finished = store_finished(connection, run, finished, job.levels, test)
     except BaseException as error:
         error.add_note(f"Run {run.id} is unfinished. `automl resume {run.id}` continues it.")
         raise
@@ -141,7 +143,7 @@ def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finishe
     [(search, final)] = [(r, r.chosen.final) for r in results if r.chosen.final]
     notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
     features = study_features(results, job.dataset, job.plan.space.scoring)
-    return Finished(run, replace(outcome, notices=notices), search, final, features)
+    return Finished(run, replace(outcome, notices=notices), search, final, features, results)
 
 
 def _evaluate_test(job: Job, finished: Finished) -> Evaluated | None:
@@ -153,14 +155,14 @@ def _evaluate_test(job: Job, finished: Finished) -> Evaluated | None:
     return replace(found, evaluation=replace(found.evaluation, with_search=True))
 
 
-def _store(
-    connection: Connection, job: Job, run: Run, finished: Finished, test: Evaluated | None
+def store_finished(
+    connection: Connection, run: Run, finished: Finished, levels: Levels, test: Evaluated | None
 ) -> Finished:
-    """The test file's warnings are the run's too."""
+    """All but the searches. The test file's warnings are the run's too."""
     outcome = finished.outcome
     save_study(connection, run.id, finished.features)
     save_subgroups(connection, run.id, outcome.subgroups)
-    save_levels(connection, run.id, {**job.names.groups, **job.subgroups})
+    save_levels(connection, run.id, levels)
     if test:
         found = store_evaluation(connection, run, test).outcome.notices
         own = (replace(n, message=f"In the --test file: {n.message}") for n in found)

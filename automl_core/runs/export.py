@@ -26,18 +26,20 @@ def export_files(database: Database, run: Run, simple: bool = False) -> dict[str
     with database.reading() as connection:
         model = model_file(connection, run, simple)
         trials = list_trials(connection, run.id, order="trial")
-        folds = _held_out(connection, run, simple)
-    labels = list(run.setup.classes)
-    header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
-    header += ["event"] if run.setup.settings.horizon else []
+        folds = load_held_out(connection, run, simple)
     return {
         "model.json": json.dumps(model | {"intervals": _intervals(run, folds)}),
         "trials.csv": to_csv(TRIAL_COLUMNS, (trial_document(trial).values() for trial in trials)),
-        "held_out.csv": to_csv(
-            [*header, *(f"p_{label}" for label in labels)],
-            (row for fold in folds for row in _held_out_rows(fold, labels)),
-        ),
+        "held_out.csv": to_csv(*held_out_table(run, folds)),
     }
+
+
+def held_out_table(run: Run, folds: Sequence[HeldOut]) -> tuple[list[str], Iterator[list[object]]]:
+    """The header, and a line for each prediction."""
+    labels = list(run.setup.classes)
+    header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
+    header += ["event"] if run.setup.settings.horizon else [f"p_{label}" for label in labels]
+    return header, (row for fold in folds for row in _held_out_rows(fold, labels))
 
 
 def model_file(
@@ -51,7 +53,7 @@ def model_file(
         "recipe": load_recipe(connection, run.id),
         "model": load_model_document(connection, run.id, simple),
         "validation": validation_document(run.setup, load_estimates(connection, run.id, simple)),
-        "intervals": _intervals(run, _held_out(connection, run, simple)) if intervals else None,
+        "intervals": _intervals(run, load_held_out(connection, run, simple)) if intervals else None,
     }
 
 
@@ -79,7 +81,7 @@ def _kept_rows(member: Document) -> int:
     return len(basis.get("landmarks", ())) if isinstance(basis, dict) else 0
 
 
-def _held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
+def load_held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
     return held_out_of(r.simple if simple else r.chosen for r in load_searches(connection, run))
 
 

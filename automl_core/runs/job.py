@@ -3,25 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from automl_core.data.profile import profile_of
 from automl_core.data.reading.columns.levels import match_levels
 from automl_core.data.reading.columns.roles import RowNames
-from automl_core.data.reading.files import read_dataset
+from automl_core.data.reading.files import Reading, read_dataset
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import DISTRIBUTION, Registry
-from automl_core.records import PERIOD, Levels, Notice, Workers
+from automl_core.records import PERIOD, Levels, Notice, Workers, held_out_of
 from automl_core.runs.cohorts import Cohort, read_cohort
 from automl_core.runs.sources import digest_of, lasting
 from automl_core.search.planning.plan import Plan, make_plan
 from automl_core.search.running.parallel import check_workers
 from automl_core.settings import Settings
+from automl_core.store.database import Database
 from automl_core.store.runs import Run, Setup
+from automl_core.store.searches import load_searches
+
+Source: TypeAlias = Path | Reading | None
+"""A stored run's rows: in a file, in memory, or where they were."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,11 @@ class Job:
             first, last = (times[row] for row in rows[np.argsort(order[rows])[[0, -1]]])
             periods[rows] = f"{fold}: {first}" + f" to {last}" * (last != first)
         return {PERIOD: periods.tolist(), **self.names.subgroups}
+
+    @property
+    def levels(self) -> Levels:
+        """Every column that sorts the rows."""
+        return {**self.names.groups, **self.subgroups}
 
 
 def job_from_dataset(
@@ -89,38 +100,61 @@ def job_from_file(
     registry: Registry,
     workers: Workers,
     test: Path | None = None,
-    expected_hash: str | None = None,
 ) -> Job:
     """A job on a file, where `Path("-")` is standard input."""
     options = replace(options, positive=settings.positive)
     reading = read_dataset(data, options)
-    if expected_hash not in (None, reading.digest):
-        raise _changed(data, "--data")
     if (typed := settings.positive) is not None:  # 1 finds a label spelt 1.0
         found = match_levels([typed], reading.dataset.classes)[typed]
         settings = replace(settings, positive=found or typed)
     plan = make_plan(reading.dataset, settings, registry, workers)
-    job = job_from_dataset(
-        reading.dataset, reading.recipe, plan, workers, reading.notices, reading.names
-    )
-    setup = replace(
-        job.setup, data_path=lasting(data), data_hash=reading.digest, read_options=asdict(options)
-    )
-    job = replace(job, setup=setup, notes=reading.notes)
+    job = job_from_reading(reading, options, plan, workers)
+    job = replace(job, setup=replace(job.setup, data_path=lasting(data)))
     return job if test is None else _with_test(job, test, options)
 
 
-def job_of_run(run: Run, registry: Registry, workers: Workers, data: Path | None = None) -> Job:
-    """A stored run's job again, without its test file. `data` is where the file is now."""
-    setup = run.setup
-    if not setup.read_options:
+def job_from_reading(reading: Reading, options: ReadOptions, plan: Plan, workers: Workers) -> Job:
+    """`options` read these rows from a file, or would."""
+    job = job_from_dataset(
+        reading.dataset, reading.recipe, plan, workers, reading.notices, reading.names
+    )
+    setup = replace(job.setup, data_hash=reading.digest, read_options=asdict(options))
+    return replace(job, setup=setup, notes=reading.notes)
+
+
+def job_of_run(
+    database: Database, run: Run, registry: Registry, workers: Workers, data: Source = None
+) -> Job:
+    """A stored run's job again, without its test file."""
+    setup, options = run.setup, ReadOptions.load(run.setup.read_options)
+    if isinstance(data, Reading):
+        reading = data
+        if reading.digest != setup.data_hash:
+            raise AutoMLError(f"Run {run.id} was fitted to other rows. Give the same X and y.")
+    elif not setup.read_options:
         raise AutoMLError(
-            f"Run {run.id} was fitted from Python, and the database holds no copy of its data. "
-            "Fit it again, or search a file."
+            f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
         )
-    path = _source(data, setup.data_path, "--data")
-    options = ReadOptions.load(setup.read_options)
-    return job_from_file(path, options, setup.settings, registry, workers, None, setup.data_hash)
+    else:
+        reading = read_dataset(path := _source(data, setup.data_path, "--data"), options)
+        if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
+            raise _changed(path, "--data")
+    plan = make_plan(reading.dataset, setup.settings, registry, workers)
+    if setup.data_path is None:
+        _check_folds(database, run, plan)
+    return job_from_reading(reading, options, plan, workers)
+
+
+def _check_folds(database: Database, run: Run, plan: Plan) -> None:
+    """The hash of rows from Python covers neither their groups and order, nor a splitter."""
+    with database.reading() as connection:
+        stored = held_out_of(search.chosen for search in load_searches(connection, run))
+    planned = plan.splits.held_out
+    if any(set(own.rows) != set(planned.get((own.repeat, own.fold), ())) for own in stored):
+        raise AutoMLError(
+            f"These rows fall into other folds than those of run {run.id}. Give the same groups "
+            "and order, and any splitter the same seed."
+        )
 
 
 def check_versions(job: Job, run: Run) -> None:
@@ -169,8 +203,8 @@ def _source(given: Path | None, stored: str | None, flag: str) -> Path:
     if given is not None:
         return given
     if stored is None or not Path(stored).is_file():
-        cause = "came from a pipe" if stored is None else f"is no longer at {stored}"
-        raise AutoMLError(f"A file of this run {cause}. Say where it is with {flag} FILE.")
+        cause = "came from a pipe or Python" if stored is None else f"are no longer at {stored}"
+        raise AutoMLError(f"Rows of this run {cause}. Say where they are with {flag} FILE.")
     return Path(stored)
 
 

@@ -76,11 +76,16 @@ class FittedModel:
 
         Over many new rows from the same population, about that share of them hold the truth.
         """
-        return _frame(self._columns(self._table(X), interval=level), X)
+        return self.frame(self._table(X), X, interval=level)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Each row's `base` and its features' contributions, whose sum is what is `explained`."""
-        return _frame(self._columns(self._table(X), explain=True), X)
+        return self.frame(self._table(X), X, explain=True)
+
+    def frame(self, table: Table, X: Any, **asked: Any) -> pd.DataFrame:
+        """The columns for a table that was read from X, with X's index."""
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self._columns(table, **asked), index)
 
     def predict_file(
         self,
@@ -139,10 +144,6 @@ class FittedModel:
         if not self.predictor.classes:
             return predicted, None
         return self._labels[predicted], probabilities
-
-
-def _frame(columns: Mapping[str, Targets], X: Any) -> pd.DataFrame:
-    return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
 
 
 def _notes(columns: Mapping[str, Targets], level: float | None, typical: bool) -> Iterator[str]:

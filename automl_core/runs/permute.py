@@ -2,13 +2,12 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 from automl_core.errors import AutoMLError
 from automl_core.plugin.registry import Registry
 from automl_core.records import MetricInfo, Workers
 from automl_core.runs.execute import Progress
-from automl_core.runs.job import check_versions, job_of_run
+from automl_core.runs.job import Source, check_versions, job_of_run
 from automl_core.search.studies.permute import p_value, run_permutations
 from automl_core.store.database import Database
 from automl_core.store.liveness import claim
@@ -33,7 +32,7 @@ def permute_run(
     workers: Workers,
     progress: Progress | None = None,
     *,
-    data: Path | None = None,
+    data: Source = None,
 ) -> PermutationTest:
     """The test on shuffles 1 to `shuffles`, of which only the missing ones are run."""
     numbers, report = range(1, shuffles + 1), progress or (lambda *_: None)
@@ -46,7 +45,7 @@ def permute_run(
             raise AutoMLError(f"Run {run.id} has no estimate to test. Search with outer folds.")
         scores = {p.number: p.score for p in stored if p.number in numbers}
         if missing := [number for number in numbers if number not in scores]:
-            job = job_of_run(run, registry, workers, data)
+            job = job_of_run(database, run, registry, workers, data)
             check_versions(job, run)
             report(len(scores), shuffles)
             for permutation in run_permutations(job.plan, job.dataset, missing, workers):

@@ -102,13 +102,16 @@ class Survival(Task):
         return int(y["event"].sum())
 
     def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
-        [followed] = at_risk(y, self.times[-1:])
+        [followed], horizon = at_risk(y, self.times[-1:]), self.times[-1]
         if followed < FEWEST_FOLLOWED:
             message = (
-                f"Scored rows that were still followed at the horizon, {self.times[-1]:g}: "
-                f"{followed}. With so few, the figures at that time and the integrated Brier "
-                "score cannot be trusted. Search with an earlier --horizon."
-            )
+                f"Only {followed} of the scored rows lasted until the horizon, {horizon:g}, so the "
+                "figures at that time and the integrated Brier score cannot be trusted."
+                if followed
+                else f"Follow-up ends at {y['time'].max():g}, before the horizon, {horizon:g}. So "
+                "nothing is scored at the horizon, and the integrated Brier score covers a shorter "
+                "time than the nested one: do not compare them."
+            ) + " Search with an earlier --horizon."
             yield Notice("short_follow_up", message)
 
     def row_shape(self, present: Ints) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from automl_core.arrays import outcomes
 from automl_core.cli import main
 from censored import censored_frame
 
-TABLE, LATER = censored_frame(120), censored_frame(90, seed=1)
+TABLE, LATER = censored_frame(120), censored_frame(90, seed=5)
 X, NUMBERS = TABLE.drop(columns=["months", "died"]), ["size", "age", "noise"]
 ROLES = ("--target", "months", "--event", "died")
 QUICK = ("--outer", "1x3", "--inner", "2", "--trials", "3", "--jobs", "1")

@@ -79,13 +79,13 @@ def test_a_blend_names_each_member_and_shows_the_simple_model_s_coefficients(aut
     assert "shows the simple model" in section("features")
 
 
-def test_a_run_fitted_from_python_has_a_report_and_no_curves(automl):
+def test_a_run_fitted_from_python_has_a_report_and_needs_its_rows_for_curves(automl):
     columns = table()
     model = AutoClassifier(models="gaussian_nb", strategies="all", outer=None, db="automl.db")
     model.fit(columns["signal"][:, None], columns["y"])
     automl("report", "last")
     assert "from 1 candidate feature in 48 rows" in section("methods")
-    assert "fitted from Python" in automl("curve", 1, status=1).stderr
+    assert "--data FILE" in automl("curve", 1, status=1).stderr
 
 
 def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):

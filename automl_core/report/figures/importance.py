@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from automl_core.report.features import importance_meaning
+from automl_core.report.features import importance_meaning, importance_scale
 from automl_core.report.figures import chart as c
 from automl_core.report.figures.features import MOST
 from automl_core.report.findings import Findings
@@ -23,7 +23,7 @@ def importance(findings: Findings) -> Iterator[c.Chart]:
         axes.hlines(rows, lows, highs, color=c.BLUE)
         axes.plot(values, rows, "o", color=c.BLUE)
         c.name_rows(axes, names)
-        axes.set_xlabel("Fall in R²")
+        axes.set_xlabel(f"Fall in {importance_scale(findings.setup)}")
         c.plain_ticks(axes.xaxis)
 
     part = f"The {MOST} largest of {len(measured):,}. " if len(measured) > MOST else ""
