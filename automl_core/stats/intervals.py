@@ -134,6 +134,18 @@ class Sampling:
         variance = max(variance, between, least_variance)
         return critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
 
+    def worth(self, chosen: np.ndarray, values: Floats) -> float:
+        """How many independent rows the chosen are worth, to a mean of (repeats, rows) values.
+
+        At worst, a group's rows count as one.
+        """
+        if self.groups is None:
+            return float(chosen.sum())
+        least = _grouped_variances(values[:, chosen], self.groups[chosen])[2]
+        alone = replace(self, groups=None).half_width(values)
+        share = (alone / self.half_width(values)) ** 2 if alone else 0.0
+        return max(least, share * float(chosen.sum()))
+
     def bootstrap(self, statistic: Callable[[Ints], float | None], rows: int) -> Estimate | None:
         """The percentile interval of a function of some rows, widened as the others are.
 

@@ -50,3 +50,13 @@ def test_on_independent_rows_the_interval_covers_the_true_area():
     draws = [auc(predictions_of(ACTUAL, noisy(ACTUAL, 2, seed=seed))) for seed in range(300)]
     truth = norm.cdf(1)  # the classes' log odds lie 2 apart, each with variance 2
     assert 0.93 < np.mean([found.low <= truth <= found.high for found in draws]) < 0.995
+
+
+def test_copies_in_a_group_add_nothing_but_a_site_s_rows_count():
+    actual = np.tile(ACTUAL, 8)
+    outputs, rows = noisy(actual, 2), np.repeat(np.arange(len(actual)), 3)
+    alone = auc(predictions_of(actual, outputs))
+    copied = auc(predictions_of(actual[rows], outputs[:, rows], groups=rows))
+    assert ends(copied) == pytest.approx(ends(alone), abs=0.002)
+    sites = auc(predictions_of(actual, outputs, groups=np.arange(len(actual)) // 120))
+    assert 0.65 < sites.low < alone.low

@@ -23,30 +23,33 @@ def _one_against_rest(predictions: Predictions, label: int) -> Estimate | None:
     # Folds' models differ in their offsets, so pairs across folds bias the area. They are the
     # last resort, for when no fold holds both classes, as in leave-one-out.
     folds = (repeats * (predictions.folds.max() + 1) + predictions.folds).ravel()
-    wins, pairs = _concordance(scores, marks, folds)
-    if not pairs:
-        wins, pairs = _concordance(scores, marks, np.repeat(repeats, len(positive)))
-    return _interval(wins / pairs, predictions, positive)
+    for blocks in (folds, np.repeat(repeats, len(positive))):
+        found = _pairs(scores, marks, blocks) + _pairs(-scores, ~marks, blocks)
+        wins, pairs = found.reshape(2, len(repeats), -1)
+        if pairs.any():
+            break
+    area = float(wins.sum() / pairs.sum())
+    return _interval(area, wins - area * pairs, predictions, positive)
 
 
-def _concordance(scores: Floats, positive: np.ndarray, folds: Ints) -> tuple[float, float]:
-    """Within folds: the pairs that the positive row wins (ties count half), and all pairs."""
+def _pairs(scores: Floats, own: np.ndarray, folds: Ints) -> Floats:
+    """(2, rows) how many others of its fold an own row beats (ties count half), and meets."""
     keys = folds * len(scores) + np.unique(scores, return_inverse=True)[1]
-    negatives, positives = np.sort(keys[~positive]), keys[positive]
-    first = np.searchsorted(negatives, folds[positive] * len(scores))
-    last = np.searchsorted(negatives, (folds[positive] + 1) * len(scores))
-    below = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
-    return float((below / 2 - first).sum()), float((last - first).sum())
+    others, found = np.sort(keys[~own]), np.zeros((2, len(scores)))
+    first = np.searchsorted(others, folds[own] * len(scores))
+    last = np.searchsorted(others, (folds[own] + 1) * len(scores))
+    below = np.searchsorted(others, keys[own]) + np.searchsorted(others, keys[own], "right")
+    found[:, own] = below / 2 - first, last - first
+    return found
 
 
-def _interval(area: float, predictions: Predictions, positive: np.ndarray) -> Estimate:
+def _interval(
+    area: float, influence: Floats, predictions: Predictions, positive: np.ndarray
+) -> Estimate:
     """Every θ within z of its own Hanley-McNeil standard errors from the area."""
-    groups = predictions.sampling.groups
-    n1, n0 = (
-        int(rows.sum()) if groups is None else len(np.unique(groups[rows]))
-        for rows in (positive, ~positive)
-    )
-    scale = predictions.sampling.inflation * predictions.sampling.quantile**2 / (n0 * n1)
+    sampling = predictions.sampling
+    n1, n0 = (sampling.worth(rows, influence) for rows in (positive, ~positive))
+    scale = sampling.inflation * sampling.quantile**2 / (n0 * n1)
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
