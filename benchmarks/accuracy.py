@@ -1,6 +1,6 @@
 """Held-out error with default options, beside three peers on the same five folds.
 
-    python benchmarks/accuracy.py FOLDER [--blend N] [--only TABLE ...]
+    python benchmarks/accuracy.py FOLDER [--only TABLE ...]
 
 FOLDER holds the tables, their manifest.csv, and the peers' errors in peers.csv.
 """
@@ -20,14 +20,14 @@ from common import Entry, cpu_seconds, entries
 PEERS = ["tuned_l2", "random_forest", "flaml_5s"]
 
 
-def pooled_error(entry: Entry, blend: int | None) -> float:
+def pooled_error(entry: Entry) -> float:
     """Error, or RMSE, over all five folds' predictions."""
     X, y, groups = entry.load()
     kind = KFold if entry.regression else StratifiedGroupKFold if entry.group else StratifiedKFold
     estimator = AutoRegressor if entry.regression else AutoClassifier
     losses = []
     for train, test in kind(5, shuffle=True, random_state=0).split(X, y, groups):
-        model = estimator(outer=None, text=entry.text or None, blend=blend)
+        model = estimator(outer=None, text=entry.text or None)
         model.fit(X.iloc[train], y.iloc[train], None if groups is None else groups.iloc[train])
         predicted, actual = model.predict(X.iloc[test]), y.iloc[test].to_numpy()
         losses += list((predicted - actual) ** 2 if entry.regression else predicted != actual)
@@ -37,7 +37,6 @@ def pooled_error(entry: Entry, blend: int | None) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--blend", type=int)
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -47,7 +46,7 @@ def main() -> None:
     print(f"{'table':20}{'ours':>9}", *(f"{peer:>14}" for peer in PEERS), f"{'CPU s':>7}")
     errors = []
     for entry in entries(options.folder, options.only):
-        seconds, ours = cpu_seconds(lambda entry=entry: pooled_error(entry, options.blend))
+        seconds, ours = cpu_seconds(lambda entry=entry: pooled_error(entry))
         theirs = peers.loc[entry.path.name, PEERS].to_numpy(float)
         note = f"  RMSE, {ours / theirs.min():.2f} × the best peer" if entry.regression else ""
         cells = (f"{error:14.4f}" for error in theirs)

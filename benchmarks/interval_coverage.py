@@ -62,10 +62,9 @@ def report(results: pd.DataFrame) -> None:
         cells = [f"{name:16}{len(runs):6}", *(f"{s:9.1%}".replace("nan%", "    ") for s in shares)]
         if scenario:
             cells += [f"{runs[column].mean():9.3f}" for column in ("value", "truth", "width")]
-            cells += [f"{ceiling or '':>9}" for ceiling in (scenario.worst, scenario.widest)]
         print(*cells, sep="")
 
-    columns = ["covered", "AUC", "inner", "estimate", "truth", "width", "truth ≤", "width ≤"]
+    columns = ["covered", "AUC", "inner", "estimate", "truth", "width"]
     for search, runs in results.groupby("search", sort=False):
         print(f"\n{f'{search} search':16}{'runs':>6}", *(f"{c:>9}" for c in columns), sep="")
         for scenario in SCENARIOS:

@@ -21,8 +21,6 @@ class Scenario:
     effect: float  # the gap between two classes' means, or a regression's weight
     shares: tuple[float, ...] = (0.5, 0.5)  # of the classes; empty for regression
     groups: int = 0
-    widest: float | None = None  # a ceiling on the interval's mean width
-    worst: float | None = None  # a ceiling on the mean true error
 
     def sample(self, rng: np.random.Generator) -> Rows:
         """What a user would hold."""
@@ -55,13 +53,13 @@ class Scenario:
 
 
 BINARY = [
-    Scenario("null", 100, 500, 0, 0.0, widest=0.255),
-    Scenario("weak", 100, 500, 10, 0.5, widest=0.26, worst=0.39),
-    Scenario("moderate", 100, 500, 10, 0.8, widest=0.20, worst=0.18),
-    Scenario("dense", 100, 10, 10, 0.5, widest=0.20, worst=0.255),
-    Scenario("separable", 100, 500, 10, 1.4, widest=0.105, worst=0.03),
-    Scenario("tiny", 40, 500, 10, 1.0, widest=0.34, worst=0.225),
-    Scenario("imbalanced", 200, 500, 10, 0.8, (0.85, 0.15), widest=0.105, worst=0.11),
+    Scenario("null", 100, 500, 0, 0.0),
+    Scenario("weak", 100, 500, 10, 0.5),
+    Scenario("moderate", 100, 500, 10, 0.8),
+    Scenario("dense", 100, 10, 10, 0.5),
+    Scenario("separable", 100, 500, 10, 1.4),
+    Scenario("tiny", 40, 500, 10, 1.0),
+    Scenario("imbalanced", 200, 500, 10, 0.8, (0.85, 0.15)),
 ]
 OTHERS = [
     Scenario("three classes", 120, 100, 12, 0.9, (1 / 3, 1 / 3, 1 / 3)),
