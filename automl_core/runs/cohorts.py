@@ -9,8 +9,6 @@ from typing import Any
 from automl_core.arrays import Targets
 from automl_core.data.reading.columns.roles import RowNames
 from automl_core.data.reading.files import read_rows
-from automl_core.data.reading.frame_roles import frame_roles, new_target
-from automl_core.data.reading.frames import from_python
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Kind, Recipe
 from automl_core.data.table import Dataset, Layout
@@ -51,6 +49,9 @@ def cohort_from_file(model: FittedModel, path: Path, options: ReadOptions) -> Co
 
 
 def cohort_from_python(model: FittedModel, X: Any, y: Targets, groups: Any, by: Any) -> Cohort:
+    from automl_core.data.reading.frame_roles import frame_roles, new_target
+    from automl_core.data.reading.frames import from_python
+
     predictor = model.predictor
     table, _, notices = from_python(X, model.recipe, needed=predictor.needed)
     actual = new_target(y, predictor.classes)

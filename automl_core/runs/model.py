@@ -1,18 +1,18 @@
 """A final model, from a run or from a model file, ready for new rows."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from automl_core.arrays import Floats, Targets
 from automl_core.data.reading.files import read_rows
-from automl_core.data.reading.frames import new_table
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Table
@@ -25,6 +25,9 @@ from automl_core.runs.export import FORMAT, FORMAT_VERSION, model_file
 from automl_core.search.predictor import Predictor
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
+
+if TYPE_CHECKING:  # a command that reads files does not wait for pandas
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ class FittedModel:
 
     def frame(self, table: Table, X: Any, **asked: Any) -> pd.DataFrame:
         """The columns for a table that was read from X, with X's index."""
+        import pandas as pd
+
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._columns(table, **asked), index)
 
@@ -137,6 +142,8 @@ class FittedModel:
         return {"prediction": risks[0]} | (each if len(each) > 1 else {})
 
     def _table(self, X: Any) -> Table:
+        from automl_core.data.reading.frames import new_table
+
         return new_table(X, self.recipe, self.predictor.needed)
 
     def _answers(self, table: Table) -> tuple[Targets, Floats | None]:
