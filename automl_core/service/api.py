@@ -9,8 +9,8 @@ from sqlalchemy import text
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Document
-from automl_core.runs.documents import trial_document
-from automl_core.service.forms import NewRows, NewRun, upload_of
+from automl_core.runs.documents import evaluation_document, trial_document
+from automl_core.service.forms import NewCohort, NewRows, NewRun, upload_of
 from automl_core.service.service import Served, find
 from automl_core.store.trials import Order, list_trials
 
@@ -110,6 +110,18 @@ def predict(
     brief = [warning | {"message": warning["message"][:300]} for warning in warnings[:5]]
     headers = {"AutoML-Warnings": json.dumps(brief)}  # clients refuse long headers
     return Response(body, headers=headers, media_type="text/csv" if csv else "application/json")
+
+
+@router.post("/runs/{run}/evaluations", status_code=201)
+def evaluate(
+    service: Served, run: int, form: Annotated[NewCohort, Form(media_type=MULTIPART)]
+) -> Document:
+    """Score the model on rows whose targets are known, as `automl evaluate --json` does.
+
+    The run keeps the evaluation with its predictions, but not the file.
+    """
+    with service.uploads.for_request(upload_of(form.file)) as table:
+        return evaluation_document(service.evaluate(run, table, form), run)
 
 
 @router.get("/runs/{run}/report", response_class=HTMLResponse)

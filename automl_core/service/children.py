@@ -23,6 +23,7 @@ else:  # children are copies of one process that has paid for the slow imports
     _CONTEXT = multiprocessing.get_context("forkserver")
     _CONTEXT.set_forkserver_preload(
         [
+            "automl_core.runs.evaluations",
             "automl_core.runs.execute",
             "automl_core.runs.model",
             "automl_core.report.page",

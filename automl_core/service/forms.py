@@ -68,7 +68,10 @@ class Columns(Format):
     target: str | None = None
     task: TaskName | None = None
     event: str | None = None
+    positive: str | None = None
     group: str | None = None
+    order_by: str | None = None
+    by: list[str] = []
     text: list[str] = []
     categorical: list[str] = []
     numeric: list[str] = []
@@ -110,6 +113,17 @@ class NewRows(Format):
 
     file: UploadFile
     carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
+
+
+class Scoring(Format):
+    by: list[str] = Field([], description="Columns whose levels are each scored.")
+    simple: bool = Field(False, description="Score the simple model in place of the final one.")
+
+
+class NewCohort(Scoring):
+    """A table with its targets, and options of `automl evaluate`."""
+
+    file: UploadFile
 
 
 def as_pairs(values: Document) -> Pairs:

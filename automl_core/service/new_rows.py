@@ -30,6 +30,22 @@ class Sheet:
     sheets: Sequence[str]  # of a workbook
 
 
+@dataclass(frozen=True)
+class Outline:
+    rows: int
+    columns: Sequence[str]
+    notes: Sequence[str]
+
+
+def outline(config: Config, run: Run, table: Path, options: ReadOptions) -> Outline:
+    from automl_core.data.reading.files import load_new_rows
+    from automl_core.runs.model import model_of_run
+
+    model = model_of_run(open_database(config.db), run, config.plugins)
+    grid, _ = load_new_rows(table, model.recipe, options)
+    return Outline(len(grid), list(grid.names), grid.notes)
+
+
 def predict_page(config: Config, run: Run, table: Path, options: ReadOptions, page: int) -> Sheet:
     return _predict(config, run, table, options, slice(ROWS * (page - 1), ROWS * page), COLUMNS)
 

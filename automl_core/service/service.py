@@ -14,12 +14,12 @@ from sqlalchemy import Connection
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
-from automl_core.records import Document
+from automl_core.records import Document, Evaluation
 from automl_core.runs.documents import run_document, summary_document
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.forms import Search
+from automl_core.service.forms import Scoring, Search
 from automl_core.service.memory import MemoryLimit
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
@@ -48,9 +48,7 @@ class State:
 
     @property
     def file(self) -> str | None:
-        """Without its folder, since the server's paths are private."""
-        path = self.run.setup.data_path
-        return path and Path(path).name
+        return _without_folder(self.run.setup.data_path)
 
     @property
     def is_open(self) -> bool:
@@ -115,7 +113,10 @@ class Service:
     def summary(self, number: int) -> Document:
         with self.reading() as connection:
             summary = load_summary(connection, find(connection, number))
-        return summary_document(summary) | self.state_of(summary.run).document()
+        document = summary_document(summary) | self.state_of(summary.run).document()
+        for evaluation in document["evaluations"]:
+            evaluation["data"] = _without_folder(evaluation["data"])
+        return document
 
     def start(self, upload: Upload, form: Search, seen: Collection[str] | None = None) -> int:
         """`seen` is as for `work.record`."""
@@ -157,6 +158,10 @@ class Service:
         with self.uploads.for_request(upload) as table:
             return self.chore(partial(work.predict, self.config, run, table, options, carry, csv))
 
+    def evaluate(self, number: int, table: Path, form: Scoring) -> Evaluation:
+        asked = self.complete(number), table, form.as_record(ReadOptions), form.simple
+        return self.chore(partial(work.evaluate, self.config, *asked))
+
     def report(self, number: int) -> str:
         return self.chore(partial(work.report, self.config, self.complete(number)))
 
@@ -181,6 +186,11 @@ class Service:
             with suppress(OSError):
                 self.uploads.expire()
             time.sleep(60)
+
+
+def _without_folder(path: str | None) -> str | None:
+    """The server's paths are private."""
+    return path and Path(path).name
 
 
 def _stopped(table: Path) -> tuple[str, str | None] | None:

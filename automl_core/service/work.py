@@ -9,7 +9,7 @@ from pathlib import Path
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.errors import AutoMLError
-from automl_core.records import Document, Notice
+from automl_core.records import Document, Evaluation, Notice
 from automl_core.runs.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
 from automl_core.service.uploads import delete_with_upload
@@ -103,6 +103,15 @@ def predict(
     if csv:
         return to_csv(found.columns, found.rows), warnings
     return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), warnings
+
+
+def evaluate(
+    config: Config, run: Run, table: Path, options: ReadOptions, simple: bool
+) -> Evaluation:
+    from automl_core.runs.evaluations import evaluate_run
+
+    database = open_database(config.db)
+    return evaluate_run(database, run, table, options, config.plugins, simple, table.name)[0]
 
 
 def report(config: Config, run: Run) -> str:

@@ -12,6 +12,7 @@ from fastapi import Depends, HTTPException, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
+from automl_core.data.reading.options import ROLES
 from automl_core.errors import AutoMLError
 from automl_core.service.forms import Search
 from automl_core.service.pages.wording import label
@@ -20,8 +21,8 @@ from automl_core.service.uploads import Pairs, Upload
 Model = TypeVar("Model", bound=BaseModel)
 
 KINDS = ("numeric", "categorical", "text", "keep")  # one list of a column offers these fields
-_NAMING = {"target", "event", "group", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
-_OF_THE_PAGE = {"find", "page"}
+_NAMING = {*ROLES.values(), "by", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
+_OF_THE_PAGE = {"find", "page", "simple"}
 _NOT_KEPT = {"file", "rule", "seen", "show"}
 _MOST_FIELDS = 50_000
 

@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from automl_core.report import terminal, wording
+from automl_core.report import cohorts, terminal, wording
 from automl_core.service.config import Config
 from automl_core.service.forms import LONGEST_NAME, Format
 from automl_core.service.guards import SCRIPT
@@ -55,6 +55,7 @@ _templates.filters |= {"escaped": escaped, "plain": controls.plain, "time": _tim
 _templates.globals |= {
     "t": terminal,
     "wording": wording,
+    "cohorts": cohorts,
     "controls": controls,
     "script": Markup(SCRIPT),
     "format_fields": list(Format.model_fields),

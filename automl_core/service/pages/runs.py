@@ -28,12 +28,12 @@ router = APIRouter()
 def home(service: Served, offset: Offset = 0) -> Response:
     with service.reading() as connection:
         runs = list_runs(connection, RUNS + 1, offset)
-        outcomes = [load_summary(connection, run).outcome for run in runs[:RUNS]]
+        summaries = [load_summary(connection, run) for run in runs[:RUNS]]
     states = [service.state_of(run) for run in runs[:RUNS]]
     return page(
         service.config,
         "home",
-        runs=[(s, outcome, options(s)) for s, outcome in zip(states, outcomes, strict=True)],
+        runs=[(s, summary, options(s)) for s, summary in zip(states, summaries, strict=True)],
         older=offset + RUNS if len(runs) > RUNS else None,
         megabytes=service.config.max_upload,
         choices=Choices([]),

@@ -10,6 +10,7 @@ from automl_core.records import Value
 from automl_core.report import terminal
 from automl_core.settings import OPTIONS
 from automl_core.store.runs import Setup
+from automl_core.store.summary import Summary
 
 LABELS = {
     "target": "Target",
@@ -17,6 +18,9 @@ LABELS = {
     "event": "Event",
     "horizon": "Horizon",
     "group": "Group",
+    "order_by": "Time order",
+    "by": "Subgroups",
+    "simple": "Use the simple model",
     "positive": "Positive class",
     "threshold": "Threshold",
     "max_features": "Most features",
@@ -98,6 +102,12 @@ def predicted(setup: Setup) -> str:
         event = setup.read_options.get("event") or "the event"
         return f"risk of {event} by {setup.target} = {horizon:g}"
     return f"predicted {setup.target}"
+
+
+def has_other_model(summary: Summary) -> bool:
+    """Whether the run has a simple model that is not also its final one."""
+    simple, final = summary.simple, summary.choice
+    return bool(simple and final and simple.winners != final.winners)
 
 
 def answer(value: Value, is_probability: bool) -> str:

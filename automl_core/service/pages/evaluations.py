@@ -1,0 +1,74 @@
+"""A model's scores on a file whose targets are known. A run keeps them, so the page asks first."""
+
+from functools import partial
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from automl_core.data.reading.options import ReadOptions
+from automl_core.service import new_rows
+from automl_core.service.forms import Format, Scoring
+from automl_core.service.pages.choices import Choices, Sent, upload_in
+from automl_core.service.pages.predictions import kept_rows
+from automl_core.service.pages.rendering import page, redirect
+from automl_core.service.pages.results import complete_summary
+from automl_core.service.pages.tables import OFFERED
+from automl_core.service.refusals import REFUSED, Refusal, explain
+from automl_core.service.service import Served, Service
+from automl_core.service.survey import sheets_of
+
+router = APIRouter(prefix="/runs/{run}/evaluations")
+
+
+@router.post("")
+def upload(service: Served, run: int, form: Sent) -> Response:
+    service.complete(run)
+    key = service.uploads.rows.add(upload_in(form)).parent.name
+    return redirect(service.config, f"/runs/{run}/evaluations/{key}")
+
+
+@router.get("/{key}")
+def ask(service: Served, run: int, key: str) -> Response:
+    return _show(service, run, kept_rows(service, key), Choices([]))
+
+
+@router.post("/{key}")
+def evaluate(service: Served, run: int, key: str, form: Sent) -> Response:
+    """A button named `show` only reads the file again."""
+    table, choices = kept_rows(service, key), Choices.of(form.multi_items())
+    if "show" in form:
+        return _show(service, run, table, choices)
+
+    def score() -> int:
+        return service.evaluate(run, table, choices.validated(Scoring)).number or 0
+
+    try:
+        number = service.once((run, table, *choices.pairs), score)
+    except REFUSED as error:
+        return _show(service, run, table, choices, explain(error, service.config))
+    return redirect(service.config, f"/runs/{run}#evaluation-{number}")
+
+
+def _show(
+    service: Service, run: int, table: Path, choices: Choices, refusal: Refusal | None = None
+) -> Response:
+    summary, found = complete_summary(service, run), None
+    try:
+        options = choices.validated(Format).as_record(ReadOptions)
+        asked = summary.run, table, options
+        found = service.chore(partial(new_rows.outline, service.config, *asked))
+    except REFUSED as error:
+        refusal = refusal or explain(error, service.config)
+    columns = found.columns if found else ()
+    return page(
+        service.config,
+        "evaluate",
+        refusal,
+        summary=summary,
+        key=table.parent.name,
+        file=table.name,
+        found=found,
+        sheets=service.chore(partial(sheets_of, table)),
+        offered=list(dict.fromkeys([*columns[: OFFERED // 2], *columns[-OFFERED // 2 :]])),
+        choices=choices,
+    )
