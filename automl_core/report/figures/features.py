@@ -69,7 +69,7 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     ) + (
         "Diamonds show how often the feature of the same rank was chosen on shuffled labels."
         if findings.shuffled
-        else "The command automl permute shows what chance gives."
+        else "A permutation test shows what chance gives."
     )
     if tied := sum(feature.frequency == shown[-1].frequency for feature in ranked[MOST:]):
         caption += f" The last one here ties with {tied:,} more."

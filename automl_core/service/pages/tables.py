@@ -11,6 +11,7 @@ from automl_core.records import Notice
 from automl_core.service.forms import Columns, Format, Search
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.rendering import page, redirect
+from automl_core.service.pages.wording import named
 from automl_core.service.refusals import REFUSED, Refusal, explain
 from automl_core.service.service import Served, Service
 from automl_core.service.survey import Survey, survey_table
@@ -101,6 +102,7 @@ def _show(
     listed = matching[LISTED * (number - 1) : LISTED * number]
     offered = found.columns if len(names) <= OFFERED else [*listed, *found.columns[-LISTED:]]
     warnings = held or found.notices
+    messages = [problem.message for problem in found.problems] + [w.message for w in warnings]
     return page(
         service.config,
         "choose",
@@ -111,6 +113,7 @@ def _show(
         found=found,
         problems=problems,
         warnings=warnings,
+        named=named([*messages, refusal.message if refusal else ""]),
         held=bool(held),
         seen=" ".join(map(fingerprint, warnings)),
         listed=listed,

@@ -5,6 +5,7 @@ name the control that stands for it.
 """
 
 import re
+from collections.abc import Iterable
 
 from automl_core.records import Value
 from automl_core.report import terminal
@@ -141,6 +142,11 @@ def plain(message: str) -> str:
         if offered or not kept:
             kept.append(worded)
     return " ".join(kept)
+
+
+def named(messages: Iterable[str]) -> set[str]:
+    """The fields that these messages speak of, whose controls must be in sight."""
+    return {_field(found["flag"]) for message in messages for found in _FLAG.finditer(message)}
 
 
 def _field(flag: str) -> str:
