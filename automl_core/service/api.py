@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy import text
 
-from automl_core.data.reading.options import ReadOptions
 from automl_core.records import Document
 from automl_core.runs.documents import evaluation_document, trial_document
 from automl_core.service.forms import NewCohort, NewRows, NewRun, upload_of
@@ -105,8 +104,7 @@ def predict(
     The `AutoML-Warnings` header holds a JSON list of any warnings about the rows.
     """
     csv = "text/csv" in accept
-    options = form.as_record(ReadOptions)
-    body, warnings = service.predict(run, upload_of(form.file), options, form.carry, csv)
+    body, warnings = service.predict(run, form, csv)
     brief = [warning | {"message": warning["message"][:300]} for warning in warnings[:5]]
     headers = {"AutoML-Warnings": json.dumps(brief)}  # clients refuse long headers
     return Response(body, headers=headers, media_type="text/csv" if csv else "application/json")

@@ -113,14 +113,15 @@ class NewRows(Format):
 
     file: UploadFile
     carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
+    horizon: list[float] = Field([], description="Times by which to give a survival model's risk.")
 
 
-class Scoring(Format):
+class EvaluationOptions(Format):
     by: list[str] = Field([], description="Columns whose levels are each scored.")
     simple: bool = Field(False, description="Score the simple model in place of the final one.")
 
 
-class NewCohort(Scoring):
+class NewCohort(EvaluationOptions):
     """A table with its targets, and options of `automl evaluate`."""
 
     file: UploadFile

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,7 @@ from automl_core.runs.documents import run_document, summary_document
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.forms import Scoring, Search
+from automl_core.service.forms import EvaluationOptions, NewRows, Search, upload_of
 from automl_core.service.memory import MemoryLimit
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
@@ -151,14 +151,12 @@ class Service:
             raise HTTPException(409, f"Run {number} is running elsewhere. Stop it there first.")
         self.chore(partial(work.delete, self.config, number))
 
-    def predict(
-        self, number: int, upload: Upload, options: ReadOptions, carry: Sequence[str], csv: bool
-    ) -> tuple[str, list[Document]]:
-        run = self.complete(number)
-        with self.uploads.for_request(upload) as table:
-            return self.chore(partial(work.predict, self.config, run, table, options, carry, csv))
+    def predict(self, number: int, form: NewRows, csv: bool) -> tuple[str, list[Document]]:
+        run, asked = self.complete(number), (form.as_record(ReadOptions), form.carry, form.horizon)
+        with self.uploads.for_request(upload_of(form.file)) as table:
+            return self.chore(partial(work.predict, self.config, run, table, *asked, csv))
 
-    def evaluate(self, number: int, table: Path, form: Scoring) -> Evaluation:
+    def evaluate(self, number: int, table: Path, form: EvaluationOptions) -> Evaluation:
         asked = self.complete(number), table, form.as_record(ReadOptions), form.simple
         return self.chore(partial(work.evaluate, self.config, *asked))
 

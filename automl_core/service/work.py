@@ -90,13 +90,19 @@ def _wait_for_workers(database: Database, run: int) -> Status:
 
 
 def predict(
-    config: Config, run: Run, table: Path, options: ReadOptions, carry: Sequence[str], csv: bool
+    config: Config,
+    run: Run,
+    table: Path,
+    options: ReadOptions,
+    carry: Sequence[str],
+    horizons: Sequence[float],
+    csv: bool,
 ) -> tuple[str, list[Document]]:
     """What `automl predict` prints, and its warnings."""
     from automl_core.runs.model import model_of_run
 
     model = model_of_run(open_database(config.db), run, config.plugins)
-    found = model.predict_file(table, options, carry)
+    found = model.predict_file(table, options, carry, horizons)
     notes = [*found.notes, *(csv_notes([found.columns, *found.rows]) if csv else ())]
     notices = [*found.notices, *(Notice("note", note) for note in notes)]
     warnings = [asdict(notice) for notice in notices]

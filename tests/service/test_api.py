@@ -77,6 +77,40 @@ def test_predictions_are_those_of_the_command(server, run, table, printed):
     assert as_csv.text.splitlines() == printed(*command).splitlines()
 
 
+def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed, tmp_path):
+    run, later = server.finish(server.start(table))["run"], tmp_path / "later.csv"
+    route = f"/api/runs/{run}/evaluations"
+    later.write_text("signal,noise1,noise2\n1,2,3\n")
+    assert "'y'" in server.send_table(route, later).json()["detail"]
+
+    tables.write_table(later, seed=1)
+    answer = server.send_table(route, later, by="y", simple=True)
+    served, local = answer.json(), printed("evaluate", run, later, "--by=y", "--simple", "--json")
+    own = {"evaluation": 1, "data": "later.csv", "evaluated_at": served["evaluated_at"]}
+    assert (answer.status_code, served) == (201, json.loads(local) | own)
+    assert (served["simple"], [s["level"] for s in served["subgroups"]]) == (True, ["no", "yes"])
+    first, second = server.show(run)["evaluations"]
+    assert (first, second["data"]) == (served, "later.csv")  # with no folder
+    assert list(server.folder.rglob("later.csv")) == []
+
+
+def test_a_time_to_an_event_is_searched_in_order_and_by_subgroup(automl, server, printed):
+    relapse = tables.EXAMPLES / "relapse.csv"
+    options = {"target": "months", "event": "relapse", "horizon": 24, "order_by": "age"}
+    options = QUICK | options | {"by": "treated", "model": "l2_cox"}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    local = json.loads(automl("search", relapse, *flags, "--jobs=1", "--json").stdout)
+    served = server.finish(server.start(relapse, models=options.pop("model"), **options))
+    assert (served["task"], len(served["subgroups"])) == ("survival", 3 + 2)
+    for key in ("estimates", "subgroups", "model"):
+        assert served[key] == local[key], key
+
+    route, command = f"/api/runs/{served['run']}/predictions", ("predict", served["run"], relapse)
+    risks = server.send_table(route, relapse, horizon=[12, 36]).json()
+    assert risks == json.loads(printed(*command, "--horizon=12", "--horizon=36", "--json"))
+    assert server.send_table(route, relapse, horizon=1000).status_code == 422
+
+
 def test_the_report_is_that_of_the_command(server, run, printed, tmp_path):
     printed("report", run, "-o", "report.html")
     answer = server.get(f"/api/runs/{run}/report")

@@ -122,5 +122,9 @@ def use_the_run(first, second, table):
     first.attach("New rows", table)
     first.press("Predict")
     assert len(read_csv(first.download("Download CSV").read_text("utf-8-sig"))) == 60
+    second.attach("New rows", table)
+    second.press("Evaluate…")
+    second.press("Evaluate")
+    assert "it was trained on some or all of these rows" in second.text
     second.press("Delete…")
     second.press("Delete")

@@ -2,7 +2,10 @@
 
 import csv
 import io
+import json
 import os
+from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,7 +13,7 @@ import pytest
 
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
-from cli.tables import read_csv, write_table
+from cli.tables import EXAMPLES, read_csv, write_table
 
 MARKUP = "<b>sig</b> &amp; 50%41"
 
@@ -40,6 +43,17 @@ def visits(tmp_path):
         for i in range(60)
     ]
     return write_rows(tmp_path / "visits.csv", ["patient", "x", "leak", "y"], rows)
+
+
+@pytest.fixture(scope="module")
+def priced(shared_server, tmp_path_factory):
+    """A complete regression: y is three times the size, and ten more for one kind."""
+    size, noise = np.random.default_rng(0).normal(size=(2, 60))
+    rows = [
+        [size[i], ["b", MARKUP][i % 2], 3 * size[i] + 10 * (i % 2) + noise[i]] for i in range(60)
+    ]
+    table = write_rows(tmp_path_factory.mktemp("priced") / "t.csv", ["size", "kind", "y"], rows)
+    return shared_server.finish(shared_server.start(table, models="ridge", strategies="all"))["run"]
 
 
 def test_from_upload_to_report(server, user, tmp_path):
@@ -275,6 +289,102 @@ def test_two_runs_are_compared(server, user, run, automl):
     [error] = [row for row in user.texts("tr") if row.startswith("error")]
     assert " ".join(error.split()) in " ".join(printed.split())
     assert "Leave out: signal" in user.text
+
+
+def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user, tmp_path):
+    def cohort(name, effect):
+        random = np.random.default_rng(effect + 3)
+        x, days = random.normal(size=90) + effect * (np.arange(90) % 2), range(90)
+        rows = [[date(2020, 1, 1) + timedelta(i), "NSW"[i % 3], x[i], "ab"[i % 2]] for i in days]
+        return write_rows(tmp_path / name, ["seen", "home\ntown", "x", "y"], rows)
+
+    user.open(server.draft(cohort("early.csv", 3)))
+    user.choose("Target", "y")
+    user.choose("Time order", "seen")  # in sight, since the table has dates
+    user.choose("Subgroups", "home town")
+    user.press("Start the search")
+    user.wait_for("The model beats the baseline")
+    run = number_of(user)
+    assert (options_of(server, run)["order_by"], len(user.texts("h2.good"))) == ("seen", 1)
+
+    user.attach("New rows", cohort("reversed.csv", -3))
+    user.press("Evaluate…")
+    user.choose("Subgroups", "x")
+    user.choose("Subgroups, column 2", "home town")
+    user.press("Evaluate")
+    assert "“Subgroups” can score 20 at most" in user.texts("[role=alert]")[0]
+    user.choose("Subgroups", "None")
+    user.press("Evaluate")
+    [found] = server.show(run)["evaluations"]
+    assert [own["level"] for own in found["subgroups"]] == ["N", "S", "W"]
+    assert user.texts(".evaluation p b") == [f"{found['estimate']['value']:.1%}"]
+    assert "But it did worse than estimated on reversed.csv" in user.text
+    assert user.texts(".good") == []
+    user.press("Every measure, subgroup and plot of evaluation 1")
+    assert len(user.texts("table.subgroups")) == 3
+    user.open(server.url("/"))
+    assert "worse than estimated" in user.texts(".runs li")[0]
+
+
+def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
+    rows = read_csv((EXAMPLES / "relapse.csv").read_text("utf-8"))[:100]
+    rows = [[r["nodes"], r["months"], ["well", "ill"][int(r["relapse"])]] for r in rows]
+    table = write_rows(tmp_path / "relapse.csv", ["nodes", "months", "relapse"], rows)
+    user.open(server.draft(table, target="relapse", outer="1x2", models="l2_cox", scorers=[]))
+    assert "look like an event and its follow-up time" in user.text
+    user.choose("Target", "months")
+    user.choose("Event", "relapse")  # in sight, since the warning names it
+    user.type("Horizon", "24")
+    user.press("Start the search")
+    assert "Name the event with “Positive class”" in user.text
+    user.type("Positive class", "ill")
+    user.press("Check again")
+    assert user.texts(".problem") == []
+    user.press("Start the search")
+    user.wait_for("estimated concordance")
+
+    risk = server.send_table(f"/api/runs/{number_of(user)}/predictions", table).json()[0]
+    user.press("Type in one case")
+    user.type("nodes", rows[0][0])
+    user.press("Predict")
+    assert f"{risk['prediction']:.1%} risk of relapse by months = 24" in user.text
+
+
+def test_one_case_gets_its_prediction_interval_and_reasons(server, user, automl, priced):
+    user.open(server.url(f"/runs/{priced}/case"))
+    user.type("size", "large")
+    user.choose("kind", MARKUP)
+    user.press("Predict")
+    assert "'large' is not a number" in user.texts("[role=alert]")[0]
+    user.type("size", "1.5")
+    user.press("Predict")
+
+    case = write_rows(Path("case.csv"), ["size", "kind"], [[1.5, MARKUP]])
+    flags = ("--interval", 0.9, "--explain", "--json", "--db", server.folder / "automl.db")
+    [printed] = json.loads(automl("predict", priced, case, *flags).stdout)
+    shown = [*user.texts(".figure"), *user.texts("#interval b")[0].split(" to ")]
+    shown += user.texts(".reasons td:nth-child(2)")[1:3]
+    columns = ["prediction", "low", "high", "contribution_kind", "contribution_size"]
+    assert list(map(float, shown)) == pytest.approx([printed[c] for c in columns], rel=0.01)
+
+
+def test_the_model_its_equation_and_its_workbook_are_downloaded(server, user, automl, priced):
+    user.open(server.url(f"/runs/{priced}"))
+    user.press("Download the model")
+    case, db = (
+        write_rows(Path("case.csv"), ["size", "kind"], [[1, "b"]]),
+        server.folder / "automl.db",
+    )
+    from_file = automl("predict", user.download("model.json"), case, "--interval", 0.9).stdout
+    assert from_file == automl("predict", priced, case, "--interval", 0.9, "--db", db).stdout
+
+    lines = csv.reader(
+        user.download("The table of coefficients").read_text("utf-8-sig").splitlines()
+    )
+    assert [float(line[1]) for line in lines if line[:1] == ["size"]] == pytest.approx([3], abs=0.5)
+    automl("export", priced, "--simple", "--as", "xlsx", "-o", "own.xlsx", "--db", db)
+    own, served = map(openpyxl.load_workbook, ["own.xlsx", user.download("A workbook")])
+    assert list(served.active.values) == list(own.active.values)
 
 
 def test_a_wrong_address_or_form_gets_a_page(server, user, run):

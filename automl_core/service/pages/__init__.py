@@ -2,7 +2,15 @@
 
 from fastapi import APIRouter
 
-from automl_core.service.pages import case, downloads, evaluations, predictions, results, runs, tables
+from automl_core.service.pages import (
+    case,
+    downloads,
+    evaluations,
+    predictions,
+    results,
+    runs,
+    tables,
+)
 
 router = APIRouter(include_in_schema=False)
 for part in (tables, runs, results, predictions, evaluations, case, downloads):

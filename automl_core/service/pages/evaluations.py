@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from automl_core.data.reading.options import ReadOptions
 from automl_core.service import new_rows
-from automl_core.service.forms import Format, Scoring
+from automl_core.service.forms import EvaluationOptions, Format
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.predictions import kept_rows
 from automl_core.service.pages.rendering import page, redirect
@@ -40,7 +40,7 @@ def evaluate(service: Served, run: int, key: str, form: Sent) -> Response:
         return _show(service, run, table, choices)
 
     def score() -> int:
-        return service.evaluate(run, table, choices.validated(Scoring)).number or 0
+        return service.evaluate(run, table, choices.validated(EvaluationOptions)).number or 0
 
     try:
         number = service.once((run, table, *choices.pairs), score)

@@ -105,6 +105,11 @@ def predicted(setup: Setup) -> str:
     return f"predicted {setup.target}"
 
 
+def truth(setup: Setup) -> str:
+    """The columns that an evaluation needs beside the features."""
+    return " and ".join(f"“{n}”" for n in (setup.target, setup.read_options.get("event")) if n)
+
+
 def has_other_model(summary: Summary) -> bool:
     """Whether the run has a simple model that is not also its final one."""
     simple, final = summary.simple, summary.choice
