@@ -50,7 +50,8 @@ def priced(shared_server, tmp_path_factory):
     """A complete regression: y is three times the size, and ten more for one kind."""
     size, noise = np.random.default_rng(0).normal(size=(2, 60))
     rows = [
-        [size[i], ["b", MARKUP][i % 2], 3 * size[i] + 10 * (i % 2) + noise[i]] for i in range(60)
+        [size[i], "b" if i % 3 else MARKUP, 3 * size[i] + 10 * bool(i % 3) + noise[i]]
+        for i in range(60)
     ]
     table = write_rows(tmp_path_factory.mktemp("priced") / "t.csv", ["size", "kind", "y"], rows)
     return shared_server.finish(shared_server.start(table, models="ridge", strategies="all"))["run"]
@@ -80,17 +81,17 @@ def test_from_upload_to_report(server, user, tmp_path):
 
     user.wait_for("The model beats the baseline")
     shown = server.show(run := number_of(user))
-    error = f"{shown['estimates']['error']['value']:.1%}"
+    score = f"{shown['estimate']['value']:.1%}"
     assert (shown["features"], shown["model"]["features"]) == (2, [MARKUP])
-    assert (shown["settings"]["positive"], user.texts(".figure")) == ("no", [error])
+    assert (shown["settings"]["positive"], user.texts(".figure")) == ("no", [score])
     assert shown["settings"]["threshold"] == "sensitivity:0.9"
     user.press("Read the report")
-    assert error in user.text
+    assert score in user.text
     user.press(f"Back to run {run}")
     user.press("automl")
     listed = user.texts(".runs li")[0]
     assert listed.startswith(f"{run}. <i>First</i> try")
-    for words in ("my table.csv", "UTC", "Leave out: noise2", "Most features: 1", error, "beats"):
+    for words in ("my table.csv", "UTC", "Leave out: noise2", "Most features: 1", score, "beats"):
         assert words in listed
 
 
@@ -294,11 +295,11 @@ def test_two_runs_are_compared(server, user, run, automl):
 def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user, tmp_path):
     def cohort(name, effect):
         random = np.random.default_rng(effect + 3)
-        x, days = random.normal(size=90) + effect * (np.arange(90) % 2), range(90)
+        x, days = random.normal(size=240) + effect * (np.arange(240) % 2), range(240)
         rows = [[date(2020, 1, 1) + timedelta(i), "NSW"[i % 3], x[i], "ab"[i % 2]] for i in days]
         return write_rows(tmp_path / name, ["seen", "home\ntown", "x", "y"], rows)
 
-    user.open(server.draft(cohort("early.csv", 3)))
+    user.open(server.draft(cohort("early.csv", 2)))
     user.choose("Target", "y")
     user.choose("Time order", "seen")  # in sight, since the table has dates
     user.choose("Subgroups", "home town")
@@ -307,12 +308,12 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
     run = number_of(user)
     assert (options_of(server, run)["order_by"], len(user.texts("h2.good"))) == ("seen", 1)
 
-    user.attach("New rows", cohort("reversed.csv", -3))
+    user.attach("New rows", cohort("reversed.csv", -2))
     user.press("Evaluate…")
     user.choose("Subgroups", "x")
     user.choose("Subgroups, column 2", "home town")
     user.press("Evaluate")
-    assert "“Subgroups” can score 20 at most" in user.texts("[role=alert]")[0]
+    assert "“Subgroups” can score 48 at most" in user.texts("[role=alert]")[0]
     user.choose("Subgroups", "None")
     user.press("Evaluate")
     [found] = server.show(run)["evaluations"]
@@ -381,7 +382,7 @@ def test_the_model_its_equation_and_its_workbook_are_downloaded(server, user, au
     lines = csv.reader(
         user.download("The table of coefficients").read_text("utf-8-sig").splitlines()
     )
-    assert [float(line[1]) for line in lines if line[:1] == ["size"]] == pytest.approx([3], abs=0.5)
+    assert [float(line[2]) for line in lines if line[:1] == ["size"]] == pytest.approx([3], abs=0.5)
     automl("export", priced, "--simple", "--as", "xlsx", "-o", "own.xlsx", "--db", db)
     own, served = map(openpyxl.load_workbook, ["own.xlsx", user.download("A workbook")])
     assert list(served.active.values) == list(own.active.values)
