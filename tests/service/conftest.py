@@ -1,5 +1,7 @@
+import os
 from contextlib import ExitStack
 from functools import cache
+from zlib import crc32
 
 import pytest
 
@@ -7,6 +9,8 @@ from cli.tables import write_table
 from service.servers import Server
 
 pytest.importorskip("fastapi", reason="the serve extra is not installed")
+
+USERS = {"chromium": (1280, "keyboard"), "firefox": (360, "mouse")}
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +63,16 @@ def user_of(tmp_path_factory):
         yield user
 
 
-@pytest.fixture(
-    params=[("chromium", 1280, "keyboard"), ("firefox", 360, "mouse")], ids=lambda p: p[0]
-)
+def pytest_generate_tests(metafunc):
+    """To save time a test has one user, picked by its name. With $BOTH_BROWSERS it has each."""
+    if "user" in metafunc.fixturenames:
+        own = list(USERS)[crc32(metafunc.function.__name__.encode()) % len(USERS)]
+        browsers = list(USERS) if os.environ.get("BOTH_BROWSERS") else [own]
+        metafunc.parametrize("user", browsers, indirect=True)
+
+
+@pytest.fixture
 def user(request, user_of):
-    user = user_of(*request.param)
+    user = user_of(request.param, *USERS[request.param])
     yield user
     user.driver.get("about:blank")  # a progress page would go on asking

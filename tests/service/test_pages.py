@@ -1,4 +1,4 @@
-"""The pages, as someone with no terminal uses them. Each test runs in both browsers."""
+"""The pages, as someone with no terminal uses them."""
 
 import csv
 import io
