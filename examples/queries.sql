@@ -1,15 +1,14 @@
 -- The estimate to report, for every run
-SELECT run_id, metric, value, low, high
-FROM run_results
-WHERE metric IN ('error', 'rmse')
-ORDER BY run_id;
+SELECT r.run_id, r.metric, r.value, r.low, r.high
+FROM run_results r JOIN run_details d ON d.run_id = r.run_id AND d.metric = r.metric
+ORDER BY r.run_id;
 
 -- The five best trials of the last run's final search (their scores are optimistic)
 SELECT model, params, strategy, scorer, size, inner_score
 FROM trial_results
 WHERE run_id = (SELECT max(run_id) FROM trial_results)
   AND outer_fold IS NULL AND failure IS NULL
-ORDER BY CASE WHEN metric IN ('auc', 'balanced_accuracy', 'macro_f1', 'r2')
+ORDER BY CASE WHEN metric IN ('auc', 'balanced_accuracy', 'macro_f1', 'r2', 'concordance')
               THEN -inner_score ELSE inner_score END
 LIMIT 5;
 

@@ -161,7 +161,7 @@ def tests(evaluations: Sequence[Evaluation]) -> str:
     if found := last.outcome.estimates.get(name := last.outcome.metric):
         text += f"; last{' the simple model' * last.simple} on {cohort_name(last)}: "
         text += wording.estimated(last.metrics[name], found)
-    return text
+    return f"{text}, but {flaw}" if (flaw := _flaw(last)) else text
 
 
 def _cell(metric: MetricInfo, subgroup: Subgroup) -> str:

@@ -18,6 +18,7 @@ from automl_core.cli import main
 from censored import censored_frame
 
 TABLE, LATER = censored_frame(120), censored_frame(90, seed=5)
+LOANS = censored_frame(1000).assign(months=np.arange(1000) % 8 * 6 + 6)  # a planned term
 X, NUMBERS = TABLE.drop(columns=["months", "died"]), ["size", "age", "noise"]
 ROLES = ("--target", "months", "--event", "died")
 QUICK = ("--outer", "1x3", "--inner", "2", "--trials", "3", "--jobs", "1")
@@ -100,6 +101,36 @@ def test_the_report_has_risk_groups_calibration_and_hazard_ratios(runs):
     for words in ("Number at risk", "Calibration at the horizon", "azard ratio", "censor"):
         assert words in page
     assert "Residuals" not in page
+
+
+def test_periods_and_subgroups_are_scored_on_their_own_held_out_rows(automl):
+    TABLE.assign(entry=TABLE.index).to_csv("t.csv", index=False)
+    search = ("search", "t.csv", *ROLES, *COX, "--order-by", "entry", "--by", "site", "--json")
+    subgroups = pd.json_normalize(json.loads(automl(*search).stdout)["subgroups"])
+    rows = frame(automl("query", "SELECT * FROM subgroup_predictions", "--csv"))
+    rows = rows.rename(columns={"actual_event": "died", "actual_value": "months"})
+    assert rows.groupby("outer_fold").data_row.min().is_monotonic_increasing
+    assert rows.groupby("level").size().to_dict() == dict(subgroups[["level", "rows"]].values)
+    periods = subgroups[subgroups["column"] != "site"]
+    assert len(periods) == 3
+    for level, value in periods[["level", "estimates.concordance.value"]].values:
+        own = rows[rows.level == level]
+        assert value == pytest.approx(concordance(own, own.predicted_value))
+
+
+def test_a_cohort_that_ends_before_the_horizon_is_not_scored_there(runs):
+    short = LATER.assign(months=LATER.months.clip(upper=4), died=LATER.died * (LATER.months <= 4))
+    short.to_csv("short.csv", index=False)
+    found = json.loads(runs("evaluate", 2, "short.csv", "--json").stdout)
+    risks = frame(runs("predict", 2, "short.csv")).prediction
+    assert found["estimate"]["value"] == pytest.approx(concordance(short, risks))
+    assert not any(name.startswith("horizon") for name in found["estimates"])
+    assert any("ends at 4, before the horizon" in own["message"] for own in found["warnings"])
+
+
+def test_a_score_on_training_rows_is_not_passed_off_as_a_test(runs):
+    runs("evaluate", 2, "t.csv")
+    assert "but it was trained on" in " ".join(runs("show", 2).stdout.split())
 
 
 def test_runs_are_compared_only_at_one_horizon(runs):
@@ -190,6 +221,7 @@ def test_a_horizon_needs_an_event(automl):
             ["looks_censored"],
         ),
         (TABLE, ("--target", "size"), []),
+        (LOANS, ("--target", "died"), []),
         (TABLE.rename(columns={"died": "marital_status"}), ("--target", "months"), []),
         (TABLE.rename(columns={"died": "censored"}), (*ROLES[:3], "censored"), ["event_coding"]),
         (TABLE.assign(months=TABLE.months.drop(3)), ROLES, ["missing_target"]),

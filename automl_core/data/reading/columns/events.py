@@ -151,5 +151,6 @@ def _is_status(name: str, values: Floats) -> bool:
 
 
 def _is_follow_up(name: str, values: Floats) -> bool:
-    named = _FOLLOW_UP.search(_spaced(name))
-    return bool(named) and not (values < 0).any() and len(np.unique(values)) > 5
+    """A planned term, such as a loan's, takes only a few values however many rows there are."""
+    named, fewest = _FOLLOW_UP.search(_spaced(name)), max(5, np.cbrt(len(values)))
+    return bool(named) and not (values < 0).any() and len(np.unique(values)) > fewest
