@@ -65,6 +65,7 @@ def test_a_search_that_takes_too_much_memory_fails_and_can_be_resumed(server, ta
     server.gate.touch()  # so that it cannot end between two measurements
     run = server.start(table, **STALLING)
     assert "more memory than this server's limit of 700 MB" in server.finish(run, "failed")["error"]
+    assert "limit of 700 MB" in server.get(f"/runs/{run}").text
     greedy.unlink()
     server.gate.unlink()
     assert server.post(f"/api/runs/{run}/resume").json()["error"] is None
