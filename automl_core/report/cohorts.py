@@ -37,7 +37,7 @@ def headline(summary: Summary) -> tuple[str, bool]:
     ]
     for code, flaw in _FLAWS.items():
         if flawed := [own for own in tests if _warned(own, code)]:
-            return f"{text} But {flaw} on {_names(flawed)}.", False
+            return f"{text} {_link(nested)} {flaw} on {_names(flawed)}.", False
     if unproven:
         return f"{text} But {_names(unproven)} did not confirm all of that.", False
     return text, wording.favourable(nested)
@@ -48,7 +48,12 @@ def evaluation_verdict(evaluation: Evaluation) -> str:
     if not evaluation.outcome.verdicts:
         return f"{subject} has no verdict."
     text = wording.verdict(evaluation.outcome.verdicts, evaluation, subject)
-    return f"{text} But {flaw}." if (flaw := _flaw(evaluation)) else text
+    flaw = _flaw(evaluation)
+    return f"{text} {_link(evaluation.outcome.verdicts)} {flaw}." if flaw else text
+
+
+def _link(verdicts: Mapping[str, str]) -> str:
+    return "But" if "beats_baseline" in verdicts.values() else "And"
 
 
 def is_favourable(evaluation: Evaluation) -> bool:
