@@ -103,7 +103,7 @@ class Registry:
         if isinstance(plugin, str | os.PathLike):
             path = Path(plugin)
             if not path.is_file():
-                raise AutoMLError(f"There is no plugin file {str(path)!r}. Check the path.")
+                raise AutoMLError(f"There is no plugin file '{path}'. Check the path.")
             origin = f"{path.name} {sha256(path.read_bytes()).hexdigest()[:12]}"
             self._add(repr(str(path)), origin, partial(_import_file, path))
         else:

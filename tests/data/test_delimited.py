@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import re
 import subprocess
 import sys
 import unicodedata
@@ -169,7 +170,7 @@ def test_options_settle_separator_and_encoding(read):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(AutoMLError, match=r"absent\.csv.*No such file"):
+    with pytest.raises(AutoMLError, match=re.escape(f"Cannot read '{tmp_path / 'absent.csv'}'")):
         read_dataset(tmp_path / "absent.csv", ReadOptions(target="y"))
 
 

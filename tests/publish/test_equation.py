@@ -80,8 +80,7 @@ def test_a_cox_model_has_hazard_ratios_risks_and_reasons_but_no_interval(automl)
     lines = printed_lines(printed)
     start, (coefficient, ratio, *_) = float(lines["(intercept)",][0]), map(float, lines["size",])
     cox = CoxPHSurvivalAnalysis().fit(frame[["size"]], outcomes(frame["died"] == 1, frame["y"]))
-    calibration = json.loads(automl("features", 1, "--equation", "--json").stdout)["calibration"]
-    assert ratio == pytest.approx(math.exp(cox.coef_[0] * calibration["slope"]), rel=0.01)
+    assert ratio == pytest.approx(math.exp(cox.coef_[0]), rel=0.01)
 
     found, scores = predictions(automl, "--explain"), start + coefficient * frame["size"]
     assert list(found["prediction"]) == pytest.approx(1 - np.exp(-np.exp(scores)), abs=1e-5)

@@ -135,7 +135,7 @@ def _read_bytes(source: Path) -> bytes:
                 data = file.read(limits.BYTES + 1)  # a pipe has no size to check beforehand
     except OSError as error:
         raise AutoMLError(
-            f"Cannot read {str(source)!r}: {error.strerror}. Give the path of a data file."
+            f"Cannot read '{source}': {error.strerror}. Give the path of a data file."
         ) from None
     limits.check_bytes(len(data))
     return data
