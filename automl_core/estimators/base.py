@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import asdict, replace
 from numbers import Integral, Real
@@ -11,11 +11,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.arguments import metric_from, splitter_from
-from automl_core.arrays import Ints, Targets
+from automl_core.arrays import Targets
 from automl_core.data.reading.checks import check
 from automl_core.data.reading.columns.levels import match_levels
 from automl_core.data.reading.files import Reading
@@ -25,6 +25,16 @@ from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Recipe
 from automl_core.data.table import Dataset, Table
 from automl_core.errors import AutoMLError
+from automl_core.estimators.given import (
+    Names,
+    as_list,
+    as_names,
+    complete,
+    name_of,
+    numbered,
+    plain,
+    reusable,
+)
 from automl_core.estimators.kept import Kept, Stored, Unstored
 from automl_core.estimators.results import Results
 from automl_core.plugin.registry import Registry
@@ -53,10 +63,6 @@ from automl_core.store.database import open_database
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Choice
-
-Names = str | Iterable[str] | None
-
-_NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 
 
 class AutoEstimator(Results):
@@ -93,7 +99,7 @@ class AutoEstimator(Results):
         self.scorers = scorers
         self.strategies = strategies
         self.params = params
-        self.plugins = _lasting(plugins)
+        self.plugins = reusable(plugins)
         self.text = text
         self.categorical = categorical
         self.keep = keep
@@ -105,7 +111,7 @@ class AutoEstimator(Results):
         self.horizon = horizon
         self.trials = trials
         self.time_limit = time_limit
-        self.outer = _lasting(outer)
+        self.outer = reusable(outer)
         self.inner = inner
         self.search_rows = search_rows
         self.select = select
@@ -214,7 +220,7 @@ class AutoEstimator(Results):
         self._index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(y))
         names, times = frame_roles(X, len(y), groups=groups, order_by=order_by, by=by)
         kinds: dict[str, Any] = {
-            kind: _names(getattr(self, kind)) for kind in ("text", "categorical", "keep")
+            kind: as_names(getattr(self, kind)) for kind in ("text", "categorical", "keep")
         }
         column = order_by if isinstance(order_by, str) else None
         table, recipe, notices = from_python(X, **kinds, order_by=column)
@@ -222,7 +228,7 @@ class AutoEstimator(Results):
         dataset = Dataset(table, *self._target(y, declared), codes, target, times)
         recipe = self._with_labels(recipe, given)
 
-        registry, settings = Registry.load(_plugins(self.plugins)), self._settings(dataset.classes)
+        registry, settings = Registry.load(as_list(self.plugins)), self._settings(dataset.classes)
         if callable(self.metric):
             labels = self.classes_[np.argsort(self._codes)] if dataset.classes else None
             registry.override(metric := metric_from(self.metric, dataset.task, labels))
@@ -298,7 +304,7 @@ class AutoEstimator(Results):
         }
         for name in OPTIONS.keys() - values:
             listed = isinstance(getattr(Settings, name), tuple)
-            values[name] = (_names if listed else plain)(getattr(self, name))
+            values[name] = (as_names if listed else plain)(getattr(self, name))
         return Settings(**values)
 
     def _keep_results(self, finished: Finished, setup: Setup, recipe: Recipe, kept: Kept) -> None:
@@ -310,7 +316,7 @@ class AutoEstimator(Results):
             recipe,
             Conformal.fit(held_out, final.predictor.task),
             validation_document(setup, outcome.estimates),
-            tuple(_plugins(self.plugins)),
+            tuple(as_list(self.plugins)),
         )
         self._kept = kept
         self.run_ = finished.run
@@ -352,43 +358,3 @@ def _choice(search: SearchResult, chosen: Chosen) -> Choice:
 
 def _place(search: SearchResult) -> tuple[int, int]:
     return search.repeat or 0, search.fold or 0
-
-
-def name_of(column: Any, unnamed: str) -> str:
-    return str(getattr(column, "name", None) or unnamed)
-
-
-def _names(names: Names) -> tuple[str, ...]:
-    return () if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
-
-
-def _lasting(value: Any) -> Any:
-    """A generator would be spent by the first fit, and cannot be cloned."""
-    return list(value) if isinstance(value, Iterator) else value
-
-
-def _plugins(plugins: Any) -> list[object]:
-    if isinstance(plugins, Iterable) and not isinstance(plugins, str):
-        return list(plugins)
-    return [] if plugins is None else [plugins]
-
-
-def plain(value: Any) -> Any:
-    """A grid search hands over NumPy's numbers, which JSON cannot hold."""
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def complete(values: Any, name: str) -> Targets:
-    # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
-    array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
-    if array.dtype == object and pd.api.types.infer_dtype(array, skipna=False) in _NUMBERS:
-        array = np.array(array.tolist())
-    if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
-        raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
-    return array
-
-
-def numbered(values: Targets) -> tuple[tuple[str, ...], Ints]:
-    """Sorted as text, as a file's labels and groups are, so that both give the same folds."""
-    labels, codes = np.unique(values.astype(str), return_inverse=True)
-    return tuple(labels.tolist()), codes

@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from automl_core.arrays import Floats, Targets
 from automl_core.data.reading.recipe import Recipe
 from automl_core.errors import AutoMLError
-from automl_core.estimators.base import AutoEstimator, numbered, plain
+from automl_core.estimators.base import AutoEstimator
+from automl_core.estimators.given import numbered, plain
 
 
 class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]

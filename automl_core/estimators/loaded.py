@@ -14,8 +14,9 @@ from sklearn.metrics import accuracy_score
 from automl_core.arrays import Floats, Ints, Targets
 from automl_core.data.reading.columns.levels import match_levels
 from automl_core.errors import AutoMLError
-from automl_core.estimators.base import AutoEstimator, complete
+from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.classifier import AutoClassifier
+from automl_core.estimators.given import complete
 from automl_core.estimators.regressor import AutoRegressor
 from automl_core.estimators.survival import AutoSurvival
 from automl_core.records import Document

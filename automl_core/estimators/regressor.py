@@ -7,7 +7,8 @@ from sklearn.base import RegressorMixin
 
 from automl_core.arrays import Floats, Targets
 from automl_core.data.reading.frames import in_days
-from automl_core.estimators.base import AutoEstimator, complete
+from automl_core.estimators.base import AutoEstimator
+from automl_core.estimators.given import complete
 
 
 class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]

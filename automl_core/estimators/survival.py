@@ -14,7 +14,8 @@ from automl_core.data.reading.frames import as_pandas, frame_grid, in_days
 from automl_core.data.reading.options import ReadOptions
 from automl_core.data.reading.recipe import Kind, Recipe
 from automl_core.errors import AutoMLError
-from automl_core.estimators.base import AutoEstimator, complete
+from automl_core.estimators.base import AutoEstimator
+from automl_core.estimators.given import complete
 from automl_core.plugin.registry import Registry
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.metrics import Metric
