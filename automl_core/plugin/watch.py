@@ -1,5 +1,6 @@
 """Names the plugin that is taking long, by sampling the stack, so that no call needs a timer."""
 
+import gc
 import sys
 import threading
 import time
@@ -29,8 +30,8 @@ def watching_plugins() -> Iterator[None]:
         global slow_call
         since: dict[FrameType, float] = {}
         while not ended.wait(SAMPLE_SECONDS):
-            now, stack = time.monotonic(), traceback.walk_stack(sys._current_frames()[thread])
-            since = {frame: since.get(frame, now) for frame, _ in stack}
+            now = time.monotonic()
+            since = {frame: since.get(frame, now) for frame in _stack(thread)}
             old = [frame for frame, start in since.items() if now - start >= LONG_SECONDS]
             slow_call = _describe(old) if old else None
         slow_call = None
@@ -46,6 +47,17 @@ def watching_plugins() -> Iterator[None]:
     finally:
         ended.set()
         sampler.join()
+
+
+def _stack(thread: int) -> list[FrameType]:
+    """In Python 3.11, a collection during the walk lets the thread free the frames being read."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [frame for frame, _ in traceback.walk_stack(sys._current_frames()[thread])]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _describe(frames: Sequence[FrameType]) -> str | None:

@@ -1,6 +1,8 @@
 """Ctrl-C names a plugin that hangs."""
 
 import _thread
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -85,3 +87,32 @@ def test_a_long_search_of_short_calls_blames_no_plugin(monkeypatch):
             return any(engine["search"](Candidate("own", {}), fit, fits))
 
     assert (blamed(0.001, 300), blamed(1, 1)) == (False, True)
+
+
+BUSY = """
+import gc, threading, time
+from automl_core.plugin import watch
+
+def deep(depth):
+    return deep(depth - 1) if depth else time.sleep(1e-4)
+
+def wide(a=True, b=True, c=True, d=True, e=True, f=True, g=True, h=True, i=True, j=True, k=True):
+    return time.sleep(1e-4) if not a else wide(a - 1)
+
+def pause(*_):
+    if threading.current_thread() is not threading.main_thread():
+        time.sleep(3e-4)
+
+watch.SAMPLE_SECONDS = 1e-4
+gc.set_threshold(1, 10**6)
+gc.callbacks.append(pause)
+with watch.watching_plugins():
+    for turn in range(600):
+        deep(turn % 30), wide(turn % 7)
+assert gc.isenabled()
+"""
+
+
+def test_a_collection_while_the_stack_is_read_does_not_crash_python():
+    done = subprocess.run([sys.executable, "-c", BUSY], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
