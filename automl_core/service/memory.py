@@ -4,6 +4,7 @@ It is measured, not imposed: the systems' own limits differ, count address space
 and apply to each process alone.
 """
 
+import sys
 from contextlib import suppress
 
 import psutil
@@ -43,9 +44,8 @@ def _used(pid: int, exactly: bool) -> int:
         child = psutil.Process(pid)
         for process in [child, *child.children(recursive=True)]:
             with suppress(psutil.Error):  # it has ended
-                if exactly:
-                    full = process.memory_full_info()
-                    total += getattr(full, "pss", full.uss)  # only Linux divides shared pages
+                if exactly and sys.platform == "linux":  # only it divides shared pages
+                    total += process.memory_full_info().pss
                 else:
                     total += process.memory_info().rss
     return total

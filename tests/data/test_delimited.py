@@ -6,6 +6,7 @@ import lzma
 import re
 import subprocess
 import sys
+import tracemalloc
 import unicodedata
 
 import numpy as np
@@ -167,6 +168,15 @@ def test_options_settle_separator_and_encoding(read):
     assert read(text, separator=":", encoding="cp1251").dataset.classes == ("да", "нет")
     with pytest.raises(AutoMLError, match="another --encoding"):
         read(text, encoding="utf-8")
+
+
+def test_a_small_file_reserves_little_memory(read):
+    tracemalloc.start()
+    try:
+        read("x,y\n1,a\n2,b\n")
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -44,7 +44,8 @@ def awkward(classes, censored=False):
 
 def assert_sound(outcome, results):
     assert failures(results) == set()
-    assert {notice.code for notice in outcome.notices} <= {"few_events", "short_follow_up"}
+    of_the_data = {"few_events", "short_follow_up", "class_never_predicted"}
+    assert {notice.code for notice in outcome.notices} <= of_the_data
     for estimate in outcome.estimates.values():
         assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import charset_normalizer
 
@@ -128,17 +128,22 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Gr
 def _read_bytes(source: Path) -> bytes:
     try:
         if source == Path("-"):
-            data = sys.stdin.buffer.read(limits.BYTES + 1)
-        else:
-            limits.check_bytes(source.stat().st_size)
-            with source.open("rb") as file:
-                data = file.read(limits.BYTES + 1)  # a pipe has no size to check beforehand
+            return _read_within_limit(sys.stdin.buffer)
+        limits.check_bytes(source.stat().st_size)
+        with source.open("rb") as file:
+            return _read_within_limit(file)
     except OSError as error:
         raise AutoMLError(
             f"Cannot read '{source}': {error.strerror}. Give the path of a data file."
         ) from None
-    limits.check_bytes(len(data))
-    return data
+
+
+def _read_within_limit(stream: BinaryIO) -> bytes:
+    """A pipe has no size to check beforehand, and one large read would reserve the whole limit."""
+    kept = BytesIO()
+    while kept.write(stream.read(2**20)):
+        limits.check_bytes(kept.tell())
+    return kept.getvalue()
 
 
 def _gunzip(data: bytes) -> bytes:
