@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar, cast
 
 from automl_core.errors import AutoMLError
@@ -52,13 +52,15 @@ class Child(Generic[Result]):
         """Waits for the call, and raises the `AutoMLError` that it raised."""
         pid, deadline = cast(int, self._process.pid), time.monotonic() + seconds
         try:
-            while not self._answers.poll(_WATCH_SECONDS):
+            while not wait([self._answers, self._process.sentinel], _WATCH_SECONDS):
                 self._memory.check(pid)
                 if time.monotonic() > deadline:
                     raise AutoMLError(
                         f"The work took longer than this server's limit of {seconds:,g} seconds. "
                         "Use a smaller table, or fewer trials and folds."
                     )
+            if not self._answers.poll():  # on Windows, one killed as it starts leaves the pipe open
+                raise EOFError
             answer = self._answers.recv()
         except (EOFError, BrokenPipeError):  # the second is Windows' word for it
             raise Crash(

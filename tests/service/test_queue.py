@@ -51,6 +51,11 @@ def test_cancelling_ends_the_process_and_keeps_finished_searches(server, table):
     assert server.post(f"/api/runs/{second}/cancel").status_code == 409
 
 
+def test_a_run_that_is_cancelled_as_it_starts_gives_up_its_turn(server, table):
+    server.post(f"/api/runs/{server.start(table)}/cancel")
+    server.finish(server.start(table))
+
+
 def test_a_search_that_dies_fails_alone(server, table):
     first, pid = server.stall(table)
     second = server.start(table)
