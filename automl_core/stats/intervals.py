@@ -76,6 +76,7 @@ class Sampling:
     independent: bool = False  # whether one model, which saw none of them, predicted them all
     resamples: int = 400  # of a bootstrap
     ordered: bool = False  # whether each fold is a period of time
+    own_cut_offs: bool = False  # whether each fold's answers follow a threshold of its own
 
     def where(self, chosen: np.ndarray) -> Sampling:
         return self if self.groups is None else replace(self, groups=self.groups[chosen])

@@ -12,8 +12,8 @@ import numpy as np
 from automl_core.arrays import Targets
 from automl_core.errors import AutoMLError
 from automl_core.records import Estimate, MetricInfo, TaskName
-from automl_core.stats.periods import for_next_period
 from automl_core.stats.predictions import Predictions
+from automl_core.stats.spread import for_one_more
 from automl_core.tasks import TASKS
 from automl_core.tasks.base import PerClass
 
@@ -68,10 +68,11 @@ class Metric(MetricInfo):
 
     def evaluate(self, predictions: Predictions) -> Estimate | None:
         pooled, sampling, folds = self._pooled(predictions), predictions.sampling, predictions.folds
-        if pooled is None or not sampling.ordered:
+        if pooled is None or not (sampling.ordered or sampling.own_cut_offs):
             return pooled
-        each = (self._pooled(predictions.take(folds[0] == fold)) for fold in np.unique(folds[0]))
-        return for_next_period(pooled, [own for own in each if own], sampling.confidence)
+        first = (predictions.take(folds[0] == fold, slice(1)) for fold in np.unique(folds[0]))
+        values = [own for own in map(self.value, first) if own is not None]
+        return for_one_more(pooled, values, sampling.confidence)
 
     def _pooled(self, predictions: Predictions) -> Estimate | None:
         if self.estimate:

@@ -25,6 +25,7 @@ class Scoring:
     selection: Metric  # what a search chooses by
     headline: Metric  # what the verdict is in
     confidence: float
+    own_cut_offs: bool = False  # whether each search sets a threshold
 
     @classmethod
     def choose(cls, task: Task, settings: Settings, offered: Mapping[str, Metric]) -> Self:
@@ -35,16 +36,19 @@ class Scoring:
             refusal = f"A search cannot optimise {chosen}: {why}"
             cause = refusal if chosen in offered else f"There is no metric {chosen!r}"
             raise AutoMLError(f"{cause}. Choose from: {', '.join(usable)}.")
+        selection = suited[chosen or task.selection_metric]
         return cls(
             task,
             {name: metric for name, metric in suited.items() if metric.default or name == chosen},
-            suited[chosen or task.selection_metric],
+            selection,
             suited[chosen or task.headline],
             settings.confidence,
+            settings.threshold is not None or selection.per_class is not None,
         )
 
     def predictions(self, folds: Sequence[HeldOut]) -> Predictions:
-        return Predictions.of(folds, self.task, self.confidence)
+        found = Predictions.of(folds, self.task, self.confidence)
+        return replace(found, sampling=replace(found.sampling, own_cut_offs=self.own_cut_offs))
 
     def estimate(self, metric: Metric, predictions: Predictions) -> Estimate | None:
         """A few events that were all easy say nothing of the next, whatever a formula gives."""
