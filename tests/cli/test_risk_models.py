@@ -53,7 +53,7 @@ def test_the_larger_class_is_not_silently_positive(automl, rare):
 
 
 def test_predictions_follow_the_threshold_that_is_shown(automl, rare):
-    text = automl(*RARE, "--positive", "event", "--threshold", "sensitivity:0.9").stdout
+    text = automl(*RARE, "--positive=event", "--threshold=sensitivity:0.9", "--outer=1x5").stdout
     found = json.loads(automl("show", 1, "--json").stdout)
     cut, sensitivity = found["model"]["threshold"], found["estimates"]["sensitivity"]
     assert sensitivity["low"] < 0.9 < sensitivity["high"]

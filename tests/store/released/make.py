@@ -29,6 +29,7 @@ def table(rows=48):
             "note": np.where(response + random.normal(size=rows) > 0, "felt well", "felt ill"),
             "response": response,
             "outcome": np.where(response > 0.5, "better", "worse"),
+            "days": random.integers(1, 100, rows),
         }
     )
 
@@ -50,6 +51,9 @@ def make(stem):
             [*classify, "--model=l2_logistic", "--text=note"],
             [*classify, "--model=mixed_nb", "--metric=balanced_accuracy"],
             ["--target=response", "--drop=outcome", "--model=ridge"],
+            [*classify, "--model=gradient_boosting", "--metric=auc", "--threshold=0.3"],
+            [*classify, "--by=colour"],
+            ["--target=days", "--event=outcome", "--positive=worse", "--model=l2_cox"],
         ):
             shown = automl(*search, *flags)
             kept = {key: shown[key] for key in ("run", "estimates", "verdict", "model")}
