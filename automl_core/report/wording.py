@@ -151,7 +151,10 @@ def shares(choice: Choice) -> dict[str, float]:
 
 
 def families(choice: Choice, room: int) -> str:
-    return t.some([f"{name} {share:.0%}" for name, share in shares(choice).items()], room)
+    named = shares(choice)
+    if len(named) == 1:
+        return f"{len(choice.winners)} fits of {next(iter(named))}"
+    return t.some([f"{name} {share:.0%}" for name, share in named.items()], room)
 
 
 def simple_model(summary: Summary, brief: bool = False) -> str:
