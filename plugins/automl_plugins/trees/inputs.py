@@ -59,6 +59,7 @@ class Inputs:
         coefficients = weights[1 + values.shape[1] :] @ axes
         numbers = np.where(np.repeat(many, sizes)[:, None], means, coefficients)
 
+        del values, design  # each is as large as X, and a run's memory peaks here
         fitted = cls(levels, incomplete, moments, weights, numbers)
         quantities, scores = fitted.transform(X)
         width = axes.shape[1]
@@ -112,7 +113,9 @@ def _moments(values: Floats) -> Floats:
 
 
 def _standardised(values: Floats, moments: Floats) -> Floats:
-    scaled = np.clip((values - moments[0]) * moments[1], -CLIP, CLIP)
+    scaled = values - moments[0]
+    scaled *= moments[1]
+    scaled.clip(-CLIP, CLIP, out=scaled)
     scaled[np.isnan(scaled)] = 0
     return np.asarray(scaled)
 
