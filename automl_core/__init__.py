@@ -6,17 +6,15 @@ These names and those of `automl_core.plugin` are the public API. Other modules 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 
 if TYPE_CHECKING:
     from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival, load_model
-    from automl_core.plugin.conformance import (
-        check_metric,
-        check_model,
-        check_scorer,
-        check_splitter,
-        check_strategy,
-    )
+    from automl_core.plugin.conformance.metrics import check_metric
+    from automl_core.plugin.conformance.models import check_model
+    from automl_core.plugin.conformance.scorers import check_scorer
+    from automl_core.plugin.conformance.splitters import check_splitter
+    from automl_core.plugin.conformance.strategies import check_strategy
 
 __all__ = [
     "AutoClassifier",

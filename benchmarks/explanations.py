@@ -15,7 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from automl_core import AutoClassifier, AutoRegressor
-from automl_core.publish import explanation
+from automl_core.model import explanation
 from common import cpu_seconds, entries
 
 

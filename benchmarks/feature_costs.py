@@ -11,13 +11,13 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from automl_core.data.reading.files import read_dataset
-from automl_core.data.reading.options import ReadOptions
+from automl_core.analysis.features import EXAMINED, stand_ins
+from automl_core.core.options import ReadOptions
+from automl_core.core.settings import Settings
+from automl_core.io.files import read_dataset
 from automl_core.plugin.registry import Registry
+from automl_core.search import nested
 from automl_core.search.planning.plan import make_plan
-from automl_core.search.running import nested
-from automl_core.settings import Settings
-from automl_core.stats.features import EXAMINED, stand_ins
 from common import Entry, cpu_seconds, entries
 
 spent: Counter[str] = Counter()

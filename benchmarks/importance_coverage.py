@@ -11,12 +11,12 @@ import argparse
 
 import numpy as np
 
-from automl_core.data.table import Dataset, Table
+from automl_core.analysis.features import study_features
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
+from automl_core.search.nested import run_search
 from automl_core.search.planning.plan import make_plan
-from automl_core.search.running.nested import run_search
-from automl_core.settings import Settings
-from automl_core.stats.features import study_features
 
 COEFFICIENTS = {"strong": 1.0, "weak": 0.3, "useless": 0.0}
 B = np.array(list(COEFFICIENTS.values()))

@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from automl_core.data.reading.frames import from_python
-from automl_core.data.table import Dataset
+from automl_core.analysis.learning import learning_points, measure, plan_learning
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.io.frames import from_python
 from automl_core.plugin.registry import Registry
 from automl_core.search.planning.plan import make_plan
-from automl_core.search.studies.learning import learning_points, measure, plan_learning
-from automl_core.settings import Settings
 from common import entries
 
 TABLES = (

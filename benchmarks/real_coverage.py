@@ -21,7 +21,7 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from automl_core import AutoClassifier, AutoRegressor
-from automl_core.runs.model import model_of_run
+from automl_core.export.files import model_of_run
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from common import RESULTS, entries

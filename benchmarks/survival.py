@@ -22,7 +22,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
 
 from automl_core import AutoSurvival
-from automl_core.arrays import outcomes
+from automl_core.core.arrays import outcomes
 from automl_plugins.linear.cox import PartialLikelihood
 from automl_plugins.linear.l1 import l1_path
 from common import AUTOML, PATIENTS, cpu_seconds, measure

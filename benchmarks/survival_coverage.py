@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from automl_core import AutoSurvival
-from automl_core.arrays import outcomes
-from automl_core.settings import Settings
+from automl_core.core.arrays import outcomes
+from automl_core.core.settings import Settings
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks.survival import Survival

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from automl_core.arrays import outcomes
+from automl_core.core.arrays import outcomes
 
 
 def censored_table(rows=80, width=4, tied=False, hazard=lambda X: X[:, 0] - X[:, 1] / 2, seed=0):

@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 
 COMMANDS = (
     "search",

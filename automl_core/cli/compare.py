@@ -14,10 +14,10 @@ def command(
     first: str, second: str, metric: str | None, plugins: tuple[str, ...], db: str, as_json: bool
 ) -> None:
     """Compare two runs that share their outer folds."""
+    from automl_core.analysis.compare import compare_runs
     from automl_core.cli.output import print_json, print_note
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import render_comparisons
-    from automl_core.runs.compare import compare_runs
     from automl_core.store.database import open_database
 
     found = compare_runs(open_database(db), first, second, Registry.load(plugins), metric)

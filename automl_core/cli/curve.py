@@ -35,12 +35,12 @@ def command(
     """Measure learning curves: would more rows help?"""
     from dataclasses import asdict
 
+    from automl_core.analysis.curves import add_bias_variance, add_learning_curves
     from automl_core.cli.output import db_option, print_json, print_note, progress_bar
+    from automl_core.core.records import Workers
+    from automl_core.job import job_of_run
     from automl_core.plugin.registry import Registry
-    from automl_core.records import Workers
     from automl_core.report.curves import render_curves
-    from automl_core.runs.curves import add_bias_variance, add_learning_curves
-    from automl_core.runs.job import job_of_run
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 

@@ -28,14 +28,14 @@ def command(
 
     The model is not changed. A run keeps each evaluation, and its report shows them.
     """
+    from automl_core.account.documents import evaluation_document
+    from automl_core.analysis.cohorts import cohort_from_file
+    from automl_core.analysis.evaluate import evaluate_model
+    from automl_core.analysis.evaluations import evaluate_run
     from automl_core.cli.output import db_option, plugins_on_stderr, print_json, warn
     from automl_core.cli.predict import is_run, open_model
-    from automl_core.data.reading.options import ReadOptions
+    from automl_core.core.options import ReadOptions
     from automl_core.report.cohorts import render_evaluation
-    from automl_core.runs.cohorts import cohort_from_file
-    from automl_core.runs.documents import evaluation_document
-    from automl_core.runs.evaluate import evaluate_model
-    from automl_core.runs.evaluations import evaluate_run
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 

@@ -37,10 +37,10 @@ def command(
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
     from automl_core.cli.output import check_output, inputs_of, progress_bar, say, shell_word, warn
-    from automl_core.errors import AutoMLError
-    from automl_core.runs.export import export_files, export_notices
-    from automl_core.runs.spreadsheet import csv_notes
-    from automl_core.runs.writing import write_files
+    from automl_core.core.problems import AutoMLError
+    from automl_core.export.files import export_files, export_notices
+    from automl_core.io.spreadsheet import csv_notes
+    from automl_core.io.writing import write_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
@@ -51,7 +51,7 @@ def command(
         raise AutoMLError(f"{studies} exists already. Delete it, or give --optuna another name.")
 
     if language:
-        from automl_core.runs.publishing import LANGUAGES, export_as
+        from automl_core.export.languages import LANGUAGES, export_as
 
         path = output or Path(f"run-{run.id}{LANGUAGES[language].suffix}")
         check_output(path, inputs_of(database, run))
@@ -69,7 +69,7 @@ def command(
         warn(export_notices(database, run, simple), csv_notes([run.setup.classes]))
         say(f"Wrote {', '.join(files)} in {folder}.")
     if studies:
-        from automl_core.runs.studies import optuna_file
+        from automl_core.export.studies import optuna_file
 
         with progress_bar("Exporting") as progress:
             write_files({studies: optuna_file(database, run, progress)})

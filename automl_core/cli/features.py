@@ -7,7 +7,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
-    from automl_core.publish.table import EquationTable
+    from automl_core.model.equation_table import EquationTable
     from automl_core.store.features import Feature
 
 _PAGE = 30
@@ -27,9 +27,9 @@ def command(
     from dataclasses import asdict
 
     from automl_core.cli.output import db_option, print_json, print_note
+    from automl_core.export.equation import load_equation, no_equation
     from automl_core.report.features import importance_meaning, render_selection
     from automl_core.report.terminal import count
-    from automl_core.runs.equation import load_equation, no_equation
     from automl_core.store.database import open_database
     from automl_core.store.features import load_features
     from automl_core.store.runs import find_complete_run

@@ -18,10 +18,10 @@ def command(data: Path, as_json: bool, **read: Any) -> None:
     from dataclasses import asdict
 
     from automl_core.cli.output import print_json, print_table, warn
-    from automl_core.data.reading.files import inspect_file
-    from automl_core.data.reading.grid import cut
-    from automl_core.data.reading.options import ReadOptions
-    from automl_core.data.reading.reports import ColumnReport
+    from automl_core.core.options import ReadOptions
+    from automl_core.io.files import inspect_file
+    from automl_core.io.grid import cut
+    from automl_core.io.reports import ColumnReport
     from automl_core.report.terminal import count
 
     found = inspect_file(data, ReadOptions(**read))

@@ -16,7 +16,7 @@ def command(errors: int, n: int, confidence: float, width: float | None, as_json
     from dataclasses import asdict
 
     from automl_core.cli.output import print_json, print_table, say
-    from automl_core.errors import AutoMLError
+    from automl_core.core.problems import AutoMLError
     from automl_core.report.terminal import percent
     from automl_core.stats.intervals import exact, normal, rows_needed, wilson
 

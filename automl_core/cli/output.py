@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from automl_core.errors import AutoMLError
-from automl_core.records import Notice
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Notice
+from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.report.terminal import paragraph, printable, table
-from automl_core.runs.spreadsheet import csv_notes, to_csv
 
 if TYPE_CHECKING:
     from automl_core.store.database import Database

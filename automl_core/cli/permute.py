@@ -33,11 +33,11 @@ def command(
     """Repeat a run on shuffled labels, for a p-value."""
     from dataclasses import asdict
 
+    from automl_core.analysis.permute import permute_run
     from automl_core.cli.output import db_option, print_json, print_note, progress_bar
+    from automl_core.core.records import Workers
     from automl_core.plugin.registry import Registry
-    from automl_core.records import Workers
     from automl_core.report import terminal as t
-    from automl_core.runs.permute import permute_run
     from automl_core.store.database import open_database
 
     database, workers = open_database(db), Workers(jobs, cluster)

@@ -7,7 +7,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
-    from automl_core.runs.plugins import Description
+    from automl_core.plugin.describe import Description
 
 
 @click.group(invoke_without_command=True)
@@ -22,8 +22,8 @@ def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> 
     from dataclasses import asdict
 
     from automl_core.cli.output import print_json, warn
+    from automl_core.plugin.describe import describe_plugins
     from automl_core.plugin.registry import Registry
-    from automl_core.runs.plugins import describe_plugins
 
     registry = Registry.load(plugins)
     warn(registry.problems)

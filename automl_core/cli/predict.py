@@ -8,7 +8,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
-    from automl_core.runs.model import FittedModel, Predictions
+    from automl_core.model.fitted import FittedModel, PredictedRows
 
 
 @click.command()
@@ -66,7 +66,7 @@ def command(
         print_json,
         warn,
     )
-    from automl_core.data.reading.options import ReadOptions
+    from automl_core.core.options import ReadOptions
 
     output = None if output == Path("-") else output
     if output and as_json:
@@ -87,11 +87,11 @@ def command(
         print_csv(found.columns, found.rows)
 
 
-def _write(found: Predictions, output: Path) -> None:
+def _write(found: PredictedRows, output: Path) -> None:
     from automl_core.cli.output import say, warn
+    from automl_core.io.spreadsheet import EXACT_FORMATS, csv_notes, to_csv
+    from automl_core.io.writing import write_files
     from automl_core.report.terminal import count
-    from automl_core.runs.spreadsheet import EXACT_FORMATS, csv_notes, to_csv
-    from automl_core.runs.writing import write_files
 
     suffix = output.suffix.lower()
     if suffix in EXACT_FORMATS:
@@ -113,7 +113,8 @@ def open_model(
 ) -> tuple[FittedModel, list[str | None]]:
     """The model of a run or a file, and the files that it stems from."""
     from automl_core.cli.output import inputs_of
-    from automl_core.runs.model import load_model, model_of_run
+    from automl_core.export.files import model_of_run
+    from automl_core.model.fitted import load_model
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 

@@ -14,7 +14,7 @@ def command(sql: str, db: str, as_csv: bool, as_json: bool) -> None:
     Start from the views run_results and trial_results.
     """
     from automl_core.cli.output import print_csv, print_json, print_table
-    from automl_core.errors import AutoMLError
+    from automl_core.core.problems import AutoMLError
     from automl_core.store.database import open_database
     from automl_core.store.query import run_query
 

@@ -23,11 +23,11 @@ from automl_core.cli import options
 def command(name: str, output: Path | None, suffix: str | None, db: str) -> None:
     """Write a run's report as one HTML page."""
     from automl_core.cli.output import check_output, inputs_of, say, warn
+    from automl_core.io.writing import write_files
     from automl_core.report.figures import charts
     from automl_core.report.figures.files import save_figures
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
-    from automl_core.runs.writing import write_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 

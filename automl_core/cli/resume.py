@@ -28,9 +28,9 @@ def command(
     """Finish an interrupted run, with the result it would have had."""
     from automl_core.cli.output import progress_bar
     from automl_core.cli.show import print_summary
+    from automl_core.core.records import Workers
     from automl_core.plugin.registry import Registry
-    from automl_core.records import Workers
-    from automl_core.runs.execute import resume_run
+    from automl_core.run import resume_run
     from automl_core.store.database import open_database
 
     database, workers = open_database(db), Workers(jobs, cluster)

@@ -13,9 +13,9 @@ _PAGE = 20
 @options.as_json
 def command(limit: int | None, db: str, as_json: bool) -> None:
     """List the runs, newest first."""
+    from automl_core.account.documents import run_document
     from automl_core.cli.output import print_json, print_note, print_table
     from automl_core.report import terminal as t
-    from automl_core.runs.documents import run_document
     from automl_core.store.database import open_database
     from automl_core.store.runs import Run, list_runs
 

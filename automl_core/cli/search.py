@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from automl_core.cli import options
-from automl_core.settings import OPTIONS, Settings
+from automl_core.core.settings import OPTIONS, Settings
 
 if TYPE_CHECKING:
-    from automl_core.records import Value
+    from automl_core.core.records import Value
 
 
 def _settings(function: options.F) -> options.F:
@@ -63,11 +63,11 @@ def command(
 
     from automl_core.cli.output import plugins_on_stderr, progress_bar, warn
     from automl_core.cli.show import print_summary
-    from automl_core.data.reading.options import ReadOptions
+    from automl_core.core.options import ReadOptions
+    from automl_core.core.records import Workers
+    from automl_core.job import job_from_file
     from automl_core.plugin.registry import Registry
-    from automl_core.records import Workers
-    from automl_core.runs.execute import run_job
-    from automl_core.runs.job import job_from_file
+    from automl_core.run import run_job
     from automl_core.store.database import open_database
 
     flags["params"] = _parse_params(flags["params"])
@@ -89,7 +89,7 @@ def command(
 
 
 def _parse_params(assignments: tuple[str, ...]) -> dict[str, dict[str, Value]]:
-    from automl_core.errors import AutoMLError
+    from automl_core.core.problems import AutoMLError
 
     params: dict[str, dict[str, Value]] = {}
     for assignment in assignments:
@@ -118,7 +118,7 @@ def _parse_value(text: str) -> Value:
 
 
 def _stop_words(source: str | None) -> tuple[str, ...]:
-    from automl_core.data.table import split_terms
+    from automl_core.core.table import split_terms
 
     if source is None:
         return ()

@@ -70,8 +70,8 @@ def command(host: str, port: int, jobs: int, cluster: str | None, **flags: Any) 
     from importlib.util import find_spec
 
     from automl_core.cli.output import say
-    from automl_core.errors import missing_extra
-    from automl_core.records import Workers
+    from automl_core.core.problems import missing_extra
+    from automl_core.core.records import Workers
 
     if not all(map(find_spec, ["fastapi", "psutil", "python_multipart", "uvicorn"])):
         raise missing_extra("`automl serve`", "serve")

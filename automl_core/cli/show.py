@@ -14,9 +14,9 @@ def command(name: str, full: bool, db: str, as_json: bool) -> None:
 
 
 def print_summary(db: str, name: str, as_json: bool, full: bool = False) -> None:
+    from automl_core.account.documents import summary_document
     from automl_core.cli.output import db_option, print_json
     from automl_core.report.terminal_summary import render_summary
-    from automl_core.runs.documents import summary_document
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_run
     from automl_core.store.summary import load_summary

@@ -36,9 +36,9 @@ def command(
     as_json: bool,
 ) -> None:
     """List a run's trials with their inner scores."""
+    from automl_core.account.documents import TRIAL_COLUMNS, trial_document
     from automl_core.cli.output import db_option, print_csv, print_json
-    from automl_core.errors import unknown
-    from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
+    from automl_core.core.problems import unknown
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_run
     from automl_core.store.trials import list_trials

@@ -14,17 +14,26 @@ import pandas as pd
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from automl_core.arguments import metric_from, splitter_from
-from automl_core.arrays import Targets
-from automl_core.data.reading.checks import check
-from automl_core.data.reading.columns.levels import match_levels
-from automl_core.data.reading.files import Reading
-from automl_core.data.reading.frame_roles import frame_roles
-from automl_core.data.reading.frames import as_pandas, from_python, log_notices, new_table
-from automl_core.data.reading.options import ReadOptions
-from automl_core.data.reading.recipe import Recipe
-from automl_core.data.table import Dataset, Table
-from automl_core.errors import AutoMLError
+from automl_core.account.documents import (
+    estimates_document,
+    evaluation_document,
+    model_document,
+    simple_document,
+    validation_document,
+)
+from automl_core.analysis.cohorts import cohort_from_python
+from automl_core.analysis.curves import add_learning_curves
+from automl_core.analysis.evaluate import evaluate_model
+from automl_core.analysis.evaluations import store_evaluation
+from automl_core.analysis.permute import permute_run
+from automl_core.core.arrays import Targets
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import Chosen, Document, Params, SearchResult, Workers, held_out_of
+from automl_core.core.settings import OPTIONS, Settings
+from automl_core.core.table import Dataset, Table
+from automl_core.estimators.arguments import metric_from, splitter_from
 from automl_core.estimators.given import (
     Names,
     as_list,
@@ -37,28 +46,19 @@ from automl_core.estimators.given import (
 )
 from automl_core.estimators.kept import Kept, Stored, Unstored
 from automl_core.estimators.results import Results
+from automl_core.io.checks import check
+from automl_core.io.columns.levels import match_levels
+from automl_core.io.files import Reading
+from automl_core.io.frame_roles import frame_roles
+from automl_core.io.frames import as_pandas, from_python, log_notices, new_table
+from automl_core.io.sources import digest_of
+from automl_core.job import job_from_reading, job_of_run
+from automl_core.model.fitted import FittedModel
+from automl_core.model.intervals import Conformal
+from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
-from automl_core.publish.conformal import Conformal
-from automl_core.records import Chosen, Document, Params, SearchResult, Workers, held_out_of
-from automl_core.runs.cohorts import cohort_from_python
-from automl_core.runs.curves import add_learning_curves
-from automl_core.runs.documents import (
-    estimates_document,
-    evaluation_document,
-    model_document,
-    simple_document,
-    validation_document,
-)
-from automl_core.runs.evaluate import evaluate_model
-from automl_core.runs.evaluations import store_evaluation
-from automl_core.runs.execute import Finished, resume_run, run_job
-from automl_core.runs.job import job_from_reading, job_of_run
-from automl_core.runs.model import FittedModel
-from automl_core.runs.permute import permute_run
-from automl_core.runs.sources import digest_of
+from automl_core.run import Finished, resume_run, run_job
 from automl_core.search.planning.plan import make_plan
-from automl_core.search.predictor import Predictor
-from automl_core.settings import OPTIONS, Settings
 from automl_core.store.database import open_database
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup

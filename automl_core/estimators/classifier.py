@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from automl_core.arrays import Floats, Targets
-from automl_core.data.reading.recipe import Recipe
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Recipe
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.given import numbered, plain
 

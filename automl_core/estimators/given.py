@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from automl_core.arrays import Ints, Targets
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Ints, Targets
+from automl_core.core.problems import AutoMLError
 
 Names = str | Iterable[str] | None
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, TypeAlias
 
-from automl_core.errors import AutoMLError
-from automl_core.records import Document, Levels
-from automl_core.runs.execute import Finished, store_finished
-from automl_core.runs.job import Job
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Levels
+from automl_core.job import Job
+from automl_core.run import Finished, store_finished
 from automl_core.store.database import Database, open_database
 from automl_core.store.runs import Run, Setup, create_run, find_run
 from automl_core.store.searches import save_search

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.data.reading.columns.levels import match_levels
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.classifier import AutoClassifier
 from automl_core.estimators.given import complete
 from automl_core.estimators.regressor import AutoRegressor
 from automl_core.estimators.survival import AutoSurvival
-from automl_core.records import Document
-from automl_core.runs import model
+from automl_core.io.columns.levels import match_levels
+from automl_core.model import fitted as model
 
 ESTIMATORS = {
     "classification": AutoClassifier,

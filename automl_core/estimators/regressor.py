@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from automl_core.arrays import Floats, Targets
-from automl_core.data.reading.frames import in_days
+from automl_core.core.arrays import Floats, Targets
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.given import complete
+from automl_core.io.frames import in_days
 
 
 class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]

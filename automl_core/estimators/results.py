@@ -14,13 +14,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from sqlalchemy import Connection
 
-from automl_core.arrays import Targets
+from automl_core.account.documents import TRIAL_COLUMNS, trial_document
+from automl_core.core.arrays import Targets
 from automl_core.estimators.kept import Kept
+from automl_core.export.equation import load_equation
+from automl_core.export.files import held_out_table, load_held_out
+from automl_core.io.writing import write_files
 from automl_core.report.terminal_summary import render_summary
-from automl_core.runs.documents import TRIAL_COLUMNS, trial_document
-from automl_core.runs.equation import load_equation
-from automl_core.runs.export import held_out_table, load_held_out
-from automl_core.runs.writing import write_files
 from automl_core.store.database import Database
 from automl_core.store.features import load_features
 from automl_core.store.runs import Run

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl_core.arrays import Floats, Targets, outcomes
-from automl_core.data.reading.columns.events import event_labels, event_words
-from automl_core.data.reading.columns.numbers import NumberReader
-from automl_core.data.reading.frames import as_pandas, frame_grid, in_days
-from automl_core.data.reading.options import ReadOptions
-from automl_core.data.reading.recipe import Kind, Recipe
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Targets, outcomes
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Kind, Recipe
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.given import complete
+from automl_core.io.columns.events import event_labels, event_words
+from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.frames import as_pandas, frame_grid, in_days
 from automl_core.plugin.registry import Registry
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.metrics import Metric

@@ -1,8 +1,8 @@
 """All that a plugin imports. The built-ins use nothing else from the core."""
 
-from automl_core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.data.encoding import Columns
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Estimate, Params
 from automl_core.plugin.contracts import (
     FeatureScorer,
     Model,
@@ -13,9 +13,9 @@ from automl_core.plugin.contracts import (
     Splitter,
     TrainingRows,
 )
+from automl_core.plugin.encoding import Columns
 from automl_core.plugin.hookspecs import hookimpl
 from automl_core.plugin.rows import Rows
-from automl_core.records import Document, Estimate, Params
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks.censoring import censoring_weights, kaplan_meier

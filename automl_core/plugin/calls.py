@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.data.encoding import Columns, Encoder
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Params, TaskName
 from automl_core.plugin.contracts import (
     FeatureScorer,
     Model,
@@ -23,8 +23,8 @@ from automl_core.plugin.contracts import (
     Splitter,
     TrainingRows,
 )
+from automl_core.plugin.encoding import Columns, Encoder
 from automl_core.plugin.rows import Rows, Split
-from automl_core.records import Params, TaskName
 from automl_core.tasks import Task
 
 NO_FEATURES: Ints = np.empty(0, dtype=np.intp)

@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Literal, Protocol, TypeAlias, get_args
 import numpy as np
 from optuna.distributions import BaseDistribution
 
-from automl_core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.data.encoding import ONE_HOT, Columns, Input
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Params, TaskName, Value
+from automl_core.plugin.encoding import ONE_HOT, Columns, Input
 from automl_core.plugin.rows import Rows
-from automl_core.records import Params, TaskName, Value
 from automl_core.stats.metrics import Metric
 
 

@@ -17,11 +17,11 @@ from typing import Any, TypeVar
 import cloudpickle
 import pluggy
 
-from automl_core.errors import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.records import Notice
 from automl_core.plugin import hookspecs
 from automl_core.plugin.calls import cause
 from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
-from automl_core.records import Notice
 from automl_core.stats.metrics import Metric
 
 DISTRIBUTION = "automl-core"

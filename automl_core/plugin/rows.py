@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.problems import AutoMLError
 
 
 class Split(NamedTuple):

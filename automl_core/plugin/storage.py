@@ -15,10 +15,10 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.arrays import Matrix
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Matrix
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Params, TaskName
 from automl_core.plugin.contracts import Model
-from automl_core.records import Document, Params, TaskName
 
 # What scikit-learn's estimators hold besides its own classes, by module. An estimator calls
 # a function that it holds, so only those that compute numbers from arrays belong here.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from automl_core.records import PERIOD
+from automl_core.core.records import PERIOD
 from automl_core.report.findings import Findings
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from click import style
 
-from automl_core.records import PERIOD, Evaluation, MetricInfo, Outcome, Shift, Subgroup
+from automl_core.core.records import PERIOD, Evaluation, MetricInfo, Outcome, Shift, Subgroup
 from automl_core.report import terminal as t
 from automl_core.report import wording
 from automl_core.stats.verdicts import deciding, question

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from automl_core.records import Estimate
+from automl_core.analysis.compare import Comparison
+from automl_core.core.records import Estimate
 from automl_core.report import terminal as t
 from automl_core.report import wording
-from automl_core.runs.compare import Comparison
 
 
 def render_comparisons(comparisons: Sequence[Comparison]) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from automl_core.records import CurvePoint, Estimate, MetricInfo
+from automl_core.analysis.learning import WHOLE_SEARCH
+from automl_core.core.records import CurvePoint, Estimate, MetricInfo
 from automl_core.report import terminal as t
 from automl_core.report.wording import difference
-from automl_core.search.studies.learning import WHOLE_SEARCH
 from automl_core.store.runs import Setup
 
 _AXES = {"lambda": "the penalty λ", "k": "the number of features", "rows": "training rows"}

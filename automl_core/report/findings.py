@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from automl_core.data.reading.recipe import Recipe
-from automl_core.publish.table import EquationTable
-from automl_core.records import CurvePoint, MetricInfo, Outcome, Trial, held_out_of
-from automl_core.runs.equation import load_equation
-from automl_core.search.studies.permute import p_value
+from automl_core.analysis.shuffles import p_value
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import CurvePoint, MetricInfo, Outcome, Trial, held_out_of
+from automl_core.export.equation import load_equation
+from automl_core.model.equation_table import EquationTable
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features

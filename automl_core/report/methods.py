@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from automl_core.records import PERIOD, Estimate, Subgroup, Value
+from automl_core.core.records import PERIOD, Estimate, Subgroup, Value
 from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.records import Candidate, Estimate, MetricInfo
+from automl_core.core.records import Candidate, Estimate, MetricInfo
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from automl_core.records import MetricInfo, Outcome, Ranking
+from automl_core.core.records import MetricInfo, Outcome, Ranking
 from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
 from automl_core.stats.verdicts import evidence, question

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from automl_core.records import Estimate, Evaluation, MetricInfo, Ranking, Trial, Verdict
+from automl_core.core.records import Estimate, Evaluation, MetricInfo, Ranking, Trial, Verdict
 from automl_core.report import terminal as t
 from automl_core.stats.verdicts import deciding, evidence, question
 from automl_core.store.runs import Setup

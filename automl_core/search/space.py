@@ -16,8 +16,10 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from automl_core.data.table import Dataset
-from automl_core.errors import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.records import Candidate, Params, Value
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import (
     FeatureScorer,
@@ -27,11 +29,9 @@ from automl_core.plugin.contracts import (
     Shape,
     Splitter,
 )
+from automl_core.plugin.ranges import middle
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.rows import Rows, Split
-from automl_core.records import Candidate, Params, Value
-from automl_core.search.ranges import middle
-from automl_core.settings import Settings
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks import Task

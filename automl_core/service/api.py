@@ -7,8 +7,8 @@ from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy import text
 
-from automl_core.records import Document
-from automl_core.runs.documents import evaluation_document, trial_document
+from automl_core.account.documents import evaluation_document, trial_document
+from automl_core.core.records import Document
 from automl_core.service.forms import NewCohort, NewRows, NewRun, upload_of
 from automl_core.service.service import Served, find
 from automl_core.store.trials import Order, list_trials

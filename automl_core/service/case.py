@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.data.reading.problems import Problem, Problems
-from automl_core.data.reading.recipe import Recipe
-from automl_core.errors import AutoMLError
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Recipe
+from automl_core.io.problems import Problem, Problems
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run
 
 if TYPE_CHECKING:
-    from automl_core.data.table import Table
-    from automl_core.runs.model import FittedModel
+    from automl_core.core.table import Table
+    from automl_core.model.fitted import FittedModel
 
 LEVEL = 0.9  # of the interval
 MOST_BOXES = 100
@@ -66,9 +66,9 @@ class Case:
 
 def predict_case(config: Config, run: Run, simple: bool, cells: Mapping[str, str] | None) -> Case:
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
-    from automl_core.data.reading.columns.features import apply_recipe
-    from automl_core.data.reading.grid import Grid, join
-    from automl_core.runs.model import model_of_run
+    from automl_core.export.files import model_of_run
+    from automl_core.io.columns.features import apply_recipe
+    from automl_core.io.grid import Grid, join
 
     model = model_of_run(open_database(config.db), run, config.plugins, simple, cells is not None)
     recipe, needed = model.recipe, model.predictor.needed
@@ -114,7 +114,7 @@ def _answer(model: FittedModel, table: Table) -> Answer:
 
 
 def _reasons(model: FittedModel, table: Table) -> Reasons:
-    from automl_core.publish.explanation import explain
+    from automl_core.model.explanation import explain
 
     found = explain(model.predictor, table)
     base, amounts = float(found.base[0]), found.contributions[0].tolist()

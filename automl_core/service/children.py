@@ -10,7 +10,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar, cast
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.service.memory import MemoryLimit
 
 Result = TypeVar("Result")
@@ -23,9 +23,9 @@ else:  # children are copies of one process that has paid for the slow imports
     _CONTEXT = multiprocessing.get_context("forkserver")
     _CONTEXT.set_forkserver_preload(
         [
-            "automl_core.runs.evaluations",
-            "automl_core.runs.execute",
-            "automl_core.runs.model",
+            "automl_core.analysis.evaluations",
+            "automl_core.run",
+            "automl_core.model.fitted",
             "automl_core.report.page",
             "automl_core.service.case",
             "automl_core.service.downloads",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from automl_core.records import Workers
+from automl_core.core.records import Workers
 
 MEGABYTE = 1_000_000
 

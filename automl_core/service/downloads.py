@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from automl_core.records import Notice
-from automl_core.runs.equation import load_equation, load_formula, no_equation
-from automl_core.runs.spreadsheet import to_csv
+from automl_core.core.records import Notice
+from automl_core.export.equation import load_equation, load_formula, no_equation
+from automl_core.io.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run
@@ -20,7 +20,7 @@ class Offer:
 
 
 def offer(config: Config, run: Run, simple: bool) -> Offer:
-    from automl_core.runs.export import export_notices
+    from automl_core.export.files import export_notices
 
     database = open_database(config.db)
     with database.reading() as connection:
@@ -30,7 +30,7 @@ def offer(config: Config, run: Run, simple: bool) -> Offer:
 
 
 def model_file(config: Config, run: Run) -> bytes:
-    from automl_core.runs import export
+    from automl_core.export import files as export
 
     with open_database(config.db).reading() as connection:
         return json.dumps(export.model_file(connection, run, intervals=True)).encode()
@@ -38,7 +38,7 @@ def model_file(config: Config, run: Run) -> bytes:
 
 def equation_file(config: Config, run: Run, simple: bool, language: str) -> bytes:
     """In a language of `export --as`, or for "csv" the table with its notes."""
-    from automl_core.runs.publishing import export_as
+    from automl_core.export.languages import export_as
 
     database = open_database(config.db)
     if language != "csv":

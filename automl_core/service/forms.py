@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Document, TaskName
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Document, TaskName
+from automl_core.core.settings import OPTIONS, Option, Settings
 from automl_core.service.uploads import Pairs, Upload
-from automl_core.settings import OPTIONS, Option, Settings
 
 Record = TypeVar("Record", ReadOptions, Settings)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.service.config import MEGABYTE
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Value
-from automl_core.runs.spreadsheet import to_csv, to_xlsx
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Value
+from automl_core.io.spreadsheet import to_csv, to_xlsx
 from automl_core.service.config import Config
 from automl_core.service.survey import sheets_of
 from automl_core.store.database import open_database
@@ -38,8 +38,8 @@ class Outline:
 
 
 def outline(config: Config, run: Run, table: Path, options: ReadOptions) -> Outline:
-    from automl_core.data.reading.files import load_new_rows
-    from automl_core.runs.model import model_of_run
+    from automl_core.export.files import model_of_run
+    from automl_core.io.files import load_new_rows
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     grid, _ = load_new_rows(table, model.recipe, options)
@@ -60,8 +60,8 @@ def predict_file(config: Config, run: Run, table: Path, options: ReadOptions, xl
 def _predict(
     config: Config, run: Run, table: Path, options: ReadOptions, part: slice, most: int | None
 ) -> Sheet:
-    from automl_core.data.reading.files import load_new_rows
-    from automl_core.runs.model import model_of_run
+    from automl_core.export.files import model_of_run
+    from automl_core.io.files import load_new_rows
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options)

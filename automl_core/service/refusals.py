@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.service.children import Crash
 from automl_core.service.config import Config
 from automl_core.store.database import DatabaseError

@@ -10,7 +10,7 @@ from functools import partial
 import uvicorn
 from filelock import FileLock, Timeout
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.service import work
 from automl_core.service.app import make_app
 from automl_core.service.children import Child

@@ -12,10 +12,11 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, HTTPException, Request
 from sqlalchemy import Connection
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.errors import AutoMLError
-from automl_core.records import Document, Evaluation
-from automl_core.runs.documents import run_document, summary_document
+from automl_core.account.documents import run_document, summary_document
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Evaluation
+from automl_core.core.settings import Settings
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
@@ -24,7 +25,6 @@ from automl_core.service.memory import MemoryLimit
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
 from automl_core.service.uploads import Upload, Uploads, mark, read_mark, write_mark
-from automl_core.settings import Settings
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run, list_runs
 from automl_core.store.summary import load_summary

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.data.reading.problems import Problem, Problems
-from automl_core.records import Notice
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Notice
+from automl_core.io.problems import Problem, Problems
 
 if TYPE_CHECKING:
-    from automl_core.data.reading.grid import Grid
-    from automl_core.data.reading.reports import ColumnReport
+    from automl_core.io.grid import Grid
+    from automl_core.io.reports import ColumnReport
 
 _FEW_WORDS = 6
 
@@ -42,8 +42,8 @@ class Survey:
 
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
     """`layout` is `options` without those that name columns."""
-    from automl_core.data.reading.files import inspect_file
-    from automl_core.data.reading.loading import load_cases
+    from automl_core.io.files import inspect_file
+    from automl_core.io.loading import load_cases
 
     problems, sheets = Problems(), sheets_of(table)
     if read := problems.attempt(None, inspect_file, table, options):
@@ -60,8 +60,8 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
 
 
 def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[Column]:
-    from automl_core.data.reading.columns.features import learn_features
-    from automl_core.data.reading.reports import column_reports
+    from automl_core.io.columns.features import learn_features
+    from automl_core.io.reports import column_reports
 
     problems = Problems()
     features = problems.attempt(None, learn_features, grid, layout) or learn_features(
@@ -77,7 +77,7 @@ def _troubled(grid: Grid, problems: Problems) -> tuple[str, ...]:
 
 def _words(grid: Grid, layout: ReadOptions, name: str) -> list[str]:
     """The cells that are no numbers, if they are so few that each may mean missing."""
-    from automl_core.data.reading.columns.numbers import NumberReader
+    from automl_core.io.columns.numbers import NumberReader
 
     j = grid.position(name)
     cells, strays = grid.cells(j), NumberReader(grid, layout).read(j).strays
@@ -90,6 +90,6 @@ def _columns(reports: Iterable[ColumnReport]) -> list[Column]:
 
 
 def sheets_of(table: Path) -> list[str]:
-    from automl_core.data.reading.formats.source import sheet_names
+    from automl_core.io.formats.source import sheet_names
 
     return sheet_names(table)

@@ -26,7 +26,7 @@ from typing import BinaryIO, Literal, TypeAlias
 
 from sqlalchemy import Connection
 
-from automl_core.runs.writing import write_files
+from automl_core.io.writing import write_files
 from automl_core.store.database import Database
 from automl_core.store.runs import Run, delete_run, find_run, is_data_used
 

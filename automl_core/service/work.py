@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.errors import AutoMLError
-from automl_core.records import Document, Evaluation, Notice
-from automl_core.runs.spreadsheet import csv_notes, to_csv
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Evaluation, Notice
+from automl_core.core.settings import Settings
+from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
 from automl_core.service.uploads import delete_with_upload
-from automl_core.settings import Settings
 from automl_core.store.database import Database, open_database
 from automl_core.store.runs import Run, Status, find_run, rename_run
 
@@ -46,9 +46,9 @@ def record(
 
     With `seen`, it does so only if that has the fingerprint of every warning.
     """
+    from automl_core.job import job_from_file
     from automl_core.plugin.registry import Registry
-    from automl_core.runs.execute import record_job
-    from automl_core.runs.job import job_from_file
+    from automl_core.run import record_job
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
     if seen is not None and any(fingerprint(notice) not in seen for notice in job.notices):
@@ -72,7 +72,7 @@ def delete(config: Config, run: int) -> None:
 
 def search(config: Config, run: int) -> None:
     from automl_core.plugin.registry import Registry
-    from automl_core.runs.execute import resume_run
+    from automl_core.run import resume_run
 
     database = open_database(config.db)
     if _wait_for_workers(database, run) == "unfinished":
@@ -99,7 +99,7 @@ def predict(
     csv: bool,
 ) -> tuple[str, list[Document]]:
     """What `automl predict` prints, and its warnings."""
-    from automl_core.runs.model import model_of_run
+    from automl_core.export.files import model_of_run
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options, carry, horizons)
@@ -114,7 +114,7 @@ def predict(
 def evaluate(
     config: Config, run: Run, table: Path, options: ReadOptions, simple: bool
 ) -> Evaluation:
-    from automl_core.runs.evaluations import evaluate_run
+    from automl_core.analysis.evaluations import evaluate_run
 
     database = open_database(config.db)
     return evaluate_run(database, run, table, options, config.plugins, simple, table.name)[0]
@@ -134,9 +134,9 @@ def linked_report(config: Config, run: Run, back: str, reword: Callable[[str], s
 
 
 def compare(config: Config, first: Run, second: Run) -> list[list[str]]:
+    from automl_core.analysis.compare import compare_runs
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import comparison_table
-    from automl_core.runs.compare import compare_runs
 
     database, registry = open_database(config.db), Registry.load(config.plugins)
     return comparison_table(compare_runs(database, first.id, second.id, registry))

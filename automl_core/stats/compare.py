@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints
-from automl_core.errors import AutoMLError
-from automl_core.records import Estimate, HeldOut, Ranking
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Estimate, HeldOut, Ranking
 from automl_core.stats.intervals import critical
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from automl_core.arrays import Floats, Ints
-from automl_core.records import Estimate
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.records import Estimate
 
 INSTABILITY = 1.5  # variance added per unit of disagreement between repeats; set by simulation
 SINGLE_REPEAT = 2.0  # the variance factor when there are no repeats to measure that

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from automl_core.arrays import Targets
-from automl_core.errors import AutoMLError
-from automl_core.records import Estimate, MetricInfo, TaskName
+from automl_core.core.arrays import Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Estimate, MetricInfo, TaskName
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.spread import for_one_more
 from automl_core.tasks import TASKS

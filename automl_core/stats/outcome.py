@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.records import (
+from automl_core.core.records import (
     HeldOut,
     Levels,
     Notice,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.records import HeldOut
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.records import HeldOut
 from automl_core.stats.intervals import Sampling
 from automl_core.tasks.base import Answers, Task
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from automl_core.errors import AutoMLError
-from automl_core.records import Estimate, HeldOut, Notice, Verdict
-from automl_core.settings import Settings
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Estimate, HeldOut, Notice, Verdict
+from automl_core.core.settings import Settings
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.verdicts import verdicts

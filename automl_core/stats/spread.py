@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from automl_core.records import Estimate
+from automl_core.core.records import Estimate
 from automl_core.stats.intervals import critical
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.records import HeldOut, Levels, Subgroup
+from automl_core.core.records import HeldOut, Levels, Subgroup
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from automl_core.records import Estimate, MetricInfo, Verdict
+from automl_core.core.records import Estimate, MetricInfo, Verdict
 
 QUESTIONS: Mapping[str, str] = {
     "auc": "ranking",

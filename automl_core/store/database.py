@@ -15,7 +15,7 @@ from urllib.parse import quote
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from automl_core.errors import AutoMLError, missing_extra
+from automl_core.core.problems import AutoMLError, missing_extra
 from automl_core.store.schema import REVISION
 
 _BUSY_SECONDS = 120

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.records import (
+from automl_core.core.records import (
     Document,
     Estimate,
     Evaluation,

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, text
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.store.database import sqlite_uri
 
 # Schemas of one database share its advisory locks, so the key includes the table's identity.

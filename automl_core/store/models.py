@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, func, select
 
-from automl_core.errors import AutoMLError
-from automl_core.records import Coefficient, CurvePoint, Document, FinalModel
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Coefficient, CurvePoint, Document, FinalModel
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.schema import curve_points, models, reference_scores, runs, weights
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
-from automl_core.arrays import outcomes
-from automl_core.records import HeldOut
+from automl_core.core.arrays import outcomes
+from automl_core.core.records import HeldOut
 from automl_core.store.rows import insert_rows
 from automl_core.store.schema import (
     evaluation_predictions,

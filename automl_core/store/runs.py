@@ -7,9 +7,17 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.errors import AutoMLError
-from automl_core.records import Document, Estimate, MetricInfo, Notice, Outcome, TaskName, Verdict
-from automl_core.settings import Settings
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import (
+    Document,
+    Estimate,
+    MetricInfo,
+    Notice,
+    Outcome,
+    TaskName,
+    Verdict,
+)
+from automl_core.core.settings import Settings
 from automl_core.store import schema
 from automl_core.store.liveness import claim, is_alive
 from automl_core.store.rows import insert_rows, rows_of_run

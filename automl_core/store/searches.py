@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from automl_core.records import Chosen, Document, Notice, SearchResult, Shuffled, Trial
+from automl_core.core.records import Chosen, Document, Notice, SearchResult, Shuffled, Trial
 from automl_core.store.models import load_final_model, save_final_models
 from automl_core.store.predictions import load_held_out, load_others, save_held_out, save_others
 from automl_core.store.rows import insert_rows

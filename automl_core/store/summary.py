@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from automl_core.records import (
+from automl_core.core.records import (
     CurvePoint,
     Estimate,
     Evaluation,

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from automl_core.records import Candidate, Estimate, Trial
+from automl_core.core.records import Candidate, Estimate, Trial
 from automl_core.store.schema import searches, trials
 
 Order: TypeAlias = Literal["search", "score", "trial", "size", "seconds"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from automl_core.records import TaskName
-from automl_core.settings import Settings
+from automl_core.core.records import TaskName
+from automl_core.core.settings import Settings
 from automl_core.tasks.base import Decision, Task
 from automl_core.tasks.classification import Classification
 from automl_core.tasks.regression import Regression

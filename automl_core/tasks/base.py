@@ -13,11 +13,11 @@ from typing import ClassVar, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.errors import AutoMLError
-from automl_core.formula import Link
-from automl_core.records import Document, Notice, TaskName
-from automl_core.settings import Settings
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.equation import Link
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Notice, TaskName
+from automl_core.core.settings import Settings
 
 Answers: TypeAlias = tuple[Targets, Floats | None]
 PerClass: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray], Floats]
@@ -159,3 +159,9 @@ class Task(ABC):
 
     @abstractmethod
     def load_decision(self, document: Document) -> Decision: ...
+
+
+def constant_output(task: Task, y: Targets) -> Floats:
+    """For each row, the output that has the least squared error with no feature."""
+    predicted, probabilities = next(task.constant_answers(y))
+    return np.repeat(predicted if probabilities is None else probabilities, len(y), axis=0)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from automl_core.arrays import Floats, Targets
-from automl_core.records import Document
+from automl_core.core.arrays import Floats, Targets
+from automl_core.core.records import Document
 
 LEAST_SLOPE = 0.05  # it stays positive, so that the ranking of rows is kept
 MOST_SLOPE = 100.0  # beyond this it would mostly magnify the offsets of the folds' models

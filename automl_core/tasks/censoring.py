@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Ints, Targets
 
 
 def at_risk(y: Targets, times: Sequence[float] | Floats) -> Ints:

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.formula import Link
-from automl_core.records import Document
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.equation import Link
+from automl_core.core.records import Document
 from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_link import logistic_link, softmax_link

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from automl_core.arrays import Floats
-from automl_core.formula import Link
+from automl_core.core.arrays import Floats
+from automl_core.core.equation import Link
 
 
 def logistic_link(classes: tuple[str, ...], positive: int, threshold: float) -> Link:

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.errors import AutoMLError, listed, unknown
-from automl_core.records import Document, Notice
-from automl_core.settings import Settings
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.problems import AutoMLError, listed, unknown
+from automl_core.core.records import Document, Notice
+from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_decision import ClassDecision, best_multipliers

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from automl_core.arrays import Targets
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Targets
+from automl_core.core.problems import AutoMLError
 from automl_core.tasks.censoring import at_risk, still_followed
 
 FEWEST_EVENTS = 5

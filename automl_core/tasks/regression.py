@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.formula import Link
-from automl_core.records import Document
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.equation import Link
+from automl_core.core.records import Document
 from automl_core.tasks.base import Answers, PerClass, Task
 
 FLOOR = 0.1  # of the least target, which leaves room to extrapolate

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from automl_core.arrays import Floats, Ints, Targets
-from automl_core.errors import AutoMLError
-from automl_core.formula import Link
-from automl_core.records import Document, Notice
-from automl_core.settings import Settings
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.equation import Link
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Notice
+from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, Decision, PerClass, Task
 from automl_core.tasks.calibration import LEAST_SLOPE
 from automl_core.tasks.censoring import at_risk, censoring_weights, kaplan_meier

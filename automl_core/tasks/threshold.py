@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.arrays import Floats
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats
+from automl_core.core.problems import AutoMLError
 
 _LIMITS = {"probability": 1.0, "sensitivity": 1.0, "specificity": 1.0, "cost": math.inf}
 

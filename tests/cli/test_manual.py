@@ -10,7 +10,7 @@ from sqlalchemy import inspect
 
 import automl_core
 from automl_core.cli import main
-from automl_core.data.reading import limits
+from automl_core.io import limits
 from automl_core.store.database import open_database
 from automl_core.store.schema import metadata
 from cli.tables import LINEAR, write_table

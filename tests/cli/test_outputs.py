@@ -12,9 +12,9 @@ import pytest
 from pyarrow import parquet
 
 from automl_core.cli.output import shell_word
-from automl_core.errors import AutoMLError
-from automl_core.runs.spreadsheet import to_xlsx
-from automl_core.runs.writing import write_files
+from automl_core.core.problems import AutoMLError
+from automl_core.io.spreadsheet import to_xlsx
+from automl_core.io.writing import write_files
 from cli.tables import LINEAR, write_table
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX files or limits")

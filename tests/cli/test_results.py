@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from automl_core.runs.spreadsheet import to_csv
+from automl_core.io.spreadsheet import to_csv
 from cli.tables import LINEAR, SEARCH, read_csv, write_table
 
 
@@ -153,7 +153,7 @@ def test_only_text_that_would_run_as_a_formula_is_changed():
 @pytest.mark.parametrize(
     ("commands", "unwanted"),
     [
-        ([["--help"], ["search", "--help"]], {"sqlalchemy", "rich", "automl_core.records"}),
+        ([["--help"], ["search", "--help"]], {"sqlalchemy", "rich", "automl_core.core.records"}),
         (
             [["runs"], ["show", "1"], ["trials", "1"], ["features", "1"], ["query", "SELECT 1"]],
             set(),

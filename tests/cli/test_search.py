@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from automl_core.cli import main
-from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Workers
-from automl_core.settings import Settings
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Workers
+from automl_core.core.settings import Settings
 from cli.tables import EXAMPLES, LINEAR, QUICK, SEARCH, read_csv, write_table
 
 
@@ -140,7 +140,7 @@ def test_a_fixed_parameter_is_in_every_trial(automl):
 
 
 def test_many_runs_on_the_same_data_get_a_warning(automl, monkeypatch):
-    monkeypatch.setattr("automl_core.runs.execute.MANY_RUNS", 2)
+    monkeypatch.setattr("automl_core.run.MANY_RUNS", 2)
     warned = ["earlier runs" in automl(*LINEAR).stdout for _ in range(3)]
     write_table(seed=1)
     assert [*warned, "earlier runs" in automl(*LINEAR).stdout] == [False, False, True, False]

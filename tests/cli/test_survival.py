@@ -13,8 +13,8 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
 
 from automl_core import AutoMLError, AutoSurvival, load_model
-from automl_core.arrays import outcomes
 from automl_core.cli import main
+from automl_core.core.arrays import outcomes
 from censored import censored_frame
 
 TABLE, LATER = censored_frame(120), censored_frame(90, seed=5)
@@ -151,7 +151,7 @@ def test_a_resumed_run_ends_as_it_would_have(automl, location, monkeypatch):
     search = ("search", "t.csv", *ROLES, *COX, "--group", "family", "--db", location, "--json")
     whole = json.loads(automl(*search).stdout)
     with monkeypatch.context() as patch:
-        patch.setattr("automl_core.runs.execute.finish_run", lambda *_: 1 / 0)
+        patch.setattr("automl_core.run.finish_run", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             automl(*search)
     resumed = json.loads(automl("resume", 2, "--db", location, "--jobs", 1, "--json").stdout)

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.search.studies.bias_variance import (
+from automl_core.analysis.bias_variance import (
     find_axis,
     halves,
     plan_splits,
     split_error,
     split_points,
 )
-from automl_core.search.studies.learning import (
+from automl_core.analysis.learning import (
     WHOLE_SEARCH,
     learning_points,
     measure,

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from automl_core.records import CurvePoint
+from automl_core.analysis.learning import WHOLE_SEARCH
+from automl_core.core.records import CurvePoint
 from automl_core.report.curves import answers
-from automl_core.search.studies.learning import WHOLE_SEARCH
 from report.runs import TWO, messages, search, table
 from store.samples import setup
 

@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from automl_core.data.table import Dataset, Table
+from automl_core.core.records import Workers
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
-from automl_core.records import Workers
+from automl_core.search.nested import run_search, run_searches
 from automl_core.search.planning.outer import FINAL
 from automl_core.search.planning.plan import make_plan
-from automl_core.search.running.nested import run_search, run_searches
-from automl_core.settings import Settings
 from automl_core.stats.outcome import summarise
 
 FIRST = (1, 1)

@@ -8,11 +8,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from automl_core.model.predictor import Predictor
 from automl_core.plugin import AutoMLError, Model
 from automl_core.plugin.registry import Registry
+from automl_core.search.nested import run_search
 from automl_core.search.planning.outer import FINAL
-from automl_core.search.predictor import Predictor
-from automl_core.search.running.nested import run_search
 from automl_core.search.tuning import inner
 from automl_core.search.tuning.search import Search
 from automl_core.tasks.calibration import Calibration

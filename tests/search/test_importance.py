@@ -8,10 +8,10 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
+from automl_core.analysis.features import study_features
 from automl_core.plugin import Model
-from automl_core.search.running import importance, nested
-from automl_core.search.running.nested import run_search
-from automl_core.stats.features import study_features
+from automl_core.search import importance, nested
+from automl_core.search.nested import run_search
 from search.engine import FIRST, dataset, plan_for, run, signal
 
 OLS = Model(name="ols", build=lambda params: LinearRegression(), tasks=("regression",))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.data.encoding import Encoder
 from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy, calls
+from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.rows import Split
+from automl_core.search.nested import run_search
 from automl_core.search.planning.outer import OuterSplits
-from automl_core.search.running.nested import run_search
 from automl_core.search.space import Space
 from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
 

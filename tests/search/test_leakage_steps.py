@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from automl_core.arrays import outcomes
-from automl_core.data.encoding import Encoder
-from automl_core.search.running import nested
-from automl_core.search.running.nested import run_search
+from automl_core.core.arrays import outcomes
+from automl_core.plugin.encoding import Encoder
+from automl_core.search import nested
+from automl_core.search.nested import run_search
 from automl_core.search.tuning.choice import Blend
 from automl_core.search.tuning.inner import InnerFolds
 from automl_core.search.tuning.search import Search

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.plugin import Model
 from automl_core.search.planning.outer import FINAL
 from automl_core.search.planning.plan import make_plan

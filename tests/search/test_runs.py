@@ -8,10 +8,10 @@ import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
 
-from automl_core.arrays import outcomes
+from automl_core.core.arrays import outcomes
+from automl_core.model.predictor import Predictor
 from automl_core.plugin import Model
 from automl_core.plugin.registry import Registry
-from automl_core.search.predictor import Predictor
 from search.engine import (
     FIRST,
     LINEAR,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from automl_core.errors import AutoMLError
+from automl_core.core.problems import AutoMLError
 from automl_core.plugin import Rows, Splitter
 from automl_core.search.planning.outer import Outer, OuterSplits
 from automl_plugins import splitters

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.errors import AutoMLError
-from automl_core.search.running.nested import run_search
+from automl_core.core.problems import AutoMLError
+from automl_core.search.nested import run_search
 from automl_core.search.space import Space
 from search.engine import LINEAR, dataset, plan_for, run, signal
 from search.test_leakage_spies import ROWS, Spies, triples

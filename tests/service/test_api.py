@@ -8,10 +8,10 @@ from importlib.metadata import version
 
 import pytest
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.service.forms import Search
+from automl_core.core.options import ReadOptions
+from automl_core.core.settings import Settings
+from automl_core.search.tuning.search import Search
 from automl_core.service.uploads import Upload, saved
-from automl_core.settings import Settings
 from cli import tables
 from service.servers import LINEAR, QUICK
 

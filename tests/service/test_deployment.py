@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from cli.tables import read_csv
-from search.test_cluster import Cluster
 from service.browsers import program
 from service.servers import LINEAR, QUICK, Server, eventually
+from workers.test_cluster import Cluster
 
 TOKEN = "0123456789abcdef"
 NGINX = """

@@ -92,7 +92,7 @@ def test_a_run_that_was_started_elsewhere_is_shown_but_not_cancelled(automl, ser
         raise KeyboardInterrupt
 
     tables.write_table()
-    monkeypatch.setattr("automl_core.search.running.nested.run_search", interrupt)
+    monkeypatch.setattr("automl_core.search.nested.run_search", interrupt)
     automl(*tables.LINEAR, "--db", server.folder / "automl.db", status=130)
     [run] = server.get("/api/runs?limit=1").json()
     assert run["status"] == "unfinished"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import automl_core
-from automl_core.service.forms import Search
+from automl_core.search.tuning.search import Search
 from automl_core.service.pages.wording import LABELS, plain
 
 SOURCE = Path(automl_core.__file__).parent

@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import settings
 
-from automl_core.records import HeldOut
-from automl_core.settings import Settings
+from automl_core.core.records import HeldOut
+from automl_core.core.settings import Settings
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks import task_of
 from automl_plugins import metrics

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from automl_core.records import Chosen, SearchResult
+from automl_core.core.records import Chosen, SearchResult
 from automl_core.stats.intervals import wilson
 from automl_core.stats.outcome import summarise
 from stats.held_out import ends, estimate_all, folds_of, labels, noisy, predictions_of, scoring_for

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from automl_core.records import Estimate
+from automl_core.core.records import Estimate
 from automl_core.stats.spread import for_one_more
 from stats.held_out import METRICS, ends, noisy, predictions_of
 

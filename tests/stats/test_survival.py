@@ -6,10 +6,10 @@ from scipy.optimize import minimize
 from sksurv import metrics as oracle
 from sksurv.nonparametric import CensoringDistributionEstimator, kaplan_meier_estimator
 
-from automl_core.arrays import outcomes
+from automl_core.core.arrays import outcomes
+from automl_core.core.settings import Settings
 from automl_core.plugin import censoring_weights, kaplan_meier
 from automl_core.report.figures.survival import observed_risk
-from automl_core.settings import Settings
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks.horizon import usual_horizon

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.records import (
+from automl_core.core.records import (
     Candidate,
     Chosen,
     Coefficient,
@@ -26,7 +26,7 @@ from automl_core.records import (
     Subgroup,
     Trial,
 )
-from automl_core.settings import Settings
+from automl_core.core.settings import Settings
 from automl_core.store.evaluations import save_evaluation, save_levels
 from automl_core.store.features import save_study
 from automl_core.store.predictions import save_evaluated

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from automl_core.errors import AutoMLError
-from automl_core.records import CurvePoint, Permutation
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import CurvePoint, Permutation
 from automl_core.store.database import open_database
 from automl_core.store.features import load_features
 from automl_core.store.liveness import claim

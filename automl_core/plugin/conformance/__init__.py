@@ -6,7 +6,7 @@ Each check returns nothing, or raises an `AutoMLError` that names the first rule
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from automl_core.errors import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, unknown
 from automl_core.plugin.conformance.metrics import check_metric
 from automl_core.plugin.conformance.models import check_model
 from automl_core.plugin.conformance.scorers import check_scorer

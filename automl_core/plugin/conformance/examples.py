@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.arrays import Ints, Matrix, Targets, outcomes
-from automl_core.data.encoding import Columns, Encoder
-from automl_core.data.table import Table
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Ints, Matrix, Targets, outcomes
+from automl_core.core.problems import AutoMLError
+from automl_core.core.table import Table
 from automl_core.plugin.calls import read_only
 from automl_core.plugin.contracts import FeatureScorer, Model
+from automl_core.plugin.encoding import Columns, Encoder
 from automl_core.tasks import Task
 from automl_core.tasks.classification import Classification
 from automl_core.tasks.regression import Regression

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from automl_core.arrays import Targets
+from automl_core.core.arrays import Targets
 from automl_core.plugin.conformance.examples import TASKS, censored_times
 from automl_core.plugin.conformance.rules import Case, check_record, require, require_close
 from automl_core.stats.intervals import Sampling

@@ -14,7 +14,8 @@ from optuna.distributions import (
 )
 from scipy.special import softmax
 
-from automl_core.arrays import Floats, Matrix
+from automl_core.core.arrays import Floats, Matrix
+from automl_core.core.records import Params, Value
 from automl_core.plugin import calls
 from automl_core.plugin.conformance.examples import SIGNAL, Example, examples
 from automl_core.plugin.conformance.rules import (
@@ -26,7 +27,6 @@ from automl_core.plugin.conformance.rules import (
 )
 from automl_core.plugin.contracts import Model
 from automl_core.plugin.storage import dump_estimator, load_estimator
-from automl_core.records import Params, Value
 
 SOLVER = 1e-3  # a warm start and a cold one stop at slightly different places
 NO_PROBABILITIES = (

@@ -10,8 +10,8 @@ import cloudpickle
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.arrays import Floats, Matrix
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Floats, Matrix
+from automl_core.core.problems import AutoMLError
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.contracts import Record
 

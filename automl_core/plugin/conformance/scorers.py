@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints
+from automl_core.core.arrays import Floats, Ints
 from automl_core.plugin.calls import NO_FEATURES, checked_scores, read_only
 from automl_core.plugin.conformance.examples import SIGNAL, Example, examples
 from automl_core.plugin.conformance.rules import (

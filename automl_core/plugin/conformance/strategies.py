@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints
+from automl_core.core.arrays import Floats, Ints
 from automl_core.plugin.calls import NO_FEATURES
 from automl_core.plugin.conformance.rules import Case, check_record, require
 from automl_core.plugin.contracts import SearchStrategy

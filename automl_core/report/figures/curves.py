@@ -8,12 +8,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
-from automl_core.records import CurvePoint, MetricInfo
+from automl_core.analysis.learning import WHOLE_SEARCH
+from automl_core.core.records import CurvePoint, MetricInfo
 from automl_core.report.curves import axis_name, line, metric_of
 from automl_core.report.features import sizes_meaning
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
-from automl_core.search.studies.learning import WHOLE_SEARCH
 
 
 def fitting(findings: Findings) -> Iterator[c.Chart]:

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from automl_core.records import Notice
+from automl_core.core.records import Notice
+from automl_core.io.writing import write_files
 from automl_core.report.figures.chart import MISSING_GLYPH, Chart, signature
-from automl_core.runs.writing import write_files
 
 HEAD = 2048  # bytes at a file's start, among which a figure's signature stands
 

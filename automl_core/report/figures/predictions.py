@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from automl_core.arrays import Floats
+from automl_core.core.arrays import Floats
 from automl_core.report.figures import chart as c
 from automl_core.report.figures.risks import risk_charts
 from automl_core.report.findings import Findings

@@ -6,8 +6,8 @@ from dataclasses import astuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from automl_core.arrays import Floats, Ints
-from automl_core.records import Estimate
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.records import Estimate
 from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
 from automl_core.stats.predictions import Predictions

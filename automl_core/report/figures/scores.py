@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from automl_core.records import Estimate
+from automl_core.core.records import Estimate
 from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings

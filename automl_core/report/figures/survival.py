@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtri
 
-from automl_core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 from automl_core.stats.predictions import Predictions

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from automl_core.data.table import Dataset
-from automl_core.errors import AutoMLError, listed, unknown
-from automl_core.records import Notice
+from automl_core.core.problems import AutoMLError, listed, unknown
+from automl_core.core.records import Notice
+from automl_core.core.settings import FEWEST_ROWS, OPTIONS, Settings
+from automl_core.core.table import Dataset
 from automl_core.search.planning.outer import Outer, OuterSplits
-from automl_core.settings import FEWEST_ROWS, OPTIONS, Settings
 
 FEWEST_GROUPS = 4
 

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from automl_core.arrays import Ints
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Ints
+from automl_core.core.problems import AutoMLError
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import Splitter
 from automl_core.plugin.rows import Rows, Split

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import effective_n_jobs
 
-from automl_core.data.table import Dataset, name_key
-from automl_core.errors import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.records import Notice, Workers
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset, name_key
 from automl_core.plugin.contracts import Record, Splitter
 from automl_core.plugin.registry import DISTRIBUTION, Registry, key_of
-from automl_core.records import Notice, Workers
+from automl_core.plugin.versions import library_versions
 from automl_core.search.planning.checks import (
     check_data,
     check_settings,
@@ -28,8 +30,6 @@ from automl_core.search.planning.rehearsal import rehearse
 from automl_core.search.planning.timing import affordable_trials
 from automl_core.search.space import Space, shape_of
 from automl_core.search.tuning.effort import usual_trials
-from automl_core.search.versions import library_versions
-from automl_core.settings import Settings
 from automl_core.stats.metrics import Metric
 from automl_core.tasks import TASKS, task_of
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.arrays import Ints
-from automl_core.data.table import Dataset
-from automl_core.errors import AutoMLError
+from automl_core.core.arrays import Ints
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Notice
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.model.predictor import Member
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
-from automl_core.records import Notice
-from automl_core.search.predictor import Member
-from automl_core.search.running.parallel import single_threaded
+from automl_core.search.single_thread import single_threaded
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
 from automl_core.search.tuning.fitter import Fitter
-from automl_core.settings import Settings
 
 ROWS = 60
 

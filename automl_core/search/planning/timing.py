@@ -3,12 +3,12 @@
 from dataclasses import replace
 from time import perf_counter
 
-from automl_core.data.table import Dataset
-from automl_core.records import Notice
-from automl_core.search.running.parallel import single_threaded
+from automl_core.core.records import Notice
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.search.single_thread import single_threaded
 from automl_core.search.space import Space
 from automl_core.search.tuning.proposer import tune
-from automl_core.settings import Settings
 
 MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a pilot measured
 

@@ -6,12 +6,12 @@ from time import perf_counter
 
 import numpy as np
 
-from automl_core.arrays import Floats
-from automl_core.records import Estimate, Trial
-from automl_core.search.predictor import Predictor, blended
+from automl_core.core.arrays import Floats
+from automl_core.core.records import Estimate, Trial
+from automl_core.core.settings import Settings
+from automl_core.model.predictor import Predictor, blended
 from automl_core.search.space import Space
 from automl_core.search.tuning.search import Search, standard_error
-from automl_core.settings import Settings
 
 ROUNDS = 25  # of adding one trial to the blend; the best round is kept
 MOST_CANDIDATES = 20  # trials that a blend may draw on, beside each model's best

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from automl_core.arrays import Floats, Ints, Matrix
-from automl_core.data.encoding import Columns, Encoder, Input
-from automl_core.data.table import Dataset, Table
+from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.records import Candidate
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset, Table
+from automl_core.model.linear import equation_of
+from automl_core.model.predictor import Member
 from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
 from automl_core.plugin.contracts import Score, TrainingRows
-from automl_core.records import Candidate
-from automl_core.search.equation import equation_of
-from automl_core.search.predictor import Member
+from automl_core.plugin.encoding import Columns, Encoder, Input
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
-from automl_core.settings import Settings
 
 SHRINK = 0.6  # samples come in few sizes, so that models share them
 FEWEST_SAMPLED_ROWS = 1200

@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from automl_core.arrays import Floats
-from automl_core.data.table import Dataset
-from automl_core.records import Candidate, Estimate
+from automl_core.core.arrays import Floats
+from automl_core.core.records import Candidate, Estimate
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
 from automl_core.search.tuning.fitter import Fitter
 from automl_core.search.tuning.threads import in_step
-from automl_core.settings import Settings
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks import Decision

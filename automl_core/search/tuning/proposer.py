@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from optuna.distributions import FloatDistribution
 
-from automl_core.data.table import Dataset
-from automl_core.errors import AutoMLError
-from automl_core.records import Candidate, Trial
-from automl_core.search.ranges import readable
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Candidate, Trial
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.plugin.ranges import readable
 from automl_core.search.space import Selection, Space
 from automl_core.search.tuning.effort import Effort
 from automl_core.search.tuning.sampler import Sampler
 from automl_core.search.tuning.search import Search
-from automl_core.settings import Settings
 
 ATTEMPTS = 4  # at a candidate that has not been tried; the last two ignore the trials so far
 

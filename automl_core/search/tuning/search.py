@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from time import perf_counter
 
-from automl_core.arrays import Floats
-from automl_core.data.table import Dataset, Table
+from automl_core.core.arrays import Floats
+from automl_core.core.records import Candidate, Estimate, Origin, Trial
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset, Table
+from automl_core.model.predictor import Member
 from automl_core.plugin.calls import FAILURES, cause
-from automl_core.records import Candidate, Estimate, Origin, Trial
-from automl_core.search.predictor import Member
 from automl_core.search.space import Space
 from automl_core.search.tuning.fitter import Fitter
 from automl_core.search.tuning.inner import InnerFolds, Path, identity
-from automl_core.settings import Settings
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
 
 REFIT_COST = 60_000  # milliseconds, by a model's declared cost; beyond this it gets a sample
@@ -68,6 +68,7 @@ class Search:
         if identity(candidate) in self._seen:
             return
         start = perf_counter()
+        plugins = ", ".join(filter(None, [candidate.model, candidate.scorer, candidate.strategy]))
         self._fitted.add(self._apart_from_path(candidate))
         try:
             path = self.inner.path(candidate)
@@ -75,9 +76,13 @@ class Search:
             if identity(path.steps[at]) in self._seen and candidate in path.steps:
                 at = path.steps.index(candidate)
             self.record(path.steps[at], origin, path.outputs[at], start)
+        except KeyboardInterrupt as interrupt:  # this is how a plugin that hangs is found
+            interrupt.add_note(
+                f"The trial of {plugins} had run for {perf_counter() - start:.0f} s."
+            )
+            raise
         except FAILURES as error:
-            plugins = filter(None, [candidate.model, candidate.scorer, candidate.strategy])
-            self.record(candidate, origin, f"{', '.join(plugins)}: {cause(error)}"[:1000], start)
+            self.record(candidate, origin, f"{plugins}: {cause(error)}"[:1000], start)
             return
         known = self.paths.get(candidate.model)
         if known is None or path.losses[path.best] < known.losses[known.best]:

@@ -12,8 +12,8 @@ from fastapi import Depends, HTTPException, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
-from automl_core.data.reading.options import ROLES
-from automl_core.errors import AutoMLError
+from automl_core.core.options import ROLES
+from automl_core.core.problems import AutoMLError
 from automl_core.service.forms import Search
 from automl_core.service.pages.wording import label
 from automl_core.service.uploads import Pairs, Upload

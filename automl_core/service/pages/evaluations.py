@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, Response
 
-from automl_core.data.reading.options import ReadOptions
+from automl_core.core.options import ReadOptions
 from automl_core.service import new_rows
 from automl_core.service.forms import EvaluationOptions, Format
 from automl_core.service.pages.choices import Choices, Sent, upload_in

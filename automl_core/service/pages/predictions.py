@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from automl_core.data.reading.options import ReadOptions
+from automl_core.core.options import ReadOptions
 from automl_core.service import new_rows
 from automl_core.service.forms import Format
 from automl_core.service.pages.choices import Choices, Sent, upload_in

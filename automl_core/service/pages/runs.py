@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response
 
-from automl_core.errors import listed
+from automl_core.core.problems import listed
 from automl_core.service import work
 from automl_core.service.api import Offset
 from automl_core.service.forms import RunName, Search, as_pairs

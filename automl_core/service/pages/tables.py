@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from automl_core.data.reading.options import ReadOptions
-from automl_core.records import Notice
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Notice
 from automl_core.service.forms import Columns, Format, Search
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.rendering import page, redirect

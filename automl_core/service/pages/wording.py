@@ -7,9 +7,9 @@ name the control that stands for it.
 import re
 from collections.abc import Iterable
 
-from automl_core.records import Value
+from automl_core.core.records import Value
+from automl_core.core.settings import OPTIONS
 from automl_core.report import terminal
-from automl_core.settings import OPTIONS
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Summary
 

@@ -1,0 +1,1 @@
+"""What is asked of a run: evaluation, comparison, importance, permutation and curves."""

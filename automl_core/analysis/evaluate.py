@@ -1,0 +1,182 @@
+"""Scoring a frozen model on rows from another time or place. `--test` does so at search time."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import hypot, sqrt
+
+import numpy as np
+
+from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import Estimate, Evaluation, HeldOut, Notice, Outcome, Shift
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.hazards.shifts import is_training_data, shifts
+from automl_core.io.checks import row_keys
+from automl_core.io.cohorts import Cohort
+from automl_core.model.fitted import FittedModel
+from automl_core.model.predictor import Predictor
+from automl_core.plugin.registry import Registry
+from automl_core.stats.metrics import Metric
+from automl_core.stats.outcome import judge
+from automl_core.stats.scoring import Scoring
+from automl_core.stats.verdicts import deciding, evidence
+
+NOTABLE_RATIO = 1.25  # of observed to expected events, or its inverse
+OVERLAP = 0.1  # the share of rows, beyond chance, that must be in training for a warning
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What is known of the rows that a model learned from, and of how it did on them."""
+
+    recipe: Recipe
+    estimates: Mapping[str, Estimate]  # the nested ones
+    dataset: Dataset | None = None
+    groups: Collection[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluated:
+    evaluation: Evaluation
+    predictions: HeldOut
+    cohort: Cohort
+
+
+def evaluate_model(
+    model: FittedModel, cohort: Cohort, trained: Dataset | None = None, groups: Collection[str] = ()
+) -> Evaluated:
+    """Scored as in its run. A metric that was a function in Python gives way to the default."""
+    known, offered = model.validation, Registry.load(model.plugins).of_kind(Metric)
+    settings = Settings(
+        metric=known["metric"] if known.get("metric") in offered else None,
+        confidence=known.get("confidence", Settings.confidence),
+    )
+    nested = {name: Estimate(**own) for name, own in known.get("estimates", {}).items()}
+    scoring = Scoring.choose(model.predictor.task, settings, offered)
+    return evaluate(
+        model.predictor, cohort, scoring, Training(model.recipe, nested, trained, groups)
+    )
+
+
+def evaluate(
+    predictor: Predictor, cohort: Cohort, scoring: Scoring, training: Training
+) -> Evaluated:
+    data, task = cohort.dataset, predictor.task
+    if data.task != task.name:
+        raise AutoMLError(
+            f"This is a {task.name} model, and these rows have a target for {data.task}. "
+            "Give the target in the form that it had in training."
+        )
+    # One group says nothing of other groups, so the intervals are then for that group's rows.
+    groups = data.groups if data.groups is not None and np.ptp(data.groups) else None
+    held_out = HeldOut(1, 1, np.arange(len(data)), data.y, *predictor.predict(data.table), groups)
+    outcome = judge([held_out], scoring, cohort.names.subgroups)
+    shifted = _shifts(training.recipe, data, predictor)
+    notices = [
+        *_shortfall(outcome, training.estimates, scoring),
+        *_miscalibration(outcome),
+        *_overlap(cohort, training, predictor),
+        *outcome.notices,
+        *cohort.notices,
+    ]
+    if shifted:
+        message = f"Columns differ from training: {listed([repr(s.column) for s in shifted])}."
+        notices.append(Notice("shifted_columns", message))
+    evaluation = Evaluation(
+        data_path=cohort.path,
+        data_hash=cohort.digest,
+        rows=len(data),
+        outcome=replace(outcome, notices=tuple(notices)),
+        confidence=scoring.confidence,
+        metrics={name: metric.info for name, metric in scoring.metrics.items()},
+        shifts=shifted,
+        target=data.target,
+        nested=training.estimates,
+        classes={label: int((data.y == code).sum()) for code, label in enumerate(data.classes)},
+        positive=data.classes[task.positive] if len(data.classes) == 2 else None,
+        threshold=predictor.decision.threshold(task.positive),
+    )
+    return Evaluated(evaluation, held_out, cohort)
+
+
+def _shifts(recipe: Recipe, data: Dataset, predictor: Predictor) -> tuple[Shift, ...] | None:
+    if not recipe.profile:
+        return None
+    found = shifts(recipe.profile, data, {*predictor.needed, data.target})
+    dated = (own.kind == "mean" and recipe.kinds.get(own.column) == "date" for own in found)
+    return tuple(replace(s, kind="date") if d else s for s, d in zip(found, dated, strict=True))
+
+
+def _shortfall(
+    outcome: Outcome, nested: Mapping[str, Estimate], scoring: Scoring
+) -> Iterator[Notice]:
+    """A warning if the gap to the nested estimate is more than their two intervals explain."""
+    worse = []
+    judged = (evidence(name, outcome.estimates) for name in deciding(outcome.verdicts))
+    for name in dict.fromkeys([outcome.metric, *judged]):
+        if (found := outcome.estimates.get(name)) and (expected := nested.get(name)):
+            metric = scoring.metrics[name]
+            low, high = (expected, found)[:: metric.sign]
+            if high.value - low.value > hypot(high.value - high.low, low.high - low.value):
+                form = ".1%" if metric.format == "percent" else ".3g"
+                worse.append(f"{metric} {found.value:{form}} against {expected.value:{form}}")
+    if worse:
+        message = (
+            f"The model does worse than its nested estimate, by more than chance: "
+            f"{'; '.join(worse)}. Do not expect that estimate on rows like these."
+        )
+        yield Notice("worse_than_estimate", message)
+
+
+def _miscalibration(outcome: Outcome) -> Iterator[Notice]:
+    """A model can rank another population well, and be wrong about everyone's risk."""
+    for name in ("observed_expected", "horizon_observed_expected"):
+        if ratio := outcome.estimates.get(name):
+            low = ratio.low > 1 and ratio.value > NOTABLE_RATIO
+            if low or (ratio.high < 1 and ratio.value < 1 / NOTABLE_RATIO):
+                message = (
+                    f"Its risks are too {'low' if low else 'high'} for these rows, which had "
+                    f"{ratio.value:.2f} times the events that it expected ({ratio.low:.2f} to "
+                    f"{ratio.high:.2f}). Do not take them at face value here."
+                )
+                yield Notice("miscalibrated", message)
+
+
+def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Notice]:
+    data, seen, profile = cohort.dataset, 0, training.recipe.profile
+    if profile and is_training_data(profile, data, {*predictor.needed, data.target}):
+        seen = len(data)
+    elif training.dataset is not None:
+        seen = _rows_seen(data, training.dataset, predictor)
+    if seen:
+        message = (
+            f"{seen:,} of the {len(data):,} rows are also training rows. If they are the same "
+            "cases, the scores are optimistic."
+        )
+        yield Notice("test_rows_in_training", message)
+    own = {name.casefold() for names in cohort.names.groups.values() for name in set(names)}
+    if shared := own.intersection(name.casefold() for name in training.groups):
+        message = (
+            f"Groups that also occur in training: {len(shared):,}. The scores are optimistic for "
+            "new groups."
+        )
+        yield Notice("test_groups_in_training", message)
+
+
+def _rows_seen(data: Dataset, trained: Dataset, predictor: Predictor) -> int:
+    """How many rows equal a training row in the model's features and the target.
+
+    With few features, rows are equal by chance. So it is 0 unless they are so more often than
+    training rows are among themselves.
+    """
+
+    def keys(own: Dataset) -> list[tuple[int, object]]:
+        return list(zip(row_keys(own.table, predictor.features), own.y.tolist(), strict=True))
+
+    known = Counter(keys(trained))
+    chance = sum(count for count in known.values() if count > 1) / len(trained)
+    seen = sum(key in known for key in keys(data))
+    noise = 3 * sqrt(chance * (1 - chance) * (1 / len(data) + 2 / len(trained)))
+    return seen if seen / len(data) > chance + OVERLAP + noise else 0

@@ -1,0 +1,142 @@
+"""Learning curves: the run's own search, repeated on samples of each fold's training rows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from automl_core.core.arrays import Ints
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import CurvePoint, HeldOut
+from automl_core.core.settings import FEWEST_ROWS
+from automl_core.core.table import Dataset
+from automl_core.plugin.rows import Split
+from automl_core.search.nested import run_search
+from automl_core.search.planning.checks import FEWEST_GROUPS
+from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
+from automl_core.search.planning.plan import Plan
+from automl_core.stats.compare import compare, difference
+
+WHOLE_SEARCH = "whole search"  # stands where a model's name would; no plugin can be so named
+FOLDS = 5
+SHARES = (1 / 8, 1 / 4, 1 / 2, 1.0)
+MOST_REPEATS = 3
+
+Step = tuple[Fold, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """One search on a share of one fold's training rows. The predictions are by model."""
+
+    share: float
+    rows: int
+    held_out: dict[str, HeldOut]
+    training: dict[str, HeldOut]
+
+
+def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
+    """Curves have their own folds, so that they exist whatever the run's outer scheme was."""
+    outer, splitter = Outer(None, repeats if data.order is None else 1, FOLDS), plan.space.splitter
+    splits = OuterSplits.make(splitter, outer, plan.space.rows(data), plan.settings.seed)
+    return replace(plan, splitter=splitter, splits=splits)
+
+
+def plan_learning(
+    plan: Plan, data: Dataset, shares: Sequence[float] = SHARES
+) -> tuple[Plan, list[Step]]:
+    """As many repeats as the run's number of searches pays for, and the steps, longest first."""
+    repeats = int(np.clip(len(plan.folds) // (FOLDS * len(shares)), 1, MOST_REPEATS))
+    plan = with_curve_folds(plan, data, repeats)
+    folds = [fold for fold in plan.folds if fold != FINAL]
+    kept = min(len(plan.splits[fold].train) for fold in folds) / len(data)
+    units = plan.space.rows(data).unit_count
+    usable = [
+        share
+        for share in sorted(shares, reverse=True)
+        if round(share * kept * len(data)) >= FEWEST_ROWS
+        and round(share * kept * units) >= FEWEST_GROUPS - 1
+    ]
+    if len(usable) < 2:
+        raise AutoMLError(
+            f"Too few rows or groups for a learning curve: half of a fold's training rows must "
+            f"hold {FEWEST_ROWS} rows and {FEWEST_GROUPS - 1} groups. Add more."
+        )
+    return plan, [(fold, share) for share in usable for fold in folds]
+
+
+def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
+    fold, share = step
+    train, held_out = training_sample(plan, data, step)
+    # The search sees `train` alone. It then predicts the held-out rows and `train`.
+    result = run_search(plan, data, fold, Split(train, np.concatenate([held_out, train])))
+    assert result.chosen.held_out is not None
+    predictions = {WHOLE_SEARCH: result.chosen.held_out, **result.families}
+
+    def part(positions: slice, numbers: Ints) -> dict[str, HeldOut]:
+        return {name: _part(held, positions, numbers) for name, held in predictions.items()}
+
+    count = len(held_out)
+    return Measured(
+        share, len(train), part(slice(count), held_out), part(slice(count, None), train)
+    )
+
+
+def training_sample(plan: Plan, data: Dataset, step: Step) -> tuple[Ints, Ints]:
+    """A share of a fold's training rows, in whole groups, and its held-out rows."""
+    fold, share = step
+    train, held_out = plan.splits[fold]
+    rng = np.random.default_rng([plan.seed(fold), round(1 / share)])
+    return train[plan.space.rows(data.take(train)).sample(share, rng)], held_out
+
+
+def learning_points(plan: Plan, results: Sequence[Measured]) -> list[CurvePoint]:
+    """The series "held_out" and "training" of each model that never failed, and paired intervals:
+
+    - "difference", from the best family at the same size, best first;
+    - "change", of the whole search from the size before.
+    """
+    scoring, metric = plan.space.scoring, plan.space.scoring.headline
+    names = [WHOLE_SEARCH, *plan.space.contenders]
+    names = [name for name in names if all(name in result.held_out for result in results)]
+    by_share = defaultdict(list)
+    for result in sorted(results, key=_order):
+        by_share[result.share].append(result)
+
+    def points(same: list[Measured], before: list[Measured] | None) -> Iterator[CurvePoint]:
+        rows = round(float(np.mean([result.rows for result in same])))
+        point = partial(CurvePoint, "learning", axis="rows", x=rows, metric=metric.name)
+        folds = {name: [result.held_out[name] for result in same] for name in names}
+        for name in names:
+            estimate = metric.evaluate(scoring.predictions(folds[name]))
+            fits = (scoring.predictions([result.training[name]]) for result in same)
+            training = [value for fit in fits if (value := metric.value(fit)) is not None]
+            assert estimate is not None  # every row is held out, and the target is not constant
+            yield point(name, series="held_out", **vars(estimate))
+            if training:
+                yield point(name, series="training", value=float(np.mean(training)))
+        whole = folds.pop(WHOLE_SEARCH)
+        for standing in compare(dict(folds), metric, scoring):
+            yield point(standing.model, series="difference", **vars(standing.difference))
+        if before:
+            earlier = [result.held_out[WHOLE_SEARCH] for result in before]
+            if change := difference(whole, earlier, metric, scoring):
+                yield point(WHOLE_SEARCH, series="change", **vars(change))
+
+    sizes = list(by_share.values())
+    return [p for pair in zip(sizes, [None, *sizes], strict=False) for p in points(*pair)]
+
+
+def _order(result: Measured) -> tuple[float, int, int]:
+    fold = result.held_out[WHOLE_SEARCH]
+    return result.share, fold.repeat, fold.fold
+
+
+def _part(held: HeldOut, positions: slice, rows: Ints) -> HeldOut:
+    fields = ("actual", "predicted", "probabilities", "groups")
+    arrays = {name: getattr(held, name) for name in fields if getattr(held, name) is not None}
+    return replace(held, rows=rows, **{name: array[positions] for name, array in arrays.items()})

@@ -1,1 +1,0 @@
-"""Tables, and the matrices that a fold makes of them. `reading` builds tables from files."""

@@ -1,1 +1,0 @@
-"""From files and Python objects to tables. Nothing here learns what a model may know."""

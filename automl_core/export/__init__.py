@@ -1,0 +1,1 @@
+"""A stored run as files that stand without the database."""

@@ -1,0 +1,1 @@
+"""What in a table would make an estimate or a prediction mislead."""

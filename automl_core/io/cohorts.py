@@ -1,0 +1,36 @@
+"""Other rows than training's, with their targets: from a file, or from Python."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import Notice
+from automl_core.core.table import Dataset, Layout
+from automl_core.io.columns.roles import RowNames
+from automl_core.io.files import read_rows
+from automl_core.io.sources import digest_of, lasting
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    dataset: Dataset  # in the layout of training
+    names: RowNames
+    digest: str
+    path: str | None = None
+    notices: tuple[Notice, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read_cohort(
+    path: Path, recipe: Recipe, layout: Layout, needed: Collection[str], options: ReadOptions
+) -> Cohort:
+    rows = read_rows(path, recipe, needed, options, with_target=True)
+    assert rows.y is not None
+    table, target = rows.table.align(layout, ()), recipe.target or ""
+    dataset = Dataset(table, rows.y, recipe.classes, rows.names.group_codes, target)
+    source = lasting(path)
+    digest = hashlib.sha256(path.read_bytes()).hexdigest() if source else digest_of(dataset)
+    return Cohort(dataset, rows.names, digest, source, rows.notices, rows.notes)

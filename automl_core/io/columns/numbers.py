@@ -1,0 +1,202 @@
+"""Numbers as people type them: either decimal mark, thousands, a currency or per cent sign."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from automl_core.core.arrays import Floats
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.io.grid import Grid, shown
+
+BLANKS = ("", "?", "#N/A")
+"""Missing in any column."""
+
+MISSING_WORDS = ("NA", "N/A", "N.A.", "<NA>", "NaN", "NaT", "Null", "None", "\\N", ".")
+"""Missing among numbers and dates. Among words, each may be a real level."""
+
+_SIGNS = "$€£¥₹%"
+_GAPS = " \u00a0\u202f\u2009'’"
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    groups = rf"[1-9]\d{{0,2}}(?:[{thousands}{_GAPS}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?!,)"
+    digits = rf"(?:{groups}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    sign = rf"(?:\s?[{_SIGNS}]\s?)?"
+    return re.compile(rf"([-+−]?){sign}([-−]?)((?:{digits})(?:[eE][-+]?\d+)?){sign}")
+
+
+_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_TO_PLAIN = {
+    ".": str.maketrans("", "", "," + _GAPS),
+    ",": str.maketrans(",", ".", "." + _GAPS),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    values: Floats  # (rows,) NaN where a cell is missing or a stray
+    strays: Sequence[int] = ()  # the rows whose cells are neither values nor missing
+
+    @classmethod
+    def of(cls, cells: Sequence[str], known: Mapping[str, float | None]) -> Parsed:
+        """A cell that is not `known` is missing, and one whose value is None is a stray."""
+        values = [known.get(cell, np.nan) for cell in cells]
+        return cls(np.array(values, float), [row for row, v in enumerate(values) if v is None])
+
+
+class NumberReader:
+    """Reads a grid's columns as numbers. One column can settle the decimal mark for another."""
+
+    def __init__(self, grid: Grid, options: ReadOptions, usual_mark: str | None = None) -> None:
+        self.grid, self.options, self._usual_mark = grid, options, usual_mark
+        self.blanks = frozenset((*BLANKS, *map(str.strip, options.missing)))
+        cases = (str, str.lower, str.upper)
+        words = [case(word) for word in MISSING_WORDS for case in cases]
+        self.markers = dict.fromkeys([*self.blanks, *words], "nan")
+        self.marks: set[str] = set()  # the decimal marks met so far
+        self.guessed: list[int] = []  # columns whose commas could also have been decimal marks
+        codes = (_number(marker, ".") for marker in self.blanks)
+        self.missing_values = [code for code in codes if code is not None]
+
+    def read(self, j: int, unit: str = "") -> Parsed:
+        parsed = Parsed(self.grid.values(j)) if self.grid.stored[j] else self._parse(j, unit)
+        if self.missing_values:
+            parsed.values[np.isin(parsed.values, self.missing_values)] = np.nan
+        return parsed
+
+    def words(self, j: int) -> list[str]:
+        """A column's cells, with the file's own labels in place of their codes."""
+        cells, labels = self.grid.cells(j), self.grid.value_labels.get(self.grid.names[j])
+        return [c if c in self.blanks else labels.get(c, c) for c in cells] if labels else cells
+
+    def present(self, j: int) -> list[str]:
+        """The cells that are not missing."""
+        return [cell for cell in self.words(j) if cell not in self.markers]
+
+    def sign(self, j: int) -> str:
+        """The currency or per cent sign on a column's numbers, if any."""
+        joined = self.grid.joined(j)
+        return next((sign for sign in _SIGNS if sign in joined), "")
+
+    def finite(self, j: int, parsed: Parsed) -> Floats:
+        infinite = too_large(parsed.values)
+        if infinite.any():
+            raise infinity(self.grid, int(infinite.argmax()), j)
+        return parsed.values
+
+    def _parse(self, j: int, unit: str) -> Parsed:
+        cells, joined = self.grid.cells(j), self.grid.joined(j)
+        if unit:
+            cells = [c if c in self.markers else c.removesuffix(unit).rstrip() for c in cells]
+            joined = "\0".join(cells)
+        mark = self._mark(j, cells) if "." in joined or "," in joined else "."
+        if "_" not in joined and (mark == "." or "." not in joined):  # float() reads 1_2 as 12
+            plain = cells if mark == "." else joined.replace(",", ".").split("\0")
+            with suppress(ValueError):
+                known = map(self.markers.get, cells, plain)
+                return Parsed(np.fromiter(map(float, known), float, len(cells)))
+
+        cells = list(map(self.markers.get, cells, cells))
+        values = {cell: _number(cell, mark) for cell in dict.fromkeys(cells)}
+        signs = [sign for sign in _SIGNS if sign in joined]
+        if len(signs) > 1:  # dollars and euros are not one scale
+            usual = max(signs, key=joined.count)
+            others = set(signs) - {usual}
+            values = {c: v if others.isdisjoint(c) else None for c, v in values.items()}
+        elif signs == ["%"]:  # a bare 0.5 among percentages could be 0.5% or 50%
+            usually = 2 * joined.count("%") > sum(bool(values[c]) and c != "nan" for c in cells)
+            odd = (c for c, v in values.items() if v and c != "nan" and ("%" in c) != usually)
+            values |= dict.fromkeys(list(odd))
+        return Parsed.of(cells, values)
+
+    def _mark(self, j: int, cells: list[str]) -> str:
+        """The column's decimal mark: by its own cells, else the option, else the other columns."""
+        if self._only_points:
+            return "."
+        if mark := _proven_mark(cells):
+            self.marks.add(mark)
+            return mark
+        doubtful = (i for i, c in enumerate(cells) if ("." in c or "," in c) and _fits(c))
+        row = next(doubtful, None)
+        if row is None:
+            return "."
+        cell, separator = cells[row], self.grid.separator
+        if "." in cell and separator is None:  # a workbook's numbers, which we spelled ourselves
+            return "."
+        if mark := self.options.decimal or self._file_mark:
+            return mark
+        if "." in cell and separator != ";":
+            return "."
+        if separator == ",":
+            self.guessed.append(j)
+            return "."
+        if self._usual_mark:
+            return self._usual_mark
+        raise AutoMLError(
+            f"{self.grid.where(row, j)}: {shown(cell)} could have decimals or thousands. Name the "
+            "decimal mark with --decimal . or --decimal ,"
+        )
+
+    @cached_property
+    def _only_points(self) -> bool:
+        """Whether nothing at all speaks for a decimal comma, as in most files."""
+        hinted = self.grid.separator == ";" or self.options.decimal == ","
+        return not hinted and not any("," in column for column in self.grid.strings)
+
+    @cached_property
+    def _file_mark(self) -> str | None:
+        columns = np.flatnonzero(~self.grid.stored).tolist()
+        marks = {_proven_mark(self.grid.cells(j)) for j in columns} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+
+def too_large(values: Floats) -> NDArray[np.bool_]:
+    """Infinity, and numbers whose powers would be."""
+    return (values > 1e100) | (values < -1e100)
+
+
+def infinity(grid: Grid, row: int, j: int) -> AutoMLError:
+    return AutoMLError(
+        f"{grid.where(row, j)} holds infinity, or a number beyond 1e100. Correct it, or leave the "
+        "cell empty."
+    )
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether the cell would be a number in some column."""
+    return bool(_fits(cell))
+
+
+def _proven_mark(cells: list[str]) -> str | None:
+    """The mark that most of the first few telling cells use. `1.234` and `12` tell nothing."""
+    votes: list[str] = []
+    for cell in cells:
+        if ("." in cell or "," in cell) and len(fits := _fits(cell)) == 1:
+            votes += fits
+            if len(votes) == 3:
+                break
+    return max(votes, key=votes.count, default=None)
+
+
+def _fits(cell: str) -> list[str]:
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
+
+
+def _number(cell: str, mark: str) -> float | None:
+    match = _NUMBER[mark].fullmatch(cell)
+    if match is None:
+        named = cell.lower().lstrip("+-") in ("nan", "inf", "infinity")
+        return float(cell.lstrip("+-")) if named else None
+    try:
+        value = float(match[3].translate(_TO_PLAIN[mark]))
+    except ValueError:
+        return None
+    return -value if match[1] + match[2] in ("-", "−") else value

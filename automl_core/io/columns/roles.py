@@ -1,0 +1,95 @@
+"""Columns that say whose a row is, and when it was: its group, subgroups and time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import Levels
+from automl_core.io.columns.dates import look_like_dates, read_dates
+from automl_core.io.columns.levels import read_levels
+from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.grid import shown
+
+NO_LEVEL = "(missing)"
+MOST_SUBGROUPS = 200
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """What rows are called in the columns that sort them, as the user typed it."""
+
+    groups: Levels = field(default_factory=dict)  # one column at most
+    subgroups: Levels = field(default_factory=dict)
+    times: Sequence[str] = ()
+
+    @property
+    def levels(self) -> Levels:
+        return {**self.groups, **self.subgroups}
+
+    @property
+    def group_codes(self) -> Ints | None:
+        """Two spellings of one name must not put an individual on both sides of a split."""
+        for names in self.groups.values():
+            return np.unique([name.casefold() for name in names], return_inverse=True)[1]
+        return None
+
+
+def read_groups(reader: NumberReader, j: int) -> list[str]:
+    grid = reader.grid
+    names = read_levels(grid.cells(j), reader.blanks)
+    if None in names:
+        raise AutoMLError(
+            f"{grid.where(names.index(None), j)} is empty, but --group needs a value in every "
+            "row. Fill it in, with a value of its own if the row belongs with no other."
+        )
+    return _one_spelling(list(map(str, names)))
+
+
+def read_subgroups(reader: NumberReader, j: int) -> list[str]:
+    grid = reader.grid
+    levels = _one_spelling([n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks)])
+    if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
+        raise AutoMLError(
+            f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and --by can "
+            f"score {most} at most. Add a column of bands or regions, and name that."
+        )
+    return levels
+
+
+def _one_spelling(names: list[str]) -> list[str]:
+    """Names that differ only in case take the first of their spellings."""
+    first: dict[str, str] = {}
+    return [first.setdefault(name.casefold(), name) for name in names]
+
+
+def read_times(reader: NumberReader, j: int) -> Floats:
+    """Dates, or numbers that rise with time."""
+    grid = reader.grid
+    distinct = dict.fromkeys(() if grid.stored[j] else reader.present(j))
+    if grid.names[j] in grid.date_formats or look_like_dates(distinct):
+        parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates)
+    else:
+        parsed = reader.read(j)
+    if len(lacking := np.flatnonzero(np.isnan(parsed.values))):
+        cell = grid.cells(j)[lacking[0]]
+        raise AutoMLError(
+            f"{grid.where(lacking[0], j)} {f'holds {shown(cell)}' if cell else 'is empty'}, but "
+            f"--order-by needs a date or a number in every row. Such rows: {len(lacking):,}. "
+            "Fill them in, or remove them."
+        )
+    return reader.finite(j, parsed)
+
+
+def order_hint(recipe: Recipe, options: ReadOptions) -> Iterator[str]:
+    if (dates := recipe.named("date")) and options.order_by is None:
+        yield (
+            "If the model is meant for later rows, random folds can flatter it. To test forward "
+            f"in time, pass --order-by with the date of each row: {listed([*map(repr, dates)])}."
+        )

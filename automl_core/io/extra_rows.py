@@ -1,0 +1,113 @@
+"""Rows that are not cases: more header rows above the data, and summaries below it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import listed
+from automl_core.io.columns.numbers import NumberReader, is_numeral
+from automl_core.io.grid import Grid, shown
+from automl_core.io.problems import Problem
+
+_MOST_HEADER_ROWS = 5
+_MOST_SUMMARY_ROWS = 10
+_SAMPLE = 200  # rows and columns that show what the data looks like
+
+_REMARK = r"\.?(\s*([(\[:=±/,&+]|n\s*=).*)?"  # as in "Total (n=120)" and "Mean ± SD"
+_SUMMARY = re.compile(
+    r"((grand |sub|column |overall )?(totals?|sums?|averages?|avg|means?|median)|overall"
+    rf"|st(andar)?d?\.? ?(dev(iation)?|err(or)?)|std|variance){_REMARK}",
+    re.IGNORECASE,
+)
+# Alone, each may be a case: SD is a state, and Max a name.
+_STATISTIC = re.compile(
+    rf"(s\.?d|sem?|n|count|min(imum)?|max(imum)?|range){_REMARK}", re.IGNORECASE
+)
+
+
+def without_extra_rows(grid: Grid, options: ReadOptions) -> Grid:
+    """The cases alone. The other rows become problems, and so cause no more in their columns."""
+    if grid.stored.any():  # a format with types has no place for such rows
+        return grid
+    markers = NumberReader(grid, options).markers
+    problems, notes = [], []
+    open_start = grid.transposed or (grid.header_line and not options.data_line)
+    start = _header_rows(grid, markers) if open_start else 0
+    if start and grid.transposed:
+        described = listed([shown(cell) for cell in grid.cells(0)[:start]])
+        notes.append(f"Columns that describe the rows are left out: {described}.")
+    elif start:
+        problems.append(_more_header(grid, start))
+    if grid.transposed and _SUMMARY.fullmatch(last := grid.names[-1]):
+        notes.append(f"The last row, {last!r}, is read as a feature. To leave it out, pass --drop.")
+    summaries = _summaries(grid, markers)
+    problems += [
+        Problem(
+            grid.names[j],
+            f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} marks a summary of the data. "
+            f"Delete that {'column' if grid.transposed else 'row'}, or rename it if it is a case.",
+        )
+        for row, j in summaries.items()
+    ]
+    grid = replace(grid, problems=(*grid.problems, *problems), notes=(*grid.notes, *notes))
+    return grid.take(np.setdiff1d(np.arange(start, len(grid)), list(summaries)))
+
+
+def _more_header(grid: Grid, rows: int) -> Problem:
+    first, data = int(grid.lines[0]), int(grid.lines[rows])
+    where = f"{grid.unit} {first}" if rows == 1 else f"{grid.unit}s {first} to {data - 1}"
+    return Problem(
+        None,
+        f"The header seems to go on in {where}, with {shown(max(grid.row(0), key=len))}. To skip "
+        f"that, pass --data-line {data}. If it is data, pass --data-line {first}.",
+    )
+
+
+def _header_rows(grid: Grid, markers: Collection[str]) -> int:
+    """How many of the first rows are unlike the rest, as questions or units are unlike answers."""
+    if any(map(is_numeral, grid.row(0)[grid.transposed : _SAMPLE])):
+        return 0
+    columns = [column.split("\0", _SAMPLE)[:_SAMPLE] for column in grid.strings[:_SAMPLE]]
+    for rows in range(min(_MOST_HEADER_ROWS, len(grid) - 1), 0, -1):
+        telling = [cells for cells in columns if _is_regular(cells[rows:], markers)]
+        verdicts = (
+            [_is_odd(cells[row], cells[rows:]) for cells in telling if cells[row] not in markers]
+            for row in range(rows)
+        )
+        if all(len(odd) >= 2 and all(odd) for odd in verdicts):
+            return rows
+    return 0
+
+
+def _is_regular(cells: Sequence[str], markers: Collection[str]) -> bool:
+    """Whether the cells are numbers or a few levels, so that another kind stands out."""
+    present = [cell for cell in cells if cell not in markers]
+    few = 3 * len(set(present)) <= min(len(present), 30)
+    return bool(present) and (few or all(map(is_numeral, present)))
+
+
+def _is_odd(cell: str, below: Sequence[str]) -> bool:
+    return not is_numeral(cell) and cell not in below
+
+
+def _summaries(grid: Grid, markers: Collection[str]) -> dict[int, int]:
+    """The last rows whose only word names a statistic, each with that word's column."""
+    count = min(_MOST_SUMMARY_ROWS, len(grid) - 2)
+    if count < 1:
+        return {}
+    tails = [column.rsplit("\0", count)[1:] for column in grid.strings]
+    found, certain = {}, False
+    for row, cells in enumerate(zip(*tails, strict=True), len(grid) - count):
+        words = [j for j, cell in enumerate(cells) if cell[:1].isalpha() and cell not in markers]
+        if len(words) == 1:
+            word = cells[j := words[0]]
+            summary = _SUMMARY.fullmatch(word)
+            if (summary or _STATISTIC.fullmatch(word)) and grid.cells(j).count(word) == 1:
+                found[row] = j
+                certain = certain or bool(summary)
+    return found if certain else {}

@@ -1,0 +1,275 @@
+"""From a file to a dataset, or to new rows for a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from automl_core.core.arrays import Targets
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import Notice
+from automl_core.core.table import Dataset, Table, name_key
+from automl_core.io.checks import check
+from automl_core.io.columns.events import learn_outcome, read_outcome
+from automl_core.io.columns.features import (
+    apply_recipe,
+    learn_features,
+    name_by_position,
+    new_rows_reader,
+)
+from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.roles import (
+    RowNames,
+    order_hint,
+    read_groups,
+    read_subgroups,
+    read_times,
+)
+from automl_core.io.columns.target import Target, learn_target, read_target
+from automl_core.io.formats.header import is_number
+from automl_core.io.grid import Grid
+from automl_core.io.loading import load_cases, load_training, with_labels
+from automl_core.io.problems import Problems, ReadingError
+from automl_core.io.reports import ColumnReport, column_reports
+
+T = TypeVar("T")
+
+_NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    rows: int
+    columns: tuple[ColumnReport, ...]
+    notes: tuple[str, ...]
+    notices: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    dataset: Dataset
+    recipe: Recipe
+    columns: tuple[ColumnReport, ...]
+    notes: tuple[str, ...]  # choices to say aloud that are not warnings
+    notices: tuple[Notice, ...]
+    digest: str  # SHA-256 of the file's bytes, or of both files' digests with --labels
+    names: RowNames
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    table: Table
+    carried: Mapping[str, tuple[str, ...]]  # as typed
+    y: Targets | None
+    names: RowNames  # empty, like y, without the target
+    notes: tuple[str, ...]
+    notices: tuple[Notice, ...]
+
+
+def read_dataset(source: Path, options: ReadOptions) -> Reading:
+    """Reads training rows. `Path("-")` is standard input."""
+    return _learn(*load_training(source, options))
+
+
+def inspect_file(source: Path, options: ReadOptions) -> Inspection:
+    """How each column would be read. With a target, also the warnings that a search would give."""
+    grid, options, digest = load_training(source, options)
+    if options.target is not None:
+        reading = _learn(grid, options, digest)
+        return Inspection(len(reading.dataset), reading.columns, reading.notes, reading.notices)
+    problems = Problems(grid.problems)
+    features = problems.attempt(None, learn_features, grid, options)
+    problems.check()
+    assert features
+    notes = (*grid.notes, *features.notes)
+    if _names_look_like_data(grid):
+        notes += (f"The first row looks like data. {_NO_HEADER}",)
+    notices = (*grid.notices, *features.notices)
+    return Inspection(len(grid), column_reports(grid, options, features), notes, notices)
+
+
+def read_rows(
+    source: Path,
+    recipe: Recipe,
+    needed: Collection[str],
+    options: ReadOptions,
+    with_target: bool = False,
+    carry: Collection[str] = (),
+) -> NewRows:
+    """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
+    grid, options = load_new_rows(source, recipe, options)
+    wanted = (
+        [*carry, *options.by, *(n for n in recipe.roles if n not in recipe.named("order"))]
+        if with_target
+        else carry
+    )
+    if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
+        grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
+
+    problems, target, names = Problems(grid.problems), None, RowNames()
+    if with_target:
+        target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
+        grid = grid.take(target.rows) if target else grid
+        group = next(iter(recipe.named("group")), None)
+        names = _names(problems, NumberReader(grid, options), group)
+    read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
+    positions = [problems.attempt(None, grid.position, name) for name in carry]
+    problems.check()
+    assert read
+    table, unseen = read
+    carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
+    notes = (*grid.notes, *(() if with_target else _matching_notes(grid, bool(carry))))
+    notices = (*grid.notices, *(target.notices if target else ()), *unseen)
+    return NewRows(table, carried, target.y if target else None, names, notes, notices)
+
+
+def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:
+    """The cells as typed, and the options with what training adds to them."""
+    options = replace(
+        options,
+        header=options.header and (recipe.header or bool(options.header_line)),
+        transpose=options.transpose or recipe.transposed,
+        missing=(*recipe.missing, *options.missing),
+    )
+    if not options.header and recipe.named("text"):  # prose alone would be split at its commas
+        options = replace(options, separator=options.separator or recipe.separator)
+    grid, _ = load_cases(source, options, recipe.kinds)
+    if not grid.headed:
+        grid = _name_columns(grid, recipe)
+    return grid, options
+
+
+def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:
+    name = recipe.target or ""
+    j = grid.find(name)
+    if j is None:
+        raise AutoMLError(f"Scoring these rows needs the target, {name!r}. Add it.")
+    reader = new_rows_reader(grid, recipe, options)
+    for event in recipe.named("event"):
+        if (at := grid.find(event)) is None:
+            raise AutoMLError(f"Scoring these rows needs the event, {event!r}. Add it.")
+        return read_outcome(reader, j, at, recipe.events, recipe.units.get(name))
+    return read_target(reader, j, recipe.classes, recipe.units.get(name))
+
+
+def _matching_notes(grid: Grid, carrying: bool) -> Iterator[str]:
+    """Where the predictions do not stand line for line beside the file's rows."""
+    if grid.gaps:
+        yield (
+            f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on. To "
+            "match predictions to rows, pass --carry."
+        )
+    if grid.transposed and grid.headed and not carrying:
+        yield (
+            "Each column of the file gets a prediction. To name them, pass --carry "
+            f"{grid.names[0]!r}."
+        )
+
+
+def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
+    """Names by position, unless the first row holds the names after all."""
+    first = tuple(grid.row(0))
+    by_chance = len(first) < 4 and all(map(is_number, first))
+    in_order = first == tuple(filter(set(first).__contains__, recipe.kinds))
+    if in_order and not by_chance:
+        return replace(grid.take(np.arange(1, len(grid))), names=first)
+    return name_by_position(grid, recipe)
+
+
+def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
+    if options.target is None:
+        raise AutoMLError("Name the column to predict with --target.")
+    problems = Problems(grid.problems)
+    j = problems.attempt(None, _find_target, grid, options.target)
+    if j is None:  # the names may be wrong altogether, so nothing more can be said
+        raise ReadingError(problems.found[::-1])
+    name = grid.names[j]
+    options = replace(options, target=name)
+    target = problems.attempt(name, _learn_target, NumberReader(grid, options), j)
+    grid = grid.take(target.rows) if target else grid
+    features = problems.attempt(None, learn_features, grid, options)
+    reader = NumberReader(grid, options)
+    names = _names(problems, reader, options.group)
+    times = _role(problems, read_times, reader, options.order_by)
+    problems.check()
+    assert target
+    assert features
+    if not len(features.table.layout.features):
+        reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
+        raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
+    if options.order_by is not None:
+        names = replace(names, times=grid.cells(grid.position(options.order_by)))
+    dataset = Dataset(features.table, target.y, target.classes, names.group_codes, name, times)
+    units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
+    return Reading(
+        dataset,
+        replace(features.recipe, classes=target.classes, units=units, events=target.events),
+        column_reports(grid, options, features),
+        (*grid.notes, *target.notes, *order_hint(features.recipe, options), *features.notes),
+        (*grid.notices, *target.notices, *features.notices, *check(dataset)),
+        digest,
+        names,
+    )
+
+
+def _learn_target(reader: NumberReader, j: int) -> Target:
+    """An --event that is absent, or is the target itself, is reported with the other flags."""
+    event = reader.grid.find(reader.options.event) if reader.options.event else None
+    return learn_target(reader, j) if event in (None, j) else learn_outcome(reader, j, event)
+
+
+def _find_target(grid: Grid, name: str) -> int:
+    j = grid.find(name)
+    if grid.label and j is None:
+        raise AutoMLError(f"An svmlight file's label is column 1, not {name!r}. Pass --target 1.")
+    if _names_look_like_data(grid) and (j is None or is_number(name)):
+        raise AutoMLError(f"The first row looks like data, not column names. {_NO_HEADER}")
+    if j is None and grid.headed and name.isdigit():
+        raise AutoMLError(f"There is no column {name!r}. {_NO_HEADER}")
+    if j is not None:
+        return j
+    message = str(unknown("column", name, grid.names))
+    if grid.transposed:
+        message += " If the target is in another file, pass --labels."
+    elif grid.header_line:
+        message += f" If the names are not on {grid.unit} {grid.header_line}, pass --header-line."
+        if name_key(name) in map(name_key, grid.cells(0)):
+            message += " If they run down the first column, pass --transpose."
+    raise AutoMLError(message)
+
+
+def _names_look_like_data(grid: Grid) -> bool:
+    numbers = [float(name.replace(",", ".")) for name in grid.names if is_number(name)]
+    # Positions and wavelengths, which do name columns, rise from left to right.
+    typed = grid.headed and not grid.stored.any()
+    return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
+
+
+def _names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
+    grid, groups = reader.grid, _role(problems, read_groups, reader, group)
+    found = (problems.attempt(None, grid.position, name) for name in reader.options.by)
+    subgroups = {
+        grid.names[j]: problems.attempt(grid.names[j], read_subgroups, reader, j) or []
+        for j in found
+        if j is not None
+    }
+    return RowNames(
+        {grid.names[grid.position(group)]: groups} if group and groups else {}, subgroups
+    )
+
+
+def _role(
+    problems: Problems,
+    read: Callable[[NumberReader, int], T],
+    reader: NumberReader,
+    name: str | None,
+) -> T | None:
+    """A role's column, if these rows have it."""
+    j = None if name is None else reader.grid.find(name)
+    return None if j is None else problems.attempt(name, read, reader, j)

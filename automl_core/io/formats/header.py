@@ -1,0 +1,73 @@
+"""Finding the header among the first records of a text file or a sheet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from statistics import median_low
+from typing import TypeAlias
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.table import name_key
+
+Record: TypeAlias = tuple[int, list[str]]
+"""A line number and its cells."""
+
+_HEAD = 60  # records searched for the header
+
+_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+\s*")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Iterator[Record]:
+    """The records that are not blank. The lines of the others are added to `skipped`."""
+    for line, cells in records:
+        if any(map(str.strip, cells)):
+            yield line, cells
+        elif skipped is not None:
+            skipped.append(line)
+
+
+def find_header(
+    head: Sequence[Record], options: ReadOptions, expected: Collection[str]
+) -> tuple[int, bool]:
+    """The header's position in `head`, and whether it holds one of the `expected` name keys."""
+    if not options.header:
+        return 0, False
+    if options.header_line:
+        return 0, any(name_key(cell) in expected for cell in head[0][1])
+    counts = [sum(map(bool, map(str.strip, cells))) for _, cells in head]
+    usual = median_low(counts)
+    full = next(i for i, count in enumerate(counts) if count >= usual - 1 and 2 * count > usual)
+    if options.transpose:  # each row has a name, and only a title has next to no values
+        start = next(i for i, count in enumerate(counts) if count > 2 or i == full)
+        return start, any(name_key(cells[0]) in expected for _, cells in head[start:] if cells[1:])
+    hits = [sum(name_key(cell) in expected for cell in cells) for _, cells in head[: full + 10]]
+    best = max(range(len(hits)), key=lambda i: (hits[i], i == full))
+    # A value that equals a column's name must not turn the rows above it into titles.
+    in_data = best > full and (
+        any(map(is_number, head[best][1]))
+        or any(name_key(cell) in expected for _, cells in head[best + 1 :] for cell in cells)
+    )
+    return (best, True) if hits[best] and not in_data else (full, False)
+
+
+def is_transposed(first: Sequence[str], options: ReadOptions, expected: Collection[str]) -> bool:
+    """New rows for a model of a transposed file may come either way, and their names tell which."""
+    if not options.transpose:
+        return False
+    return sum(name_key(cell) in expected and not is_number(cell) for cell in first[1:]) < 2
+
+
+def take_head(records: Iterator[Record]) -> list[Record]:
+    """The first records; fewer of a wide table, where each costs much."""
+    head: list[Record] = []
+    for record in islice(records, _HEAD):
+        head.append(record)
+        if len(head) > 2 and sum(len(cells) for _, cells in head) > 20_000:
+            break
+    return head

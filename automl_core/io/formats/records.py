@@ -1,0 +1,200 @@
+"""From the records of a text file or a sheet to a grid: ragged rows, names, transposing."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, listed
+from automl_core.io import limits
+from automl_core.io.formats.header import (
+    Record,
+    filled,
+    find_header,
+    is_number,
+    is_transposed,
+    take_head,
+)
+from automl_core.io.grid import Grid, join, pack
+from automl_core.io.problems import Problem, ReadingError
+
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
+
+
+def build_grid(
+    records: Iterable[Record],
+    options: ReadOptions,
+    expected: Collection[str],
+    unit: str,
+    separator: str | None = None,
+) -> Grid:
+    headed, skipped, doubled = options.header, list[int](), list[int]()
+    records = filled((record for record in records if record[0] >= options.first_line), skipped)
+    head = take_head(records)
+    if not head and options.first_line > 1:
+        raise AutoMLError(f"Nothing stands on {unit} {options.first_line} or below. Name another.")
+    if not head:
+        raise AutoMLError("The file is empty. Save or export it again.")
+    start = find_header(head, options, expected)[0]
+    usual = median_low(len(cells) for _, cells in head[start:][-9:])
+    records = chain(head[start:], records)
+    if separator == "\t" and usual > 1:
+        records = _single_tabs(records, usual, doubled)
+    first_line, first = next(records)
+    data_line = options.data_line or first_line + headed
+    if data_line < first_line + headed:
+        raise AutoMLError(
+            f"--data-line {data_line} is not below the header, on {unit} {first_line}. Correct "
+            "it, or pass --header-line."
+        )
+    transposed = is_transposed(first, options, expected)
+    if transposed and headed and len(first) == len(head[-1][1]) - 1 and head[-1][1][-1].strip():
+        first = ["", *first]  # R writes no heading over its row names
+    limits.check_shape(columns=len(first))
+
+    lines: list[int] = []
+    ragged: dict[int, list[int]] = defaultdict(list)  # lines, by their number of cells
+    width, blank = len(first), [""] * len(first)
+    least = max(j + 1 for j, cell in enumerate(first) if cell.strip()) if headed else width
+
+    def rows() -> Iterator[list[str]]:
+        for line, cells in chain([(first_line, first)], records):
+            if line < data_line or (headed and cells == first):  # joined files repeat their header
+                continue
+            if len(cells) < least or any(map(str.strip, cells[width:])):
+                ragged[len(cells)].append(line)
+            else:
+                lines.append(line)
+                yield cells if len(cells) == width else (cells + blank)[:width]
+
+    if transposed:
+        split = [(r[0], join(r[headed:])) for r in chain([first] * headed, rows())]
+        names, strings = [name for name, _ in split], tuple(cells for _, cells in split)
+    else:
+        names, strings = first, pack(rows(), width)
+    problems = [_ragged(unit, at, found, first_line, least) for found, at in ragged.items()]
+    if sum(map(len, ragged.values())) > len(lines):  # then the rest is no table either
+        raise ReadingError(problems[:1])
+    if start and not lines:
+        raise AutoMLError(
+            f"The header seems to be on {unit} {first_line}, and no rows follow. Pass "
+            "--header-line if it is elsewhere, or --transpose if the names are in a column."
+        )
+
+    notes = []
+    if start:
+        notes.append(f"The header is on {unit} {first_line}. What stands above it was skipped.")
+    if doubled:
+        notes.append(f"Doubled tabs are read as one, on {_places(unit, doubled)}.")
+    fields: dict[str, Any] = {"headed": headed, "separator": separator, "notes": tuple(notes)}
+    names = [name.strip() if headed else str(j + 1) for j, name in enumerate(names)]
+    if transposed:
+        _require_names(names[1:])
+        places = [first_line] * headed + lines
+        grid = _named(names, unit, places, range(1 + headed, width + 1), strings, fields)
+        grid = _without_blank_samples(replace(grid, unit="column"))
+    else:
+        gaps = tuple(line for line in skipped if lines and data_line <= line < lines[-1])
+        grid = _named(names, "column", range(1, width + 1), lines, strings, fields)
+        grid = replace(grid, unit=unit, gaps=gaps, header_line=first_line if headed else None)
+    return replace(grid, problems=(*grid.problems, *problems))
+
+
+def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Grid:
+    """The grid of a format that has no lines, transposed if the options ask for it."""
+    if not is_transposed(grid.names, options, expected):
+        return grid
+    if grid.is_sparse:
+        raise AutoMLError("A sparse file cannot be transposed. Leave out --transpose.")
+    rows = map(list, zip(*map(grid.cells, range(len(grid.names))), strict=True))
+    records = enumerate(chain([list(grid.names)], rows), 1)
+    return build_grid(records, ReadOptions(transpose=True, header_line=1), (), "row")
+
+
+def _named(
+    names: list[str],
+    unit: str,
+    places: Sequence[int],
+    lines: Sequence[int],
+    strings: tuple[str, ...],
+    fields: dict[str, Any],
+) -> Grid:
+    """A grid in which each column has a name of its own. `places` are where the names stand."""
+    while not names[-1] and not strings[len(names) - 1].strip("\0") and len(names) > 1:
+        names.pop()
+    unnamed = frozenset(j for j, name in enumerate(names) if _UNNAMED.fullmatch(name))
+    names = [f"unnamed_{j + 1}" if j in unnamed else name for j, name in enumerate(names)]
+    problems, earliest = [], dict[str, int]()
+    for j, name in enumerate(names):
+        if (first := earliest.setdefault(name, j)) != j:
+            message = (
+                f"{unit.capitalize()}s {places[first]} and {places[j]} are both named {name!r}. "
+                "Rename one. If these are not the names, pass --header-line, --no-header "
+                "or --transpose."
+            )
+            problems.append(Problem(name, message))
+            names[j] = f"{name} ({unit} {places[j]})"
+    strings = strings[: len(names)]
+    return Grid.of_strings(
+        names, lines, strings, unnamed=unnamed, problems=tuple(problems), **fields
+    )
+
+
+def _require_names(names: Sequence[str]) -> None:
+    """Whole numbers may name genes, and wavelengths run in order. Other numbers are values."""
+    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
+    ordered = sorted(numbers) in (numbers, numbers[::-1])
+    if 2 * sum(number % 1 > 0 for number in numbers) > len(names) and not ordered:
+        raise AutoMLError(
+            "The first column looks like data, but --transpose takes the features' names from it. "
+            "Put the names first, or pass --no-header if there are none."
+        )
+
+
+def _without_blank_samples(grid: Grid) -> Grid:
+    """A separator at the end of each line adds no sample."""
+    blank = [row for row, cell in enumerate(grid.cells(0)) if not cell]
+    for j in range(1, len(grid.names)):
+        if not blank:
+            break
+        cells = grid.cells(j)
+        blank = [row for row in blank if not cells[row]]
+    return grid.take(np.setdiff1d(np.arange(len(grid)), blank))
+
+
+def _single_tabs(records: Iterable[Record], width: int, doubled: list[int]) -> Iterator[Record]:
+    """A row that is too long, and whole without its empty cells, was aligned by hand."""
+    for line, cells in records:
+        if len(cells) > width and any(map(str.strip, cells[width:])):
+            values = [cell for cell in cells if cell.strip()]
+            if len(values) == width:
+                doubled.append(line)
+                cells = values
+        yield line, cells
+
+
+def _ragged(unit: str, lines: list[int], found: int, first: int, wanted: int) -> Problem:
+    mend = (
+        "Put quotes around a value that holds the separator, or name every column, row names too"
+        if found > wanted
+        else "Give it a cell for every column, or delete it if it is not data"
+    )
+    more = f" The same holds for {_places(unit, lines[1:])}." if lines[1:] else ""
+    return Problem(
+        None,
+        f"{unit.capitalize()} {lines[0]} has {found:,} cell{'s' * (found != 1)}, but {unit} "
+        f"{first} has {wanted:,}.{more} {mend}. If the table starts elsewhere, pass --header-line "
+        "or --data-line. If the columns were split wrongly, pass --separator.",
+    )
+
+
+def _places(unit: str, lines: Sequence[int]) -> str:
+    return f"{unit}{'s' * (len(lines) > 1)} {listed([*map(str, lines)])}"

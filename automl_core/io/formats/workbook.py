@@ -1,0 +1,132 @@
+"""Excel workbooks."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.table import name_key
+from automl_core.io import limits
+from automl_core.io.formats.header import Record, filled, find_header
+from automl_core.io.formats.records import build_grid
+from automl_core.io.formats.xlsx import SheetSize, cell_name, measure_sheets
+from automl_core.io.grid import Grid, spell
+
+_DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, ExpatError, ParseError)
+
+# A workbook may grow tenfold as it is loaded, and a small one up to these sizes.
+_GROWTH = 10
+_SMALL_CELLS = 1_000_000
+_SMALL_TEXT = 20_000_000
+
+
+def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> Grid:
+    try:
+        archive = ZipFile(BytesIO(data)) if data.startswith(b"PK") else None
+        unpacked = sum(entry.file_size for entry in archive.infolist()) if archive else len(data)
+        limits.check_bytes(unpacked)
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        names = _candidates(book, options.sheet)
+        sizes = measure_sheets(archive, names, partial(_check_text, unpacked)) if archive else {}
+        _check_extent(sizes)
+        sheets = [book.get_sheet_by_name(name) for name in names]
+    except AutoMLError:
+        raise
+    except (*_DAMAGE, LookupError, ValueError) as error:
+        raise AutoMLError(
+            f"The file cannot be read as a workbook ({error}). Save it again as .xlsx or CSV; "
+            "if it is a zip archive, unpack it."
+        ) from None
+    sheet = _choose(sheets, options, expected, unpacked)
+    limits.check_shape(cells=sheet.height * sheet.width)
+    grid = build_grid(_records(sheet, unpacked), options, expected, "row")
+    size = sizes.get(sheet.name)
+    if not (size and size.void):
+        return grid
+    note = (
+        "Cells that hold an error such as #DIV/0!, or a formula with no saved value, are read as "
+        f"missing. The sheet has {size.void:,}, the first at {size.first_void}."
+    )
+    return replace(grid, notes=(*grid.notes, note))
+
+
+def visible_sheets(data: bytes) -> list[str]:
+    """Empty for a workbook that cannot be opened: reading it says why."""
+    try:
+        return _candidates(CalamineWorkbook.from_filelike(BytesIO(data)), None)
+    except _DAMAGE:
+        return []
+
+
+def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
+    if chosen is None:
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        return visible or book.sheet_names
+    names = [name for name in book.sheet_names if name_key(name) == name_key(chosen)]
+    if not names:
+        raise unknown("sheet", chosen, book.sheet_names)
+    return names
+
+
+def _check_extent(sizes: dict[str, SheetSize]) -> None:
+    cells = sum(size.cells for size in sizes.values())
+    if cells > max(_SMALL_CELLS, _GROWTH * sum(size.filled for size in sizes.values())):
+        name = max(sizes, key=lambda name: sizes[name].cells - sizes[name].filled)
+        size = sizes[name]
+        raise AutoMLError(
+            f"Sheet {name!r} reaches to {cell_name(max(size.rows), max(size.columns))}, but only "
+            f"{size.filled:,} cells are filled. Delete the values that lie far from the table, "
+            "save the table as CSV, or choose another --sheet."
+        )
+    limits.check_shape(cells=cells)
+
+
+def _check_text(unpacked: int, size: int) -> None:
+    limits.check_bytes(size)
+    if size > max(_SMALL_TEXT, _GROWTH * unpacked):
+        raise AutoMLError(
+            f"The workbook repeats long text in so many cells that it would take over {size:,} "
+            "bytes. Shorten or delete that text, or save the table as CSV."
+        )
+
+
+def _choose(
+    sheets: Sequence[CalamineSheet], options: ReadOptions, expected: Collection[str], unpacked: int
+) -> CalamineSheet:
+    if len(sheets) == 1:
+        return sheets[0]
+    used, fitting = [], []
+    for sheet in sheets:
+        records = filled(_records(sheet, unpacked, options.first_line + 30))
+        if head := [record for record in records if record[0] >= options.first_line]:
+            used.append(sheet)
+            fitting += [sheet] * find_header(head, options, expected)[1]
+    fitting = fitting or [sheet for sheet in used if sheet.width > 1] or used or [*sheets[:1]]
+    if len(fitting) != 1:
+        listed = ", ".join(repr(sheet.name) for sheet in fitting)
+        raise AutoMLError(f"The workbook has several sheets: {listed}. Choose one with --sheet.")
+    return fitting[0]
+
+
+def _records(sheet: CalamineSheet, unpacked: int, most: int | None = None) -> Iterator[Record]:
+    top, left = sheet.start or (0, 0)
+    rows, copied = sheet.to_python(nrows=most), 0
+    # A cell merged down a column stands for each row it spans. Only the first holds its value.
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        spanned = rows[first - top : last - top + 1] if first >= top else []
+        if column == last_column and spanned and 0 <= (j := column - left) < len(spanned[0]):
+            copied += len(spanned) * (1 + len(spell(spanned[0][j])))
+            _check_text(unpacked, copied)
+            for row in spanned:
+                row[j] = spanned[0][j]
+    return ((number, list(map(spell, row))) for number, row in enumerate(rows, top + 1))

@@ -1,0 +1,22 @@
+"""What identifies the rows of a run or an evaluation: a lasting path, or a hash."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from automl_core.core.table import Dataset
+
+
+def lasting(path: Path) -> str | None:
+    """Where the file can be read again, unless it was a pipe."""
+    return str(path.resolve()) if path != Path("-") and path.is_file() else None
+
+
+def digest_of(dataset: Dataset) -> str:
+    table = dataset.table
+    digest = hashlib.sha256(json.dumps([table.layout.columns, dataset.classes]).encode())
+    sparse = table.sparse
+    stored = () if sparse is None else (sparse.indptr, sparse.indices, sparse.data)
+    for array in (dataset.y, table.dense, *stored):
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,102 @@
+"""Tables as CSV, xlsx or Parquet, in which text stays text when a spreadsheet opens them."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.util import find_spec
+from io import BytesIO
+from itertools import chain
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+from automl_core.core.problems import AutoMLError, listed, missing_extra
+
+Rows: TypeAlias = Sequence[Sequence[object]]
+
+_FORMULA = re.compile(r"\s*[-+=@]")
+_HARMLESS = re.compile(r"[-+]+|[-+]?[\d.,]+([eE][-+]?\d+)?")  # labels such as "+" and "-1"
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]], separator: str = ",") -> str:
+    """Text that would run as a formula gets a leading apostrophe: tell of it with `csv_notes`."""
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
+    writer.writerows(map(_cell, row) for row in chain([header], rows))
+    # Told to end lines with \n, the writer would leave a cell's own \r unquoted.
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+
+
+def csv_notes(rows: Iterable[Iterable[object]], instead: str = "") -> list[str]:
+    """Says which cells `to_csv` alters, if any. `instead` is an output that leaves them alone."""
+    altered = dict.fromkeys(repr(cell)[:40] for row in rows for cell in row if _is_formula(cell))
+    note = (
+        f"In the CSV, an apostrophe stands before {listed(list(altered))}, which a spreadsheet "
+        "would otherwise run as a formula."
+    )
+    return [f"{note} For the exact text, use {instead}." if instead else note] if altered else []
+
+
+def to_xlsx(header: Sequence[str], rows: Rows) -> bytes:
+    from xlsxwriter import Workbook
+
+    file = BytesIO()
+    with Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, write_text)
+        sheet.add_write_handler(tuple, _write_set)
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(chain([header], rows)):
+            if sheet.write_row(number, 0, row):
+                raise AutoMLError(
+                    "A workbook holds at most 1,048,576 rows, 16,384 columns and 32,767 "
+                    "characters in a cell. Write a .csv or .parquet file."
+                )
+    return file.getvalue()
+
+
+def to_parquet(header: Sequence[str], rows: Rows) -> bytes:
+    if find_spec("pyarrow") is None:
+        raise missing_extra("A Parquet file", "parquet")
+    import pyarrow
+    from pyarrow import parquet
+
+    file = BytesIO()
+    columns = [[row[position] for row in rows] for position in range(len(header))]
+    parquet.write_table(pyarrow.table(columns, names=list(header)), file)
+    return file.getvalue()
+
+
+EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows], bytes]] = {
+    ".xlsx": to_xlsx,
+    ".parquet": to_parquet,
+}
+"""By suffix, the formats whose cells have types, so that no text needs altering."""
+
+
+def _write_set(sheet: Any, row: int, column: int, labels: tuple[str, ...], *_: object) -> Any:
+    return write_text(sheet, row, column, _joined(labels))
+
+
+def _joined(labels: tuple[str, ...]) -> str:
+    """A set of classes in one cell: a|b, with quotation marks as in CSV where a label has a |."""
+    return str(csv.writer(SimpleNamespace(write=str), delimiter="|").writerow(labels)[:-2])
+
+
+def _is_formula(value: object) -> bool:
+    return isinstance(value, str) and bool(_FORMULA.match(value)) and not _HARMLESS.fullmatch(value)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    value = _joined(value) if isinstance(value, tuple) else value
+    return f"'{value}" if _is_formula(value) else value
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
+    """XlsxWriter's own `write` makes formulas and links of text."""
+    if text.startswith("<r>") and text.endswith("</r>"):  # it would take this for its own XML
+        styles = [style] if style else []
+        return sheet.write_rich_string(row, column, text[0], text[1], text[2:], *styles)
+    return sheet.write_string(row, column, text, style) if text else 0

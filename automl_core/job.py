@@ -1,0 +1,215 @@
+"""A run that is read, checked and planned, but not yet recorded. All bad input is refused here."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import PERIOD, Levels, Notice, Workers, held_out_of
+from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
+from automl_core.hazards.shifts import profile_of
+from automl_core.io.cohorts import Cohort, read_cohort
+from automl_core.io.columns.levels import match_levels
+from automl_core.io.columns.roles import RowNames
+from automl_core.io.files import Reading, read_dataset
+from automl_core.io.sources import digest_of, lasting
+from automl_core.plugin.registry import DISTRIBUTION, Registry
+from automl_core.search.planning.plan import Plan, make_plan
+from automl_core.store.database import Database
+from automl_core.store.runs import Run, Setup
+from automl_core.store.searches import load_searches
+from automl_core.workers.tasks import check_workers
+
+Source: TypeAlias = Path | Reading | None
+"""A stored run's rows: in a file, in memory, or where they were."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    dataset: Dataset
+    recipe: Recipe
+    plan: Plan
+    workers: Workers
+    setup: Setup
+    notices: tuple[Notice, ...]
+    names: RowNames
+    notes: tuple[str, ...] = ()  # choices to say aloud; they are not stored
+    test: Cohort | None = None
+
+    @property
+    def subgroups(self) -> Levels:
+        """The columns to score each level of: those asked for, and any periods."""
+        if (order := self.dataset.order) is None:
+            return self.names.subgroups
+        times = self.names.times or [f"{time:g}" for time in order]
+        periods = np.full(len(order), "", dtype=object)
+        held_out = self.plan.splits.held_out
+        for fold in {fold for _, fold in held_out}:
+            rows = np.concatenate([own for (_, n), own in held_out.items() if n == fold])
+            first, last = (times[row] for row in rows[np.argsort(order[rows])[[0, -1]]])
+            periods[rows] = f"{fold}: {first}" + f" to {last}" * (last != first)
+        return {PERIOD: periods.tolist(), **self.names.subgroups}
+
+    @property
+    def levels(self) -> Levels:
+        """Every column that sorts the rows."""
+        return {**self.names.groups, **self.subgroups}
+
+
+def job_from_dataset(
+    dataset: Dataset,
+    recipe: Recipe,
+    plan: Plan,
+    workers: Workers,
+    notices: Sequence[Notice] = (),
+    names: RowNames | None = None,
+) -> Job:
+    """A job on data in memory."""
+    check_workers(workers, plan.worker_versions)
+    counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
+    setup = Setup(
+        data_path=None,
+        data_hash=digest_of(dataset),
+        task=dataset.task,
+        target=dataset.target,
+        rows=len(dataset),
+        features=len(dataset.table.layout.features),
+        classes=counts,
+        planned_searches=len(plan.folds),
+        settings=plan.settings,
+        read_options={},
+        versions=plan.versions,
+        metrics={name: metric.info for name, metric in plan.space.scoring.metrics.items()},
+    )
+    recipe = replace(recipe, profile=profile_of(dataset))
+    return Job(
+        dataset, recipe, plan, workers, setup, (*notices, *plan.notices), names or RowNames()
+    )
+
+
+def job_from_file(
+    data: Path,
+    options: ReadOptions,
+    settings: Settings,
+    registry: Registry,
+    workers: Workers,
+    test: Path | None = None,
+) -> Job:
+    """A job on a file, where `Path("-")` is standard input."""
+    options = replace(options, positive=settings.positive)
+    reading = read_dataset(data, options)
+    if (typed := settings.positive) is not None:  # 1 finds a label spelt 1.0
+        found = match_levels([typed], reading.dataset.classes)[typed]
+        settings = replace(settings, positive=found or typed)
+    plan = make_plan(reading.dataset, settings, registry, workers)
+    job = job_from_reading(reading, options, plan, workers)
+    job = replace(job, setup=replace(job.setup, data_path=lasting(data)))
+    return job if test is None else _with_test(job, test, options)
+
+
+def job_from_reading(reading: Reading, options: ReadOptions, plan: Plan, workers: Workers) -> Job:
+    """`options` read these rows from a file, or would."""
+    job = job_from_dataset(
+        reading.dataset, reading.recipe, plan, workers, reading.notices, reading.names
+    )
+    setup = replace(job.setup, data_hash=reading.digest, read_options=asdict(options))
+    return replace(job, setup=setup, notes=reading.notes)
+
+
+def job_of_run(
+    database: Database, run: Run, registry: Registry, workers: Workers, data: Source = None
+) -> Job:
+    """A stored run's job again, without its test file."""
+    setup, options = run.setup, ReadOptions.load(run.setup.read_options)
+    if isinstance(data, Reading):
+        reading = data
+        if reading.digest != setup.data_hash:
+            raise AutoMLError(f"Run {run.id} was fitted to other rows. Give the same X and y.")
+    elif not setup.read_options:
+        raise AutoMLError(
+            f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
+        )
+    else:
+        reading = read_dataset(path := _source(data, setup.data_path, "--data"), options)
+        if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
+            raise _changed(path, "--data")
+    plan = make_plan(reading.dataset, setup.settings, registry, workers)
+    if setup.data_path is None:
+        _check_folds(database, run, plan)
+    return job_from_reading(reading, options, plan, workers)
+
+
+def _check_folds(database: Database, run: Run, plan: Plan) -> None:
+    """The hash of rows from Python covers neither their groups and order, nor a splitter."""
+    with database.reading() as connection:
+        stored = held_out_of(search.chosen for search in load_searches(connection, run))
+    planned = plan.splits.held_out
+    if any(set(own.rows) != set(planned.get((own.repeat, own.fold), ())) for own in stored):
+        raise AutoMLError(
+            f"These rows fall into other folds than those of run {run.id}. Give the same groups "
+            "and order, and any splitter the same seed."
+        )
+
+
+def check_versions(job: Job, run: Run) -> None:
+    """Refuses to add to a run the results of other code."""
+    changes = [
+        f"{name} was {then} and is {job.plan.versions.get(name, 'absent')}"
+        for name, then in run.setup.versions.items()
+        if job.plan.versions.get(name) != then
+    ]
+    if run.setup.versions.get(DISTRIBUTION) != job.plan.versions[DISTRIBUTION]:
+        raise AutoMLError(
+            f"Run {run.id} was started by version {run.setup.versions.get(DISTRIBUTION)}, which "
+            "searches differently, so this version cannot add to it. What it has stored is intact. "
+            "Start a new search."
+        )
+    if changes:
+        raise AutoMLError(
+            f"Run {run.id} was started with other code: {'; '.join(changes[:3])}. "
+            "Restore those versions, or start a new search."
+        )
+
+
+def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
+    """Adds the test file that the run was started with, if any."""
+    if run.setup.test_hash is None and test is None:
+        return job
+    path = _source(test, run.setup.test_path, "--test")
+    job = _with_test(job, path, ReadOptions.load(run.setup.read_options))
+    if job.setup.test_hash != run.setup.test_hash:
+        raise _changed(path, "--test")
+    return job
+
+
+def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
+    """Any feature may end up in the model, so the file needs them all."""
+    try:
+        test = read_cohort(path, job.recipe, job.dataset.table.layout, job.recipe.features, options)
+    except AutoMLError as error:
+        raise AutoMLError(f"In the --test file: {error}") from error
+    setup = replace(job.setup, test_path=test.path, test_hash=digest_of(test.dataset))
+    notes = (*job.notes, *(f"In the --test file: {note}" for note in test.notes))
+    return replace(job, setup=setup, notes=notes, test=test)
+
+
+def _source(given: Path | None, stored: str | None, flag: str) -> Path:
+    if given is not None:
+        return given
+    if stored is None or not Path(stored).is_file():
+        cause = "came from a pipe or Python" if stored is None else f"are no longer at {stored}"
+        raise AutoMLError(f"Rows of this run {cause}. Say where they are with {flag} FILE.")
+    return Path(stored)
+
+
+def _changed(path: Path, flag: str) -> AutoMLError:
+    return AutoMLError(
+        f"The data in {path} has changed since the run started. Name the original with "
+        f"{flag} FILE, or start a new search."
+    )

@@ -1,0 +1,1 @@
+"""A fitted model: its predictions, intervals, explanations, equation and JSON."""

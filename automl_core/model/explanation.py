@@ -1,0 +1,180 @@
+"""Why a row gets its prediction: Shapley values, against the typical training row.
+
+A feature's contribution is what the output gains as that feature goes from its typical value to
+the row's own, averaged over the orders in which the features could go. In an additive model the
+order does not matter. For any other, some seeded orders are averaged, each with its reverse, which
+is exact where features act alone or in pairs. In every order the gains add up to the output.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.core.problems import AutoMLError
+from automl_core.core.table import Table
+from automl_core.model.predictor import Member, Predictor
+
+MOST_PAIRS = 8  # of orders
+STEPS = 80  # features times pairs of orders, unless one pair has more
+MOST_CELLS = 20_000_000  # rows times features
+BATCH_CELLS = 2_000_000  # of one member's matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    exact: bool
+    explained: Targets  # (rows,) the name of the quantity that each row adds up to
+    base: Floats  # (rows,) that quantity for the typical row
+    features: tuple[str, ...]
+    contributions: Floats  # (rows, features)
+
+    def columns(self) -> dict[str, Targets]:
+        method = np.full(len(self.base), "exact" if self.exact else "approximate", object)
+        each = zip(self.features, self.contributions.T, strict=True)
+        start = {"explanation": method, "explained": self.explained, "base": self.base}
+        return start | {f"contribution_{name}": own for name, own in each}
+
+
+def explain(predictor: Predictor, table: Table) -> Explanation:
+    """Terms and sparse columns that none of the rows has are left out."""
+    table = table.align(predictor.layout, predictor.needed)
+    features, dense = predictor.features, table.dense.shape[1]
+    if table.sparse is not None:
+        features = features[(features < dense) | np.isin(features - dense, table.sparse.indices)]
+    if len(table) * len(features) > MOST_CELLS:
+        raise AutoMLError(
+            f"Explaining {len(table):,} rows by {len(features):,} features is over the limit of "
+            f"{MOST_CELLS:,} contributions. Give fewer rows, or use --simple."
+        )
+    names = tuple(predictor.layout.features[features])
+    if predictor.equation:
+        return _exact(predictor, table, features, names)
+    widest = max(len(member.columns) for member in predictor.members)
+    size = len(table) if table.sparse is not None else BATCH_CELLS // max(widest, 1)
+    batches = np.array_split(np.arange(len(table)), len(table) // max(size, 1) + 1)
+    parts = [_sampled(predictor, table.take(rows), features) for rows in batches if len(rows)]
+    explained, base, contributions = map(np.concatenate, zip(*parts, strict=True))
+    return Explanation(False, explained, base, names, contributions)
+
+
+def _exact(
+    predictor: Predictor, table: Table, features: Ints, names: tuple[str, ...]
+) -> Explanation:
+    """In the model's score. Of several, that of the predicted class, less their mean."""
+    [member], equation = predictor.members, predictor.equation
+    assert equation
+    link, predicted = predictor.decision.link(predictor.task), predictor.predict(table)[0]
+    intercepts, weights = link.sign * equation.intercepts, link.sign * equation.coefficients
+    meanings, which = np.array(list(link.scores.values()), object), np.zeros(len(table), np.intp)
+    if len(intercepts) > 1:
+        intercepts, weights = intercepts - intercepts.mean(), weights - weights.mean(axis=0)
+        meanings = "centred " + meanings[member.present]
+        which = np.searchsorted(member.present, predicted)
+    X, typical = (sp.csr_array(_encoded(member, own)) for own in (table, predictor.reference))
+    X, typical = (X > 0, typical > 0) if equation.presence else (X, typical)
+    belongs = _membership(member, features)
+    base = (intercepts + typical @ weights.T)[0, which]
+    contributions = np.zeros((len(table), len(features)))
+    for score in np.unique(which):
+        summed = sp.diags_array(weights[score]) @ belongs
+        rows = which == score
+        contributions[rows] = (X[rows] @ summed).toarray() - (typical @ summed).toarray()
+    if link.floored:
+        raised = predicted - base - contributions.sum(axis=1)
+        raised[np.abs(raised) <= 1e-9 * np.abs(predicted)] = 0
+        names, contributions = (*names, "(floor)"), np.column_stack([contributions, raised])
+    return Explanation(True, meanings[which], base, names, contributions)
+
+
+def _sampled(predictor: Predictor, table: Table, features: Ints) -> tuple[Targets, Floats, Floats]:
+    """In the probability of the positive class, or of the predicted one, or in the prediction."""
+    task, everyone = predictor.task, np.arange(len(table))
+    explained, classes = np.full(len(table), "prediction", object), None
+    if task.classes:
+        two = len(task.classes) == 2
+        classes = np.full(len(table), task.positive) if two else predictor.predict(table)[0]
+        explained = "p_" + np.array(task.classes, object)[classes]
+    members = [_Mixture(own, table, predictor.reference, features) for own in predictor.members]
+
+    def values(rows: Ints) -> Floats:
+        predicted, probabilities = predictor.answer([own.output[rows] for own in members])
+        if classes is None or probabilities is None:
+            return predicted
+        return np.asarray(probabilities[np.arange(len(rows)), classes[rows]])
+
+    base, orders = values(everyone), list(_orders(len(features)))
+    contributions = np.zeros((len(table), len(features)))
+    for order in orders:
+        current = base.copy()
+        for member in members:
+            member.reset()
+        for feature in order:
+            rows = np.unique(np.concatenate([member.switch(feature) for member in members]))
+            if len(rows):
+                after = values(rows)
+                contributions[rows, feature] += after - current[rows]
+                current[rows] = after
+    return explained, base, contributions / len(orders)
+
+
+def _orders(features: int) -> Iterator[Ints]:
+    """The same for every row, so that a row's explanation does not depend on the others."""
+    rng = np.random.default_rng(0)
+    for _ in range(int(np.clip(STEPS // max(features, 1), 1, MOST_PAIRS))):
+        order = rng.permutation(features)
+        yield from (order, order[::-1])
+
+
+class _Mixture:
+    """A member's output for rows whose features go, one at a time, from typical to their own."""
+
+    def __init__(self, member: Member, table: Table, reference: Table, features: Ints) -> None:
+        self.member, self.X = member, _encoded(member, table)
+        self.typical = _encoded(member, reference)
+        self.belongs = _membership(member, features).tocsc()
+        self.start = np.repeat(member.output_for(self.typical), len(table), axis=0)
+        typical = self.typical[np.zeros(len(table), np.intp)]
+        differs = typical != self.X
+        if not sp.issparse(differs):
+            differs &= ~(np.isnan(self.X) & np.isnan(typical))
+        self.changed = sp.csc_array(sp.csr_array(differs) @ self.belongs)
+        self.reset()
+
+    def reset(self) -> None:
+        self.output, self.own = self.start.copy(), np.zeros(self.X.shape[1], bool)
+
+    def switch(self, feature: int) -> Ints:
+        """Gives the rows their own values of a feature, and returns those that this changes."""
+        self.own[_entries(self.belongs, feature)] = True
+        rows = _entries(self.changed, feature)
+        if len(rows):
+            self.output[rows] = self.member.output_for(self._mixed(rows))
+        return rows
+
+    def _mixed(self, rows: Ints) -> Matrix:
+        if not sp.issparse(self.X):
+            return np.where(self.own, self.X[rows], self.typical)
+        own, typical = self.X[rows], self.typical[np.zeros(len(rows), np.intp)]
+        own.data[~self.own[own.indices]] = typical.data[self.own[typical.indices]] = 0
+        return own + typical
+
+
+def _encoded(member: Member, table: Table) -> Matrix:
+    return member.encoder.transform(table)[:, member.columns]
+
+
+def _membership(member: Member, features: Ints) -> Matrix:
+    """(columns, features) 1 where a column of the member's matrix belongs to a feature."""
+    owners = member.encoder.features[member.encoder.owners[member.columns]]
+    columns = np.flatnonzero(np.isin(owners, features))
+    places = (columns, np.searchsorted(features, owners[columns]))
+    return sp.csr_array((np.ones(len(columns)), places), shape=(len(owners), len(features)))
+
+
+def _entries(matrix: Matrix, column: int) -> Ints:
+    return np.asarray(matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]])

@@ -1,0 +1,65 @@
+"""A linear model's intercepts and coefficients, taken only where they give its predictions."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.records import Document
+from automl_core.plugin import calls
+from automl_core.plugin.encoding import ONE_HOT, Input
+from automl_core.tasks import Task
+
+CHECKED_ROWS = 20
+ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """Scores are intercepts + X @ coefficientsᵀ, and the task turns scores into an output."""
+
+    intercepts: Floats  # (scores,) two classes have one score: the second's log odds
+    coefficients: Floats  # (scores, columns)
+    presence: bool = False  # whether X counts as 1 wherever it is above 0, as a term can
+
+    @property
+    def used(self) -> Ints:
+        return np.flatnonzero(self.coefficients.any(axis=0))
+
+    def dump(self) -> Document:
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def load(cls, document: Document) -> Self:
+        intercepts, coefficients = (
+            np.array(document[name]) for name in ("intercepts", "coefficients")
+        )
+        return cls(intercepts, coefficients, document["presence"])
+
+
+def equation_of(
+    estimator: Any, X: Matrix, input: Input, task: Task, present: Ints
+) -> Equation | None:
+    """`coef_` can mean other things: a three-class SVC has a row for each pair of classes."""
+    found = getattr(estimator, "coef_", None)
+    if found is None or input not in ONE_HOT:
+        return None
+    coef = np.atleast_2d(found.toarray() if sp.issparse(found) else found).astype(float)
+    coef = coef[1:] - coef[:1] if len(coef) == len(present) == 2 else coef
+    X = X[:CHECKED_ROWS]
+    output = calls.predict(estimator, X, task, present)
+    output = output[:, present] if len(present) else output
+    scores = task.to_scores(output)
+    if coef.shape != (scores.shape[1], X.shape[1]):
+        return None
+    output = task.from_scores(scores)  # the part of it that scores determine
+    # The row with the smallest scores has lost least to rounding.
+    row, tolerance = np.abs(scores).max(axis=1).argmin(), ROUNDING * np.abs(output).max()
+    for presence in (False, True) if sp.issparse(X) else (False,):
+        terms = (X > 0 if presence else X) @ coef.T
+        intercepts = scores[row] - terms[row]
+        if np.allclose(task.from_scores(terms + intercepts), output, 0, tolerance):
+            return Equation(intercepts, coef, presence)
+    return None

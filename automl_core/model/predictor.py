@@ -1,0 +1,172 @@
+"""A fitted model, from a table's rows to answers, and its form as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Document, Params
+from automl_core.core.table import Layout, Table
+from automl_core.model.linear import Equation
+from automl_core.plugin import calls
+from automl_core.plugin.encoding import Encoder
+from automl_core.plugin.registry import Registry
+from automl_core.plugin.storage import dump_estimator, load_estimator
+from automl_core.tasks import TASKS, Decision, Task
+from automl_core.tasks.base import Answers
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One fitted estimator, with what it needs to read a table."""
+
+    model: str
+    params: Params
+    task: Task
+    encoder: Encoder
+    columns: Ints  # of the encoder's matrix
+    present: Ints  # the classes that its training rows had
+    estimator: Any  # None if they had only one
+    equation: Equation | None = None  # of a linear model
+
+    @property
+    def features(self) -> Ints:
+        """Those that its output depends on, as positions in the layout's features."""
+        used = self.columns[self.equation.used] if self.equation else self.columns
+        return np.unique(self.encoder.features[self.encoder.owners[used]])
+
+    def output(self, table: Table) -> Floats:
+        return self.output_for(self.encoder.transform(table)[:, self.columns])
+
+    def output_for(self, X: Matrix) -> Floats:
+        if self.estimator is None:
+            return self.task.widen(np.ones((X.shape[0], 1)), self.present)
+        return calls.predict(self.estimator, X, self.task, self.present)
+
+    def dump(self) -> Document:
+        return {
+            "model": self.model,
+            "params": dict(self.params),
+            "encoder": self.encoder.dump(),
+            "columns": self.columns.tolist(),
+            "present": self.present.tolist(),
+            "estimator": dump_estimator(self.estimator),
+            "equation": self.equation and self.equation.dump(),
+        }
+
+    @classmethod
+    def load(cls, document: Document, task: Task, layout: Layout, registry: Registry) -> Member:
+        name, params = document["model"], document["params"]
+        if name not in registry.models:
+            problems = " ".join(problem.message for problem in registry.problems)
+            raise AutoMLError(
+                f"This model was made by the plugin model {name!r}, which is not installed. "
+                f"Install it, or name its file with --plugin. {problems}".strip()
+            )
+        return cls(
+            name,
+            params,
+            task,
+            Encoder.load(document["encoder"], layout),
+            np.array(document["columns"], dtype=np.intp),
+            np.array(document["present"], dtype=np.intp),
+            load_estimator(registry.models[name], task.name, params, document["estimator"]),
+            Equation.load(document["equation"]) if document.get("equation") else None,
+        )
+
+
+def blended(outputs: Sequence[Floats], weights: Sequence[float]) -> Floats:
+    return np.asarray(np.average(outputs, axis=0, weights=weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The weighted mean of its members' outputs, turned into answers."""
+
+    members: tuple[Member, ...]
+    weights: tuple[float, ...]
+    decision: Decision
+    typical: Floats | None = None  # (dense,) a final model's medians and commonest levels
+
+    @property
+    def task(self) -> Task:
+        return self.members[0].task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
+
+    @property
+    def layout(self) -> Layout:
+        return self.members[0].encoder.layout
+
+    @property
+    def features(self) -> Ints:
+        return np.unique(np.concatenate([member.features for member in self.members]))
+
+    @property
+    def needed(self) -> frozenset[str]:
+        """The columns that new rows must have."""
+        columns = self.layout.columns
+        return frozenset(columns[at] for at in np.unique(self.layout.origins[self.features]))
+
+    @property
+    def equation(self) -> Equation | None:
+        """Of the whole model, calibration included, if it is one linear model."""
+        member, *others = self.members
+        if others or member.equation is None:
+            return None
+        slope, offsets = self.decision.rescaling(member.present)
+        own = member.equation
+        return Equation(slope * own.intercepts + offsets, slope * own.coefficients, own.presence)
+
+    @property
+    def reference(self) -> Table:
+        """The typical row, which has no terms. The first format's has every cell missing."""
+        empty = Table.build(1, numeric=([""], np.zeros((1, 1)))).align(self.layout, ())
+        dense = np.full(empty.dense.shape, np.nan) if self.typical is None else self.typical[None]
+        return replace(empty, dense=dense)
+
+    def predict(self, table: Table) -> Answers:
+        """Class codes and (rows, classes) probabilities, or a regression's values and None."""
+        if table.layout is not self.layout:
+            table = table.align(self.layout, self.needed)
+        return self.answer([member.output(table) for member in self.members])
+
+    def risks(self, table: Table, times: Sequence[float]) -> Floats:
+        """(rows, times) a survival model's risks of the event by each time."""
+        task = self.task.at_times(times, self.decision)
+        members = tuple(replace(member, task=task) for member in self.members)
+        return np.asarray(replace(self, members=members).predict(table)[1])[:, : len(times)]
+
+    def answer(self, outputs: Sequence[Floats]) -> Answers:
+        """From each member's output for the same rows."""
+        return self.decision.answer(blended(outputs, self.weights))
+
+    def dump(self) -> Document:
+        return {
+            "layout": asdict(self.layout),
+            "task": self.task.name,
+            **asdict(self.task),
+            **self.decision.dump(),
+            "members": [member.dump() for member in self.members],
+            "weights": list(self.weights),
+            "typical": [None if np.isnan(x) else x for x in self.reference.dense[0].tolist()],
+        }
+
+    @classmethod
+    def load(cls, document: Document, registry: Registry) -> Predictor:
+        """The first format names no task, and its members count alike."""
+        if "failure" in document:
+            raise AutoMLError(document["failure"])
+        name = document.get("task", "classification" if document["classes"] else "regression")
+        task, layout = TASKS[name].load(document), Layout.load(document["layout"])
+        members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
+        weights = tuple(document.get("weights", [1 / len(members)] * len(members)))
+        typical = np.array(document["typical"], float) if "typical" in document else None
+        return cls(members, weights, task.load_decision(document), typical)

@@ -1,0 +1,235 @@
+"""What a fold learns about its columns: scales, levels, bins, vocabulary and term scales."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import sparse as sp
+
+from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.records import Document
+from automl_core.core.table import Layout, Table
+
+Input: TypeAlias = Literal["standardised", "values", "bins", "counts"]
+"""How a plugin wants its matrix. It is sparse whenever the table has text or sparse columns.
+
+============  ==========================  ======================  ================
+input         numeric column              categorical column      term
+============  ==========================  ======================  ================
+standardised  mean 0, sd 1; missing is 0  one 0/1 column a level  TF-IDF
+values        as given; missing is NaN    code from 0, or NaN     count
+bins          bin from 1; missing is 0    code from 1, or 0       1 if present
+counts        as given; missing is 0      one 0/1 column a level  count
+============  ==========================  ======================  ================
+"""
+
+ONE_HOT: tuple[Input, ...] = ("standardised", "counts")
+MAX_BINS = 8
+MAX_LEVELS = 200  # of one column; rarer levels count as missing
+MAX_INDICATORS = 2000  # shared between the categorical columns, which each get at least 10
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """What each column of a matrix holds."""
+
+    names: np.ndarray  # (columns,) strings
+    levels: Ints  # (columns,) how many codes a coded column can hold; 0 for a quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Turns rows into one kind of matrix, using only what its training rows showed."""
+
+    layout: Layout
+    input: Input
+    numeric: Floats  # (2, numeric) means and 1/sd, or (bins - 1, numeric) edges, or no rows
+    levels: tuple[Ints, ...]  # the known codes of each categorical column
+    known: Ints  # the known columns of the table's sparse block
+    scales: Floats  # (known,) 1/max|x| of a sparse column, inverse document frequency of a term
+
+    @classmethod
+    def fit(cls, table: Table, input: Input, stop_words: Collection[str] = ()) -> Encoder:
+        layout = table.layout
+        values, codes = np.hsplit(table.dense, [len(layout.numeric)])
+        numeric = np.empty((0, values.shape[1]))
+        if input == "standardised":
+            numeric = _means_and_gains(values)
+        elif input == "bins":
+            numeric = _bin_edges(values)
+        most = int(np.clip(MAX_INDICATORS // max(codes.shape[1], 1), 10, MAX_LEVELS))
+        levels = tuple(_commonest(column, most) for column in codes.T)
+        return cls(layout, input, numeric, levels, *_vocabulary(table, stop_words))
+
+    def transform(self, table: Table) -> Matrix:
+        values, codes = np.hsplit(table.dense, [len(self.layout.numeric)])
+        blocks = [self._numeric(values), *map(self._categorical, codes.T, self.levels)]
+        dense = np.concatenate(blocks, axis=1) if self.levels else blocks[0]
+        if table.sparse is None:
+            return dense
+        matrix = sp.hstack([sp.csr_array(dense), self._sparse(table.sparse)], "csr", np.float64)
+        matrix.indices, matrix.indptr = sp.safely_cast_index_arrays(matrix)  # trees need int32
+        return matrix
+
+    @cached_property
+    def features(self) -> Ints:
+        """The known features, as positions in `layout.features`."""
+        dense = len(self.layout.numeric) + len(self.levels)
+        return np.concatenate([np.arange(dense), dense + self.known])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each column of the matrix, the position of its feature in `features`."""
+        widths = np.ones(len(self.features), dtype=np.intp)
+        if self.input in ONE_HOT:
+            widths[self._categorical_span] = [len(known) for known in self.levels]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def columns(self) -> Columns:
+        levels = np.zeros(len(self.owners), dtype=np.intp)
+        if self.input == "bins":
+            levels[:] = 2
+            levels[: len(self.layout.numeric)] = len(self.numeric) + 2
+        if self.input not in ONE_HOT:
+            missing_code = self.input == "bins"
+            levels[self._categorical_span] = [len(known) + missing_code for known in self.levels]
+        return Columns(self.layout.features[self.features[self.owners]], levels)
+
+    def columns_of(self, features: Ints) -> Ints:
+        """The matrix's columns for some positions in `features`, in ascending order."""
+        wanted = np.zeros(len(self.features), dtype=bool)
+        wanted[features] = True
+        return np.flatnonzero(wanted[self.owners])
+
+    def indicated_levels(self) -> list[str | None]:
+        """For each column of a one-hot matrix, the level that it marks."""
+        dictionaries = zip(self.layout.categorical.values(), self.levels, strict=True)
+        marked = [names[code] for names, known in dictionaries for code in known]
+        return [*[None] * len(self.layout.numeric), *marked, *[None] * len(self.known)]
+
+    def gains(self) -> Floats:
+        """For each column of a one-hot matrix, its change per unit of the user's column."""
+        gains = np.ones(len(self.owners))
+        if self.input == "standardised":
+            gains[: len(self.layout.numeric)] = self.numeric[1]
+            plain = len(self.layout.sparse)
+            gains[len(gains) - len(self.known) :][:plain] = self.scales[:plain]
+        return gains
+
+    def dump(self) -> Document:
+        return {
+            "input": self.input,
+            "numeric": self.numeric.tolist(),
+            "levels": [known.tolist() for known in self.levels],
+            "known": self.known.tolist(),
+            "weights": self.scales.tolist(),
+        }
+
+    @classmethod
+    def load(cls, document: Document, layout: Layout) -> Encoder:
+        numeric = document["numeric"]
+        return cls(
+            layout,
+            document["input"],
+            np.array(numeric, dtype=float).reshape(len(numeric), len(layout.numeric)),
+            tuple(np.array(known, dtype=np.intp) for known in document["levels"]),
+            np.array(document["known"], dtype=np.intp),
+            np.array(document["weights"], dtype=float),
+        )
+
+    @property
+    def _categorical_span(self) -> slice:
+        return slice(len(self.layout.numeric), len(self.layout.numeric) + len(self.levels))
+
+    def _numeric(self, values: Floats) -> Matrix:
+        if self.input == "values":
+            return values.copy()
+        if self.input == "counts":
+            return np.fmax(values, 0)
+        if self.input == "bins":
+            bins = (~np.isnan(values)).astype(np.int16)
+            for edge in self.numeric:
+                bins += values > edge
+            return bins
+        scaled = values - self.numeric[0]
+        scaled *= self.numeric[1]
+        scaled[np.isnan(scaled)] = 0
+        return scaled
+
+    def _categorical(self, codes: Floats, known: Ints) -> Matrix:
+        marks = codes[:, None] == known
+        if self.input in ONE_HOT:
+            return marks
+        from_one = marks @ np.arange(1, len(known) + 1, dtype=np.int16)[:, None]
+        return from_one if self.input == "bins" else np.where(from_one, from_one - 1.0, np.nan)
+
+    def _sparse(self, block: Matrix) -> Matrix:
+        block = block[:, self.known]
+        if self.input == "values":
+            return block
+        block.data = np.nan_to_num(block.data)
+        if self.input == "bins":
+            block.data = (block.data != 0).astype(float)
+        elif self.input == "counts":
+            block.data = np.maximum(block.data, 0)
+        else:
+            term = block.indices >= len(self.layout.sparse)
+            block.data[term] = 1 + np.log(block.data[term])
+            block.data *= self.scales[block.indices]
+            # Each text has length 1 on its own, since a model may never read the other columns.
+            rows = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))[term]
+            origins = self.layout.origins[self.features[-len(self.known) :]][block.indices[term]]
+            texts = (rows + 1) * len(self.layout.text) + origins - len(self.layout.columns)
+            block.data[term] /= np.sqrt(np.bincount(texts, block.data[term] ** 2))[texts]
+        return block
+
+
+def _means_and_gains(values: Floats) -> Floats:
+    """A constant or empty column gets gain 0, so that it stays silent on any new value."""
+    missing = np.isnan(values)
+    present = np.maximum(len(values) - missing.sum(axis=0), 1)
+    deviations = np.where(missing, 0, values)
+    means = deviations.sum(axis=0) / present
+    deviations -= means
+    deviations[missing] = 0
+    sd = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(values))
+    varies = sd > 1e-13 * np.abs(means)  # the mean of equal numbers can miss them by rounding
+    return np.stack([means, np.divide(1, sd, out=np.zeros_like(sd), where=varies)])
+
+
+def _bin_edges(values: Floats) -> Floats:
+    """Quantiles, held below the maximum so that a mostly-maximal column still splits."""
+    bins = int(np.clip(round(len(values) ** (1 / 3)), 2, MAX_BINS))
+    ordered = np.sort(values, axis=0)
+    last = (~np.isnan(values)).sum(axis=0) - 1
+    below_maximum = (ordered < np.take_along_axis(ordered, last[None], axis=0)).sum(axis=0) - 1
+    ranks = np.minimum(np.outer(np.arange(1, bins), last) // bins, below_maximum)
+    return np.nan_to_num(np.take_along_axis(ordered, np.maximum(ranks, 0), axis=0))
+
+
+def _commonest(codes: Floats, most: int) -> Ints:
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
+    return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+
+
+def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats]:
+    if table.sparse is None:
+        return np.empty(0, dtype=np.intp), np.empty(0)
+    block, plain = table.sparse, len(table.layout.sparse)
+    documents = np.bincount(block.indices, minlength=block.shape[1])
+    scales = 1 + np.log((1 + len(table)) / (1 + documents))
+    largest = np.zeros(block.shape[1])
+    np.maximum.at(largest, block.indices, np.abs(np.nan_to_num(block.data)))
+    scales[:plain] = np.divide(1, largest, out=np.zeros_like(largest), where=largest > 0)[:plain]
+    usable = documents > 0
+    usable[:plain] = True
+    if stopped := frozenset(stop_words):
+        usable[plain:] &= np.array(
+            [term not in stopped for terms in table.layout.text.values() for term in terms], bool
+        )
+    return np.flatnonzero(usable), scales[usable]

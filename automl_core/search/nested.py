@@ -1,0 +1,188 @@
+"""The nested loop: a search in each outer fold, and the same search on all the rows."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from automl_core.core.arrays import Ints
+from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Chosen, HeldOut, SearchResult, Shuffled, Workers
+from automl_core.core.table import Dataset
+from automl_core.model.predictor import Predictor
+from automl_core.plugin.calls import FAILURES, cause
+from automl_core.plugin.rows import Split
+from automl_core.search.final import describe
+from automl_core.search.importance import BLOCKS, shuffle_features
+from automl_core.search.planning.outer import FINAL, Fold
+from automl_core.search.planning.plan import Plan
+from automl_core.search.single_thread import single_threaded
+from automl_core.search.sizes import trials_by_size
+from automl_core.search.tuning.choice import Blend, choose, choose_simple
+from automl_core.search.tuning.proposer import tune
+from automl_core.search.tuning.search import Search
+from automl_core.workers.tasks import map_unordered
+
+
+def run_searches(
+    plan: Plan, dataset: Dataset, workers: Workers, done: Collection[Fold] = ()
+) -> Iterator[SearchResult]:
+    """The searches that are not yet `done`, as they finish. The final one, the longest, leads.
+
+    Cores that outnumber the searches work on inner folds.
+    """
+    folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
+    spare = 1 if workers.cluster else -(-effective_n_jobs(workers.jobs) // max(len(folds), 1))
+    work = partial(run_search, plan, dataset, threads=spare, study=True)
+    return map_unordered(work, folds, workers, plan.worker_versions)
+
+
+def run_search(
+    plan: Plan,
+    dataset: Dataset,
+    fold: Fold,
+    split: Split | None = None,
+    threads: int = 1,
+    study: bool = False,
+) -> SearchResult:
+    """By default, on the plan's split for this fold. `study` measures the features too."""
+    start, split = perf_counter(), split or plan.splits[fold]
+    with single_threaded() as notices:
+        train = dataset if fold == FINAL else dataset.take(split.train)
+        search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
+        test = dataset.take(split.held_out)
+        finishing = _Finishing(plan, search, fold, split.held_out, test, study)
+        chosen, simple = finishing.chosen(), finishing.simple()
+        families = {} if fold == FINAL else finishing.families()
+        trials = tuple(search.trials)
+        sizes = finishing.sizes() if study and fold[0] == 1 else {}
+    return SearchResult(
+        *fold,
+        rows=len(train),
+        trials=trials,
+        chosen=chosen,
+        simple=simple,
+        notices=tuple(notices),
+        seconds=perf_counter() - start,
+        unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
+        families=families,
+        sizes=sizes,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Finishing:
+    """Refits what a search chose, and predicts the rows that it held out."""
+
+    plan: Plan
+    search: Search
+    fold: Fold
+    rows: Ints
+    test: Dataset
+    study: bool
+
+    def chosen(self) -> Chosen:
+        """A trial that fails now gives way to the next best."""
+        while True:
+            blend = choose(self.search, self.plan.space, self.plan.settings)
+            if not (failure := self._failure(blend)):
+                return self._describe(blend, with_curves=self.plan.stored)
+            if not any(trial.candidate.strategy for trial in self.search.ranked()):
+                raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
+            warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
+
+    def simple(self) -> Chosen | None:
+        try:
+            blend = choose_simple(self.search, self.plan.space, self.plan.settings)
+            return self._describe(blend, with_curves=False) if blend else None
+        except FAILURES as error:
+            warnings.warn(f"The simple model failed: {cause(error)}", stacklevel=1)
+            return None
+
+    def families(self) -> dict[str, HeldOut]:
+        """Each model's best trial, but for the baseline, which has a figure of its own."""
+        families = {}
+        for trial in self.search.best_of_each_model():
+            model = trial.candidate.model
+            try:
+                if trial.candidate.strategy:
+                    alone = Blend.mean_of(trial)
+                    families[model] = self._held_out(alone.refit(self.search), alone)
+            except FAILURES as error:
+                warnings.warn(f"{model} is left off the leaderboard: {cause(error)}", stacklevel=1)
+        return {model: _single_precision(own) for model, own in families.items()}
+
+    def sizes(self) -> dict[int, HeldOut]:
+        """It adds trials of its own to the search, so it comes last."""
+        search, sizes = self.search, {}
+        try:
+            for k, trial in trials_by_size(search, self.plan.space, len(self.plan.settings.keep)):
+                alone = Blend.mean_of(trial)
+                held_out = _single_precision(self._held_out(alone.refit(search), alone))
+                sizes[k or len(self.test.table.layout.features)] = held_out
+        except FAILURES as error:
+            message = f"Some numbers of features were not scored: {cause(error)}"
+            warnings.warn(message, stacklevel=1)
+        return sizes
+
+    def _shuffled(self, predictor: Predictor) -> Shuffled | None:
+        blocks = math.ceil(BLOCKS / len(self.plan.splits.held_out))
+        train, seed = self.search.fitter.train, self.plan.seed(self.fold)
+        try:
+            return shuffle_features(predictor, train, self.test, blocks, seed)
+        except FAILURES as error:
+            warnings.warn(f"The features' importance is missing: {cause(error)}", stacklevel=1)
+            return None
+
+    def _failure(self, blend: Blend) -> str | None:
+        """Discards the first member that cannot be refitted, or cannot then predict."""
+        table = self.search.fitter.train.table if self.fold == FINAL else self.test.table
+        for trial in blend.trials:
+            try:
+                self.search.output(trial, table)
+            except FAILURES as error:
+                self.search.discard(trial)
+                model = trial.candidate.model
+                return (
+                    f"The winning model ({model}) passed its trials and then failed: {cause(error)}"
+                )
+        return None
+
+    def _describe(self, blend: Blend, with_curves: bool) -> Chosen:
+        predictor = blend.refit(self.search)
+        chosen = Chosen(
+            tuple(trial.number for trial in blend.trials),
+            blend.weights,
+            tuple(predictor.layout.features[predictor.features]),
+            predictor.decision.threshold(predictor.task.positive),
+        )
+        if self.fold != FINAL:
+            shuffled = self._shuffled(predictor) if self.study else None
+            return replace(chosen, held_out=self._held_out(predictor, blend), shuffled=shuffled)
+        final = describe(predictor, blend, self.search, self.plan.space, with_curves)
+        return replace(chosen, final=final)
+
+    def _held_out(self, predictor: Predictor, blend: Blend) -> HeldOut:
+        (repeat, fold), test = self.fold, self.test
+        answers = predictor.answer([self.search.output(own, test.table) for own in blend.trials])
+        ordered = test.order is not None
+        return HeldOut(repeat or 0, fold or 0, self.rows, test.y, *answers, test.groups, ordered)
+
+
+def _single_precision(held_out: HeldOut) -> HeldOut:
+    """With many classes, the families' probabilities are most of what a run stores."""
+    if held_out.probabilities is None:
+        return held_out
+    return replace(held_out, probabilities=held_out.probabilities.astype(np.float32).astype(float))
+
+
+def _ranges(numbers: Ints) -> tuple[tuple[int, int], ...]:
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return tuple((int(run[0]), int(run[-1])) for run in runs if len(run))

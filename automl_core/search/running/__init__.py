@@ -1,1 +1,0 @@
-"""Many searches: the nested loop, and the processes that run it."""

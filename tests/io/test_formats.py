@@ -1,0 +1,285 @@
+import io
+import zipfile
+from datetime import date, time, timedelta
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+import xlsxwriter
+from numpy.testing import assert_array_equal
+from openpyxl.styles import Font
+from sklearn.datasets import dump_svmlight_file
+
+from automl_core.core.problems import AutoMLError
+from automl_core.io import limits
+
+ROWS = [["dose", "seen", "y"], [1.234, date(1970, 1, 3), 1], [None, date(1970, 1, 5), 0]]
+ARFF = """% a comment
+@RELATION 'a trial'
+@attribute 'the dose' real
+@attribute grade {1, 2, 3}
+@attribute y{'it\\'s', "b, c"}
+@data
+"""
+
+
+def workbook(edit=lambda sheet: None, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    edit(book.worksheets[-1])
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: workbook(about=[["Notes"]], data=[[], ["Trial 7"], *ROWS]),
+        lambda: pd.DataFrame(ROWS[1:], columns=ROWS[0]).set_index("seen").to_parquet(),
+    ],
+    ids=["xlsx", "parquet"],
+)
+def test_typed_formats(read, make):
+    dataset = read(make()).dataset
+    assert_array_equal(dataset.table.dense, [[1.234, 2], [np.nan, 4]])
+    assert (dataset.classes, dataset.y.tolist()) == (("0", "1"), [1, 0])
+
+
+def test_a_choice_of_sheets_is_asked_for(read):
+    data = workbook(old=ROWS, new=[*ROWS, ROWS[1]])
+    with pytest.raises(AutoMLError, match=r"'old', 'new'.*--sheet"):
+        read(data)
+    assert len(read(data, sheet="NEW").dataset) == 3
+
+
+def test_a_hidden_sheet_is_read_only_by_name(read):
+    data = workbook(lambda sheet: setattr(sheet, "sheet_state", "hidden"), a=ROWS, b=ROWS * 2)
+    assert [len(read(data, sheet=sheet).dataset) for sheet in (None, "b")] == [2, 4]
+
+
+def test_a_cell_merged_downwards_fills_its_rows(read):
+    def merge(sheet):
+        sheet.merge_cells("B2:C2")
+        sheet.merge_cells("C4:C5")
+
+    rows = [[], [None, "Title"], [None, "x", "y"], [None, 1, "a"], [None, 2], [None, 3, "b"]]
+    assert read(workbook(merge, data=rows)).dataset.y.tolist() == [0, 0, 1]
+
+
+def test_errors_and_unsaved_formulas_are_missing_aloud(read):
+    reading = read(workbook(data=[["x", "y"], [1, "a"], ["#DIV/0!", "b"], ["=1+2", "a"]]))
+    assert_array_equal(reading.dataset.table.dense, [[1], [np.nan], [np.nan]])
+    assert "has 2, the first at A3" in reading.notes[0]
+
+
+def test_a_sheet_names_its_own_rows(read):
+    with pytest.raises(AutoMLError, match="Row 6, column 'x'"):
+        read(workbook(data=[[], [], ["x", "y"], [1, "a"], [2, "b"], ["three", "a"]]))
+
+
+def test_repeated_text_in_parquet_counts_at_its_full_size(read, monkeypatch):
+    columns = {"x": ["a" * 1000] * 200, "z": [[1], [2]] * 100, "y": pd.Categorical([1, 2] * 100)}
+    data = pd.DataFrame(columns).to_parquet()
+    assert len(read(data).dataset) == 200
+    monkeypatch.setattr(limits, "BYTES", 100_000)
+    with pytest.raises(AutoMLError, match="limit of 100,000 bytes"):
+        read(data)
+
+
+def test_a_vast_sheet_is_refused_before_loading(read, monkeypatch):
+    monkeypatch.setattr(limits, "CELLS", 1000)
+    with pytest.raises(AutoMLError, match="limit of 1,000 cells"):
+        read(workbook(data=[*ROWS, {"ZZ": 1}]))
+
+
+@pytest.mark.parametrize(
+    "rows", ["1.5, 1, 'it\\'s'\n?,3,'b, c'\n0,?,\"it's\"", "{0 1.5}\n{0 ?, 1 3, 2 'b, c'}\n{1 ?}"]
+)
+def test_arff_dense_and_sparse(read, rows):
+    dataset = read(ARFF + rows).dataset
+    assert dataset.table.layout.categorical == {"grade": ("1", "3")}
+    assert_array_equal(dataset.table.dense, [[1.5, 0], [np.nan, 1], [0, np.nan]])
+    assert (dataset.classes, dataset.y.tolist()) == (("b, c", "it's"), [1, 0, 1])
+
+
+def test_svmlight_stays_sparse_and_keeps_its_indices(read, read_new):
+    reading = read("# a comment\n+1 1:0.5 9:2\n-1 2:3\n-1\n", None)
+    table = reading.dataset.table
+    assert (reading.dataset.classes, reading.dataset.y.tolist()) == (("-1", "1"), [1, 0, 0])
+    assert table.layout.sparse == tuple(f"f{i}" for i in range(1, 10))
+    assert_array_equal(table.sparse.toarray()[:, [0, 1, 8]], [[0.5, 0, 2], [0, 3, 0], [0, 0, 0]])
+    for text in ("0 2:7\n", "0 2:7 30:1\n"):
+        assert_array_equal(read_new(reading, text)[1].sparse.toarray(), [[0, 7, *[0] * 7]])
+
+
+def test_svmlight_that_is_mostly_filled_is_dense(read):
+    table = read("1 0:1 1:2\n0 1:3\n", "1").dataset.table
+    assert table.sparse is None
+    assert_array_equal(table.dense, [[1, 2], [0, 3]])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ARFF + "1,2\n", "Line 7 has 2 values"),
+        (ARFF + "1,4,'b, c'\n", "Line 7, column 'grade'.*does not declare '4'"),
+        (ARFF + "1,2,'b, c', {5}\n", "Line 7 has the weight 5"),
+        ("@relation r\n@attribute x colour\n@data\n", "Line 2.*is neither"),
+        ("@relation r\n@attribute x date 'yyyy ww'\n@data\n", "'ww' in a date format"),
+        (b"$FL2 cut short", "SPSS, Stata or SAS file cannot be read"),
+        (bytes(12) + b"\xc2\xea\x81\x60 cut short", "SPSS, Stata or SAS file cannot be read"),
+        (ARFF + "{5 1}\n", "Line 7 is not a sparse row"),
+        (ARFF + "{0 one}\n", "Line 7, column 'the dose'"),
+        ("1 1:1\n0 1:2\n\n1 1:x\n0 1:1\n", "Line 4 is not svmlight"),
+        ("1 1:1\n0 2:1 1:1\n", "Line 2 is not svmlight"),
+        ("1 1:1\n0 8:inf\n", "Line 2, column 'f8' holds infinity"),
+        ("1 1:1\n0 999999999:1\n", "limit of 2,000,000 columns"),
+        (b"PK\x03\x04 cut short", "workbook"),
+        (b"PAR1\x15 cut short", "Parquet file is damaged"),
+    ],
+)
+def test_a_faulty_file_gets_a_message(read, content, message):
+    with pytest.raises(AutoMLError, match=message):
+        read(content, "y" if content[:1] == "%" else None)
+
+
+def test_arff_has_comments_anywhere_and_splits_at_spaces_too(read):
+    dataset = read(
+        "@relation r % about\n@attribute x numeric % in mg\n@attribute y {a '5%'} % {c}\n"
+        "@data % rows\n1,a % checked, twice\n2 '5%'\n3\ta, {1}\n"
+    ).dataset
+    assert (dataset.classes, dataset.y.tolist()) == (("5%", "a"), [1, 0, 1])
+    assert dataset.table.dense.tolist() == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "days"),
+    [
+        ("MM/dd/yyyy", "02/01/1970", 31),
+        ("yy-MM-dd", "70-02-01", 31),
+        ("yyyyMMdd", "19700201", 31),
+        ("\"d MMM yyyy 'at' h a Z\"", "'1 Feb 1970 at 7 PM +0100'", 31.75),
+        ("", "1970-02-01T12:00:00", 31.5),
+    ],
+)
+def test_arff_dates_follow_their_declared_format(read, read_new, declared, cell, days):
+    text = f"@relation r\n@attribute d date {declared}\n@attribute y {{a,b}}\n@data\n{cell},a\n?,b"
+    reading = read(text)
+    for table in (reading.dataset.table, read_new(reading, text)[1]):
+        assert_array_equal(table.dense, [[days], [np.nan]])
+
+
+def test_svmlights_qid_is_the_group(read, read_new):
+    text = "1 qid:7 1:1\n0 qid:7 1:2\n1 qid:9 1:3 # qid:7\n"
+    reading = read(text, None)
+    assert reading.dataset.groups.tolist() == [0, 0, 1]
+    assert read_new(reading, "1 1:5\n")[1].dense.tolist() == [[5]]
+    for alone in (read(text, None, drop=("qid",)), read(text.replace(":9", ":7"), None)):
+        assert (alone.dataset.groups, alone.recipe.features) == (None, ("f1",))
+
+
+def test_a_far_svmlight_index_makes_no_empty_columns(read, read_new):
+    reading = read("1 1:1 1999999:2\n0 1:3\n", None)
+    assert reading.recipe.features == ("f1", "f1999999")
+    assert read_new(reading, "0 5:1 1999999:4\n")[1].dense.tolist() == [[0, 4]]
+
+
+def test_an_empty_cell_with_a_format_does_not_count(read):
+    def embolden(sheet):
+        sheet["CZ1048576"].font = Font(bold=True)
+
+    assert len(read(workbook(embolden, data=ROWS)).dataset) == 2
+
+
+def test_a_value_far_from_the_table_is_named_before_loading(read):
+    data = workbook(lambda sheet: sheet.cell(1_048_576, 10, 1), good=ROWS, stray=ROWS)
+    with pytest.raises(AutoMLError, match="'stray' reaches to J1048576"):
+        read(data)
+    assert len(read(data, sheet="good").dataset) == 2
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_long_text_repeated_in_a_workbook_is_refused(read, merged):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["y", *range(1000)])
+        if merged:
+            sheet.merge_range(1, 1, 1000, 1, "a" * 32_000)
+        else:
+            sheet.write_column(1, 1, ["a" * 32_000] * 1000)
+    with pytest.raises(AutoMLError, match="repeats long text"):
+        read(data.getvalue())
+
+
+def test_a_workbook_with_a_broken_sheet_gets_a_message(read):
+    with zipfile.ZipFile(io.BytesIO(workbook(data=ROWS))) as whole:
+        parts = {name: whole.read(name) for name in whole.namelist()}
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as broken:
+        for name, part in parts.items():
+            broken.writestr(name, part.replace(b"</row>", b"</wor>"))
+    with pytest.raises(AutoMLError, match="cannot be read as a workbook"):
+        read(data.getvalue())
+
+
+def test_a_workbooks_times_and_durations_are_days(read):
+    rows = [["a", "b", "y"], [time(6), timedelta(hours=36), "p"], [time(18), timedelta(0.5), "q"]]
+    assert read(workbook(data=rows)).dataset.table.dense.tolist() == [[0.25, 1.5], [0.75, 0.5]]
+
+
+SURVEY = pd.DataFrame({"mood": [1, 5, 10, 99], "sex": [1, 2, 2, 1], "y": [0, 1, 0, 1]})
+CODES = {"mood": {1: "low", 10: "high"}, "sex": {1: "f", 2: "m"}, "y": {0: "well", 1: "ill"}}
+
+
+def written(folder, kind, frame, **about):
+    getattr(pyreadstat, f"write_{kind}")(frame, str(folder / "file"), **about)
+    return (folder / "file").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "frame", "missing"),
+    [
+        ("sav", SURVEY, {"missing_ranges": {"mood": [99]}}),
+        ("dta", SURVEY.assign(mood=[1, 5, 10, "a"]), {"missing_user_values": {"mood": ["a"]}}),
+    ],
+)
+def test_value_labels_and_declared_missing_codes(read, read_new, tmp_path, kind, frame, missing):
+    reading = read(written(tmp_path, kind, frame, variable_value_labels=CODES, **missing))
+    assert reading.recipe.levels == {"sex": ("f", "m")}
+    assert (reading.dataset.classes, reading.dataset.y.tolist()) == (("ill", "well"), [1, 0, 1, 0])
+    assert_array_equal(reading.dataset.table.dense, [[1, 0], [5, 1], [10, 1], [np.nan, 0]])
+    assert "1 ('low') in 'mood'" in reading.notes[0]
+    one = written(tmp_path, kind, SURVEY[2:3], variable_value_labels=CODES)
+    assert read_new(reading, one)[1].dense.tolist() == [[10, 1]]
+
+
+def test_sas_transport_files(read, tmp_path):
+    frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+    dataset = read(written(tmp_path, "xport", frame)).dataset
+    assert_array_equal(dataset.table.dense, [[1.234, 2], [np.nan, 4]])
+
+
+def test_a_missing_extra_is_named(read, monkeypatch):
+    monkeypatch.setattr("automl_core.io.formats.source.find_spec", lambda name: None)
+    with pytest.raises(AutoMLError, match="'stats' extra"):
+        read(b"$FL2")
+
+
+def test_what_scikit_learn_writes_as_svmlight_is_read_back(read):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30, 8)) * (rng.random((30, 8)) < 0.5), rng.normal(size=30)
+    dump_svmlight_file(X, y, data := io.BytesIO(), query_id=np.arange(30) // 3, comment="made up")
+    dataset = read(data.getvalue(), None).dataset
+    np.testing.assert_allclose(np.c_[dataset.table.dense, dataset.y], np.c_[X, y])
+    assert_array_equal(dataset.groups, np.arange(30) // 3)
+
+
+def test_a_sheet_takes_the_options_of_layout(read):
+    rows = [["A note", "and", "more"]] * 70 + [["x", 1, 2], ["skip", "this", "row"], ["y", 1, 0]]
+    data = workbook(about=[["Notes"]] * 80, data=rows)
+    dataset = read(data, header_line=71, data_line=73, transpose=True).dataset
+    assert (dataset.table.dense.tolist(), dataset.y.tolist()) == ([[1], [2]], [1, 0])

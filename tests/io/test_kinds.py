@@ -1,0 +1,257 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from automl_core.core.problems import AutoMLError
+
+NAN = np.nan
+FEB_13 = 19766  # 2024-02-13, in days since 1970
+
+
+def first(reading):
+    return reading.dataset.table.dense[:, 0]
+
+
+def codes(reading):
+    return [notice.code for notice in reading.notices]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", "", "?", "NA", "n/a", "#N/A", " ", "null", "2"], [1, *[NAN] * 7, 2]),
+        (["1e3", "+2", "−3", ".5"], [1000, 2, -3, 0.5]),
+        (["$1,200.50", "-$3", "NA"], [1200.5, -3, NAN]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["1,234,567", "1,234", "12,34,567"], [1234567, 1234, 1234567]),
+        (["1.234", "5.678"], [1.234, 5.678]),
+        (["1.234", "0,5"], [1234, 0.5]),
+        (["0,125", "1,234", ""], [0.125, 1.234, NAN]),
+        (["1'234.5", "1 000"], [1234.5, 1000]),
+        (["84 kg", "70.5kg", "NA"], [84, 70.5, NAN]),
+        (["1,5 mg/dL", "2 mg/dL"], [1.5, 2]),
+        (["-3 °C", "1e1 °C"], [-3, 10]),
+        (["08", "09", "10"], [8, 9, 10]),
+        (["06:00", "6:00 PM", "12:00 am", ""], [0.25, 0.75, 0, NAN]),
+        (
+            ["36:00:00", "1 days 06:00:00", "-1 day, 18:00:00", "-6:00:00"],
+            [1.5, 1.25, -0.25, -0.25],
+        ),
+        (["1:30.0", "1:30:00"], [1 / 960, 1 / 16]),
+        (["1h 30min", "PT6H", "45 min", "2 days 12 hours"], [1 / 16, 0.25, 1 / 32, 2.5]),
+    ],
+)
+def test_numbers_as_typed(read_column, cells, values):
+    assert_array_equal(first(read_column(cells)), values)
+
+
+@pytest.mark.parametrize(
+    ("cell", "as_point", "as_comma"), [("1.234", 1.234, 1234), ("1,234", 1234, 1.234)]
+)
+def test_a_doubtful_decimal_mark_is_asked_for(read_column, cell, as_point, as_comma):
+    with pytest.raises(AutoMLError, match=r"Line 3, column 'x'.*--decimal"):
+        read_column(["7", cell], separator=";")
+    assert first(read_column(["7", cell], separator=";", decimal="."))[1] == as_point
+    assert first(read_column(["7", cell], separator=";", decimal=","))[1] == as_comma
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert_array_equal(first(read("a;b;y\n1.234;0,5;p\n2.000;1,5;q")), [1234, 2000])
+
+
+def test_more_missing_markers(read_column):
+    reading = read_column(["1", "-999.0", "lost", "2"], missing=("-999", "lost"))
+    assert_array_equal(first(reading), [1, NAN, NAN, 2])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2", "two", "4"], "Line 4, column 'x': 'two' is not a number.*--missing 'two'"),
+        (["kg", "70", "80"], "Line 2, column 'x': 'kg'.*units"),
+        ([*range(12), *["<0.1"] * 20], "Line 14, column 'x': '<0.1'"),
+        (["1.5", "2.5", "3,5", "4.5"], "Line 4, column 'x': '3,5'"),
+        (["$1", "$2", "€3"], "Line 4, column 'x': '€3' is not written like"),
+        (["5%", "0", "0.07", "9%"], "Line 4, column 'x': '0.07' is not written like"),
+        ([f"{i}.5 {['kg', 'lb'][i % 2]}" for i in range(30)], "'0.5 kg' is not a plain number"),
+        ([*(f"{i} kg" for i in range(30)), "9 lb"], "Line 32.*'9 lb' is not a number of kg"),
+        (["1:02:10", "59:30", "1:10:00"], "Line 3, column 'x': '59:30' is not a time"),
+        ([*range(18, 90), "90+"], r"'90\+' is not a number.*--categorical"),
+        ([1, "n.d.", 2, "lost", *range(30)], r"'n.d.' is not a number \(nor is 1 more: 'lost'"),
+        ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
+        ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
+        (["1", "-inf"], "Line 3, column 'x' holds infinity"),
+        (["1", "1e300"], "Line 3, column 'x' holds infinity"),
+        (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
+        (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
+        (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*--dates dmy"),
+    ],
+)
+def test_a_column_is_never_silently_retyped(read_column, cells, message):
+    with pytest.raises(AutoMLError, match=message):
+        read_column(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (["None", "Mild", "NA", "?", ""], ("Mild", "NA", "None")),
+        (["1", "2", "3+", "3+", "1.0"], ("1", "2", "3+")),
+        ([0, 1, 2] * 10 + ["3+"], ("0", "1", "2", "3+")),
+        (["<1", *[1, 2] * 20, "≥3"], ("1", "2", "<1", "≥3")),
+        (["02134", "10001", "", "02134"], ("02134", "10001")),
+        (["True", "1", "0", "FALSE"], ("false", "true")),
+        (
+            ["250.0", "250.00", "250.1", "V45", "E8", "V9"],
+            ("250.0", "250.00", "250.1", "E8", "V45", "V9"),
+        ),
+        (["1_2", "3_4"], ("1_2", "3_4")),
+        (["TRUE", "true", "False"], ("false", "true")),
+        (["5-9", "10-14"], ("10-14", "5-9")),
+        (["may", "june"], ("june", "may")),
+    ],
+)
+def test_levels(read_column, cells, levels):
+    assert read_column(cells).recipe.levels["x"] == levels
+
+
+def test_levels_that_differ_in_case_stay_apart_with_a_warning(read_column):
+    reading = read_column(["AA", "AA", "Aa"])
+    assert reading.recipe.levels["x"] == ("AA", "Aa")
+    assert reading.notices[0].code == "similar_levels"
+    assert "Line 4, column 'x'" in reading.notices[0].message
+
+
+@pytest.mark.parametrize(
+    ("cell", "fraction"),
+    [
+        ("2024-02-13", 0),
+        ("2024/2/13", 0),
+        ("13/02/2024", 0),
+        ("2/13/24", 0),
+        ("13.02.2024", 0),
+        ("13 Feb 2024", 0),
+        ("13FEB2024", 0),
+        ("2024年2月13日", 0),
+        ("2024-02-13 06:00:00 CET", 0.25),
+        ("Tuesday, February 13th, 2024", 0),
+        ("2024-02-13 06:00", 0.25),
+        ("2/13/2024 6:00:00 PM", 0.75),
+        ("2024-02-13T08:30:00-03:30", 0.5),
+        ("Feb 2024", -12),
+    ],
+)
+def test_dates_are_days_since_1970(read_column, cell, fraction):
+    reading = read_column([cell, "NA"])
+    assert_allclose(first(reading), [FEB_13 + fraction, NAN], rtol=0, atol=1e-9)
+    assert "days since 1970" in reading.notes[-1]
+
+
+def test_the_option_settles_the_order_of_a_date(read_column):
+    assert first(read_column(["12/02/2024", ""], dates="dmy"))[0] == FEB_13 - 1
+    assert first(read_column(["02/12/2024", ""], dates="mdy"))[0] == FEB_13 - 1
+
+
+def test_free_text_is_recognised_aloud(read_column):
+    reading = read_column(["Win a prize now", "See you at six, then"])
+    assert "prize" in reading.dataset.table.layout.text["x"]
+    assert "free text" in reading.notes[-1]
+
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "warnings"),
+    [
+        ("", ["a", "b", "c"], ["identifier"]),
+        ("x", range(1, 31), ["identifier"]),
+        ("PassengerId", [7, 19, 3, 44, 5], ["identifier"]),
+        ("x", [2**60 + i for i in range(30)], ["identifier"]),
+        ("code", [f"K-{i}" for i in range(30)], ["identifier"]),
+        ("full name", [f"Ann Mary de Vries{i}" for i in range(30)], ["identifier"]),
+        ("subject", [f"S{i // 5}" for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("row.names", [*range(1, 9), *range(10, 30)], ["identifier"]),
+        ("idnum", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("study_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("USUBJID", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("patient_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+    ],
+)
+def test_identifiers_are_left_out_unless_kept(read_column, name, cells, warnings):
+    reading = read_column(cells, name)
+    assert reading.dataset.table.layout.columns == ("z",)
+    assert [code for code in codes(reading) if "identifier" in code] == warnings
+    kept = read_column(cells, name, keep=(name or "unnamed_1",))
+    assert len(kept.dataset.table.layout.columns) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("income", sorted(RANDOM.choice(np.arange(20_000, 900_000), 60, replace=False))),
+        ("year", range(1960, 2020)),
+        ("age", range(20, 80)),
+        ("lipid", RANDOM.permutation(500)[:60]),
+        ("ID2", RANDOM.permutation(500)[:60]),
+        ("type_id", [1, 2, 3, 4] * 15),
+        ("subject", ["Maths", "Physics", "Art", "Latin"] * 15),
+    ],
+)
+def test_real_features_are_not_identifiers(read_column, name, cells):
+    assert name in read_column(cells, name).dataset.table.layout.columns
+
+
+def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
+    assert read_column([*range(100, 130), "129a"], "MRN").recipe.kinds["MRN"] == "identifier"
+
+
+def test_several_identifiers_share_their_warnings(read):
+    rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
+    left_out, repeated, *_ = read("id,ticket_id,name,x,y\n" + "".join(rows)).notices
+    assert "'id', 'ticket_id', 'name' are left out" in left_out.message
+    assert "Values repeat in 'ticket_id' (40 rows)." in repeated.message
+
+
+def test_many_levels_are_said_aloud(read_column):
+    assert "has 60 levels" in read_column([f"{i % 60}:00h" for i in range(240)]).notes[-1]
+
+
+def test_a_group_is_no_feature_and_needs_no_warning(read_column):
+    reading = read_column(["S1", "S2", "s1", "S3"], "subject", group="Subject")
+    assert reading.dataset.groups.tolist() == [0, 1, 0, 2]
+    assert reading.dataset.table.layout.columns == ("z",)
+    assert "repeated_identifier" not in codes(reading)
+    with pytest.raises(AutoMLError, match="Line 3, column 'x' is empty"):
+        read_column(["S1", "", "S2"], group="x")
+
+
+def test_a_nameless_column_with_spilled_text_is_left_out_aloud(read):
+    reading = read("x,y,,\n1,a,,\n2,b,oops,\n")
+    assert reading.dataset.table.layout.columns == ("x",)
+    assert "line 3" in reading.notices[0].message
+
+
+def test_flags_override_and_must_agree(read_column):
+    assert read_column(["01", "1"], categorical=("X",)).recipe.levels["x"] == ("01", "1")
+    assert read_column(["1", "oops", "2"], drop=("x",)).dataset.table.layout.columns == ("z",)
+    with pytest.raises(AutoMLError, match="--target and --drop"):
+        read_column([1, 2], drop=("y",))
+    with pytest.raises(AutoMLError, match="No column is left"):
+        read_column([1, 2], drop=("x", "z"))
+
+
+def test_a_feature_named_like_an_identifier_gets_a_hint(read_column):
+    cells = [i // 4 for i in range(40)]
+    reading = read_column(cells, "clinic_id")
+    assert reading.recipe.kinds["clinic_id"] == "numeric"
+    assert "--group 'clinic_id'" in reading.notices[0].message
+    assert "repeated_identifier" not in codes(read_column(cells, "clinic_id", group="z"))
+    few = read_column([1, 2, 3, 4] * 10, "type_id")
+    assert "repeated_identifier" not in codes(few)
+    assert "--group 'type_id'" in few.notes[-1]
+
+
+def test_padded_amounts_can_be_declared_numbers(read_column):
+    assert "--numeric" in read_column([f"{i * 7:04}" for i in range(30)]).notes[-1]
+    assert first(read_column(["045", "102"], numeric=("x",))).tolist() == [45, 102]
