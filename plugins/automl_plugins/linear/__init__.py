@@ -95,7 +95,6 @@ def _elastic_net(name: str, summary: str, kind: type[Penalised]) -> Model:
         starts=({},),
         cost=costs.l1,
         default=lambda shape: shape.features > shape.rows and not shape.sparse,
-        replaceable=True,
         complexity=4,
     )
 
@@ -107,12 +106,7 @@ MODELS = [
     *_family("lasso", "Least squares, L1 penalty", LeastSquares, l1_path, 4),
     _elastic_net("elastic_net_logistic", "Logistic regression", Logistic),
     _elastic_net("elastic_net", "Least squares", LeastSquares),
-    *(
-        replace(model, replaceable=True)
-        for model in (
-            *_family("l2_cox", "Cox regression, L2 penalty", Cox, l2_path, 3),
-            *_family("l1_cox", "Cox regression, L1 penalty", Cox, l1_path, 4),
-            _elastic_net("elastic_net_cox", "Cox regression", Cox),
-        )
-    ),
+    *_family("l2_cox", "Cox regression, L2 penalty", Cox, l2_path, 3),
+    *_family("l1_cox", "Cox regression, L1 penalty", Cox, l1_path, 4),
+    _elastic_net("elastic_net_cox", "Cox regression", Cox),
 ]

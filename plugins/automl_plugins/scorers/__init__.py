@@ -34,7 +34,6 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         tasks=BOTH,
         sparse=False,
         default=lambda shape: shape.features > 60 and shape.rows <= 1000,
-        replaceable=True,
     ),
     _filter(moments.f_test, summary="F statistic against the target", tasks=BOTH),
     FeatureScorer(
@@ -59,7 +58,6 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         log_rank.log_rank,
         summary="Log-rank test of a trend in the hazard",
         tasks=("survival",),
-        replaceable=True,
     ),
     FeatureScorer(
         name="adjusted_log_rank",
@@ -68,7 +66,6 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         tasks=("survival",),
         input="values",
         conditional=True,
-        replaceable=True,
     ),
     _filter(
         tables.chi2,

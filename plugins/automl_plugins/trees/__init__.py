@@ -45,7 +45,6 @@ GRADIENT_BOOSTING = Model(
     starts=_boosting_starts,
     cost=costs.boosting,
     default=_gains_from_boosting,
-    replaceable=True,
     complexity=8,
 )
 FOREST = {
