@@ -8,11 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import PERIOD, Levels, Notice, Workers, held_out_of
+from automl_core.core.records import PERIOD, Levels, Workers
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
+from automl_core.core.trials import held_out_of
 from automl_core.hazards.shifts import profile_of
 from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.columns.levels import match_levels
@@ -26,6 +27,8 @@ from automl_core.store.runs import Run, Setup
 from automl_core.store.searches import load_searches
 from automl_core.workers.tasks import check_workers
 
+IN_TEST = "In the test file"
+
 Source: TypeAlias = Path | Reading | None
 """A stored run's rows: in a file, in memory, or where they were."""
 
@@ -37,15 +40,14 @@ class Job:
     plan: Plan
     workers: Workers
     setup: Setup
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
     names: RowNames
-    notes: tuple[str, ...] = ()  # choices to say aloud; they are not stored
     test: Cohort | None = None
 
     @property
     def subgroups(self) -> Levels:
         """The columns to score each level of: those asked for, and any periods."""
-        if (order := self.dataset.order) is None:
+        if (order := self.dataset.info.order) is None:
             return self.names.subgroups
         times = self.names.times or [f"{time:g}" for time in order]
         periods = np.full(len(order), "", dtype=object)
@@ -67,7 +69,7 @@ def job_from_dataset(
     recipe: Recipe,
     plan: Plan,
     workers: Workers,
-    notices: Sequence[Notice] = (),
+    problems: Sequence[Problem] = (),
     names: RowNames | None = None,
 ) -> Job:
     """A job on data in memory."""
@@ -89,7 +91,7 @@ def job_from_dataset(
     )
     recipe = replace(recipe, profile=profile_of(dataset))
     return Job(
-        dataset, recipe, plan, workers, setup, (*notices, *plan.notices), names or RowNames()
+        dataset, recipe, plan, workers, setup, (*problems, *plan.problems), names or RowNames()
     )
 
 
@@ -116,10 +118,10 @@ def job_from_file(
 def job_from_reading(reading: Reading, options: ReadOptions, plan: Plan, workers: Workers) -> Job:
     """`options` read these rows from a file, or would."""
     job = job_from_dataset(
-        reading.dataset, reading.recipe, plan, workers, reading.notices, reading.names
+        reading.dataset, reading.recipe, plan, workers, reading.problems, reading.names
     )
     setup = replace(job.setup, data_hash=reading.digest, read_options=asdict(options))
-    return replace(job, setup=setup, notes=reading.notes)
+    return replace(job, setup=setup)
 
 
 def job_of_run(
@@ -136,9 +138,9 @@ def job_of_run(
             f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
         )
     else:
-        reading = read_dataset(path := _source(data, setup.data_path, "--data"), options)
+        reading = read_dataset(path := _source(data, setup.data_path, "data"), options)
         if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
-            raise _changed(path, "--data")
+            raise _changed(path, "data")
     plan = make_plan(reading.dataset, setup.settings, registry, workers)
     if setup.data_path is None:
         _check_folds(database, run, plan)
@@ -148,7 +150,7 @@ def job_of_run(
 def _check_folds(database: Database, run: Run, plan: Plan) -> None:
     """The hash of rows from Python covers neither their groups and order, nor a splitter."""
     with database.reading() as connection:
-        stored = held_out_of(search.chosen for search in load_searches(connection, run))
+        stored = held_out_of(search.choice for search in load_searches(connection, run))
     planned = plan.splits.held_out
     if any(set(own.rows) != set(planned.get((own.repeat, own.fold), ())) for own in stored):
         raise AutoMLError(
@@ -181,10 +183,10 @@ def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
     """Adds the test file that the run was started with, if any."""
     if run.setup.test_hash is None and test is None:
         return job
-    path = _source(test, run.setup.test_path, "--test")
+    path = _source(test, run.setup.test_path, "test")
     job = _with_test(job, path, ReadOptions.load(run.setup.read_options))
     if job.setup.test_hash != run.setup.test_hash:
-        raise _changed(path, "--test")
+        raise _changed(path, "test")
     return job
 
 
@@ -193,23 +195,25 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     try:
         test = read_cohort(path, job.recipe, job.dataset.table.layout, job.recipe.features, options)
     except AutoMLError as error:
-        raise AutoMLError(f"In the --test file: {error}") from error
+        raise error.within(IN_TEST) from error
     setup = replace(job.setup, test_path=test.path, test_hash=digest_of(test.dataset))
-    notes = (*job.notes, *(f"In the --test file: {note}" for note in test.notes))
-    return replace(job, setup=setup, notes=notes, test=test)
+    remarks = (p.within(IN_TEST) for p in test.problems if p.treatment == "remark")
+    return replace(job, setup=setup, problems=(*job.problems, *remarks), test=test)
 
 
-def _source(given: Path | None, stored: str | None, flag: str) -> Path:
+def _source(given: Path | None, stored: str | None, option: str) -> Path:
     if given is not None:
         return given
     if stored is None or not Path(stored).is_file():
         cause = "came from a pipe or Python" if stored is None else f"are no longer at {stored}"
-        raise AutoMLError(f"Rows of this run {cause}. Say where they are with {flag} FILE.")
+        raise AutoMLError(
+            f"Rows of this run {cause}.", remedy("To say where they are", **{option: None})
+        )
     return Path(stored)
 
 
-def _changed(path: Path, flag: str) -> AutoMLError:
+def _changed(path: Path, option: str) -> AutoMLError:
     return AutoMLError(
-        f"The data in {path} has changed since the run started. Name the original with "
-        f"{flag} FILE, or start a new search."
+        f"The data in {path} has changed since the run started. Start a new search.",
+        remedy("To name the original", **{option: None}),
     )

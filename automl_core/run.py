@@ -11,18 +11,11 @@ from sqlalchemy import Connection
 from automl_core.analysis.evaluate import Evaluated, Training, evaluate
 from automl_core.analysis.evaluations import store_evaluation
 from automl_core.analysis.features import study_features
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import (
-    FeatureStudy,
-    FinalModel,
-    Levels,
-    Notice,
-    Outcome,
-    Progress,
-    SearchResult,
-    Workers,
-)
-from automl_core.job import Job, Source, check_versions, job_of_run, with_test_of_run
+from automl_core.core.outcome import FeatureStudy, Outcome
+from automl_core.core.problems import AutoMLError, Problem, attach, detach, lasting_problems, remedy
+from automl_core.core.records import Levels, Progress, Workers
+from automl_core.core.trials import SearchResult
+from automl_core.job import IN_TEST, Job, Source, check_versions, job_of_run, with_test_of_run
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.search.nested import run_searches
@@ -38,7 +31,8 @@ from automl_core.store.runs import (
     delete_run,
     find_run,
     finish_run,
-    load_notices,
+    load_problems,
+    unfinished,
 )
 from automl_core.store.searches import load_searches, save_search
 
@@ -48,9 +42,8 @@ MANY_RUNS = 5
 @dataclass(frozen=True, eq=False)
 class Finished:
     run: int | None  # None without a database
-    outcome: Outcome  # its notices include the job's
+    outcome: Outcome  # its problems include the job's
     search: SearchResult  # the final one, on all rows
-    final: FinalModel
     features: FeatureStudy
     searches: Sequence[SearchResult]
 
@@ -64,7 +57,7 @@ def run_job(
     with ExitStack() as held:
         with database.writing() as connection:
             run = record_job(connection, job)
-            job = replace(job, notices=load_notices(connection, run.id))
+            job = replace(job, problems=load_problems(connection, run.id))
             held.enter_context(_discarded_if_hopeless(database, run.id))
             held.enter_context(claim(connection, run.id))
         return _complete(job, database, run, (), progress)
@@ -72,8 +65,8 @@ def run_job(
 
 def record_job(connection: Connection, job: Job) -> Run:
     """Store a job as a new run, with no search done yet."""
-    notices = (*job.notices, *_many_runs(count_runs_like(connection, job.setup)))
-    return find_run(connection, create_run(connection, job.setup, job.recipe.dump(), notices))
+    problems = (*job.problems, *_many_runs(count_runs_like(connection, job.setup)))
+    return find_run(connection, create_run(connection, job.setup, job.recipe.dump(), problems))
 
 
 def resume_run(
@@ -91,7 +84,10 @@ def resume_run(
         with database.writing() as connection:
             run = find_run(connection, name)
             if run.status == "complete":
-                raise AutoMLError(f"Run {run.id} is complete already: see `automl show {run.id}`.")
+                raise AutoMLError(
+                    f"Run {run.id} is complete already.",
+                    remedy("To see it", command=f"show {run.id}"),
+                )
             held.enter_context(claim(connection, run.id))
         job = with_test_of_run(job_of_run(database, run, registry, workers, data), run, test)
         check_versions(job, run)
@@ -113,7 +109,7 @@ def _complete(
         with database.writing() as connection:
             finished = store_finished(connection, run, finished, job.levels, test)
     except BaseException as error:
-        error.add_note(f"Run {run.id} is unfinished. `automl resume {run.id}` continues it.")
+        attach(error, unfinished(run.id))
         raise
     return finished
 
@@ -137,14 +133,14 @@ def _search(
 
 def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finished:
     outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models, job.subgroups)
-    [(search, final)] = [(r, r.chosen.final) for r in results if r.chosen.final]
-    notices = tuple(dict.fromkeys([*job.notices, *outcome.notices]))
+    [search] = [result for result in results if result.repeat is None]
+    problems = tuple(dict.fromkeys(lasting_problems([*job.problems, *outcome.problems])))
     features = study_features(results, job.dataset, job.plan.space.scoring)
-    return Finished(run, replace(outcome, notices=notices), search, final, features, results)
+    return Finished(run, replace(outcome, problems=problems), search, features, results)
 
 
 def _evaluate_test(job: Job, finished: Finished) -> Evaluated | None:
-    if job.test is None or (predictor := finished.final.predictor) is None:
+    if job.test is None or (predictor := finished.search.choice.predictor) is None:
         return None
     groups = {name for names in job.names.groups.values() for name in names}
     training = Training(job.recipe, finished.outcome.estimates, job.dataset, groups)
@@ -161,20 +157,20 @@ def store_finished(
     save_subgroups(connection, run.id, outcome.subgroups)
     save_levels(connection, run.id, levels)
     if test:
-        found = store_evaluation(connection, run, test).outcome.notices
-        own = (replace(n, message=f"In the --test file: {n.message}") for n in found)
-        outcome = replace(outcome, notices=(*outcome.notices, *own))
+        found = store_evaluation(connection, run, test).outcome.problems
+        own = (problem.within(IN_TEST) for problem in found)
+        outcome = replace(outcome, problems=(*outcome.problems, *own))
     finish_run(connection, run, outcome)
     return replace(finished, outcome=outcome)
 
 
 def _revived(result: SearchResult, registry: Registry) -> SearchResult:
     """A stored search with its model ready to predict, as a fresh one has it."""
-    final = result.chosen.final
-    if final is None or "failure" in final.document:
+    document = result.choice.document
+    if not document or "failure" in document:
         return result
-    final = replace(final, predictor=Predictor.load(final.document, registry))
-    return replace(result, chosen=replace(result.chosen, final=final))
+    predictor = Predictor.load(document, registry)
+    return replace(result, choice=replace(result.choice, predictor=predictor))
 
 
 @contextmanager
@@ -188,15 +184,17 @@ def _discarded_if_hopeless(database: Database, run: int) -> Iterator[None]:
         with database.writing() as connection:
             if find_run(connection, run).finished_searches == 0:
                 delete_run(connection, run)
-                error.__notes__ = []
+                detach(error)
         raise
 
 
-def _many_runs(earlier: int) -> list[Notice]:
+def _many_runs(earlier: int) -> list[Problem]:
     if earlier < MANY_RUNS:
         return []
     message = (
-        f"This data has had {earlier} earlier runs. Each estimate is honest alone, but the best "
-        "of many is optimistic. Report them all, or confirm your choice on new rows with --test."
+        f"This data has had {earlier} earlier runs. Each estimate is honest alone, but the best of "
+        f"many is optimistic. Report them all."
     )
-    return [Notice("many_runs", message)]
+    return [
+        Problem.note("many_runs", message, remedy("To confirm your choice on new rows", test=None))
+    ]

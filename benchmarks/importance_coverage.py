@@ -12,6 +12,7 @@ import argparse
 import numpy as np
 
 from automl_core.analysis.features import study_features
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
@@ -28,7 +29,7 @@ def study(rows: int, outer: str, seed: int, registry: Registry) -> np.ndarray:
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, len(B)))
     table = Table.build(rows, numeric=(list(COEFFICIENTS), X))
-    data = Dataset(table, X @ B + rng.normal(size=rows), ())
+    data = Dataset(table, RowInfo(X @ B + rng.normal(size=rows)), ())
     settings = Settings(**OLS, trials=1, inner=2, outer=outer, seed=seed)
     plan = make_plan(data, settings, registry, stored=False)
     results = [run_search(plan, data, fold, study=True) for fold in plan.folds]

@@ -17,6 +17,7 @@ import pandas as pd
 
 from automl_core import AutoSurvival
 from automl_core.core.arrays import outcomes
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
@@ -69,7 +70,7 @@ def study(search: str, scenario: Scenario, number: int, seed: int) -> dict[str, 
     task = Survival.of((), Settings(horizon=fitted.horizon_))
     X_new, y_new = scenario.sample(rng, FRESH)
     risks, folds = fitted.predict_risk(X_new, task.times), np.zeros(FRESH, dtype=int)
-    fresh = Predictions.single(y_new, (risks[:, -1], risks), folds, task, Sampling(0.95))
+    fresh = Predictions.single(RowInfo(y_new), (risks[:, -1], risks), folds, task, Sampling(0.95))
 
     result = {"search": search, "scenario": scenario.name, "number": number}
     result |= {"censored": 1 - y["event"].mean(), **fitted.estimates_["concordance"]}

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from automl_core.core.records import Document, Estimate, Evaluation, Outcome
+from automl_core.core.outcome import Evaluation, Outcome
+from automl_core.core.records import Document, Estimate
+from automl_core.core.trials import Choice
 from automl_core.store.runs import Run, Setup
-from automl_core.store.summary import Choice, Summary
+from automl_core.store.summary import Summary
 from automl_core.store.trials import StoredTrial
 
 TRIAL_COLUMNS = (
@@ -53,7 +55,7 @@ def summary_document(summary: Summary) -> Document:
         "simple_model": simple_document(summary.simple, outcome),
         "families": [asdict(ranking) for ranking in outcome.leaderboard] if outcome else [],
         "confusion": outcome.confusion if outcome else [],
-        "warnings": [asdict(notice) for notice in summary.notices],
+        "warnings": [problem.dump() for problem in summary.problems],
         "settings": asdict(setup.settings),
         "versions": dict(setup.versions),
     }
@@ -84,7 +86,7 @@ def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
         "confusion": [list(line) for line in outcome.confusion],
         "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups],
         "shifts": None if shifts is None else [asdict(shift) for shift in shifts],
-        "warnings": [asdict(notice) for notice in outcome.notices],
+        "warnings": [problem.dump() for problem in outcome.problems],
     }
 
 
@@ -117,7 +119,7 @@ def trial_document(stored: StoredTrial) -> Document:
 def model_document(choice: Choice) -> Document:
     best, *others = (
         {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
-        for c in (winner.candidate for winner in choice.winners)
+        for c in (winner.candidate for winner in choice.trials)
     )
     weighted = zip([best, *others], choice.weights, strict=True)
     return {

@@ -17,7 +17,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 
 from automl_core.analysis.learning import FOLDS, MOST_REPEATS, with_curve_folds
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, remedy, unknown
 from automl_core.core.records import CurvePoint
 from automl_core.core.table import Dataset
 from automl_core.plugin.calls import FAILURES
@@ -105,7 +105,7 @@ def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[Cur
         variance[:, (repeat or 0) - 1, split.rows] = split.variance
     scored = np.unique(np.concatenate([split.rows for split in splits]))
     bias, variance = bias[:, :, scored], variance[:, :, scored]
-    sampling, points = Sampling(plan.settings.confidence, data.groups).where(scored), []
+    sampling, points = Sampling(plan.settings.confidence, data.info.groups).where(scored), []
     metric = "brier" if data.classes else "squared_error"
     for x, shared, own in zip(axis.values, bias, variance, strict=True):
         point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
@@ -135,8 +135,8 @@ def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Float
             outputs = [fitter.predict(fitter.fit(step), test.table) for step in steps]
     except FAILURES as error:
         raise AutoMLError(
-            f"{axis.model} failed on {len(fitter.train)} rows: {error!r}. Name another model with "
-            "--along, or add rows."
+            f"{axis.model} failed on {len(fitter.train)} rows: {error!r}. Add rows.",
+            remedy("To vary another model", along=None),
         ) from error
     return np.stack([space.task.residuals(test.y, output) for output in outputs])
 

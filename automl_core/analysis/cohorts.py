@@ -8,6 +8,7 @@ from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Kind
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset
 from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.sources import digest_of
@@ -27,14 +28,14 @@ def cohort_from_python(model: FittedModel, X: Any, y: Targets, groups: Any, by: 
     from automl_core.io.frames import from_python
 
     predictor = model.predictor
-    table, _, notices = from_python(X, model.recipe, needed=predictor.needed)
+    table, _, problems = from_python(X, model.recipe, needed=predictor.needed)
     actual = new_target(y, predictor.classes)
     if len(actual) != len(table):
         raise AutoMLError(f"X has {len(table):,} rows, and y has {len(actual):,}.")
     names, _ = frame_roles(X, len(table), groups=groups, by=by)
     table = table.align(predictor.layout, predictor.needed)
-    dataset = Dataset(table, actual, predictor.classes, names.group_codes, _target(model))
-    return Cohort(dataset, names, digest_of(dataset), notices=notices)
+    dataset = Dataset(table, RowInfo(actual, names.group_codes), predictor.classes, _target(model))
+    return Cohort(dataset, names, digest_of(dataset), problems=problems)
 
 
 def _target(model: FittedModel) -> str:

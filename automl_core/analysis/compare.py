@@ -2,8 +2,10 @@
 
 from dataclasses import asdict, dataclass
 
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.core.records import Document, MetricInfo, Ranking, held_out_of
+from automl_core.core.outcome import MetricInfo, Ranking
+from automl_core.core.problems import AutoMLError, remedy, unknown
+from automl_core.core.records import Document
+from automl_core.core.trials import held_out_of
 from automl_core.plugin.registry import Registry
 from automl_core.stats.compare import compare
 from automl_core.stats.metrics import Metric
@@ -47,7 +49,7 @@ def compare_runs(
         _check_comparable(*runs)
         outcome = load_summary(connection, runs[0]).outcome
         folds = {
-            str(run.id): held_out_of(r.chosen for r in load_searches(connection, run))
+            str(run.id): held_out_of(r.choice for r in load_searches(connection, run))
             for run in runs
         }
     assert outcome is not None
@@ -60,27 +62,32 @@ def compare_runs(
     scoring = Scoring(task, {metric: measure}, measure, measure, setup.settings.confidence)
     found = [Comparison(own, compare(dict(folds), own, scoring)) for own in [measure, *others]]
     if len(found[0].leaderboard) < 2:
-        raise AutoMLError(f"One run's predictions do not define {metric}. Choose another --metric.")
+        raise AutoMLError(
+            f"One run's predictions do not define {metric}.",
+            remedy("To compare by another", metric=None),
+        )
     return [own for own in found if len(own.leaderboard) == 2]
 
 
 def _check_comparable(first: Run, second: Run) -> None:
     if first.id == second.id:
-        raise AutoMLError(f"Both are run {first.id}. Name two runs from `automl runs`.")
+        raise AutoMLError(
+            f"Both are run {first.id}. Name two runs.", remedy("To list them", command="runs")
+        )
     for run in (first, second):
         if run.estimate is None:
             raise AutoMLError(f"Run {run.id} has no nested estimate. Search with outer folds.")
     a, b = first.setup, second.setup
     pairs = {
         "data": (a.data_hash, b.data_hash),
-        "--target": ((a.target, a.classes), (b.target, b.classes)),
-        "--event": (a.read_options.get("event"), b.read_options.get("event")),
-        "--horizon": (a.settings.horizon, b.settings.horizon),
-        "--outer": (a.settings.outer, b.settings.outer),
+        "target": ((a.target, a.classes), (b.target, b.classes)),
+        "event": (a.read_options.get("event"), b.read_options.get("event")),
+        "horizon": (a.settings.horizon, b.settings.horizon),
+        "outer folds": (a.settings.outer, b.settings.outer),
     }
     if differing := [name for name, (one, other) in pairs.items() if one != other]:
         raise AutoMLError(
-            f"Runs {first.id} and {second.id} differ in {' and '.join(differing)}, so they were "
-            "not scored on the same folds. Search one file with the same --target, --group, "
-            "--outer and --seed."
+            f"Runs {first.id} and {second.id} differ in their {' and '.join(differing)}, so they "
+            f"were not scored on the same folds. Search one file with the same target, groups, "
+            f"outer folds and seed."
         )

@@ -7,11 +7,13 @@ from math import hypot, sqrt
 
 import numpy as np
 
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.outcome import Evaluation, Outcome, Shift
+from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Estimate, Evaluation, HeldOut, Notice, Outcome, Shift
+from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
+from automl_core.core.trials import HeldOut
 from automl_core.hazards.shifts import is_training_data, shifts
 from automl_core.io.checks import row_keys
 from automl_core.io.cohorts import Cohort
@@ -70,25 +72,31 @@ def evaluate(
             "Give the target in the form that it had in training."
         )
     # One group says nothing of other groups, so the intervals are then for that group's rows.
-    groups = data.groups if data.groups is not None and np.ptp(data.groups) else None
-    held_out = HeldOut(1, 1, np.arange(len(data)), data.y, *predictor.predict(data.table), groups)
+    groups = data.info.groups if data.info.groups is not None and np.ptp(data.info.groups) else None
+    held_out = HeldOut(
+        1,
+        1,
+        np.arange(len(data)),
+        replace(data.info, groups=groups),
+        *predictor.predict(data.table),
+    )
     outcome = judge([held_out], scoring, cohort.names.subgroups)
     shifted = _shifts(training.recipe, data, predictor)
-    notices = [
+    problems = [
         *_shortfall(outcome, training.estimates, scoring),
         *_miscalibration(outcome),
         *_overlap(cohort, training, predictor),
-        *outcome.notices,
-        *cohort.notices,
+        *outcome.problems,
+        *lasting_problems(cohort.problems),
     ]
     if shifted:
         message = f"Columns differ from training: {listed([repr(s.column) for s in shifted])}."
-        notices.append(Notice("shifted_columns", message))
+        problems.append(Problem.note("shifted_columns", message))
     evaluation = Evaluation(
         data_path=cohort.path,
         data_hash=cohort.digest,
         rows=len(data),
-        outcome=replace(outcome, notices=tuple(notices)),
+        outcome=replace(outcome, problems=tuple(problems)),
         confidence=scoring.confidence,
         metrics={name: metric.info for name, metric in scoring.metrics.items()},
         shifts=shifted,
@@ -111,7 +119,7 @@ def _shifts(recipe: Recipe, data: Dataset, predictor: Predictor) -> tuple[Shift,
 
 def _shortfall(
     outcome: Outcome, nested: Mapping[str, Estimate], scoring: Scoring
-) -> Iterator[Notice]:
+) -> Iterator[Problem]:
     """A warning if the gap to the nested estimate is more than their two intervals explain."""
     worse = []
     judged = (evidence(name, outcome.estimates) for name in deciding(outcome.verdicts))
@@ -127,10 +135,10 @@ def _shortfall(
             f"The model does worse than its nested estimate, by more than chance: "
             f"{'; '.join(worse)}. Do not expect that estimate on rows like these."
         )
-        yield Notice("worse_than_estimate", message)
+        yield Problem.note("worse_than_estimate", message)
 
 
-def _miscalibration(outcome: Outcome) -> Iterator[Notice]:
+def _miscalibration(outcome: Outcome) -> Iterator[Problem]:
     """A model can rank another population well, and be wrong about everyone's risk."""
     for name in ("observed_expected", "horizon_observed_expected"):
         if ratio := outcome.estimates.get(name):
@@ -141,10 +149,10 @@ def _miscalibration(outcome: Outcome) -> Iterator[Notice]:
                     f"{ratio.value:.2f} times the events that it expected ({ratio.low:.2f} to "
                     f"{ratio.high:.2f}). Do not take them at face value here."
                 )
-                yield Notice("miscalibrated", message)
+                yield Problem.note("miscalibrated", message)
 
 
-def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Notice]:
+def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Problem]:
     data, seen, profile = cohort.dataset, 0, training.recipe.profile
     if profile and is_training_data(profile, data, {*predictor.needed, data.target}):
         seen = len(data)
@@ -155,14 +163,14 @@ def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterat
             f"{seen:,} of the {len(data):,} rows are also training rows. If they are the same "
             "cases, the scores are optimistic."
         )
-        yield Notice("test_rows_in_training", message)
+        yield Problem.note("test_rows_in_training", message)
     own = {name.casefold() for names in cohort.names.groups.values() for name in set(names)}
     if shared := own.intersection(name.casefold() for name in training.groups):
         message = (
             f"Groups that also occur in training: {len(shared):,}. The scores are optimistic for "
             "new groups."
         )
-        yield Notice("test_groups_in_training", message)
+        yield Problem.note("test_groups_in_training", message)
 
 
 def _rows_seen(data: Dataset, trained: Dataset, predictor: Predictor) -> int:

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from automl_core.analysis.cohorts import cohort_from_file
 from automl_core.analysis.evaluate import Evaluated, evaluate_model
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Evaluation, Notice
+from automl_core.core.outcome import Evaluation
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.table import Dataset
 from automl_core.export.files import model_of_run
 from automl_core.io.files import read_dataset
@@ -34,8 +34,8 @@ def evaluate_run(
     plugins: Iterable[object] = (),
     simple: bool = False,
     name: str | None = None,
-) -> tuple[Evaluation, tuple[str, ...]]:
-    """Scores a complete run's model on a file, and stores that. Also gives notes on the file.
+) -> tuple[Evaluation, tuple[Problem, ...]]:
+    """Scores a complete run's model on a file, and stores that. Also gives the file's problems.
 
     `name` is stored in place of the path of a file that will not last.
     """
@@ -48,7 +48,7 @@ def evaluate_run(
     found = replace(found, evaluation=replace(found.evaluation, simple=simple))
     with database.writing() as connection:
         run = find_complete_run(connection, run.id)  # it may have been deleted meanwhile
-        return store_evaluation(connection, run, found), cohort.notes
+        return store_evaluation(connection, run, found), cohort.problems
 
 
 def store_evaluation(connection: Connection, run: Run, found: Evaluated) -> Evaluation:
@@ -58,8 +58,8 @@ def store_evaluation(connection: Connection, run: Run, found: Evaluated) -> Eval
             f"Other models that these rows have scored: {others:,}. Each score is honest alone, "
             "but the best of several is optimistic. Report them all."
         )
-        notices = (*outcome.notices, Notice("cohort_reused", message))
-        evaluation = replace(evaluation, outcome=replace(outcome, notices=notices))
+        problems = (*outcome.problems, Problem.note("cohort_reused", message))
+        evaluation = replace(evaluation, outcome=replace(outcome, problems=problems))
     key, evaluation = save_evaluation(connection, run.id, evaluation)
     save_evaluated(connection, key, found.predictions, list(run.setup.classes))
     save_levels(connection, run.id, found.cohort.names.levels, evaluation.number)

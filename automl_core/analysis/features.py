@@ -7,17 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.core.records import (
-    Chosen,
-    CurvePoint,
-    Estimate,
-    FeatureStudy,
-    HeldOut,
-    SearchResult,
-    Shuffled,
-    StandIn,
-)
+from automl_core.core.outcome import FeatureStudy, StandIn
+from automl_core.core.records import CurvePoint, Estimate
 from automl_core.core.table import Dataset, Table
+from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled
 from automl_core.plugin.encoding import Encoder
 from automl_core.stats.correlation import correlations
 from automl_core.stats.intervals import critical
@@ -37,15 +30,15 @@ def study_features(
     task = scoring.task
     baseline = float(task.squared_errors(data.y, constant_output(task, data.y)).mean())
 
-    def measured(models: list[Chosen | None]) -> dict[str, Estimate]:
+    def measured(models: list[Choice | None]) -> dict[str, Estimate]:
         shuffled = [model.shuffled for model in models if model and model.shuffled]
         if not (folds and baseline) or len(shuffled) < len(folds):
             return {}
         return importances(shuffled, folds[-1].repeat or 1, baseline, scoring.confidence)
 
-    own, simple = measured([f.chosen for f in folds]), measured([f.simple for f in folds])
+    own, simple = measured([f.choice for f in folds]), measured([f.simple for f in folds])
     few = final.simple.features if final.simple and len(final.simple.features) <= EXAMINED else ()
-    ranked = [*few, *(own or final.chosen.features), *simple, *final.chosen.features]
+    ranked = [*few, *(own or final.choice.features), *simple, *final.choice.features]
     return FeatureStudy(
         own,
         simple,

@@ -11,9 +11,10 @@ import numpy as np
 
 from automl_core.core.arrays import Ints
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import CurvePoint, HeldOut
+from automl_core.core.records import CurvePoint
 from automl_core.core.settings import FEWEST_ROWS
 from automl_core.core.table import Dataset
+from automl_core.core.trials import HeldOut
 from automl_core.plugin.rows import Split
 from automl_core.search.nested import run_search
 from automl_core.search.planning.checks import FEWEST_GROUPS
@@ -41,7 +42,10 @@ class Measured:
 
 def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
     """Curves have their own folds, so that they exist whatever the run's outer scheme was."""
-    outer, splitter = Outer(None, repeats if data.order is None else 1, FOLDS), plan.space.splitter
+    outer, splitter = (
+        Outer(None, repeats if data.info.order is None else 1, FOLDS),
+        plan.space.splitter,
+    )
     splits = OuterSplits.make(splitter, outer, plan.space.rows(data), plan.settings.seed)
     return replace(plan, splitter=splitter, splits=splits)
 
@@ -74,8 +78,8 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     train, held_out = training_sample(plan, data, step)
     # The search sees `train` alone. It then predicts the held-out rows and `train`.
     result = run_search(plan, data, fold, Split(train, np.concatenate([held_out, train])))
-    assert result.chosen.held_out is not None
-    predictions = {WHOLE_SEARCH: result.chosen.held_out, **result.families}
+    assert result.choice.held_out is not None
+    predictions = {WHOLE_SEARCH: result.choice.held_out, **result.families}
 
     def part(positions: slice, numbers: Ints) -> dict[str, HeldOut]:
         return {name: _part(held, positions, numbers) for name, held in predictions.items()}

@@ -4,8 +4,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from automl_core.analysis.shuffles import p_value, run_permutations
+from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import MetricInfo, Progress, Workers
+from automl_core.core.records import Progress, Workers
 from automl_core.job import Source, check_versions, job_of_run
 from automl_core.plugin.registry import Registry
 from automl_core.store.database import Database

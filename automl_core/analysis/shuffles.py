@@ -8,9 +8,11 @@ from functools import partial
 import numpy as np
 
 from automl_core.core.arrays import Targets
+from automl_core.core.outcome import MetricInfo, Permutation
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Chosen, MetricInfo, Permutation, Workers, held_out_of
+from automl_core.core.records import Workers
 from automl_core.core.table import Dataset
+from automl_core.core.trials import Choice, held_out_of
 from automl_core.search.nested import run_search
 from automl_core.search.planning.outer import FINAL, Outer, OuterSplits
 from automl_core.search.planning.plan import Plan
@@ -37,10 +39,10 @@ def shuffled_labels(data: Dataset, rng: np.random.Generator) -> Targets:
     Where each group has one label, the groups exchange labels. Otherwise groups of one size
     exchange their sets of labels, and each set is shuffled within its group.
     """
-    if data.groups is None:
+    if data.info.groups is None:
         return rng.permutation(data.y)
     _, first, codes, sizes = np.unique(
-        data.groups, return_index=True, return_inverse=True, return_counts=True
+        data.info.groups, return_index=True, return_inverse=True, return_counts=True
     )
     if np.array_equal(data.y, data.y[first][codes]):
         return np.asarray(rng.permutation(data.y[first])[codes])
@@ -54,18 +56,18 @@ def shuffled_labels(data: Dataset, rng: np.random.Generator) -> Targets:
 def _permutation(plan: Plan, dataset: Dataset, number: int) -> Permutation:
     settings = plan.settings
     rng = np.random.default_rng([settings.seed, 0, 0, number + 1])
-    dataset = replace(dataset, y=shuffled_labels(dataset, rng))
+    dataset = dataset.having(y=shuffled_labels(dataset, rng))
     outer, rows = Outer.parse(settings.outer), plan.space.rows(dataset)
     plan = replace(plan, splits=OuterSplits.make(plan.splitter, outer, rows, settings.seed))
     results = [run_search(plan, dataset, fold) for fold in plan.folds if fold != FINAL]
-    predictions = plan.space.scoring.predictions(held_out_of(r.chosen for r in results))
+    predictions = plan.space.scoring.predictions(held_out_of(r.choice for r in results))
     metric = plan.space.scoring.headline
     if (score := metric.value(predictions)) is None:
         raise AutoMLError(f"The held-out rows are too few to define {metric}. Use more folds.")
-    chosen, simple = [r.chosen for r in results], [r.simple for r in results]
+    chosen, simple = [r.choice for r in results], [r.simple for r in results]
     return Permutation(number, score, _frequencies(chosen), _frequencies(simple))
 
 
-def _frequencies(models: Sequence[Chosen | None]) -> dict[str, float]:
+def _frequencies(models: Sequence[Choice | None]) -> dict[str, float]:
     counts = Counter(feature for model in models if model for feature in model.features)
     return {feature: count / len(models) for feature, count in counts.items()}

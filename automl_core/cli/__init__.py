@@ -4,17 +4,16 @@ Each file defines `command`, and imports what is heavy inside it, so that `--hel
 """
 
 import os
-import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Any
 
 import click
 
-from automl_core.core.problems import AutoMLError
+from automl_core.cli.terms import CommandLine
+from automl_core.core.problems import AutoMLError, Terms, attached
 
 COMMANDS = (
     "search",
@@ -53,22 +52,17 @@ def _reporting(invoke: Callable[[click.Context], object], ctx: click.Context) ->
     except (AutoMLError, OSError, MemoryError, UnicodeEncodeError, KeyboardInterrupt) as error:
         from automl_core.cli.output import say
 
-        first, *rest = getattr(error, "lines", [None])
-        head = f"Error: {first}" if first else _message(error)
-        for line in (head, *rest, *getattr(error, "__notes__", ())):
-            say(re.sub(r"`automl (\w+)[^`]*(?=`)", partial(_with_options, ctx.params), line))
+        terms = CommandLine(ctx)
+        for line in (*_lines(error, terms), *(each.told(terms) for each in attached(error))):
+            say(line)
         ctx.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
 
 
-def _with_options(given: Mapping[str, Any], suggested: re.Match[str]) -> str:
-    """A command that a message suggests, with the --db and --plugin that it too will need."""
-    from automl_core.cli.output import db_option, shell_word
-
-    command = main.commands.get(suggested[1])
-    shared = {option.name for option in command.params} & set(given) if command else set()
-    plugins = given["plugins"] if "plugins" in shared else ()
-    words = suggested[0] + "".join(f" --plugin {shell_word(plugin)}" for plugin in plugins)
-    return words + (db_option(given["db"]) if "db" in shared else "")
+def _lines(error: BaseException, terms: Terms) -> list[str]:
+    if not isinstance(error, AutoMLError):
+        return [_message(error)]
+    first, *rest = error.lines(terms)
+    return [f"Error: {first}", *rest]
 
 
 def _message(error: BaseException) -> str:

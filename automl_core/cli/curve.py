@@ -36,7 +36,7 @@ def command(
     from dataclasses import asdict
 
     from automl_core.analysis.curves import add_bias_variance, add_learning_curves
-    from automl_core.cli.output import db_option, print_json, print_note, progress_bar
+    from automl_core.cli.output import print_json, print_note, progress_bar, suggest
     from automl_core.core.records import Workers
     from automl_core.job import job_of_run
     from automl_core.plugin.registry import Registry
@@ -59,4 +59,4 @@ def command(
         print_json([asdict(point) for point in points])
         return
     click.echo(render_curves(points, run.setup))
-    print_note(f"`automl report {run.id}{db_option(db)}` now draws these curves.")
+    print_note(f"{suggest(f'report {run.id}')} now draws these curves.")

@@ -4,12 +4,14 @@ from typing import Any
 import click
 
 from automl_core.cli import options
+from automl_core.cli.terms import CommandLine
 
 
 @click.command()
 @click.argument("name", metavar="RUN|MODEL")
 @options.data
 @options.by
+@options.as_is
 @options.simple
 @options.plugin
 @options.file_format
@@ -32,7 +34,7 @@ def command(
     from automl_core.analysis.cohorts import cohort_from_file
     from automl_core.analysis.evaluate import evaluate_model
     from automl_core.analysis.evaluations import evaluate_run
-    from automl_core.cli.output import db_option, plugins_on_stderr, print_json, warn
+    from automl_core.cli.output import plugins_on_stderr, print_json, remarks, tell
     from automl_core.cli.predict import is_run, open_model
     from automl_core.core.options import ReadOptions
     from automl_core.report.cohorts import render_evaluation
@@ -46,13 +48,13 @@ def command(
             with database.reading() as connection:
                 run = find_complete_run(connection, name)
             number = run.id
-            evaluation, notes = evaluate_run(database, run, data, reading, plugins, simple)
+            evaluation, found = evaluate_run(database, run, data, reading, plugins, simple)
         else:
             model, _ = open_model(name, db, plugins, simple)
             cohort = cohort_from_file(model, data, reading)
-            evaluation, notes = evaluate_model(model, cohort).evaluation, cohort.notes
-    warn(evaluation.outcome.notices if as_json else (), notes)  # the summary holds the warnings
+            evaluation, found = evaluate_model(model, cohort).evaluation, cohort.problems
+    tell([*remarks(found), *evaluation.outcome.problems * as_json])  # else the summary has those
     if as_json:
         print_json(evaluation_document(evaluation, number))
     else:
-        click.echo(render_evaluation(evaluation, number, db_option(db)))
+        click.echo(render_evaluation(evaluation, number, CommandLine()))

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from automl_core.cli import options
+from automl_core.cli.terms import shell_word
 
 
 @click.command()
@@ -36,9 +37,9 @@ def command(
     db: str,
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
-    from automl_core.cli.output import check_output, inputs_of, progress_bar, say, shell_word, warn
+    from automl_core.cli.output import check_output, inputs_of, progress_bar, say, tell
     from automl_core.core.problems import AutoMLError
-    from automl_core.export.files import export_files, export_notices
+    from automl_core.export.files import export_files, export_problems
     from automl_core.io.spreadsheet import csv_notes
     from automl_core.io.writing import write_files
     from automl_core.store.database import open_database
@@ -66,7 +67,7 @@ def command(
             check_output(folder / file, inputs_of(database, run))
         folder.mkdir(parents=True, exist_ok=True)
         write_files({folder / file: text.encode() for file, text in files.items()})
-        warn(export_notices(database, run, simple), csv_notes([run.setup.classes]))
+        tell([*export_problems(database, run, simple), *csv_notes([run.setup.classes])])
         say(f"Wrote {', '.join(files)} in {folder}.")
     if studies:
         from automl_core.export.studies import optuna_file

@@ -26,7 +26,7 @@ def command(
     """Show the features' importance, how many are needed, and the equation."""
     from dataclasses import asdict
 
-    from automl_core.cli.output import db_option, print_json, print_note
+    from automl_core.cli.output import print_json, print_note, suggest
     from automl_core.export.equation import load_equation, no_equation
     from automl_core.report.features import importance_meaning, render_selection
     from automl_core.report.terminal import count
@@ -71,7 +71,7 @@ def command(
     elif shown[0].frequency is not None:
         notes.append(
             "Folds share most rows, so noise too can be chosen in all of them: "
-            f"`automl permute {run.id}{db_option(db)}` shows what chance gives."
+            f"{suggest(f'permute {run.id}')} shows what chance gives."
         )
     print_note(" ".join(notes))
     for part in render_selection(summary, features, simple):

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from automl_core.cli import options
+from automl_core.core.problems import Problem, lasting_problems
 
 
 @click.command()
@@ -17,7 +18,7 @@ def command(data: Path, as_json: bool, **read: Any) -> None:
     """Show how each column of a file is read."""
     from dataclasses import asdict
 
-    from automl_core.cli.output import print_json, print_table, warn
+    from automl_core.cli.output import print_json, print_table, tell
     from automl_core.core.options import ReadOptions
     from automl_core.io.files import inspect_file
     from automl_core.io.grid import cut
@@ -25,9 +26,12 @@ def command(data: Path, as_json: bool, **read: Any) -> None:
     from automl_core.report.terminal import count
 
     found = inspect_file(data, ReadOptions(**read))
-    warn(found.notices, found.notes)
+    tell(found.problems)
     if as_json:
-        columns, warnings = map(asdict, found.columns), map(asdict, found.notices)
+        columns, warnings = (
+            map(asdict, found.columns),
+            map(Problem.dump, lasting_problems(found.problems)),
+        )
         print_json({"rows": found.rows, "columns": list(columns), "warnings": list(warnings)})
         return
 

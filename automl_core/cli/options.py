@@ -86,7 +86,11 @@ columns = together(
     click.option(
         "--event", metavar="COL", help="The target is a time, and this says if the event ended it."
     ),
+    repeatable("--censored", "censored", "LABEL", "A value of --event that means censoring."),
     click.option("--group", metavar="COL", help="Keep rows with one value in the same fold."),
+    click.option(
+        "--independent", is_flag=True, help="Rows are independent, however alike they look."
+    ),
     click.option(
         "--order-by", metavar="COL", help="Predict later rows from earlier ones, by this date."
     ),
@@ -94,6 +98,9 @@ columns = together(
     repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),
     repeatable("--numeric", "numeric", "COL", "Read a column as numbers, not as codes."),
     repeatable("--drop", "drop", "COL", "Leave a column out."),
+    repeatable(
+        "--feature", "feature", "COL", "A column is an ordinary feature, whatever it seems."
+    ),
     repeatable("--keep", "keep", "COL", "Put a column in every subset of features."),
 )
 file_format = together(
@@ -119,4 +126,6 @@ file_format = together(
     ),
     click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2003."),
     repeatable("--missing", "missing", "TEXT", "Another spelling of a missing cell."),
+    repeatable("--recode", "recode", "TEXT=NUMBER", "Give a number to a cell such as <0.5."),
 )
+as_is = click.option("--as-is", is_flag=True, help="Go on though columns are unlike training's.")

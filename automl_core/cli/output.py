@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
-import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
@@ -12,10 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Notice
+from automl_core.cli.terms import CommandLine
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.report.terminal import paragraph, printable, table
 
@@ -29,11 +26,18 @@ def say(text: str) -> None:
     click.echo(paragraph(text) if sys.stderr.isatty() else printable(text), err=True)
 
 
-def warn(notices: Iterable[Notice], notes: Iterable[str] = ()) -> None:
-    for note in notes:
-        say(note)
-    for notice in notices:
-        say(f"Warning: {notice.message}")
+def tell(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        say(f"{'Note: ' * (problem.treatment == 'note')}{problem.told(CommandLine())}")
+
+
+def remarks(problems: Iterable[Problem]) -> list[Problem]:
+    """Those that no summary holds."""
+    return [problem for problem in problems if problem.treatment == "remark"]
+
+
+def suggest(words: str) -> str:
+    return f"`{CommandLine().typed(words)}`"
 
 
 def print_json(document: object) -> None:
@@ -44,7 +48,7 @@ def print_json(document: object) -> None:
 
 def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     cells = [list(row) for row in rows]
-    warn((), csv_notes([header, *cells], instead="--json"))
+    tell(csv_notes([header, *cells], remedy("For the exact text", as_json=True)))
     text = to_csv(header, cells)
     if sys.stdout.isatty():
         click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
@@ -71,21 +75,6 @@ def check_output(output: Path, inputs: Iterable[str | None]) -> None:
     for source in filter(None, inputs):
         if output.is_file() and Path(source).is_file() and output.samefile(source):
             raise AutoMLError(f"Writing {output} would destroy an input. Name another with -o.")
-
-
-def shell_word(word: str) -> str:
-    """Quoted for a suggested command. On Windows, cmd and PowerShell share only double quotes."""
-    if sys.platform != "win32":
-        return shlex.quote(word)
-    return word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"'
-
-
-def db_option(db: str) -> str:
-    """What a suggested command needs in order to reach the same database."""
-    source = click.get_current_context().get_parameter_source("db")
-    if source is not ParameterSource.COMMANDLINE:
-        return ""
-    return " --db URL" if "://" in db else f" --db {shell_word(db)}"  # a URL may hold a password
 
 
 def plugins_on_stderr() -> AbstractContextManager[object]:

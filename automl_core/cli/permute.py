@@ -34,7 +34,7 @@ def command(
     from dataclasses import asdict
 
     from automl_core.analysis.permute import permute_run
-    from automl_core.cli.output import db_option, print_json, print_note, progress_bar
+    from automl_core.cli.output import print_json, print_note, progress_bar, suggest
     from automl_core.core.records import Workers
     from automl_core.plugin.registry import Registry
     from automl_core.report import terminal as t
@@ -58,5 +58,5 @@ def command(
     )
     print_note(
         f"That many shuffles can give no p below {1 / (len(scores) + 1):.3g}. "
-        f"`automl features {test.run}{db_option(db)}` now shows how often chance chooses a feature."
+        f"{suggest(f'features {test.run}')} now shows how often chance chooses a feature."
     )

@@ -21,12 +21,12 @@ def command(context: click.Context, plugins: tuple[str, ...], as_json: bool) -> 
         return
     from dataclasses import asdict
 
-    from automl_core.cli.output import print_json, warn
+    from automl_core.cli.output import print_json, tell
     from automl_core.plugin.describe import describe_plugins
     from automl_core.plugin.registry import Registry
 
     registry = Registry.load(plugins)
-    warn(registry.problems)
+    tell(registry.problems)
     described = describe_plugins(registry)
     if as_json:
         print_json([asdict(plugin) for plugin in described])

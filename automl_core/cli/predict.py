@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from automl_core.cli import options
+from automl_core.core.problems import remedy
 
 if TYPE_CHECKING:
     from automl_core.model.fitted import FittedModel, PredictedRows
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 @options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
 @click.option(
     "--horizon",
-    "horizons",
+    "horizon",
     type=float,
     multiple=True,
     metavar="TIME",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     help="Add each row's interval, or set of classes, at a level such as 0.9.",
 )
 @click.option("--explain", is_flag=True, help="Add each feature's contribution to each row.")
+@options.as_is
 @options.simple
 @options.plugin
 @options.file_format
@@ -46,7 +48,7 @@ def command(
     data: Path,
     output: Path | None,
     carry: tuple[str, ...],
-    horizons: tuple[float, ...],
+    horizon: tuple[float, ...],
     interval: float | None,
     explain: bool,
     simple: bool,
@@ -64,7 +66,7 @@ def command(
         plugins_on_stderr,
         print_csv,
         print_json,
-        warn,
+        tell,
     )
     from automl_core.core.options import ReadOptions
 
@@ -76,9 +78,9 @@ def command(
         if output:
             check_output(output, [str(data), read["labels"], db, *plugins, *sources])
         found = model.predict_file(
-            data, ReadOptions(**read), carry, horizons, interval=interval, explain=explain
+            data, ReadOptions(**read), carry, horizon, interval=interval, explain=explain
         )
-    warn(found.notices, found.notes)
+    tell(found.problems)
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
     elif output:
@@ -88,7 +90,7 @@ def command(
 
 
 def _write(found: PredictedRows, output: Path) -> None:
-    from automl_core.cli.output import say, warn
+    from automl_core.cli.output import say, tell
     from automl_core.io.spreadsheet import EXACT_FORMATS, csv_notes, to_csv
     from automl_core.io.writing import write_files
     from automl_core.report.terminal import count
@@ -98,7 +100,8 @@ def _write(found: PredictedRows, output: Path) -> None:
         content = EXACT_FORMATS[suffix](found.columns, found.rows)
     else:
         content = to_csv(found.columns, found.rows, "\t" if suffix == ".tsv" else ",").encode()
-        warn((), csv_notes([found.columns, *found.rows], instead="-o FILE.xlsx"))
+        exact = remedy("For the exact text", output="FILE.xlsx")
+        tell(csv_notes([found.columns, *found.rows], exact))
     write_files({output: content})
     named = suffix in (".csv", ".tsv", *EXACT_FORMATS)
     say(f"Wrote {count(len(found.rows), 'prediction')} to {output}{'' if named else ', as CSV'}.")

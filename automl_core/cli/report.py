@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from automl_core.cli import options
+from automl_core.cli.terms import CommandLine
 
 
 @click.command()
@@ -22,7 +23,7 @@ from automl_core.cli import options
 @options.db
 def command(name: str, output: Path | None, suffix: str | None, db: str) -> None:
     """Write a run's report as one HTML page."""
-    from automl_core.cli.output import check_output, inputs_of, say, warn
+    from automl_core.cli.output import check_output, inputs_of, say, tell
     from automl_core.io.writing import write_files
     from automl_core.report.figures import charts
     from automl_core.report.figures.files import save_figures
@@ -37,9 +38,9 @@ def command(name: str, output: Path | None, suffix: str | None, db: str) -> None
     page = output or Path(f"run-{run.id}.html")
     check_output(page, inputs_of(database, run))
     findings = load_findings(database, run)
-    write_files({page: render_page(findings).encode()})
+    write_files({page: render_page(findings, CommandLine()).encode()})
     say(f"Wrote {page}.")
     if suffix:
         folder, figures = page.with_name(f"{page.stem}-figures"), charts(findings)
-        warn(save_figures(figures, folder, suffix))
+        tell(save_figures(figures, folder, suffix))
         say(f"Wrote {len(figures)} figures in {folder}.")

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from automl_core.core.records import Value
 
 
+_SINGULAR = {"models": "model", "scorers": "scorer", "strategies": "strategy", "params": "param"}
+
+
 def _settings(function: options.F) -> options.F:
     """A flag for each field of Settings."""
     usual = Settings()
@@ -22,7 +25,7 @@ def _settings(function: options.F) -> options.F:
         )
         if name != "keep":  # reading the file has it too
             function = click.option(
-                option.flag,
+                f"--{_SINGULAR.get(name, name).replace('_', '-')}",
                 name,
                 type=click.Choice(option.choices) if option.choices else option.type,
                 multiple=option.repeatable,
@@ -43,6 +46,7 @@ def _settings(function: options.F) -> options.F:
 @click.option(
     "--test", type=options.FILE, metavar="FILE", help="Also score the final model on this file."
 )
+@options.as_is
 @options.workers
 @options.file_format
 @options.db
@@ -61,7 +65,7 @@ def command(
     """
     from dataclasses import fields
 
-    from automl_core.cli.output import plugins_on_stderr, progress_bar, warn
+    from automl_core.cli.output import plugins_on_stderr, progress_bar, remarks, tell
     from automl_core.cli.show import print_summary
     from automl_core.core.options import ReadOptions
     from automl_core.core.records import Workers
@@ -80,11 +84,11 @@ def command(
     workers = Workers(**values(Workers))
     with plugins_on_stderr():
         job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
-    warn(job.notices if as_json else (), job.notes)  # the summary holds the warnings
+    tell(job.problems if as_json else remarks(job.problems))  # the summary holds the rest
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:
         finished = run_job(job, database, progress)
-    warn(own for own in finished.outcome.notices if as_json and own not in job.notices)
+    tell(own for own in finished.outcome.problems if as_json and own not in job.problems)
     print_summary(db, str(finished.run), as_json)
 
 

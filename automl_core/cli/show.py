@@ -1,6 +1,7 @@
 import click
 
 from automl_core.cli import options
+from automl_core.cli.terms import CommandLine
 
 
 @click.command()
@@ -15,7 +16,7 @@ def command(name: str, full: bool, db: str, as_json: bool) -> None:
 
 def print_summary(db: str, name: str, as_json: bool, full: bool = False) -> None:
     from automl_core.account.documents import summary_document
-    from automl_core.cli.output import db_option, print_json
+    from automl_core.cli.output import print_json
     from automl_core.report.terminal_summary import render_summary
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_run
@@ -26,4 +27,4 @@ def print_summary(db: str, name: str, as_json: bool, full: bool = False) -> None
     if as_json:
         print_json(summary_document(summary))
     else:
-        click.echo(render_summary(summary, db_option(db), full))
+        click.echo(render_summary(summary, CommandLine(), full))

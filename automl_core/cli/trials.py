@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """List a run's trials with their inner scores."""
     from automl_core.account.documents import TRIAL_COLUMNS, trial_document
-    from automl_core.cli.output import db_option, print_csv, print_json
+    from automl_core.cli.output import print_csv, print_json, suggest
     from automl_core.core.problems import unknown
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_run
@@ -55,7 +55,7 @@ def command(
     elif as_csv:
         print_csv(TRIAL_COLUMNS, (trial_document(stored).values() for stored in trials))
     else:
-        _print_table(trials, run, f"automl show {run.id}{db_option(db)}", cut=len(trials) == limit)
+        _print_table(trials, run, suggest(f"show {run.id}"), cut=len(trials) == limit)
 
 
 def _print_table(trials: list[StoredTrial], run: Run, show: str, cut: bool) -> None:
@@ -85,6 +85,6 @@ def _print_table(trials: list[StoredTrial], run: Run, show: str, cut: bool) -> N
     if trials:
         print_note(
             f"The inner {metric} is a selection score, optimistic "
-            f"for the winners (*). The estimate for new rows is in `{show}`."
+            f"for the winners (*). The estimate for new rows is in {show}."
             + (" For more trials, raise --limit." if cut else "")
         )

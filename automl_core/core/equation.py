@@ -81,3 +81,14 @@ class Formula:
     def dump(self) -> Document:
         terms = [{k: v for k, v in vars(term).items() if v is not None} for term in self.terms]
         return vars(self) | {"terms": terms, "link": self.link.dump()}
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """What one unit of a feature, or one of its levels, adds to a linear model's output."""
+
+    feature: str
+    level: str | None
+    label: str | None  # the class whose log odds rise; None for regression
+    value: float  # per unit of the user's column
+    standardised: float  # per standard deviation, for comparing features

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, TaskName
 
 Role: TypeAlias = Literal["target", "group", "order", "event"]
@@ -22,7 +22,7 @@ ROLES: Mapping[Role, str] = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is the command-line flag of that name. None leaves the choice to the file."""
+    """None leaves the choice to the file."""
 
     target: str | None = None
     task: TaskName | None = None
@@ -48,10 +48,19 @@ class ReadOptions:
     by: tuple[str, ...] = ()
     event: str | None = None
     positive: str | None = None  # the value of `event` that means the event
+    censored: tuple[str, ...] = ()  # the values of `event` that mean censoring
+    feature: tuple[str, ...] = ()  # ordinary features, whatever they look like
+    independent: bool = False  # whether the rows are, however alike they look
+    recode: tuple[str, ...] = ()  # each is TEXT=NUMBER, such as <0.5=0.25
+    as_is: bool = False  # whether to take new rows that are plainly unlike those of training
 
     def __post_init__(self) -> None:
         if self.header_line and not self.header:
-            raise AutoMLError("--header-line contradicts --no-header. Pass --data-line instead.")
+            raise AutoMLError(
+                "A file with no header has no line of column names.",
+                remedy("To say where the data begins", data_line=self.header_line),
+                option="header_line",
+            )
 
     @property
     def roles(self) -> dict[Role, str]:

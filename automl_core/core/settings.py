@@ -19,7 +19,6 @@ MOST_TRIALS = 10_000
 
 @dataclass(frozen=True)
 class Option:
-    flag: str
     metavar: str | None
     help: str
     type: type = str
@@ -36,92 +35,79 @@ def _option(default: Any, *words: Any, **traits: Any) -> Any:
     return field(default=default, metadata=metadata)
 
 
-def _names(flag: str, metavar: str, text: str) -> Any:
-    return _option((), flag, metavar, text, repeatable=True)
+def _names(metavar: str, text: str) -> Any:
+    return _option((), metavar, text, repeatable=True)
 
 
-def _whole(flag: str, low: int, high: int, text: str, default: int | None = None) -> Any:
-    return _option(default, flag, "N", text, int, bounds=(low, high))
+def _whole(low: int, high: int, text: str, default: int | None = None) -> Any:
+    return _option(default, "N", text, int, bounds=(low, high))
 
 
 @dataclass(frozen=True)
 class Settings:
     """What a run searches, and how. Planning replaces empty, None and "auto" with defaults."""
 
-    models: tuple[str, ...] = _names("--model", "NAME", "Search only the models named.")
-    scorers: tuple[str, ...] = _names("--scorer", "NAME", "Search only the feature scorers named.")
-    strategies: tuple[str, ...] = _names("--strategy", "NAME", "Search only the strategies named.")
+    models: tuple[str, ...] = _names("NAME", "Search only the models named.")
+    scorers: tuple[str, ...] = _names("NAME", "Search only the feature scorers named.")
+    strategies: tuple[str, ...] = _names("NAME", "Search only the strategies named.")
     params: Mapping[str, Params] = _option(
         dict,
-        "--param",
         "PLUGIN.NAME=VALUE",
         "Fix a plugin's parameter.",
         repeatable=True,
         served=False,
     )
-    keep: tuple[str, ...] = _names("--keep", "COL", "Put a column in every subset of features.")
-    max_features: int | None = _whole(
-        "--max-features", 1, 2**31, "The most features that the final model may use."
-    )
+    keep: tuple[str, ...] = _names("COL", "Put a column in every subset of features.")
+    max_features: int | None = _whole(1, 2**31, "The most features that the final model may use.")
     stop_words: tuple[str, ...] = _option(
-        (), "--stop-words", "english|FILE", "Terms that score zero.", served=False
+        (), "english|FILE", "Terms that score zero.", served=False
     )
     metric: str | None = _option(
         None,
-        "--metric",
         "NAME",
         "Choose and judge by this, such as balanced_accuracy, auc or mae.  [default: choose by "
         "brier and judge by error; rmse for regression; integrated_brier and concordance for "
         "survival]",
     )
     positive: str | None = _option(
-        None, "--positive", "LABEL", "The class that sensitivity refers to, or --event's event."
+        None, "LABEL", "The class that sensitivity refers to, or the event's value."
     )
     threshold: str | None = _option(
         None,
-        "--threshold",
         "RULE",
         "When to predict the positive class: from a probability such as 0.2, or for "
         "sensitivity:0.9, specificity:0.9 or cost:5 (a miss against a false alarm).",
     )
     horizon: float | None = _option(
         None,
-        "--horizon",
         "TIME",
-        "With --event, predict the risk by this time.  [default: within the median follow-up]",
+        "In a survival run, predict the risk by this time.  [default: within the median follow-up]",
         float,
     )
-    trials: int | None = _whole("--trials", 1, MOST_TRIALS, "Trials in each search.")
+    trials: int | None = _whole(1, MOST_TRIALS, "Trials in each search.")
     time_limit: float | None = _option(
-        None, "--time-limit", "SECONDS", "Set --trials to fit this time.", float, served=False
+        None, "SECONDS", "Set the number of trials to fit this time.", float, served=False
     )
     outer: str = _option(
         "auto",
-        "--outer",
         "SCHEME",
         "The folds behind the estimate: auto, 5x10 (repeats x folds), loo, holdout:0.3 or none.",
     )
-    inner: int | None = _whole("--inner", 2, 100, "The folds that score a trial.")
-    search_rows: int | None = _whole(
-        "--search-rows", FEWEST_ROWS, 2**31, "Search on a sample; refit on all."
-    )
+    inner: int | None = _whole(2, 100, "The folds that score a trial.")
+    search_rows: int | None = _whole(FEWEST_ROWS, 2**31, "Search on a sample; refit on all.")
     select: Literal["best", "simplest"] = _option(
         "best",
-        "--select",
         None,
         "The best trial, or the simplest within one standard error of it.",
         choices=("best", "simplest"),
     )
     blend: int | None = _whole(
-        "--blend",
         1,
         100,
         "Average the best N model families; 1 takes the best trial.  [default: a weighted blend]",
     )
-    confidence: float = _option(
-        0.95, "--confidence", "SHARE", "The intervals' level.  [default: 0.95]", float
-    )
-    seed: int = _whole("--seed", 0, 2**32 - 1, "Fixes the result.  [default: 0]", default=0)
+    confidence: float = _option(0.95, "SHARE", "The intervals' level.  [default: 0.95]", float)
+    seed: int = _whole(0, 2**32 - 1, "Fixes the result.  [default: 0]", default=0)
 
     @classmethod
     def load(cls, document: Document) -> Settings:

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse as sp
@@ -18,6 +19,7 @@ from scipy import sparse as sp
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, TaskName
+from automl_core.core.rows import RowInfo
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where a character is a term
 
@@ -164,11 +166,13 @@ class Dataset:
     """A table with its target."""
 
     table: Table
-    y: Targets  # (rows,) positions in `classes`, a regression's values, or events and times
+    info: RowInfo
     classes: tuple[str, ...]  # labels as the user typed them, sorted; empty for regression
-    groups: Ints | None = None  # (rows,) rows with one code stay on one side of every split
     target: str = "y"
-    order: Floats | None = None  # (rows,) times; no split trains on a row later than one it scores
+
+    @property
+    def y(self) -> Targets:
+        return self.info.y
 
     @property
     def task(self) -> TaskName:
@@ -181,11 +185,11 @@ class Dataset:
 
     def take(self, rows: Ints) -> Dataset:
         """A copy of some rows."""
-        groups = None if self.groups is None else self.groups[rows]
-        order = None if self.order is None else self.order[rows]
-        return replace(
-            self, table=self.table.take(rows), y=self.y[rows], groups=groups, order=order
-        )
+        return replace(self, table=self.table.take(rows), info=self.info.take(rows))
+
+    def having(self, **changes: Any) -> Dataset:
+        """The same table with other fields of `RowInfo`, such as other groups."""
+        return replace(self, info=replace(self.info, **changes))
 
 
 def missing_columns(names: Sequence[str]) -> AutoMLError:

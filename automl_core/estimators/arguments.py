@@ -1,7 +1,6 @@
 """Python's objects for `metric=` and `outer=`, as the records that a plugin would register."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -44,7 +43,7 @@ def splitter_from(
         forward = len(pairs) > 1 and all(train.max() < test.min() for train, test in pairs)
     except (TypeError, ValueError) as error:
         raise AutoMLError(f"outer={outer!r} cannot split these rows: {error}") from error
-    if forward and data.order is None:
-        data = replace(data, order=np.arange(len(data), dtype=float))
+    if forward and data.info.order is None:
+        data = data.having(order=np.arange(len(data), dtype=float))
     name = type(outer).__name__.lstrip("_") if splits else "given"
     return Splitter(name=name, split=lambda rows, size, rng: pairs), data

@@ -30,9 +30,11 @@ from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Chosen, Document, Params, SearchResult, Workers, held_out_of
+from automl_core.core.records import Document, Params, Workers
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import OPTIONS, Settings
 from automl_core.core.table import Dataset, Table
+from automl_core.core.trials import SearchResult, held_out_of
 from automl_core.estimators.arguments import metric_from, splitter_from
 from automl_core.estimators.given import (
     Names,
@@ -50,7 +52,7 @@ from automl_core.io.checks import check
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.files import Reading
 from automl_core.io.frame_roles import frame_roles
-from automl_core.io.frames import as_pandas, from_python, log_notices, new_table
+from automl_core.io.frames import as_pandas, from_python, log_problems, new_table
 from automl_core.io.sources import digest_of
 from automl_core.job import job_from_reading, job_of_run
 from automl_core.model.fitted import FittedModel
@@ -62,7 +64,6 @@ from automl_core.search.planning.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup
-from automl_core.store.summary import Choice
 
 
 class AutoEstimator(Results):
@@ -186,7 +187,7 @@ class AutoEstimator(Results):
         if hasattr(self, "_kept"):  # a loaded model has no run
             with self._run() as (database, run), database.writing() as connection:
                 evaluation = store_evaluation(connection, run, found)
-        log_notices(evaluation.outcome.notices)
+        log_problems(evaluation.outcome.problems)
         return evaluation_document(evaluation, getattr(self, "run_", None))
 
     def predict_interval(self, X: Any, level: float = 0.9) -> pd.DataFrame:
@@ -223,9 +224,10 @@ class AutoEstimator(Results):
             kind: as_names(getattr(self, kind)) for kind in ("text", "categorical", "keep")
         }
         column = order_by if isinstance(order_by, str) else None
-        table, recipe, notices = from_python(X, **kinds, order_by=column)
+        table, recipe, problems = from_python(X, **kinds, order_by=column)
         codes = None if groups is None else numbered(complete(groups, "groups"))[1]
-        dataset = Dataset(table, *self._target(y, declared), codes, target, times)
+        actual, classes = self._target(y, declared)
+        dataset = Dataset(table, RowInfo(actual, codes, times), classes, target)
         recipe = self._with_labels(recipe, given)
 
         registry, settings = Registry.load(as_list(self.plugins)), self._settings(dataset.classes)
@@ -248,8 +250,8 @@ class AutoEstimator(Results):
             drop=tuple(name for name in names.subgroups if name not in recipe.kinds),
             **kinds,
         )
-        notices += tuple(check(dataset))
-        reading = Reading(dataset, recipe, (), (), notices, digest_of(dataset), names)
+        problems += tuple(check(dataset))
+        reading = Reading(dataset, recipe, (), problems, digest_of(dataset), names)
         return reading, options, registry, settings
 
     @property
@@ -308,9 +310,9 @@ class AutoEstimator(Results):
         return Settings(**values)
 
     def _keep_results(self, finished: Finished, setup: Setup, recipe: Recipe, kept: Kept) -> None:
-        outcome, search, final = finished.outcome, finished.search, finished.final
+        outcome, search, final = finished.outcome, finished.search, finished.search.choice
         assert final.predictor
-        held_out = held_out_of(own.chosen for own in sorted(finished.searches, key=_place))
+        held_out = held_out_of(own.choice for own in sorted(finished.searches, key=_place))
         self._model = FittedModel(
             final.predictor,
             recipe,
@@ -326,12 +328,11 @@ class AutoEstimator(Results):
         self.verdicts_ = dict(outcome.verdicts)
         self.subgroups_ = [asdict(subgroup) for subgroup in outcome.subgroups]
         self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
-        self.model_ = model_document(_choice(search, search.chosen))
-        simple = _choice(search, search.simple) if search.simple else None
-        self.simple_model_ = simple_document(simple, outcome)
+        self.model_ = model_document(final)
+        self.simple_model_ = simple_document(search.simple, outcome)
         self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
-        self.warnings_ = [asdict(notice) for notice in outcome.notices]
-        log_notices(outcome.notices)
+        self.warnings_ = [problem.dump() for problem in outcome.problems]
+        log_problems(outcome.problems)
 
     def _answers(self, X: Any) -> tuple[Targets, Any]:
         table = self._table(X)
@@ -349,11 +350,6 @@ class AutoEstimator(Results):
         return validate_data(
             self, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
         )
-
-
-def _choice(search: SearchResult, chosen: Chosen) -> Choice:
-    trials = tuple(search.trials[number] for number in chosen.trials)
-    return Choice(trials, chosen.weights, chosen.features, chosen.threshold, {}, {})
 
 
 def _place(search: SearchResult) -> tuple[int, int]:

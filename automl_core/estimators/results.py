@@ -86,7 +86,7 @@ class Results(BaseEstimator):  # type: ignore[misc]
     def summary(self, full: bool = False) -> str:
         """What `automl show` prints. A notebook shows it in place of the estimator."""
         with self._reading() as (connection, run):
-            return unstyle(render_summary(load_summary(connection, run), None, full))
+            return unstyle(render_summary(load_summary(connection, run), full=full))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Writes the page of `automl report`."""
@@ -95,7 +95,7 @@ class Results(BaseEstimator):  # type: ignore[misc]
 
         with self._run() as (database, run):
             findings = load_findings(database, run)
-        write_files({Path(path): render_page(findings, commands=False).encode()})
+        write_files({Path(path): render_page(findings).encode()})
 
     @property
     def _repr_html_(self) -> Any:

@@ -11,6 +11,7 @@ from automl_core.core.arrays import Floats, Targets, outcomes
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Kind, Recipe
+from automl_core.core.rows import RowInfo
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.given import complete
 from automl_core.io.columns.events import event_labels, event_words
@@ -48,7 +49,9 @@ class AutoSurvival(AutoEstimator):
         """Harrell's concordance, or NaN if no two rows can be compared."""
         answers, actual = self._answers(X), self._checked_target(y)
         folds, task = np.zeros(len(actual), dtype=np.intp), self._predictor.task
-        predictions = Predictions.single(actual, answers, folds, task, Sampling(self.confidence))
+        predictions = Predictions.single(
+            RowInfo(actual), answers, folds, task, Sampling(self.confidence)
+        )
         value = Registry.load().find(Metric, task.headline_metric).value(predictions)
         return np.nan if value is None else value
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from automl_core.core.equation import Formula
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.model.equation_table import EquationTable, equation_table
 from automl_core.store.models import load_model_document, load_recipe
@@ -31,12 +31,13 @@ def no_equation(connection: Connection, run: Run, simple: bool) -> AutoMLError:
         return AutoMLError(model["failure"])
     if "formula" not in model:
         return AutoMLError(
-            f"Run {run.id} was stored by an earlier release, which kept no equation. Search "
-            "again, and then use --simple."
+            f"Run {run.id} was stored by an earlier release, which kept no equation. Search again."
         )
     names = ", ".join(dict.fromkeys(member["model"] for member in model["members"]))
     what = f"a blend of {names}" if len(model["members"]) > 1 else names
-    way = "Search again with an additive --model, such as l1_logistic or lasso."
+    way = remedy(
+        "To search again with an additive model, such as l1_logistic or lasso", models=None
+    )
     if not simple and load_formula(connection, run, simple=True):
-        way = "Add --simple for its simple model, which has one."
-    return AutoMLError(f"The model of run {run.id} is {what}, which has no equation. {way}")
+        way = remedy("For its simple model, which has one", simple=True)
+    return AutoMLError(f"The model of run {run.id} is {what}, which has no equation.", way)

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from sqlalchemy import Connection
 
 from automl_core.account.documents import TRIAL_COLUMNS, trial_document, validation_document
-from automl_core.core.records import Document, HeldOut, Notice, held_out_of
+from automl_core.core.problems import Problem
+from automl_core.core.records import Document
+from automl_core.core.trials import HeldOut, held_out_of
 from automl_core.io.spreadsheet import to_csv
 from automl_core.model.fitted import FORMAT, FORMAT_VERSION, FittedModel, model_from_document
 from automl_core.model.intervals import Conformal
@@ -55,7 +57,7 @@ def model_file(
     }
 
 
-def export_notices(database: Database, run: Run, simple: bool = False) -> list[Notice]:
+def export_problems(database: Database, run: Run, simple: bool = False) -> list[Problem]:
     """What to know before handing over the run's model.json."""
     with database.reading() as connection:
         members = load_model_document(connection, run.id, simple).get("members", [])
@@ -67,7 +69,7 @@ def export_notices(database: Database, run: Run, simple: bool = False) -> list[N
         f"{', '.join(dict(kept))}. Their values can be read back from it, so guard it as you do "
         "the data. An equation, as in the simple model, holds no rows."
     )
-    return [Notice("training_rows", message)]
+    return [Problem.note("training_rows", message)]
 
 
 def _kept_rows(member: Document) -> int:
@@ -80,7 +82,7 @@ def _kept_rows(member: Document) -> int:
 
 
 def load_held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
-    return held_out_of(r.simple if simple else r.chosen for r in load_searches(connection, run))
+    return held_out_of(r.simple if simple else r.choice for r in load_searches(connection, run))
 
 
 def _intervals(run: Run, folds: Sequence[HeldOut]) -> Document | None:

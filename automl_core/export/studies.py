@@ -16,7 +16,8 @@ from optuna.exceptions import ExperimentalWarning
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from automl_core.core.records import Params, Trial
+from automl_core.core.records import Params
+from automl_core.core.trials import Trial
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
 from automl_core.store.trials import StoredTrial, list_trials

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Document, Shift
+from automl_core.core.outcome import Shift
+from automl_core.core.records import Document
 from automl_core.core.table import Dataset
 
 NOTABLE = 0.25  # a standardised difference, from which cohorts are usually called unlike

@@ -10,10 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.problems import listed
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem, listed, remedy
 from automl_core.core.table import Dataset, Table
-from automl_core.io.columns.events import censoring_notices
+from automl_core.io.columns.events import censoring_problems
 from automl_core.io.ranges import allowance
 
 FEW_ROWS = 10
@@ -22,36 +21,38 @@ _SAMPLE_ROWS = 20_000
 _BLOCK_CELLS = 1_000_000
 
 
-def check(dataset: Dataset) -> tuple[Notice, ...]:
+def check(dataset: Dataset) -> tuple[Problem, ...]:
     parts = _plain_targets(dataset)
     found = [_few_rows(dataset), *map(_near_copies, parts), _wild_values(parts[0])]
-    found += [_duplicates(dataset), *(() if len(parts) > 1 else censoring_notices(dataset))]
-    return tuple(notice for notice in found if notice)
+    found += [_duplicates(dataset), *(() if len(parts) > 1 else censoring_problems(dataset))]
+    return tuple(problem for problem in found if problem)
 
 
 def _plain_targets(dataset: Dataset) -> list[Dataset]:
     """A time to an event is checked as its two columns."""
     if not dataset.y.dtype.names:
         return [dataset]
-    event = replace(dataset, y=dataset.y["event"].astype(int), classes=("0", "1"), target="event")
-    return [replace(dataset, y=dataset.y["time"]), event]
+    event = replace(
+        dataset.having(y=dataset.y["event"].astype(int)), classes=("0", "1"), target="event"
+    )
+    return [dataset.having(y=dataset.y["time"]), event]
 
 
-def _few_rows(dataset: Dataset) -> Notice | None:
+def _few_rows(dataset: Dataset) -> Problem | None:
     if not dataset.classes:
         return None
     counts = np.bincount(dataset.y, minlength=len(dataset.classes))
     rare = [f"{c!r} has {n}" for c, n in zip(dataset.classes, counts, strict=True) if n < FEW_ROWS]
     if not rare:
         return None
-    return Notice(
+    return Problem.note(
         "few_rows_in_class",
         f"Too few rows to learn or judge a class well: {listed(rare)}. "
         f"Add rows to reach {FEW_ROWS} or more, or merge classes.",
     )
 
 
-def _near_copies(dataset: Dataset) -> Notice | None:
+def _near_copies(dataset: Dataset) -> Problem | None:
     """Finds the features by which sorting the rows all but sorts the target.
 
     The measure is how far the target moves from each row to the next: changes of class, or
@@ -81,11 +82,12 @@ def _near_copies(dataset: Dataset) -> Notice | None:
         copies += features[positions[moved - least <= 0.1 * (chance - least)]].tolist()
     if not copies:
         return None
-    return Notice(
+    return Problem.note(
         "near_copy_of_target",
         f"{listed([repr(name) for name in copies])}: alone, this all but gives "
         f"{dataset.target!r}. If it is not known at the time of predicting, the estimate is too "
-        "good: leave it out with --drop.",
+        "good.",
+        remedy("To leave it out", drop=copies[0]),
     )
 
 
@@ -104,7 +106,7 @@ def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Flo
             yield width + positions, columns[:, positions].T.toarray()
 
 
-def _wild_values(dataset: Dataset) -> Notice | None:
+def _wild_values(dataset: Dataset) -> Problem | None:
     """Finds a column's extreme that lies further from the rest than ten times their range."""
     names = dataset.table.layout.numeric
     values = dataset.table.dense[:, : len(names)]
@@ -124,10 +126,11 @@ def _wild_values(dataset: Dataset) -> Notice | None:
     ]
     if not found:
         return None
-    return Notice(
+    return Problem.note(
         "wild_value",
         f"Far from all other values: {listed(found)}. One such value can spoil a model. Correct "
-        "it, or pass it to --missing if it is a code.",
+        "it.",
+        remedy("If it is a code", missing=None),
     )
 
 
@@ -163,15 +166,15 @@ def row_keys(table: Table, features: Ints | None = None) -> list[int]:
     return keys
 
 
-def _duplicates(dataset: Dataset) -> Notice | None:
-    groups = range(len(dataset)) if dataset.groups is None else dataset.groups.tolist()
+def _duplicates(dataset: Dataset) -> Problem | None:
+    groups = range(len(dataset)) if dataset.info.groups is None else dataset.info.groups.tolist()
     first: dict[tuple[int, float], int] = {}
     rows = zip(row_keys(dataset.table), dataset.y.tolist(), groups, strict=True)
     count = sum(first.setdefault((key, y), group) != group for key, y, group in rows)
     if not count:
         return None
-    return Notice(
+    return Problem.note(
         "duplicate_rows",
         f"Rows equal to an earlier one: {count:,} of {len(dataset):,}. If they are copies of one "
-        "record, the estimate is too good: delete them, or use --group.",
+        "record, the estimate is too good: delete them.",
     )

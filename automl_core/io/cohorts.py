@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
+from automl_core.core.problems import Problem
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Notice
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Layout
 from automl_core.io.columns.roles import RowNames
 from automl_core.io.files import read_rows
@@ -20,8 +21,7 @@ class Cohort:
     names: RowNames
     digest: str
     path: str | None = None
-    notices: tuple[Notice, ...] = ()
-    notes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
 
 
 def read_cohort(
@@ -30,7 +30,7 @@ def read_cohort(
     rows = read_rows(path, recipe, needed, options, with_target=True)
     assert rows.y is not None
     table, target = rows.table.align(layout, ()), recipe.target or ""
-    dataset = Dataset(table, rows.y, recipe.classes, rows.names.group_codes, target)
+    dataset = Dataset(table, RowInfo(rows.y, rows.names.group_codes), recipe.classes, target)
     source = lasting(path)
     digest = hashlib.sha256(path.read_bytes()).hexdigest() if source else digest_of(dataset)
-    return Cohort(dataset, rows.names, digest, source, rows.notices, rows.notes)
+    return Cohort(dataset, rows.names, digest, source, rows.problems)

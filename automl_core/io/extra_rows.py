@@ -9,10 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import listed
+from automl_core.core.problems import Problem, listed, remedy
 from automl_core.io.columns.numbers import NumberReader, is_numeral
 from automl_core.io.grid import Grid, shown
-from automl_core.io.problems import Problem
 
 _MOST_HEADER_ROWS = 5
 _MOST_SUMMARY_ROWS = 10
@@ -35,36 +34,46 @@ def without_extra_rows(grid: Grid, options: ReadOptions) -> Grid:
     if grid.stored.any():  # a format with types has no place for such rows
         return grid
     markers = NumberReader(grid, options).markers
-    problems, notes = [], []
+    problems = []
     open_start = grid.transposed or (grid.header_line and not options.data_line)
     start = _header_rows(grid, markers) if open_start else 0
     if start and grid.transposed:
         described = listed([shown(cell) for cell in grid.cells(0)[:start]])
-        notes.append(f"Columns that describe the rows are left out: {described}.")
+        problems.append(
+            Problem.remark(f"Columns that describe the rows are left out: {described}.")
+        )
     elif start:
         problems.append(_more_header(grid, start))
     if grid.transposed and _SUMMARY.fullmatch(last := grid.names[-1]):
-        notes.append(f"The last row, {last!r}, is read as a feature. To leave it out, pass --drop.")
+        problems.append(
+            Problem.remark(
+                f"The last row, {last!r}, is read as a feature.",
+                remedy("To leave it out", drop=last),
+            )
+        )
     summaries = _summaries(grid, markers)
     problems += [
-        Problem(
-            grid.names[j],
+        Problem.stop(
+            "summary_row",
             f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} marks a summary of the data. "
             f"Delete that {'column' if grid.transposed else 'row'}, or rename it if it is a case.",
+            **grid.facts(row, j),
         )
         for row, j in summaries.items()
     ]
-    grid = replace(grid, problems=(*grid.problems, *problems), notes=(*grid.notes, *notes))
+    grid = replace(grid, problems=(*grid.problems, *problems))
     return grid.take(np.setdiff1d(np.arange(start, len(grid)), list(summaries)))
 
 
 def _more_header(grid: Grid, rows: int) -> Problem:
     first, data = int(grid.lines[0]), int(grid.lines[rows])
     where = f"{grid.unit} {first}" if rows == 1 else f"{grid.unit}s {first} to {data - 1}"
-    return Problem(
-        None,
-        f"The header seems to go on in {where}, with {shown(max(grid.row(0), key=len))}. To skip "
-        f"that, pass --data-line {data}. If it is data, pass --data-line {first}.",
+    return Problem.stop(
+        "more_header",
+        f"The header seems to go on in {where}, with {shown(max(grid.row(0), key=len))}.",
+        remedy("To skip that", data_line=data),
+        remedy("If it is data", data_line=first),
+        line=first,
     )
 
 

@@ -11,9 +11,16 @@ import numpy as np
 
 from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.problems import (
+    AutoMLError,
+    Problem,
+    Problems,
+    lasting_problems,
+    remedy,
+    unknown,
+)
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Notice
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Table, name_key
 from automl_core.io.checks import check
 from automl_core.io.columns.events import learn_outcome, read_outcome
@@ -35,20 +42,18 @@ from automl_core.io.columns.target import Target, learn_target, read_target
 from automl_core.io.formats.header import is_number
 from automl_core.io.grid import Grid
 from automl_core.io.loading import load_cases, load_training, with_labels
-from automl_core.io.problems import Problems, ReadingError
 from automl_core.io.reports import ColumnReport, column_reports
 
 T = TypeVar("T")
 
-_NO_HEADER = "If the file has no header, pass --no-header: columns are then named 1, 2, and so on."
+_NO_HEADER = remedy("If the file has no header, to name its columns 1, 2, and so on", header=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
     rows: int
     columns: tuple[ColumnReport, ...]
-    notes: tuple[str, ...]
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +61,7 @@ class Reading:
     dataset: Dataset
     recipe: Recipe
     columns: tuple[ColumnReport, ...]
-    notes: tuple[str, ...]  # choices to say aloud that are not warnings
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
     digest: str  # SHA-256 of the file's bytes, or of both files' digests with --labels
     names: RowNames
 
@@ -68,8 +72,7 @@ class NewRows:
     carried: Mapping[str, tuple[str, ...]]  # as typed
     y: Targets | None
     names: RowNames  # empty, like y, without the target
-    notes: tuple[str, ...]
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
 
 
 def read_dataset(source: Path, options: ReadOptions) -> Reading:
@@ -82,16 +85,15 @@ def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     grid, options, digest = load_training(source, options)
     if options.target is not None:
         reading = _learn(grid, options, digest)
-        return Inspection(len(reading.dataset), reading.columns, reading.notes, reading.notices)
+        return Inspection(len(reading.dataset), reading.columns, reading.problems)
     problems = Problems(grid.problems)
     features = problems.attempt(None, learn_features, grid, options)
     problems.check()
     assert features
-    notes = (*grid.notes, *features.notes)
+    found = (*grid.problems, *features.problems)
     if _names_look_like_data(grid):
-        notes += (f"The first row looks like data. {_NO_HEADER}",)
-    notices = (*grid.notices, *features.notices)
-    return Inspection(len(grid), column_reports(grid, options, features), notes, notices)
+        found += (Problem.remark("The first row looks like data.", _NO_HEADER),)
+    return Inspection(len(grid), column_reports(grid, options, features), found)
 
 
 def read_rows(
@@ -124,9 +126,12 @@ def read_rows(
     assert read
     table, unseen = read
     carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
-    notes = (*grid.notes, *(() if with_target else _matching_notes(grid, bool(carry))))
-    notices = (*grid.notices, *(target.notices if target else ()), *unseen)
-    return NewRows(table, carried, target.y if target else None, names, notes, notices)
+    found = (
+        *grid.problems,
+        *(target.problems if target else _matching_notes(grid, bool(carry))),
+        *unseen,
+    )
+    return NewRows(table, carried, target.y if target else None, names, found)
 
 
 def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:
@@ -158,17 +163,17 @@ def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:
     return read_target(reader, j, recipe.classes, recipe.units.get(name))
 
 
-def _matching_notes(grid: Grid, carrying: bool) -> Iterator[str]:
+def _matching_notes(grid: Grid, carrying: bool) -> Iterator[Problem]:
     """Where the predictions do not stand line for line beside the file's rows."""
     if grid.gaps:
-        yield (
-            f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on. To "
-            "match predictions to rows, pass --carry."
+        yield Problem.remark(
+            f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on.",
+            remedy("To match predictions to rows", carry=None),
         )
     if grid.transposed and grid.headed and not carrying:
-        yield (
-            "Each column of the file gets a prediction. To name them, pass --carry "
-            f"{grid.names[0]!r}."
+        yield Problem.remark(
+            "Each column of the file gets a prediction.",
+            remedy("To name them", carry=grid.names[0]),
         )
 
 
@@ -184,11 +189,13 @@ def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
 
 def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     if options.target is None:
-        raise AutoMLError("Name the column to predict with --target.")
+        raise AutoMLError(
+            "Nothing is named to predict.", remedy("To name that column", target=None)
+        )
     problems = Problems(grid.problems)
     j = problems.attempt(None, _find_target, grid, options.target)
     if j is None:  # the names may be wrong altogether, so nothing more can be said
-        raise ReadingError(problems.found[::-1])
+        raise AutoMLError(problems.stops[::-1])
     name = grid.names[j]
     options = replace(options, target=name)
     target = problems.attempt(name, _learn_target, NumberReader(grid, options), j)
@@ -201,18 +208,26 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     assert target
     assert features
     if not len(features.table.layout.features):
-        reasons = "".join(f"{notice.message} " for notice in features.notices[:3])
+        reasons = "".join(
+            f"{problem.message} " for problem in lasting_problems(features.problems)[:3]
+        )
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
     if options.order_by is not None:
         names = replace(names, times=grid.cells(grid.position(options.order_by)))
-    dataset = Dataset(features.table, target.y, target.classes, names.group_codes, name, times)
+    info = RowInfo(target.y, names.group_codes, times)
+    dataset = Dataset(features.table, info, target.classes, name)
     units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
     return Reading(
         dataset,
         replace(features.recipe, classes=target.classes, units=units, events=target.events),
         column_reports(grid, options, features),
-        (*grid.notes, *target.notes, *order_hint(features.recipe, options), *features.notes),
-        (*grid.notices, *target.notices, *features.notices, *check(dataset)),
+        (
+            *grid.problems,
+            *target.problems,
+            *order_hint(features.recipe, options),
+            *features.problems,
+            *check(dataset),
+        ),
         digest,
         names,
     )
@@ -227,21 +242,26 @@ def _learn_target(reader: NumberReader, j: int) -> Target:
 def _find_target(grid: Grid, name: str) -> int:
     j = grid.find(name)
     if grid.label and j is None:
-        raise AutoMLError(f"An svmlight file's label is column 1, not {name!r}. Pass --target 1.")
+        raise AutoMLError(
+            f"An svmlight file's label is column 1, not {name!r}.",
+            remedy("To predict it", target="1"),
+        )
     if _names_look_like_data(grid) and (j is None or is_number(name)):
-        raise AutoMLError(f"The first row looks like data, not column names. {_NO_HEADER}")
+        raise AutoMLError("The first row looks like data, not column names.", _NO_HEADER)
     if j is None and grid.headed and name.isdigit():
-        raise AutoMLError(f"There is no column {name!r}. {_NO_HEADER}")
+        raise AutoMLError(f"There is no column {name!r}.", _NO_HEADER)
     if j is not None:
         return j
-    message = str(unknown("column", name, grid.names))
+    remedies = []
     if grid.transposed:
-        message += " If the target is in another file, pass --labels."
+        remedies.append(remedy("If the target is in another file", labels=None))
     elif grid.header_line:
-        message += f" If the names are not on {grid.unit} {grid.header_line}, pass --header-line."
+        remedies.append(
+            remedy(f"If the names are not on {grid.unit} {grid.header_line}", header_line=None)
+        )
         if name_key(name) in map(name_key, grid.cells(0)):
-            message += " If they run down the first column, pass --transpose."
-    raise AutoMLError(message)
+            remedies.append(remedy("If they run down the first column", transpose=True))
+    raise unknown("column", name, grid.names, *remedies)
 
 
 def _names_look_like_data(grid: Grid) -> bool:

@@ -14,9 +14,8 @@ from scipy import sparse as sp
 
 from automl_core.core.arrays import Matrix, Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, lasting_problems
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Notice
 from automl_core.core.table import Table
 from automl_core.io.columns.features import (
     apply_recipe,
@@ -38,7 +37,7 @@ def from_python(
     categorical: Collection[str] = (),
     keep: Collection[str] = (),
     order_by: str | None = None,
-) -> tuple[Table, Recipe, tuple[Notice, ...]]:
+) -> tuple[Table, Recipe, tuple[Problem, ...]]:
     """A table of X's features, by the rules for files or, given a recipe, as in training.
 
     An array's columns are named x0, x1 and so on, and none is taken for an identifier. With a
@@ -59,12 +58,12 @@ def from_python(
         options = ReadOptions(
             text=tuple(text),
             categorical=tuple(categorical),
-            keep=tuple(keep if named else grid.names),
+            feature=tuple(keep if named else grid.names),
             order_by=order_by,
         )
         features = learn_features(grid, options)
         recipe = replace(features.recipe, header=named, numbers=numbers)
-        return features.table, recipe, features.notices
+        return features.table, recipe, features.problems
 
     if not named or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
         grid = name_by_position(grid, recipe)
@@ -73,8 +72,8 @@ def from_python(
     if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
         table = _plain_table(grid)
         return table, recipe, briefly([*order, *far_values(grid, table, recipe, wanted)])
-    table, notices = apply_recipe(grid, recipe, wanted, ReadOptions())
-    return table, recipe, (*order, *notices)
+    table, problems = apply_recipe(grid, recipe, wanted, ReadOptions())
+    return table, recipe, (*order, *problems)
 
 
 def as_pandas(X: Any) -> Any:
@@ -109,7 +108,7 @@ def in_days(values: Targets) -> Targets:
     return np.asarray(spans.total_seconds() / 86_400)
 
 
-def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Notice, ...]:
+def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Problem, ...]:
     """A warning if a frame's columns, which are matched by position, seem to have moved."""
     counted = tuple(map(str, range(len(numbers))))
     for trained in (recipe.numbers or counted, recipe.features):
@@ -118,20 +117,20 @@ def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Notice, ...]:
                 "The frame's columns are in another order than in training. Their names are not "
                 "strings, so they are matched by position: restore the order, or name them."
             )
-            return (Notice("column_order", message),)
+            return (Problem.note("column_order", message),)
     return ()
 
 
 def new_table(X: Any, recipe: Recipe, needed: Collection[str]) -> Table:
     """Rows to predict, with a warning logged wherever they differ from training."""
-    table, _, notices = from_python(X, recipe, needed=needed)
-    log_notices(notices)
+    table, _, problems = from_python(X, recipe, needed=needed)
+    log_problems(problems)
     return table
 
 
-def log_notices(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        logging.getLogger("automl_core").warning(notice.message)
+def log_problems(problems: Iterable[Problem]) -> None:
+    for problem in lasting_problems(problems):
+        logging.getLogger("automl_core").warning(problem.told())
 
 
 def frame_grid(frame: pd.DataFrame) -> Grid:

@@ -14,10 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Facts, Problem, Remedy, unknown
 from automl_core.core.table import name_key
-from automl_core.io.problems import Problem
 
 _CHUNK_CELLS = 200_000
 
@@ -38,15 +36,13 @@ class Grid:
     gaps: tuple[int, ...] = ()  # the blank lines that stand between rows
     header_line: int | None = None  # where the names were found, if a user could name another
     group: str | None = None  # svmlight's qid
-    key: str | None = None  # the column by which a --labels file was joined
-    # By column: the labels of its codes, its format for `strptime`, and for one from a --labels
+    key: str | None = None  # the column by which a labels file was joined
+    # By column: the labels of its codes, its format for `strptime`, and for one from a labels
     # file, where each of `lines` has its cell.
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     date_formats: Mapping[str, str] = field(default_factory=dict)
     places: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    notices: tuple[Notice, ...] = ()
-    problems: tuple[Problem, ...] = ()  # with what was set aside; whoever reads on must raise them
+    problems: tuple[Problem, ...] = ()  # whoever reads on must raise those that stop
 
     def __post_init__(self) -> None:
         if not len(self.lines):
@@ -117,6 +113,17 @@ class Grid:
         place, name = self.place(row, j), self.names[j]
         across = "row" if place.startswith("column") else "column"
         return f"{place[0].upper()}{place[1:]}, {across} {name!r}"
+
+    def facts(self, row: int, j: int) -> Facts:
+        return {"column": self.names[j], "line": int(self.lines[row]), "value": self.cells(j)[row]}
+
+    def error(
+        self, row: int, j: int, message: str, *remedies: Remedy, code: str = "bad_cell"
+    ) -> AutoMLError:
+        """The error for one cell. Its message starts with where that cell is."""
+        return AutoMLError(
+            f"{self.where(row, j)}: {message}", *remedies, code=code, **self.facts(row, j)
+        )
 
     def place(self, row: int, j: int) -> str:
         line = int(self.lines[row])

@@ -7,12 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.problems import AutoMLError, listed
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.table import name_key
 from automl_core.io.columns.levels import read_levels
 from automl_core.io.grid import Grid, join, shown
-from automl_core.io.problems import Problem
 
 
 def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bool) -> Grid:
@@ -29,33 +27,31 @@ def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bo
     unlabelled = [row for row, match in enumerate(matches) if match is None]
     if len(unlabelled) == len(grid):
         raise AutoMLError(
-            f"No sample of the data ({_some(grid, j, unlabelled)}) is in the --labels file "
-            f"({_some(labels, k, range(len(labels)))}). Put the samples' names first in both, "
-            "and pass --transpose if the data has a column for each sample."
+            f"No sample of the data ({_some(grid, j, unlabelled)}) is in the labels file "
+            f"({_some(labels, k, range(len(labels)))}). Put the samples' names first in both.",
+            remedy("If the data has a column for each sample", transpose=True),
         )
     present = set(samples)
     unused = [row for row, name in enumerate(known) if name not in present]
-    notes = [f"The --labels file is joined by its {labels.names[k]!r} to {grid.names[j]!r}."]
-    notices, problems = [], []
+    notes = [f"The labels file is joined by its {labels.names[k]!r} to {grid.names[j]!r}."]
+    problems = []
     if unused:
-        notes.append(f"In the --labels file but not in the data: {_some(labels, k, unused)}.")
+        notes.append(f"In the labels file but not in the data: {_some(labels, k, unused)}.")
     if unlabelled:
         message = (
-            f"Samples that the --labels file lacks{'' if every_row else ' are left out'}: "
+            f"Samples that the labels file lacks{'' if every_row else ' are left out'}: "
             f"{len(unlabelled):,} of {len(grid):,}, namely {_some(grid, j, unlabelled)}."
         )
-        notices.append(Notice("unmatched_samples", message))
+        problems.append(Problem.settled("unmatched_samples", message))
     if twice:
-        message = (
-            f"The --labels file has more than one row for {_some(labels, k, twice)}. Keep one."
-        )
-        problems.append(Problem(labels.names[k], message))
+        message = f"The labels file has more than one row for {_some(labels, k, twice)}. Keep one."
+        problems.append(Problem.stop("repeated_sample", message, column=labels.names[k]))
 
     names = tuple(labels.names[at] for at in taken)
     columns = (labels.cells(at) for at in taken)
     strings = [join(["" if row is None else cells[row] for row in matches]) for cells in columns]
     places = {
-        line: f"{labels.unit} {labels.lines[row]} of the --labels file"
+        line: f"{labels.unit} {labels.lines[row]} of the labels file"
         for line, row in zip(grid.lines.tolist(), matches, strict=True)
         if row is not None
     }
@@ -69,9 +65,7 @@ def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bo
         value_labels={**labels.value_labels, **grid.value_labels},
         key=grid.names[j],
         places=dict.fromkeys(names, places),
-        notes=(*grid.notes, *notes),
-        notices=(*grid.notices, *notices),
-        problems=(*grid.problems, *problems),
+        problems=(*grid.problems, *map(Problem.remark, notes), *problems),
     )
     return joined if every_row else joined.take(np.setdiff1d(np.arange(len(grid)), unlabelled))
 
@@ -80,7 +74,7 @@ def _name_columns(grid: Grid, labels: Grid, taken: Collection[int]) -> tuple[int
     """Where each file names its samples: under one heading, or else in the data's first column."""
     others = [k for k in range(len(labels.names)) if k not in taken]
     if not others:
-        raise AutoMLError("The --labels file has no column of sample names. Add one.")
+        raise AutoMLError("The labels file has no column of sample names. Add one.")
     for k in others:
         j = grid.find(labels.names[k])
         if j is not None and k not in labels.unnamed and len(set(labels.cells(k))) == len(labels):

@@ -8,12 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, Problems, remedy
 from automl_core.io.extra_rows import without_extra_rows
 from automl_core.io.formats.source import load_grid
 from automl_core.io.grid import Grid
 from automl_core.io.labels import join_labels
-from automl_core.io.problems import Problems, ReadingError
 
 
 def load_cases(source: Path, options: ReadOptions, names: Collection[str]) -> tuple[Grid, str]:
@@ -34,7 +33,7 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
     if options.labels:
         if options.target is None or grid.find(options.target) is not None:
             raise AutoMLError(
-                "--labels needs a --target that is a column of that file, and not of the data."
+                "The target must be a column of that file, and not of the data.", option="labels"
             )
         wanted = [*options.roles.values(), *options.by]
         grid, other = with_labels(grid, options, wanted, every_row=False)
@@ -43,10 +42,10 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
         options = replace(options, target=grid.label)
     if (group := grid.group) and (j := grid.position(group)) not in map(grid.find, options.drop):
         if options.group is None and len(set(grid.cells(j))) > 1:
-            note = (
-                f"Rows with one {grid.group} stay in one fold. Otherwise pass --drop {grid.group}."
+            note = Problem.remark(
+                f"Rows with one {group} stay in one fold.", remedy("Otherwise", drop=group)
             )
-            grid = replace(grid, notes=(*grid.notes, note))
+            grid = replace(grid, problems=(*grid.problems, note))
             options = replace(options, group=group)
         else:
             options = replace(options, drop=(*options.drop, group))
@@ -67,9 +66,8 @@ def with_labels(
         problems.found += loaded[0].problems
         for name in absent:
             problems.attempt(None, loaded[0].position, name)
-    if problems.found or not loaded:
-        found = (replace(p, message=f"In the --labels file: {p.message}") for p in problems.found)
-        raise ReadingError([*grid.problems, *found])
+    found = (*grid.problems, *(problem.within("In the labels file") for problem in problems.found))
+    if problems.stops or not loaded:
+        raise AutoMLError(Problems(found).stops)
     labels, digest = loaded
-    notes = (*grid.notes, *(f"In the --labels file: {note}" for note in labels.notes))
-    return join_labels(replace(grid, notes=notes), labels, absent, every_row), digest
+    return join_labels(replace(grid, problems=found), labels, absent, every_row), digest

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from automl_core.core.problems import Problem, remedy
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Notice
 from automl_core.core.table import Table
 from automl_core.io.grid import Grid
 
@@ -30,7 +30,7 @@ def ranges_of(table: Table) -> dict[str, tuple[float, float]]:
     return {name: (low, high) for name, low, high in ends if low < high}
 
 
-def far_values(grid: Grid, table: Table, recipe: Recipe, needed: Collection[str]) -> list[Notice]:
+def far_values(grid: Grid, table: Table, recipe: Recipe, needed: Collection[str]) -> list[Problem]:
     """A warning for each needed column of `table`, read from `grid`, that has such a value."""
     names, wanted = table.layout.numeric, set(needed).intersection(recipe.ranges)
     at = [j for j, name in enumerate(names) if name in wanted]
@@ -39,15 +39,21 @@ def far_values(grid: Grid, table: Table, recipe: Recipe, needed: Collection[str]
     low, high = np.array([recipe.ranges[names[j]] for j in at]).T
     margin, values = _WIDTHS * allowance(len(at)) * (high - low), table.dense[:, at]
     far = (values < low - margin) | (values > high + margin)
-    notices = []
+    problems = []
     for i in np.flatnonzero(far.any(axis=0)).tolist():
         name, row = names[at[i]], int(far[:, i].argmax())
         j = grid.position(name)
         span = "the dates" if recipe.kinds[name] == "date" else f"the {low[i]:g} to {high[i]:g}"
         message = (
             f"{grid.where(row, j)}: {grid.cells(j)[row]} is far outside {span} of training. Such "
-            f"rows: {far[:, i].sum():,}. Their predictions are unreliable. Check the unit, or pass "
-            "the value to --missing if it is a code."
+            f"rows: {far[:, i].sum():,}. Their predictions are unreliable. Check the unit."
         )
-        notices.append(Notice("outside_training", message))
-    return notices
+        problems.append(
+            Problem.note(
+                "outside_training",
+                message,
+                remedy("If it is a code", missing=grid.cells(j)[row]),
+                **grid.facts(row, j),
+            )
+        )
+    return problems

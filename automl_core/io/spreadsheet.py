@@ -10,7 +10,7 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from automl_core.core.problems import AutoMLError, listed, missing_extra
+from automl_core.core.problems import AutoMLError, Problem, Remedy, listed, missing_extra
 
 Rows: TypeAlias = Sequence[Sequence[object]]
 
@@ -27,14 +27,14 @@ def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]], separator: s
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def csv_notes(rows: Iterable[Iterable[object]], instead: str = "") -> list[str]:
+def csv_notes(rows: Iterable[Iterable[object]], *instead: Remedy) -> list[Problem]:
     """Says which cells `to_csv` alters, if any. `instead` is an output that leaves them alone."""
     altered = dict.fromkeys(repr(cell)[:40] for row in rows for cell in row if _is_formula(cell))
     note = (
         f"In the CSV, an apostrophe stands before {listed(list(altered))}, which a spreadsheet "
         "would otherwise run as a formula."
     )
-    return [f"{note} For the exact text, use {instead}." if instead else note] if altered else []
+    return [Problem.remark(note, *instead)] if altered else []
 
 
 def to_xlsx(header: Sequence[str], rows: Rows) -> bytes:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.table import Table
 from automl_core.model.predictor import Member, Predictor
 
@@ -49,7 +49,8 @@ def explain(predictor: Predictor, table: Table) -> Explanation:
     if len(table) * len(features) > MOST_CELLS:
         raise AutoMLError(
             f"Explaining {len(table):,} rows by {len(features):,} features is over the limit of "
-            f"{MOST_CELLS:,} contributions. Give fewer rows, or use --simple."
+            f"{MOST_CELLS:,} contributions. Give fewer rows.",
+            remedy("For a model of fewer features", simple=True),
         )
     names = tuple(predictor.layout.features[features])
     if predictor.equation:

@@ -13,9 +13,9 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Document, Notice, Value
+from automl_core.core.records import Document, Value
 from automl_core.core.table import Table
 from automl_core.io.files import read_rows
 from automl_core.model import explanation
@@ -35,8 +35,7 @@ FORMAT_VERSION = 2  # raise it when an older release could no longer read the fi
 class PredictedRows:
     columns: tuple[str, ...]  # those carried, prediction, p_<class>, an interval, an explanation
     rows: list[tuple[Value | tuple[str, ...], ...]]  # a set of classes is a tuple
-    notes: tuple[str, ...]
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,7 @@ class FittedModel:
         """A row for each row of the file, starting with the `carry` columns as typed."""
         if horizons and (explain or interval is not None):
             raise AutoMLError(
-                "--horizon goes with neither --explain nor --interval. Leave one out."
+                "Risks at other times have neither explanations nor intervals.", option="horizon"
             )
         new = read_rows(data, self.recipe, self.predictor.needed, options, carry=carry)
         answers = (
@@ -119,8 +118,8 @@ class FittedModel:
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
         values = (column.tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
-        notes = (*new.notes, *_notes(answers, interval, self.predictor.typical is not None))
-        return PredictedRows(columns, rows, notes, new.notices)
+        remarks = map(Problem.remark, _notes(answers, interval, self.predictor.typical is not None))
+        return PredictedRows(columns, rows, (*new.problems, *remarks))
 
     def _columns(
         self, table: Table, interval: float | None = None, explain: bool = False
@@ -209,6 +208,6 @@ def model_from_document(document: Document, source: str, plugins: Iterable[objec
 
 def _not_a_model(source: str, cause: str | None) -> AutoMLError:
     return AutoMLError(
-        f"Cannot load a model from {source}: {cause}. Give the model.json that "
-        "`automl export RUN` writes."
+        f"Cannot load a model from {source}: {cause}. Give an exported model.json.",
+        remedy("To write one", command="export RUN"),
     )

@@ -14,7 +14,9 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Targets
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, HeldOut
+from automl_core.core.records import Document
+from automl_core.core.rows import RowInfo
+from automl_core.core.trials import HeldOut
 from automl_core.tasks import Decision, Task
 from automl_core.tasks.base import Answers
 
@@ -41,7 +43,8 @@ class Conformal:
             return np.concatenate([getattr(fold, field) for fold in folds])
 
         actual, predicted, rows = joined("actual"), joined("predicted"), joined("rows")
-        units = rows if folds[0].groups is None else joined("groups")
+        info = RowInfo.joined([fold.info for fold in folds])
+        units = rows if info.groups is None else info.groups
         _, unit, counts = np.unique(units, return_inverse=True, return_counts=True)
         weights, size = 1 / counts[unit], len(np.unique(rows))
         if task.interval == "set":
@@ -84,12 +87,10 @@ class Conformal:
 
 def no_intervals(task: Task) -> AutoMLError:
     if not task.interval:
-        return AutoMLError(
-            f"A {task.name} model has no interval for one row. Leave out --interval."
-        )
+        return AutoMLError(f"A {task.name} model has no interval for one row.", option="interval")
     return AutoMLError(
         "An interval comes from the errors on the outer folds' held-out rows, and this model has "
-        "none. Search again without --outer none, or export again if it is a file from 0.1.0."
+        "none. Search again with outer folds, or export again if it is a file from 0.1.0."
     )
 
 

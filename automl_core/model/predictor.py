@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
 from automl_core.model.linear import Equation
@@ -63,10 +63,11 @@ class Member:
     def load(cls, document: Document, task: Task, layout: Layout, registry: Registry) -> Member:
         name, params = document["model"], document["params"]
         if name not in registry.models:
-            problems = " ".join(problem.message for problem in registry.problems)
+            broken = "".join(f" {problem.message}" for problem in registry.problems)
             raise AutoMLError(
                 f"This model was made by the plugin model {name!r}, which is not installed. "
-                f"Install it, or name its file with --plugin. {problems}".strip()
+                f"Install it.{broken}",
+                remedy("If it is in a file", plugins=None),
             )
         return cls(
             name,

@@ -74,7 +74,7 @@ class _Record:
     name: str
     summary: str = ""
     default: bool | Callable[[Shape], bool] = True  # searched when the user names none of its kind
-    replaceable: bool = False  # whether another plugin may take its name
+    prose: str = ""  # how a methods section names it, such as "ridge regression"
 
     def __post_init__(self) -> None:
         named = isinstance(self.name, str) and re.fullmatch(r"[A-Za-z][\w-]*", self.name)
@@ -148,6 +148,8 @@ class Model(_Learner):
     starts: Sequence[Params] | Callable[[Shape], Sequence[Params]] = ()
     cost: Callable[[Shape], float] | None = None  # about the milliseconds of one fit with its path
     complexity: int = 5  # from 0; breaks ties under `select="simplest"`
+    keeps_rows: bool = True  # whether its stored form may hold training rows, as a kernel's does
+    missing_cells: str = ""  # what becomes of them, to follow "Missing values were"
     baseline: bool = False  # uses no features, and joins every search
 
     def __post_init__(self) -> None:

@@ -17,8 +17,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import pluggy
 
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Problem, unknown
 from automl_core.plugin import hookspecs
 from automl_core.plugin.calls import cause
 from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
@@ -47,7 +46,7 @@ class Registry:
     records: dict[str, Record] = field(default_factory=dict)  # by `key_of`, like the next two
     origins: dict[str, str] = field(default_factory=dict)  # package and version, or file and hash
     installed: set[str] = field(default_factory=set)  # those that came from entry points
-    problems: list[Notice] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     @classmethod
     def load(cls, extra: Iterable[object] = ()) -> Registry:
@@ -66,7 +65,7 @@ class Registry:
             try:
                 registry._add(f"{point.name!r} ({origin})", origin, point.load)
             except AutoMLError as error:
-                registry.problems.append(Notice("broken_plugin", f"{error} It was left out."))
+                registry.problems.append(Problem.note("broken_plugin", f"{error} It was left out."))
         registry.installed = set(registry.records)
         for plugin in extra:
             registry._add_extra(plugin)
@@ -111,16 +110,14 @@ class Registry:
             self._add(repr(name), "Python object", lambda: plugin)
 
     def _add(self, label: str, origin: str, load: Callable[[], object]) -> None:
-        """Adds all of a plugin's records, or none."""
+        """Adds all of a plugin's records, or none. They may replace built-ins, and no others."""
         try:
             records = _records_of(load())
         except (Exception, SystemExit) as error:
             raise AutoMLError(f"The plugin {label} could not be loaded: {cause(error)}") from error
         origins = dict(self.origins)
         for record in records:
-            if key_of(record) in origins and not getattr(
-                self.records.get(key_of(record)), "replaceable", False
-            ):
+            if origins.get(key_of(record), DISTRIBUTION).split()[0] != DISTRIBUTION:
                 raise AutoMLError(
                     f"The plugin {label} takes the name {record.name!r}, which "
                     f"{origins[key_of(record)]} already uses. Give it another name."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 
 
 class Split(NamedTuple):
@@ -69,7 +69,7 @@ class Rows:
             raise AutoMLError(f"A split has one {unit} on both sides.")
         if self.order is not None and self.order[sides[0]].max() >= self.order[sides[1]].min():
             raise AutoMLError(
-                "A split trains on a row that is not earlier than all it holds out. With "
-                "--order-by, give --outer a number of periods, as in 1x5, or holdout."
+                "A split trains on a row that is not earlier than all it holds out.",
+                remedy("For folds that run forward in time", outer="1x5"),
             )
         return Split(*(side.astype(np.intp) for side in sides))

@@ -7,7 +7,9 @@ from pathlib import PurePath
 
 from click import style
 
-from automl_core.core.records import PERIOD, Evaluation, MetricInfo, Outcome, Shift, Subgroup
+from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Shift, Subgroup
+from automl_core.core.problems import Terms
+from automl_core.core.records import PERIOD
 from automl_core.report import terminal as t
 from automl_core.report import wording
 from automl_core.stats.verdicts import deciding, question
@@ -111,15 +113,15 @@ def no_shifts(evaluation: Evaluation) -> str:
     return "No column that the model uses has clearly shifted from training."
 
 
-def render_evaluation(evaluation: Evaluation, run: int | None, db_option: str = "") -> str:
+def render_evaluation(evaluation: Evaluation, run: int | None, terms: Terms) -> str:
     outcome = evaluation.outcome
     colour = "green" if is_favourable(evaluation) else "yellow"
     heading = f"{evaluation.target}: {cohort_size(evaluation)}"
     if run is not None:
         heading = f"Run {run}, evaluation {evaluation.number}. {heading}"
-    notices = [own for own in outcome.notices if own.code != "shifted_columns"]
-    ending = [t.paragraph(notice.message, "Warning   ") for notice in notices]
-    ending += [t.printable(f"Next      automl report {run}{db_option}")] * (run is not None)
+    problems = [own for own in outcome.problems if own.code != "shifted_columns"]
+    ending = [t.paragraph(problem.told(terms), "Note      ") for problem in problems]
+    ending += [t.printable(f"Next      {terms.typed(f'report {run}')}")] * (run is not None)
     verdict = style(t.paragraph(evaluation_verdict(evaluation)), fg=colour, bold=True)
     parts = [
         f"{verdict}\n{t.paragraph(heading)}",
@@ -148,7 +150,7 @@ def render_subgroups(
         )
         header = [f"By {column}", "rows", *map(str, shown)]
         header[3:3] = ["baseline"] * (column != PERIOD)  # a period's name takes its room
-        more = f"\nand {len(levels) - len(kept):,} more: see `automl show --full`"
+        more = f"\nand {len(levels) - len(kept):,} more in the full summary"
         yield t.table(header, rows, wrap=False) + more * (len(kept) < len(levels))
 
 
@@ -198,7 +200,7 @@ def _shifts(evaluation: Evaluation) -> str:
     )
     table = t.table(["Shifted", "", "training", "here", "in SDs"], rows)
     rest = len(shifts) - MOST_LINES
-    return table + f"\nand {rest:,} more: see --json" * (rest > 0)
+    return table + f"\nand {rest:,} more in the JSON" * (rest > 0)
 
 
 def _flaw(evaluation: Evaluation) -> str | None:
@@ -206,7 +208,7 @@ def _flaw(evaluation: Evaluation) -> str | None:
 
 
 def _warned(evaluation: Evaluation, code: str) -> bool:
-    return any(notice.code == code for notice in evaluation.outcome.notices)
+    return any(problem.code == code for problem in evaluation.outcome.problems)
 
 
 def _names(evaluations: Sequence[Evaluation]) -> str:

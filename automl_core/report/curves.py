@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from automl_core.analysis.learning import WHOLE_SEARCH
-from automl_core.core.records import CurvePoint, Estimate, MetricInfo
+from automl_core.core.outcome import MetricInfo
+from automl_core.core.records import CurvePoint, Estimate
 from automl_core.report import terminal as t
 from automl_core.report.wording import difference
 from automl_core.store.runs import Setup

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from automl_core.analysis.shuffles import p_value
+from automl_core.core.outcome import MetricInfo, Outcome
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import CurvePoint, MetricInfo, Outcome, Trial, held_out_of
+from automl_core.core.records import CurvePoint
+from automl_core.core.trials import Choice, Trial, held_out_of
 from automl_core.export.equation import load_equation
 from automl_core.model.equation_table import EquationTable
 from automl_core.stats.predictions import Predictions
@@ -17,7 +19,7 @@ from automl_core.store.permutations import load_permutations
 from automl_core.store.predictions import load_evaluated
 from automl_core.store.runs import Run, Setup, find_complete_run
 from automl_core.store.searches import load_searches
-from automl_core.store.summary import Choice, Summary, load_summary
+from automl_core.store.summary import Summary, load_summary
 from automl_core.tasks import task_of
 
 
@@ -69,7 +71,7 @@ class Findings:
         return p_value(self.run.estimate.value, self.shuffled, self.metric)
 
     def warned(self, code: str) -> bool:
-        return any(notice.code == code for notice in self.summary.notices)
+        return any(problem.code == code for problem in self.summary.problems)
 
     def curve(self, kind: str) -> list[CurvePoint]:
         return [point for point in self.curves if point.curve == kind]
@@ -90,8 +92,8 @@ def load_findings(database: Database, run: Run) -> Findings:
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
     assert summary.choice is not None
-    held_out = held_out_of(fold.chosen for fold in folds)
-    shown = [fold.simple if simple else fold.chosen for fold in folds]
+    held_out = held_out_of(fold.choice for fold in folds)
+    shown = [fold.simple if simple else fold.choice for fold in folds]
     task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
     return Findings(
         summary,
@@ -104,12 +106,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         final.trials,
         Counter(_leader(fold.trials, run.setup) for fold in folds),
         len({own.features for own in shown if own}) > 1
-        or any(
-            f.trials[n].candidate.scorer
-            for f, own in zip(folds, shown, strict=True)
-            if own
-            for n in own.trials
-        ),
+        or any(trial.candidate.scorer for own in shown if own for trial in own.trials),
         Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
         {
             n: Predictions.of([own], task, run.setup.settings.confidence)
@@ -117,7 +114,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         },
         shuffled,
         tuple(trial for search in (final, *folds) for trial in search.trials),
-        bool(final.chosen.final and final.chosen.final.document.get("calibration")),
+        bool(final.choice.document.get("calibration")),
         equation,
     )
 

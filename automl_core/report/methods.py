@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from automl_core.core.records import PERIOD, Estimate, Subgroup, Value
+from automl_core.core.outcome import Subgroup
+from automl_core.core.records import PERIOD, Estimate, Value
+from automl_core.core.trials import Choice
 from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
 from automl_core.report.names import in_words, missing_values
 from automl_core.report.wording import listed
 from automl_core.search.planning.outer import Outer
-from automl_core.store.summary import Choice
 from automl_core.tasks.threshold import Threshold
 
 _SOFTWARE = {
@@ -188,7 +189,7 @@ def _validation(findings: Findings) -> Iterator[str]:
 def _models(findings: Findings) -> Iterator[str]:
     yield f"The final model, from one search on all rows, was {_model(findings.choice)}."
     simple, outcome = findings.summary.simple, findings.outcome.simple
-    if simple is None or simple.winners == findings.choice.winners:
+    if simple is None or simple.trials == findings.choice.trials:
         return
     yield (
         "We also kept a simple model: the additive model with the fewest features within one "
@@ -204,7 +205,7 @@ def _models(findings: Findings) -> Iterator[str]:
 
 
 def _model(choice: Choice) -> str:
-    best, *others = (winner.candidate for winner in choice.winners)
+    best, *others = (winner.candidate for winner in choice.trials)
     if best.strategy is None and not others:
         return in_words(best.model)
     features = t.count(len(choice.features), "feature")
@@ -212,7 +213,7 @@ def _model(choice: Choice) -> str:
         settings = f" ({_parameters(best.params)})" if best.params else ""
         return f"{in_words(best.model)}{settings} on {features}"
     parts = [f"{in_words(name)} ({share:.0%})" for name, share in wording.shares(choice).items()]
-    return f"a blend of {len(choice.winners)} fits of {listed(parts)}, on {features} in all"
+    return f"a blend of {len(choice.trials)} fits of {listed(parts)}, on {features} in all"
 
 
 def _results(findings: Findings) -> Iterator[str]:

@@ -1,13 +1,13 @@
 """A run as one HTML page, with no script and nothing to fetch."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from automl_core.core.problems import PYTHON, Terms
 from automl_core.report import cohorts, features, wording
 from automl_core.report import terminal as t
 from automl_core.report.checklist import checklist
@@ -35,20 +35,16 @@ def render_report(database: Database, run: Run) -> str:
 
 def render_page(
     findings: Findings,
+    terms: Terms = PYTHON,
     back: str | None = None,
-    reword: Callable[[str], str] = str,
-    commands: bool = True,
 ) -> str:
-    """With the address to go `back` to, it is for the web pages, and suggests no `commands`.
-
-    `reword` is applied to the messages, which may name flags.
-    """
+    """With the address to go `back` to, it is for the web pages."""
     path = findings.setup.data_path
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
         back=back,
-        commands=commands and not back,
-        reword=reword,
+        commands=bool(terms.typed("runs")),
+        terms=terms,
         file=path and PurePath(path).name,
         charts=charts(findings),
         classes=_class_lines(findings),

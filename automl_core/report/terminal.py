@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.core.records import Candidate, Estimate, MetricInfo
+from automl_core.core.outcome import MetricInfo
+from automl_core.core.records import Estimate
+from automl_core.core.trials import Candidate
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")
@@ -25,7 +27,7 @@ def width() -> int:
 def paragraph(text: str, label: str = "") -> str:
     """Wrapped text under a label. Flags, paths and `commands` stay whole, for copying."""
     return textwrap.fill(
-        re.sub("`automl [^`]*`", lambda found: found[0].replace(" ", "\0"), printable(text)),
+        re.sub("`[^`]*`", lambda found: found[0].replace(" ", "\0"), printable(text)),
         width(),
         initial_indent=label,
         subsequent_indent=" " * len(label),

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from automl_core.core.records import MetricInfo, Outcome, Ranking
+from automl_core.core.outcome import MetricInfo, Outcome, Ranking
+from automl_core.core.problems import PYTHON, Terms
+from automl_core.core.trials import Choice
 from automl_core.report import cohorts, wording
 from automl_core.report import terminal as t
 from automl_core.stats.verdicts import evidence, question
 from automl_core.store.runs import Run, Setup
-from automl_core.store.summary import Choice, Summary
+from automl_core.store.summary import Summary
 
 _LABEL = 10
 
 
-def render_summary(summary: Summary, db_option: str | None = "", full: bool = False) -> str:
-    """`db_option` ends each suggested command, and None suggests none. `full` cuts nothing."""
+def render_summary(summary: Summary, terms: Terms = PYTHON, full: bool = False) -> str:
+    """`full` cuts nothing."""
     run, outcome, choice = summary.run, summary.outcome, summary.choice
     if outcome is None or choice is None:
         parts = [f"{_unfinished(run)}\n{_heading(run)}"]
@@ -30,14 +32,18 @@ def render_summary(summary: Summary, db_option: str | None = "", full: bool = Fa
         parts = [
             f"{style(verdict, fg=colour, bold=True)}\n{_heading(run)}",
             _side_by_side(summary, outcome),
-            "\n".join([*body, _effort(summary, full, db_option)]),
+            "\n".join([*body, _effort(summary, full, terms)]),
             *cohorts.render_subgroups(outcome, run.setup.metrics, full),
             *(_details(summary, outcome, choice) if full else ()),
         ]
         suggested = [f"predict {run.id} NEW_ROWS.csv"]
-    ending = [_labelled("Warning", notice.message) for notice in summary.notices]
-    suggested *= db_option is not None
-    ending += (t.printable(f"{'Next':{_LABEL}}automl {words}{db_option}") for words in suggested)
+    ending = [
+        _labelled(wording.TREATMENTS[problem.treatment], problem.told(terms))
+        for problem in summary.problems
+    ]
+    ending += (
+        t.printable(f"{'Next':{_LABEL}}{typed}") for typed in map(terms.typed, suggested) if typed
+    )
     return "\n\n".join(part for part in [*parts, "\n".join(ending)] if part)
 
 
@@ -162,14 +168,14 @@ def _features(choice: Choice, full: bool) -> str:
     return (", ".join(names) if full else t.some(names, 52)) or "none"
 
 
-def _effort(summary: Summary, full: bool, db_option: str | None) -> str:
+def _effort(summary: Summary, full: bool, terms: Terms) -> str:
     setup = summary.run.setup
     text = (
         f"{t.count(summary.trials, 'trial')} in {t.count(setup.planned_searches, 'search', 'es')}"
     )
-    more = f"; more in `automl show {summary.run.id} --full{db_option}`"
-    brief = not full and db_option is not None
-    return _labelled("Tried", text + (more if brief else f" (--outer {setup.settings.outer})"))
+    more = not full and terms.typed(f"show {summary.run.id}", full=True)
+    folds = terms.option("outer", setup.settings.outer)
+    return _labelled("Tried", text + (f"; more in `{more}`" if more else f" ({folds})"))
 
 
 def _positive(setup: Setup) -> str:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from automl_core.core.records import Estimate, Evaluation, MetricInfo, Ranking, Trial, Verdict
+from automl_core.core.outcome import Evaluation, MetricInfo, Ranking, Verdict
+from automl_core.core.records import Estimate
+from automl_core.core.trials import Choice, Trial
 from automl_core.report import terminal as t
 from automl_core.stats.verdicts import deciding, evidence, question
 from automl_core.store.runs import Setup
-from automl_core.store.summary import Choice, Summary
+from automl_core.store.summary import Summary
 
+TREATMENTS = {"settled": "Settled", "note": "Note"}
 _USES = {"ranking": "ranking", "risks": "estimating risks", "answers": "yes-or-no answers"}
 _USES_OF_MANY_CLASSES = {"risks": "estimating probabilities", "answers": "naming the class"}
 _OF_POSITIVE_CLASS = ("sensitivity", "ppv", "average_precision", "observed_expected")
@@ -110,7 +113,7 @@ def score_lines(summary: Summary) -> list[ScoreLine]:
     metric, lines = outcome.metric, []
     for name, meaning, estimate in (
         ("Nested estimate", "expect this on new rows", summary.run.estimate),
-        ("Test file", "the final model on --test", summary.test.get(metric)),
+        ("Test file", "the final model on that file", summary.test.get(metric)),
     ):
         if estimate:
             lines.append(ScoreLine(name, meaning, estimate.value, estimate))
@@ -136,16 +139,16 @@ def describe(trial: Trial, used: int | None = None) -> str:
 
 def members(choice: Choice) -> list[str]:
     """A line for each member of a blend, with its weight, or for the one model."""
-    weighted = zip(choice.winners, choice.weights, strict=True)
-    if len(choice.winners) == 1:
-        return [describe(choice.winners[0], len(choice.features))]
+    weighted = zip(choice.trials, choice.weights, strict=True)
+    if len(choice.trials) == 1:
+        return [describe(choice.trials[0], len(choice.features))]
     return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
 
 
 def shares(choice: Choice) -> dict[str, float]:
     """A blend's weights, added up for each model, the heaviest first."""
     totals: dict[str, float] = defaultdict(float)
-    for trial, weight in zip(choice.winners, choice.weights, strict=True):
+    for trial, weight in zip(choice.trials, choice.weights, strict=True):
         totals[trial.candidate.model] += weight
     return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
@@ -153,7 +156,7 @@ def shares(choice: Choice) -> dict[str, float]:
 def families(choice: Choice, room: int) -> str:
     named = shares(choice)
     if len(named) == 1:
-        return f"{len(choice.winners)} fits of {next(iter(named))}"
+        return f"{len(choice.trials)} fits of {next(iter(named))}"
     return t.some([f"{name} {share:.0%}" for name, share in named.items()], room)
 
 
@@ -162,7 +165,7 @@ def simple_model(summary: Summary, brief: bool = False) -> str:
     simple, outcome, metric = summary.simple, summary.outcome, summary.run.metric
     if simple is None or outcome is None or metric is None:
         return "none: the search had no additive model"
-    text = f"{simple.winners[0].candidate.model} on {t.count(len(simple.features), 'feature')}"
+    text = f"{simple.trials[0].candidate.model} on {t.count(len(simple.features), 'feature')}"
     if outcome.simple is None:
         return text
     estimate, gap = outcome.simple.estimates[metric.name], outcome.simple.difference

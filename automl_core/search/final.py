@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Candidate, Coefficient, CurvePoint, Document, FinalModel
+from automl_core.core.equation import Coefficient
+from automl_core.core.records import CurvePoint, Document
 from automl_core.core.table import Table
+from automl_core.core.trials import Candidate, Choice
 from automl_core.model.formula import formula_of
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
@@ -26,27 +28,33 @@ CURVE_COST = 500  # milliseconds; a dearer model is not fitted again at each num
 
 
 def describe(
-    predictor: Predictor, blend: Blend, search: Search, space: Space, with_curves: bool
-) -> FinalModel:
+    choice: Choice,
+    predictor: Predictor,
+    blend: Blend,
+    search: Search,
+    space: Space,
+    with_curves: bool,
+) -> Choice:
     train, scoring = search.fitter.train, space.scoring
     predictor = replace(predictor, typical=_typical_row(train.table))
     inner = search.inner.predictions(blend.inner_output(search), predictor.decision)
     fitted = predictor.answer([search.output(trial, train.table) for trial in blend.trials])
     one_fold = np.zeros(len(train), dtype=np.intp)
-    training = Predictions.single(train.y, fitted, one_fold, scoring.task, Sampling(0.95))
+    training = Predictions.single(train.info, fitted, one_fold, scoring.task, Sampling(0.95))
     curves: list[CurvePoint] = []
     try:
         curves += _curves(blend.trials[0].candidate, search, space) if with_curves else []
     except FAILURES as error:  # as at a size that no trial used
         model = blend.trials[0].candidate.model
         warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
-    return FinalModel(
-        _document(predictor, train.table),
-        scoring.values(training),
-        scoring.values(inner),
-        tuple(_coefficients(predictor)),
-        tuple(curves),
-        predictor,
+    return replace(
+        choice,
+        document=_document(predictor, train.table),
+        training=scoring.values(training),
+        inner=scoring.values(inner),
+        coefficients=tuple(_coefficients(predictor)),
+        curves=tuple(curves),
+        predictor=predictor,
     )
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.records import Shuffled
 from automl_core.core.table import Dataset, Table
+from automl_core.core.trials import Shuffled
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import read_only
 from automl_core.stats.correlation import correlations, variances
@@ -32,7 +32,7 @@ def shuffle_features(
     """The rise in squared error for each feature, in up to `blocks` parts of the held-out rows."""
     rng, task = np.random.default_rng(seed), predictor.task
     features = _worth_shuffling(predictor, train)
-    units = np.arange(len(test)) if test.groups is None else np.unique(test.groups, False, True)[1]
+    units = test.info.units
     rows = np.tile(rng.permutation(len(test)), SHUFFLES)[:MOST_ROWS]
     source, donors = _donors(rows, units, train.table, test.table, rng)
     own, given = _values(test.table, features)[rows], _values(source, features)[donors]

@@ -14,8 +14,9 @@ from joblib import effective_n_jobs
 
 from automl_core.core.arrays import Ints
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Chosen, HeldOut, SearchResult, Shuffled, Workers
+from automl_core.core.records import Workers
 from automl_core.core.table import Dataset
+from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.rows import Split
@@ -54,7 +55,7 @@ def run_search(
 ) -> SearchResult:
     """By default, on the plan's split for this fold. `study` measures the features too."""
     start, split = perf_counter(), split or plan.splits[fold]
-    with single_threaded() as notices:
+    with single_threaded() as problems:
         train = dataset if fold == FINAL else dataset.take(split.train)
         search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
         test = dataset.take(split.held_out)
@@ -67,9 +68,9 @@ def run_search(
         *fold,
         rows=len(train),
         trials=trials,
-        chosen=chosen,
+        choice=chosen,
         simple=simple,
-        notices=tuple(notices),
+        problems=tuple(problems),
         seconds=perf_counter() - start,
         unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
         families=families,
@@ -88,7 +89,7 @@ class _Finishing:
     test: Dataset
     study: bool
 
-    def chosen(self) -> Chosen:
+    def chosen(self) -> Choice:
         """A trial that fails now gives way to the next best."""
         while True:
             blend = choose(self.search, self.plan.space, self.plan.settings)
@@ -98,7 +99,7 @@ class _Finishing:
                 raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
             warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
 
-    def simple(self) -> Chosen | None:
+    def simple(self) -> Choice | None:
         try:
             blend = choose_simple(self.search, self.plan.space, self.plan.settings)
             return self._describe(blend, with_curves=False) if blend else None
@@ -155,10 +156,10 @@ class _Finishing:
                 )
         return None
 
-    def _describe(self, blend: Blend, with_curves: bool) -> Chosen:
+    def _describe(self, blend: Blend, with_curves: bool) -> Choice:
         predictor = blend.refit(self.search)
-        chosen = Chosen(
-            tuple(trial.number for trial in blend.trials),
+        chosen = Choice(
+            blend.trials,
             blend.weights,
             tuple(predictor.layout.features[predictor.features]),
             predictor.decision.threshold(predictor.task.positive),
@@ -166,14 +167,12 @@ class _Finishing:
         if self.fold != FINAL:
             shuffled = self._shuffled(predictor) if self.study else None
             return replace(chosen, held_out=self._held_out(predictor, blend), shuffled=shuffled)
-        final = describe(predictor, blend, self.search, self.plan.space, with_curves)
-        return replace(chosen, final=final)
+        return describe(chosen, predictor, blend, self.search, self.plan.space, with_curves)
 
     def _held_out(self, predictor: Predictor, blend: Blend) -> HeldOut:
         (repeat, fold), test = self.fold, self.test
         answers = predictor.answer([self.search.output(own, test.table) for own in blend.trials])
-        ordered = test.order is not None
-        return HeldOut(repeat or 0, fold or 0, self.rows, test.y, *answers, test.groups, ordered)
+        return HeldOut(repeat or 0, fold or 0, self.rows, test.info, *answers)
 
 
 def _single_precision(held_out: HeldOut) -> HeldOut:

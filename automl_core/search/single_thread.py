@@ -11,7 +11,7 @@ from functools import lru_cache
 from joblib import parallel_config
 from threadpoolctl import ThreadpoolController
 
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem
 from automl_core.search.tuning.threads import FOLD
 
 _turn = threading.RLock()  # warning filters and thread limits belong to the whole process
@@ -20,12 +20,12 @@ if sys.platform == "linux":  # another of the parent's threads may hold it when 
 
 
 @contextmanager
-def single_threaded() -> Iterator[list[Notice]]:
+def single_threaded() -> Iterator[list[Problem]]:
     """One thread, so that sums round alike everywhere; and warnings as data, filled in on exit.
 
     Threads of one process take turns in it.
     """
-    notices: list[Notice] = []
+    problems: list[Problem] = []
     messages: dict[str, None] = {}
     thread = threading.get_ident()
 
@@ -41,8 +41,8 @@ def single_threaded() -> Iterator[list[Notice]]:
     ):
         warnings.simplefilter("ignore", ResourceWarning)  # from whatever the collector meets
         warnings.showwarning = keep
-        yield notices
-    notices += [Notice("plugin_warning", message) for message in list(messages)[:5]]
+        yield problems
+    problems += [Problem.note("plugin_warning", message) for message in list(messages)[:5]]
 
 
 @lru_cache(1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from time import perf_counter
 
-from automl_core.core.records import Candidate, Trial
+from automl_core.core.trials import Candidate, Trial
 from automl_core.search.space import Space
 from automl_core.search.tuning.search import Search
 

@@ -16,10 +16,11 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.core.records import Candidate, Params, Value
+from automl_core.core.problems import AutoMLError, remedy, unknown
+from automl_core.core.records import Params, Value
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
+from automl_core.core.trials import Candidate
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import (
     FeatureScorer,
@@ -86,14 +87,14 @@ class Space:
                 able = [n for n, s in registry.scorers.items() if strategies[name].accepts(s)]
                 raise AutoMLError(
                     f"The strategy {name!r} cannot work with {', '.join(scorers) or 'no scorer'}: "
-                    f"it needs a {strategies[name].scorer} scorer. Add --scorer with one of: "
-                    f"{', '.join(able)}."
+                    f"it needs a {strategies[name].scorer} scorer. Add one of: {', '.join(able)}.",
+                    option="scorers",
                 )
         for name in settings.scorers:
             if name not in used:
                 raise AutoMLError(
                     f"The scorer {name!r} is of no use to {', '.join(strategies)}. Leave it out, "
-                    "or add a --strategy that can use it."
+                    f"or add a strategy that can use it."
                 )
         scorers = {name: scorer for name, scorer in scorers.items() if name in used}
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
@@ -116,13 +117,13 @@ class Space:
         return [record for kind in kinds for record in kind.values()]
 
     def rows(self, data: Dataset) -> Rows:
-        return Rows(len(data), self.task.strata(data.y), data.groups, data.order)
+        return Rows(len(data), self.task.strata(data.y), data.info.groups, data.info.order)
 
     def sample(self, data: Dataset, most: int, seed: int) -> Dataset:
         if len(data) <= most:
             return data
         rows, share = self.rows(data), most / len(data)
-        if data.groups is not None:
+        if data.info.groups is not None:
             share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
         return data.take(rows.sample(share, np.random.default_rng(seed)))
 
@@ -238,7 +239,7 @@ def shape_of(data: Dataset) -> Shape:
         sparse=0 if table.sparse is None else table.sparse.shape[1],
         cells=len(data) * (len(layout.numeric) + indicators) + len(stored),
         negative=bool((table.dense < 0).any() or (stored < 0).any()),
-        ordered=data.order is not None,
+        ordered=data.info.order is not None,
     )
 
 
@@ -247,8 +248,8 @@ def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry)
     for name in names:
         if reason := registry.find(kind, name).unsuitable(shape):
             raise AutoMLError(
-                f"The {kind.kind} {name!r} does not suit this table: {reason}. Leave it out; "
-                "`automl plugins` lists the others."
+                f"The {kind.kind} {name!r} does not suit this table: {reason}. Leave it out.",
+                remedy("To list the others", command="plugins"),
             )
     return {
         name: record
@@ -266,8 +267,9 @@ def _within_limit(
     for name in settings.strategies:
         if strategies[name].scorer == "none":
             raise AutoMLError(
-                f"The strategy {name!r} cannot keep to --max-features {settings.max_features}. "
-                "Use --strategy top_k, or leave one of them out."
+                f"The strategy {name!r} cannot keep to a limit of {settings.max_features} "
+                f"features.",
+                remedy("For one that can", strategies="top_k"),
             )
     return {name: own for name, own in strategies.items() if own.scorer != "none"}
 
@@ -275,8 +277,9 @@ def _within_limit(
 def _checked(name: str, params: Params, records: Mapping[str, Model | FeatureScorer]) -> Params:
     if name not in records:
         raise AutoMLError(
-            f"--param names {name!r}, which is not a model or scorer of this search. Add it with "
-            f"--model or --scorer, or choose from: {', '.join(records)}."
+            f"{name!r} is not a model or scorer of this search. Add it to them, or choose from: "
+            f"{', '.join(records)}.",
+            option="params",
         )
     record = records[name]
     space = dict(record.space) if isinstance(record, Model) else {}
@@ -288,10 +291,12 @@ def _checked(name: str, params: Params, records: Mapping[str, Model | FeatureSco
         choices = getattr(space.get(key), "choices", None)
         if not isinstance(value, Value) or (choices and value not in choices):
             allowed = f"one of {choices}" if choices else "one number, string or truth value"
-            raise AutoMLError(f"--param {name}.{key} must be {allowed}, not {value!r}.")
+            raise AutoMLError(f"{name}.{key} must be {allowed}, not {value!r}.", option="params")
         number = isinstance(value, int | float) and math.isfinite(value)
         if key == path and not (number and float(value or 0) > 0):
-            raise AutoMLError(f"--param {name}.{key} must be a positive number, not {value!r}.")
+            raise AutoMLError(
+                f"{name}.{key} must be a positive number, not {value!r}.", option="params"
+            )
         if isinstance(space.get(key), FloatDistribution | IntDistribution) and not number:
-            raise AutoMLError(f"--param {name}.{key} must be a number, not {value!r}.")
+            raise AutoMLError(f"{name}.{key} must be a number, not {value!r}.", option="params")
     return dict(params)

@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from automl_core.account.documents import evaluation_document, trial_document
 from automl_core.core.records import Document
-from automl_core.service.forms import NewCohort, NewRows, NewRun, upload_of
+from automl_core.service.forms import NewCohort, NewRun, PredictionRequest, upload_of
 from automl_core.service.service import Served, find
 from automl_core.store.trials import Order, list_trials
 
@@ -96,7 +96,7 @@ def get_estimates(service: Served, limit: Limit = 100, offset: Offset = 0) -> li
 def predict(
     service: Served,
     run: int,
-    form: Annotated[NewRows, Form(media_type=MULTIPART)],
+    form: Annotated[PredictionRequest, Form(media_type=MULTIPART)],
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """Predict new rows, as `automl predict --json` does, or as CSV with `Accept: text/csv`.

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.recipe import Recipe
-from automl_core.io.problems import Problem, Problems
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run
@@ -56,7 +55,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Case:
+class TypedCase:
     columns: int  # that the model uses
     boxes: Sequence[Box]  # none if there would be too many
     problems: Sequence[Problem] = ()
@@ -64,7 +63,9 @@ class Case:
     answer: Answer | None = None
 
 
-def predict_case(config: Config, run: Run, simple: bool, cells: Mapping[str, str] | None) -> Case:
+def predict_case(
+    config: Config, run: Run, simple: bool, cells: Mapping[str, str] | None
+) -> TypedCase:
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
     from automl_core.export.files import model_of_run
     from automl_core.io.columns.features import apply_recipe
@@ -73,9 +74,9 @@ def predict_case(config: Config, run: Run, simple: bool, cells: Mapping[str, str
     model = model_of_run(open_database(config.db), run, config.plugins, simple, cells is not None)
     recipe, needed = model.recipe, model.predictor.needed
     if len(needed) > MOST_BOXES:
-        return Case(len(needed), ())
+        return TypedCase(len(needed), ())
     names = [name for name in recipe.features if name in needed]
-    case = Case(len(names), [_box(name, recipe) for name in names])
+    case = TypedCase(len(names), [_box(name, recipe) for name in names])
     if cells is None or not names:
         return case
     strings = tuple(join([cells.get(name, "")]) for name in names)
@@ -83,8 +84,8 @@ def predict_case(config: Config, run: Run, simple: bool, cells: Mapping[str, str
     if not (read := problems.attempt(None, apply_recipe, grid, recipe, names, ReadOptions())):
         found = [replace(own, message=own.message.removeprefix(_PLACE)) for own in problems.found]
         return replace(case, problems=found)
-    table, notices = read
-    warnings = [notice.message.removeprefix(_PLACE) for notice in notices]
+    table, noted = read
+    warnings = [problem.message.removeprefix(_PLACE) for problem in noted]
     return replace(case, warnings=warnings, answer=_answer(model, table))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem
 from automl_core.export.equation import load_equation, load_formula, no_equation
 from automl_core.io.spreadsheet import to_csv
 from automl_core.service.config import Config
@@ -14,19 +14,19 @@ from automl_core.store.runs import Run
 
 @dataclass(frozen=True)
 class Offer:
-    notices: Sequence[Notice]  # about the model's file
+    problems: Sequence[Problem]  # about the model's file
     has_equation: bool
     runnable: bool  # whether other programs can compute the equation
 
 
 def offer(config: Config, run: Run, simple: bool) -> Offer:
-    from automl_core.export.files import export_notices
+    from automl_core.export.files import export_problems
 
     database = open_database(config.db)
     with database.reading() as connection:
         formula = load_formula(connection, run, simple)
     runnable = formula is not None and all(term.kind != "word" for term in formula.terms)
-    return Offer(export_notices(database, run), formula is not None, runnable)
+    return Offer(export_problems(database, run), formula is not None, runnable)
 
 
 def model_file(config: Config, run: Run) -> bytes:

@@ -63,7 +63,7 @@ class Format(BaseModel):
         return as_pairs(self.model_dump(exclude={"file"}, exclude_defaults=True))
 
 
-class Columns(Format):
+class Roles(Format):
     name: RunName | None = None
     target: str | None = None
     task: TaskName | None = None
@@ -89,15 +89,15 @@ def _field(name: str, option: Option) -> tuple[Any, Any]:
 
 
 if TYPE_CHECKING:
-    Search = Columns
+    Search = Roles
 else:
     Search = create_model(
         "Search",
-        __base__=Columns,
+        __base__=Roles,
         **{
             name: _field(name, option)
             for name, option in OPTIONS.items()
-            if option.served and name not in Columns.model_fields
+            if option.served and name not in Roles.model_fields
         },
     )
 
@@ -108,16 +108,16 @@ class NewRun(Search):
     file: UploadFile
 
 
-class NewRows(Format):
+class PredictionRequest(Format):
     """A table, and options of `automl predict`."""
 
     file: UploadFile
-    carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
+    carry: list[str] = Field([], description="Roles, such as an ID, to copy to the output.")
     horizon: list[float] = Field([], description="Times by which to give a survival model's risk.")
 
 
 class EvaluationOptions(Format):
-    by: list[str] = Field([], description="Columns whose levels are each scored.")
+    by: list[str] = Field([], description="Roles whose levels are each scored.")
     simple: bool = Field(False, description="Score the simple model in place of the final one.")
 
 

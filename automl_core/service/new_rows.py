@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
+from automl_core.core.problems import Problem
 from automl_core.core.records import Value
 from automl_core.io.spreadsheet import to_csv, to_xlsx
 from automl_core.service.config import Config
@@ -26,7 +27,7 @@ class Sheet:
     answers: int
     total: int  # rows in the file
     columns_left: int  # those of the file that only a download has
-    messages: Sequence[str]
+    messages: Sequence[Problem]
     sheets: Sequence[str]  # of a workbook
 
 
@@ -34,7 +35,7 @@ class Sheet:
 class Outline:
     rows: int
     columns: Sequence[str]
-    notes: Sequence[str]
+    notes: Sequence[Problem]
 
 
 def outline(config: Config, run: Run, table: Path, options: ReadOptions) -> Outline:
@@ -43,7 +44,7 @@ def outline(config: Config, run: Run, table: Path, options: ReadOptions) -> Outl
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     grid, _ = load_new_rows(table, model.recipe, options)
-    return Outline(len(grid), list(grid.names), grid.notes)
+    return Outline(len(grid), list(grid.names), [p for p in grid.problems if p.treatment != "stop"])
 
 
 def predict_page(config: Config, run: Run, table: Path, options: ReadOptions, page: int) -> Sheet:
@@ -76,7 +77,7 @@ def _predict(
         len(found.columns),
         len(grid),
         len(names) and len(grid.names) - len(names),
-        [*(notice.message for notice in found.notices), *grid.notes],
+        found.problems,
         sheets_of(table),
     )
 

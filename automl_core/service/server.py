@@ -10,7 +10,7 @@ from functools import partial
 import uvicorn
 from filelock import FileLock, Timeout
 
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.service import work
 from automl_core.service.app import make_app
 from automl_core.service.children import Child
@@ -27,9 +27,13 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
     """Answers requests until a signal ends it. `ready` is given the server's URL."""
     _check_token(config.token, host)
     if not 0 < config.max_minutes <= MOST_MINUTES:  # click's ranges let NaN through
-        raise AutoMLError(f"--max-minutes must be above 0, and at most {MOST_MINUTES:,}.")
+        raise AutoMLError(
+            f"It must be above 0, and at most {MOST_MINUTES:,}.", option="max_minutes"
+        )
     if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", config.root_path, re.ASCII):
-        raise AutoMLError(f"--root-path must be a path such as /automl, not {config.root_path!r}.")
+        raise AutoMLError(
+            f"It must be a path such as /automl, not {config.root_path!r}.", option="root_path"
+        )
     with _listen(host, port) as listener, _hold(config):
         Child(partial(work.prepare, config), MemoryLimit(None)).result(CHORE_SECONDS)
         service = Service(config)
@@ -64,8 +68,9 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise AutoMLError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host, or choose "
-            "another --port."
+            f"Cannot listen on {host}, port {port}: {error.strerror}.",
+            remedy("For another port", port=None),
+            remedy("For another host", host=None),
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -78,5 +83,6 @@ def _hold(config: Config) -> AbstractContextManager[object]:
         return FileLock(config.uploads / "server.lock").acquire(blocking=False)
     except Timeout:
         raise AutoMLError(
-            f"Another server is using {config.uploads}. Stop it, or name another --uploads."
+            f"Another server is using {config.uploads}. Stop it.",
+            remedy("For another folder", uploads=None),
         ) from None

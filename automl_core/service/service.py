@@ -14,13 +14,14 @@ from sqlalchemy import Connection
 
 from automl_core.account.documents import run_document, summary_document
 from automl_core.core.options import ReadOptions
+from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, Evaluation
+from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.service import work
 from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.forms import EvaluationOptions, NewRows, Search, upload_of
+from automl_core.service.forms import EvaluationOptions, PredictionRequest, Search, upload_of
 from automl_core.service.memory import MemoryLimit
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
@@ -151,7 +152,9 @@ class Service:
             raise HTTPException(409, f"Run {number} is running elsewhere. Stop it there first.")
         self.chore(partial(work.delete, self.config, number))
 
-    def predict(self, number: int, form: NewRows, csv: bool) -> tuple[str, list[Document]]:
+    def predict(
+        self, number: int, form: PredictionRequest, csv: bool
+    ) -> tuple[str, list[Document]]:
         run, asked = self.complete(number), (form.as_record(ReadOptions), form.carry, form.horizon)
         with self.uploads.for_request(upload_of(form.file)) as table:
             return self.chore(partial(work.predict, self.config, run, table, *asked, csv))

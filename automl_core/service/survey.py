@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.records import Notice
-from automl_core.io.problems import Problem, Problems
+from automl_core.core.problems import Problem, Problems
 
 if TYPE_CHECKING:
     from automl_core.io.grid import Grid
@@ -22,7 +21,7 @@ _FEW_WORDS = 6
 
 
 @dataclass(frozen=True)
-class Column:
+class SurveyedColumn:
     name: str
     kind: str
     missing: int
@@ -33,11 +32,10 @@ class Column:
 class Survey:
     sheets: Sequence[str] = ()
     rows: int = 0
-    columns: Sequence[Column] = ()  # none if the file is no table, as it is read now
+    columns: Sequence[SurveyedColumn] = ()  # none if the file is no table, as it is read now
     problems: Sequence[Problem] = ()
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)  # among a column's numbers
-    notes: Sequence[str] = ()
-    notices: Sequence[Notice] = ()
+    notes: Sequence[Problem] = ()  # those that do not stop a search
 
 
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
@@ -48,7 +46,7 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     problems, sheets = Problems(), sheets_of(table)
     if read := problems.attempt(None, inspect_file, table, options):
         columns = _columns(read.columns)
-        return Survey(sheets, read.rows, columns, notes=read.notes, notices=read.notices)
+        return Survey(sheets, read.rows, columns, notes=read.problems)
     expected = [options.target] if options.target else []
     loaded = Problems().attempt(None, load_cases, table, layout, expected)
     if not loaded:
@@ -56,10 +54,17 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     grid = loaded[0]
     words = {name: _words(grid, layout, name) for name in _troubled(grid, problems)}
     columns = _columns_despite_problems(grid, layout)
-    return Survey(sheets, len(grid), columns, problems.found, words, grid.notes)
+    return Survey(
+        sheets,
+        len(grid),
+        columns,
+        problems.found,
+        words,
+        [p for p in grid.problems if p.treatment != "stop"],
+    )
 
 
-def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[Column]:
+def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[SurveyedColumn]:
     from automl_core.io.columns.features import learn_features
     from automl_core.io.reports import column_reports
 
@@ -85,8 +90,8 @@ def _words(grid: Grid, layout: ReadOptions, name: str) -> list[str]:
     return words if len(words) <= _FEW_WORDS and len(strays) < len(cells) else []
 
 
-def _columns(reports: Iterable[ColumnReport]) -> list[Column]:
-    return [Column(r.name, r.kind, r.missing, r.examples) for r in reports]
+def _columns(reports: Iterable[ColumnReport]) -> list[SurveyedColumn]:
+    return [SurveyedColumn(r.name, r.kind, r.missing, r.examples) for r in reports]
 
 
 def sheets_of(table: Path) -> list[str]:

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, Evaluation, Notice
+from automl_core.core.outcome import Evaluation
+from automl_core.core.problems import AutoMLError, Problem, Terms, lasting_problems
+from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
@@ -27,11 +27,11 @@ def prepare(config: Config) -> None:
 
 
 class Unseen(AutoMLError):
-    """A search has warnings that its user has not been shown. `args` are all of its warnings."""
+    """A search has warnings that its user has not been shown. `problems` holds all of them."""
 
 
-def fingerprint(notice: Notice) -> str:
-    return hashlib.sha256(ascii(notice.message).encode()).hexdigest()[:12]
+def fingerprint(problem: Problem) -> str:
+    return hashlib.sha256(ascii(problem.message).encode()).hexdigest()[:12]
 
 
 def record(
@@ -51,8 +51,10 @@ def record(
     from automl_core.run import record_job
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
-    if seen is not None and any(fingerprint(notice) not in seen for notice in job.notices):
-        raise Unseen(*job.notices)
+    if seen is not None and any(
+        fingerprint(problem) not in seen for problem in lasting_problems(job.problems)
+    ):
+        raise Unseen(lasting_problems(job.problems))
     with open_database(config.db).writing() as connection:
         run = record_job(connection, job).id
         rename_run(connection, run, name)
@@ -103,9 +105,8 @@ def predict(
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options, carry, horizons)
-    notes = [*found.notes, *(csv_notes([found.columns, *found.rows]) if csv else ())]
-    notices = [*found.notices, *(Notice("note", note) for note in notes)]
-    warnings = [asdict(notice) for notice in notices]
+    problems = [*found.problems, *(csv_notes([found.columns, *found.rows]) if csv else ())]
+    warnings = [problem.dump() for problem in problems]
     if csv:
         return to_csv(found.columns, found.rows), warnings
     return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), warnings
@@ -126,11 +127,11 @@ def report(config: Config, run: Run) -> str:
     return render_report(open_database(config.db), run)
 
 
-def linked_report(config: Config, run: Run, back: str, reword: Callable[[str], str]) -> str:
+def linked_report(config: Config, run: Run, back: str, terms: Terms) -> str:
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
 
-    return render_page(load_findings(open_database(config.db), run), back, reword)
+    return render_page(load_findings(open_database(config.db), run), terms, back)
 
 
 def compare(config: Config, first: Run, second: Run) -> list[list[str]]:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
+from automl_core.core.outcome import Ranking
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Estimate, HeldOut, Ranking
+from automl_core.core.records import Estimate
+from automl_core.core.trials import HeldOut
 from automl_core.stats.intervals import critical
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
@@ -39,8 +41,8 @@ def compare(
             and (predictions.actual == best.actual).all()
         ):
             raise AutoMLError(
-                "These were not scored on the same folds, so their scores cannot be paired. "
-                "Search the same file with the same --target, --group, --outer and --seed."
+                "These were not scored on the same folds, so their scores cannot be paired. Search "
+                "the same file with the same target, groups, outer folds and seed."
             )
     halves = [_half_widths(by_name, ranked[0], blocks, metric) for blocks in _blockings(best)]
     leaderboard = []

@@ -12,6 +12,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.records import Estimate
+from automl_core.core.rows import RowInfo
 
 INSTABILITY = 1.5  # variance added per unit of disagreement between repeats; set by simulation
 SINGLE_REPEAT = 2.0  # the variance factor when there are no repeats to measure that
@@ -77,6 +78,10 @@ class Sampling:
     resamples: int = 400  # of a bootstrap
     ordered: bool = False  # whether each fold is a period of time
     own_cut_offs: bool = False  # whether each fold's answers follow a threshold of its own
+
+    def over(self, info: RowInfo) -> Sampling:
+        """The same way of making intervals, for these rows."""
+        return replace(self, groups=info.groups)
 
     def where(self, chosen: np.ndarray) -> Sampling:
         return self if self.groups is None else replace(self, groups=self.groups[chosen])

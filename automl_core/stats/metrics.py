@@ -10,8 +10,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from automl_core.core.arrays import Targets
+from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Estimate, MetricInfo, TaskName
+from automl_core.core.records import Estimate, TaskName
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.spread import for_one_more
 from automl_core.tasks import TASKS
@@ -41,7 +42,6 @@ class Metric(MetricInfo):
     per_class: PerClass | None = None  # given these scores, a search also chooses a threshold
     proper: bool = False  # whether true probabilities score best; if not, a search calibrates
     squared: bool = False  # whether it orders models as squared error does, which is quicker
-    replaceable: bool = False  # whether another plugin may take its name
 
     def __post_init__(self) -> None:
         for holds, what in (

@@ -6,15 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.records import (
-    HeldOut,
-    Levels,
-    Notice,
-    Outcome,
-    SearchResult,
-    SimpleOutcome,
-    held_out_of,
-)
+from automl_core.core.outcome import Outcome, SimpleOutcome
+from automl_core.core.problems import Problem
+from automl_core.core.records import Levels
+from automl_core.core.trials import HeldOut, SearchResult, held_out_of
 from automl_core.stats.compare import compare, difference
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
@@ -30,10 +25,10 @@ def summarise(
 ) -> Outcome:
     results = sorted(results, key=lambda result: (result.repeat or 0, result.fold or 0))
     metric = scoring.headline
-    notices = (*_failures(results), *dict.fromkeys(n for r in results for n in r.notices))
-    folds = held_out_of(result.chosen for result in results)
+    problems = (*_failures(results), *dict.fromkeys(n for r in results for n in r.problems))
+    folds = held_out_of(result.choice for result in results)
     if not folds:
-        return Outcome(metric.name, {}, {}, "not_shown", (), (), notices)
+        return Outcome(metric.name, {}, {}, "not_shown", (), (), problems)
 
     outcome = judge(folds, scoring, by or {})
     families: dict[str, Sequence[HeldOut]] = {
@@ -46,7 +41,7 @@ def summarise(
     return replace(
         outcome,
         leaderboard=tuple(replace(own, trials=tried[own.model]) for own in ranked),
-        notices=(*notices, *outcome.notices),
+        problems=(*problems, *outcome.problems),
         simple=_simple(held_out_of(result.simple for result in results), folds, scoring),
     )
 
@@ -62,7 +57,7 @@ def judge(folds: Sequence[HeldOut], scoring: Scoring, by: Levels) -> Outcome:
         verdict(estimates.get(metric.name), baseline.get(metric.name), metric),
         _confusion(predictions),
         leaderboard=(),
-        notices=tuple(scoring.notices(predictions)),
+        problems=tuple(scoring.problems(predictions)),
         verdicts=scoring.verdicts(estimates, baseline),
         subgroups=tuple(subgroups(folds, by, scoring)),
     )
@@ -83,11 +78,11 @@ def _confusion(predictions: Predictions) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, counts.reshape(predictions.classes, -1).tolist()))
 
 
-def _failures(results: Sequence[SearchResult]) -> list[Notice]:
+def _failures(results: Sequence[SearchResult]) -> list[Problem]:
     trials = [trial for result in results for trial in result.trials]
     failed = Counter(trial.failure for trial in trials if trial.failure)
     if not failed:
         return []
     [(commonest, _)] = failed.most_common(1)
     message = f"{failed.total():,} of {len(trials):,} trials failed. Most often: {commonest}"
-    return [Notice("failed_trials", message)]
+    return [Problem.note("failed_trials", message)]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.records import HeldOut
+from automl_core.core.rows import RowInfo
+from automl_core.core.trials import HeldOut
 from automl_core.stats.intervals import Sampling
 from automl_core.tasks.base import Answers, Task
 
@@ -39,12 +40,12 @@ class Predictions:
 
     @classmethod
     def single(
-        cls, actual: Targets, answers: Answers, folds: Ints, task: Task, sampling: Sampling
+        cls, info: RowInfo, answers: Answers, folds: Ints, task: Task, sampling: Sampling
     ) -> Predictions:
-        """One repeat."""
+        """One repeat. The rows' groups join the `sampling`."""
         predicted, probabilities = answers
-        stacked = np.empty((1, len(actual), 0)) if probabilities is None else probabilities[None]
-        return cls(actual, predicted[None], stacked, folds[None], task, sampling)
+        stacked = np.empty((1, len(info), 0)) if probabilities is None else probabilities[None]
+        return cls(info.y, predicted[None], stacked, folds[None], task, sampling.over(info))
 
     @classmethod
     def of(cls, folds: Sequence[HeldOut], task: Task, confidence: float) -> Predictions:
@@ -63,15 +64,17 @@ class Predictions:
             return np.asarray(np.concatenate([getattr(fold, field) for fold in ordered])[layers])
 
         numbers = np.repeat(np.arange(len(ordered)), [len(fold.rows) for fold in ordered])[layers]
-        groups = None if folds[0].groups is None else stacked("groups")[0]
+        info = RowInfo.joined([fold.info for fold in ordered]).take(layers[0])
         absent = folds[0].probabilities is None
         return cls(
-            stacked("actual")[0],
+            info.y,
             stacked("predicted"),
             np.empty((*layers.shape, 0)) if absent else stacked("probabilities"),
             np.stack([np.unique(own, return_inverse=True)[1] for own in numbers]),
             task,
-            Sampling(confidence, groups, independent=len(folds) == 1, ordered=folds[0].ordered),
+            Sampling(confidence, independent=len(folds) == 1, ordered=info.order is not None).over(
+                info
+            ),
         )
 
     def take(self, rows: np.ndarray, repeats: slice = slice(None)) -> Predictions:
@@ -92,5 +95,5 @@ class Predictions:
             for own in answers
         )
         assert predicted is not None
-        constant = (predicted, probabilities)
-        return self.single(self.actual, constant, self.folds[0], self.task, self.sampling)
+        stacked = self.probabilities[:1] if probabilities is None else probabilities[None]
+        return replace(self, predicted=predicted[None], probabilities=stacked, folds=self.folds[:1])

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Estimate, HeldOut, Notice, Verdict
+from automl_core.core.outcome import Verdict
+from automl_core.core.problems import AutoMLError, Problem
+from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
+from automl_core.core.trials import HeldOut
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.verdicts import verdicts
@@ -75,15 +77,15 @@ class Scoring:
     ) -> dict[str, Verdict]:
         return verdicts(estimates, baseline, self.metrics, self.headline.name)
 
-    def notices(self, predictions: Predictions) -> Iterator[Notice]:
+    def problems(self, predictions: Predictions) -> Iterator[Problem]:
         """What the estimates alone would hide."""
         if (events := self.task.events(predictions.actual)) < FEWEST_EVENTS:
             message = (
                 f"A verdict needs {FEWEST_EVENTS} events among the scored rows, and they have "
                 f"{events}, so every interval is widened to reach the baseline."
             )
-            yield Notice("few_events", message)
-        yield from self.task.notices(predictions.actual, predictions.predicted)
+            yield Problem.note("few_events", message)
+        yield from self.task.problems(predictions.actual, predictions.predicted)
 
     def _each(self, measure: Callable[[Metric], T | None]) -> dict[str, T]:
         """Leaves out what the rows cannot define. A metric that fails costs only itself."""

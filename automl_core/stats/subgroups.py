@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.records import HeldOut, Levels, Subgroup
+from automl_core.core.outcome import Subgroup
+from automl_core.core.records import Levels
+from automl_core.core.trials import HeldOut
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from automl_core.core.records import Estimate, MetricInfo, Verdict
+from automl_core.core.outcome import MetricInfo, Verdict
+from automl_core.core.records import Estimate
 
 QUESTIONS: Mapping[str, str] = {
     "auc": "ranking",

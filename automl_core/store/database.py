@@ -15,7 +15,7 @@ from urllib.parse import quote
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from automl_core.core.problems import AutoMLError, missing_extra
+from automl_core.core.problems import AutoMLError, missing_extra, remedy
 from automl_core.store.schema import REVISION
 
 _BUSY_SECONDS = 120
@@ -43,12 +43,13 @@ _EXTENSIONS_TABLES = (
     " WHERE classid = 'pg_class'::regclass AND deptype = 'e'"
 )
 
+_ANOTHER = remedy("To name another database", db=None)
 _SQLITE_MENDS = {
-    sqlite3.SQLITE_NOTADB: "It was left untouched. Name another file with --db.",
-    sqlite3.SQLITE_CORRUPT: "Restore it from a copy, or name another file with --db.",
+    sqlite3.SQLITE_NOTADB: "It was left untouched.",
+    sqlite3.SQLITE_CORRUPT: "Restore it from a copy.",
     sqlite3.SQLITE_FULL: "Free some disk space.",
     sqlite3.SQLITE_IOERR: "Check that the disk has free space.",
-    sqlite3.SQLITE_READONLY: "Make it and its folder writable, or name another file with --db.",
+    sqlite3.SQLITE_READONLY: "Make it and its folder writable.",
     sqlite3.SQLITE_CANTOPEN: "Check that it is a file in a folder that exists and is writable.",
     sqlite3.SQLITE_BUSY: "Close the program that holds it.",
 }
@@ -84,8 +85,10 @@ class Database:
         except DBAPIError as error:
             cause = str(error.orig).strip().partition("\n")[0]
             code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-            mend = _SQLITE_MENDS.get(code, "Check --db, and that the database is available.")
-            raise DatabaseError(f"Cannot use the database {self.name}: {cause}. {mend}") from None
+            mend = _SQLITE_MENDS.get(code, "Check that it is available.")
+            raise DatabaseError(
+                f"Cannot use the database {self.name}: {cause}. {mend}", _ANOTHER
+            ) from None
 
 
 def open_database(location: str | os.PathLike[str], *, create: bool = False) -> Database:
@@ -112,7 +115,8 @@ def _upgrade(database: Database, revision: str | None) -> None:
     if revision is not None and revision not in migrate.known_revisions():
         raise DatabaseError(
             f"{database.name} was written by a newer release (schema {revision}), and was left "
-            "untouched. Upgrade automl-core, or name another database with --db."
+            f"untouched. Upgrade automl-core.",
+            _ANOTHER,
         )
     engine = database.engine.execution_options()  # a copy, with listeners of its own
     if engine.dialect.name == "sqlite":
@@ -140,15 +144,16 @@ def _parse(location: str) -> URL:
         )
     if url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
         raise AutoMLError(
-            f"{url.get_backend_name()!r} databases are not supported. "
-            "Give --db a file's path or a postgresql:// URL."
+            f"{url.get_backend_name()!r} databases are not supported. Give a file's path or a "
+            f"postgresql:// URL.",
+            option="db",
         )
     return url
 
 
 def _sqlite(given: Path, create: bool) -> Database:
     if given.name in ("", ":memory:"):
-        raise AutoMLError("The database needs a file. Give --db a path, such as automl.db.")
+        raise AutoMLError("The database needs a file. Give a path, such as automl.db.", option="db")
     path = given.expanduser().resolve()
     if not create and not path.exists():
         raise _no_runs(str(given))
@@ -195,14 +200,14 @@ def _revision(connection: Connection, name: str) -> str | None:
         return None
     if not {"alembic_version", "runs", "searches", "held_out"} <= tables:
         raise DatabaseError(
-            f"{name} is another program's database, and was left untouched. "
-            "Name a new or empty one with --db."
+            f"{name} is another program's database, and was left untouched.", _ANOTHER
         )
     return str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
 
 
 def _no_runs(name: str) -> AutoMLError:
     return DatabaseError(
-        f"There is no database of runs at {name}. Start one with "
-        "`automl search DATA --target COLUMN`, or name another with --db."
+        f"There is no database of runs at {name}.",
+        remedy("To start one", command="search"),
+        _ANOTHER,
     )

@@ -7,17 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.core.records import (
-    Document,
-    Estimate,
-    Evaluation,
-    Levels,
-    MetricInfo,
-    Notice,
-    Outcome,
-    Shift,
-    Subgroup,
-)
+from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Shift, Subgroup
+from automl_core.core.problems import Problem
+from automl_core.core.records import Document, Estimate, Levels
 from automl_core.stats.verdicts import verdict, verdicts
 from automl_core.store.rows import insert_rows
 from automl_core.store.runs import Run, now
@@ -33,7 +25,8 @@ def save_evaluation(connection: Connection, run: int, found: Evaluation) -> tupl
     found = replace(found, number=earlier.scalar_one() + 1, evaluated_at=now())
     details = asdict(found)
     outcome = details.pop("outcome")
-    details |= {name: outcome[name] for name in ("metric", "confusion", "notices")}
+    details |= {name: outcome[name] for name in ("metric", "confusion")}
+    details["notices"] = [problem.dump() for problem in found.outcome.problems]
     values = {name: details.pop(name) for name in _COLUMNS} | {"run_id": run, "details": details}
     key = connection.execute(evaluations.insert().returning(evaluations.c.id), values).scalar_one()
     rows = _score_rows(found.outcome)
@@ -130,7 +123,7 @@ def _evaluation(connection: Connection, run: Run, row: Row[Any]) -> Evaluation:
         verdict=verdict(estimates.get(metric), baseline.get(metric), details["metrics"][metric]),
         confusion=tuple(map(tuple, details.pop("confusion"))),
         leaderboard=(),
-        notices=tuple(Notice(**notice) for notice in details.pop("notices")),
+        problems=tuple(Problem.load(problem) for problem in details.pop("notices")),
         verdicts=found,
         subgroups=load_subgroups(connection, run.id, row.number),
     )

@@ -7,7 +7,9 @@ from statistics import fmean
 
 from sqlalchemy import Connection, select
 
-from automl_core.core.records import Coefficient, CurvePoint, Estimate, FeatureStudy
+from automl_core.core.equation import Coefficient
+from automl_core.core.outcome import FeatureStudy
+from automl_core.core.records import CurvePoint, Estimate
 from automl_core.stats.stability import stability
 from automl_core.store.models import load_coefficients, load_curves, no_simple_model, replace_curves
 from automl_core.store.permutations import load_permutations

@@ -1,18 +1,22 @@
 """A run's final model, with its scores, coefficients and curves."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, select
 
+from automl_core.core.equation import Coefficient
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Coefficient, CurvePoint, Document, FinalModel
+from automl_core.core.records import CurvePoint, Document
+from automl_core.core.trials import Choice, Shuffled
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.schema import curve_points, models, reference_scores, runs, weights
+from automl_core.store.trials import StoredTrial
 
 
 def save_final_models(
-    connection: Connection, run: int, final: FinalModel, simple: FinalModel | None
+    connection: Connection, run: int, final: Choice, simple: Choice | None
 ) -> None:
     documents = {"document": final.document, "simple_document": simple and simple.document}
     connection.execute(models.insert(), {"run_id": run, **documents})
@@ -28,16 +32,6 @@ def save_final_models(
     replace_curves(connection, run, final.curves)
 
 
-def load_final_model(connection: Connection, run: int, simple: bool = False) -> FinalModel:
-    return FinalModel(
-        document=load_model_document(connection, run, simple),
-        training=load_scores(connection, run, "training", simple),
-        inner=load_scores(connection, run, "inner", simple),
-        coefficients=load_coefficients(connection, run, simple),
-        curves=() if simple else load_curves(connection, run),
-    )
-
-
 def load_model_document(connection: Connection, run: int, simple: bool = False) -> Document:
     column = models.c.simple_document if simple else models.c.document
     if (document := connection.scalar(select(column).where(models.c.run_id == run))) is None:
@@ -47,8 +41,8 @@ def load_model_document(connection: Connection, run: int, simple: bool = False) 
 
 def no_simple_model(run: int) -> AutoMLError:
     return AutoMLError(
-        f"Run {run} has no simple model, which comes from the additive models of a search. Leave "
-        "out --simple, or search again with one of them, such as l1_logistic or lasso."
+        f"Run {run} has no simple model, which comes from the additive models of a search. Use its "
+        f"final model, or search again with one of them, such as l1_logistic or lasso."
     )
 
 
@@ -76,13 +70,6 @@ def load_coefficients(
     return tuple(Coefficient(*row) for *row, own in rows if own == simple)
 
 
-def strongest_features(connection: Connection, run: int, simple: bool) -> tuple[str, ...]:
-    """The features that have coefficients, by their largest standardised one."""
-    name, largest = weights.c.feature, func.max(func.abs(weights.c.standardised))
-    query = select(name).where(weights.c.run_id == run, weights.c.simple == simple).group_by(name)
-    return tuple(connection.scalars(query.order_by(largest.desc(), name)))
-
-
 def replace_curves(connection: Connection, run: int, points: Sequence[CurvePoint]) -> None:
     """Store points in place of the run's earlier ones of the same kinds of curve."""
     same_kind = curve_points.c.curve.in_({point.curve for point in points})
@@ -92,3 +79,26 @@ def replace_curves(connection: Connection, run: int, points: Sequence[CurvePoint
 
 def load_curves(connection: Connection, run: int) -> tuple[CurvePoint, ...]:
     return tuple(CurvePoint(*row) for row in rows_of_run(connection, curve_points, run))
+
+
+def choice_of(
+    connection: Connection, search: Row[Any], winners: Sequence[StoredTrial], simple: bool
+) -> Choice:
+    """A stored search's final or simple model, without its predictions, document and curves."""
+    prefix, run = "simple_" * simple, search.run_id
+    shuffled = getattr(search, f"{prefix}shuffled")
+    choice = Choice(
+        tuple(stored.trial for stored in winners),
+        (1.0,) if simple else tuple(stored.weight or 0 for stored in winners),
+        tuple(getattr(search, f"{prefix}features")),
+        getattr(search, f"{prefix}threshold"),
+        shuffled=shuffled and Shuffled(**shuffled),
+    )
+    if search.outer_repeat is not None:
+        return choice
+    return replace(
+        choice,
+        training=load_scores(connection, run, "training", simple),
+        inner=load_scores(connection, run, "inner", simple),
+        coefficients=load_coefficients(connection, run, simple),
+    )

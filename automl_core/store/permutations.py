@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection
 
-from automl_core.core.records import Permutation
+from automl_core.core.outcome import Permutation
 from automl_core.store.rows import rows_of_run
 from automl_core.store.schema import permutations
 

@@ -10,7 +10,8 @@ import numpy as np
 from sqlalchemy import Connection, Row, select
 
 from automl_core.core.arrays import outcomes
-from automl_core.core.records import HeldOut
+from automl_core.core.rows import RowInfo
+from automl_core.core.trials import HeldOut
 from automl_core.store.rows import insert_rows
 from automl_core.store.schema import (
     evaluation_predictions,
@@ -44,8 +45,8 @@ def _rows(held: HeldOut, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
             columns[f"{name}_value"] = values
     if held.probabilities is not None:
         columns["probabilities"] = held.probabilities.tolist()
-    if held.groups is not None:
-        columns["data_group"] = held.groups.tolist()
+    if held.info.groups is not None:
+        columns["data_group"] = held.info.groups.tolist()
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
@@ -55,8 +56,12 @@ def load_held_out(
     """Those of the search's chosen model."""
     query = select(held_out).where(held_out.c.search_id == search.id, held_out.c.family.is_(None))
     rows = connection.execute(query.order_by(held_out.c.id)).all()
-    fold = {"repeat": search.outer_repeat, "fold": search.outer_fold, "ordered": search.ordered}
-    return replace(_arrays(rows, labels), **fold) if rows else None
+    if not rows:
+        return None
+    found = _arrays(rows, labels)
+    period = np.full(len(rows), float(search.outer_fold)) if search.ordered else None
+    info = replace(found.info, order=period)
+    return replace(found, repeat=search.outer_repeat, fold=search.outer_fold, info=info)
 
 
 def load_evaluated(connection: Connection, run: int, labels: Sequence[str]) -> dict[int, HeldOut]:
@@ -107,8 +112,9 @@ def _arrays(rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
         repeat=1,
         fold=1,
         rows=array("data_row", np.intp) - 1,
-        actual=actual if events is None else outcomes(events, actual),
+        info=RowInfo(
+            actual if events is None else outcomes(events, actual), array("data_group", np.intp)
+        ),
         predicted=targets("predicted"),
         probabilities=array("probabilities", np.float64),
-        groups=array("data_group", np.intp),
     )

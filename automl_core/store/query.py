@@ -16,12 +16,12 @@ _READING = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
 
 
-def run_query(database: Database, sql: str) -> Answer:
+def run_query(database: Database, sql: str) -> QueryResult:
     """The rows of one SELECT, fetched whole so that a slow consumer holds up no writer."""
     with database.reading() as connection:
         driver: Any = connection.connection.driver_connection
@@ -30,7 +30,7 @@ def run_query(database: Database, sql: str) -> Answer:
             cursor = open_cursor(driver)
             try:
                 rows = cursor.execute(sql).fetchall()
-                return Answer(tuple(column[0] for column in cursor.description or ()), rows)
+                return QueryResult(tuple(column[0] for column in cursor.description or ()), rows)
             finally:
                 cursor.close()
         except driver.Error as error:
@@ -56,7 +56,7 @@ def _sqlite(driver: sqlite3.Connection) -> sqlite3.Cursor:
 
     driver.execute("PRAGMA query_only = ON")
     driver.set_authorizer(authorise)
-    driver.set_progress_handler(lambda: 0, 100_000)  # lets Python notice Ctrl-C
+    driver.set_progress_handler(lambda: 0, 100_000)  # lets Python problem Ctrl-C
     return driver.cursor()
 
 

@@ -7,22 +7,17 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import (
-    Document,
-    Estimate,
-    MetricInfo,
-    Notice,
-    Outcome,
-    TaskName,
-    Verdict,
-)
+from automl_core.core.outcome import MetricInfo, Outcome, Verdict
+from automl_core.core.problems import AutoMLError, Problem, lasting_problems, remedy
+from automl_core.core.records import Document, Estimate, TaskName
 from automl_core.core.settings import Settings
 from automl_core.store import schema
 from automl_core.store.liveness import claim, is_alive
 from automl_core.store.rows import insert_rows, rows_of_run
 
 Status: TypeAlias = Literal["running", "unfinished", "complete"]
+
+_LIST = remedy("To list the runs", command="runs")
 
 
 @dataclass(frozen=True)
@@ -70,11 +65,11 @@ _RUNS = select(
 
 
 def create_run(
-    connection: Connection, setup: Setup, recipe: Document, notices: Iterable[Notice]
+    connection: Connection, setup: Setup, recipe: Document, problems: Iterable[Problem]
 ) -> int:
     values = {**asdict(setup), "recipe": recipe, "started_at": now()}
     run: int = connection.execute(_runs.insert().returning(_runs.c.id), values).scalar_one()
-    _add_notices(connection, run, notices)
+    _add_problems(connection, run, problems)
     return run
 
 
@@ -113,7 +108,7 @@ def finish_run(connection: Connection, run: Run, outcome: Outcome) -> None:
     }
     for table, rows in contents.items():
         insert_rows(connection, table, rows, run_id=run.id)
-    _add_notices(connection, run.id, outcome.notices)
+    _add_problems(connection, run.id, outcome.problems)
     finished = {"finished_at": now(), "metric": outcome.metric, "verdict": outcome.verdict}
     connection.execute(_runs.update().where(_runs.c.id == run.id), finished)
 
@@ -139,11 +134,11 @@ def find_run(connection: Connection, name: int | str) -> Run:
     query = _RUNS.order_by(_runs.c.id.desc()).limit(1)
     if name != "last":
         if not (name.isdecimal() and len(name) < 10):
-            raise AutoMLError(f"{name!r} is not a run. Give a number from `automl runs`, or last.")
+            raise AutoMLError(f"{name!r} is not a run. Give its number, or last.", _LIST)
         query = query.where(_runs.c.id == int(name))
     row = connection.execute(query).first()
     if row is None:
-        raise AutoMLError(f"There is no run {name} in this database. `automl runs` lists them.")
+        raise AutoMLError(f"There is no run {name} in this database.", _LIST)
     return _run(connection, row)
 
 
@@ -152,7 +147,7 @@ def find_complete_run(connection: Connection, name: int | str) -> Run:
     if run.status == "running":
         raise AutoMLError(f"Run {run.id} is still running. Wait for it to end.")
     if run.status == "unfinished":
-        raise AutoMLError(f"Run {run.id} is unfinished. Finish it with `automl resume {run.id}`.")
+        raise AutoMLError([unfinished(run.id)])
     return run
 
 
@@ -188,13 +183,18 @@ def is_data_used(connection: Connection, path: str) -> bool:
     return bool(connection.scalar(select(func.count()).where(_runs.c.data_path == path)))
 
 
-def load_notices(connection: Connection, run: int) -> tuple[Notice, ...]:
-    return tuple(Notice(*row) for row in rows_of_run(connection, schema.warnings, run))
+def load_problems(connection: Connection, run: int) -> tuple[Problem, ...]:
+    rows = rows_of_run(connection, schema.warnings, run)
+    return tuple(
+        Problem.load({"code": code, "message": message, **(details or {})})
+        for code, message, details in rows
+    )
 
 
-def _add_notices(connection: Connection, run: int, notices: Iterable[Notice]) -> None:
-    stored = load_notices(connection, run)
-    new = (asdict(notice) for notice in dict.fromkeys(notices) if notice not in stored)
+def _add_problems(connection: Connection, run: int, problems: Iterable[Problem]) -> None:
+    stored = load_problems(connection, run)
+    documents = (p.dump() for p in dict.fromkeys(lasting_problems(problems)) if p not in stored)
+    new = ({"code": d.pop("code"), "message": d.pop("message"), "details": d} for d in documents)
     insert_rows(connection, schema.warnings, new, run_id=run)
 
 
@@ -221,3 +221,8 @@ def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def unfinished(run: int) -> Problem:
+    resume = remedy("To finish it", command=f"resume {run}")
+    return Problem.stop("unfinished", f"Run {run} is unfinished.", resume)

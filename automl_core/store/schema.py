@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0006"
+REVISION = "automl_0007"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -245,7 +245,12 @@ confusion = _of_run(
     _required("rows", Double),
 )
 
-warnings = _of_run("warnings", _required("code", Text), _required("message", Text))
+warnings = _of_run(
+    "warnings",
+    _required("code", Text),
+    _required("message", Text),
+    Column("details", JSON(none_as_null=True)),  # its treatment, facts and remedies
+)
 
 weights = _of_run(
     "weights",

@@ -1,13 +1,15 @@
 """Finished searches. They load back exactly, which is what makes a resumed run exact."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from automl_core.core.records import Chosen, Document, Notice, SearchResult, Shuffled, Trial
-from automl_core.store.models import load_final_model, save_final_models
+from automl_core.core.problems import Problem
+from automl_core.core.records import Document
+from automl_core.core.trials import Choice, HeldOut, SearchResult, Trial
+from automl_core.store.models import choice_of, load_curves, load_model_document, save_final_models
 from automl_core.store.predictions import load_held_out, load_others, save_held_out, save_others
 from automl_core.store.rows import insert_rows
 from automl_core.store.runs import Run
@@ -19,33 +21,33 @@ SIZE = " features"  # likewise, after their number
 
 
 def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
-    chosen, simple = result.chosen, result.simple
+    choice, simple = result.choice, result.simple
     values = {
         "run_id": run.id,
         "outer_repeat": result.repeat,
         "outer_fold": result.fold,
         "training_rows": result.rows,
         "unused_rows": result.unused_rows,
-        "ordered": bool(chosen.held_out and chosen.held_out.ordered),
+        "ordered": bool(choice.held_out and choice.held_out.info.order is not None),
         "seconds": result.seconds,
-        "warnings": [asdict(notice) for notice in result.notices],
-        "threshold": chosen.threshold,
-        "features": chosen.features,
+        "warnings": [problem.dump() for problem in result.problems],
+        "threshold": choice.threshold,
+        "features": choice.features,
         "simple_threshold": simple and simple.threshold,
         "simple_features": simple and simple.features,
-        "shuffled": chosen.shuffled and vars(chosen.shuffled),
+        "shuffled": choice.shuffled and vars(choice.shuffled),
         "simple_shuffled": simple and simple.shuffled and vars(simple.shuffled),
     }
     search = connection.execute(searches.insert().returning(searches.c.id), values).scalar_one()
     rows = (_trial_row(trial, result, run) for trial in result.trials)
     insert_rows(connection, trials, rows, search_id=search)
-    if chosen.held_out:
-        save_held_out(connection, search, chosen.held_out, list(run.setup.classes))
+    if choice.held_out:
+        save_held_out(connection, search, choice.held_out, list(run.setup.classes))
         others = {SIMPLE: simple.held_out} if simple and simple.held_out else {}
         others |= {f"{size}{SIZE}": held_out for size, held_out in result.sizes.items()}
         save_others(connection, search, {**result.families, **others})
-    if chosen.final:
-        save_final_models(connection, run.id, chosen.final, simple.final if simple else None)
+    if result.repeat is None:
+        save_final_models(connection, run.id, choice, simple)
 
 
 def load_searches(connection: Connection, run: Run) -> list[SearchResult]:
@@ -66,35 +68,27 @@ def _result(
     sized = [name for name in families if name.endswith(SIZE)]
     sizes = {int(name.removesuffix(SIZE)): families.pop(name) for name in sized}
     winners = sorted((stored for stored in own if stored.winner), key=lambda s: s.winner or 0)
-    is_final = row.outer_repeat is None
-    chosen = Chosen(
-        tuple(stored.trial.number for stored in winners),
-        tuple(stored.weight or 0 for stored in winners),
-        tuple(row.features),
-        row.threshold,
-        held_out,
-        load_final_model(connection, run.id) if is_final else None,
-        row.shuffled and Shuffled(**row.shuffled),
-    )
+
+    def choice(members: list[StoredTrial], simple: bool, predictions: HeldOut | None) -> Choice:
+        found = replace(choice_of(connection, row, members, simple), held_out=predictions)
+        if row.outer_repeat is not None:
+            return found
+        curves = () if simple else load_curves(connection, run.id)
+        return replace(
+            found, document=load_model_document(connection, run.id, simple), curves=curves
+        )
+
     simple = None
     if row.simple_features is not None:
-        simple = Chosen(
-            tuple(stored.trial.number for stored in own if stored.simple),
-            (1.0,),
-            tuple(row.simple_features),
-            row.simple_threshold,
-            families.pop(SIMPLE, None),
-            load_final_model(connection, run.id, simple=True) if is_final else None,
-            row.simple_shuffled and Shuffled(**row.simple_shuffled),
-        )
+        simple = choice([s for s in own if s.simple], True, families.pop(SIMPLE, None))
     return SearchResult(
         repeat=row.outer_repeat,
         fold=row.outer_fold,
         rows=row.training_rows,
         trials=tuple(stored.trial for stored in own),
-        chosen=chosen,
+        choice=choice(winners, False, held_out),
         simple=simple,
-        notices=tuple(Notice(**notice) for notice in row.warnings),
+        problems=tuple(Problem.load(problem) for problem in row.warnings),
         seconds=row.seconds,
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,
@@ -103,8 +97,8 @@ def _result(
 
 
 def _trial_row(trial: Trial, result: SearchResult, run: Run) -> Document:
-    winners = result.chosen.trials
-    weights = dict(zip(winners, result.chosen.weights, strict=True))
+    winners = [winner.number for winner in result.choice.trials]
+    weights = dict(zip(winners, result.choice.weights, strict=True))
     candidate, inner = trial.candidate, trial.inner
     # SQLite would store a NumPy integer as a blob.
     return {
@@ -125,5 +119,5 @@ def _trial_row(trial: Trial, result: SearchResult, run: Run) -> Document:
         "seconds": trial.seconds,
         "origin": trial.origin,
         "weight": weights.get(trial.number),
-        "simple": result.simple is not None and trial.number in result.simple.trials,
+        "simple": result.simple is not None and trial in result.simple.trials,
     }

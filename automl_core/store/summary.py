@@ -5,43 +5,24 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from automl_core.core.records import (
-    CurvePoint,
-    Estimate,
-    Evaluation,
-    Notice,
-    Outcome,
-    Ranking,
-    SimpleOutcome,
-    Trial,
-)
+from automl_core.core.outcome import Evaluation, Outcome, Ranking, SimpleOutcome
+from automl_core.core.problems import Problem
+from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.trials import Choice
 from automl_core.stats.verdicts import verdicts
 from automl_core.store import schema
 from automl_core.store.evaluations import load_evaluations, load_subgroups
 from automl_core.store.features import Stability, load_sizes, load_stability
-from automl_core.store.models import load_scores, strongest_features
+from automl_core.store.models import choice_of, load_scores
 from automl_core.store.rows import rows_of_run
-from automl_core.store.runs import Run, load_notices
+from automl_core.store.runs import Run, load_problems
 from automl_core.store.trials import count_trials, final_winners
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The final model or the simple one, in words and scores."""
-
-    winners: tuple[Trial, ...]  # the heaviest first; more than one in a blend
-    weights: tuple[float, ...]
-    features: tuple[str, ...]
-    threshold: float | None
-    training: Mapping[str, float]  # optimistic, like `inner`
-    inner: Mapping[str, float]
-    strongest: tuple[str, ...] = ()  # the features that have coefficients, the largest first
 
 
 @dataclass(frozen=True)
 class Summary:
     run: Run
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
     trials: int
     outcome: Outcome | None  # None until the run is complete, like `choice`
     choice: Choice | None
@@ -63,10 +44,10 @@ class Summary:
 
 
 def load_summary(connection: Connection, run: Run) -> Summary:
-    notices, tried = load_notices(connection, run.id), count_trials(connection, run.id)
+    problems, tried = load_problems(connection, run.id), count_trials(connection, run.id)
     trials = sum(tried.values())
     if run.metric is None or run.verdict is None:
-        return Summary(run, notices, trials, None, None, ())
+        return Summary(run, problems, trials, None, None, ())
     estimates = load_estimates(connection, run.id)
     baseline = load_scores(connection, run.id, "baseline")
     outcome = Outcome(
@@ -81,7 +62,7 @@ def load_summary(connection: Connection, run: Run) -> Summary:
             )
             for model, *numbers, tied in rows_of_run(connection, schema.standings, run.id)
         ),
-        notices=notices,
+        problems=problems,
         simple=_simple_outcome(connection, run.id),
         verdicts=verdicts(estimates, baseline, run.setup.metrics, run.metric.name),
         subgroups=load_subgroups(connection, run.id),
@@ -90,7 +71,7 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))
     stabilities = [load_stability(connection, run, simple) for simple in (False, True)]
     selection = stabilities[0], stabilities[1], load_sizes(connection, run.id)
-    return Summary(run, notices, trials, outcome, choice, evaluations, simple, *selection)
+    return Summary(run, problems, trials, outcome, choice, evaluations, simple, *selection)
 
 
 def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:
@@ -113,17 +94,9 @@ def _confusion(connection: Connection, run: int) -> tuple[tuple[float, ...], ...
 
 
 def _choice(connection: Connection, run: int, simple: bool) -> Choice | None:
+    """Without its document and curves, which are large."""
     if not (winners := final_winners(connection, run, simple)):
         return None
     searches = schema.searches
     final = select(searches).where(searches.c.run_id == run, searches.c.outer_repeat.is_(None))
-    search = connection.execute(final).one()
-    return Choice(
-        winners=tuple(stored.trial for stored in winners),
-        weights=(1.0,) if simple else tuple(stored.weight or 0 for stored in winners),
-        features=tuple(search.simple_features if simple else search.features),
-        threshold=search.simple_threshold if simple else search.threshold,
-        training=load_scores(connection, run, "training", simple),
-        inner=load_scores(connection, run, "inner", simple),
-        strongest=strongest_features(connection, run, simple),
-    )
+    return choice_of(connection, connection.execute(final).one(), winners, simple)

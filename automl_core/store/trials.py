@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from automl_core.core.records import Candidate, Estimate, Trial
+from automl_core.core.records import Estimate
+from automl_core.core.trials import Candidate, Trial
 from automl_core.store.schema import searches, trials
 
 Order: TypeAlias = Literal["search", "score", "trial", "size", "seconds"]

@@ -15,13 +15,16 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.equation import Link
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, Notice, TaskName
+from automl_core.core.problems import AutoMLError, Problem
+from automl_core.core.records import Document, TaskName
 from automl_core.core.settings import Settings
 
 Answers: TypeAlias = tuple[Targets, Floats | None]
 PerClass: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray], Floats]
 """Each class's score, from its counts of right answers, of rows, and of answers that name it."""
+
+
+TWO_CLASSES = "It needs a target with exactly two classes. Leave it out."
 
 
 class Decision(Protocol):
@@ -69,9 +72,12 @@ class Task(ABC):
     def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
         """Fills in the task's own options, and refuses those that mean nothing for it."""
         if settings.positive is not None:
-            raise AutoMLError("--positive needs a target with exactly two classes. Leave it out.")
+            raise AutoMLError(TWO_CLASSES, option="positive")
         if settings.horizon is not None:
-            raise AutoMLError(f"--horizon needs --event, and this is {cls.name}. Leave it out.")
+            raise AutoMLError(
+                f"It needs a time to an event, and this is {cls.name}. Leave it out.",
+                option="horizon",
+            )
         return settings
 
     @property
@@ -86,7 +92,7 @@ class Task(ABC):
 
     def at_times(self, times: Sequence[float], decision: Decision) -> Self:
         """The task whose output starts with the risks by these times."""
-        raise AutoMLError(f"--horizon needs a run with --event, and this is {self.name}.")
+        raise AutoMLError(f"It needs a survival model, and this is {self.name}.", option="horizon")
 
     def strata(self, y: Targets) -> Ints | None:
         """(rows,) codes that every fold should have its share of."""
@@ -96,7 +102,7 @@ class Task(ABC):
         """How many of these rows can show that a model is better than none."""
         return len(y)
 
-    def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
+    def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         """Warnings about (repeats, rows) held-out predictions."""
         yield from ()
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import softmax
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.problems import AutoMLError, listed, unknown
-from automl_core.core.records import Document, Notice
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unknown
+from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
@@ -31,7 +31,7 @@ class Classification(Task):
     interval = "set"
     probabilistic = True
 
-    threshold_rule: str | None = None  # as --threshold takes it
+    threshold_rule: str | None = None  # such as sensitivity:0.9
 
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
@@ -63,12 +63,14 @@ class Classification(Task):
         """The rows outside the commonest class."""
         return len(y) - int(np.bincount(y).max())
 
-    def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
+    def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         common = np.flatnonzero(np.bincount(y) >= NOTABLE_CLASS)
         if missed := [repr(self.classes[code]) for code in np.setdiff1d(common, predicted)]:
             message = f"The model predicted {listed(missed)} for none of the scored rows."
-            hint = " Use its probabilities, or set --threshold." * (len(self.classes) == 2)
-            yield Notice("class_never_predicted", message + hint)
+            cut = [remedy("For another cut-off on its probabilities", threshold=None)] * (
+                len(self.classes) == 2
+            )
+            yield Problem.note("class_never_predicted", message, *cut)
 
     def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
         """Estimators see the classes numbered without gaps."""

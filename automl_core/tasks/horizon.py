@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from automl_core.core.arrays import Targets
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.tasks.censoring import at_risk, still_followed
 
 FEWEST_EVENTS = 5
@@ -31,11 +31,14 @@ def usual_horizon(y: Targets) -> float:
 
 def check_horizon(horizon: float, follow_up: float) -> None:
     if not horizon > 0:
-        raise AutoMLError(f"--horizon must be a positive time, in the target's units: {horizon:g}.")
+        raise AutoMLError(
+            f"It must be a positive time, in the target's units: {horizon:g}.", option="horizon"
+        )
     if horizon > follow_up:
         raise AutoMLError(
-            f"--horizon {horizon:g} is beyond the follow-up, which ends at {follow_up:g}, so these "
-            "rows say nothing of the risk by then. Give an earlier time, in the target's units."
+            f"{horizon:g} is beyond the follow-up, which ends at {follow_up:g}, so these rows say "
+            f"nothing of the risk by then. Give an earlier time, in the target's units.",
+            option="horizon",
         )
 
 
@@ -44,8 +47,10 @@ def check_events(y: Targets, horizon: float = math.inf) -> None:
         return
     found = f"Too few events: a search needs {FEWEST_EVENTS}, and there are {events}"
     if math.isinf(horizon):
-        raise AutoMLError(f"{found}. Check --event and --positive, or add rows.")
-    raise AutoMLError(f"{found} by --horizon {horizon:g}. Give a later time.")
+        raise AutoMLError(
+            f"{found}. Add rows.", remedy("If another value means the event", positive=None)
+        )
+    raise AutoMLError(f"{found} by {horizon:g}. Give a later time.", option="horizon")
 
 
 def _events_by(y: Targets, times: np.ndarray | float) -> np.ndarray:

@@ -13,8 +13,8 @@ from scipy.optimize import minimize
 
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.equation import Link
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, Notice
+from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, Decision, PerClass, Task
 from automl_core.tasks.calibration import LEAST_SLOPE
@@ -83,7 +83,7 @@ class Survival(Task):
         """`positive` named the event when the file was read."""
         check_events(y)
         if not y["time"].any():
-            raise AutoMLError("Every time is 0. Give --target the time until the event.")
+            raise AutoMLError("Every time is 0. The target must be the time until the event.")
         horizon = usual_horizon(y) if settings.horizon is None else float(settings.horizon)
         check_horizon(horizon, y["time"].max())
         check_events(y, horizon)
@@ -101,7 +101,7 @@ class Survival(Task):
     def events(self, y: Targets) -> int:
         return int(y["event"].sum())
 
-    def notices(self, y: Targets, predicted: Targets) -> Iterator[Notice]:
+    def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         [followed], horizon = at_risk(y, self.times[-1:]), self.times[-1]
         if followed < FEWEST_FOLLOWED:
             message = (
@@ -111,8 +111,10 @@ class Survival(Task):
                 else f"Follow-up ends at {y['time'].max():g}, before the horizon, {horizon:g}. So "
                 "nothing is scored at the horizon, and the integrated Brier score covers a shorter "
                 "time than the nested one: do not compare them."
-            ) + " Search with an earlier --horizon."
-            yield Notice("short_follow_up", message)
+            )
+            yield Problem.note(
+                "short_follow_up", message, remedy("To search with an earlier one", horizon=None)
+            )
 
     def row_shape(self, present: Ints) -> tuple[int, ...]:
         return (len(self.times),)

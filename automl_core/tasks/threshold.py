@@ -27,9 +27,10 @@ class Threshold:
         except (ValueError, KeyError):
             pass
         raise AutoMLError(
-            f"--threshold {text!r} is not understood. Give a probability such as 0.2, "
-            "sensitivity:0.9 or specificity:0.9, each between 0 and 1, or cost:5 if a miss is "
-            "five times as bad as a false alarm."
+            f"{text!r} is not understood. Give a probability such as 0.2, sensitivity:0.9 or "
+            f"specificity:0.9, each between 0 and 1, or cost:5 if a miss is five times as bad as a "
+            f"false alarm.",
+            option="threshold",
         )
 
     def __str__(self) -> str:

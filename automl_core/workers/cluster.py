@@ -74,7 +74,9 @@ def on_cluster(
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d{1,5}", address):
-        raise AutoMLError(f"--cluster {address!r} is not an address. Write tcp://HOST:PORT.")
+        raise AutoMLError(
+            f"{address!r} is not an address. Write tcp://HOST:PORT.", option="cluster"
+        )
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures become messages here
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:

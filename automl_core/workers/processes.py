@@ -24,7 +24,7 @@ from typing import Any, TypeVar
 import cloudpickle
 from joblib.externals.loky.backend.process import LokyProcess
 
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,7 +44,7 @@ def on_cores(jobs: int, work: Callable[[Item], Result], items: Sequence[Item]) -
         for worker in busy:
             worker.send(waiting.popleft())
         while busy:
-            # Windows notices Ctrl-C only between waits.
+            # Windows problems Ctrl-C only between waits.
             wait([worker.pipe for worker in busy], POLL_SECONDS)
             for worker in list(busy):
                 kind, value = worker.receive()
@@ -94,7 +94,8 @@ class _Worker:
             alive = False
         if message is None and not alive:
             raise AutoMLError(
-                "A worker process died, perhaps for lack of memory. Try again with fewer --jobs."
+                "A worker process died, perhaps for lack of memory.",
+                remedy("To run fewer at a time", jobs=None),
             ) from BrokenExecutor()
         return (None, None) if message is None else cloudpickle.loads(message)
 

@@ -19,10 +19,10 @@ Result = TypeVar("Result")
 def check_workers(workers: Workers, versions: Mapping[str, str]) -> None:
     """Refuses workers that could not run a task which needs these versions."""
     if workers.jobs == 0:
-        raise AutoMLError("--jobs must be a number of processes, or -1 for every core.")
+        raise AutoMLError("It must be a number of processes, or -1 for every core.", option="jobs")
     if workers.cluster is not None:
         if not find_spec("distributed"):
-            raise missing_extra("--cluster", "cluster")
+            raise missing_extra("A cluster", "cluster")
         from automl_core.workers.cluster import check_cluster
 
         check_cluster(workers.cluster, versions)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from automl_core.analysis.features import importances, stand_ins
-from automl_core.core.records import Shuffled
+from automl_core.core.trials import Shuffled
 from automl_core.stats.stability import stability
 from search.engine import dataset
 

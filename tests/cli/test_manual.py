@@ -44,7 +44,7 @@ def test_a_commands_options_are_in_its_section_or_the_shared_one(name, command):
 def test_every_warning_code_is_explained():
     files = Path(automl_core.__file__).parent.rglob("*.py")
     source = "".join(file.read_text("utf-8") for file in files if file.parent.name != "service")
-    codes = set(re.findall(r'Notice\(\s*"(\w+)"', source))
+    codes = set(re.findall(r'Problem\.(?:note|settled)\(\s*"(\w+)"', source))
     assert "identifier" in codes
     assert codes - quoted(COMMANDS) == set()
 

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from pyarrow import parquet
 
-from automl_core.cli.output import shell_word
+from automl_core.cli.terms import shell_word
 from automl_core.core.problems import AutoMLError
 from automl_core.io.spreadsheet import to_xlsx
 from automl_core.io.writing import write_files

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse as sp
 
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Table
 from automl_core.io.checks import check
+from messages import kept
 
 Y = np.repeat([0, 1], 50)
 NOISE = np.random.default_rng(0).normal(size=(100, 2000))
@@ -11,8 +13,8 @@ NOISE = np.random.default_rng(0).normal(size=(100, 2000))
 
 def warnings(X, y=Y, classes=("a", "b"), groups=None):
     block = {"sparse" if sp.issparse(X) else "numeric": ([f"c{j}" for j in range(X.shape[1])], X)}
-    dataset = Dataset(Table.build(len(y), **block), y, classes, groups)
-    return {notice.code: notice.message for notice in check(dataset)}
+    dataset = Dataset(Table.build(len(y), **block), RowInfo(y, groups), classes)
+    return {problem.code: problem.message for problem in check(dataset)}
 
 
 @pytest.mark.parametrize("wrap", [np.array, sp.csr_array])
@@ -60,7 +62,7 @@ def test_a_rare_class_is_named():
 )
 def test_a_value_far_from_all_others_is_named(read_column, extra, wild):
     reading = read_column([*np.linspace(20.5, 80.5, 31), *extra])
-    found = [notice.message for notice in reading.notices if notice.code == "wild_value"]
+    found = [problem.message for problem in kept(reading) if problem.code == "wild_value"]
     assert [wild in message for message in found] == ([True] if wild else [])
 
 

@@ -19,6 +19,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
 from automl_core.io.files import inspect_file, read_dataset
+from messages import kept, remarks
 
 CLEAN = "âge,city,dose,y\n30,Zürich,1.5,ill\n41,Oslo,1200.25,well\n52,Oslo,,ill\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -114,7 +115,7 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ("x,x,y\n1,2,a\n", "Columns 1 and 2 are both named 'x'"),
         ("x,z,y\n1,2,a\n\n3,b\n", "Line 4 has 2 cells, but line 1 has 3"),
         ("x,y\n1,5,a\n2,5,b\n", "Line 2 has 3 cells, but line 1 has 2"),
-        ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*--no-quotes"),
+        ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*quotes=False"),
         ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "Line 2 has a quotation mark"),
         ("w,y\nu,1\nv,2\nw2,3\nTotal,6\n", "Line 5, column 'w': 'Total' marks a summary"),
         ("w,y\nu,1\nv,2\nt,3\nMean,2\nSD,1\n", "(?s)Line 5.*'Mean' marks.*Line 6.*'SD' marks"),
@@ -122,10 +123,10 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ("w,y\nu,1\nv,2\nStd. Dev.,1\nCV,3\n", "'Std. Dev.' marks"),
         ("x,yy\n1,a\n2,b\n", "Did you mean 'yy'"),
         ("x,label\n1,n\n2,y\n3,n\n4,y\n", "no column 'y'"),
-        ("5.1,3.5,a\n4.9,3.0,b\n", "--no-header"),
+        ("5.1,3.5,a\n4.9,3.0,b\n", "header=False"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
-        (bytes(range(256)), "--encoding"),
-        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (bytes(range(256)), "encoding"),
+        (CLEAN.encode("utf-16-le"), "encoding"),
         (lzma.compress(CLEAN.encode()), "unpack it"),
         ('[{"x": 1, "y": "a"}]', "is JSON"),
         ("<!DOCTYPE html>\n<p>Sign in, please", "is HTML"),
@@ -160,13 +161,13 @@ def test_symbols_do_not_sway_the_encoding(read, label, encoding):
     reading = read(data)
     assert set(reading.dataset.classes) == {data.decode(encoding).split("\t")[2][:-2], "other"}
     guessed = encoding == "cp1252" and not data.isascii()
-    assert ("Windows-1252" in reading.notes[0]) == guessed
+    assert ("Windows-1252" in remarks(reading)[0]) == guessed
 
 
 def test_options_settle_separator_and_encoding(read):
     text = "x:y\n1:да\n2:нет\n".encode("cp1251")
     assert read(text, separator=":", encoding="cp1251").dataset.classes == ("да", "нет")
-    with pytest.raises(AutoMLError, match="another --encoding"):
+    with pytest.raises(AutoMLError, match="encoding: "):
         read(text, encoding="utf-8")
 
 
@@ -224,7 +225,7 @@ def test_inspection_needs_no_target(save):
         ("dose", "numeric", 1, 2, ("1.5", "1200.25")),
         ("y", "categorical", 0, 2, ("ill", "well")),
     ]
-    assert "line 2" in inspection.notes[0]
+    assert "line 2" in remarks(inspection)[0]
 
 
 @pytest.mark.parametrize("last", ["SD", "Max", "Total Recall"])
@@ -237,9 +238,9 @@ def test_a_cell_with_commas_and_a_line_break_is_one_cell(read):
         'address,x,y\n"12 High St, Flat 2, Leeds\nUK",1,a\nYork,2,b\n', drop=("address",)
     )
     assert reading.dataset.table.dense.tolist() == [[1], [2]]
-    assert [notice.code for notice in reading.notices] == ["few_rows_in_class"]
+    assert [problem.code for problem in kept(reading)] == ["few_rows_in_class"]
 
 
 def test_ditto_marks_that_join_rows_are_warned_of(read):
     reading = read('w,x,y\nu,1,a\n",2,b\n",3,a\nv,4,b\n')
-    assert "join line 3 to the next" in reading.notices[0].message
+    assert "join line 3 to the next" in kept(reading)[0].message

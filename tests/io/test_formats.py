@@ -14,6 +14,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
+from messages import remarks
 
 ROWS = [["dose", "seen", "y"], [1.234, date(1970, 1, 3), 1], [None, date(1970, 1, 5), 0]]
 ARFF = """% a comment
@@ -52,7 +53,7 @@ def test_typed_formats(read, make):
 
 def test_a_choice_of_sheets_is_asked_for(read):
     data = workbook(old=ROWS, new=[*ROWS, ROWS[1]])
-    with pytest.raises(AutoMLError, match=r"'old', 'new'.*--sheet"):
+    with pytest.raises(AutoMLError, match=r"'old', 'new'.*sheet"):
         read(data)
     assert len(read(data, sheet="NEW").dataset) == 3
 
@@ -74,7 +75,7 @@ def test_a_cell_merged_downwards_fills_its_rows(read):
 def test_errors_and_unsaved_formulas_are_missing_aloud(read):
     reading = read(workbook(data=[["x", "y"], [1, "a"], ["#DIV/0!", "b"], ["=1+2", "a"]]))
     assert_array_equal(reading.dataset.table.dense, [[1], [np.nan], [np.nan]])
-    assert "has 2, the first at A3" in reading.notes[0]
+    assert "has 2, the first at A3" in remarks(reading)[0]
 
 
 def test_a_sheet_names_its_own_rows(read):
@@ -177,10 +178,10 @@ def test_arff_dates_follow_their_declared_format(read, read_new, declared, cell,
 def test_svmlights_qid_is_the_group(read, read_new):
     text = "1 qid:7 1:1\n0 qid:7 1:2\n1 qid:9 1:3 # qid:7\n"
     reading = read(text, None)
-    assert reading.dataset.groups.tolist() == [0, 0, 1]
+    assert reading.dataset.info.groups.tolist() == [0, 0, 1]
     assert read_new(reading, "1 1:5\n")[1].dense.tolist() == [[5]]
     for alone in (read(text, None, drop=("qid",)), read(text.replace(":9", ":7"), None)):
-        assert (alone.dataset.groups, alone.recipe.features) == (None, ("f1",))
+        assert (alone.dataset.info.groups, alone.recipe.features) == (None, ("f1",))
 
 
 def test_a_far_svmlight_index_makes_no_empty_columns(read, read_new):
@@ -252,7 +253,7 @@ def test_value_labels_and_declared_missing_codes(read, read_new, tmp_path, kind,
     assert reading.recipe.levels == {"sex": ("f", "m")}
     assert (reading.dataset.classes, reading.dataset.y.tolist()) == (("ill", "well"), [1, 0, 1, 0])
     assert_array_equal(reading.dataset.table.dense, [[1, 0], [5, 1], [10, 1], [np.nan, 0]])
-    assert "1 ('low') in 'mood'" in reading.notes[0]
+    assert "1 ('low') in 'mood'" in remarks(reading)[0]
     one = written(tmp_path, kind, SURVEY[2:3], variable_value_labels=CODES)
     assert read_new(reading, one)[1].dense.tolist() == [[10, 1]]
 
@@ -275,7 +276,7 @@ def test_what_scikit_learn_writes_as_svmlight_is_read_back(read):
     dump_svmlight_file(X, y, data := io.BytesIO(), query_id=np.arange(30) // 3, comment="made up")
     dataset = read(data.getvalue(), None).dataset
     np.testing.assert_allclose(np.c_[dataset.table.dense, dataset.y], np.c_[X, y])
-    assert_array_equal(dataset.groups, np.arange(30) // 3)
+    assert_array_equal(dataset.info.groups, np.arange(30) // 3)
 
 
 def test_a_sheet_takes_the_options_of_layout(read):

@@ -31,12 +31,12 @@ def frame():
 def test_a_frame_and_its_file_give_one_table(frame, read):
     reading = read(frame.assign(y=list("abab")).to_csv(index=False))
     expected = reading.dataset.table
-    table, recipe, notices = from_python(frame)
+    table, recipe, problems = from_python(frame)
     assert list(recipe.kinds.values()) == [
         *("identifier", "numeric", "numeric"),
         *("categorical", "categorical", "categorical", "date", "text"),
     ]
-    assert [notice.code for notice in notices] == ["identifier"]
+    assert [problem.code for problem in problems] == ["identifier"]
     for found in (table, from_python(frame.iloc[:, ::-1], reading.recipe)[0]):
         assert found.layout == expected.layout
         assert_array_equal(found.dense, expected.dense)
@@ -55,8 +55,8 @@ def test_overrides_and_declared_categories():
 )
 def test_an_array_loses_no_column(wrap):
     X = np.column_stack([np.arange(30.0), np.full(30, np.nan)])
-    table, recipe, notices = from_python(wrap(X))
-    assert (table.layout.numeric, notices) == (("x0", "x1"), ())
+    table, recipe, problems = from_python(wrap(X))
+    assert (table.layout.numeric, problems) == (("x0", "x1"), ())
     assert_array_equal(table.dense, X)
     assert_array_equal(from_python(wrap(X[:1]), recipe)[0].dense, X[:1])
 

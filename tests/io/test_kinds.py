@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from automl_core.core.problems import AutoMLError
+from messages import kept, remarks
 
 NAN = np.nan
 FEB_13 = 19766  # 2024-02-13, in days since 1970
@@ -13,7 +14,7 @@ def first(reading):
 
 
 def codes(reading):
-    return [notice.code for notice in reading.notices]
+    return [problem.code for problem in kept(reading)]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_numbers_as_typed(read_column, cells, values):
     ("cell", "as_point", "as_comma"), [("1.234", 1.234, 1234), ("1,234", 1234, 1.234)]
 )
 def test_a_doubtful_decimal_mark_is_asked_for(read_column, cell, as_point, as_comma):
-    with pytest.raises(AutoMLError, match=r"Line 3, column 'x'.*--decimal"):
+    with pytest.raises(AutoMLError, match=r"Line 3, column 'x'.*decimal"):
         read_column(["7", cell], separator=";")
     assert first(read_column(["7", cell], separator=";", decimal="."))[1] == as_point
     assert first(read_column(["7", cell], separator=";", decimal=","))[1] == as_comma
@@ -67,7 +68,7 @@ def test_more_missing_markers(read_column):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "2", "two", "4"], "Line 4, column 'x': 'two' is not a number.*--missing 'two'"),
+        (["1", "2", "two", "4"], "Line 4, column 'x': 'two' is not a number.*missing='two'"),
         (["kg", "70", "80"], "Line 2, column 'x': 'kg'.*units"),
         ([*range(12), *["<0.1"] * 20], "Line 14, column 'x': '<0.1'"),
         (["1.5", "2.5", "3,5", "4.5"], "Line 4, column 'x': '3,5'"),
@@ -76,7 +77,7 @@ def test_more_missing_markers(read_column):
         ([f"{i}.5 {['kg', 'lb'][i % 2]}" for i in range(30)], "'0.5 kg' is not a plain number"),
         ([*(f"{i} kg" for i in range(30)), "9 lb"], "Line 32.*'9 lb' is not a number of kg"),
         (["1:02:10", "59:30", "1:10:00"], "Line 3, column 'x': '59:30' is not a time"),
-        ([*range(18, 90), "90+"], r"'90\+' is not a number.*--categorical"),
+        ([*range(18, 90), "90+"], r"'90\+' is not a number.*categorical"),
         ([1, "n.d.", 2, "lost", *range(30)], r"'n.d.' is not a number \(nor is 1 more: 'lost'"),
         ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
         ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
@@ -84,7 +85,7 @@ def test_more_missing_markers(read_column):
         (["1", "1e300"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
-        (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*--dates dmy"),
+        (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*dates=.dmy"),
     ],
 )
 def test_a_column_is_never_silently_retyped(read_column, cells, message):
@@ -118,8 +119,8 @@ def test_levels(read_column, cells, levels):
 def test_levels_that_differ_in_case_stay_apart_with_a_warning(read_column):
     reading = read_column(["AA", "AA", "Aa"])
     assert reading.recipe.levels["x"] == ("AA", "Aa")
-    assert reading.notices[0].code == "similar_levels"
-    assert "Line 4, column 'x'" in reading.notices[0].message
+    assert kept(reading)[0].code == "similar_levels"
+    assert "Line 4, column 'x'" in kept(reading)[0].message
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_levels_that_differ_in_case_stay_apart_with_a_warning(read_column):
 def test_dates_are_days_since_1970(read_column, cell, fraction):
     reading = read_column([cell, "NA"])
     assert_allclose(first(reading), [FEB_13 + fraction, NAN], rtol=0, atol=1e-9)
-    assert "days since 1970" in reading.notes[-1]
+    assert "days since 1970" in remarks(reading)[-1]
 
 
 def test_the_option_settles_the_order_of_a_date(read_column):
@@ -155,7 +156,7 @@ def test_the_option_settles_the_order_of_a_date(read_column):
 def test_free_text_is_recognised_aloud(read_column):
     reading = read_column(["Win a prize now", "See you at six, then"])
     assert "prize" in reading.dataset.table.layout.text["x"]
-    assert "free text" in reading.notes[-1]
+    assert "free text" in remarks(reading)[-1]
 
 
 RANDOM = np.random.default_rng(0)
@@ -208,7 +209,7 @@ def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
 
 def test_several_identifiers_share_their_warnings(read):
     rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
-    left_out, repeated, *_ = read("id,ticket_id,name,x,y\n" + "".join(rows)).notices
+    left_out, repeated, *_ = read("id,ticket_id,name,x,y\n" + "".join(rows)).problems
     assert "'id', 'ticket_id', 'name' are left out" in left_out.message
     assert "Values repeat in 'ticket_id' (40 rows)." in repeated.message
 
@@ -219,7 +220,7 @@ def test_many_levels_are_said_aloud(read_column):
 
 def test_a_group_is_no_feature_and_needs_no_warning(read_column):
     reading = read_column(["S1", "S2", "s1", "S3"], "subject", group="Subject")
-    assert reading.dataset.groups.tolist() == [0, 1, 0, 2]
+    assert reading.dataset.info.groups.tolist() == [0, 1, 0, 2]
     assert reading.dataset.table.layout.columns == ("z",)
     assert "repeated_identifier" not in codes(reading)
     with pytest.raises(AutoMLError, match="Line 3, column 'x' is empty"):
@@ -229,7 +230,7 @@ def test_a_group_is_no_feature_and_needs_no_warning(read_column):
 def test_a_nameless_column_with_spilled_text_is_left_out_aloud(read):
     reading = read("x,y,,\n1,a,,\n2,b,oops,\n")
     assert reading.dataset.table.layout.columns == ("x",)
-    assert "line 3" in reading.notices[0].message
+    assert "line 3" in kept(reading)[0].message
 
 
 def test_flags_override_and_must_agree(read_column):
@@ -245,13 +246,13 @@ def test_a_feature_named_like_an_identifier_gets_a_hint(read_column):
     cells = [i // 4 for i in range(40)]
     reading = read_column(cells, "clinic_id")
     assert reading.recipe.kinds["clinic_id"] == "numeric"
-    assert "--group 'clinic_id'" in reading.notices[0].message
+    assert "group='clinic_id'" in kept(reading)[0].message
     assert "repeated_identifier" not in codes(read_column(cells, "clinic_id", group="z"))
     few = read_column([1, 2, 3, 4] * 10, "type_id")
     assert "repeated_identifier" not in codes(few)
-    assert "--group 'type_id'" in few.notes[-1]
+    assert "group='type_id'" in remarks(few)[-1]
 
 
 def test_padded_amounts_can_be_declared_numbers(read_column):
-    assert "--numeric" in read_column([f"{i * 7:04}" for i in range(30)]).notes[-1]
+    assert "numeric" in read_column([f"{i * 7:04}" for i in range(30)]).notes[-1]
     assert first(read_column(["045", "102"], numeric=("x",))).tolist() == [45, 102]

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from automl_core.core.problems import AutoMLError
-from automl_core.io.problems import ReadingError
+from messages import kept, remarks
 
 NUMBERS = "".join(f"{20 + i},{i % 4},{'ab'[i % 2]}\n" for i in range(12))
 WORDS = "".join(f"{'pqr'[i % 3]},{'st'[i // 6]},{'ab'[i % 2]}\n" for i in range(12))
@@ -31,7 +31,7 @@ def test_more_header_rows_are_named_with_the_option_that_skips_them(
 ):
     clean, text = read("Q1,Q2,y\n" + body), "Q1,Q2,y\n" + extra + body
     for attempt in (lambda: read(text), lambda: read_new(clean, text)):
-        with pytest.raises(ReadingError, match=f"^The header.*pass --data-line {line}"):
+        with pytest.raises(AutoMLError, match=f"^The header.*pass data_line={line}"):
             attempt()
     same(read(text, data_line=line), clean)
     assert len(read_new(clean, text, data_line=line)[1]) == 12
@@ -44,7 +44,7 @@ def test_an_unusual_first_row_can_be_declared_data(read):
 @pytest.mark.parametrize("note", ["A note", "A note, with a comma", '"Open quote', "A note,,"])
 def test_a_table_under_long_notes(read, note):
     text = f"{note}\n" * 100 + "Q1,Q2,y\n" + NUMBERS
-    with pytest.raises(AutoMLError, match="--header-line"):
+    with pytest.raises(AutoMLError, match="header_line"):
         read(text)
     same(read(text, header_line=101), read("Q1,Q2,y\n" + NUMBERS))
     same(read(text, "3", header=False, data_line=102), read(NUMBERS, "3", header=False))
@@ -71,7 +71,7 @@ def test_all_problems_are_listed_at_once(read):
         "name,dose,seen,k,k,y\nu,1,01/02/2024,1,1,ill\nv,two,03/04/2024,1,1,ill\nshort,3\n"
         "w,3,,1,1,ILL\nx,4,,1,1,well\nMean,2.5,,1,1,\n"
     )
-    with pytest.raises(ReadingError, match="has 7 problems") as caught:
+    with pytest.raises(AutoMLError, match="has 7 problems") as caught:
         read(text, drop=("absent",))
     error = pickle.loads(pickle.dumps(caught.value))
     assert [p.column for p in error.problems] == ["k", None, "name", "y", None, "dose", "seen"]
@@ -79,7 +79,7 @@ def test_all_problems_are_listed_at_once(read):
 
 
 def test_all_problems_of_new_rows_are_listed_at_once(read, read_new):
-    with pytest.raises(ReadingError) as caught:
+    with pytest.raises(AutoMLError) as caught:
         read_new(read("a,b,c,y\n1,2,3,p\n4,5,6,q"), "a,b\n1,two\none,2")
     assert [problem.column for problem in caught.value.problems] == [None, "a", "b"]
 
@@ -111,7 +111,7 @@ def test_a_transposed_file_gives_the_upright_result(read, text):
 
 
 def test_messages_on_a_transposed_file_say_where(read):
-    with pytest.raises(AutoMLError, match="--transpose"):
+    with pytest.raises(AutoMLError, match="transpose"):
         read(GENES + "y,ill,well,ill\n")
     with pytest.raises(AutoMLError, match="Column 3, row 'TP53': 'x'"):
         read(GENES.replace(",3,", ",x,") + "y,a,b,a\n", transpose=True)
@@ -137,8 +137,8 @@ def test_labels_are_joined_by_name_and_bring_no_features(read, labels, content):
     content = content if isinstance(content, str) else content.to_parquet()
     reading = read(content, group="donor", **labels())
     same(reading, read(UPRIGHT, drop=("id",)))
-    assert reading.dataset.groups.tolist() == [0, 1, 0]
-    assert [notice.code for notice in reading.notices] == ["few_rows_in_class"]
+    assert reading.dataset.info.groups.tolist() == [0, 1, 0]
+    assert [problem.code for problem in kept(reading)] == ["few_rows_in_class"]
 
 
 def test_a_shared_heading_is_preferred_to_row_numbers(read, labels):
@@ -149,18 +149,18 @@ def test_a_shared_heading_is_preferred_to_row_numbers(read, labels):
 def test_unmatched_names_are_reported(read, labels):
     reading = read(GENES, **labels(LABELS.replace("S3", "S9")))
     assert len(reading.dataset) == 2
-    assert "1 of 3, namely 'S3'" in reading.notices[0].message
-    assert "not in the data: 'S9'" in reading.notes[1]
+    assert "1 of 3, namely 'S3'" in kept(reading)[0].message
+    assert "not in the data: 'S9'" in remarks(reading)[1]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sample,y\nA,ill\nB,well\n", "No sample of the data .'S1'.*--labels file .'A'"),
+        ("sample,y\nA,ill\nB,well\n", "No sample of the data .'S1'.*labels file .'A'"),
         (LABELS + "1;S2;ill;d3\n", "more than one row for 'S2'"),
-        ("sample,kind\nS1,ill\n", "In the --labels file: There is no column 'y'"),
+        ("sample,kind\nS1,ill\n", "In the labels file: There is no column 'y'"),
         ("y\nill\n", "no column of sample names"),
-        ("sample,y\nS3,ILL\nS1,ill\nS2,ill\n", "Line 2 of the --labels file, column 'y'"),
+        ("sample,y\nS3,ILL\nS1,ill\nS2,ill\n", "Line 2 of the labels file, column 'y'"),
     ],
 )
 def test_faulty_labels_get_a_message(read, labels, text, message):
@@ -184,8 +184,8 @@ def test_the_commands_take_both_files(automl, tmp_path):
     samples = pd.DataFrame({"a": range(20), "b": [3, 5] * 10}, [f"S{i}" for i in range(20)]) / 2
     samples.T.to_csv("genes.csv", index_label="gene")
     (samples["a"] > 4.5).rename("y")[::-1].to_csv("labels.csv", index_label="sample")
-    form = ["genes.csv", "--transpose", "--labels=labels.csv"]
+    form = ["genes.csv", "transpose", "--labels=labels.csv"]
     quick = ["--model=gaussian_nb", "--trials=2", "--outer=none", "--jobs=1"]
     automl("search", *form, "--target=y", "--test=genes.csv", *quick)
-    rows = json.loads(automl("predict", "last", *form, "--carry=gene", "--json").stdout)
+    rows = json.loads(automl("predict", "last", *form, "--carry=gene", "json").stdout)
     assert [(r["gene"], r["prediction"]) for r in rows[::19]] == [("S0", "False"), ("S19", "True")]

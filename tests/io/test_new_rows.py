@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
+from messages import kept, remarks
 
 NAN = np.nan
 TRAINING = """id;dose;seen;ward;y
@@ -36,7 +37,7 @@ def reading(read):
 def test_one_row_is_read_as_in_training(reading, read_new, text, row):
     rows, table = read_new(reading, text)
     assert_array_equal(table.dense, [row])
-    assert rows.notices == ()
+    assert kept(rows) == ()
 
 
 def test_only_needed_columns_matter(reading, read_new):
@@ -51,7 +52,7 @@ def test_only_needed_columns_matter(reading, read_new):
 def test_a_new_level_is_missing_and_warned_of(reading, read_new):
     rows, table = read_new(reading, "ward\n2\n9", needed=["ward"])
     assert_array_equal(table.dense[:, 2], [1, NAN])
-    assert [notice.code for notice in rows.notices] == ["unseen_level"]
+    assert [problem.code for problem in kept(rows)] == ["unseen_level"]
 
 
 @pytest.mark.parametrize(
@@ -61,20 +62,20 @@ def test_a_new_level_is_missing_and_warned_of(reading, read_new):
 def test_a_changed_sign_is_warned_of(read, read_new, cells, warned):
     reading = read("share,cost,y\n12%,€3,a\n15%,€4,b")
     rows, _ = read_new(reading, f"id,share,cost\n1,{cells}")
-    assert [notice.message.split("'")[1] for notice in rows.notices] == warned
+    assert [problem.message.split("'")[1] for problem in kept(rows)] == warned
 
 
 def test_a_needed_column_with_no_values_is_warned_of(reading, read_new):
     rows, _ = read_new(reading, "dose,seen,ward\n1,,\n,,", needed=["dose", "ward"])
-    assert rows.notices == ()  # the row of separators is no row, and one row may lack a value
-    [notice] = read_new(reading, "dose,seen,ward\n1,,\n2,,", needed=["dose", "ward"])[0].notices
-    assert "'ward', which the model uses, is empty" in notice.message
+    assert kept(rows) == ()  # the row of separators is no row, and one row may lack a value
+    [problem] = read_new(reading, "dose,seen,ward\n1,,\n2,,", needed=["dose", "ward"])[0].problems
+    assert "'ward', which the model uses, is empty" in problem.message
 
 
 def test_blank_rows_between_new_rows_are_counted_aloud(reading, read_new):
     rows, table = read_new(reading, '\ndose\n1\n""\n\n2\n\n\n', needed=["dose"])
     assert table.dense[:, 0].tolist() == [1, 2]
-    assert rows.notes[0].startswith("Blank rows are skipped: 2, from line 4 on.")
+    assert remarks(rows)[0].startswith("Blank rows are skipped: 2, from line 4 on.")
 
 
 def test_identifiers_are_carried_as_typed(reading, read_new):
@@ -85,7 +86,7 @@ def test_identifiers_are_carried_as_typed(reading, read_new):
 def test_the_target_is_coded_by_the_classes_of_training(reading, read_new):
     rows, table = read_new(reading, "dose,y\n1,well\n2,\n3,WELL", ["dose"], with_target=True)
     assert (rows.y.tolist(), table.dense[:, 0].tolist()) == ([1, 1], [1, 3])
-    assert rows.notices[0].code == "missing_target"
+    assert kept(rows)[0].code == "missing_target"
     with pytest.raises(AutoMLError, match="Line 2, column 'y': 'dead' is none of"):
         read_new(reading, "dose,y\n1,dead", ["dose"], with_target=True)
     with pytest.raises(AutoMLError, match="needs the target"):
@@ -136,7 +137,7 @@ def test_options_of_the_first_release_load():
 )
 def test_another_spelling_of_a_value_is_that_value(read_column, read_new, trained, cells, values):
     rows, _ = read_new(read_column(trained), "\n".join(["x", *cells]), ["x"])
-    assert (rows.table.dense.ravel().tolist(), rows.notices) == (values, ())
+    assert (rows.table.dense.ravel().tolist(), kept(rows)) == (values, ())
 
 
 def test_another_unit_is_refused(read_column, read_new):
@@ -150,4 +151,4 @@ def test_a_value_far_outside_training_is_warned_of(read_column, read_new, cell, 
     assert Recipe.load(json.loads(json.dumps(reading.recipe.dump()))) == reading.recipe
     rows, _ = read_new(reading, f"dose,z\n1,500\n{cell},1", ["dose"])
     expected = f"Line 3, column 'dose': {cell} is far outside the 0 to 3 of training"
-    assert [notice.message.startswith(expected) for notice in rows.notices] == [True] * far
+    assert [problem.message.startswith(expected) for problem in kept(rows)] == [True] * far

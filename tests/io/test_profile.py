@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Table
 from automl_core.hazards.shifts import is_training_data, profile_of, shifts
 
@@ -15,7 +16,7 @@ def cohort(seed, rows=400, age=60, women=0.5, lacking=0.0, events=0.3):
     numeric = ["age", "dose"], np.column_stack([rng.normal(age, 10, rows), dose])
     sex = {"sex": np.where(rng.random(rows) < women, "F", "M").tolist()}
     table = Table.build(rows, numeric=numeric, categorical=sex)
-    return Dataset(table, 1 * (rng.random(rows) < events), ("no", "yes"))
+    return Dataset(table, RowInfo(1 * (rng.random(rows) < events)), ("no", "yes"))
 
 
 TRAINING = cohort(0)

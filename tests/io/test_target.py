@@ -1,6 +1,8 @@
 import pytest
 
+from automl_core.cli.output import remarks
 from automl_core.core.problems import AutoMLError
+from messages import kept, remarks
 
 
 def table(labels):
@@ -23,8 +25,8 @@ def test_the_task_is_inferred_aloud_and_can_be_overridden(read, labels, task):
     other = "regression" if task == "classification" else "classification"
     reading = read(table([*labels] * 4))
     assert reading.dataset.task == task
-    assert f"is {task}" in reading.notes[0]
-    assert f"--task {other}" in reading.notes[0]
+    assert f"is {task}" in remarks(reading)[0]
+    assert f"--task {other}" in remarks(reading)[0]
     assert read(table([*labels] * 4), task=other).dataset.task == other
 
 
@@ -50,8 +52,8 @@ def test_labels_come_back_as_typed(read, labels, classes, y):
 def test_rows_without_a_target_are_counted(read, labels):
     reading = read(table(labels))
     assert reading.dataset.table.dense.ravel().tolist() == [0.5, 2.5]
-    assert reading.notices[0].code == "missing_target"
-    assert "2 of 4. The first is line 3" in reading.notices[0].message
+    assert kept(reading)[0].code == "missing_target"
+    assert "2 of 4. The first is line 3" in kept(reading)[0].message
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_rows_without_a_target_are_counted(read, labels):
         (["yes", "no", "yes", "yes."], "Line 5, column 'y'"),
         ([1.5, 2.5, "lots", 4], "Line 4, column 'y': 'lots' is not a number"),
         ([*range(15), "<1", "<2", ">40", ">50"] * 3, "Line 17, column 'y': '<1' is not a number"),
-        ([0.5, 1, 2, "<0.5", ">4"] * 5, "'<0.5' is not a number.*--task classification"),
+        ([0.5, 1, 2, "<0.5", ">4"] * 5, "'<0.5' is not a number.*task=.classification"),
         ([*range(15), *"abcde"], "'a' is not a number"),
         ([1.5, 2.5, "inf"], "infinity"),
         (["a", "a"], "only one class, 'a'"),
@@ -77,7 +79,7 @@ def test_a_faulty_target_gets_a_message(read, labels, message):
 def test_codes_that_are_equal_as_numbers_stay_apart_with_a_warning(read):
     reading = read(table(["250.0", "250.00", "250.1", "250.10"] * 10), task="classification")
     assert len(reading.dataset.classes) == 4
-    assert "'250.10' differs from '250.1'" in reading.notices[1].message
+    assert "'250.10' differs from '250.1'" in kept(reading)[1].message
 
 
 @pytest.mark.parametrize(("spelling", "scale"), [("{} kg", 1), ("{}:00", 1 / 24)])

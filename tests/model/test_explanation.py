@@ -30,7 +30,7 @@ def fitted(classes, models, text=False, **settings):
         }
     data = dataset(X, y if classes else y - y.min(), **other)
     result = search(data, models=models, strategies=("all",), stored=False, **settings)
-    return result.chosen.final.predictor, data.table.take(np.arange(8))
+    return result.choice.predictor, data.table.take(np.arange(8))
 
 
 def shapley(predictor, table, value):

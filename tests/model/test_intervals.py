@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import HeldOut
+from automl_core.core.rows import RowInfo
+from automl_core.core.trials import HeldOut
 from automl_core.model.intervals import Conformal
 from automl_core.tasks.class_decision import ClassDecision
 from automl_core.tasks.classification import Classification
@@ -16,7 +17,7 @@ NUMBER, CLASSES = Regression(), Classification(("a", "b", "c"))
 
 
 def fold(actual, predicted, probabilities=None, groups=None):
-    return HeldOut(1, 1, np.arange(len(actual)), actual, predicted, probabilities, groups)
+    return HeldOut(1, 1, np.arange(len(actual)), RowInfo(actual, groups), predicted, probabilities)
 
 
 def ends(folds, predicted, level=0.9, floor=None):

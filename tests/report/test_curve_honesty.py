@@ -1,7 +1,5 @@
 """The curves learn nothing from the rows that score them, and agree with known answers."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -87,7 +85,7 @@ def test_a_split_is_moved_only_by_its_own_training_rows(along):
 
 def test_samples_and_halves_keep_groups_whole():
     groups = np.arange(120) // 5
-    data = replace(dataset(*signal(120)), groups=groups)
+    data = dataset(*signal(120)).having(groups=groups)
     plan, steps = plan_learning(plan_for(data), data)
     assert len(steps) >= 15
     for step in steps:

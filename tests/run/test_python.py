@@ -8,6 +8,7 @@ import pytest
 from automl_core.account.documents import estimates_document
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.io.frames import from_python
@@ -55,7 +56,7 @@ def test_what_is_not_a_model_of_this_release_is_refused(exported):
 def test_data_in_memory_gives_the_commands_result_with_or_without_a_database(automl, exported):
     frame = pd.read_csv("data.csv")
     table, recipe, _ = from_python(frame[["signal", "noise1", "noise2"]])
-    dataset = Dataset(table, np.array(frame["y"] == "yes", np.intp), ("no", "yes"))
+    dataset = Dataset(table, RowInfo(np.array(frame["y"] == "yes", np.intp)), ("no", "yes"))
     settings = Settings(("l2_logistic",), ("f_test",), trials=3, outer="1x3", inner=2)
     job = job_from_dataset(
         dataset, recipe, make_plan(dataset, settings, Registry.load()), Workers()

@@ -97,7 +97,7 @@ def everything(automl, run, db):
 
 def assert_resumes_exactly(automl, db="automl.db"):
     Path("gate").unlink(missing_ok=True)
-    wait_for(lambda: first_run(db).status == "unfinished")  # a server notices a moment later
+    wait_for(lambda: first_run(db).status == "unfinished")  # a server problems a moment later
     shown = json.loads(automl("show", 1, "--db", db, "--json").stdout)
     assert (shown["estimates"], shown["verdict"], shown["model"]) == ({}, None, None)
     assert 0 < shown["searches"]["finished"] < shown["searches"]["planned"]

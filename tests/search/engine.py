@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from automl_core.core.records import Workers
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
@@ -23,7 +24,7 @@ def dataset(X, y, groups=None, **other_columns):
     names = [f"x{j:02}" for j in range(X.shape[1])]
     table = Table.build(len(y), numeric=(names, X), **other_columns)
     classes = tuple("abcdefgh"[: y.max() + 1]) if y.dtype.kind == "i" else ()
-    return Dataset(table, y, classes, groups)
+    return Dataset(table, RowInfo(y, groups), classes)
 
 
 def signal(rows=60, columns=5, classes=2, shift=2.0, seed=0):
@@ -65,7 +66,7 @@ def run(data, plugins=(), jobs=1, **settings):
 
 
 def winner(result):
-    return result.trials[result.chosen.trials[0]]
+    return result.choice.trials[0]
 
 
 def failures(results):

@@ -32,9 +32,9 @@ def test_the_weights_are_those_that_fit_and_survive_storage(metric):
     ]
     models = ("left", "right", "noise")
     result = search(data, plugins=plugins, models=models, blend=None, metric=metric, **ALL)
-    assert [result.trials[n].candidate.model for n in result.chosen.trials[:2]] == ["left", "right"]
-    assert result.chosen.weights[:2] == pytest.approx((0.75, 0.25), abs=0.04)
-    document = json.loads(json.dumps(result.chosen.final.document))
+    assert [t.candidate.model for t in result.choice.trials[:2]] == ["left", "right"]
+    assert result.choice.weights[:2] == pytest.approx((0.75, 0.25), abs=0.04)
+    document = json.loads(json.dumps(result.choice.document))
     loaded = Predictor.load(document, Registry.load(plugins))
     assert loaded.predict(data.table)[0] == pytest.approx(data.y, abs=0.25)
 
@@ -59,7 +59,7 @@ def test_the_simple_model_has_few_features_and_its_own_estimate():
         np.mean(np.hstack([own.predicted != own.actual for own in held_out]))
     )
     assert outcome.simple.difference.value == pytest.approx(simple - final)
-    assert results[-1].simple.final.predictor.needed == {"x00"}
+    assert results[-1].simple.predictor.needed == {"x00"}
 
 
 def test_a_search_with_no_additive_model_has_no_simple_one():
@@ -71,7 +71,7 @@ def test_a_search_with_no_additive_model_has_no_simple_one():
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_equation_of_a_calibrated_model_gives_its_probabilities(classes):
     data = dataset(*signal(90, 3, classes))
-    predictor = search(data, models=("l2_logistic",), metric="auc", **ALL).chosen.final.predictor
+    predictor = search(data, models=("l2_logistic",), metric="auc", **ALL).choice.predictor
     equation, X = predictor.equation, predictor.members[0].encoder.transform(data.table)
     found = predictor.task.from_scores(X @ equation.coefficients.T + equation.intercepts)
     assert predictor.decision.calibration.slope != pytest.approx(1)
@@ -92,13 +92,13 @@ def test_only_coefficients_that_give_the_predictions_are_reported(kind, count):
         dataset(*signal(60, 3, 3)), plugins=[plugin], models=("theirs",), stored=False, **ALL
     )
     assert winner(result).candidate.model == "theirs"
-    assert len(result.chosen.final.coefficients) == count
+    assert len(result.choice.coefficients) == count
 
 
 @pytest.mark.parametrize(("shift", "positive"), [(0, True), (-5, False)])
 def test_a_target_that_was_always_positive_stays_so(shift, positive):
     X, _ = signal(60, 1)
-    final = search(dataset(X, np.exp(X[:, 0]) + shift), models=("ridge",), **ALL).chosen.final
+    final = search(dataset(X, np.exp(X[:, 0]) + shift), models=("ridge",), **ALL).choice
     loaded = Predictor.load(final.document, built_ins())
     assert (loaded.predict(dataset(X - 9, X[:, 0]).table)[0] > 0).all() == positive
 
@@ -118,7 +118,7 @@ def test_threads_change_no_result(monkeypatch):
     data = dataset(*signal())
     plan = plan_for(data, models=("l1_logistic", "l2_logistic_rbf"), trials=5, inner=3, blend=None)
     one, three = (run_search(plan, data, FINAL, threads=threads) for threads in (1, 3))
-    assert (one.trials, one.chosen.final.document) == (three.trials, three.chosen.final.document)
+    assert (one.trials, one.choice.document) == (three.trials, three.choice.document)
 
 
 def spread_signal():
@@ -130,9 +130,9 @@ def spread_signal():
 def test_max_features_bounds_all_the_members_together(options):
     for seed in range(3):
         result = search(spread_signal(), max_features=4, trials=12, seed=seed, **options)
-        assert len(result.chosen.features) == 4
+        assert len(result.choice.features) == 4
         assert max(trial.size for trial in result.trials) == 4
-        assert set(options.get("keep", ())) <= set(result.chosen.features)
+        assert set(options.get("keep", ())) <= set(result.choice.features)
 
 
 def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
@@ -141,7 +141,7 @@ def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
         search(spread_signal(), max_features=4, trials=12, seed=seed, blend=None)
         for seed in range(3)
     )
-    assert max(len(result.chosen.features) for result in results) > 4
+    assert max(len(result.choice.features) for result in results) > 4
 
 
 @pytest.mark.parametrize(
@@ -154,5 +154,5 @@ def test_a_limit_that_cannot_be_kept_is_refused(options, message):
 
 
 def test_a_limit_may_be_filled_by_kept_columns_or_never_reached():
-    assert search(spread_signal(), max_features=1, keep=("x01",)).chosen.features == ("x01",)
-    assert len(search(spread_signal(), max_features=50, **ALL).chosen.features) > 7
+    assert search(spread_signal(), max_features=1, keep=("x01",)).choice.features == ("x01",)
+    assert len(search(spread_signal(), max_features=50, **ALL).choice.features) > 7

@@ -66,8 +66,8 @@ def test_a_failed_trial_keeps_its_message_and_the_search_goes_on(plugin, cause):
     assert all("bad" in failure and cause in failure for failure in failures(results))
     assert {winner(result).candidate.model for result in results} == {"shared_gaussian_nb"}
     assert outcome.verdict == "beats_baseline"
-    [notice] = outcome.notices
-    assert (notice.code, cause in notice.message) == ("failed_trials", True)
+    [problem] = outcome.problems
+    assert (problem.code, cause in problem.message) == ("failed_trials", True)
 
 
 def test_a_run_in_which_every_trial_fails_fails_clearly():
@@ -87,7 +87,7 @@ def test_a_plugin_s_warning_is_reported_once():
         return GaussianNB.fit(self, X, y)
 
     outcome, _ = run(DATA, [model(fit=fit)], models=("bad",))
-    assert [notice.message for notice in outcome.notices] == ["Did not converge."]
+    assert [problem.message for problem in outcome.problems] == ["Did not converge."]
 
 
 def test_a_model_that_cannot_be_stored_is_refused_before_any_search():
@@ -102,16 +102,16 @@ def test_such_a_model_is_left_out_if_it_is_merely_installed():
     registry.installed.add("bad")
     plan = make_plan(DATA, Settings(), registry)
     assert "bad" not in plan.settings.models
-    assert [notice.code for notice in plan.notices] == ["broken_plugin"]
+    assert [problem.code for problem in plan.problems] == ["broken_plugin"]
 
 
 def test_a_model_that_cannot_be_stored_after_all_does_not_cost_the_estimate():
     late = model(dump=lambda self: {"w": np.nan if self.class_count_.sum() > 70 else 0})
     outcome, results = run(dataset(*signal(80, shift=4)), [late], models=("bad",))
     assert outcome.verdict == "beats_baseline"
-    assert "could not be stored" in outcome.notices[0].message
+    assert "could not be stored" in outcome.problems[0].message
     with pytest.raises(AutoMLError, match="could not be stored"):
-        Predictor.load(results[-1].chosen.final.document, built_ins())
+        Predictor.load(results[-1].choice.document, built_ins())
 
 
 @pytest.mark.parametrize("blend", [1, None])
@@ -121,11 +121,11 @@ def test_a_winner_that_fails_its_refit_gives_way_to_the_runner_up(blend):
     fragile = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if len(y) < 60 else 1 / 0)
     result = search(dataset(X, y), plugins=[fragile], models=("bad", "l2_logistic"), blend=blend)
     assert min(result.trials, key=lambda trial: trial.inner.value).candidate.model == "bad"
-    assert "bad" not in {result.trials[n].candidate.model for n in result.chosen.trials}
-    assert "runner-up" in result.notices[0].message
+    assert "bad" not in {t.candidate.model for t in result.choice.trials}
+    assert "runner-up" in result.problems[0].message
 
 
 def test_a_curve_that_fails_is_reported():
     fussy = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if X.shape[1] > 3 else 1 / 0)
     result = search(DATA, plugins=[fussy], models=("bad",), trials=1)
-    assert "lack a curve of bad: ZeroDivisionError" in result.notices[0].message
+    assert "lack a curve of bad: ZeroDivisionError" in result.problems[0].message

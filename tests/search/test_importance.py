@@ -100,10 +100,10 @@ def test_studying_the_features_changes_no_trial_and_no_choice():
     data = dataset(*signal(columns=12))
     plan = plan_for(data, **SIZED, blend=None)
     plain, full = (run_search(plan, data, FIRST, study=study) for study in (False, True))
-    assert full.chosen.shuffled.rises
+    assert full.choice.shuffled.rises
     assert full.sizes
-    assert (plain.trials, plain.chosen.weights) == (full.trials, full.chosen.weights)
-    assert (plain.chosen.held_out.probabilities == full.chosen.held_out.probabilities).all()
+    assert (plain.trials, plain.choice.weights) == (full.trials, full.choice.weights)
+    assert (plain.choice.held_out.probabilities == full.choice.held_out.probabilities).all()
 
 
 @pytest.mark.parametrize("leak", [False, True])
@@ -112,7 +112,7 @@ def test_held_out_labels_do_not_reach_the_models_of_each_size(monkeypatch, leak)
     plan, tune, found = plan_for(data, **SIZED), nested.tune, []
     flipped = data.y.copy()
     flipped[plan.splits[FIRST].held_out] ^= 1
-    for own in (data, replace(data, y=flipped)):
+    for own in (data, data.having(y=flipped)):
 
         def on_every_row(search, space, kept, own=own, sized=nested.trials_by_size):
             search.fitter = tune(own, space, plan.settings, 0).fitter
@@ -136,4 +136,4 @@ def test_a_model_that_fails_on_shuffled_rows_costs_only_its_importances():
     plugins = [replace(OLS, build=lambda params: Fussy())]
     outcome, _ = run(dataset(*linear(60)), **PLAIN | {"plugins": plugins}, stored=False)
     assert outcome.verdict == "beats_baseline"
-    assert any("importance is missing" in notice.message for notice in outcome.notices)
+    assert any("importance is missing" in problem.message for problem in outcome.problems)

@@ -43,7 +43,7 @@ class Spies:
         assert not any(trial.failure for trial in result.trials)
         assert len(self.predictions) >= 4
         assert self.wrapper_folds
-        self.held_out = result.chosen.held_out.rows
+        self.held_out = result.choice.held_out.rows
         return self
 
     def leaks(self):
@@ -143,7 +143,7 @@ def test_spies_catch_any_one_loop_that_ignores_groups(monkeypatch, fewest, most,
     rows = Space.rows
 
     def careless(space, data):
-        return rows(space, replace(data, groups=None) if fewest <= len(data) <= most else data)
+        return rows(space, data.having(groups=None) if fewest <= len(data) <= most else data)
 
     monkeypatch.setattr(Space, "rows", careless)
     assert level in Spies(triples()).watch().leaks()
@@ -201,7 +201,7 @@ def _predicted_rows_of_each_repeat():
     X, _ = signal(100)
     data = dataset(X, (np.arange(100) < 8).astype(int))
     outcome, results = run(data, models=("baseline",), outer="2x10")
-    folds = [result.chosen.held_out for result in results if result.chosen.held_out]
+    folds = [result.choice.held_out for result in results if result.choice.held_out]
     repeats = [np.concatenate([f.rows for f in folds if f.repeat == r]) for r in (1, 2)]
     return [sorted(rows) for rows in repeats], np.sum(outcome.confusion, axis=1).tolist()
 

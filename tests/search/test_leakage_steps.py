@@ -246,7 +246,7 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
             leak(patcher.setattr, data, held_out)
             result = run_search(plan, data, FIRST)
         assert [trial.failure for trial in result.trials if trial.failure] == []
-        predictions = {"winners": result.chosen.held_out, **result.families}
+        predictions = {"winners": result.choice.held_out, **result.families}
         predictions |= {"simple": result.simple.held_out} if result.simple else {}
         probes = {
             name: [
@@ -256,7 +256,7 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
             ]
             for name, own in predictions.items()
         }
-        chosen = [vars(own) | {"held_out": None} for own in (result.chosen, result.simple) if own]
+        chosen = [vars(own) | {"held_out": None} for own in (result.choice, result.simple) if own]
         yield result.trials, chosen, probes
 
 

@@ -51,13 +51,13 @@ def fixing(model, **params):
         ("two", {"positive": "z"}, "no class 'z'"),
         ("three", {"positive": "a"}, "exactly two classes"),
         ("two", {"keep": ("x0",)}, "no feature to keep named 'x0'"),
-        ("text", {"keep": ("note",)}, "cannot take the text column"),
-        ("two", {"trials": 0}, "--trials must be"),
-        ("two", {"inner": 1}, "--inner must be"),
-        ("two", {"seed": -1}, "--seed must be"),
-        ("two", {"confidence": np.nan}, "--confidence must"),
-        ("two", {"time_limit": np.inf}, "--time-limit must"),
-        ("two", {"select": "simplest", "blend": 2}, "Use one of them"),
+        ("text", {"keep": ("note",)}, "is a text column"),
+        ("two", {"trials": 0}, "trials: It must be"),
+        ("two", {"inner": 1}, "inner: It must be"),
+        ("two", {"seed": -1}, "random_state: It must be"),
+        ("two", {"confidence": np.nan}, "confidence: It must"),
+        ("two", {"time_limit": np.inf}, "time_limit: It must"),
+        ("two", {"select": "simplest", "blend": 2}, "Ask for one of them"),
         ("two", {"outer": "holdout:0.001"}, "1 to hold out"),
         ("two", {"outer": "5000x10"}, "50,000 searches"),
         ("two", {**LINEAR, "params": {"ridge": {"lambda": 1}}}, "not a model or scorer of this"),
@@ -111,15 +111,15 @@ def test_each_scheme_holds_out_its_rows(outer, sizes, warned):
     plan = plan_for(TABLES["two"], outer=outer)
     assert [len(plan.splits[fold][1]) for fold in plan.folds] == [*sizes, 0]
     assert plan.folds[-1] == FINAL
-    assert [notice.code for notice in plan.notices] == warned
+    assert [problem.code for problem in plan.problems] == warned
 
 
 def test_a_time_limit_becomes_a_number_of_trials_that_repeats_the_run():
     data = TABLES["two"]
     short, long = (plan_for(data, **LINEAR, trials=50, time_limit=s) for s in (1e-9, 1e9))
     assert short.settings.trials < long.settings.trials == 50
-    assert "Even that will take longer" in short.notices[-1].message
-    assert "--trials 50" in long.notices[-1].message
+    assert "Even that will take longer" in short.problems[-1].message
+    assert "50 trials" in long.problems[-1].message
     assert make_plan(data, short.settings, built_ins()).settings == short.settings
 
 
@@ -143,5 +143,5 @@ def test_a_parameter_takes_one_value():
 
 def test_a_holdout_that_lacks_a_class_says_so():
     data = dataset(X, (np.arange(len(Y)) < 3).astype(int))
-    [notice] = plan_for(data, outer="holdout:0.1").notices
-    assert notice.message.startswith("No held-out row is of class 'b',")
+    [problem] = plan_for(data, outer="holdout:0.1").problems
+    assert problem.message.startswith("No held-out row is of class 'b',")

@@ -8,6 +8,7 @@ import pytest
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.records import Workers
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Table
 from automl_core.io.files import read_dataset
 from automl_core.plugin import TrainingRows, calls
@@ -107,11 +108,11 @@ def held_out_rows(plan):
 
 def essence(result):
     output = (
-        result.chosen.final.document
-        if result.chosen.final
-        else result.chosen.held_out.probabilities.tolist()
+        result.choice.document
+        if result.choice.document
+        else result.choice.held_out.probabilities.tolist()
     )
-    return result.trials, result.chosen.trials, result.chosen.features, output
+    return result.trials, result.choice.trials, result.choice.features, output
 
 
 def test_two_jobs_give_the_result_of_one():
@@ -154,12 +155,12 @@ def test_the_order_of_columns_cannot_break_a_tie():
 
     def final(names):
         values = np.column_stack([columns[name] for name in names])
-        data = Dataset(Table.build(len(y), numeric=(names, values)), y, ("a", "b"))
+        data = Dataset(Table.build(len(y), numeric=(names, values)), RowInfo(y), ("a", "b"))
         plan = plan_for(data, **LINEAR | {"strategies": ("top_k",)}, select="simplest", trials=6)
         return run_search(plan, data, FINAL)
 
     forwards, backwards = final(list(columns)), final(list(columns)[::-1])
-    assert forwards.chosen.features == ("twin_a",)
+    assert forwards.choice.features == ("twin_a",)
     assert essence(forwards) == essence(backwards)
 
 

@@ -45,7 +45,7 @@ def awkward(classes, censored=False):
 def assert_sound(outcome, results):
     assert failures(results) == set()
     of_the_data = {"few_events", "short_follow_up", "class_never_predicted"}
-    assert {notice.code for notice in outcome.notices} <= of_the_data
+    assert {problem.code for problem in outcome.problems} <= of_the_data
     for estimate in outcome.estimates.values():
         assert -np.inf < estimate.low <= estimate.value <= estimate.high < np.inf
 
@@ -71,7 +71,7 @@ def test_each_scorer_copes_with_an_awkward_table(name):
 def test_a_class_that_training_lacks_gets_no_probability():
     _, results = run(awkward(3), **LINEAR)
     [fold] = [
-        r.chosen.held_out for r in results if r.chosen.held_out and 0 in r.chosen.held_out.actual
+        r.choice.held_out for r in results if r.choice.held_out and 0 in r.choice.held_out.actual
     ]
     assert (fold.probabilities[:, 0] == 0).all()
     assert np.mean(fold.predicted == fold.actual) > 0.8
@@ -82,7 +82,7 @@ def test_training_rows_of_one_class_predict_that_class():
     outcome, results = run(dataset(X, (np.arange(20) == 0).astype(int)), **LINEAR)
     assert_sound(outcome, results)
     [fold] = [
-        r.chosen.held_out for r in results if r.chosen.held_out and 1 in r.chosen.held_out.actual
+        r.choice.held_out for r in results if r.choice.held_out and 1 in r.choice.held_out.actual
     ]
     assert (fold.probabilities == [1, 0]).all()
 
@@ -105,7 +105,7 @@ def test_each_scheme_gives_an_estimate(outer, rows):
 def test_no_outer_folds_give_a_model_and_no_estimate():
     outcome, [final] = run(dataset(*signal()), **LINEAR, outer="none")
     assert (outcome.estimates, outcome.verdict) == ({}, "not_shown")
-    assert "x00" in final.chosen.features
+    assert "x00" in final.choice.features
 
 
 @pytest.mark.parametrize(
@@ -121,9 +121,9 @@ def test_the_metric_picks_the_winner_and_gives_the_verdict(metric, classes):
     assert (outcome.metric, outcome.verdict) == (metric, "beats_baseline")
     for result in results:
         losses = [METRICS[metric].sign * trial.inner.value for trial in result.trials]
-        assert losses[result.chosen.trials[0]] == pytest.approx(min(losses), abs=1e-6)
+        assert losses[result.choice.trials[0].number] == pytest.approx(min(losses), abs=1e-6)
         assert {trial.metric for trial in result.trials} == {metric}
-        assert (result.chosen.threshold is not None) == (
+        assert (result.choice.threshold is not None) == (
             bool(METRICS[metric].per_class) and classes == 2
         )
 
@@ -134,9 +134,9 @@ def test_the_stored_threshold_is_the_one_that_decides(positive):
     y = (np.arange(300) % 10 == 0).astype(int)
     data = dataset(X + y[:, None], y)
     result = search(data, FIRST, **LINEAR, metric="balanced_accuracy", positive="ab"[positive])
-    fold = result.chosen.held_out
+    fold = result.choice.held_out
     assert (
-        (fold.probabilities[:, positive] > result.chosen.threshold) == (fold.predicted == positive)
+        (fold.probabilities[:, positive] > result.choice.threshold) == (fold.predicted == positive)
     ).all()
     answers = (fold.predicted, fold.probabilities.argmax(axis=1))
     tuned, likeliest = (balanced_accuracy_score(fold.actual, answer) for answer in answers)
@@ -172,7 +172,7 @@ def test_a_kept_column_is_in_every_subset():
 
 def test_keeping_every_column_leaves_nothing_to_choose():
     result = search(dataset(*signal(columns=2)), **LINEAR, keep=("x00", "x01"), trials=6)
-    assert (result.chosen.features, failures([result])) == (("x00", "x01"), set())
+    assert (result.choice.features, failures([result])) == (("x00", "x01"), set())
 
 
 def test_a_fixed_parameter_is_not_searched():
@@ -188,13 +188,13 @@ def test_stop_words_are_never_features():
     notes = [("The good", "a bad")[label] for label in y]
     data = dataset(np.empty((40, 0)), y, text={"note": notes})
     result = search(data, models=("multinomial_nb",), strategies=("all",), stop_words=("THE", "a"))
-    assert result.chosen.features == ("note:bad", "note:good")
+    assert result.choice.features == ("note:bad", "note:good")
 
 
 def test_a_search_on_a_sample_refits_on_every_row():
     X, y = signal(200, 1, classes=0)
     result = search(dataset(X, y), models=("baseline",), search_rows=20)
-    assert result.chosen.final.predictor.predict(dataset(X, y).table)[0] == pytest.approx(y.mean())
+    assert result.choice.predictor.predict(dataset(X, y).table)[0] == pytest.approx(y.mean())
     assert winner(result).inner != winner(search(dataset(X, y), models=("baseline",))).inner
 
 
@@ -226,8 +226,8 @@ def test_a_blend_is_a_mean_that_is_used_where_it_helps_and_survives_storage(weig
         for at, name in enumerate(["left", "right"])
     ]
     result = search(data, plugins=plugins, models=("left", "right"), strategies=("all",), blend=3)
-    document = json.loads(json.dumps(result.chosen.final.document))
-    assert len(result.chosen.trials) == members
+    document = json.loads(json.dumps(result.choice.document))
+    assert len(result.choice.trials) == members
     assert Predictor.load(document, Registry.load(plugins)).predict(data.table)[0] == pytest.approx(
         data.y
     )
@@ -251,7 +251,7 @@ def test_weights_are_in_the_units_of_the_columns():
     size = np.arange(80) % 2
     y = 3 * X[:, 0] - 0.002 * X[:, 1] + 5 * size
     data = dataset(X, y, categorical={"size": np.array(["small", "big"])[size]})
-    final = search(data, models=("ridge",), strategies=("all",)).chosen.final
+    final = search(data, models=("ridge",), strategies=("all",)).choice
     weights = {weight.level or weight.feature: weight.value for weight in final.coefficients}
     found = (weights["x00"], weights["x01"], weights["big"] - weights["small"])
     assert found == pytest.approx((3, -0.002, 5), rel=0.01)

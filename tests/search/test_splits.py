@@ -14,7 +14,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def rows_of(data):
-    return Rows(len(data), data.y, data.groups)
+    return Rows(len(data), data.y, data.info.groups)
 
 
 def cross_validation(data, wanted, seed):
@@ -53,7 +53,7 @@ def datasets(draw, grouped):
 @given(datasets(st.booleans()), st.integers(2, 12), seeds)
 def test_folds_hold_each_row_out_once_and_keep_groups_whole(data, wanted, seed):
     folds = cross_validation(data, wanted, seed)
-    units = np.arange(len(data)) if data.groups is None else data.groups
+    units = np.arange(len(data)) if data.info.groups is None else data.info.groups
     assert 2 <= len(folds) <= wanted
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(data)))
     for train, test in folds:
@@ -85,7 +85,7 @@ def test_a_sample_takes_its_share_of_each_class(data, share, seed):
 def test_every_scheme_keeps_groups_whole(data, scheme, seed):
     for repeat in assignments(scheme, data, seed):
         assert len(set(repeat)) > 1
-        assert len(set(zip(data.groups, repeat, strict=True))) == len(set(data.groups))
+        assert len(set(zip(data.info.groups, repeat, strict=True))) == len(set(data.info.groups))
 
 
 def test_groups_of_a_rare_class_go_to_different_folds():

@@ -1,7 +1,5 @@
 """No loop trains on a row later than one it scores. Each loop also meets a leak."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -17,7 +15,7 @@ TIMES = np.random.default_rng(0).permutation(ROWS) // 2 * 1.0  # in pairs, and n
 def late_loops(groups=None, **settings):
     """The loops in which something learned from a row that was not earlier than all it scored."""
     spies = Spies(groups)
-    spies.data = replace(spies.data, order=TIMES)
+    spies.data = spies.data.having(order=TIMES)
     spies.watch(**{"outer": "1x2"} | settings)
     is_outer = [set(asked) <= set(spies.held_out) for _, _, asked in spies.predictions]
     inner = [own for own, outer in zip(spies.predictions, is_outer, strict=True) if not outer]
@@ -51,7 +49,7 @@ def test_spies_catch_any_loop_that_ignores_time(monkeypatch, fewest, most, loop)
     rows = Space.rows
 
     def careless(space, data):
-        return rows(space, replace(data, order=None) if fewest <= len(data) <= most else data)
+        return rows(space, data.having(order=None) if fewest <= len(data) <= most else data)
 
     monkeypatch.setattr(Space, "rows", careless)
     assert loop in late_loops()
@@ -60,23 +58,23 @@ def test_spies_catch_any_loop_that_ignores_time(monkeypatch, fewest, most, loop)
 def test_the_estimate_and_its_baseline_use_the_later_rows_alone():
     X, _ = signal(90)
     y = np.where(np.arange(90) < 30, np.arange(90) % 10 > 0, np.arange(90) % 4 == 0).astype(int)
-    outcome, results = run(replace(dataset(X, y), order=np.arange(90.0)), **LINEAR, outer="1x2")
-    held_out = np.concatenate([result.chosen.held_out.rows for result in results[:-1]])
+    outcome, results = run(dataset(X, y).having(order=np.arange(90.0)), **LINEAR, outer="1x2")
+    held_out = np.concatenate([result.choice.held_out.rows for result in results[:-1]])
     assert held_out.tolist() == list(range(30, 90))
     assert outcome.baseline["error"] == pytest.approx(y[30:].mean())
 
 
 def test_three_times_give_one_fold_and_two_are_refused():
     data = dataset(*signal(60))
-    three = replace(data, order=np.arange(60) // 20 * 1.0)
+    three = data.having(order=np.arange(60) // 20 * 1.0)
     plan = plan_for(three, **LINEAR, outer="auto")
     [fold] = plan.splits.held_out
-    assert run_search(plan, three, fold).chosen.held_out.rows.tolist() == list(range(40, 60))
+    assert run_search(plan, three, fold).choice.held_out.rows.tolist() == list(range(40, 60))
     with pytest.raises(AutoMLError, match="too few times"):
-        plan_for(replace(data, order=np.arange(60) // 30 * 1.0), **LINEAR)
+        plan_for(data.having(order=np.arange(60) // 30 * 1.0), **LINEAR)
 
 
 @pytest.mark.parametrize("outer", ["loo", "folds:3"])
 def test_schemes_that_cannot_run_forward_are_refused(outer):
     with pytest.raises(AutoMLError, match="number of periods"):
-        plan_for(replace(dataset(*signal(60)), order=np.arange(60.0)), **LINEAR, outer=outer)
+        plan_for(dataset(*signal(60)).having(order=np.arange(60.0)), **LINEAR, outer=outer)

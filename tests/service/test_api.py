@@ -10,7 +10,7 @@ import pytest
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.settings import Settings
-from automl_core.search.tuning.search import Search
+from automl_core.service.forms import Search
 from automl_core.service.uploads import Upload, saved
 from cli import tables
 from service.servers import LINEAR, QUICK

@@ -3,8 +3,9 @@
 import numpy as np
 from hypothesis import settings
 
-from automl_core.core.records import HeldOut
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
+from automl_core.core.trials import HeldOut
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks import task_of
 from automl_plugins import metrics
@@ -33,7 +34,9 @@ def folds_of(actual, outputs, assignment, groups=None):
             own = output[rows]
             answers = (own, None) if own.ndim == 1 else (own.argmax(axis=1), own)
             own_groups = None if groups is None else groups[rows]
-            folds.append(HeldOut(repeat, fold + 1, rows, actual[rows], *answers, own_groups))
+            folds.append(
+                HeldOut(repeat, fold + 1, rows, RowInfo(actual[rows], own_groups), *answers)
+            )
     return folds
 
 

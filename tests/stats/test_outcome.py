@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from automl_core.core.records import Chosen, SearchResult
+from automl_core.core.trials import Choice, SearchResult
 from automl_core.stats.intervals import wilson
 from automl_core.stats.outcome import summarise
 from stats.held_out import ends, estimate_all, folds_of, labels, noisy, predictions_of, scoring_for
@@ -13,7 +13,7 @@ ACTUAL = (ROWS % 5 == 0).astype(int)
 
 def outcome_of(actual, outputs, order=1, **settings):
     results = [
-        SearchResult(fold.repeat, fold.fold, 75, (), Chosen((), (), (), None, fold), None, (), 0.0)
+        SearchResult(fold.repeat, fold.fold, 75, (), Choice((), (), (), None, fold), None, (), 0.0)
         for fold in folds_of(actual, outputs, ROWS % 4)
     ]
     return summarise(results[::order], scoring_for(labels(outputs), **settings), ())
@@ -50,7 +50,7 @@ def test_good_ranking_with_useless_answers_gets_a_verdict_for_each():
     risks = 0.01 + 0.02 * ACTUAL
     outcome = outcome_of(ACTUAL, np.column_stack([1 - risks, risks])[None])
     assert outcome.verdicts == {"auc": "beats_baseline", "brier": "not_shown", "error": "not_shown"}
-    assert [notice.code for notice in outcome.notices] == ["class_never_predicted"]
+    assert [problem.code for problem in outcome.problems] == ["class_never_predicted"]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_few_events_are_no_evidence_even_if_all_are_found(events, verdict):
     outcome = outcome_of(actual, np.eye(2)[actual][None], metric="auc")
     assert outcome.estimates["auc"].value == 1
     assert outcome.verdict == outcome.verdicts["brier"] == verdict
-    assert ("few_events" in str(outcome.notices)) == (verdict == "not_shown")
+    assert ("few_events" in str(outcome.problems)) == (verdict == "not_shown")
 
 
 def test_risks_are_judged_row_by_row_against_the_baseline_s():

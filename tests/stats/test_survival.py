@@ -7,6 +7,7 @@ from sksurv import metrics as oracle
 from sksurv.nonparametric import CensoringDistributionEstimator, kaplan_meier_estimator
 
 from automl_core.core.arrays import outcomes
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.plugin import censoring_weights, kaplan_meier
 from automl_core.report.figures.survival import observed_risk
@@ -28,7 +29,9 @@ def predictions(rows=150, tied=False, slope=1.0, folds=1, **sampling):
     scores = slope * (X[:, 0] - X[:, 1] / 2).round(1 if tied else 9)
     risks = -np.expm1(-np.outer(np.exp(scores), TASK.times) / 10)
     answers, sampling = (risks[:, -1], risks), Sampling(0.95, **sampling)
-    return Predictions.single(y, answers, np.arange(rows) % folds, TASK, sampling)
+    return Predictions.single(
+        RowInfo(y, sampling.groups), answers, np.arange(rows) % folds, TASK, sampling
+    )
 
 
 def censored_just_after(y):

@@ -4,29 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.records import (
-    Candidate,
-    Chosen,
-    Coefficient,
-    CurvePoint,
-    Estimate,
+from automl_core.core.equation import Coefficient
+from automl_core.core.outcome import (
     Evaluation,
     FeatureStudy,
-    FinalModel,
-    HeldOut,
     MetricInfo,
-    Notice,
     Outcome,
     Ranking,
-    SearchResult,
     Shift,
-    Shuffled,
     SimpleOutcome,
     StandIn,
     Subgroup,
-    Trial,
 )
+from automl_core.core.problems import Problem
+from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
+from automl_core.core.trials import Candidate, Choice, HeldOut, SearchResult, Shuffled, Trial
 from automl_core.store.evaluations import save_evaluation, save_levels
 from automl_core.store.features import save_study
 from automl_core.store.predictions import save_evaluated
@@ -34,7 +28,7 @@ from automl_core.store.runs import Setup, create_run, find_run, finish_run
 from automl_core.store.searches import save_search
 
 CLASSES = {"'; DROP TABLE runs; --": 4, "007": 3, "é": 2}
-NOTICE = Notice("few_rows_in_class", "Only 2 rows are 'é'.")
+NOTICE = Problem.note("few_rows_in_class", "Only 2 rows are 'é'.")
 TRIALS = (
     Trial(0, Candidate("baseline", {}), 0, "auc", Estimate(0.5, 0.4, 0.6)),
     Trial(1, Candidate("a", {"λ": 1 / 3, "on": True}, "top_k", "f", np.int64(2)), 2, "auc",
@@ -42,14 +36,28 @@ TRIALS = (
     Trial(2, Candidate("b", {"n": 10**12}, "all"), 5, "auc", None, "ValueError: no"),
     Trial(3, Candidate("b", {"n": None}, "all"), 5, "auc", Estimate(0.7, 0.6, 0.8)),
 )  # fmt: skip
-FINAL = FinalModel(
-    {"z": [0.1 + 0.2, 1e-320], "a": "é"},
-    {"error": 0.0, "auc": 1.0},
-    {"error": 0.1},
-    (Coefficient("x", None, "007", 1 / 7, 2.0), Coefficient("colour", "red", "é", -1e-300, -3.0)),
-    (CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
+FINAL = Choice(
+    (TRIALS[1],),
+    (1.0,),
+    ("colour", "x"),
+    document={"z": [0.1 + 0.2, 1e-320], "a": "é"},
+    training={"error": 0.0, "auc": 1.0},
+    inner={"error": 0.1},
+    coefficients=(
+        Coefficient("x", None, "007", 1 / 7, 2.0),
+        Coefficient("colour", "red", "é", -1e-300, -3.0),
+    ),
+    curves=(CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
 )
-SIMPLE = FinalModel({"b": 1}, {"error": 0.1}, {"error": 0.2}, FINAL.coefficients[:1], ())
+SIMPLE = Choice(
+    (TRIALS[3],),
+    (1.0,),
+    ("x",),
+    document={"b": 1},
+    training={"error": 0.1},
+    inner={"error": 0.2},
+    coefficients=FINAL.coefficients[:1],
+)
 OUTCOME = Outcome(
     "auc",
     {"error": Estimate(0.2, 0.1, 0.4), "auc": Estimate(0.8, 0.6, 0.9)},
@@ -98,9 +106,13 @@ def setup(classes=CLASSES):
 def held_out(fold, seed, classes):
     random, rows = np.random.default_rng([fold, seed]), np.array([7, 0, 3])
     if not classes:
-        return HeldOut(1, fold, rows, random.normal(size=3) * 1e200, random.normal(size=3), None)
+        return HeldOut(
+            1, fold, rows, RowInfo(random.normal(size=3) * 1e200), random.normal(size=3), None
+        )
     actual, predicted = random.integers(3, size=(2, 3))
-    return HeldOut(1, fold, rows, actual, predicted, random.dirichlet([0.1] * 3, 3), rows // 2)
+    return HeldOut(
+        1, fold, rows, RowInfo(actual, rows // 2), predicted, random.dirichlet([0.1] * 3, 3)
+    )
 
 
 def results(classes=CLASSES):
@@ -111,16 +123,21 @@ def results(classes=CLASSES):
             answers = held_out(number, seed, classes)
             return replace(own, predicted=answers.predicted, probabilities=answers.probabilities)
 
-        chosen = Chosen((3, 1), (0.6, 0.4), ("x", f"only{number}"), 1 / 3, own, shuffled=SHUFFLED)
-        simple = Chosen((1,), (1.0,), ("x",), 0.25, other(3))
+        chosen = Choice(
+            (TRIALS[3], TRIALS[1]),
+            (0.6, 0.4),
+            ("x", f"only{number}"),
+            1 / 3,
+            own,
+            shuffled=SHUFFLED,
+        )
+        simple = Choice((TRIALS[1],), (1.0,), ("x",), 0.25, other(3))
         families = {"b": other(1), "a": other(2)}
         return SearchResult(
             1, number, 6, TRIALS, chosen, simple, (NOTICE,), 0.5, ((2, 3),), families, {5: other(4)}
         )
 
-    chosen = Chosen((1,), (1.0,), ("colour", "x"), None, final=FINAL)
-    simple = Chosen((3,), (1.0,), ("x",), None, final=SIMPLE)
-    return [fold(1), fold(2), SearchResult(None, None, 9, TRIALS, chosen, simple, (), 1.0)]
+    return [fold(1), fold(2), SearchResult(None, None, 9, TRIALS, FINAL, SIMPLE, (), 1.0)]
 
 
 def store_run(database, classes=CLASSES, finish=True):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
+from automl_core.core.outcome import Permutation
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import CurvePoint, Permutation
+from automl_core.core.records import CurvePoint
 from automl_core.store.database import open_database
 from automl_core.store.features import load_features
 from automl_core.store.liveness import claim
@@ -60,7 +61,7 @@ def test_a_summary_holds_the_outcome_and_the_final_choice(database):
     [evaluation] = summary.evaluations
     assert evaluation == replace(samples.TEST, number=1, evaluated_at=evaluation.evaluated_at)
     assert summary.test == samples.TEST.outcome.estimates
-    assert summary.choice.winners == (samples.TRIALS[1],)
+    assert summary.choice.trials == (samples.TRIALS[1],)
     assert (summary.trials, run.status) == (12, "complete")
     assert run.estimate == samples.OUTCOME.estimates["auc"]
 

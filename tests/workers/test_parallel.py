@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
+from automl_core.search.single_thread import single_threaded
 from automl_core.workers import tasks as parallel
 
 
@@ -33,7 +34,7 @@ def test_a_search_uses_one_thread_even_if_its_parent_has_used_more():
         return {pool["num_threads"] for pool in threadpool_info() if pool["prefix"] != "vcomp"}
 
     def search(_):
-        with parallel.single_threaded():
+        with single_threaded():
             return threads()
 
     with threadpool_limits(2):
@@ -96,12 +97,12 @@ def test_local_workers_also_start_inside_a_joblib_worker():
 
 def test_threads_keep_their_own_warnings():
     def search(name):
-        with parallel.single_threaded() as notices:
+        with single_threaded() as problems:
             warnings.warn(name, stacklevel=1)
             bystander = threading.Thread(target=warnings.warn, args=["another thread's"])
             bystander.start()
             bystander.join()
-        return [notice.message for notice in notices]
+        return [problem.message for problem in problems]
 
     filters, names = list(warnings.filters), [f"search {number}" for number in range(20)]
     with ThreadPoolExecutor(4) as threads:

@@ -45,8 +45,8 @@ def source_of(formula: Formula, recipe: Recipe, title: str) -> Source:
     if any(term.kind == "word" for term in formula.terms):
         text = listed([repr(name) for name in recipe.named("text")]) or "its sparse columns"
         raise AutoMLError(
-            f"This model looks for terms in {text}, which only model.json can do. Export that by "
-            "leaving out --as, or search again with --drop for those columns."
+            f"This model looks for terms in {text}, which only model.json can do. Export that, or "
+            f"search again without those columns."
         )
     terms = {name: tuple(own) for name, own in groupby(formula.terms, lambda term: term.feature)}
     words = (case(word) for word in MISSING_WORDS for case in (str, str.lower, str.upper))

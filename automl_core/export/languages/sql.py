@@ -7,7 +7,7 @@ so a cell that is not a number or a date is caught, and gives its row NULL.
 from collections.abc import Iterator, Mapping, Sequence
 
 from automl_core.core.equation import Term
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.export.languages.expressions import Dialect
 from automl_core.export.languages.inputs import Input, Source
 from automl_core.export.languages.scripts import comment
@@ -25,7 +25,8 @@ def write_sql(source: Source) -> bytes:
     if len(source.inputs) > MOST_COLUMNS:
         raise AutoMLError(
             f"This model uses {len(source.inputs):,} columns, and its SQL can read {MOST_COLUMNS}. "
-            "Search again with --max-features, or export it as python or r."
+            f"Export it as Python or R.",
+            remedy("To search again for a smaller one", max_features=MOST_COLUMNS),
         )
     link, prefix = source.formula.link, "_"
     while any(name.startswith(prefix) for name in source.recipe.kinds):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from datetime import UTC, date, datetime
 
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import remedy
 from automl_core.io.columns.numbers import Parsed
 from automl_core.io.grid import Grid, shown
 
@@ -68,9 +68,13 @@ def read_dates(
     order = (chosen or proven or usual) if pairs else None
     doubtful = next((cell for cell, (first, other) in pairs.items() if first != other), None)
     if order is None and doubtful:
-        raise AutoMLError(
-            f"{grid.where(cells.index(doubtful), j)}: {shown(doubtful)} could have the day or the "
-            "month first. Pass --dates dmy or --dates mdy."
+        raise grid.error(
+            cells.index(doubtful),
+            j,
+            f"{shown(doubtful)} could have the day or the month first.",
+            remedy("If the day is first", dates="dmy"),
+            remedy("If the month is", dates="mdy"),
+            code="date_order",
         )
     return Parsed.of(cells, {cell: _days(fields, order) for cell, fields in parts.items()}), order
 

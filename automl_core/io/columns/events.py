@@ -9,8 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.core.arrays import Floats, outcomes
-from automl_core.core.problems import AutoMLError, listed
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.table import Dataset
 from automl_core.io.columns.levels import match_levels, read_levels
 from automl_core.io.columns.numbers import NumberReader
@@ -34,7 +33,10 @@ _FOLLOW_UP = re.compile(
 def learn_outcome(reader: NumberReader, j: int, event: int) -> Target:
     grid, options = reader.grid, reader.options
     if options.task not in (None, "survival"):
-        raise AutoMLError(f"--event makes a survival run, not {options.task}. Leave --task out.")
+        raise AutoMLError(
+            f"An event column makes a survival run, not {options.task}. Leave it out.",
+            option="task",
+        )
     name = grid.names[event]
     labels = event_labels(name, event_words(reader, event), options.positive)
     unit = find_unit(reader.present(j)) if reader.read(j).strays else None
@@ -43,15 +45,19 @@ def learn_outcome(reader: NumberReader, j: int, event: int) -> Target:
         f"The task is survival. The event is {shown(labels[0])} in {name!r}, which "
         f"{target.y['event'].sum():,} of {len(target.y):,} rows have. The others are censored."
     )
-    notices = target.notices
+    problems = target.problems
     if options.positive is None and _OPPOSITE.search(name):
         message = (
             f"{shown(labels[0])} in {name!r} is taken to be the event, though the name suggests "
-            "that it means censored. Say which value is the event with --positive."
+            f"that it means censored."
         )
-        notices += (Notice("event_coding", message),)
+        problems += (
+            Problem.note(
+                "event_coding", message, remedy("To say which value is the event", positive=None)
+            ),
+        )
     notes = (note, *([unit_note(grid.names[j], unit)] if unit else []))
-    return replace(target, notices=notices, notes=notes, unit=unit)
+    return replace(target, problems=(*map(Problem.remark, notes), *problems), unit=unit)
 
 
 def read_outcome(
@@ -60,10 +66,13 @@ def read_outcome(
     """`labels` are the event's and, if training had censored rows, theirs."""
     grid, times = reader.grid, read_target(reader, j, (), unit)
     if (negative := times.rows[times.y < 0]).size:
-        raise AutoMLError(
-            f"{grid.where(negative[0], j)} holds {shown(grid.cells(j)[negative[0]])}, but a time "
-            f"to an event cannot be negative. Such rows: {len(negative):,}. Correct them, or pass "
-            "the value to --missing if it is a code."
+        cell = grid.cells(j)[negative[0]]
+        raise grid.error(
+            negative[0],
+            j,
+            f"{shown(cell)} is negative, which a time to an event cannot be. Such rows: "
+            f"{len(negative):,}. Correct them.",
+            remedy("If it is a code", missing=cell),
         )
     words = event_words(reader, event)
     known = match_levels(filter(None, dict.fromkeys(words)), labels)
@@ -73,7 +82,7 @@ def read_outcome(
             f"{grid.where(words.index(strangers[-1]), event)}: {shown(strangers[-1])} is not one "
             f"of training's values ({listed([*map(shown, labels)])}). Code the event as it was."
         )
-    stated, notices = present_rows(grid, event, [word is not None for word in words])
+    stated, problems = present_rows(grid, event, [word is not None for word in words])
     happened = np.array([known.get(word or "") == labels[0] for word in words])
     kept = np.isin(times.rows, stated)
     rows = times.rows[kept]
@@ -83,10 +92,10 @@ def read_outcome(
             "was last known to be event-free."
         )
     y = outcomes(happened[rows], times.y[kept])
-    return Target(rows, y, (), (*times.notices, *notices), events=labels)
+    return Target(rows, y, (), (*times.problems, *problems), events=labels)
 
 
-def censoring_notices(dataset: Dataset) -> Iterator[Notice]:
+def censoring_problems(dataset: Dataset) -> Iterator[Problem]:
     """A warning if an ordinary target seems to be half of a time to an event."""
     layout, target = dataset.table.layout, dataset.target
     columns = dict(zip((*layout.numeric, *layout.categorical), dataset.table.dense.T, strict=True))
@@ -102,10 +111,13 @@ def censoring_notices(dataset: Dataset) -> Iterator[Notice]:
         return
     if time and status:
         message = (
-            f"{status!r} and {time!r} look like an event and its follow-up time. If so, {harm}: "
-            f"pass --target {time!r} --event {status!r}."
+            f"{status!r} and {time!r} look like an event and its follow-up time. If so, {harm}."
         )
-        yield Notice("looks_censored", message)
+        yield Problem.note(
+            "looks_censored",
+            message,
+            remedy("To model the time to the event", target=time, event=status),
+        )
 
 
 def event_words(reader: NumberReader, j: int) -> list[str | None]:
@@ -123,20 +135,21 @@ def event_labels(name: str, words: list[str | None], positive: str | None) -> tu
     found = listed([*map(shown, values)])
     if not 0 < len(values) <= 2:
         raise AutoMLError(
-            f"--event needs two values, for the event and for censoring, and {name!r} has "
-            f"{len(values):,}{f': {found}' * bool(values)}. Competing risks are not supported: "
-            "recode the other outcomes as censored, or as the event."
+            f"An event column needs two values, for the event and for censoring, and {name!r} has "
+            f"{len(values):,}{f': {found}' * bool(values)}. Competing risks are not supported."
         )
     if positive is not None:
         if (event := match_levels([positive], values)[positive]) is None:
-            raise AutoMLError(f"--positive {positive!r} is not in {name!r}, which holds {found}.")
+            raise AutoMLError(
+                f"{positive!r} is not in {name!r}, which holds {found}.", option="positive"
+            )
     else:
         plain = {digit: value for value, digit in match_levels(values, _PLAIN).items()}
         if None in plain:
-            hint = " In R's coding of 1 and 2, that is --positive 2." * (values == ["1", "2"])
-            raise AutoMLError(f"{name!r} holds {found}. Name the event with --positive.{hint}")
+            ways = (remedy(f"If {shown(value)} is the event", positive=value) for value in values)
+            raise AutoMLError(f"{name!r} holds {found}.", *ways)
         if (event := plain.get("1")) is None:
-            raise AutoMLError(f"No row has the event: {name!r} holds only {found}. Check --event.")
+            raise AutoMLError(f"No row has the event: {name!r} holds only {found}.", option="event")
     return (event, *(value for value in values if value != event))
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from automl_core.core.options import ROLES, ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, Problems, lasting_problems, remedy
 from automl_core.core.recipe import FEATURE_KINDS, Recipe
-from automl_core.core.records import Notice
 from automl_core.core.table import Table, missing_columns
 from automl_core.io import limits
 from automl_core.io.columns.dates import read_dates
-from automl_core.io.columns.identifiers import group_hint, identifier_notices, is_marked
+from automl_core.io.columns.identifiers import group_hint, identifier_problems, is_marked
 from automl_core.io.columns.kinds import (
     Column,
     categorical_column,
@@ -28,13 +28,13 @@ from automl_core.io.columns.levels import TRUTHS, match_levels
 from automl_core.io.columns.numbers import NumberReader, Parsed, infinity, too_large
 from automl_core.io.columns.units import find_unit, read_in, wanted_in
 from automl_core.io.grid import Grid, shown
-from automl_core.io.problems import Problem, Problems
 from automl_core.io.ranges import far_values, ranges_of
 
 _SPARSE = Column("numeric", "stored as sparse numbers")
 _DENSE_CELLS = 10_000_000  # the most that a sparse input is ever unpacked to
-_ROLE_FLAGS = {role: "--" + option.replace("_", "-") for role, option in ROLES.items()}
-_ROLE_COLUMNS = {flag: Column(role, flag) for role, flag in _ROLE_FLAGS.items()}
+_ASKED = "as asked"
+_ROLE_COLUMNS = {option: Column(role, _ASKED) for role, option in ROLES.items()}
+_AS_FEATURE = ("text", "categorical", "numeric", "feature", "keep")
 _ALIKE = 5  # remarks of one kind, before the rest are only counted
 
 
@@ -43,17 +43,16 @@ class Features:
     table: Table
     recipe: Recipe
     columns: tuple[Column, ...]  # one for each of the grid's
-    notes: tuple[str, ...]
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
 
 
 def learn_features(grid: Grid, options: ReadOptions) -> Features:
     reader = NumberReader(grid, options)
     problems = Problems()
-    flags = _flags(grid, options, problems)
-    keep = set(map(grid.find, options.keep))
+    uses = _uses(grid, options, problems)
+    keep = set(map(grid.find, (*options.keep, *options.feature)))
     read = (
-        problems.attempt(name, _read, reader, j, flags.get(j), j in keep)
+        problems.attempt(name, _read, reader, j, uses.get(j), j in keep)
         for j, name in enumerate(grid.names)
     )
     columns = [column for column in read if column]
@@ -77,22 +76,27 @@ def learn_features(grid: Grid, options: ReadOptions) -> Features:
         ranges=ranges_of(table),
         transposed=grid.transposed,
     )
-    notes = [note for column in columns for note in column.notes]
-    if len(notes) > 2 * _ALIKE:
-        notes[2 * _ALIKE :] = ["`automl inspect` shows how the other columns were read."]
+    remarks = [p for column in columns for p in column.problems if p.treatment == "remark"]
+    if len(remarks) > 2 * _ALIKE:
+        remarks[2 * _ALIKE :] = [
+            Problem.remark(
+                "Other columns have such remarks.",
+                remedy("To see how each was read", command="inspect"),
+            )
+        ]
     identifiers = {
         name: (column.reason, _sharing(reader, j))
         for j, (name, column) in enumerate(named)
         if column.kind == "identifier"
     }
-    own = [notice for column in columns for notice in column.notices]
-    notices = briefly([*identifier_notices(identifiers, options.group is not None, grid.key), *own])
-    return Features(table, recipe, tuple(columns), (*_number_notes(reader), *notes), notices)
+    own = lasting_problems(p for column in columns for p in column.problems)
+    found = briefly([*identifier_problems(identifiers, options.group is not None, grid.key), *own])
+    return Features(table, recipe, tuple(columns), (*_number_notes(reader), *remarks, *found))
 
 
 def apply_recipe(
     grid: Grid, recipe: Recipe, needed: Collection[str], options: ReadOptions
-) -> tuple[Table, tuple[Notice, ...]]:
+) -> tuple[Table, tuple[Problem, ...]]:
     """The `needed` columns, read as in training. No other column is looked at."""
     reader = new_rows_reader(grid, recipe, options)
     wanted = set(needed)
@@ -100,7 +104,7 @@ def apply_recipe(
     absent = [name for name, j in found.items() if j is None]
     problems = Problems()
     if absent and grid.label is None:
-        problems.found.append(Problem(None, str(missing_columns(absent))))
+        problems.found += missing_columns(absent).problems
     columns = {
         name: (j, column)
         for name, j in found.items()
@@ -111,13 +115,15 @@ def apply_recipe(
     if absent:  # an svmlight file ends at its last index that is not zero
         layout = replace(table.layout, sparse=(*table.layout.sparse, *absent))
         table = table.align(layout, ())
-    notices = [notice for _, column in columns.values() for notice in column.notices]
-    notices += (
-        Notice("empty_column", f"Column {name!r}, which the model uses, is empty in every row.")
+    noted = [problem for _, column in columns.values() for problem in column.problems]
+    noted += (
+        Problem.note(
+            "empty_column", f"Column {name!r}, which the model uses, is empty in every row."
+        )
         for name, (j, _) in columns.items()
         if len(grid) > 1 and not grid.stored[j] and not grid.joined(j).strip("\0")
     )
-    return table, briefly([*notices, *far_values(grid, table, recipe, wanted)])
+    return table, briefly([*noted, *far_values(grid, table, recipe, wanted)])
 
 
 def new_rows_reader(grid: Grid, recipe: Recipe, options: ReadOptions) -> NumberReader:
@@ -142,41 +148,37 @@ def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
     )
 
 
-def _flags(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, str]:
-    """The flag that settles each column's kind."""
+def _uses(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, str]:
+    """The option that settles each column's kind."""
     given = {
-        **{_ROLE_FLAGS[role]: (name,) for role, name in options.roles.items()},
-        "--drop": options.drop,
-        "--text": options.text,
-        "--categorical": options.categorical,
-        "--numeric": options.numeric,
-        "--keep": options.keep,
+        **{ROLES[role]: (name,) for role, name in options.roles.items()},
+        **{option: getattr(options, option) for option in ("drop", *_AS_FEATURE)},
     }
-    agreeing = [(flag, "--keep") for flag in ("--text", "--categorical", "--numeric")]
-    agreeing += [("--group", "--drop"), ("--order-by", "--drop"), ("--group", "--order-by")]
-    flags: dict[int, str] = {}
-    for flag, names in given.items():
+    agreeing = [pair for pair in combinations(_AS_FEATURE, 2) if pair[1] in ("feature", "keep")]
+    agreeing += [("group", "drop"), ("order_by", "drop"), ("group", "order_by")]
+    uses: dict[int, str] = {}
+    for use, names in given.items():
         for name in names:
             j = problems.attempt(None, grid.position, name)
-            earlier = flag if j is None else flags.setdefault(j, flag)
-            if earlier != flag and (earlier, flag) not in agreeing:
-                message = f"Column {name!r} is given to {earlier} and {flag}. Remove one."
-                problems.found.append(Problem(name, message))
-    return flags
+            earlier = use if j is None else uses.setdefault(j, use)
+            if earlier != use and (earlier, use) not in agreeing:
+                message = f"Column {name!r} is given two uses, {earlier} and {use}. Remove one."
+                problems.found.append(Problem.stop("two_uses", message, column=name))
+    return uses
 
 
-def _read(reader: NumberReader, j: int, flag: str | None, keep: bool) -> Column:
-    if flag in _ROLE_COLUMNS:
-        return _ROLE_COLUMNS[flag]
-    match flag:
-        case "--drop":
-            return Column("dropped", flag)
-        case "--numeric":
-            return numeric_column(reader, j, flag, find_unit(reader.present(j)))
-        case "--text":
-            return text_column(reader, j, flag)
-        case "--categorical":
-            return categorical_column(reader, j, flag)
+def _read(reader: NumberReader, j: int, use: str | None, keep: bool) -> Column:
+    if use in _ROLE_COLUMNS:
+        return _ROLE_COLUMNS[use]
+    match use:
+        case "drop":
+            return Column("dropped", _ASKED)
+        case "numeric":
+            return numeric_column(reader, j, _ASKED, find_unit(reader.present(j)))
+        case "text":
+            return text_column(reader, j, _ASKED)
+        case "categorical":
+            return categorical_column(reader, j, _ASKED)
     grid = reader.grid
     if grid.is_sparse and grid.stored[j]:
         return _SPARSE
@@ -186,9 +188,23 @@ def _read(reader: NumberReader, j: int, flag: str | None, keep: bool) -> Column:
         message, likely = hint
         if likely:
             return replace(
-                column, notices=(*column.notices, Notice("repeated_identifier", message))
+                column,
+                problems=(
+                    *column.problems,
+                    Problem.note(
+                        "repeated_identifier",
+                        message,
+                        remedy("If new rows will have others", group=name),
+                    ),
+                ),
             )
-        return replace(column, notes=(*column.notes, message))
+        return replace(
+            column,
+            problems=(
+                *column.problems,
+                Problem.remark(message, remedy("If new rows will have others", group=name)),
+            ),
+        )
     return column
 
 
@@ -200,7 +216,7 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
         words = [None if cell in reader.blanks else cell for cell in reader.words(j)]
         known = match_levels(filter(None, dict.fromkeys(words)), recipe.levels[name])
         unseen = [w for w, level in known.items() if level is None and w not in reader.markers]
-        notices = [
+        messages = [
             f"{grid.where(words.index(word), j)}: {shown(word)} did not occur in training, so it "
             f"counts as missing. New levels in this column: {len(unseen):,}."
             for word in unseen[:1]
@@ -209,7 +225,7 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
             kind,
             reason,
             words=[known.get(word or "") for word in words],
-            notices=tuple(Notice("unseen_level", message) for message in notices),
+            problems=tuple(Problem.note("unseen_level", message) for message in messages),
         )
     if kind == "date":
         usual = recipe.date_orders.get(name)
@@ -231,7 +247,7 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
             f"Column {name!r} had {then or 'no sign'} in training and has {now or 'none'} here. "
             "Signs are ignored, so 12% is read as 12: check that the scale is the same."
         )
-        return Column(kind, reason, values, notices=(Notice("changed_sign", message),))
+        return Column(kind, reason, values, problems=(Problem.note("changed_sign", message),))
     return Column(kind, reason, values)
 
 
@@ -275,20 +291,33 @@ def _build(reader: NumberReader, columns: Mapping[str, tuple[int, Column]]) -> T
     )
 
 
-def _number_notes(reader: NumberReader) -> list[str]:
-    notes = ["Numbers such as 1,5 are read with a decimal comma."] if "," in reader.marks else []
+def _number_notes(reader: NumberReader) -> list[Problem]:
+    notes = (
+        [Problem.remark("Numbers such as 1,5 are read with a decimal comma.")]
+        if "," in reader.marks
+        else []
+    )
     return notes + [
-        f"Commas in {reader.grid.names[j]!r} separate thousands. For decimals, pass --decimal ,"
+        Problem.remark(
+            f"Commas in {reader.grid.names[j]!r} separate thousands.",
+            remedy("For decimals", decimal=","),
+        )
         for j in reader.guessed[:1]
     ]
 
 
-def briefly(notices: list[Notice]) -> tuple[Notice, ...]:
+def briefly(problems: list[Problem]) -> tuple[Problem, ...]:
     """A wide table must not bury the other warnings under thousands of one kind."""
-    kept: list[Notice] = []
-    for code in dict.fromkeys(notice.code for notice in notices):
-        alike = [notice for notice in notices if notice.code == code]
+    kept: list[Problem] = []
+    for code in dict.fromkeys(problem.code for problem in problems):
+        alike = [problem for problem in problems if problem.code == code]
         kept += alike[:_ALIKE]
         if len(alike) > _ALIKE:
-            kept.append(Notice(code, f"The same holds for {len(alike) - _ALIKE:,} more columns."))
+            kept.append(
+                Problem(
+                    code,
+                    f"The same holds for {len(alike) - _ALIKE:,} more columns.",
+                    treatment=alike[0].treatment,
+                )
+            )
     return tuple(kept)

@@ -9,8 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.problems import listed
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem, listed, remedy
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _ID_WORDS = {"id", "uuid", "guid", "mrn", "identifier"}
@@ -61,31 +60,39 @@ def varied_identifier(present: Sequence[str]) -> str | None:
     return None
 
 
-def identifier_notices(
+def identifier_problems(
     found: Mapping[str, tuple[str, int]], grouped: bool, key: str | None
-) -> list[Notice]:
+) -> list[Problem]:
     """`found` gives each identifier's reason, and how many rows share their value with another.
 
     That the `key` of a join is left out surprises nobody.
     """
-    notices = []
+    problems = []
     repeated = {name: shared for name, (_, shared) in found.items() if shared}
     found = {name: about for name, about in found.items() if name != key}
     if len(found) == 1:
         [(name, (reason, _))] = found.items()
         message = f"Column {name!r} is left out as an identifier: {reason}."
-        notices.append(Notice("identifier", f"{message} To use it, pass --keep or --text."))
+        problems.append(
+            Problem.settled("identifier", message, remedy("To use it", feature=name), column=name)
+        )
     elif found:
         message = f"Columns {listed([*map(repr, found)])} are left out as identifiers."
-        notices.append(Notice("identifier", f"{message} To use one, pass --keep or --text."))
+        problems.append(Problem.settled("identifier", message, remedy("To use one", feature=None)))
     if repeated and not grouped:
         counts = [f"{name!r} ({shared:,} rows)" for name, shared in repeated.items()]
         message = (
             f"Values repeat in {listed(counts)}. If such rows come from one individual, the "
-            f"estimate is too good: pass --group {next(iter(repeated))!r}."
+            f"estimate is too good."
         )
-        notices.append(Notice("repeated_identifier", message))
-    return notices
+        problems.append(
+            Problem.note(
+                "repeated_identifier",
+                message,
+                remedy("To keep them together", group=next(iter(repeated))),
+            )
+        )
+    return problems
 
 
 def group_hint(name: str, present: Sequence[str]) -> tuple[str, bool] | None:
@@ -93,7 +100,7 @@ def group_hint(name: str, present: Sequence[str]) -> tuple[str, bool] | None:
     count = len(set(present))
     message = (
         f"Column {name!r} is named like an identifier, but is used as a feature. Its {count:,} "
-        f"values repeat. If new rows will have others, pass --group {name!r}."
+        f"values repeat."
     )
     return (message, count >= _MANY_GROUPS) if 2 < count < len(present) else None
 

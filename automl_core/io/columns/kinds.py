@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.problems import AutoMLError, Problem, Remedy, listed, remedy
 from automl_core.core.recipe import Kind
-from automl_core.core.records import Notice
 from automl_core.io import limits
 from automl_core.io.columns.dates import look_like_dates, read_dates
 from automl_core.io.columns.identifiers import (
@@ -26,7 +25,6 @@ from automl_core.io.columns.units import find_unit, read_in, unit_note, wanted_i
 from automl_core.io.grid import Grid, shown
 
 _MANY_LEVELS = 50
-_AS_LEVELS = "read the column as levels with --categorical"
 _FEW_STEPS = 20  # whole numbers that, with an open end such as `3+`, are levels
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?(-?[\d.,]+)|([\d.,]+) ?(?:\+|or (?:more|less|fewer))")
 _PADDED = re.compile(r"\x000\d\d")
@@ -45,8 +43,7 @@ class Column:
     words: Sequence[str | None] = ()
     date_order: str | None = None
     unit: str | None = None
-    notes: tuple[str, ...] = ()
-    notices: tuple[Notice, ...] = ()
+    problems: tuple[Problem, ...] = ()
 
 
 def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
@@ -63,60 +60,75 @@ def infer_column(reader: NumberReader, j: int, keep: bool) -> Column:
         if not keep and (reason := named_identifier(name, reader.present(j))):
             return Column("identifier", reason)
         if padded and j not in grid.nominal:
-            note = f"Column {name!r} has leading zeros, so it holds codes. If not, pass --numeric."
+            note = Problem.remark(
+                f"Column {name!r} has leading zeros, so it holds codes.",
+                remedy("If not", numeric=name),
+            )
             return _words(reader, j, keep, "it holds codes", note)
         if parsed is None:
             return _words(reader, j, keep, "it holds codes")
         if unit := find_unit(reader.present(j)):
             return numeric_column(reader, j, "it holds numbers in one unit", unit)
         if meant_as_numbers(grid, j, parsed):
-            raise stray(grid, j, parsed, "a number", _AS_LEVELS)
+            raise stray(grid, j, parsed, "a number", _as_levels(grid.names[j]))
         return _not_numbers(reader, j, keep, parsed)
     values = reader.finite(j, parsed)
     if not keep and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
         return Column("identifier", reason)
     if math.isnan(values[0]) and np.isnan(values).all():
-        return Column("numeric", "it is empty", values, notes=(f"Column {name!r} is empty.",))
-    notes: tuple[str, ...] = ()
+        return Column(
+            "numeric",
+            "it is empty",
+            values,
+            problems=(Problem.remark(f"Column {name!r} is empty."),),
+        )
+    notes: tuple[Problem, ...] = ()
     if "none" in grid.joined(j).lower():
-        notes = (f"In {name!r}, 'None' is a missing number. --categorical makes it a level.",)
-    return Column("numeric", "it holds numbers", values, notes=notes)
+        notes = (
+            Problem.remark(
+                f"In {name!r}, 'None' is a missing number.",
+                remedy("To make it a level", categorical=name),
+            ),
+        )
+    return Column("numeric", "it holds numbers", values, problems=notes)
 
 
 def numeric_column(reader: NumberReader, j: int, reason: str, unit: str | None = None) -> Column:
     parsed = read_in(reader, j, unit)
     if parsed.strays:
-        raise stray(reader.grid, j, parsed, wanted_in(unit), _AS_LEVELS)
-    notes = (unit_note(reader.grid.names[j], unit),) if unit else ()
-    return Column("numeric", reason, reader.finite(j, parsed), unit=unit, notes=notes)
+        raise stray(reader.grid, j, parsed, wanted_in(unit), _as_levels(reader.grid.names[j]))
+    notes = (Problem.remark(unit_note(reader.grid.names[j], unit)),) if unit else ()
+    return Column("numeric", reason, reader.finite(j, parsed), unit=unit, problems=notes)
 
 
-def text_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+def text_column(reader: NumberReader, j: int, reason: str, *notes: Problem) -> Column:
     words = [None if cell in reader.blanks else cell for cell in reader.words(j)]
-    return Column("text", reason, words=words, notes=notes)
+    return Column("text", reason, words=words, problems=notes)
 
 
-def categorical_column(reader: NumberReader, j: int, reason: str, *notes: str) -> Column:
+def categorical_column(reader: NumberReader, j: int, reason: str, *notes: Problem) -> Column:
     grid, name = reader.grid, reader.grid.names[j]
     words = read_levels(reader.words(j), reader.blanks)
     levels = set(words) - {None}
     if len(levels) > limits.LEVELS:
         raise AutoMLError(
-            f"Column {name!r} has {len(levels):,} levels, over the limit of {limits.LEVELS:,}. "
-            "Leave it out with --drop, or read it as free text with --text."
+            f"Column {name!r} has {len(levels):,} levels, over the limit of {limits.LEVELS:,}.",
+            leave_out(name),
+            remedy("To read it as free text", text=name),
         )
     notes += tuple(
-        f"In {name!r}, {word!r} is a level. If it means missing, pass --missing {word}."
+        Problem.remark(
+            f"In {name!r}, {word!r} is a level.", remedy("If it means missing", missing=word)
+        )
         for word in MISSING_WORDS
         if word in levels and word != "None"
     )
     if len(levels) > _MANY_LEVELS:
-        notes += (f"Column {name!r} has {len(levels):,} levels. To leave it out, pass --drop.",)
-    notices: tuple[Notice, ...] = ()
+        notes += (Problem.remark(f"Column {name!r} has {len(levels):,} levels.", leave_out(name)),)
     if lookalike := next(find_lookalikes(grid, j, words), None):
         message = f"{lookalike[1]} They are two levels. If they mean the same, spell them alike."
-        notices = (Notice("similar_levels", message),)
-    return Column("categorical", reason, words=words, notes=notes, notices=notices)
+        notes += (Problem.note("similar_levels", message),)
+    return Column("categorical", reason, words=words, problems=notes)
 
 
 def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
@@ -155,26 +167,32 @@ def are_padded_codes(reader: NumberReader, j: int) -> bool:
     return digits.replace("\0", "").isdecimal() and bool(_PADDED.search(digits))
 
 
-def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, other_mend: str = "") -> AutoMLError:
+def stray(grid: Grid, j: int, parsed: Parsed, wanted: str, *others: Remedy) -> AutoMLError:
+    """The error for a column's cells that are not what is `wanted`, such as "a number"."""
     row, count = parsed.strays[0], len(parsed.strays)
     cells = grid.cells(j)
-    typed, *others = dict.fromkeys(cells[at] for at in parsed.strays)
-    cell = shown(typed)
+    typed, *rest = dict.fromkeys(cells[at] for at in parsed.strays)
     if wanted == "a number" and is_numeral(typed):
         wanted = "written like the column's other numbers"
-    which = f": {listed([*map(shown, others)])}" if others else ""
+    which = f": {listed([*map(shown, rest)])}" if rest else ""
     more = f" (nor {'is' if count == 2 else 'are'} {count - 1:,} more{which})" if count > 1 else ""
-    mends = ["Correct it", f"mark it as missing with --missing {cell}", other_mend]
+    mend, remedies = "Correct it.", [remedy("If it means missing", missing=typed)]
     if count == len(grid) > 1:
-        mends[:2] = ["Correct the column", "check that it is the right one"]
+        mend, remedies = "Correct the column, or check that it is the right one.", []
     elif row == 0 and count <= 3 and not grid.headed:
-        mends[0] += ", omit --no-header"
+        mend += " If that line holds the column names, read the file with its header."
     elif row == 0 and count <= 3 and grid.header_line:
-        mends[0] += ", skip a row of units or questions with --data-line"
-    *first, last = filter(None, mends)
-    return AutoMLError(
-        f"{grid.where(row, j)}: {cell} is not {wanted}{more}. {', '.join(first)}, or {last}."
-    )
+        remedies.append(remedy("To skip a row of units or questions", data_line=None))
+    message = f"{shown(typed)} is not {wanted}{more}. {mend}"
+    return grid.error(row, j, message, *remedies, *others, code="stray_cell")
+
+
+def leave_out(name: str) -> Remedy:
+    return remedy("To leave it out", drop=name)
+
+
+def _as_levels(name: str) -> Remedy:
+    return remedy("To read the column as levels", categorical=name)
 
 
 def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Column:
@@ -186,32 +204,37 @@ def _not_numbers(reader: NumberReader, j: int, keep: bool, parsed: Parsed) -> Co
 
     if _are_amounts(distinct):
         row = parsed.strays[0]
-        raise AutoMLError(
-            f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} is not a plain number, like "
-            f"{len(parsed.strays) - 1:,} more below. Write plain numbers such as -1.5, leave the "
-            f"column out with --drop, or {_AS_LEVELS}."
+        raise grid.error(
+            row,
+            j,
+            f"{shown(grid.cells(j)[row])} is not a plain number, like {len(parsed.strays) - 1:,} "
+            f"more below. Write plain numbers such as -1.5.",
+            leave_out(name),
+            _as_levels(name),
         )
 
     varied = len(distinct) > min(100, len(present) / 2)
     if varied and not name.lower().endswith("name"):
         length = sum(len(cell.split()) for cell in present) / len(present)
         if length >= 4:
-            note = f"Column {name!r} is read as free text. To leave it out, pass --drop."
+            note = Problem.remark(f"Column {name!r} is read as free text.", leave_out(name))
             return text_column(reader, j, f"it averages {length:.0f} words a cell", note)
 
     if 2 * len(parsed.strays) > len(present):
         return _words(reader, j, keep, "it holds words")
     row = parsed.strays[0]
-    note = (
-        f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} and other words stand among numbers, "
-        "so the column is categorical. If a word means missing, pass it to --missing."
+    cell = grid.cells(j)[row]
+    note = Problem.remark(
+        f"{grid.where(row, j)}: {shown(cell)} and other words stand among numbers, so the column "
+        f"is categorical.",
+        remedy("If it means missing", missing=cell),
     )
     return _words(reader, j, keep, "it mixes numbers and words", note)
 
 
-def _words(reader: NumberReader, j: int, keep: bool, reason: str, *notes: str) -> Column:
+def _words(reader: NumberReader, j: int, keep: bool, reason: str, *notes: Problem) -> Column:
     if not keep and (why := varied_identifier(reader.present(j))):
-        return Column("identifier", why, notes=notes if reason == "it holds codes" else ())
+        return Column("identifier", why, problems=notes if reason == "it holds codes" else ())
     return categorical_column(reader, j, reason, *notes)
 
 
@@ -219,10 +242,16 @@ def _dates(reader: NumberReader, j: int) -> Column:
     grid = reader.grid
     dates, order = read_dates(grid, j, reader.markers, reader.options.dates)
     if dates.strays:
-        raise stray(grid, j, dates, "a date", _AS_LEVELS)
+        raise stray(grid, j, dates, "a date", _as_levels(grid.names[j]))
     how = {"dmy": ", day first", "mdy": ", month first"}.get(order or "", "")
     note = f"Column {grid.names[j]!r} holds dates{how}. They are read as days since 1970-01-01."
-    return Column("date", f"it holds dates{how}", dates.values, date_order=order, notes=(note,))
+    return Column(
+        "date",
+        f"it holds dates{how}",
+        dates.values,
+        date_order=order,
+        problems=(Problem.remark(note),),
+    )
 
 
 def _long_codes(joined: str) -> bool:
@@ -247,7 +276,12 @@ def _unnamed(reader: NumberReader, j: int) -> Column:
         return Column("dropped", "it has no name and is empty")
     message = (
         f"Column {j + 1} has no name and is left out. It has {len(rows):,} values, from "
-        f"{grid.unit} {grid.lines[rows[0]]} on, which may have spilled from the column before. "
-        f"To use it, name it or pass --keep {grid.names[j]}."
+        f"{grid.unit} {grid.lines[rows[0]]} on, which may have spilled from the column before."
     )
-    return Column("dropped", "it has no name", notices=(Notice("unnamed_column", message),))
+    return Column(
+        "dropped",
+        "it has no name",
+        problems=(
+            Problem.settled("unnamed_column", message, remedy("To use it", feature=grid.names[j])),
+        ),
+    )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from automl_core.core.arrays import Floats
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.io.grid import Grid, shown
 
 BLANKS = ("", "?", "#N/A")
@@ -140,9 +140,13 @@ class NumberReader:
             return "."
         if self._usual_mark:
             return self._usual_mark
-        raise AutoMLError(
-            f"{self.grid.where(row, j)}: {shown(cell)} could have decimals or thousands. Name the "
-            "decimal mark with --decimal . or --decimal ,"
+        raise self.grid.error(
+            row,
+            j,
+            f"{shown(cell)} could have decimals or thousands.",
+            remedy("If the decimal mark is a point", decimal="."),
+            remedy("If it is a comma", decimal=","),
+            code="decimal_mark",
         )
 
     @cached_property

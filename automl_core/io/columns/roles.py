@@ -9,7 +9,7 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Levels
 from automl_core.io.columns.dates import look_like_dates, read_dates
@@ -45,9 +45,12 @@ def read_groups(reader: NumberReader, j: int) -> list[str]:
     grid = reader.grid
     names = read_levels(grid.cells(j), reader.blanks)
     if None in names:
-        raise AutoMLError(
-            f"{grid.where(names.index(None), j)} is empty, but --group needs a value in every "
-            "row. Fill it in, with a value of its own if the row belongs with no other."
+        raise grid.error(
+            names.index(None),
+            j,
+            "The cell is empty, but every row needs a group. Fill it in, with a value of its own "
+            "if the "
+            "row belongs with no other.",
         )
     return _one_spelling(list(map(str, names)))
 
@@ -57,8 +60,9 @@ def read_subgroups(reader: NumberReader, j: int) -> list[str]:
     levels = _one_spelling([n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks)])
     if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
         raise AutoMLError(
-            f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and --by can "
-            f"score {most} at most. Add a column of bands or regions, and name that."
+            f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and {most} "
+            f"subgroups at most can be scored. Add a column of bands or regions, and name that.",
+            option="by",
         )
     return levels
 
@@ -79,17 +83,20 @@ def read_times(reader: NumberReader, j: int) -> Floats:
         parsed = reader.read(j)
     if len(lacking := np.flatnonzero(np.isnan(parsed.values))):
         cell = grid.cells(j)[lacking[0]]
-        raise AutoMLError(
-            f"{grid.where(lacking[0], j)} {f'holds {shown(cell)}' if cell else 'is empty'}, but "
-            f"--order-by needs a date or a number in every row. Such rows: {len(lacking):,}. "
-            "Fill them in, or remove them."
+        raise grid.error(
+            lacking[0],
+            j,
+            f"The cell {f'holds {shown(cell)}' if cell else 'is empty'}, but the order in time "
+            f"needs a "
+            f"date or a number in every row. Such rows: {len(lacking):,}. Fill them in, or remove "
+            f"them.",
         )
     return reader.finite(j, parsed)
 
 
-def order_hint(recipe: Recipe, options: ReadOptions) -> Iterator[str]:
+def order_hint(recipe: Recipe, options: ReadOptions) -> Iterator[Problem]:
     if (dates := recipe.named("date")) and options.order_by is None:
-        yield (
-            "If the model is meant for later rows, random folds can flatter it. To test forward "
-            f"in time, pass --order-by with the date of each row: {listed([*map(repr, dates)])}."
+        yield Problem.remark(
+            "If the model is meant for later rows, random folds can flatter it.",
+            remedy("To test forward in time", order_by=dates[0] if len(dates) == 1 else None),
         )

@@ -10,15 +10,14 @@ from itertools import islice
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Notice, TaskName
+from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.records import TaskName
 from automl_core.io import limits
 from automl_core.io.columns.kinds import are_padded_codes, meant_as_amounts, stray
 from automl_core.io.columns.levels import find_lookalikes, match_levels, tidy
 from automl_core.io.columns.numbers import MISSING_WORDS, NumberReader, is_numeral
 from automl_core.io.columns.units import find_unit, read_in, unit_note, wanted_in
 from automl_core.io.grid import Grid, shown
-from automl_core.io.problems import Problem, ReadingError
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +25,7 @@ class Target:
     rows: Ints  # those that have a target
     y: Targets  # (len(rows),)
     classes: tuple[str, ...]
-    notices: tuple[Notice, ...]
-    notes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...]
     unit: str | None = None
     events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
 
@@ -35,7 +33,10 @@ class Target:
 def learn_target(reader: NumberReader, j: int) -> Target:
     grid, name, task = reader.grid, reader.grid.names[j], reader.options.task
     if task == "survival":
-        raise AutoMLError("A survival run needs --event, beside the time in --target.")
+        raise AutoMLError(
+            "A survival run needs the time as its target, and an event column.",
+            remedy("To name that", event=None),
+        )
     parsed, unit, notes = reader.read(j), None, []
     declared = j in grid.nominal or are_padded_codes(reader, j)
     if parsed.strays and task != "classification":
@@ -43,55 +44,61 @@ def learn_target(reader: NumberReader, j: int) -> Target:
         # A few values with a unit, such as the doses 5mg and 10mg, are classes.
         if (task or (not declared and len(set(present)) > 10)) and (unit := find_unit(present)):
             parsed = read_in(reader, j, unit)
-            notes.append(unit_note(name, unit))
+            notes.append(Problem.remark(unit_note(name, unit)))
         if parsed.strays and (task or unit or (not declared and meant_as_amounts(grid, j, parsed))):
-            raise stray(grid, j, parsed, wanted_in(unit), "read classes with --task classification")
+            raise stray(
+                grid, j, parsed, wanted_in(unit), remedy("To read classes", task="classification")
+            )
 
     if unit:
         values, labels = reader.finite(j, parsed), []
-        inferred = f"The task is regression, because {name!r} holds amounts."
+        inferred = Problem.remark(f"The task is regression, because {name!r} holds amounts.")
     elif parsed.strays or (declared and task != "regression"):
         labels = _word_labels(reader, j)
-        inferred = f"The task is classification, because {name!r} holds labels."
+        inferred = Problem.remark(f"The task is classification, because {name!r} holds labels.")
     else:
         values = reader.finite(j, parsed)
         guess, reason = _infer_task(values[~np.isnan(values)])
         other = "regression" if guess == "classification" else "classification"
-        inferred = f"The task is {guess}, because {name!r} {reason}. Otherwise pass --task {other}."
+        inferred = Problem.remark(
+            f"The task is {guess}, because {name!r} {reason}.", remedy("Otherwise", task=other)
+        )
         labels = _number_labels(grid.cells(j), values) if (task or guess) != "regression" else []
     if task is None:
         notes.append(inferred)
 
     if not labels:
-        rows, notices = present_rows(grid, j, ~np.isnan(values))
+        rows, problems = present_rows(grid, j, ~np.isnan(values))
         _require_variety(name, grid.cells(j)[rows[0]], len(np.unique(values[rows])), "value")
-        return Target(rows, values[rows], (), notices, tuple(notes), unit)
+        return Target(rows, values[rows], (), (*notes, *problems), unit)
 
-    rows, notices = present_rows(grid, j, [label is not None for label in labels])
+    rows, problems = present_rows(grid, j, [label is not None for label in labels])
     classes = tuple(sorted({label for label in labels if label is not None}))
     _require_variety(name, classes[0], len(classes), "class")
     if len(classes) > limits.CLASSES or len(classes) > max(20, len(rows) / 2):
         raise AutoMLError(
             f"The target {name!r} has {len(classes):,} classes in {len(rows):,} rows. The limit is "
-            f"{limits.CLASSES:,}, and half the rows. Choose another --target, merge classes, or "
-            "pass --task regression if it holds amounts."
+            f"{limits.CLASSES:,}, and half the rows. Choose another target, or merge classes.",
+            remedy("If it holds amounts", task="regression"),
         )
-    problems = []
+    lookalikes = []
     for label, sentence in islice(find_lookalikes(grid, j, labels), 10):
         if is_numeral(label):  # codes such as 250.1 and 250.10 do differ
             message = f"{sentence} They are two classes. If they mean the same, spell them alike."
-            notices += (Notice("similar_levels", message),)
+            problems += (Problem.note("similar_levels", message),)
         else:
             message = f"{sentence} Spell them alike, or rename one if they are two classes."
-            problems.append(Problem(name, message))
-    if problems:
-        raise ReadingError(problems)
+            lookalikes.append(Problem.stop("similar_levels", message, column=name))
+    if lookalikes:
+        raise AutoMLError(lookalikes)
     notes += [
-        f"The label {word!r} is a class. If it means missing, pass --missing {word}."
+        Problem.remark(
+            f"The label {word!r} is a class.", remedy("If it means missing", missing=word)
+        )
         for word in MISSING_WORDS
         if word in classes
     ]
-    return Target(rows, _codes(labels, classes), classes, notices, tuple(notes))
+    return Target(rows, _codes(labels, classes), classes, (*notes, *problems))
 
 
 def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: str | None) -> Target:
@@ -101,21 +108,23 @@ def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: st
         parsed = read_in(reader, j, unit)
         if parsed.strays:
             raise stray(grid, j, parsed, wanted_in(unit))
-        rows, notices = present_rows(grid, j, ~np.isnan(reader.finite(j, parsed)))
-        return Target(rows, parsed.values[rows], (), notices)
+        rows, problems = present_rows(grid, j, ~np.isnan(reader.finite(j, parsed)))
+        return Target(rows, parsed.values[rows], (), problems)
 
     typed = _word_labels(reader, j)
     known = match_levels((label for label in dict.fromkeys(typed) if label is not None), classes)
     for label, match in known.items():
         if match is None and label not in reader.markers:
-            raise AutoMLError(
-                f"{grid.where(typed.index(label), j)}: {shown(label)} is none of the model's "
-                f"classes ({', '.join(map(shown, classes[:10]))}). Correct it, or leave such rows "
-                f"out with --missing {shown(label)}."
+            raise grid.error(
+                typed.index(label),
+                j,
+                f"{shown(label)} is none of the model's classes "
+                f"({', '.join(map(shown, classes[:10]))}). Correct it.",
+                remedy("To leave such rows out", missing=label),
             )
     labels = [None if label is None else known[label] for label in typed]
-    rows, notices = present_rows(grid, j, [label is not None for label in labels])
-    return Target(rows, _codes(labels, classes), classes, notices)
+    rows, problems = present_rows(grid, j, [label is not None for label in labels])
+    return Target(rows, _codes(labels, classes), classes, problems)
 
 
 def _infer_task(values: Floats) -> tuple[TaskName, str]:
@@ -159,7 +168,7 @@ def _codes(labels: Sequence[str | None], classes: tuple[str, ...]) -> Ints:
 
 def present_rows(
     grid: Grid, j: int, mask: Sequence[bool] | Targets
-) -> tuple[Ints, tuple[Notice, ...]]:
+) -> tuple[Ints, tuple[Problem, ...]]:
     rows, name = np.flatnonzero(mask), grid.names[j]
     if not len(rows):
         raise AutoMLError(f"The target {name!r} is empty in every row. Fill it in.")
@@ -171,12 +180,12 @@ def present_rows(
         f"{len(grid):,}. The first is {grid.place(first, j)}, with "
         f"{shown(grid.cells(j)[first])}."
     )
-    return rows, (Notice("missing_target", message),)
+    return rows, (Problem.settled("missing_target", message, column=name),)
 
 
 def _require_variety(name: str, example: str, count: int, noun: str) -> None:
     if count < 2:
         raise AutoMLError(
             f"The target {name!r} has only one {noun}, {shown(example)}, so there is nothing to "
-            f"learn. Add rows with another {noun}, or choose another --target."
+            f"learn. Add rows with another {noun}, or choose another target."
         )

@@ -10,10 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.problems import AutoMLError, Problem, listed
 from automl_core.io import limits
 from automl_core.io.grid import Grid, pack, shown
-from automl_core.io.problems import Problem
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%])*+")
@@ -137,10 +136,11 @@ def _date_format(number: int, pattern: str) -> str:
 def _undeclared(grid: Grid, j: int, levels: tuple[str, ...]) -> Iterator[Problem]:
     cells, allowed = grid.cells(j), {*map(str.strip, levels), "?", ""}
     if others := [cell for cell in dict.fromkeys(cells) if cell not in allowed]:
-        yield Problem(
-            grid.names[j],
+        yield Problem.stop(
+            "undeclared_level",
             f"{grid.where(cells.index(others[0]), j)}: the @attribute does not declare "
             f"{listed([*map(shown, others)])}. Correct the value, or declare it.",
+            **grid.facts(cells.index(others[0]), j),
         )
 
 

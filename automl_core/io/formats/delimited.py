@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.io import limits
 from automl_core.io.formats.header import (
     Record,
@@ -27,6 +26,7 @@ _SEPARATORS = "\t;|, "
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _LINE = re.compile(r".+\n?|\n")
+_NO_QUOTES = remedy("If quotation marks are ordinary characters in this file", quotes=False)
 _SAMPLE = 4_000_000  # characters that decide the separator
 
 
@@ -35,7 +35,9 @@ def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -
     if declared := _SEP_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     if separator and (len(separator) > 1 or separator in '"\r\n'):
-        raise AutoMLError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+        raise AutoMLError(
+            f"It takes one character, 'tab' or 'space', not {separator!r}.", option="separator"
+        )
     if not separator:
         sample = text.lstrip("\n")[:_SAMPLE]
         separator = max(_SEPARATORS, key=lambda mark: _fit(sample, mark, options, expected))
@@ -48,9 +50,11 @@ def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -
         return grid
     message = (
         f"Quotation marks join line {joined[0]} to the next, though each looks like a whole row. "
-        f"Such cells: {len(joined):,}. If the marks are ordinary characters, pass --no-quotes."
+        f"Such cells: {len(joined):,}."
     )
-    return replace(grid, notices=(Notice("joined_lines", message),))
+    return replace(
+        grid, problems=(*grid.problems, Problem.note("joined_lines", message, _NO_QUOTES))
+    )
 
 
 def _fit(
@@ -118,7 +122,9 @@ def _records(
             raise _stray_quote(number) from None
         raise AutoMLError(
             f"Line {number} has a cell longer than the limit of {limits.CELL_LENGTH:,} characters. "
-            "Shorten it, or pass --no-quotes if a stray quotation mark opens it."
+            f"Shorten it.",
+            remedy("If a stray quotation mark opens it", quotes=False),
+            line=number,
         ) from None
 
 
@@ -131,7 +137,9 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
 def _stray_quote(line: int) -> AutoMLError:
     return AutoMLError(
         f"Line {line} has a quotation mark that does not enclose one whole cell, so rows could be "
-        "lost. If quotation marks are ordinary characters in this file, pass --no-quotes. "
-        "If the line is above the table, pass --header-line. Otherwise close the quote, and "
-        "double any inside it."
+        f"lost. Close the quote, and double any inside it.",
+        _NO_QUOTES,
+        remedy("If the line is above the table", header_line=None),
+        code="stray_quote",
+        line=line,
     )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.io import limits
 from automl_core.io.formats.header import (
     Record,
@@ -24,7 +24,6 @@ from automl_core.io.formats.header import (
     take_head,
 )
 from automl_core.io.grid import Grid, join, pack
-from automl_core.io.problems import Problem, ReadingError
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
 
@@ -52,8 +51,9 @@ def build_grid(
     data_line = options.data_line or first_line + headed
     if data_line < first_line + headed:
         raise AutoMLError(
-            f"--data-line {data_line} is not below the header, on {unit} {first_line}. Correct "
-            "it, or pass --header-line."
+            f"{data_line} is not below the header, on {unit} {first_line}.",
+            remedy("If the header is elsewhere", header_line=None),
+            option="data_line",
         )
     transposed = is_transposed(first, options, expected)
     if transposed and headed and len(first) == len(head[-1][1]) - 1 and head[-1][1][-1].strip():
@@ -82,11 +82,12 @@ def build_grid(
         names, strings = first, pack(rows(), width)
     problems = [_ragged(unit, at, found, first_line, least) for found, at in ragged.items()]
     if sum(map(len, ragged.values())) > len(lines):  # then the rest is no table either
-        raise ReadingError(problems[:1])
+        raise AutoMLError(problems[:1])
     if start and not lines:
         raise AutoMLError(
-            f"The header seems to be on {unit} {first_line}, and no rows follow. Pass "
-            "--header-line if it is elsewhere, or --transpose if the names are in a column."
+            f"The header seems to be on {unit} {first_line}, and no rows follow.",
+            remedy("If it is elsewhere", header_line=None),
+            remedy("If the names are in a column", transpose=True),
         )
 
     notes = []
@@ -94,7 +95,7 @@ def build_grid(
         notes.append(f"The header is on {unit} {first_line}. What stands above it was skipped.")
     if doubled:
         notes.append(f"Doubled tabs are read as one, on {_places(unit, doubled)}.")
-    fields: dict[str, Any] = {"headed": headed, "separator": separator, "notes": tuple(notes)}
+    fields: dict[str, Any] = {"headed": headed, "separator": separator}
     names = [name.strip() if headed else str(j + 1) for j, name in enumerate(names)]
     if transposed:
         _require_names(names[1:])
@@ -105,7 +106,7 @@ def build_grid(
         gaps = tuple(line for line in skipped if lines and data_line <= line < lines[-1])
         grid = _named(names, "column", range(1, width + 1), lines, strings, fields)
         grid = replace(grid, unit=unit, gaps=gaps, header_line=first_line if headed else None)
-    return replace(grid, problems=(*grid.problems, *problems))
+    return replace(grid, problems=(*grid.problems, *problems, *map(Problem.remark, notes)))
 
 
 def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Grid:
@@ -113,7 +114,7 @@ def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Gr
     if not is_transposed(grid.names, options, expected):
         return grid
     if grid.is_sparse:
-        raise AutoMLError("A sparse file cannot be transposed. Leave out --transpose.")
+        raise AutoMLError("A sparse file cannot be transposed. Leave it out.", option="transpose")
     rows = map(list, zip(*map(grid.cells, range(len(grid.names))), strict=True))
     records = enumerate(chain([list(grid.names)], rows), 1)
     return build_grid(records, ReadOptions(transpose=True, header_line=1), (), "row")
@@ -137,10 +138,14 @@ def _named(
         if (first := earliest.setdefault(name, j)) != j:
             message = (
                 f"{unit.capitalize()}s {places[first]} and {places[j]} are both named {name!r}. "
-                "Rename one. If these are not the names, pass --header-line, --no-header "
-                "or --transpose."
+                f"Rename one."
             )
-            problems.append(Problem(name, message))
+            ways = (
+                remedy("If the names are elsewhere", header_line=None),
+                remedy("If there are none", header=False),
+                remedy("If they are in a column", transpose=True),
+            )
+            problems.append(Problem.stop("repeated_name", message, *ways, column=name))
             names[j] = f"{name} ({unit} {places[j]})"
     strings = strings[: len(names)]
     return Grid.of_strings(
@@ -154,8 +159,9 @@ def _require_names(names: Sequence[str]) -> None:
     ordered = sorted(numbers) in (numbers, numbers[::-1])
     if 2 * sum(number % 1 > 0 for number in numbers) > len(names) and not ordered:
         raise AutoMLError(
-            "The first column looks like data, but --transpose takes the features' names from it. "
-            "Put the names first, or pass --no-header if there are none."
+            "The first column looks like data, but a transposed file has the features' names "
+            "there. Put the names first.",
+            remedy("If there are none", header=False),
         )
 
 
@@ -188,11 +194,14 @@ def _ragged(unit: str, lines: list[int], found: int, first: int, wanted: int) ->
         else "Give it a cell for every column, or delete it if it is not data"
     )
     more = f" The same holds for {_places(unit, lines[1:])}." if lines[1:] else ""
-    return Problem(
-        None,
+    return Problem.stop(
+        "ragged_row",
         f"{unit.capitalize()} {lines[0]} has {found:,} cell{'s' * (found != 1)}, but {unit} "
-        f"{first} has {wanted:,}.{more} {mend}. If the table starts elsewhere, pass --header-line "
-        "or --data-line. If the columns were split wrongly, pass --separator.",
+        f"{first} has {wanted:,}.{more} {mend}.",
+        remedy("If the names are elsewhere", header_line=None),
+        remedy("If the data starts later", data_line=None),
+        remedy("If the columns were split wrongly", separator=None),
+        line=lines[0],
     )
 
 

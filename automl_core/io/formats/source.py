@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 import charset_normalizer
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, missing_extra
+from automl_core.core.problems import AutoMLError, Problem, missing_extra, remedy
 from automl_core.core.table import name_key
 from automl_core.io import limits
 from automl_core.io.formats.arff import read_arff
@@ -46,9 +46,10 @@ _SVMLIGHT = re.compile(
     r"(?:#|\n|$)"
 )
 _NOT_TEXT = (
-    "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding, "
-    "unpack it if it is an archive, or save it as CSV."
+    "The file is not text in UTF-8, UTF-16 or Windows-1252. Unpack it if it is an archive, or save "
+    "it as CSV."
 )
+_ENCODING = remedy("If it is text in another encoding", encoding=None)
 _NOT_TABLES = {
     r".*[\x00-\x08]": _NOT_TEXT,
     r'\s*\[?\s*\{\s*"': "The file is JSON. Save it as CSV, with a row for each record.",
@@ -101,7 +102,7 @@ def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tup
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     grid = _read_text(text, options, expected)
-    return replace(grid, notes=(*notes, *grid.notes)), digest
+    return replace(grid, problems=(*notes, *grid.problems)), digest
 
 
 def sheet_names(source: Path) -> list[str]:
@@ -117,7 +118,7 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Gr
         text = "\n" * above + "".join(text.split("\n", above)[above:])
     for start, message in _NOT_TABLES.items():
         if re.match(start, text[:1000]):
-            raise AutoMLError(message)
+            raise AutoMLError(message, *[_ENCODING] * (message is _NOT_TEXT))
     if _ARFF.match(text):
         return transpose(read_arff(text), options, expected)
     if options.separator is None and _SVMLIGHT.match(text):
@@ -159,17 +160,19 @@ def _gunzip(data: bytes) -> bytes:
         raise AutoMLError(f"The gzip file is damaged ({error}). Fetch or pack it again.") from None
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+def _decode(data: bytes, encoding: str | None) -> tuple[str, tuple[Problem, ...]]:
     """The text, and a note if its encoding is only a guess."""
     if encoding is not None:
         try:
             return data.decode(encoding), ()
         except (LookupError, UnicodeError) as error:
             raise AutoMLError(
-                f"The file cannot be read as {encoding!r} ({error}). Pass another --encoding."
+                f"The file cannot be read as {encoding!r} ({error}).", option="encoding"
             ) from None
     match = charset_normalizer.from_bytes(data, **_BY_VALIDITY).best()
     if match is None:
-        raise AutoMLError(_NOT_TEXT)
-    note = "The file is read as Windows-1252. If letters come out wrong, pass --encoding."
+        raise AutoMLError(_NOT_TEXT, _ENCODING)
+    note = Problem.remark(
+        "The file is read as Windows-1252.", remedy("If letters come out wrong", encoding=None)
+    )
     return str(match), (note,) if match.encoding == "cp1252" else ()

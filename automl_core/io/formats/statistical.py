@@ -5,7 +5,7 @@ from io import BytesIO
 
 import pyreadstat
 
-from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.io import limits
 from automl_core.io.frames import frame_grid
 from automl_core.io.grid import Grid, spell
@@ -22,7 +22,8 @@ def read_statistical(data: bytes, kind: str, encoding: str | None) -> Grid:
         frame, about = read(BytesIO(data), encoding=encoding, row_limit=most)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as e:
         raise AutoMLError(
-            f"The SPSS, Stata or SAS file cannot be read ({e}). Save it again, or pass --encoding."
+            f"The SPSS, Stata or SAS file cannot be read ({e}). Save it again.",
+            remedy("If its text is the cause", encoding=None),
         ) from None
     limits.check_shape(len(frame), width, frame.size)
     grid = frame_grid(frame)
@@ -38,9 +39,9 @@ def read_statistical(data: bytes, kind: str, encoding: str | None) -> Grid:
             nominal.add(j)
         elif about.readstat_variable_types[name] != "string":
             partly += [f"{code} ({codes[code]!r}) in {name!r}" for code in codes if code in present]
-    note = (
-        f"Where only some values have labels, all are read as numbers: {listed(partly)}. If one "
-        "means missing, pass it to --missing."
+    note = Problem.remark(
+        f"Where only some values have labels, all are read as numbers: {listed(partly)}.",
+        remedy("If one means missing", missing=None),
     )
     notes = (note,) if partly else ()
-    return replace(grid, nominal=frozenset(nominal), value_labels=labels, notes=notes)
+    return replace(grid, nominal=frozenset(nominal), value_labels=labels, problems=notes)

@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, unknown
+from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.table import name_key
 from automl_core.io import limits
 from automl_core.io.formats.header import Record, filled, find_header
@@ -57,7 +57,7 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
         "Cells that hold an error such as #DIV/0!, or a formula with no saved value, are read as "
         f"missing. The sheet has {size.void:,}, the first at {size.first_void}."
     )
-    return replace(grid, notes=(*grid.notes, note))
+    return replace(grid, problems=(*grid.problems, Problem.remark(note)))
 
 
 def visible_sheets(data: bytes) -> list[str]:
@@ -85,8 +85,9 @@ def _check_extent(sizes: dict[str, SheetSize]) -> None:
         size = sizes[name]
         raise AutoMLError(
             f"Sheet {name!r} reaches to {cell_name(max(size.rows), max(size.columns))}, but only "
-            f"{size.filled:,} cells are filled. Delete the values that lie far from the table, "
-            "save the table as CSV, or choose another --sheet."
+            f"{size.filled:,} cells are filled. Delete the values that lie far from the table, or "
+            f"save the table as CSV.",
+            remedy("For another sheet", sheet=None),
         )
     limits.check_shape(cells=cells)
 
@@ -114,7 +115,11 @@ def _choose(
     fitting = fitting or [sheet for sheet in used if sheet.width > 1] or used or [*sheets[:1]]
     if len(fitting) != 1:
         listed = ", ".join(repr(sheet.name) for sheet in fitting)
-        raise AutoMLError(f"The workbook has several sheets: {listed}. Choose one with --sheet.")
+        raise AutoMLError(
+            f"The workbook has several sheets: {listed}.",
+            remedy("To choose one", sheet=None),
+            code="several_sheets",
+        )
     return fitting[0]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from automl_core.core.arrays import Targets
+from automl_core.core.rows import RowInfo
 from automl_core.plugin.conformance.examples import TASKS, censored_times
 from automl_core.plugin.conformance.rules import Case, check_record, require, require_close
 from automl_core.stats.intervals import Sampling
@@ -61,4 +62,4 @@ def _predictions(task: Task, signal: float) -> Predictions:
         output = 10 + signal / 2 * (actual - 10) + rng.normal(0, 0.3, ROWS)
     answers = task.decide(actual, output, None).answer(output)
     sampling = Sampling(0.95, resamples=40)
-    return Predictions.single(actual, answers, np.arange(ROWS) // 24, task, sampling)
+    return Predictions.single(RowInfo(actual), answers, np.arange(ROWS) // 24, task, sampling)

@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from automl_core.core.records import MetricInfo
+from automl_core.core.outcome import MetricInfo
 from automl_core.report import terminal as t
 
 BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
 
-from automl_core.core.records import Estimate, MetricInfo, Subgroup
+from automl_core.core.outcome import MetricInfo, Subgroup
+from automl_core.core.records import Estimate
 from automl_core.report.cohorts import by_column, subgroup_metrics
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
 from automl_core.analysis.learning import WHOLE_SEARCH
-from automl_core.core.records import CurvePoint, MetricInfo
+from automl_core.core.outcome import MetricInfo
+from automl_core.core.records import CurvePoint
 from automl_core.report.curves import axis_name, line, metric_of
 from automl_core.report.features import sizes_meaning
 from automl_core.report.figures import chart as c
@@ -25,13 +26,13 @@ def fitting(findings: Findings) -> Iterator[c.Chart]:
 
 
 def _fitting(findings: Findings, points: list[CurvePoint]) -> c.Chart:
-    first, winner = points[0], findings.choice.winners[0]
+    first, winner = points[0], findings.choice.trials[0]
     chosen = winner.size if first.axis == "k" else winner.candidate.params[first.axis]
 
     def draw(axes: Axes) -> None:
         _plot(axes, line(points, "training"), c.AMBER, "Training", ls=":", mfc="white")
         _plot(axes, line(points, "inner"), c.AMBER, "Inner")
-        axes.axvline(float(chosen or 0), color=c.INK, lw=0.8, ls="--", label="Chosen")
+        axes.axvline(float(chosen or 0), color=c.INK, lw=0.8, ls="--", label="Choice")
         _axes(axes, points, findings.metric, "more flexible →")
         c.legend(axes, 3)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from automl_core.core.records import Coefficient
+from automl_core.core.equation import Coefficient
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 

@@ -5,14 +5,14 @@ import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem, remedy
 from automl_core.io.writing import write_files
 from automl_core.report.figures.chart import MISSING_GLYPH, Chart, signature
 
 HEAD = 2048  # bytes at a file's start, among which a figure's signature stands
 
 
-def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> list[Notice]:
+def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> list[Problem]:
     """Figures saved earlier are drawn again in their own format, or removed. Other files stay."""
     folder.mkdir(exist_ok=True)
     earlier = set(_signed(folder))
@@ -29,9 +29,13 @@ def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> lis
         path.unlink()
     message = (
         f"Some characters are drawn as boxes in {', '.join(boxes)}, since the font of PNG files "
-        "lacks them. Use --figures svg, which keeps text as text."
+        "lacks them."
     )
-    return [Notice("missing_characters", message)] if boxes else []
+    return (
+        [Problem.note("missing_characters", message, remedy("To keep text as text", suffix="svg"))]
+        if boxes
+        else []
+    )
 
 
 def _signed(folder: Path) -> Iterator[Path]:

@@ -75,14 +75,14 @@ def shuffles(findings: Findings) -> Iterator[c.Chart]:
 
 def history(findings: Findings) -> Iterator[c.Chart]:
     scores = {trial.number: trial.inner.value for trial in findings.history if trial.inner}
-    metric, winners = findings.selection, [w.number for w in findings.choice.winners]
+    metric, winners = findings.selection, [w.number for w in findings.choice.trials]
 
     def draw(axes: Axes) -> None:
         numbers, values, sign = list(scores), np.array([*scores.values()]), metric.sign
         best = sign * np.minimum.accumulate(sign * values)
         axes.plot(numbers, values, "o", color=c.AMBER, mfc="white", label="Trial")
         axes.step(numbers, best, where="post", color=c.AMBER, lw=1.2, label="Best so far")
-        axes.plot(winners, [scores[n] for n in winners], "*", ms=11, color=c.INK, label="Chosen")
+        axes.plot(winners, [scores[n] for n in winners], "*", ms=11, color=c.INK, label="Choice")
         if 0 < 50 * values.min() < values.max():
             axes.set_yscale("log")
         axes.set_xlabel("Trial of the final search")

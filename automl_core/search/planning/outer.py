@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from automl_core.core.arrays import Ints
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import Splitter
 from automl_core.plugin.rows import Rows, Split
@@ -91,13 +91,15 @@ class OuterSplits:
                 unused[repeat, fold] = np.delete(everything, np.concatenate(split))
             if (searches := len(held_out) * outer.repeats // (done + 1)) > MOST_SEARCHES:
                 raise AutoMLError(
-                    f"--outer {outer} means {searches:,} searches, and the limit is "
-                    f"{MOST_SEARCHES:,}. Use fewer folds or repeats, such as 2x10."
+                    f"{outer} means {searches:,} searches, and the limit is {MOST_SEARCHES:,}. Use "
+                    f"fewer folds or repeats, such as 2x10.",
+                    option="outer",
                 )
         if splitter and rows.order is not None and not held_out:
             raise AutoMLError(
-                f"--outer {outer} leaves too few times to train on: nested folds that run forward "
-                "need two, and a later one to hold out. Give --order-by finer times."
+                f"{outer} leaves too few times to train on: nested folds that run forward need "
+                f"two, and a later one to hold out. Order the rows by finer times.",
+                option="outer",
             )
         return cls(rows.count, held_out, unused)
 
@@ -111,7 +113,8 @@ class OuterSplits:
 
 def _not_a_scheme(text: str) -> AutoMLError:
     return AutoMLError(
-        f"--outer {text!r} is not a scheme. Use auto, REPEATSxFOLDS (such as 5x10, with at least 2 "
-        "folds), loo, holdout:SHARE (such as holdout:0.3), none, or a splitter from "
-        "`automl plugins`."
+        f"{text!r} is not a scheme. Use auto, REPEATSxFOLDS (such as 5x10, with at least 2 folds), "
+        f"loo, holdout:SHARE (such as holdout:0.3), none, or a plugin's splitter.",
+        remedy("To list those", command="plugins"),
+        option="outer",
     )

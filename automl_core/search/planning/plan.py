@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import effective_n_jobs
 
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.core.records import Notice, Workers
+from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
+from automl_core.core.records import Workers
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, name_key
 from automl_core.plugin.contracts import Record, Splitter
@@ -21,8 +21,8 @@ from automl_core.search.planning.checks import (
     check_settings,
     check_splits,
     check_threshold,
-    positive_notices,
-    split_notices,
+    positive_problems,
+    split_problems,
 )
 from automl_core.search.planning.defaults import usual_folds
 from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
@@ -42,7 +42,7 @@ class Plan:
     splits: OuterSplits
     versions: Mapping[str, str]  # of the libraries, and the origin of each plugin
     travelling: frozenset[str]  # the plugins that a worker need not have
-    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
     stored: bool  # whether the run goes into a database
 
     @property
@@ -86,16 +86,16 @@ def make_plan(
         space = replace(space, splitter=splitter)
     splits = OuterSplits.make(splitter, wanted, space.rows(dataset), settings.seed)
     check_splits(wanted, splits, dataset)
-    outer, notices = wanted, [*registry.problems, *split_notices(splits, dataset)]
+    outer, problems = wanted, [*registry.problems, *split_problems(splits, dataset)]
     if splitter is space.splitter and (fits := len(splits.held_out) // outer.repeats) != outer.size:
         outer = replace(outer, size=fits)
         if settings.outer != "auto":
             message = f"Small classes or few groups allow {fits} outer folds, not {wanted.size}."
-            notices.append(Notice("fewer_folds", message))
+            problems.append(Problem.note("fewer_folds", message))
 
     settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
     space, left_out = rehearse(dataset, space, settings, registry, stored)
-    notices += [*left_out, *positive_notices(asked, settings, dataset)]
+    problems += [*left_out, *positive_problems(asked, settings, dataset)]
     one_model = len(space.contenders) <= 1
     settings = replace(
         settings,
@@ -111,15 +111,15 @@ def make_plan(
     if asked.time_limit is not None:
         jobs = effective_n_jobs(workers.jobs if workers else 1)
         rounds = math.ceil((len(splits.held_out) + 1) / jobs)
-        trials, notice = affordable_trials(
+        trials, problem = affordable_trials(
             dataset, space, settings, asked.time_limit, rounds, asked.trials
         )
-        settings, notices = replace(settings, trials=trials), [*notices, notice]
+        settings, problems = replace(settings, trials=trials), [*problems, problem]
 
     origins = _origins(registry, [*space.records, splitter or space.splitter])
     travelling = frozenset(origins) - registry.installed
     versions = library_versions() | origins
-    return Plan(settings, space, splitter, splits, versions, travelling, tuple(notices), stored)
+    return Plan(settings, space, splitter, splits, versions, travelling, tuple(problems), stored)
 
 
 def _origins(registry: Registry, records: list[Record]) -> dict[str, str]:
@@ -140,8 +140,9 @@ def _kept(settings: Settings, data: Dataset) -> tuple[str, ...]:
             raise unknown("feature to keep named", name, layout.columns)
         if columns[name_key(name)] in layout.text:
             raise AutoMLError(
-                f"--keep cannot take the text column {name!r}, whose terms are the features. To "
-                "keep every term, use --strategy all."
+                f"{name!r} is a text column, whose terms are the features.",
+                remedy("To keep every term", strategies="all"),
+                option="keep",
             )
     return tuple(sorted({columns[name_key(name)] for name in settings.keep}))
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.core.arrays import Ints
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Notice
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.model.predictor import Member
@@ -24,13 +23,13 @@ ROWS = 60
 
 def rehearse(
     data: Dataset, space: Space, settings: Settings, registry: Registry, stored: bool
-) -> tuple[Space, list[Notice]]:
+) -> tuple[Space, list[Problem]]:
     """The space with its linear models marked.
 
     A model that a run could not store is refused. One that is merely installed is left out, so
     that it cannot stop other work. A model that fails to fit is left for its trials to report.
     """
-    linear, models, notices = set(), dict(space.models), []
+    linear, models, problems = set(), dict(space.models), []
     with single_threaded():
         fitter = Fitter(data.take(_few_rows(data, space)), space, settings, 0, Cache())
         for name in space.contenders:
@@ -44,9 +43,9 @@ def rehearse(
             if stored and (failure := _storage_failure(member, space)):
                 if name in settings.models or name not in registry.installed:
                     raise AutoMLError(failure)
-                notices.append(Notice("broken_plugin", f"{failure} It was left out."))
+                problems.append(Problem.note("broken_plugin", f"{failure} It was left out."))
                 del models[name]
-    return replace(space, models=models, linear=frozenset(linear & set(models))), notices
+    return replace(space, models=models, linear=frozenset(linear & set(models))), problems
 
 
 def _few_rows(data: Dataset, space: Space) -> Ints:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from time import perf_counter
 
-from automl_core.core.records import Notice
+from automl_core.core.problems import Problem, remedy
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.search.single_thread import single_threaded
@@ -15,7 +15,7 @@ MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a p
 
 def affordable_trials(
     data: Dataset, space: Space, settings: Settings, limit: float, rounds: int, most: int | None
-) -> tuple[int, Notice]:
+) -> tuple[int, Problem]:
     """For `rounds` searches in turn. It times a short search, and uses nothing else of it."""
     fewest = max(len(space.contenders), 1)
     start = perf_counter()
@@ -24,7 +24,9 @@ def affordable_trials(
     pilot = perf_counter() - start
     affordable = int((limit - pilot) / (pilot / (2 * fewest) * rounds))
     trials = max(min(affordable, most or MOST_TIMED_TRIALS), fewest)
-    message = f"--time-limit {limit:g} became --trials {trials}, which repeats this run."
+    message = f"The time limit of {limit:g} s became {trials} trials."
     if affordable < fewest:
-        message += " Even that will take longer: use a smaller --outer or fewer models."
-    return trials, Notice("time_limit", message)
+        message += " Even that will take longer: use fewer outer folds or models."
+    return trials, Problem.settled(
+        "time_limit", message, remedy("To repeat this run", trials=trials)
+    )

@@ -7,8 +7,9 @@ from time import perf_counter
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Estimate, Trial
+from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
+from automl_core.core.trials import Trial
 from automl_core.model.predictor import Predictor, blended
 from automl_core.search.space import Space
 from automl_core.search.tuning.search import Search, standard_error

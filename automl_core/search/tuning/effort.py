@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from automl_core.core.records import Trial
+from automl_core.core.trials import Trial
 from automl_core.search.space import Space
 from automl_core.search.tuning.search import Search, standard_error
 

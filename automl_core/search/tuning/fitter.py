@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.records import Candidate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
+from automl_core.core.trials import Candidate
 from automl_core.model.linear import equation_of
 from automl_core.model.predictor import Member
 from automl_core.plugin import calls
@@ -154,7 +154,9 @@ class Fitter:
                 X=self._matrix(train.table, encoder),
                 y=calls.read_only(train.y.copy()),
                 classes=train.classes,
-                groups=None if train.groups is None else calls.read_only(train.groups.copy()),
+                groups=None
+                if train.info.groups is None
+                else calls.read_only(train.info.groups.copy()),
                 columns=Columns(encoder.columns.names.copy(), encoder.columns.levels.copy()),
                 options=self._space.options(name),
                 folds=partial(self._space.folds, train, self._settings.inner or 5, self._seed),

@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Candidate, Estimate
+from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
+from automl_core.core.trials import Candidate
 from automl_core.search.space import Space
 from automl_core.search.tuning.cache import Cache
 from automl_core.search.tuning.fitter import Fitter
@@ -58,9 +59,9 @@ class InnerFolds:
         self._order = np.argsort(rows, kind="stable")
         self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
         self.scored = rows[self._order]
-        self.y = self.data.y[self.scored]
-        groups = None if self.data.groups is None else self.data.groups[self.scored]
-        self._sampling = Sampling(settings.confidence, groups, resamples=RESAMPLES)
+        self._info = self.data.info.take(self.scored)
+        self.y = self._info.y
+        self._sampling = Sampling(settings.confidence, resamples=RESAMPLES)
         predicted, probabilities = next(self._task.constant_answers(self.y))
         constant = np.repeat(predicted if probabilities is None else probabilities, len(self.y), 0)
         self._without_features = float(self._task.squared_errors(self.y, constant).mean())
@@ -111,7 +112,7 @@ class InnerFolds:
 
     def predictions(self, output: Floats, decision: Decision | None = None) -> Predictions:
         answers = (decision or self.decision(output)).answer(output)
-        return Predictions.single(self.y, answers, self._folds, self._task, self._sampling)
+        return Predictions.single(self._info, answers, self._folds, self._task, self._sampling)
 
     def estimate(self, output: Floats) -> Estimate:
         """A metric can be undefined, as AUC is on rows of one class. No candidate stands out."""

@@ -10,9 +10,9 @@ from dataclasses import replace
 from optuna.distributions import FloatDistribution
 
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Candidate, Trial
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
+from automl_core.core.trials import Candidate, Trial
 from automl_core.plugin.ranges import readable
 from automl_core.search.space import Selection, Space
 from automl_core.search.tuning.effort import Effort

@@ -8,9 +8,11 @@ from dataclasses import replace
 from time import perf_counter
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Candidate, Estimate, Origin, Trial
+from automl_core.core.problems import Problem, attach
+from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
+from automl_core.core.trials import Candidate, Origin, Trial
 from automl_core.model.predictor import Member
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.search.space import Space
@@ -77,8 +79,11 @@ class Search:
                 at = path.steps.index(candidate)
             self.record(path.steps[at], origin, path.outputs[at], start)
         except KeyboardInterrupt as interrupt:  # this is how a plugin that hangs is found
-            interrupt.add_note(
-                f"The trial of {plugins} had run for {perf_counter() - start:.0f} s."
+            attach(
+                interrupt,
+                Problem.remark(
+                    f"The trial of {plugins} had run for {perf_counter() - start:.0f} s."
+                ),
             )
             raise
         except FAILURES as error:

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from automl_core.service import work
 from automl_core.service.pages.rendering import page
 from automl_core.service.pages.runs import options
-from automl_core.service.pages.wording import plain
+from automl_core.service.pages.wording import Controls
 from automl_core.service.service import Served, Service
 from automl_core.store.summary import Summary, load_summary
 
@@ -19,7 +19,9 @@ router = APIRouter()
 def report(service: Served, run: int) -> str:
     config = service.config
     back = f"{config.root_path}/runs/{run}"
-    return service.chore(partial(work.linked_report, config, service.complete(run), back, plain))
+    return service.chore(
+        partial(work.linked_report, config, service.complete(run), back, Controls())
+    )
 
 
 @router.get("/runs/{run}/comparison")

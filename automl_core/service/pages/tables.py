@@ -7,8 +7,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.records import Notice
-from automl_core.service.forms import Columns, Format, Search
+from automl_core.core.problems import Problem, lasting_problems
+from automl_core.service.forms import Format, Roles, Search
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.rendering import page, redirect
 from automl_core.service.pages.wording import named
@@ -53,7 +53,7 @@ def start(service: Served, key: str, form: Sent) -> Response:
     try:
         run = service.once((table, *choices.pairs), record)
     except Unseen as unseen:
-        return _show(service, table, choices, held=unseen.args)
+        return _show(service, table, choices, held=unseen.problems)
     except REFUSED as error:
         return _show(service, table, choices, explain(error, service.config))
     return redirect(service.config, f"/runs/{run}")
@@ -78,19 +78,19 @@ def _show(
     table: Path,
     choices: Choices,
     refusal: Refusal | None = None,
-    held: Sequence[Notice] = (),
+    held: Sequence[Problem] = (),
 ) -> Response:
     """`held` are the warnings that kept the search from starting."""
     try:
-        layout, options = (choices.validated(m).as_record(ReadOptions) for m in (Format, Columns))
+        layout, options = (choices.validated(m).as_record(ReadOptions) for m in (Format, Roles))
         found = service.chore(partial(survey_table, table, layout, options))
     except REFUSED as error:
         found, refusal = Survey(), refusal or explain(error, service.config)
     names = {column.name for column in found.columns}
-    problems: dict[str | None, list[str]] = {}
+    problems: dict[str | None, list[Problem]] = {}
     for problem in found.problems:
         column = problem.column if problem.column in names else None
-        problems.setdefault(column, []).append(problem.message)
+        problems.setdefault(column, []).append(problem)
     if refusal and refusal.status == 422 and problems:  # each is shown in its place
         refusal = refusal._replace(message="The search has not started.")
 
@@ -101,8 +101,7 @@ def _show(
     number = min(max(1, int(asked[:9])), pages) if asked.isdecimal() else 1
     listed = matching[LISTED * (number - 1) : LISTED * number]
     offered = found.columns if len(names) <= OFFERED else [*listed, *found.columns[-LISTED:]]
-    warnings = held or found.notices
-    messages = [problem.message for problem in found.problems] + [w.message for w in warnings]
+    warnings = held or lasting_problems(found.notes)
     return page(
         service.config,
         "choose",
@@ -113,7 +112,7 @@ def _show(
         found=found,
         problems=problems,
         warnings=warnings,
-        named=named([*messages, refusal.message if refusal else ""]),
+        named=named([*found.problems, *warnings]),
         held=bool(held),
         seen=" ".join(map(fingerprint, warnings)),
         listed=listed,

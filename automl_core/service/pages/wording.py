@@ -1,14 +1,9 @@
-"""The names of the pages' controls, and messages that speak of those in place of flags.
+"""The names of the pages' controls, and the words for a run and its answers."""
 
-A message is written once, for the command line. Every flag is a field of the forms, so a page can
-name the control that stands for it.
-"""
-
-import re
 from collections.abc import Iterable
 
+from automl_core.core.problems import OptionValue, Problem, Terms
 from automl_core.core.records import Value
-from automl_core.core.settings import OPTIONS
 from automl_core.report import terminal
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Summary
@@ -74,18 +69,6 @@ STATUSES = {
     "complete": "Complete",
 }
 
-_FIELDS = {option.flag: name for name, option in OPTIONS.items()}
-_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
-_LISTED = "|".join(re.escape(value) for values in VALUES.values() for value in values)
-_FLAG = re.compile(
-    r"(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?P<file> file\b)?"
-    # A value is quoted, listed, or has a digit. Otherwise it is known by ending the sentence.
-    rf"(?: (?P<value>\0|(?:{_LISTED})(?!\w)|[\w:.]*\d(?:\w|[:.]\d)*|(?!instead)[^\s\0]+?(?=\.$)))?"
-)
-_BETWEEN_SENTENCES = re.compile(r"(?<=[^ ][.?]) (?=[A-Z`(\0]|--)")
-_PASS = re.compile(r"\b[Pp]ass\b(?=(?P<to> (it|them|the value) to\b)?)")
-_COMMAND = re.compile(r"`(automl )([^`]*)`")
-
 
 def label(field: str) -> str:
     return LABELS.get(field, field.replace("_", " ").capitalize())
@@ -113,7 +96,7 @@ def truth(setup: Setup) -> str:
 def has_other_model(summary: Summary) -> bool:
     """Whether the run has a simple model that is not also its final one."""
     simple, final = summary.simple, summary.choice
-    return bool(simple and final and simple.winners != final.winners)
+    return bool(simple and final and simple.trials != final.trials)
 
 
 def answer(value: Value, is_probability: bool) -> str:
@@ -125,50 +108,26 @@ def answer(value: Value, is_probability: bool) -> str:
     return terminal.number(value)
 
 
-def cause(message: str) -> str:
-    """The first sentence, for a page on which a file's mends do not apply."""
-    masked = _QUOTED.sub(lambda found: "\0" * len(found[0]), message)
-    return message[: len(_BETWEEN_SENTENCES.split(masked)[0])]
+class Controls(Terms):
+    """Remedies as the pages' controls."""
+
+    verb = "use"
+
+    def name(self, option: str) -> str:
+        return f"“{label(option)}”"
+
+    def option(self, option: str, value: OptionValue) -> str | None:
+        typed = str(value).lower() if isinstance(value, bool) else value and str(value)
+        return f"“{choice(option, typed or None)}”" if option in LABELS else None
+
+    def command(self, words: str) -> None:
+        return None
 
 
-def plain(message: str) -> str:
-    """The message for a page. A mend that needs a terminal is left out, but never the cause.
-
-    What is quoted is the user's own text, and stays as it is.
-    """
-    message = message.replace("\0", "")
-    quoted = iter(_QUOTED.findall(message))
-    kept: list[str] = []
-    for sentence in _BETWEEN_SENTENCES.split(_QUOTED.sub("\0", message)):
-        offered = not _COMMAND.search(sentence) and all(
-            found["file"] or _field(found["flag"]) in LABELS for found in _FLAG.finditer(sentence)
-        )
-        worded = re.sub("\0", lambda _: next(quoted), _reworded(sentence))
-        if offered or not kept:
-            kept.append(worded)
-    return " ".join(kept)
+def plain(problem: Problem | str) -> str:
+    return problem if isinstance(problem, str) else problem.told(Controls())
 
 
-def named(messages: Iterable[str]) -> set[str]:
-    """The fields that these messages speak of, whose controls must be in sight."""
-    return {_field(found["flag"]) for message in messages for found in _FLAG.finditer(message)}
-
-
-def _field(flag: str) -> str:
-    return _FIELDS.get(flag, flag.removeprefix("--").removeprefix("no-").replace("-", "_"))
-
-
-def _reworded(sentence: str) -> str:
-    def control(found: re.Match[str]) -> str:
-        field = _field(found["flag"])
-        if found["file"] or field not in LABELS:
-            return found[0].removeprefix("--")
-        return f"“{choice(field, found['value'])}”"
-
-    def verb(found: re.Match[str]) -> str:
-        word = "add" if found["to"] else "use"
-        return word.capitalize() if found[0].istitle() else word
-
-    if _FLAG.search(sentence):
-        sentence = _PASS.sub(verb, sentence)
-    return _FLAG.sub(control, _COMMAND.sub(r"\2", sentence)).replace("” “", "” with “")
+def named(problems: Iterable[Problem]) -> set[str]:
+    """The fields that these problems speak of, whose controls must be in sight."""
+    return {name for problem in problems for way in problem.remedies for name, _ in way.options}

@@ -185,7 +185,6 @@ METRICS = [
         method="a t interval on each row's gain over the baseline",
         proper=True,
         squared=True,
-        replaceable=True,
     ),
     Metric(
         name="macro_f1",

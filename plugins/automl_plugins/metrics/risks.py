@@ -121,7 +121,6 @@ def _of_risks(
         format="decimals",
         method="a t interval on the larger of the model's and the sandwich variance",
         selectable=False,
-        replaceable=True,
     )
 
 
@@ -133,7 +132,6 @@ METRICS = [
         greater_is_better=True,
         format="decimals",
         method="a Wilson score interval on the number of positive rows",
-        replaceable=True,
     ),
     _of_risks(calibration_slope, "ideally 1; below it, risks are too extreme; above, too cautious"),
     _of_risks(calibration_intercept, "ideally 0; below it, risks are too high; above, too low"),

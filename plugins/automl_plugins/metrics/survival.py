@@ -97,7 +97,6 @@ def _metric(name: str, label: str, summary: str, **traits: Any) -> Metric:
         label=label,
         summary=summary,
         tasks=("survival",),
-        replaceable=True,
         **traits,
     )
 
