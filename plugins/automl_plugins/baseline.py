@@ -47,6 +47,7 @@ def _shares(y: Targets) -> Floats:
 MODEL = Model(
     name="baseline",
     summary="The majority class, the mean, or Kaplan-Meier's curve",
+    prose="a baseline with no features",
     build={
         "classification": lambda params: Constant(_shares),
         "regression": lambda params: Constant(np.mean),
@@ -57,4 +58,5 @@ MODEL = Model(
     sparse=True,
     complexity=0,
     baseline=True,
+    keeps_rows=False,
 )

@@ -50,10 +50,11 @@ def _best(scores: Floats, count: int) -> Ints:
 
 STRATEGIES = [
     SearchStrategy(name="all", summary="Every feature", search=take_all, scorer="none"),
-    SearchStrategy(name="top_k", summary="The k best on their own", search=top_k),
+    SearchStrategy(name="top_k", summary="The k best on their own", prose="ranking", search=top_k),
     SearchStrategy(
         name="forward",
         summary="Add the feature that adds most to those chosen, and repeat",
+        prose="forward selection",
         search=forward,
         scorer="conditional",
         max_size=30,
@@ -62,6 +63,7 @@ STRATEGIES = [
     SearchStrategy(
         name="backward",
         summary="Drop the feature that adds least to the rest, and repeat",
+        prose="backward elimination",
         search=backward,
         scorer="conditional",
         max_size=50,

@@ -4,21 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import cholesky
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
 
-from plugins.builtin import estimator, quantities, saga_logistic
+from plugins.builtin import estimator, quantities
 
 ROWS = 50
 STRENGTH = 0.003
 C = 1 / (ROWS * STRENGTH)
 PLAIN = {
     "ridge": Ridge(alpha=ROWS * STRENGTH),
-    "lasso": Lasso(alpha=STRENGTH, tol=1e-10, max_iter=10**5),
     "l2_logistic": LogisticRegression(C=C, solver="newton-cholesky", tol=1e-10),
-    "l1_logistic": saga_logistic(C=C, l1_ratio=1, max_iter=10**5),
 }
 
 

@@ -1,14 +1,13 @@
-"""Logistic, least-squares and Cox regression: each with either penalty, on any basis."""
+"""Logistic, least-squares and Cox regression, with each penalty and on each basis."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from automl_core.plugin import Model, ParameterPath, Shape
-from automl_plugins import costs
+from automl_core.plugin import Model, ParameterPath, Params, Shape
+from automl_plugins import costs, missing
 from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import Cox
 from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
@@ -18,95 +17,126 @@ from automl_plugins.linear.l2 import l2_path
 # Columns are standardised, so one grid serves every table. Its far end suits TF-IDF and spectra.
 L1 = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
-KERNEL_SCALE = 0.1  # a row has length 1 on such a basis, so larger values of λ leave nothing
+KERNEL_L2 = L2[5:]  # a row has length 1 on a kernel's basis, so larger values of λ leave nothing
 
 
 def _suits_kernel(shape: Shape) -> bool:
-    """With far more columns than rows, all distances are alike. With very many rows or classes,
-    the landmarks are too few to compete.
+    """Return whether a kernel on landmarks can compete.
+
+    With far more columns than rows, all distances are alike. With very many rows or classes, the
+    landmarks are too few.
     """
     return shape.features <= 2 * shape.rows and shape.rows <= 30_000 and shape.classes <= 30
 
 
-def _family(
-    name: str, summary: str, kind: type[Penalised], solver: Solver, complexity: int
-) -> list[Model]:
-    """The plain model, then the same on each basis."""
-    grid = L1 if solver is l1_path else L2
+def _suits_polynomial(shape: Shape) -> bool:
+    return shape.task == "regression" and shape.features <= 30 and shape.rows < 30_000
 
-    def on(basis: Callable[[Mapping[str, Any]], Basis | None], grid: tuple[float, ...]) -> Model:
-        def build(params: Mapping[str, Any]) -> Penalised:
-            return kind(solver, params["lambda"], grid, basis(params))
 
-        path, cost = ParameterPath("lambda", grid), costs.l1 if solver is l1_path else costs.l2
-        return Model(name=name, build=build, path=path, tasks=(kind.task,), starts=({},), cost=cost)
+def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[Model]:
+    """Return one task's models. `prose` has the names of the L2, L1 and elastic-net ones."""
+    l2_name, l1_name, net_name = prose
+
+    def penalised(
+        name: str,
+        penalty: str,
+        grid: tuple[float, ...],
+        solver: Callable[..., Solver],
+        basis: Callable[..., Basis | None] = lambda params: None,
+    ) -> Model:
+        def build(params: Params) -> Penalised:
+            return kind(solver(params), float(params["lambda"] or 0), grid, basis(params))
+
+        return Model(
+            name=name,
+            summary=f"{method}, {penalty}",
+            prose=prose[name],
+            build=build,
+            path=ParameterPath("lambda", grid),
+            tasks=(kind.task,),
+            sparse=True,
+            starts=({},),
+            cost=costs.l1,
+            complexity=4,
+            keeps_rows=False,
+            missing_cells=missing.IMPUTED,
+        )
+
+    def on_basis(
+        suffix: str, word: str, grid: tuple[float, ...], basis: Callable[..., Basis]
+    ) -> Model:
+        return replace(
+            penalised(l2_name, "", grid, lambda params: l2_path, basis),
+            name=f"{l2_name}_{suffix}",
+            summary=f"{l2_name} on {word} features",
+            prose=f"{prose[l2_name]} on {word} features",
+            sparse=False,
+        )
 
     def on_kernel(suffix: str, word: str, basis: Callable[[float, int], Basis]) -> Model:
-        weaker = tuple(value for value in grid if value <= KERNEL_SCALE)
         return replace(
-            on(lambda params: basis(params["width"], params["landmarks"]), weaker),
-            name=f"{name}_{suffix}",
-            summary=f"{name} on a {word} basis",
+            on_basis(suffix, word, KERNEL_L2, lambda p: basis(p["width"], p["landmarks"])),
             space={"width": FloatDistribution(0.7, 5.7, log=True)},
             options={"landmarks": costs.LANDMARKS},
             cost=costs.kernel,
-            default=lambda shape: solver is l2_path and _suits_kernel(shape),
+            default=_suits_kernel,
             complexity=7,
+            keeps_rows=True,
         )
 
-    def suits_polynomial(shape: Shape) -> bool:
-        return (
-            solver is l2_path
-            and kind is LeastSquares
-            and shape.features <= 30
-            and shape.rows < 30_000
-        )
-
+    l2 = penalised(l2_name, "L2 penalty", L2, lambda params: l2_path)
     return [
-        replace(on(lambda params: None, grid), summary=summary, sparse=True, complexity=complexity),
+        replace(l2, cost=costs.l2, complexity=3),
         replace(
-            on(lambda params: Polynomial(params["degree"]), grid),
-            name=f"{name}_poly",
-            summary=f"{name} on a polynomial basis",
+            on_basis("poly", "polynomial", L2, lambda params: Polynomial(params["degree"])),
             space={"degree": IntDistribution(1, 6, log=True)},
-            default=suits_polynomial,
             cost=costs.polynomial,
+            default=_suits_polynomial,
             complexity=6,
         ),
-        on_kernel("rbf", "radial", Radial),
-        on_kernel("laplace", "Laplace", Laplace),
+        on_kernel("rbf", "Gaussian-kernel", Radial),
+        on_kernel("laplace", "Laplace-kernel", Laplace),
+        penalised(l1_name, "L1 penalty", L1, lambda params: l1_path),
+        # Of correlated columns, as genes are, an L1 penalty keeps one and this keeps the group.
+        replace(
+            penalised(
+                net_name,
+                "L1 and L2 penalties",
+                L1,
+                lambda params: partial(l1_path, l2_ratio=params["l2_ratio"]),
+            ),
+            space={"l2_ratio": FloatDistribution(0.5, 8.0, log=True)},
+            default=lambda shape: shape.features > shape.rows and not shape.sparse,
+        ),
     ]
 
 
-def _elastic_net(name: str, summary: str, kind: type[Penalised]) -> Model:
-    """Of correlated columns, as genes are, an L1 penalty keeps one and this keeps the group."""
-
-    def build(params: Mapping[str, Any]) -> Penalised:
-        return kind(partial(l1_path, l2_ratio=params["l2_ratio"]), params["lambda"], L1, None)
-
-    return Model(
-        name=name,
-        summary=f"{summary}, L1 and L2 penalties",
-        build=build,
-        space={"l2_ratio": FloatDistribution(0.5, 8.0, log=True)},
-        path=ParameterPath("lambda", L1),
-        tasks=(kind.task,),
-        sparse=True,
-        starts=({},),
-        cost=costs.l1,
-        default=lambda shape: shape.features > shape.rows and not shape.sparse,
-        complexity=4,
-    )
-
-
 MODELS = [
-    *_family("l2_logistic", "Logistic regression, L2 penalty", Logistic, l2_path, 3),
-    *_family("l1_logistic", "Logistic regression, L1 penalty", Logistic, l1_path, 4),
-    *_family("ridge", "Least squares, L2 penalty", LeastSquares, l2_path, 3),
-    *_family("lasso", "Least squares, L1 penalty", LeastSquares, l1_path, 4),
-    _elastic_net("elastic_net_logistic", "Logistic regression", Logistic),
-    _elastic_net("elastic_net", "Least squares", LeastSquares),
-    *_family("l2_cox", "Cox regression, L2 penalty", Cox, l2_path, 3),
-    *_family("l1_cox", "Cox regression, L1 penalty", Cox, l1_path, 4),
-    _elastic_net("elastic_net_cox", "Cox regression", Cox),
+    *_family(
+        Logistic,
+        "Logistic regression",
+        {
+            "l2_logistic": "L2-penalised logistic regression",
+            "l1_logistic": "L1-penalised logistic regression",
+            "elastic_net_logistic": "elastic-net logistic regression",
+        },
+    ),
+    *_family(
+        LeastSquares,
+        "Least squares",
+        {
+            "ridge": "ridge regression",
+            "lasso": "lasso regression",
+            "elastic_net": "elastic-net regression",
+        },
+    ),
+    *_family(
+        Cox,
+        "Cox regression",
+        {
+            "l2_cox": "L2-penalised Cox regression",
+            "l1_cox": "L1-penalised Cox regression",
+            "elastic_net_cox": "elastic-net Cox regression",
+        },
+    ),
 ]

@@ -31,14 +31,21 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         elimination.recursive_elimination,
         summary="How long it survives as ridge regression drops its weakest coefficients",
+        prose="recursive elimination",
         tasks=BOTH,
         sparse=False,
         default=lambda shape: shape.features > 60 and shape.rows <= 1000,
     ),
-    _filter(moments.f_test, summary="F statistic against the target", tasks=BOTH),
+    _filter(
+        moments.f_test,
+        summary="F statistic against the target",
+        prose="the F statistic",
+        tasks=BOTH,
+    ),
     FeatureScorer(
         name="mutual_information",
         summary="Mutual information with the target, beyond that of the features chosen",
+        prose="mutual information",
         prepare=tables.MutualInformation,
         tasks=BOTH,
         input="bins",
@@ -48,6 +55,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     FeatureScorer(
         name="cv_accuracy",
         summary="What a feature adds to the cross-validated accuracy of mixed_nb",
+        prose="cross-validated accuracy",
         prepare=_cv_accuracy,
         input="values",
         options={"smoothing": 1.0, "variance_smoothing": 0.01},
@@ -57,11 +65,13 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         log_rank.log_rank,
         summary="Log-rank test of a trend in the hazard",
+        prose="the log-rank statistic",
         tasks=("survival",),
     ),
     FeatureScorer(
         name="adjusted_log_rank",
         summary="What a feature adds to the log-rank statistic of those chosen",
+        prose="the log-rank statistic adjusted for the chosen features",
         prepare=log_rank.AdjustedLogRank,
         tasks=("survival",),
         input="values",
@@ -70,6 +80,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         tables.chi2,
         summary="χ² test of independence from the target",
+        prose="the chi-squared statistic",
         tasks=BOTH,
         input="bins",
         default=lambda shape: shape.sparse > 0,
@@ -77,6 +88,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         moments.t_test,
         summary="Welch's t of a class against the rest, or against a reference class",
+        prose="Welch's t statistic",
         options={"reference": None},
         validate=moments.validate_reference,
         default=False,
@@ -84,6 +96,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         tables.document_frequency,
         summary="The number of rows in which a term or value is present",
+        prose="document frequency",
         tasks=BOTH,
         input="values",
         default=False,
@@ -91,6 +104,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
     _filter(
         tables.reverse_error,
         summary="How well the target predicts the feature",
+        prose="how well the outcome predicts them",
         tasks=BOTH,
         input="bins",
         default=False,

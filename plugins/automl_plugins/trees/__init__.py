@@ -7,7 +7,7 @@ from typing import Any
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
 from automl_core.plugin import Model, ParameterPath, Params, Shape
-from automl_plugins import costs
+from automl_plugins import costs, missing
 from automl_plugins.trees.boosting import BoostedClassifier, BoostedRegressor
 from automl_plugins.trees.cox import BoostedCox
 from automl_plugins.trees.wrapped import Forest, HistGradientBoosting, Wrapped
@@ -27,6 +27,7 @@ def _boosting_starts(shape: Shape) -> list[Params]:
 GRADIENT_BOOSTING = Model(
     name="gradient_boosting",
     summary="Boosted symmetric trees that start from a linear model",
+    prose="gradient-boosted trees",
     build={
         "classification": BoostedClassifier,
         "regression": BoostedRegressor,
@@ -46,6 +47,8 @@ GRADIENT_BOOSTING = Model(
     cost=costs.boosting,
     default=_gains_from_boosting,
     complexity=8,
+    keeps_rows=False,
+    missing_cells="sent to either side of each split",
 )
 FOREST = {
     "max_features": FloatDistribution(0.05, 1.0, log=True),
@@ -73,6 +76,8 @@ def _wrap(
         tasks=("classification", "regression"),
         default=False,  # they are slow beside the others
         complexity=8,
+        keeps_rows=False,
+        missing_cells=missing.IMPUTED,
         **rest,
     )
 
@@ -85,17 +90,22 @@ MODELS = [
             Forest,
             family,
             FOREST,
+            prose=prose,
             sparse=True,
             cost=costs.forest,
             options={"n_estimators": 100},
         )
-        for name, family in [("random_forest", "RandomForest"), ("extra_trees", "ExtraTrees")]
+        for name, family, prose in [
+            ("random_forest", "RandomForest", "a random forest"),
+            ("extra_trees", "ExtraTrees", "extremely randomised trees"),
+        ]
     ),
     _wrap(
         "hist_gradient_boosting",
         HistGradientBoosting,
         "HistGradientBoosting",
         HISTOGRAM,
+        prose="histogram gradient boosting",
         cost=costs.histogram_boosting,
         options={"max_iter": 100, "early_stopping": False},  # its own split would ignore groups
     ),
