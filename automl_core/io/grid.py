@@ -168,3 +168,21 @@ def pack(rows: Iterable[Sequence[str]], width: int) -> tuple[str, ...]:
     while chunk := list(islice(rows, 10 + _CHUNK_CELLS // (width + 1))):
         chunks.append(list(map(join, zip(*chunk, strict=True))))
     return tuple(map("\0".join, zip(*chunks, strict=True))) or ("",) * width
+
+
+def widen(values: NDArray[Any]) -> Floats:
+    """Numbers as float64, with a narrower float at the shortest decimal that identifies it.
+
+    A plain cast turns the float32 99.9 into 99.9000015, which matches no level or missing code.
+    """
+    wide = np.asarray(values, np.float64)
+    if values.dtype.kind != "f" or values.dtype.itemsize >= 8:
+        return wide
+    with np.errstate(all="ignore"):
+        pending, first_digit = wide % 1 > 0, np.floor(np.log10(np.abs(wide)))
+        for digits in range(np.finfo(values.dtype).precision, 10):
+            scale = 10.0 ** np.maximum(digits - 1 - first_digit, 0)
+            rounded = np.round(wide * scale) / scale
+            same = pending & (rounded.astype(values.dtype) == values)
+            wide[same], pending[same] = rounded[same], False
+    return wide
