@@ -97,7 +97,7 @@ def _write(found: PredictedRows, output: Path) -> None:
 
     suffix = output.suffix.lower()
     if suffix in EXACT_FORMATS:
-        content = EXACT_FORMATS[suffix](found.columns, found.rows)
+        content = EXACT_FORMATS[suffix](found.columns, found.rows, ())
     else:
         content = to_csv(found.columns, found.rows, "\t" if suffix == ".tsv" else ",").encode()
         exact = remedy("For the exact text", output="FILE.xlsx")

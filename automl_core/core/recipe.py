@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, fields
+from datetime import datetime, timedelta
+from typing import Any, Literal, TypeAlias
 
 from automl_core.core.options import ROLES, Role
 from automl_core.core.problems import AutoMLError
@@ -18,7 +20,11 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Recipe:
-    """Stored with every model, so `load` must keep reading whatever `dump` has ever written."""
+    """How each column was read. It is stored with every model.
+
+    A new field is one line: JSON's types, with tuples for lists, and a default. A mapping is keyed
+    by column, so that a shared model can leave out the columns that it does not use.
+    """
 
     kinds: Mapping[str, Kind]  # every column, in the order of the training file
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -36,6 +42,7 @@ class Recipe:
     events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
     labels: tuple[Value, ...] = ()  # each class in the type that it had in Python
     profile: Document = field(default_factory=dict)  # a summary of the training columns
+    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # each code's level
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -55,46 +62,31 @@ class Recipe:
         return self.named(*FEATURE_KINDS)
 
     def dump(self) -> Document:
-        return {
-            "version": _VERSION,
-            "columns": list(self.kinds),  # lists, as a database may reorder an object's keys
-            "kinds": list(self.kinds.values()),
-            "levels": {name: list(levels) for name, levels in self.levels.items()},
-            "date_orders": dict(self.date_orders),
-            "signs": dict(self.signs),
-            "classes": list(self.classes),
-            "header": self.header,
-            "separator": self.separator,
-            "decimal": self.decimal,
-            "missing": list(self.missing),
-            "numbers": list(self.numbers),
-            "units": dict(self.units),
-            "ranges": {name: list(ends) for name, ends in self.ranges.items()},
-            "transposed": self.transposed,
-            "events": list(self.events),
-            "labels": list(self.labels),
-            "profile": self.profile,
-        }
+        """The fields as JSON. The kinds are two lists, as a database may reorder an object."""
+        ordered = {"columns": list(self.kinds), "kinds": list(self.kinds.values())}
+        return dict(json.loads(json.dumps({"version": _VERSION, **vars(self), **ordered})))
 
     @classmethod
     def load(cls, document: Document) -> Recipe:
+        """The inverse of `dump`. A field that the document lacks has its default."""
         if document["version"] > _VERSION:
             raise AutoMLError("The model comes from a newer release. Upgrade automl to use it.")
-        return cls(
-            dict(zip(document["columns"], document["kinds"], strict=True)),
-            {name: tuple(levels) for name, levels in document["levels"].items()},
-            dict(document["date_orders"]),
-            dict(document["signs"]),
-            tuple(document["classes"]),
-            document["header"],
-            document["separator"],
-            document["decimal"],
-            tuple(document["missing"]),
-            tuple(document.get("numbers", ())),
-            dict(document.get("units", {})),
-            {name: (low, high) for name, (low, high) in document.get("ranges", {}).items()},
-            document.get("transposed", False),
-            tuple(document.get("events", ())),
-            tuple(document.get("labels", ())),
-            document.get("profile", {}),
-        )
+        values = {
+            each.name: document[each.name] if each.type == "Document" else _frozen(value)
+            for each in fields(cls)
+            if (value := document.get(each.name)) is not None
+        }
+        kinds = dict(zip(document["columns"], document["kinds"], strict=True))
+        return cls(**values | {"kinds": kinds})
+
+
+def date_of(days: float) -> datetime:
+    """The moment that a date column's number stands for."""
+    return datetime(1970, 1, 1) + timedelta(days)
+
+
+def _frozen(value: Any) -> Any:
+    """A JSON value with tuples in place of its lists."""
+    if isinstance(value, dict):
+        return {key: _frozen(item) for key, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

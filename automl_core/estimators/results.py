@@ -23,6 +23,7 @@ from automl_core.io.writing import write_files
 from automl_core.report.terminal_summary import render_summary
 from automl_core.store.database import Database
 from automl_core.store.features import load_features
+from automl_core.store.inputs import stored_inputs
 from automl_core.store.runs import Run
 from automl_core.store.summary import load_summary
 from automl_core.store.trials import list_trials
@@ -94,8 +95,8 @@ class Results(BaseEstimator):  # type: ignore[misc]
         from automl_core.report.page import render_page  # Matplotlib is slow to import
 
         with self._run() as (database, run):
-            findings = load_findings(database, run)
-        write_files({Path(path): render_page(findings).encode()})
+            findings, inputs = load_findings(database, run), stored_inputs(database)
+        write_files({Path(path): render_page(findings).encode()}, inputs)
 
     @property
     def _repr_html_(self) -> Any:

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from importlib.util import find_spec
 from io import BytesIO
 from itertools import chain
@@ -27,6 +28,11 @@ def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]], separator: s
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
+def as_csv_text(text: str) -> str:
+    """The text, after an apostrophe if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _is_formula(text) else text
+
+
 def csv_notes(rows: Iterable[Iterable[object]], *instead: Remedy) -> list[Problem]:
     """Says which cells `to_csv` alters, if any. `instead` is an output that leaves them alone."""
     altered = dict.fromkeys(repr(cell)[:40] for row in rows for cell in row if _is_formula(cell))
@@ -37,12 +43,15 @@ def csv_notes(rows: Iterable[Iterable[object]], *instead: Remedy) -> list[Proble
     return [Problem.remark(note, *instead)] if altered else []
 
 
-def to_xlsx(header: Sequence[str], rows: Rows) -> bytes:
+def to_xlsx(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> bytes:
+    """A workbook whose cells have the types of their values. Any notes get a second sheet."""
     from xlsxwriter import Workbook
 
     file = BytesIO()
-    with Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
-        sheet = book.add_worksheet()
+    options = {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
+    with Workbook(file, options) as book:
+        sheet, timed = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        sheet.add_write_handler(datetime, lambda _, *cell: sheet.write_datetime(*cell[:3], timed))
         sheet.add_write_handler(str, write_text)
         sheet.add_write_handler(tuple, _write_set)
         sheet.freeze_panes(1, 0)
@@ -52,10 +61,17 @@ def to_xlsx(header: Sequence[str], rows: Rows) -> bytes:
                     "A workbook holds at most 1,048,576 rows, 16,384 columns and 32,767 "
                     "characters in a cell. Write a .csv or .parquet file."
                 )
+        sheet.set_column(0, len(header) - 1, 18)  # a date that does not fit shows as ###
+        if notes:
+            about = book.add_worksheet("Notes")
+            about.add_write_handler(str, write_text)
+            about.set_column(0, 0, 110, book.add_format({"text_wrap": True}))
+            about.write_column(0, 0, notes)
     return file.getvalue()
 
 
-def to_parquet(header: Sequence[str], rows: Rows) -> bytes:
+def to_parquet(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> bytes:
+    """A Parquet file, with the notes in its metadata."""
     if find_spec("pyarrow") is None:
         raise missing_extra("A Parquet file", "parquet")
     import pyarrow
@@ -63,11 +79,12 @@ def to_parquet(header: Sequence[str], rows: Rows) -> bytes:
 
     file = BytesIO()
     columns = [[row[position] for row in rows] for position in range(len(header))]
-    parquet.write_table(pyarrow.table(columns, names=list(header)), file)
+    metadata = {"notes": " ".join(notes)}
+    parquet.write_table(pyarrow.table(columns, names=list(header), metadata=metadata), file)
     return file.getvalue()
 
 
-EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows], bytes]] = {
+EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows, Sequence[str]], bytes]] = {
     ".xlsx": to_xlsx,
     ".parquet": to_parquet,
 }
@@ -91,7 +108,7 @@ def _cell(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     value = _joined(value) if isinstance(value, tuple) else value
-    return f"'{value}" if _is_formula(value) else value
+    return as_csv_text(value) if isinstance(value, str) else value
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:

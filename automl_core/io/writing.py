@@ -1,16 +1,53 @@
-"""Writing output files, so that a failure leaves the earlier ones as they were."""
+"""Writing output files, so that neither a failure nor a mistyped name loses an earlier file."""
 
 import errno
+import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from automl_core.core.problems import AutoMLError, remedy
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Each is written beside its place, and none is moved there until all are on the disk."""
+# How a SQLite database, its write-ahead log and its journal begin.
+_DATABASE = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\xd9\xd5\x05\xf9")
+
+
+def check_output(path: Path, inputs: Collection[str | None] = ()) -> None:
+    """Refuses to write over a database or an input. An earlier output may be replaced.
+
+    Parameters
+    ----------
+    path : Path
+        Where the output would go.
+    inputs : collection of str
+        The paths of files that were read, and their SHA-256 digests, which find one that has moved.
+    """
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        is_database = file.read(16).startswith(_DATABASE)
+        file.seek(0)
+        is_input = hashlib.file_digest(file, "sha256").hexdigest() in inputs
+    paths = (Path(name) for name in inputs if name)
+    if is_database or is_input or any(each.is_file() and path.samefile(each) for each in paths):
+        what = "a database" if is_database else "an input of this command or of a run"
+        raise AutoMLError(
+            f"Writing {path} would destroy {what}.",
+            remedy("To name another file", output=None),
+            code="destructive_output",
+        )
+
+
+def write_files(contents: Mapping[Path, bytes], inputs: Collection[str | None] = ()) -> None:
+    """Writes all of the files or none, and none that `check_output` refuses.
+
+    Each is written beside its place, and none is moved there until all are on the disk.
+    """
+    for path in contents:
+        check_output(path, inputs)
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():

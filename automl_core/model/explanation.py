@@ -16,6 +16,7 @@ from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError, remedy
+from automl_core.core.recipe import Recipe, date_of
 from automl_core.core.table import Table
 from automl_core.model.predictor import Member, Predictor
 
@@ -40,8 +41,14 @@ class Explanation:
         return start | {f"contribution_{name}": own for name, own in each}
 
 
-def explain(predictor: Predictor, table: Table) -> Explanation:
-    """Terms and sparse columns that none of the rows has are left out."""
+def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> Explanation:
+    """Each feature's contribution to each row, but for terms that none of the rows has.
+
+    Parameters
+    ----------
+    in_prediction : bool
+        Whether to explain an equation's probability or risk, as any other model's, not its score.
+    """
     table = table.align(predictor.layout, predictor.needed)
     features, dense = predictor.features, table.dense.shape[1]
     if table.sparse is not None:
@@ -53,7 +60,7 @@ def explain(predictor: Predictor, table: Table) -> Explanation:
             remedy("For a model of fewer features", simple=True),
         )
     names = tuple(predictor.layout.features[features])
-    if predictor.equation:
+    if predictor.equation and not in_prediction:
         return _exact(predictor, table, features, names)
     widest = max(len(member.columns) for member in predictor.members)
     size = len(table) if table.sparse is not None else BATCH_CELLS // max(widest, 1)
@@ -61,6 +68,21 @@ def explain(predictor: Predictor, table: Table) -> Explanation:
     parts = [_sampled(predictor, table.take(rows), features) for rows in batches if len(rows)]
     explained, base, contributions = map(np.concatenate, zip(*parts, strict=True))
     return Explanation(False, explained, base, names, contributions)
+
+
+def typical_case(predictor: Predictor, recipe: Recipe) -> dict[str, str]:
+    """The row that explanations start from, as a user would type it. Missing cells are left out."""
+    layout, needed, cells = predictor.layout, predictor.needed, {}
+    for name, value in zip(layout.columns, predictor.reference.dense[0].tolist(), strict=False):
+        if name not in needed or np.isnan(value):
+            continue
+        if name in layout.categorical:
+            cells[name] = layout.categorical[name][int(value)]
+        else:
+            cells[name] = (
+                f"{date_of(value):%Y-%m-%d}" if recipe.kinds[name] == "date" else f"{value:g}"
+            )
+    return {name: cells[name] for name in recipe.features if name in cells}
 
 
 def _exact(

@@ -63,3 +63,6 @@ def equation_of(
         if np.allclose(task.from_scores(terms + intercepts), output, 0, tolerance):
             return Equation(intercepts, coef, presence)
     return None
+
+
+LinearScores, linear_scores = Equation, equation_of

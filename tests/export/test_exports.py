@@ -277,11 +277,11 @@ def test_the_cases_reach_every_part_of_an_equation(cases):
 def test_a_model_with_no_equation_is_refused_with_the_way_to_one(automl):
     write_table()
     automl(*SEARCH, "--outer", "none", "--model", "gaussian_nb")
-    assert "additive --model" in automl("export", 1, "--as", "sql", status=1).stderr
+    assert "additive model" in automl("export", 1, "--as", "sql", status=1).stderr
     automl(
         *LINEAR, "--outer", "none", "--param", "l2_logistic.lambda=100", "--model", "gaussian_nb"
     )
-    assert "Add --simple" in automl("export", 2, "--as", "r", status=1).stderr
+    assert "pass --simple" in automl("export", 2, "--as", "r", status=1).stderr
     assert list(Path().glob("run-*")) == []
     automl("export", 2, "--as", "r", "--simple")
     assert "simple model" in Path("run-2.R").read_text("utf-8")

@@ -71,7 +71,9 @@ def test_a_set_is_a_list_in_json_and_one_cell_in_a_table(automl):
 def test_a_run_with_no_outer_folds_says_why_it_has_no_interval(automl):
     write_table()
     automl(*LINEAR, "--outer", "none")
-    assert "--outer none" in automl("predict", 1, "data.csv", "--interval", 0.9, status=1).stderr
+    assert (
+        "with outer folds" in automl("predict", 1, "data.csv", "--interval", 0.9, status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(

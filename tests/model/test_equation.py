@@ -87,7 +87,7 @@ def test_a_cox_model_has_hazard_ratios_risks_and_reasons_but_no_interval(automl)
     assert set(found["explained"]) == {"log cumulative hazard by 5"}
     assert list(found["base"] + found["contribution_size"]) == pytest.approx(scores, abs=1e-4)
     predict = ("predict", 1, "data.csv")
-    assert "Leave out --interval" in automl(*predict, "--interval", 0.9, status=1).stderr
+    assert "no interval for one row" in automl(*predict, "--interval", 0.9, status=1).stderr
     assert "--horizon" in automl(*predict, "--explain", "--horizon", 3, status=1).stderr
 
 
@@ -98,7 +98,7 @@ def test_a_survival_model_with_no_equation_is_explained_in_its_risk(automl):
     reasons = found.filter(like="contribution_")
     assert list(found["base"] + reasons.sum(axis=1)) == pytest.approx(list(found["prediction"]))
     assert reasons.abs().mean().idxmax() == "contribution_size"
-    assert "additive --model" in automl("export", 1, "--as", "sql", status=1).stderr
+    assert "additive model" in automl("export", 1, "--as", "sql", status=1).stderr
 
 
 def test_a_blend_shows_its_simple_models_equation_or_says_that_it_has_none(automl):
