@@ -17,7 +17,7 @@ from automl_core.core.settings import Settings
 from automl_core.io.files import read_dataset
 from automl_core.plugin.registry import Registry
 from automl_core.search import nested
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.plan import make_plan
 from common import Entry, cpu_seconds, entries
 
 spent: Counter[str] = Counter()

@@ -23,7 +23,7 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.io.frames import from_python
 from automl_core.plugin.registry import Registry
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.plan import make_plan
 from common import entries
 
 TABLES = (

@@ -22,11 +22,11 @@ from automl_core.core.records import CurvePoint
 from automl_core.core.table import Dataset
 from automl_core.plugin.calls import FAILURES
 from automl_core.plugin.ranges import readable
-from automl_core.search.planning.outer import FINAL, Fold
-from automl_core.search.planning.plan import Plan
-from automl_core.search.single_thread import single_threaded
+from automl_core.search.outer import FINAL, Fold
+from automl_core.search.plan import Plan
 from automl_core.search.space import Space
-from automl_core.search.tuning.search import Search
+from automl_core.search.threads import single_threaded
+from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
 
 VALUES = 7  # the most that are taken from a searched range

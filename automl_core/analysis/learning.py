@@ -16,10 +16,10 @@ from automl_core.core.settings import FEWEST_ROWS
 from automl_core.core.table import Dataset
 from automl_core.core.trials import HeldOut
 from automl_core.plugin.rows import Split
+from automl_core.search.checks import FEWEST_GROUPS
 from automl_core.search.nested import run_search
-from automl_core.search.planning.checks import FEWEST_GROUPS
-from automl_core.search.planning.outer import FINAL, Fold, Outer, OuterSplits
-from automl_core.search.planning.plan import Plan
+from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits
+from automl_core.search.plan import Plan
 from automl_core.stats.compare import compare, difference
 
 WHOLE_SEARCH = "whole search"  # stands where a model's name would; no plugin can be so named
@@ -81,13 +81,11 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     assert result.choice.held_out is not None
     predictions = {WHOLE_SEARCH: result.choice.held_out, **result.families}
 
-    def part(positions: slice, numbers: Ints) -> dict[str, HeldOut]:
+    def part(positions: Ints, numbers: Ints) -> dict[str, HeldOut]:
         return {name: _part(held, positions, numbers) for name, held in predictions.items()}
 
-    count = len(held_out)
-    return Measured(
-        share, len(train), part(slice(count), held_out), part(slice(count, None), train)
-    )
+    new, fitted = np.split(np.arange(len(held_out) + len(train)), [len(held_out)])
+    return Measured(share, len(train), part(new, held_out), part(fitted, train))
 
 
 def training_sample(plan: Plan, data: Dataset, step: Step) -> tuple[Ints, Ints]:
@@ -140,7 +138,7 @@ def _order(result: Measured) -> tuple[float, int, int]:
     return result.share, fold.repeat, fold.fold
 
 
-def _part(held: HeldOut, positions: slice, rows: Ints) -> HeldOut:
-    fields = ("actual", "predicted", "probabilities", "groups")
-    arrays = {name: getattr(held, name) for name in fields if getattr(held, name) is not None}
-    return replace(held, rows=rows, **{name: array[positions] for name, array in arrays.items()})
+def _part(held: HeldOut, positions: Ints, rows: Ints) -> HeldOut:
+    probabilities = None if held.probabilities is None else held.probabilities[positions]
+    info, predicted = held.info.take(positions), held.predicted[positions]
+    return HeldOut(held.repeat, held.fold, rows, info, predicted, probabilities)

@@ -14,8 +14,8 @@ from automl_core.core.records import Workers
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Choice, held_out_of
 from automl_core.search.nested import run_search
-from automl_core.search.planning.outer import FINAL, Outer, OuterSplits
-from automl_core.search.planning.plan import Plan
+from automl_core.search.outer import FINAL, Outer, OuterSplits
+from automl_core.search.plan import Plan
 from automl_core.workers.tasks import map_unordered
 
 

@@ -20,15 +20,15 @@ from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.rows import Split
+from automl_core.search.choice import Blend, choose, choose_simple
 from automl_core.search.final import describe
 from automl_core.search.importance import BLOCKS, shuffle_features
-from automl_core.search.planning.outer import FINAL, Fold
-from automl_core.search.planning.plan import Plan
-from automl_core.search.single_thread import single_threaded
+from automl_core.search.outer import FINAL, Fold
+from automl_core.search.plan import Plan
 from automl_core.search.sizes import trials_by_size
-from automl_core.search.tuning.choice import Blend, choose, choose_simple
-from automl_core.search.tuning.proposer import tune
-from automl_core.search.tuning.search import Search
+from automl_core.search.study import tune
+from automl_core.search.threads import single_threaded
+from automl_core.search.trials import Search
 from automl_core.workers.tasks import map_unordered
 
 

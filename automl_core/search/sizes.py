@@ -6,7 +6,7 @@ from time import perf_counter
 
 from automl_core.core.trials import Candidate, Trial
 from automl_core.search.space import Space
-from automl_core.search.tuning.search import Search
+from automl_core.search.trials import Search
 
 SIZES = (1, 2, 5, 10, 20, 50, 200)  # beyond the kept features
 

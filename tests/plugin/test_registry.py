@@ -27,7 +27,6 @@ FAULTS = [
     (hook(records="1 / 0"), "by zero') was raised at faulty.py, line 4"),
     (hook(records="Model(name='mine', build=print)"), "must return a list of Model"),
     (hook("automl_feature_scorers"), "must return a list of FeatureScorer"),
-    (hook(records="[Model(name='f_test', build=print)]"), "'f_test', which automl-core"),
     (hook(records="[Model(name='mine', build=print)] * 2"), "takes the name 'mine'"),
 ]
 faults = pytest.mark.parametrize(("source", "cause"), FAULTS, ids=[cause for _, cause in FAULTS])
@@ -80,6 +79,13 @@ def test_built_ins_come_first_and_then_packages_by_name(install):
     names = list(Registry.load().models)
     assert names[0] == "baseline"
     assert [name for name in names if name in ("zebra", "aardvark")] == ["aardvark", "zebra"]
+
+
+def test_a_plugin_may_replace_a_built_in_but_not_another_plugin():
+    first, second = (Model(name="ridge", build=print, summary=word) for word in ("1st", "2nd"))
+    assert Registry.load([first]).models["ridge"] is first
+    with pytest.raises(AutoMLError, match="takes the name 'ridge'"):
+        Registry.load([first, second])
 
 
 def test_a_missing_file_and_one_that_is_not_python_are_refused(tmp_path):

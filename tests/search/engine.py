@@ -10,8 +10,8 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
 from automl_core.search.nested import run_search, run_searches
-from automl_core.search.planning.outer import FINAL
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.outer import FINAL
+from automl_core.search.plan import make_plan
 from automl_core.stats.outcome import summarise
 
 FIRST = (1, 1)

@@ -11,10 +11,10 @@ from sklearn.svm import SVC
 from automl_core.model.predictor import Predictor
 from automl_core.plugin import AutoMLError, Model
 from automl_core.plugin.registry import Registry
+from automl_core.search import inner
 from automl_core.search.nested import run_search
-from automl_core.search.planning.outer import FINAL
-from automl_core.search.tuning import inner
-from automl_core.search.tuning.search import Search
+from automl_core.search.outer import FINAL
+from automl_core.search.trials import Search
 from automl_core.tasks.calibration import Calibration
 from search.engine import built_ins, dataset, plan_for, run, search, signal, winner
 from search.test_runs import Doubling
@@ -146,7 +146,7 @@ def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(ALL, "'all' cannot keep to"), ({"keep": ("x01", "x02")}, "--keep names 2 columns")],
+    [(ALL, "'all' cannot keep to"), ({"keep": ("x01", "x02")}, "2 columns are kept")],
 )
 def test_a_limit_that_cannot_be_kept_is_refused(options, message):
     with pytest.raises(AutoMLError, match=message):

@@ -12,7 +12,7 @@ from automl_core.core.settings import Settings
 from automl_core.model.predictor import Predictor
 from automl_core.plugin import FeatureScorer, Model, SearchStrategy
 from automl_core.plugin.registry import Registry
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.plan import make_plan
 from search.engine import built_ins, dataset, failures, plan_for, run, search, signal, winner
 
 DATA = dataset(*signal(shift=4))

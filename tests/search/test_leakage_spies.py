@@ -9,7 +9,7 @@ from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrate
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.rows import Split
 from automl_core.search.nested import run_search
-from automl_core.search.planning.outer import OuterSplits
+from automl_core.search.outer import OuterSplits
 from automl_core.search.space import Space
 from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
 

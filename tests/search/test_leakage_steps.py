@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from automl_core.core.arrays import outcomes
 from automl_core.plugin.encoding import Encoder
 from automl_core.search import nested
+from automl_core.search.choice import Blend
+from automl_core.search.inner import InnerFolds
 from automl_core.search.nested import run_search
-from automl_core.search.tuning.choice import Blend
-from automl_core.search.tuning.inner import InnerFolds
-from automl_core.search.tuning.search import Search
+from automl_core.search.trials import Search
 from automl_core.tasks import censoring, classification, survival
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.regression import Regression, ValueDecision

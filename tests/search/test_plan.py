@@ -7,8 +7,8 @@ import pytest
 
 from automl_core.core.problems import AutoMLError
 from automl_core.plugin import Model
-from automl_core.search.planning.outer import FINAL
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.outer import FINAL
+from automl_core.search.plan import make_plan
 from search.engine import LINEAR, built_ins, dataset, plan_for, signal
 
 X, Y = signal()

@@ -14,8 +14,8 @@ from automl_core.io.files import read_dataset
 from automl_core.plugin import TrainingRows, calls
 from automl_core.plugin.encoding import Columns, Encoder
 from automl_core.search.nested import run_search, run_searches
-from automl_core.search.planning.outer import FINAL
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.outer import FINAL
+from automl_core.search.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from search.engine import LINEAR, built_ins, dataset, plan_for, run, signal

@@ -8,7 +8,7 @@ import pytest
 from optuna.distributions import FloatDistribution
 
 from automl_core.plugin import Model, ParameterPath
-from automl_core.search.tuning import effort, sampler
+from automl_core.search import effort, sampler
 from search.engine import dataset, plan_for, search, signal, winner
 
 X, _ = signal(40, 2)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from automl_core.core.problems import AutoMLError
 from automl_core.plugin import Rows, Splitter
-from automl_core.search.planning.outer import Outer, OuterSplits
+from automl_core.search.outer import Outer, OuterSplits
 from automl_plugins import splitters
 from search.engine import built_ins, dataset
 

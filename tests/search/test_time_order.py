@@ -76,5 +76,5 @@ def test_three_times_give_one_fold_and_two_are_refused():
 
 @pytest.mark.parametrize("outer", ["loo", "folds:3"])
 def test_schemes_that_cannot_run_forward_are_refused(outer):
-    with pytest.raises(AutoMLError, match="number of periods"):
+    with pytest.raises(AutoMLError, match="run forward in time"):
         plan_for(dataset(*signal(60)).having(order=np.arange(60.0)), **LINEAR, outer=outer)

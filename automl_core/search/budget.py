@@ -6,9 +6,9 @@ from time import perf_counter
 from automl_core.core.problems import Problem, remedy
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
-from automl_core.search.single_thread import single_threaded
 from automl_core.search.space import Space
-from automl_core.search.tuning.proposer import tune
+from automl_core.search.study import tune
+from automl_core.search.threads import single_threaded
 
 MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a pilot measured
 

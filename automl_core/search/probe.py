@@ -13,10 +13,10 @@ from automl_core.model.predictor import Member
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
-from automl_core.search.single_thread import single_threaded
+from automl_core.search.cache import Cache
+from automl_core.search.fitter import Fitter
 from automl_core.search.space import Space
-from automl_core.search.tuning.cache import Cache
-from automl_core.search.tuning.fitter import Fitter
+from automl_core.search.threads import single_threaded
 
 ROWS = 60
 

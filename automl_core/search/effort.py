@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from automl_core.core.trials import Trial
 from automl_core.search.space import Space
-from automl_core.search.tuning.search import Search, standard_error
+from automl_core.search.trials import Search, standard_error
 
 OWED_EACH = 12  # proposals for each searched parameter of a model that declares no starts
 MOST_OWED = 36

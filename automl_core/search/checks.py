@@ -8,7 +8,7 @@ import numpy as np
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unknown
 from automl_core.core.settings import FEWEST_ROWS, OPTIONS, Settings
 from automl_core.core.table import Dataset
-from automl_core.search.planning.outer import Outer, OuterSplits
+from automl_core.search.outer import Outer, OuterSplits
 from automl_core.tasks.base import TWO_CLASSES
 
 FEWEST_GROUPS = 4

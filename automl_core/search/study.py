@@ -14,10 +14,10 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Candidate, Trial
 from automl_core.plugin.ranges import readable
+from automl_core.search.effort import Effort
+from automl_core.search.sampler import Sampler
 from automl_core.search.space import Selection, Space
-from automl_core.search.tuning.effort import Effort
-from automl_core.search.tuning.sampler import Sampler
-from automl_core.search.tuning.search import Search
+from automl_core.search.trials import Search
 
 ATTEMPTS = 4  # at a candidate that has not been tried; the last two ignore the trials so far
 

@@ -19,8 +19,8 @@ from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
 from automl_core.plugin.contracts import Score, TrainingRows
 from automl_core.plugin.encoding import Columns, Encoder, Input
+from automl_core.search.cache import Cache
 from automl_core.search.space import Space
-from automl_core.search.tuning.cache import Cache
 
 SHRINK = 0.6  # samples come in few sizes, so that models share them
 FEWEST_SAMPLED_ROWS = 1200

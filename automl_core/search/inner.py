@@ -14,10 +14,10 @@ from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Candidate
+from automl_core.search.cache import Cache
+from automl_core.search.fitter import Fitter
 from automl_core.search.space import Space
-from automl_core.search.tuning.cache import Cache
-from automl_core.search.tuning.fitter import Fitter
-from automl_core.search.tuning.threads import in_step
+from automl_core.search.threads import in_step
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.tasks import Decision
