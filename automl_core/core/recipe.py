@@ -42,7 +42,9 @@ class Recipe:
     events: tuple[str, ...] = ()  # how the event is spelt, then how censoring is
     labels: tuple[Value, ...] = ()  # each class in the type that it had in Python
     profile: Document = field(default_factory=dict)  # a summary of the training columns
-    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # each code's level
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # level by code
+    codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # missing, as -999 is
+    recode: tuple[str, ...] = ()  # each is TEXT=NUMBER, such as <0.5=0.25
 
     def named(self, *kinds: str) -> tuple[str, ...]:
         """The columns of these kinds."""
@@ -71,13 +73,13 @@ class Recipe:
         """The inverse of `dump`. A field that the document lacks has its default."""
         if document["version"] > _VERSION:
             raise AutoMLError("The model comes from a newer release. Upgrade automl to use it.")
-        values = {
+        values: Document = {
             each.name: document[each.name] if each.type == "Document" else _frozen(value)
             for each in fields(cls)
             if (value := document.get(each.name)) is not None
         }
-        kinds = dict(zip(document["columns"], document["kinds"], strict=True))
-        return cls(**values | {"kinds": kinds})
+        values["kinds"] = dict(zip(document["columns"], document["kinds"], strict=True))
+        return cls(**values)
 
 
 def date_of(days: float) -> datetime:
