@@ -75,6 +75,8 @@ class AutoEstimator(Results):
         strategies: Names = None,
         params: Mapping[str, Params] | None = None,
         plugins: Iterable[object] | None = None,
+        preprocess: Any = None,
+        sampler: Any = None,
         text: Names = None,
         categorical: Names = None,
         keep: Names = None,
@@ -101,6 +103,8 @@ class AutoEstimator(Results):
         self.strategies = strategies
         self.params = params
         self.plugins = reusable(plugins)
+        self.preprocess = preprocess
+        self.sampler = sampler
         self.text = text
         self.categorical = categorical
         self.keep = keep

@@ -117,6 +117,7 @@ searches = Table(
     Column("shuffled", JSON(none_as_null=True)),  # what this fold adds to the importances
     Column("simple_shuffled", JSON(none_as_null=True)),
     Column("ordered", Boolean, nullable=False, server_default=false()),  # it holds out a period
+    Column("study", JSON(none_as_null=True)),  # its distributions and proposals; NULL before 0.3.0
     UniqueConstraint("run_id", "outer_repeat", "outer_fold"),
 )
 
@@ -140,6 +141,8 @@ trials = Table(
     Column("origin", Text),
     Column("weight", Double),  # of a winner
     _of_simple_model(),
+    Column("transformer", Text),  # NULL, like the next, where the trial has no preprocessing
+    Column("transformer_params", JSON(none_as_null=True)),
 )
 
 held_out = Table(
