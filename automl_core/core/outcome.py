@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Literal, TypeAlias
 
 from automl_core.core.problems import Problem
-from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.records import CurvePoint, Document, Estimate
 
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
+Question: TypeAlias = Literal["ranking", "risks", "answers", "values", ""]
+"""What a metric judges, in the order in which verdicts are told. "" is a question of its own."""
+MetricRole: TypeAlias = Literal["verdict", "cut_off", "level", "calibration", ""]
+"""Where a metric is told, beyond the table of every measure.
+
+- `verdict`: it answers its question in every run, and not only where it is the headline.
+- `cut_off`: it says what a cut-off achieves, and stands beside it.
+- `level`: it is observed over expected events, which shows risks to be too high or too low.
+- `calibration`: it stands beside the calibration plot.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +33,11 @@ class MetricInfo:
     greater_is_better: bool = False
     format: Literal["digits", "decimals", "percent"] = "digits"
     method: str = ""  # how its interval is made, to follow "The interval is"
+    plain: str = ""  # a few everyday words, to stand before the technical name
+    question: Question = ""
+    role: MetricRole = ""
+    paired: str = ""  # the metric that sets it against the baseline row by row, for its verdict
+    of_positive: bool = False  # whether it refers to the positive one of two classes
 
     @property
     def sign(self) -> int:
@@ -33,13 +49,39 @@ class MetricInfo:
 
 
 @dataclass(frozen=True)
+class PluginInfo:
+    """How a methods section tells of a model, a scorer or a strategy."""
+
+    prose: str = ""
+    missing_cells: str = ""  # to follow "Missing values were"
+    standardised: bool = False  # whether it is given numbers with mean 0 and variance 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """A run's table and plugins, for its report. What a run did not record is None or empty."""
+
+    events: int | None = None  # the rows that had the event, or the positive one of two classes
+    groups: int | None = None
+    missing_cells: int | None = None  # among the features
+    incomplete_rows: int | None = None
+    target_unit: str = ""
+    plugins: Mapping[str, PluginInfo] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, document: Document) -> Description:
+        plugins = {name: PluginInfo(**info) for name, info in document.get("plugins", {}).items()}
+        return replace(cls(**document), plugins=plugins)
+
+
+@dataclass(frozen=True)
 class Ranking:
     """A model family's own nested estimate, and its paired difference from the best family."""
 
     model: str
     estimate: Estimate
     difference: Estimate
-    tied: bool
+    tied: bool  # whether the difference's interval holds zero
     trials: int = 0  # in all of the run's searches
 
 
@@ -64,6 +106,7 @@ class Subgroup:
     rows: int
     estimates: Mapping[str, Estimate]
     baseline: Mapping[str, float]
+    events: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +123,10 @@ class Outcome:
     simple: SimpleOutcome | None = None
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # by metric
     subgroups: tuple[Subgroup, ...] = ()
+
+    @property
+    def by_column(self) -> dict[str, list[Subgroup]]:
+        return {name: list(levels) for name, levels in groupby(self.subgroups, lambda s: s.column)}
 
 
 @dataclass(frozen=True)
@@ -106,6 +153,7 @@ class Evaluation:
     target: str
     rows: int | None  # None for a test file of the first release
     classes: Mapping[str, int] = field(default_factory=dict)  # rows by label
+    events: int | None = None
     positive: str | None = None
     threshold: float | None = None
     data_path: str | None = None
@@ -114,6 +162,19 @@ class Evaluation:
     with_search: bool = False  # whether it is of the --test file
     number: int | None = None  # among its run's, from 1; None, like the time, until it is stored
     evaluated_at: str | None = None
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether too few of its rows were followed to the horizon."""
+        return any(problem.code == "short_follow_up" for problem in self.outcome.problems)
+
+    @property
+    def comparable(self) -> Mapping[str, Estimate]:
+        """The nested estimates that mean the same here. Risks over a shorter time do not."""
+        risks = [name for name, metric in self.metrics.items() if metric.question == "risks"]
+        return {
+            n: estimate for n, estimate in self.nested.items() if n not in risks * self.ends_early
+        }
 
 
 @dataclass(frozen=True)

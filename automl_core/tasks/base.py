@@ -47,8 +47,8 @@ class Decision(Protocol):
 @dataclass(frozen=True)
 class Task(ABC):
     name: ClassVar[TaskName]
-    selection_metric: ClassVar[str]  # what a search chooses by, without --metric
-    headline_metric: ClassVar[str]  # what the verdict is in, without --metric
+    selection_metric: ClassVar[str]  # what a search chooses by, by default
+    headline_metric: ClassVar[str]  # what the verdict is in, by default
     method: ClassVar[str] = "predict"  # the estimator's method that gives its output
     probabilistic: ClassVar[bool] = False  # whether its output can be calibrated
     interval: ClassVar[Literal["range", "set"] | None] = None  # the form of one row's interval
@@ -80,9 +80,13 @@ class Task(ABC):
             )
         return settings
 
+    def for_target(self, y: Targets) -> Self:
+        """This task with the headline that suits this target."""
+        return self
+
     @property
     def headline(self) -> str:
-        """What this run's verdict is in, without --metric."""
+        """What this run's verdict is in, unless the user names a metric."""
         return self.headline_metric
 
     @property
@@ -101,6 +105,10 @@ class Task(ABC):
     def events(self, y: Targets) -> int:
         """How many of these rows can show that a model is better than none."""
         return len(y)
+
+    def cases(self, y: Targets) -> int | None:
+        """How many of these rows had the event or the positive class, if there is such a thing."""
+        return None
 
     def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         """Warnings about (repeats, rows) held-out predictions."""

@@ -19,6 +19,7 @@ from automl_core.tasks.class_decision import ClassDecision, best_multipliers
 from automl_core.tasks.threshold import Threshold
 
 MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
+RARE = 0.2  # the share of rows outside the commonest class, under which error says little
 NOTABLE_CLASS = 5  # rows, from which a class that is never predicted gets a warning
 
 
@@ -32,6 +33,7 @@ class Classification(Task):
     probabilistic = True
 
     threshold_rule: str | None = None  # such as sensitivity:0.9
+    rare: bool = False  # whether nearly all rows have one class
 
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
@@ -51,10 +53,18 @@ class Classification(Task):
             raise unknown("class", settings.positive, classes)
         return settings
 
+    def for_target(self, y: Targets) -> Self:
+        return replace(self, rare=self.events(y) < RARE * len(y))
+
     @property
     def headline(self) -> str:
-        """Whoever sets a threshold does not count both kinds of error alike."""
-        return "balanced_accuracy" if self.threshold_rule else self.headline_metric
+        """Whoever sets a threshold does not count both kinds of error alike.
+
+        With a rare outcome, even a good model's error is about that of always saying no.
+        """
+        if self.threshold_rule:
+            return "balanced_accuracy"
+        return "auc" if self.rare else self.headline_metric
 
     def strata(self, y: Targets) -> Ints:
         return y
@@ -62,6 +72,9 @@ class Classification(Task):
     def events(self, y: Targets) -> int:
         """The rows outside the commonest class."""
         return len(y) - int(np.bincount(y).max())
+
+    def cases(self, y: Targets) -> int | None:
+        return int((y == self.positive).sum()) if len(self.classes) == 2 else None
 
     def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         common = np.flatnonzero(np.bincount(y) >= NOTABLE_CLASS)

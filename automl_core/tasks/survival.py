@@ -101,6 +101,9 @@ class Survival(Task):
     def events(self, y: Targets) -> int:
         return int(y["event"].sum())
 
+    def cases(self, y: Targets) -> int:
+        return self.events(y)
+
     def problems(self, y: Targets, predicted: Targets) -> Iterator[Problem]:
         [followed], horizon = at_risk(y, self.times[-1:]), self.times[-1]
         if followed < FEWEST_FOLLOWED:

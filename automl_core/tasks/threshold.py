@@ -1,4 +1,4 @@
-"""The rule of `--threshold`: from which probability the positive class is the answer."""
+"""The rule of a threshold: from which probability the positive class is the answer."""
 
 import math
 from dataclasses import dataclass
