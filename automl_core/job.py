@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from automl_core.account.description import describe
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
@@ -75,6 +76,7 @@ def job_from_dataset(
     """A job on data in memory."""
     check_workers(workers, plan.worker_versions)
     counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
+    space = plan.space
     setup = Setup(
         data_path=None,
         data_hash=digest_of(dataset),
@@ -88,6 +90,9 @@ def job_from_dataset(
         read_options={},
         versions=plan.versions,
         metrics={name: metric.info for name, metric in plan.space.scoring.metrics.items()},
+        description=describe(
+            dataset, recipe, space.scoring.task, space.models, space.scorers, space.strategies
+        ),
     )
     recipe = replace(recipe, profile=profile_of(dataset))
     return Job(

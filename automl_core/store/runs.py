@@ -1,13 +1,13 @@
 """A run's own row: starting, finding, finishing and deleting it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.core.outcome import MetricInfo, Outcome, Verdict
+from automl_core.core.outcome import Description, MetricInfo, Outcome, Verdict
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, remedy
 from automl_core.core.records import Document, Estimate, TaskName
 from automl_core.core.settings import Settings
@@ -38,6 +38,7 @@ class Setup:
     metrics: Mapping[str, MetricInfo]
     test_path: str | None = None
     test_hash: str | None = None
+    description: Description = field(default_factory=Description)
 
 
 @dataclass(frozen=True)
@@ -199,7 +200,8 @@ def _add_problems(connection: Connection, run: int, problems: Iterable[Problem])
 
 
 def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
-    setup = {field.name: getattr(row, field.name) for field in fields(Setup)}
+    setup = {each.name: getattr(row, each.name) for each in fields(Setup)}
+    setup["description"] = Description.load(row.description or {})
     setup["settings"] = Settings.load(row.settings)
     setup["metrics"] = {name: MetricInfo(**own) for name, own in row.metrics.items()}
     status: Status = "complete"

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0007"
+REVISION = "automl_0008"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -96,6 +96,7 @@ runs = Table(
     _required("recipe", JSON),
     Column("metrics", JSON),  # how to read and print each
     Column("name", Text),  # as given on the web pages
+    Column("description", JSON),  # of its table and plugins, for the report
     sqlite_autoincrement=True,  # a deleted run's number is never given to another
 )
 
@@ -205,6 +206,7 @@ cohort_scores = _of_run(
     _required("metric", Text),
     *_interval("value", nullable=True),
     Column("baseline", Double),
+    Column("level_events", Integer),
 )
 
 row_levels = Table(
