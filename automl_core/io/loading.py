@@ -16,6 +16,7 @@ from automl_core.io.labels import join_labels
 
 
 def load_cases(source: Path, options: ReadOptions, names: Collection[str]) -> tuple[Grid, str]:
+    """The file's cases and its digest. `names` help to find the header."""
     grid, digest = load_grid(source, options, names)
     return without_extra_rows(grid, options), digest
 
@@ -33,7 +34,8 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
     if options.labels:
         if options.target is None or grid.find(options.target) is not None:
             raise AutoMLError(
-                "The target must be a column of that file, and not of the data.", option="labels"
+                "The target must be a column of the labels file, and not of the data.",
+                option="labels",
             )
         wanted = [*options.roles.values(), *options.by]
         grid, other = with_labels(grid, options, wanted, every_row=False)
@@ -43,7 +45,7 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
     if (group := grid.group) and (j := grid.position(group)) not in map(grid.find, options.drop):
         if options.group is None and len(set(grid.cells(j))) > 1:
             note = Problem.remark(
-                f"Rows with one {group} stay in one fold.", remedy("Otherwise", drop=group)
+                f"Rows with one {group} stay in one fold.", remedy("If they need not", drop=group)
             )
             grid = replace(grid, problems=(*grid.problems, note))
             options = replace(options, group=group)
@@ -55,13 +57,14 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
 def with_labels(
     grid: Grid, options: ReadOptions, wanted: Collection[str], every_row: bool
 ) -> tuple[Grid, str]:
-    """The grid with the `wanted` columns that it lacks, and the --labels file's digest."""
+    """The grid with the `wanted` columns that it lacks, and the labels file's digest."""
     absent = [name for name in dict.fromkeys(wanted) if grid.find(name) is None]
     if not (absent and options.labels):
         return grid, ""
-    own = ReadOptions(encoding=options.encoding, missing=options.missing)  # its layout is its own
+    # The options of layout describe the data, not this file.
+    shared = ReadOptions(encoding=options.encoding, missing=options.missing)
     problems = Problems()
-    loaded = problems.attempt(None, load_cases, Path(options.labels), own, absent)
+    loaded = problems.attempt(None, load_cases, Path(options.labels), shared, absent)
     if loaded:
         problems.found += loaded[0].problems
         for name in absent:

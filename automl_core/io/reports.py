@@ -9,9 +9,7 @@ import numpy as np
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.recipe import Kind
-from automl_core.io.columns.features import (
-    Features,
-)
+from automl_core.io.columns.features import Features
 from automl_core.io.columns.kinds import Column
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.grid import Grid, spell

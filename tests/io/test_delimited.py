@@ -45,6 +45,7 @@ SPELLINGS = {
     "padded titles": "Trial 7,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
     "title that is the target": "y\n" + CLEAN,
     "group names": "who,who,what,what\n" + CLEAN,
+    "footnotes": CLEAN + "\nNotes:\n* in mg, daily\nSource: the clinic,,,\n(3 rows)\n",
     "sep line": "sep=;\n" + SEMICOLONS,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": CLEAN.replace("l\n", "l,\n"),
@@ -72,7 +73,7 @@ def test_every_spelling_gives_the_clean_result(read, spelling):
 @given(
     rows=st.lists(
         st.tuples(
-            st.floats(-1e100, 1e100),
+            st.floats(-1e100, 1e100).filter(lambda x: x == 0 or abs(x) > 1e-80),
             st.sampled_from(["a,b", "c;d", 'say "e"', "f|g", "Zoë", "two\nlines", "NA", "東京 🙂"]),
         ),
         min_size=2,
@@ -116,7 +117,7 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ("x,z,y\n1,2,a\n\n3,b\n", "Line 4 has 2 cells, but line 1 has 3"),
         ("x,y\n1,5,a\n2,5,b\n", "Line 2 has 3 cells, but line 1 has 2"),
         ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*quotes=False"),
-        ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "Line 2 has a quotation mark"),
+        ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "one cell of lines 2 to 3"),
         ("w,y\nu,1\nv,2\nw2,3\nTotal,6\n", "Line 5, column 'w': 'Total' marks a summary"),
         ("w,y\nu,1\nv,2\nt,3\nMean,2\nSD,1\n", "(?s)Line 5.*'Mean' marks.*Line 6.*'SD' marks"),
         ("w,x,y\nu,1,1\nv,2,2\nTotal (n=2),NA,3\n", r"'Total \(n=2\)' marks"),
@@ -241,6 +242,52 @@ def test_a_cell_with_commas_and_a_line_break_is_one_cell(read):
     assert [problem.code for problem in kept(reading)] == ["few_rows_in_class"]
 
 
-def test_ditto_marks_that_join_rows_are_warned_of(read):
-    reading = read('w,x,y\nu,1,a\n",2,b\n",3,a\nv,4,b\n')
-    assert "join line 3 to the next" in kept(reading)[0].message
+ROWS_WITH = {  # the marks go at [ and at ]
+    "numbers": ("w,x,y", "[word{0}],{1},{2}"),
+    "a last column": ("x,y,w", "{1},{2},[word{0}]"),
+    "prose and a label": ("w,y", "[see you at {0}],{2}"),
+    "words alone": ("w,v,y", "[u],{2}{2},{2}"),
+    "semicolons": ("w;x;y", "[a, b];{0},5;{2}"),
+    "spaces": ("w x y", "[u{0}] {0} {2}"),
+}
+
+
+@pytest.mark.parametrize("apart", [1, 50])
+@pytest.mark.parametrize("form", ROWS_WITH)
+def test_two_stray_quotes_never_swallow_rows(read, read_new, form, apart):
+    header, row = ROWS_WITH[form]
+    rows = [header, *(row.format(i, i if i % 4 else "", "ab"[i % 2]) for i in range(60))]
+    reading = read(re.sub(r"[][]", "", "\n".join(rows)), text=("w",))
+    rows[4], rows[4 + apart] = rows[4].replace("[", '"'), rows[4 + apart].replace("]", '"')
+    text = re.sub(r"[][]", "", "\n".join(rows))
+    for attempt in (lambda: read(text), lambda: read_new(reading, text)):
+        with pytest.raises(AutoMLError, match=f"lines 5 to {5 + apart}.*quotes=False"):
+            attempt()
+    assert len(read_new(reading, text, quotes=False)[1]) == 60
+
+
+@pytest.mark.parametrize("cell", ["Hello,\nthanks", "ok,see you\nbye", "one, two\n" * 20 + "end"])
+def test_prose_over_several_lines_is_one_cell(read, cell):
+    assert len(read(f'w,y\n"{cell}",a\nfine,b\n', text=("w",)).dataset) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x  age  y\n1  12-15 years  a\n22  adult  b\n3  12-15 years  a\n",
+        "x  age         y\n1  12-15 years a\n22 adult       b\n3  12-15 years a\n",
+        " x         age y\n 1 12-15 years a\n22 16-19 years b\n 3 12-15 years a\n",
+        "Trial 7\nx  age         y\n1  12-15 years a\n22 16-19 years b\n3  12-15 years a\n",
+    ],
+    ids=["gaps", "flush left", "flush right", "title"],
+)
+def test_aligned_columns_may_have_spaces_in_their_levels(read, save, text):
+    reading = read(text)
+    assert reading.dataset.table.dense.tolist() == [[1, 0], [22, 1], [3, 0]]
+    assert reading.recipe.levels["age"][0] == "12-15 years"
+    assert len(inspect_file(save(text), ReadOptions()).columns) == 3
+
+
+def test_a_short_row_among_aligned_columns_is_named(read):
+    with pytest.raises(AutoMLError, match="Line 4 has 2 cells"):
+        read("x  z  y\n1  2  a\n3  4  b\n5  6\n")

@@ -14,7 +14,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
-from messages import remarks
+from messages import kept
 
 ROWS = [["dose", "seen", "y"], [1.234, date(1970, 1, 3), 1], [None, date(1970, 1, 5), 0]]
 ARFF = """% a comment
@@ -75,7 +75,7 @@ def test_a_cell_merged_downwards_fills_its_rows(read):
 def test_errors_and_unsaved_formulas_are_missing_aloud(read):
     reading = read(workbook(data=[["x", "y"], [1, "a"], ["#DIV/0!", "b"], ["=1+2", "a"]]))
     assert_array_equal(reading.dataset.table.dense, [[1], [np.nan], [np.nan]])
-    assert "has 2, the first at A3" in remarks(reading)[0]
+    assert "has 2, the first at A3" in kept(reading)[0].message
 
 
 def test_a_sheet_names_its_own_rows(read):
@@ -141,6 +141,8 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
         ("1 1:1\n0 8:inf\n", "Line 2, column 'f8' holds infinity"),
         ("1 1:1\n0 999999999:1\n", "limit of 2,000,000 columns"),
         (b"PK\x03\x04 cut short", "workbook"),
+        (b"\xd0\xcf\x11\xe0", "an .xls workbook.*Save its table as CSV or .xlsx"),
+        (b"RDX3\nX\n", "R's own data"),
         (b"PAR1\x15 cut short", "Parquet file is damaged"),
     ],
 )
@@ -253,7 +255,6 @@ def test_value_labels_and_declared_missing_codes(read, read_new, tmp_path, kind,
     assert reading.recipe.levels == {"sex": ("f", "m")}
     assert (reading.dataset.classes, reading.dataset.y.tolist()) == (("ill", "well"), [1, 0, 1, 0])
     assert_array_equal(reading.dataset.table.dense, [[1, 0], [5, 1], [10, 1], [np.nan, 0]])
-    assert "1 ('low') in 'mood'" in remarks(reading)[0]
     one = written(tmp_path, kind, SURVEY[2:3], variable_value_labels=CODES)
     assert read_new(reading, one)[1].dense.tolist() == [[10, 1]]
 
@@ -264,8 +265,88 @@ def test_sas_transport_files(read, tmp_path):
     assert_array_equal(dataset.table.dense, [[1.234, 2], [np.nan, 4]])
 
 
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [("content.xml", "an .ods workbook"), ("xl/workbook.bin", "an .xlsb"), ("a.csv", "Unpack it")],
+)
+def test_an_archive_that_cannot_be_measured_is_refused_by_name(read, part, message):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(part, "")
+    with pytest.raises(AutoMLError, match=message):
+        read(data.getvalue())
+
+
+HOURS = np.array([5, 29, 53]) * 3600.0
+DAYS = np.array([-1, 0, 19_000])  # since 1970
+
+
+@pytest.mark.parametrize(
+    ("kind", "display", "stored", "right"),
+    [
+        ("sav", "TIME8", HOURS, HOURS / 86_400),
+        ("sav", "DTIME11", HOURS, HOURS / 86_400),
+        ("sav", "MOYR8", (DAYS + 141_428) * 86_400, DAYS),
+        ("por", "ADATE10", (DAYS + 141_428) * 86_400, DAYS),
+        ("xport", "TIME8.", HOURS, HOURS / 86_400),
+        ("xport", "DTDATE9.", (DAYS + 3653.5) * 86_400, DAYS + 0.5),
+        ("xport", "YYMMDDN8.", DAYS + 3653, DAYS),
+        ("xport", "DOLLAR8.", DAYS, DAYS),
+        ("dta", "%tdDD/NN/CCYY", DAYS + 3653, DAYS),
+        ("dta", "%tcCCYY.NN.DD_HH:MM", (DAYS + 3653.25) * 86_400_000, DAYS + 0.25),
+        ("dta", "%tcHH:MM", HOURS * 1000, HOURS / 86_400),
+        ("dta", "%tm", [119, 120, 121], [-31, 0, 31]),
+        ("dta", "%tq", [39, 40, 41], [-92, 0, 90]),
+    ],
+)
+def test_dates_and_durations_follow_their_format(read, tmp_path, kind, display, stored, right):
+    frame = pd.DataFrame({"T": [*stored, np.nan], "Y": [0, 1, 0, 1]}, dtype=float)
+    reading = read(written(tmp_path, kind, frame, variable_format={"T": display}))
+    np.testing.assert_allclose(reading.dataset.table.dense[:, 0], [*right, np.nan])
+
+
+@pytest.mark.parametrize("write", ["to_parquet", "to_stata"])
+def test_float32_is_the_number_that_was_typed(read, read_new, write):
+    frame = pd.DataFrame({"x": [0.1, 99.9], "dose": [0.3, 99.8], "y": [0, 1]}, dtype="float32")
+    getattr(frame.rename_axis("i"), write)(data := io.BytesIO())
+    reading = read(data.getvalue(), missing=("99.9",), categorical=("dose",), drop=("i",))
+    assert_array_equal(reading.dataset.table.dense, [[0.1, 0], [np.nan, 1]])
+    assert read_new(reading, "x,dose\n1,99.8")[1].dense.tolist() == [[1, 1]]
+
+
+def test_parquets_old_timestamps_reach_the_year_9999(read):
+    frame = pd.DataFrame({"d": np.array(["9999-12-31", "1970-01-02"], "M8[us]"), "y": [0, 1]})
+    data = frame.to_parquet(use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read(data).dataset.table.dense.tolist() == [[2_932_896], [1]]
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_transport_file_with_two_tables_asks_for_one(read, tmp_path, version):
+    first, second = (
+        written(tmp_path, "xport", SURVEY[:rows], table_name=name, file_format_version=version)
+        for name, rows in (("DM", 4), ("AE", 2))
+    )
+    data = first + second[240:]
+    with pytest.raises(AutoMLError, match=r"'DM', 'AE'.*sheet"):
+        read(data)
+    assert [len(read(data, sheet=name).dataset) for name in ("dm", "AE")] == [4, 2]
+
+
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+def test_a_labelled_code_among_amounts_is_no_amount(read, read_new, tmp_path, kind):
+    def labelled(label, frame=SURVEY):
+        return written(tmp_path, kind, frame, variable_value_labels={"mood": {1: "low", 99: label}})
+
+    reading = read(labelled("Refused"))
+    assert_array_equal(reading.dataset.table.dense[:, 0], [1, 5, 10, np.nan])
+    assert "99 ('Refused')" in kept(reading)[0].message
+    assert np.isnan(read_new(reading, labelled("Refused", SURVEY[2:]))[1].dense[1, 0])
+    with pytest.raises(AutoMLError, match=r"Row 4, column 'mood': 99 \('weiß nicht'\)"):
+        read(labelled("weiß nicht"))
+    assert read(labelled("weiß nicht"), recode=("99=99",)).dataset.table.dense[3, 0] == 99
+
+
 def test_a_missing_extra_is_named(read, monkeypatch):
-    monkeypatch.setattr("automl_core.io.formats.source.find_spec", lambda name: None)
+    monkeypatch.setattr("automl_core.io.formats.statistical.find_spec", lambda name: None)
     with pytest.raises(AutoMLError, match="'stats' extra"):
         read(b"$FL2")
 

@@ -81,6 +81,8 @@ def test_more_missing_markers(read_column):
         ([1, "n.d.", 2, "lost", *range(30)], r"'n.d.' is not a number \(nor is 1 more: 'lost'"),
         ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
         ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
+        (["1e-200", "3e-200"], "'x' differ by less than 1e-100"),
+        ([f"03/14/{year:02}" for year in range(100)], "Line 2.*four digits"),
         (["1", "-inf"], "Line 3, column 'x' holds infinity"),
         (["1", "1e300"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
@@ -116,7 +118,15 @@ def test_levels(read_column, cells, levels):
     assert read_column(cells).recipe.levels["x"] == levels
 
 
-def test_levels_that_differ_in_case_stay_apart_with_a_warning(read_column):
+def test_words_that_differ_only_in_case_are_one_level(read_column, read_new):
+    reading = read_column(["male", "Male", "male", "F", "f", "F", "MALE"])
+    assert reading.recipe.levels["x"] == ("F", "male")
+    assert reading.dataset.table.dense[:, 1].tolist() == [1, 1, 1, 0, 0, 0, 1]
+    assert (kept(reading)[0].code, kept(reading)[0].treatment) == ("similar_levels", "settled")
+    assert read_new(reading, "x,z\nMALE,0")[1].dense.tolist() == [[0, 1]]
+
+
+def test_genotypes_stay_apart_with_a_note(read_column):
     reading = read_column(["AA", "AA", "Aa"])
     assert reading.recipe.levels["x"] == ("AA", "Aa")
     assert kept(reading)[0].code == "similar_levels"
@@ -146,6 +156,106 @@ def test_dates_are_days_since_1970(read_column, cell, fraction):
     reading = read_column([cell, "NA"])
     assert_allclose(first(reading), [FEB_13 + fraction, NAN], rtol=0, atol=1e-9)
     assert "days since 1970" in remarks(reading)[-1]
+
+
+def days(*dates):
+    return np.array(dates, "M8[D]").astype(float)
+
+
+PERIODS = {
+    "{m:02}.{y}": 1,
+    "{m}.{y}": 1,
+    "{m:02}{y}": 1,
+    "{m:02}/{y}": 1,
+    "{y}.{m}": 1,
+    "{y}M{m:02}": 1,
+    "{name}-{short}": 1,
+    "{name}{y}": 1,
+    "15{m:02}{y}": 15,
+    "{y}Q{q}": None,
+    "Q{q} {y}": None,
+}
+
+
+@pytest.mark.parametrize("spelling", PERIODS)
+def test_periods_are_dates_and_run_in_time_order(read_column, spelling):
+    months = [(2020, 4, "Apr"), (2020, 11, "Nov"), (2021, 1, "Jan"), (2021, 10, "Oct")]
+    cells = [spelling.format(y=y, m=m, name=n, short=y % 100, q=(m + 2) // 3) for y, m, n in months]
+    day = PERIODS[spelling]
+    right = days(*(f"{y}-{m if day else m - (m - 1) % 3:02}-{day or 1:02}" for y, m, _ in months))
+    assert_array_equal(first(read_column(cells)), right)
+    assert_array_equal(read_column(cells, order_by="x").dataset.info.order, right)
+
+
+def test_months_that_a_spreadsheet_made_numbers_are_dates(read_column, read_new):
+    reading = read_column([4.202, 11.202, 1.2021])
+    assert_array_equal(first(reading), days("2020-04-01", "2020-11-01", "2021-01-01"))
+    assert read_new(reading, "x,z\n2.202,0")[1].dense[0, 0] == days("2020-02-01")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[1.2, 2.2, 3.19], [1.1987, 1.2003, 1.2011], [12000, 22000, 32000], [2020.5, 2021.1, 2021.7]],
+)
+def test_amounts_that_resemble_months_are_amounts(read_column, values):
+    assert first(read_column(values)).tolist() == values
+    assert read_column(values, order_by="x").dataset.info.order.tolist() == values
+
+
+def test_days_of_one_year_are_not_taken_for_years(read_column):
+    with pytest.raises(AutoMLError, match="'Apr-02', but the order in time"):
+        read_column(["Apr-02", "Apr-30", "May-01"], order_by="x")
+
+
+@pytest.mark.parametrize(
+    "years",
+    [
+        [1952],
+        range(1938, 2006, 3),
+        range(1925, 2016),
+        range(1918, 1950, 2),
+        [1941, 1955, 2010, 2019],
+        range(1995, 2029),
+    ],
+)
+def test_two_digit_years_keep_their_order(read_column, read_new, years):
+    reading = read_column([f"03/14/{year % 100:02}" for year in [*years, years[0]]])
+    right = days(*(f"{year}-03-14" for year in years))
+    assert_array_equal(first(reading)[:-1], right)
+    assert read_new(reading, f"x,z\n03/14/{years[0] % 100},0")[1].dense[0, 0] == right[0]
+
+
+def test_a_cell_can_be_given_a_number(read_column, read_new):
+    cells = ["<0,5", "1,5", "2,25", ">= 9", "3"] + [f"{i},75" for i in range(20)]
+    with pytest.raises(AutoMLError, match="recode='<0,5=0,5'"):
+        read_column(cells)
+    reading = read_column(cells, recode=("<0,5=0.25", ">=9=10"))
+    assert first(reading)[:5].tolist() == [0.25, 1.5, 2.25, 10, 3]
+    assert read_new(reading, "x;z\n<0,5;1")[1].dense.tolist() == [[0.25, 1]]
+    assert first(read_column(["<1 mg", "2 mg"], recode=("<1 mg=0.5",))).tolist() == [0.5, 2]
+    for faulty in ("<0.5", "=1", "a=b", "a=inf"):
+        with pytest.raises(AutoMLError, match="recode: "):
+            read_column([1, 2], recode=(faulty,))
+
+
+SPREAD = np.random.default_rng(1).choice(np.arange(10_000, 100_000), 150, replace=False)
+CLUSTERS = [town + 3 * i for town in (30301, 60601, 77002) for i in range(50)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("ZIP Code", range(98001, 98151), "categorical"),
+        ("home_postcode", range(2000, 2150), "categorical"),
+        ("x", SPREAD, "categorical"),
+        ("x", CLUSTERS, "categorical"),
+        ("income_by_zip", SPREAD // 2 + 30_000, "numeric"),
+        ("price", SPREAD // 100 * 100, "numeric"),
+        ("day", range(44_000, 44_150), "numeric"),
+    ],
+)
+def test_postal_codes_are_levels(read_column, name, values, kind):
+    assert read_column([*values] * 3, name).recipe.kinds[name] == kind
 
 
 def test_the_option_settles_the_order_of_a_date(read_column):
@@ -209,13 +319,13 @@ def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
 
 def test_several_identifiers_share_their_warnings(read):
     rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
-    left_out, repeated, *_ = read("id,ticket_id,name,x,y\n" + "".join(rows)).problems
+    left_out, repeated, *_ = kept(read("id,ticket_id,name,x,y\n" + "".join(rows)))
     assert "'id', 'ticket_id', 'name' are left out" in left_out.message
     assert "Values repeat in 'ticket_id' (40 rows)." in repeated.message
 
 
 def test_many_levels_are_said_aloud(read_column):
-    assert "has 60 levels" in read_column([f"{i % 60}:00h" for i in range(240)]).notes[-1]
+    assert "has 60 levels" in remarks(read_column([f"{i % 60}:00h" for i in range(240)]))[-1]
 
 
 def test_a_group_is_no_feature_and_needs_no_warning(read_column):
@@ -223,7 +333,7 @@ def test_a_group_is_no_feature_and_needs_no_warning(read_column):
     assert reading.dataset.info.groups.tolist() == [0, 1, 0, 2]
     assert reading.dataset.table.layout.columns == ("z",)
     assert "repeated_identifier" not in codes(reading)
-    with pytest.raises(AutoMLError, match="Line 3, column 'x' is empty"):
+    with pytest.raises(AutoMLError, match="Line 3, column 'x': The cell is empty"):
         read_column(["S1", "", "S2"], group="x")
 
 
@@ -236,7 +346,7 @@ def test_a_nameless_column_with_spilled_text_is_left_out_aloud(read):
 def test_flags_override_and_must_agree(read_column):
     assert read_column(["01", "1"], categorical=("X",)).recipe.levels["x"] == ("01", "1")
     assert read_column(["1", "oops", "2"], drop=("x",)).dataset.table.layout.columns == ("z",)
-    with pytest.raises(AutoMLError, match="--target and --drop"):
+    with pytest.raises(AutoMLError, match="two uses"):
         read_column([1, 2], drop=("y",))
     with pytest.raises(AutoMLError, match="No column is left"):
         read_column([1, 2], drop=("x", "z"))
@@ -246,13 +356,13 @@ def test_a_feature_named_like_an_identifier_gets_a_hint(read_column):
     cells = [i // 4 for i in range(40)]
     reading = read_column(cells, "clinic_id")
     assert reading.recipe.kinds["clinic_id"] == "numeric"
-    assert "group='clinic_id'" in kept(reading)[0].message
+    assert "groups='clinic_id'" in kept(reading)[0].told()
     assert "repeated_identifier" not in codes(read_column(cells, "clinic_id", group="z"))
     few = read_column([1, 2, 3, 4] * 10, "type_id")
     assert "repeated_identifier" not in codes(few)
-    assert "group='type_id'" in remarks(few)[-1]
+    assert "groups='type_id'" in remarks(few)[-1]
 
 
 def test_padded_amounts_can_be_declared_numbers(read_column):
-    assert "numeric" in read_column([f"{i * 7:04}" for i in range(30)]).notes[-1]
+    assert "numeric" in remarks(read_column([f"{i * 7:04}" for i in range(30)]))[-1]
     assert first(read_column(["045", "102"], numeric=("x",))).tolist() == [45, 102]

@@ -58,7 +58,7 @@ def test_a_table_under_long_notes(read, note):
         ({"header_line": 10**30}, "Nothing stands on line"),
         ({"data_line": 1}, "not below the header"),
         ({"data_line": 99}, "no rows"),
-        ({"header_line": 1, "header": False}, "contradicts"),
+        ({"header_line": 1, "header": False}, "no header"),
     ],
 )
 def test_lines_that_cannot_be_meant(read, options, message):
@@ -117,7 +117,10 @@ def test_messages_on_a_transposed_file_say_where(read):
         read(GENES.replace(",3,", ",x,") + "y,a,b,a\n", transpose=True)
     with pytest.raises(AutoMLError, match="first column looks like data"):
         read("S1,S2,id\n1.5,1,p\n0.5,2,q\n2.5,3,r\n", transpose=True)
-    assert "'Total', is read as" in read(GENES + "y,a,b,a\nTotal,3,7,5", transpose=True).notes[0]
+    assert (
+        "'Total', is read as"
+        in read(GENES + "y,a,b,a\nTotal,3,7,5", transpose=True).problems[0].message
+    )
     with pytest.raises(AutoMLError, match="Lines 3 and 4 are both named 'MYC'"):
         read(GENES + "MYC,1,1,1\ny,a,b,a\n", transpose=True)
 
@@ -139,6 +142,26 @@ def test_labels_are_joined_by_name_and_bring_no_features(read, labels, content):
     same(reading, read(UPRIGHT, drop=("id",)))
     assert reading.dataset.info.groups.tolist() == [0, 1, 0]
     assert [problem.code for problem in kept(reading)] == ["few_rows_in_class"]
+
+
+@pytest.mark.parametrize("options", [{}, {"header_line": 5}])
+def test_a_geo_series_matrix(read, labels, options):
+    text = (
+        '!Series_title\t"A study, of genes"\n\n!Sample_title\t"a"\t"b"\t"c"\n'
+        + "!series_matrix_table_begin\n"
+        + GENES.replace(",", "\t").replace("id", '"ID_REF"')
+        + "!series_matrix_table_end\n"
+    )
+    given = labels() | {"transpose": bool(options)} | options
+    same(read(text, **given), read(UPRIGHT, drop=("id",)))
+
+
+def test_a_last_row_with_empty_cells_is_no_footnote(read, read_new):
+    reading = read("w,x,y\nOk,1,a\nsee you,2,b\n", text=("w",))
+    for text in ("w,x,y\nOk,,\nsee you,,\n", "w,x,y\nhello there,1,\nsee you,,\n"):
+        assert len(read_new(reading, text)[1]) == 2
+    with pytest.raises(AutoMLError, match="Line 4 has 1 cell"):
+        read("w,x,y\nu,1,a\nv,2,b\nP01")
 
 
 def test_a_shared_heading_is_preferred_to_row_numbers(read, labels):
@@ -184,8 +207,8 @@ def test_the_commands_take_both_files(automl, tmp_path):
     samples = pd.DataFrame({"a": range(20), "b": [3, 5] * 10}, [f"S{i}" for i in range(20)]) / 2
     samples.T.to_csv("genes.csv", index_label="gene")
     (samples["a"] > 4.5).rename("y")[::-1].to_csv("labels.csv", index_label="sample")
-    form = ["genes.csv", "transpose", "--labels=labels.csv"]
+    form = ["genes.csv", "--transpose", "--labels=labels.csv"]
     quick = ["--model=gaussian_nb", "--trials=2", "--outer=none", "--jobs=1"]
     automl("search", *form, "--target=y", "--test=genes.csv", *quick)
-    rows = json.loads(automl("predict", "last", *form, "--carry=gene", "json").stdout)
+    rows = json.loads(automl("predict", "last", *form, "--carry=gene", "--json").stdout)
     assert [(r["gene"], r["prediction"]) for r in rows[::19]] == [("S0", "False"), ("S19", "True")]

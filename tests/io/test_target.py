@@ -1,6 +1,5 @@
 import pytest
 
-from automl_core.cli.output import remarks
 from automl_core.core.problems import AutoMLError
 from messages import kept, remarks
 
@@ -26,14 +25,14 @@ def test_the_task_is_inferred_aloud_and_can_be_overridden(read, labels, task):
     reading = read(table([*labels] * 4))
     assert reading.dataset.task == task
     assert f"is {task}" in remarks(reading)[0]
-    assert f"--task {other}" in remarks(reading)[0]
+    assert reading.problems[0].remedies[0].options == (("task", other),)
     assert read(table([*labels] * 4), task=other).dataset.task == other
 
 
 @pytest.mark.parametrize(
     ("labels", "classes", "y"),
     [
-        (["None", "NA", "Mild"], ("Mild", "NA", "None"), [2, 1, 0]),
+        (["None", "Mild"], ("Mild", "None"), [1, 0]),
         (["01", "02"], ("01", "02"), [0, 1]),
         (["1", "1.0", "1", "0"], ("0", "1"), [1, 1, 1, 0]),
         (["250.1", "250.10", "401.9"], ("250.1", "250.10", "401.9"), [0, 1, 2]),
@@ -63,9 +62,11 @@ def test_rows_without_a_target_are_counted(read, labels):
         (["yes", "no", "yes", "yes."], "Line 5, column 'y'"),
         ([1.5, 2.5, "lots", 4], "Line 4, column 'y': 'lots' is not a number"),
         ([*range(15), "<1", "<2", ">40", ">50"] * 3, "Line 17, column 'y': '<1' is not a number"),
-        ([0.5, 1, 2, "<0.5", ">4"] * 5, "'<0.5' is not a number.*task=.classification"),
+        ([0.5, 1, 2, "<0.5", ">4"] * 5, "'<0.5' is not a number.*recode="),
         ([*range(15), *"abcde"], "'a' is not a number"),
         ([1.5, 2.5, "inf"], "infinity"),
+        ([1e-200, 3e-200, 4e-200], "differ by less than 1e-100"),
+        (["yes", "no", "NA"], "Line 4, column 'y': 'NA' could be a class.*missing='NA'"),
         (["a", "a"], "only one class, 'a'"),
         (["", ""], "empty in every row"),
         ([f"name {i}" for i in range(30)], "30 classes in 30 rows"),
@@ -74,6 +75,12 @@ def test_rows_without_a_target_are_counted(read, labels):
 def test_a_faulty_target_gets_a_message(read, labels, message):
     with pytest.raises(AutoMLError, match=message):
         read(table(labels))
+
+
+def test_na_is_a_class_or_missing_as_the_user_says(read):
+    text = table(["EU", "NA", "SA"])
+    assert read(text, task="classification").dataset.classes == ("EU", "NA", "SA")
+    assert read(text, missing=("NA",)).dataset.classes == ("EU", "SA")
 
 
 def test_codes_that_are_equal_as_numbers_stay_apart_with_a_warning(read):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable
+from datetime import date, datetime, timedelta
+from itertools import compress, islice, pairwise
 
+from automl_core.core.arrays import Floats
 from automl_core.core.problems import remedy
 from automl_core.io.columns.numbers import Parsed
-from automl_core.io.grid import Grid, shown
+from automl_core.io.grid import Grid, shown, spell
 
 # Not the calendar module's names, which follow the machine's locale.
 _MONTH_NAMES = (
@@ -18,6 +20,7 @@ _MONTH_NAMES = (
 _MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES, 1) for n in (3, 4, len(name))}
 
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
+_FULL_YEAR = r"(?P<year>(?:19|20)\d\d)"
 _NAME, _GAP = r"(?P<month>[a-z]{3,9})", r"[-/., ]{1,2}"
 _TIME = (
     r"(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
@@ -33,34 +36,87 @@ _SPELLINGS = [
         r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",  # 1.2.10 is more likely a version
         rf"{_DAY}(?:{_GAP})?{_NAME}(?:{_GAP})?{_YEAR}",
         rf"{_NAME}{_GAP}{_DAY}{_GAP}{_YEAR}",
-        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-        rf"{_NAME}{_GAP}(?P<year>\d{{4}})",
+        rf"{_FULL_YEAR}(?:[-/.]|[- ]?m)(?P<month>\d\d?)",
+        rf"(?P<month>\d\d?)(?:[-/]|\. ?){_FULL_YEAR}",
+        rf"{_NAME}(?:{_GAP})?(?P<year>\d{{4}})",
+        rf"{_FULL_YEAR}(?:{_GAP})?{_NAME}",
+        rf"{_NAME}(?:[-/]| ?['’])?(?P<year>\d\d)",
+        rf"{_FULL_YEAR}[-/ ]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ]?{_YEAR}",
+        rf"(?P<quarter>[1-4]) ?q ?{_YEAR}",
+        rf"{_FULL_YEAR}[- ]?w(?P<week>\d\d?)",
+    )
+]
+# Dates that pass for numbers, and sort wrongly as such: 4.2021, 42021, 14042021 and 2021.4.
+_AS_NUMBERS = [
+    re.compile(spelling)
+    for spelling in (
+        r"(?P<month>\d\d?)\.(?P<decimals>19\d{0,2}|20\d{0,2}|2)",  # a number loses 2020's zero
+        rf"(?P<month>\d\d?){_FULL_YEAR}",
+        rf"(?P<first>\d\d?)(?P<other>\d\d){_FULL_YEAR}",
+        rf"{_FULL_YEAR}\.(?P<month>[1-9]|1[0-2])",
     )
 ]
 _EPOCH = date(1970, 1, 1).toordinal()
+_RECENT = (*range(20, 40), *range(120, 140))  # 2020 to 2039, also after a turn of the century
 
 
 def look_like_dates(distinct: Collection[str]) -> bool:
-    sample = [_parts(cell) for cell, _ in zip(distinct, range(30), strict=False)]
-    dates = sum(
-        _days(parts, "dmy") is not None or _days(parts, "mdy") is not None for parts in sample
-    )
-    return 2 * dates > len(sample)
+    """Whether most of the first few cells are dates."""
+    sample = list(islice(distinct, 30))
+    days = [int(cell[-2:]) for cell in distinct if re.fullmatch(r"[A-Za-z]+\W?\d\d", cell)]
+    if days and min(days) <= 10 and 28 <= max(days) <= 31:  # Apr-21 is then the 21st of April
+        return False
+    return 2 * sum(_is_date(_match(cell, _SPELLINGS)) for cell in sample) > len(sample)
+
+
+def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
+    """Whether a column of numbers is one of dates such as 04.2021: every one, and not by chance."""
+    first = spell(next((value for value in values[:100].tolist() if value == value), None))
+    spelling = next((each for each in _AS_NUMBERS if each.fullmatch(first)), None)
+    if spelling is None:
+        return False
+    distinct = set(compress(grid.cells(j), values == values))
+    dates = [_match(cell, [spelling]) for cell in distinct]
+    if len(dates) < 3 or not all(map(_is_date, dates)):
+        return False
+    months = {int(parts.get("month") or parts["other"]) for parts in dates}
+    if spelling is _AS_NUMBERS[-1]:  # unlike years with decimals
+        return bool(months & {11, 12}) and bool(months & {*range(2, 10)})
+    return len(months) > 1 and any(int(parts["year"]) % 10 for parts in dates)
 
 
 def read_dates(
-    grid: Grid, j: int, markers: Collection[str], chosen: str | None, usual: str | None = None
+    grid: Grid,
+    j: int,
+    markers: Collection[str],
+    chosen: str | None,
+    usual: str | None = None,
+    trained: tuple[float, float] | None = None,
 ) -> tuple[Parsed, str | None]:
     """A column's days, and the order of day and month where its spelling needs one.
 
     The order is the `chosen` one, else the one that the cells prove, else the `usual` one.
+    Two-digit years of new rows are put nearest to the range of days that was `trained` on.
     """
     cells = grid.cells(j)
+    distinct = [cell for cell in dict.fromkeys(cells) if cell not in markers]
     if pattern := grid.date_formats.get(grid.names[j]):
-        return Parsed.of(
-            cells, {c: _declared(c, pattern) for c in {*cells} if c not in markers}
-        ), None
-    parts = {cell: _parts(cell) for cell in dict.fromkeys(cells) if cell not in markers}
+        parts = {cell: _declared(cell, pattern) for cell in distinct}
+    else:
+        parts = {cell: _match(cell, [*_SPELLINGS, *_AS_NUMBERS]) for cell in distinct}
+    if short := {cell: each for cell, each in parts.items() if len(each.get("year", "")) == 2}:
+        first_year = _first_year([each["year"] for each in parts.values() if each], trained)
+        if first_year is None:
+            raise grid.error(
+                cells.index(cell := next(iter(short))),
+                j,
+                f"The column's two-digit years, as in {shown(cell)}, do not show where one century "
+                "ends. Write them with four digits.",
+                code="century",
+            )
+        for each in short.values():
+            each["year"] = str(first_year + (int(each["year"]) - first_year) % 100)
     pairs = {cell: (int(p["first"]), int(p["other"])) for cell, p in parts.items() if "first" in p}
     day_first = sum(first > 12 for first, _ in pairs.values())
     month_first = sum(other > 12 for _, other in pairs.values())
@@ -79,20 +135,52 @@ def read_dates(
     return Parsed.of(cells, {cell: _days(fields, order) for cell, fields in parts.items()}), order
 
 
-def _declared(cell: str, pattern: str) -> float | None:
+def _first_year(years: list[str], trained: tuple[float, float] | None) -> int | None:
+    """The first of the hundred years that two digits stand for, or None if nothing shows it.
+
+    A fixed rule would put the births of 1952 after those of 1999. So the century is cut where the
+    column has no dates: in a long gap around 2030, or else in its one clear gap.
+    """
+    if trained:
+        return 1970 + round(sum(trained) / 2 / 365.25) - 50
+    found = sorted({int(year) % 100 for year in years})
+    gaps = sorted(((b - a, b) for a, b in pairwise([*found, found[0] + 100])), reverse=True)
+    recent = [
+        end for size, end in gaps if size >= 10 and any(end - size < y < end for y in _RECENT)
+    ]
+    if not recent and gaps[0][0] < max(5, 2 * gaps[1][0]):
+        return None
+    first = (recent or [gaps[0][1]])[0] % 100
+    if full := [int(year) for year in years if len(year) == 4]:
+        return min(full) - (min(full) - first) % 100
+    last = max(first + (year - first) % 100 for year in found)
+    return first + (2039 - last) // 100 * 100  # most dates in a table lie in the past
+
+
+def _declared(cell: str, pattern: str) -> dict[str, str]:
+    """The parts of a date in a format for `strptime`."""
     try:
         moment = datetime.strptime(cell, pattern)
     except (ValueError, re.error):  # the latter if the format has a field twice
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+        return {}
+    parts = _match(moment.isoformat(), _SPELLINGS)
+    return parts | {"year": parts["year"][2:]} if "%y" in pattern else parts
 
 
-def _parts(cell: str) -> dict[str, str]:
+def _match(cell: str, spellings: Iterable[re.Pattern[str]]) -> dict[str, str]:
+    """The parts of a date, such as its year, by the first spelling that fits."""
     cell = cell.lower()
-    for spelling in _SPELLINGS:
+    for spelling in spellings:
         if match := spelling.fullmatch(cell):
-            return {name: part for name, part in match.groupdict().items() if part}
+            parts = {name: part for name, part in match.groupdict().items() if part}
+            if "decimals" in parts:
+                parts["year"] = parts["decimals"].ljust(4, "0")
+            return parts
     return {}
+
+
+def _is_date(parts: dict[str, str]) -> bool:
+    return _days(parts, "dmy") is not None or _days(parts, "mdy") is not None
 
 
 def _days(parts: dict[str, str], order: str | None) -> float | None:
@@ -102,11 +190,14 @@ def _days(parts: dict[str, str], order: str | None) -> float | None:
     if "first" in parts:
         pair = parts["first"], parts["other"]
         month, day = pair if order == "mdy" else pair[::-1]
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # the POSIX rule
+    if "quarter" in parts:
+        month = str(3 * int(parts["quarter"]) - 2)
+    year = int(parts["year"]) + 2000 * (len(parts["year"]) == 2)
     try:
-        whole = date(year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        if "week" in parts:
+            start = date.fromisocalendar(year, 1, 1) + timedelta(weeks=int(parts["week"]) - 1)
+        else:
+            start = date(year, _MONTHS.get(month) or int(month), int(day))
     except ValueError:
         return None
     hour = int(parts.get("hour", 0))
@@ -115,4 +206,4 @@ def _days(parts: dict[str, str], order: str | None) -> float | None:
     zone = parts.get("zone", "+0")
     offset = 60 * int(zone) + int(zone[0] + parts.get("zone_minute", "0"))
     minutes = 60 * hour + int(parts.get("minute", 0)) - offset
-    return whole + (60 * minutes + float(parts.get("second", 0))) / 86_400
+    return start.toordinal() - _EPOCH + (60 * minutes + float(parts.get("second", 0))) / 86_400

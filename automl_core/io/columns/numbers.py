@@ -22,6 +22,12 @@ BLANKS = ("", "?", "#N/A")
 MISSING_WORDS = ("NA", "N/A", "N.A.", "<NA>", "NaN", "NaT", "Null", "None", "\\N", ".")
 """Missing among numbers and dates. Among words, each may be a real level."""
 
+_NO_ANSWER = re.compile(  # a value label that means missing
+    r"(?:-?\d+\W+)?(?:missing|unknown|refus|declined|do ?n[o'’]?t know|no (?:answer|response)"
+    r"|not (?:applic|answered|asked|ascertained|available|known|recorded|stated)|(?:n/?a|dk)\b)",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"-?\d+(\.\d+)?")
 _SIGNS = "$€£¥₹%"
 _GAPS = " \u00a0\u202f\u2009'’"
 
@@ -65,21 +71,41 @@ class NumberReader:
         self.guessed: list[int] = []  # columns whose commas could also have been decimal marks
         codes = (_number(marker, ".") for marker in self.blanks)
         self.missing_values = [code for code in codes if code is not None]
+        self.recoded = dict(map(_recoding, options.recode))
 
     def read(self, j: int, unit: str = "") -> Parsed:
+        """A column's numbers. A cell may end in `unit`."""
         parsed = Parsed(self.grid.values(j)) if self.grid.stored[j] else self._parse(j, unit)
-        if self.missing_values:
-            parsed.values[np.isin(parsed.values, self.missing_values)] = np.nan
-        return parsed
+        if codes := [*self.missing_values, *map(float, self.no_answers(j))]:
+            parsed.values[np.isin(parsed.values, codes)] = np.nan
+        return self.recode(j, parsed)
+
+    def recode(self, j: int, parsed: Parsed) -> Parsed:
+        """The column with the numbers that the user gave to cells such as `<0.5`."""
+        if not self.recoded:
+            return parsed
+        keys = enumerate(map(_recoding_key, self.grid.cells(j)))
+        given = {row: self.recoded[key] for row, key in keys if key in self.recoded}
+        values = parsed.values.copy()
+        values[list(given)] = list(given.values())
+        return Parsed(values, [row for row in parsed.strays if row not in given])
+
+    def no_answers(self, j: int) -> dict[str, str]:
+        """The codes whose labels in the file, such as "Refused", say that they are no amounts."""
+        labels = self.grid.value_labels.get(self.grid.names[j], {})
+        return {
+            c: text for c, text in labels.items() if _CODE.fullmatch(c) and _NO_ANSWER.match(text)
+        }
 
     def words(self, j: int) -> list[str]:
-        """A column's cells, with the file's own labels in place of their codes."""
+        """A column's cells, with the file's labels in place of their codes."""
         cells, labels = self.grid.cells(j), self.grid.value_labels.get(self.grid.names[j])
         return [c if c in self.blanks else labels.get(c, c) for c in cells] if labels else cells
 
     def present(self, j: int) -> list[str]:
-        """The cells that are not missing."""
-        return [cell for cell in self.words(j) if cell not in self.markers]
+        """The cells that are neither missing nor recoded."""
+        cells = [cell for cell in self.words(j) if cell not in self.markers]
+        return [c for c in cells if _recoding_key(c) not in self.recoded] if self.recoded else cells
 
     def sign(self, j: int) -> str:
         """The currency or per cent sign on a column's numbers, if any."""
@@ -87,6 +113,7 @@ class NumberReader:
         return next((sign for sign in _SIGNS if sign in joined), "")
 
     def finite(self, j: int, parsed: Parsed) -> Floats:
+        """The column's values, unless one is too large to compute with."""
         infinite = too_large(parsed.values)
         if infinite.any():
             raise infinity(self.grid, int(infinite.argmax()), j)
@@ -118,7 +145,7 @@ class NumberReader:
         return Parsed.of(cells, values)
 
     def _mark(self, j: int, cells: list[str]) -> str:
-        """The column's decimal mark: by its own cells, else the option, else the other columns."""
+        """The column's decimal mark: by its cells, else the option, else the other columns."""
         if self._only_points:
             return "."
         if mark := _proven_mark(cells):
@@ -168,15 +195,43 @@ def too_large(values: Floats) -> NDArray[np.bool_]:
 
 
 def infinity(grid: Grid, row: int, j: int) -> AutoMLError:
+    """The error for a cell that is `too_large`."""
     return AutoMLError(
         f"{grid.where(row, j)} holds infinity, or a number beyond 1e100. Correct it, or leave the "
-        "cell empty."
+        "cell empty.",
+        **grid.facts(row, j),
     )
+
+
+def require_scale(name: str, values: Floats) -> None:
+    """Stops if a column's values differ so little that the squares of their errors would be 0."""
+    if 0 < np.fmax.reduce(values) - np.fmin.reduce(values) < 1e-100:
+        raise AutoMLError(
+            f"The values of {name!r} differ by less than 1e-100, which is too little to compute "
+            "with. Multiply them by a power of ten, or take logarithms.",
+            column=name,
+        )
 
 
 def is_numeral(cell: str) -> bool:
     """Whether the cell would be a number in some column."""
     return bool(_fits(cell))
+
+
+def _recoding(given: str) -> tuple[str, float]:
+    """The cell and the number in TEXT=NUMBER. The text may hold an equals sign, as `<=5` does."""
+    text, _, typed = given.rpartition("=")
+    number = _number(typed.strip(), "." if "." in typed else ",")
+    if not text.strip() or number is None or not abs(number) <= 1e100:
+        raise AutoMLError(
+            f"{given!r} is not a cell, an equals sign and a number, as in '<0.5=0.25'.",
+            option="recode",
+        )
+    return _recoding_key(text), number
+
+
+def _recoding_key(cell: str) -> str:
+    return "".join(cell.split()).casefold()
 
 
 def _proven_mark(cells: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Columns that say whose a row is, and when it was: its group, subgroups and time."""
+"""The columns that give each row its group, its subgroups and its time."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Levels
-from automl_core.io.columns.dates import look_like_dates, read_dates
+from automl_core.io.columns.dates import look_like_dates, numbers_are_dates, read_dates
 from automl_core.io.columns.levels import read_levels
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.grid import shown
@@ -23,7 +23,7 @@ MOST_SUBGROUPS = 200
 
 @dataclass(frozen=True)
 class RowNames:
-    """What rows are called in the columns that sort them, as the user typed it."""
+    """Each row's group, subgroups and time, as the user typed them."""
 
     groups: Levels = field(default_factory=dict)  # one column at most
     subgroups: Levels = field(default_factory=dict)
@@ -35,27 +35,28 @@ class RowNames:
 
     @property
     def group_codes(self) -> Ints | None:
-        """Two spellings of one name must not put an individual on both sides of a split."""
+        """A number for each row's group. Case is ignored, lest one individual be split in two."""
         for names in self.groups.values():
             return np.unique([name.casefold() for name in names], return_inverse=True)[1]
         return None
 
 
 def read_groups(reader: NumberReader, j: int) -> list[str]:
+    """Each row's group. No row may lack one."""
     grid = reader.grid
     names = read_levels(grid.cells(j), reader.blanks)
     if None in names:
         raise grid.error(
             names.index(None),
             j,
-            "The cell is empty, but every row needs a group. Fill it in, with a value of its own "
-            "if the "
+            "The cell is empty, but every row needs a group. Fill it in, with a new value if the "
             "row belongs with no other.",
         )
     return _one_spelling(list(map(str, names)))
 
 
 def read_subgroups(reader: NumberReader, j: int) -> list[str]:
+    """Each row's subgroup. Rows without one form a subgroup too."""
     grid = reader.grid
     levels = _one_spelling([n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks)])
     if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
@@ -76,20 +77,21 @@ def _one_spelling(names: list[str]) -> list[str]:
 def read_times(reader: NumberReader, j: int) -> Floats:
     """Dates, or numbers that rise with time."""
     grid = reader.grid
-    distinct = dict.fromkeys(() if grid.stored[j] else reader.present(j))
-    if grid.names[j] in grid.date_formats or look_like_dates(distinct):
+    parsed = reader.read(j)
+    if grid.names[j] in grid.date_formats or (
+        look_like_dates(dict.fromkeys(reader.present(j)))
+        if parsed.strays
+        else numbers_are_dates(grid, j, parsed.values)
+    ):
         parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates)
-    else:
-        parsed = reader.read(j)
     if len(lacking := np.flatnonzero(np.isnan(parsed.values))):
         cell = grid.cells(j)[lacking[0]]
         raise grid.error(
             lacking[0],
             j,
             f"The cell {f'holds {shown(cell)}' if cell else 'is empty'}, but the order in time "
-            f"needs a "
-            f"date or a number in every row. Such rows: {len(lacking):,}. Fill them in, or remove "
-            f"them.",
+            f"needs a date or a number in every row. Such rows: {len(lacking):,}. Fill them in, or "
+            "remove them.",
         )
     return reader.finite(j, parsed)
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.problems import AutoMLError, Problem, Problems, remedy
 from automl_core.core.records import TaskName
 from automl_core.io import limits
-from automl_core.io.columns.kinds import are_padded_codes, meant_as_amounts, stray
+from automl_core.io.columns.kinds import are_padded_codes, labelled_codes, meant_as_amounts, stray
 from automl_core.io.columns.levels import find_lookalikes, match_levels, tidy
-from automl_core.io.columns.numbers import MISSING_WORDS, NumberReader, is_numeral
+from automl_core.io.columns.numbers import MISSING_WORDS, NumberReader, is_numeral, require_scale
 from automl_core.io.columns.units import find_unit, read_in, unit_note, wanted_in
 from automl_core.io.grid import Grid, shown
 
@@ -31,48 +31,61 @@ class Target:
 
 
 def learn_target(reader: NumberReader, j: int) -> Target:
+    """Training's target, for the task that was asked for or else the one that its cells pose."""
     grid, name, task = reader.grid, reader.grid.names[j], reader.options.task
     if task == "survival":
         raise AutoMLError(
             "A survival run needs the time as its target, and an event column.",
             remedy("To name that", event=None),
         )
-    parsed, unit, notes = reader.read(j), None, []
+    parsed, unit = reader.read(j), None
     declared = j in grid.nominal or are_padded_codes(reader, j)
     if parsed.strays and task != "classification":
         present = reader.present(j)
         # A few values with a unit, such as the doses 5mg and 10mg, are classes.
         if (task or (not declared and len(set(present)) > 10)) and (unit := find_unit(present)):
             parsed = read_in(reader, j, unit)
-            notes.append(Problem.remark(unit_note(name, unit)))
         if parsed.strays and (task or unit or (not declared and meant_as_amounts(grid, j, parsed))):
             raise stray(
                 grid, j, parsed, wanted_in(unit), remedy("To read classes", task="classification")
             )
 
+    remedies = []
     if unit:
-        values, labels = reader.finite(j, parsed), []
-        inferred = Problem.remark(f"The task is regression, because {name!r} holds amounts.")
+        target, reason = _amounts(reader, j, reader.finite(j, parsed), unit), "holds amounts"
     elif parsed.strays or (declared and task != "regression"):
-        labels = _word_labels(reader, j)
-        inferred = Problem.remark(f"The task is classification, because {name!r} holds labels.")
+        target, reason = _classes(reader, j, _word_labels(reader, j)), "holds labels"
     else:
         values = reader.finite(j, parsed)
         guess, reason = _infer_task(values[~np.isnan(values)])
-        other = "regression" if guess == "classification" else "classification"
-        inferred = Problem.remark(
-            f"The task is {guess}, because {name!r} {reason}.", remedy("Otherwise", task=other)
-        )
-        labels = _number_labels(grid.cells(j), values) if (task or guess) != "regression" else []
-    if task is None:
-        notes.append(inferred)
+        if (task or guess) == "regression":
+            target, remedies = (
+                _amounts(reader, j, values),
+                [remedy("If not", task="classification")],
+            )
+        else:
+            target = _classes(reader, j, _number_labels(grid.cells(j), values))
+            remedies = [remedy("If not", task="regression")]
+    if task:
+        return target
+    found = "classification" if target.classes else "regression"
+    inferred = Problem.remark(f"The task is {found}, because {name!r} {reason}.", *remedies)
+    return replace(target, problems=(inferred, *target.problems))
 
-    if not labels:
-        rows, problems = present_rows(grid, j, ~np.isnan(values))
-        _require_variety(name, grid.cells(j)[rows[0]], len(np.unique(values[rows])), "value")
-        return Target(rows, values[rows], (), (*notes, *problems), unit)
 
-    rows, problems = present_rows(grid, j, [label is not None for label in labels])
+def _amounts(reader: NumberReader, j: int, values: Floats, unit: str | None = None) -> Target:
+    grid, name = reader.grid, reader.grid.names[j]
+    rows, problems = present_rows(grid, j, ~np.isnan(values))
+    _require_variety(name, grid.cells(j)[rows[0]], len(np.unique(values[rows])), "value")
+    require_scale(name, values)
+    remarks = [Problem.remark(unit_note(name, unit))] if unit else []
+    codes = labelled_codes(reader, j, values)
+    return Target(rows, values[rows], (), (*remarks, *codes, *problems), unit)
+
+
+def _classes(reader: NumberReader, j: int, labels: list[str | None]) -> Target:
+    grid, name = reader.grid, reader.grid.names[j]
+    rows, missing = present_rows(grid, j, [label is not None for label in labels])
     classes = tuple(sorted({label for label in labels if label is not None}))
     _require_variety(name, classes[0], len(classes), "class")
     if len(classes) > limits.CLASSES or len(classes) > max(20, len(rows) / 2):
@@ -81,24 +94,27 @@ def learn_target(reader: NumberReader, j: int) -> Target:
             f"{limits.CLASSES:,}, and half the rows. Choose another target, or merge classes.",
             remedy("If it holds amounts", task="regression"),
         )
-    lookalikes = []
+    problems = Problems(missing)
     for label, sentence in islice(find_lookalikes(grid, j, labels), 10):
         if is_numeral(label):  # codes such as 250.1 and 250.10 do differ
             message = f"{sentence} They are two classes. If they mean the same, spell them alike."
-            problems += (Problem.note("similar_levels", message),)
+            problems.found.append(Problem.note("similar_levels", message, column=name))
         else:
             message = f"{sentence} Spell them alike, or rename one if they are two classes."
-            lookalikes.append(Problem.stop("similar_levels", message, column=name))
-    if lookalikes:
-        raise AutoMLError(lookalikes)
-    notes += [
-        Problem.remark(
-            f"The label {word!r} is a class.", remedy("If it means missing", missing=word)
-        )
-        for word in MISSING_WORDS
-        if word in classes
-    ]
-    return Target(rows, _codes(labels, classes), classes, (*notes, *problems))
+            problems.found.append(Problem.stop("similar_levels", message, column=name))
+    for word in (word for word in MISSING_WORDS if word in classes):
+        gap = remedy("If it means missing", missing=word)
+        if word == "None" or reader.options.task:
+            problems.found.append(Problem.remark(f"The label {word!r} is a class.", gap))
+        else:
+            message = f"{word!r} could be a class, or mark rows that have none."
+            as_class = remedy("If it is a class", task="classification")
+            row = labels.index(word)
+            problems.found += grid.error(
+                row, j, message, gap, as_class, code="missing_class"
+            ).problems
+    problems.check()
+    return Target(rows, _codes(labels, classes), classes, tuple(problems.found))
 
 
 def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: str | None) -> Target:
@@ -169,6 +185,7 @@ def _codes(labels: Sequence[str | None], classes: tuple[str, ...]) -> Ints:
 def present_rows(
     grid: Grid, j: int, mask: Sequence[bool] | Targets
 ) -> tuple[Ints, tuple[Problem, ...]]:
+    """The rows in `mask`, and a problem that counts the others as left out."""
     rows, name = np.flatnonzero(mask), grid.names[j]
     if not len(rows):
         raise AutoMLError(f"The target {name!r} is empty in every row. Fill it in.")

@@ -52,7 +52,7 @@ def read_in(reader: NumberReader, j: int, unit: str | None) -> Parsed:
     if any(clock["s"] or clock["fraction"] for clock in clocks.values()):
         # Beside 1:02:10, a bare 59:30 could be minutes and seconds.
         days |= {c: None for c, k in clocks.items() if not (k["s"] or k["fraction"] or k["half"])}
-    return Parsed.of(cells, days)
+    return reader.recode(j, Parsed.of(cells, days))
 
 
 def wanted_in(unit: str | None) -> str:
@@ -63,6 +63,7 @@ def wanted_in(unit: str | None) -> str:
 
 
 def unit_note(name: str, unit: str) -> str:
+    """The sentence that says how a column with a unit is read."""
     if unit == TIME:
         return f"Column {name!r} holds times. They are read in days, so 12:00 is 0.5."
     return f"Column {name!r} is read as numbers of {unit}."

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse as sp
 
+from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed
 from automl_core.io import limits
 from automl_core.io.grid import Grid, pack, shown
@@ -43,7 +44,7 @@ class _Attribute:
     date_format: str | None
 
 
-def read_arff(text: str) -> Grid:
+def read_arff(text: str, options: ReadOptions) -> Grid:
     stripped = enumerate(map(_without_comment, text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line)
     attributes = list(_attributes(lines))
@@ -136,12 +137,11 @@ def _date_format(number: int, pattern: str) -> str:
 def _undeclared(grid: Grid, j: int, levels: tuple[str, ...]) -> Iterator[Problem]:
     cells, allowed = grid.cells(j), {*map(str.strip, levels), "?", ""}
     if others := [cell for cell in dict.fromkeys(cells) if cell not in allowed]:
-        yield Problem.stop(
-            "undeclared_level",
-            f"{grid.where(cells.index(others[0]), j)}: the @attribute does not declare "
-            f"{listed([*map(shown, others)])}. Correct the value, or declare it.",
-            **grid.facts(cells.index(others[0]), j),
+        message = (
+            f"The @attribute does not declare {listed([*map(shown, others)])}. Correct the value, "
+            "or declare it."
         )
+        yield from grid.error(cells.index(others[0]), j, message, code="undeclared_level").problems
 
 
 def _row(number: int, line: str, width: int) -> list[str]:

@@ -1,10 +1,10 @@
-"""Finding the header among the first records of a text file or a sheet."""
+"""Finding where the table begins and ends among the records of a text file or a sheet."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from statistics import median_low
 from typing import TypeAlias
 
@@ -16,6 +16,7 @@ Record: TypeAlias = tuple[int, list[str]]
 
 _HEAD = 60  # records searched for the header
 
+_NOTE = re.compile(r"[!#*†‡©]|[-=_]{3}|\S+(:$|\s+\S)")  # a mark, a rule, or a phrase
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+\s*")
 
 
@@ -56,8 +57,38 @@ def find_header(
     return (best, True) if hits[best] and not in_data else (full, False)
 
 
+def without_footer(
+    records: Iterable[Record], body: Sequence[Record], footer: list[int]
+) -> Iterator[Record]:
+    """The records up to the notes below the table. The lines of those are added to `footer`.
+
+    A note has few cells and no number, and starts with a mark or a phrase. It must also be unlike
+    the first rows, `body`, or it could be a case with empty cells.
+    """
+    width = max((len(cells) for _, cells in body), default=0)
+
+    def is_note(cells: list[str]) -> bool:
+        if not _NOTE.match(cells[0].strip()):
+            return False
+        short = len(cells) < width - 1 and not any(map(is_number, cells))
+        return short or not any(map(str.strip, cells[1:]))
+
+    rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
+    wide = any(cell.strip() for cells in rows for cell in cells[1:])
+    usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
+    pending: list[Record] = []
+    for line, cells in records:
+        if wide and is_note(cells) and cells[0].strip()[0].isalnum() not in usual:
+            pending.append((line, cells))
+        else:
+            yield from pending
+            pending.clear()
+            yield line, cells
+    footer += (line for line, _ in pending)
+
+
 def is_transposed(first: Sequence[str], options: ReadOptions, expected: Collection[str]) -> bool:
-    """New rows for a model of a transposed file may come either way, and their names tell which."""
+    """Whether features are in rows. New rows may come either way, and their names tell which."""
     if not options.transpose:
         return False
     return sum(name_key(cell) in expected and not is_number(cell) for cell in first[1:]) < 2

@@ -22,6 +22,7 @@ from automl_core.io.formats.header import (
     is_number,
     is_transposed,
     take_head,
+    without_footer,
 )
 from automl_core.io.grid import Grid, join, pack
 
@@ -35,7 +36,8 @@ def build_grid(
     unit: str,
     separator: str | None = None,
 ) -> Grid:
-    headed, skipped, doubled = options.header, list[int](), list[int]()
+    """The table among `records`. `unit` is what their numbers count: lines, or a sheet's rows."""
+    headed, skipped, doubled, footer = options.header, list[int](), list[int](), list[int]()
     records = filled((record for record in records if record[0] >= options.first_line), skipped)
     head = take_head(records)
     if not head and options.first_line > 1:
@@ -43,8 +45,10 @@ def build_grid(
     if not head:
         raise AutoMLError("The file is empty. Save or export it again.")
     start = find_header(head, options, expected)[0]
-    usual = median_low(len(cells) for _, cells in head[start:][-9:])
-    records = chain(head[start:], records)
+    body = head[start + headed :]
+    records = without_footer(chain(head[start:], records), body, footer)
+    last_rows = [cells for _, cells in without_footer(head[start:], body, [])][-9:]
+    usual = median_low(map(len, last_rows))
     if separator == "\t" and usual > 1:
         records = _single_tabs(records, usual, doubled)
     first_line, first = next(records)
@@ -56,7 +60,7 @@ def build_grid(
             option="data_line",
         )
     transposed = is_transposed(first, options, expected)
-    if transposed and headed and len(first) == len(head[-1][1]) - 1 and head[-1][1][-1].strip():
+    if transposed and headed and len(first) == len(last_rows[-1]) - 1 and last_rows[-1][-1].strip():
         first = ["", *first]  # R writes no heading over its row names
     limits.check_shape(columns=len(first))
 
@@ -93,6 +97,8 @@ def build_grid(
     notes = []
     if start:
         notes.append(f"The header is on {unit} {first_line}. What stands above it was skipped.")
+    if footer:
+        notes.append(f"The notes below the table were skipped: {_places(unit, footer)}.")
     if doubled:
         notes.append(f"Doubled tabs are read as one, on {_places(unit, doubled)}.")
     fields: dict[str, Any] = {"headed": headed, "separator": separator}
@@ -128,7 +134,7 @@ def _named(
     strings: tuple[str, ...],
     fields: dict[str, Any],
 ) -> Grid:
-    """A grid in which each column has a name of its own. `places` are where the names stand."""
+    """A grid in which each column has a distinct name. `places` are where the names stand."""
     while not names[-1] and not strings[len(names) - 1].strip("\0") and len(names) > 1:
         names.pop()
     unnamed = frozenset(j for j, name in enumerate(names) if _UNNAMED.fullmatch(name))
@@ -138,7 +144,7 @@ def _named(
         if (first := earliest.setdefault(name, j)) != j:
             message = (
                 f"{unit.capitalize()}s {places[first]} and {places[j]} are both named {name!r}. "
-                f"Rename one."
+                "Rename one."
             )
             ways = (
                 remedy("If the names are elsewhere", header_line=None),
@@ -154,7 +160,7 @@ def _named(
 
 
 def _require_names(names: Sequence[str]) -> None:
-    """Whole numbers may name genes, and wavelengths run in order. Other numbers are values."""
+    """Stops if the names are values. Whole numbers may name genes, and wavelengths run in order."""
     numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
     ordered = sorted(numbers) in (numbers, numbers[::-1])
     if 2 * sum(number % 1 > 0 for number in numbers) > len(names) and not ordered:
@@ -166,7 +172,7 @@ def _require_names(names: Sequence[str]) -> None:
 
 
 def _without_blank_samples(grid: Grid) -> Grid:
-    """A separator at the end of each line adds no sample."""
+    """The grid without the empty samples that a separator at the end of each line adds."""
     blank = [row for row, cell in enumerate(grid.cells(0)) if not cell]
     for j in range(1, len(grid.names)):
         if not blank:
@@ -177,7 +183,7 @@ def _without_blank_samples(grid: Grid) -> Grid:
 
 
 def _single_tabs(records: Iterable[Record], width: int, doubled: list[int]) -> Iterator[Record]:
-    """A row that is too long, and whole without its empty cells, was aligned by hand."""
+    """The records without the doubled tabs that make a row too long. `doubled` gets their lines."""
     for line, cells in records:
         if len(cells) > width and any(map(str.strip, cells[width:])):
             values = [cell for cell in cells if cell.strip()]

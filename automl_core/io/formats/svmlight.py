@@ -10,27 +10,32 @@ from contextlib import suppress
 import numpy as np
 from scipy import sparse as sp
 
+from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
 from automl_core.io.grid import Grid, join
 
+START = (  # comments, or rows of a label alone, then a row with index:value pairs
+    r"(?:\s*+(?:#.*+|[-+\d.e]++ *+\n))*+\s*+[-+\d.e]++(?:[ \t]++(?:qid|\d++):[-+\d.eE]++)++[ \t]*+"
+    r"(?:#|\n|$)"
+)
 _ROW = re.compile(r"\s*+([^\s:]++)(?:\s++qid:(\S++))?((?:\s++\d{1,10}+:[^\s:]++)*+)\s*+")
 _MOST_EMPTY = 20_000  # past this many indices with no value, only the others become columns
 
 
-def read_svmlight(text: str) -> Grid:
+def read_svmlight(text: str, options: ReadOptions) -> Grid:
     """The label is column `1`, as in any headerless file. Index 7 is the column `f7`."""
     limits.check_shape(cells=text.count(":"))
     lines, labels, queries, starts = [], [], [], [0]
     indices, values = array("q"), array("d")
     for number, line in enumerate(text.split("\n"), 1):
         if (line := line.partition("#")[0]).strip():
-            label, query, own_indices, own_values = _row(number, line)
+            label, query, row_indices, row_values = _row(number, line)
             lines.append(number)
             labels.append(label)
             queries.append(query)
-            indices.extend(own_indices)
-            values.extend(own_values)
+            indices.extend(row_indices)
+            values.extend(row_values)
             starts.append(len(values))
 
     columns = np.unique(indices)

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Excel workbooks in the xlsx format."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from automl_core.core.table import name_key
 from automl_core.io import limits
 from automl_core.io.formats.header import Record, filled, find_header
 from automl_core.io.formats.records import build_grid
-from automl_core.io.formats.xlsx import SheetSize, cell_name, measure_sheets
+from automl_core.io.formats.xlsx import SheetSize, cell_name, measure_sheets, parts_of
 from automl_core.io.grid import Grid, spell
 
 _DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, ExpatError, ParseError)
@@ -30,22 +30,19 @@ _SMALL_CELLS = 1_000_000
 _SMALL_TEXT = 20_000_000
 
 
-def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> Grid:
+def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> Grid:
     try:
-        archive = ZipFile(BytesIO(data)) if data.startswith(b"PK") else None
-        unpacked = sum(entry.file_size for entry in archive.infolist()) if archive else len(data)
-        limits.check_bytes(unpacked)
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
-        names = _candidates(book, options.sheet)
-        sizes = measure_sheets(archive, names, partial(_check_text, unpacked)) if archive else {}
+        book, archive, unpacked = _open(data)
+        chosen = options.sheet
+        names = _visible(book) if chosen is None else named_sheets(chosen, book.sheet_names)
+        sizes = measure_sheets(archive, names, partial(_check_text, unpacked))
         _check_extent(sizes)
         sheets = [book.get_sheet_by_name(name) for name in names]
     except AutoMLError:
         raise
     except (*_DAMAGE, LookupError, ValueError) as error:
         raise AutoMLError(
-            f"The file cannot be read as a workbook ({error}). Save it again as .xlsx or CSV; "
-            "if it is a zip archive, unpack it."
+            f"The file cannot be read as a workbook ({error}). Save it again as .xlsx or CSV."
         ) from None
     sheet = _choose(sheets, options, expected, unpacked)
     limits.check_shape(cells=sheet.height * sheet.width)
@@ -53,29 +50,57 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
     size = sizes.get(sheet.name)
     if not (size and size.void):
         return grid
-    note = (
+    message = (
         "Cells that hold an error such as #DIV/0!, or a formula with no saved value, are read as "
         f"missing. The sheet has {size.void:,}, the first at {size.first_void}."
     )
-    return replace(grid, problems=(*grid.problems, Problem.remark(note)))
+    return replace(grid, problems=(*grid.problems, Problem.settled("error_cells", message)))
 
 
 def visible_sheets(data: bytes) -> list[str]:
-    """Empty for a workbook that cannot be opened: reading it says why."""
+    """The names of the sheets, or none if the workbook cannot be opened: reading it says why."""
     try:
-        return _candidates(CalamineWorkbook.from_filelike(BytesIO(data)), None)
-    except _DAMAGE:
+        return _visible(_open(data)[0])
+    except (*_DAMAGE, AutoMLError):
         return []
 
 
-def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
-    if chosen is None:
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        return visible or book.sheet_names
-    names = [name for name in book.sheet_names if name_key(name) == name_key(chosen)]
-    if not names:
-        raise unknown("sheet", chosen, book.sheet_names)
-    return names
+def named_sheets(chosen: str, names: Sequence[str]) -> list[str]:
+    """The names that match the chosen one: at least one."""
+    if matches := [name for name in names if name_key(name) == name_key(chosen)]:
+        return matches
+    raise unknown("sheet", chosen, names)
+
+
+def several_sheets(cause: str, names: Sequence[str]) -> AutoMLError:
+    """The error that asks for one of a file's tables."""
+    return AutoMLError(
+        f"{cause}: {', '.join(map(repr, names))}.",
+        remedy("To choose one", sheet=None),
+        code="several_sheets",
+    )
+
+
+def _open(data: bytes) -> tuple[CalamineWorkbook, ZipFile, int]:
+    """The workbook with no sheet loaded, its archive, and the bytes that this unpacks to."""
+    archive = ZipFile(BytesIO(data))
+    parts = parts_of(archive)
+    # calamine would open the other kinds too, and their size cannot be measured first.
+    kinds = {"content.xml": "an .ods", "xl/workbook.bin": "an .xlsb"}
+    if kind := next((kind for part, kind in kinds.items() if part in parts), None):
+        raise AutoMLError(
+            f"The file is {kind} workbook, which cannot be read. Save it as .xlsx or CSV."
+        )
+    if "xl/workbook.xml" not in parts:
+        raise AutoMLError("The file is a zip archive, and no workbook. Unpack it.")
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    limits.check_bytes(unpacked)
+    return CalamineWorkbook.from_filelike(BytesIO(data)), archive, unpacked
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    return visible or book.sheet_names
 
 
 def _check_extent(sizes: dict[str, SheetSize]) -> None:
@@ -114,12 +139,7 @@ def _choose(
             fitting += [sheet] * find_header(head, options, expected)[1]
     fitting = fitting or [sheet for sheet in used if sheet.width > 1] or used or [*sheets[:1]]
     if len(fitting) != 1:
-        listed = ", ".join(repr(sheet.name) for sheet in fitting)
-        raise AutoMLError(
-            f"The workbook has several sheets: {listed}.",
-            remedy("To choose one", sheet=None),
-            code="several_sheets",
-        )
+        raise several_sheets("The workbook has several sheets", [sheet.name for sheet in fitting])
     return fitting[0]
 
 

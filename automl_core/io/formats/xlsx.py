@@ -101,19 +101,22 @@ class SheetSize(_Part):
 
     @property
     def cells(self) -> int:
-        """Of the rectangle around the filled ones."""
+        """The size of the rectangle around the filled cells."""
         if not self.filled:
             return 0
         return (max(self.rows) - min(self.rows) + 1) * (max(self.columns) - min(self.columns) + 1)
 
 
+def parts_of(archive: ZipFile) -> dict[str, str]:
+    """The names of the archive's files, by their usual spelling."""
+    return {part.replace("\\", "/").lower(): part for part in archive.namelist()}
+
+
 def measure_sheets(
     archive: ZipFile, names: Sequence[str], check_text: Callable[[int], None]
 ) -> dict[str, SheetSize]:
-    """The sizes of the named sheets. Empty for a workbook that is not xlsx."""
-    parts = {part.replace("\\", "/").lower(): part for part in archive.namelist()}
-    if "xl/workbook.xml" not in parts:
-        return {}
+    """The sizes of the named sheets."""
+    parts = parts_of(archive)
     strings = _SharedStrings()
     if shared := parts.get("xl/sharedstrings.xml"):
         strings.read(archive, shared)
