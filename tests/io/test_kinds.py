@@ -87,6 +87,7 @@ def test_more_missing_markers(read_column):
         (["1", "1e300"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
+        (["2024-01-31", "42019", "2024-03-31"], "Line 3, column 'x'.*not a date"),
         (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*dates=.dmy"),
     ],
 )

@@ -104,7 +104,8 @@ def read_dates(
     if pattern := grid.date_formats.get(grid.names[j]):
         parts = {cell: _declared(cell, pattern) for cell in distinct}
     else:
-        parts = {cell: _match(cell, [*_SPELLINGS, *_AS_NUMBERS]) for cell in distinct}
+        numeric = [each for each in _AS_NUMBERS if all(map(each.fullmatch, distinct))]
+        parts = {cell: _match(cell, numeric or _SPELLINGS) for cell in distinct}
     if short := {cell: each for cell, each in parts.items() if len(each.get("year", "")) == 2}:
         first_year = _first_year([each["year"] for each in parts.values() if each], trained)
         if first_year is None:

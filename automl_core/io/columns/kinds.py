@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -23,6 +24,7 @@ from automl_core.io.columns.identifiers import (
 from automl_core.io.columns.levels import find_lookalikes, match_levels, read_levels
 from automl_core.io.columns.numbers import (
     MISSING_WORDS,
+    NO_ANSWER,
     NumberReader,
     Parsed,
     is_numeral,
@@ -168,7 +170,10 @@ def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
 def meant_as_amounts(grid: Grid, j: int, parsed: Parsed) -> bool:
     """Whether a target with words is a measurement even so, as with `<0.5` and `>4`."""
     numbers, cells = parsed.values[~np.isnan(parsed.values)], grid.cells(j)
-    words = {cells[row] for row in parsed.strays}
+    words = Counter(cells[row] for row in parsed.strays)
+    recurring = all(n >= 5 and w[0].isalpha() and not NO_ANSWER.match(w) for w, n in words.items())
+    if recurring and len(np.unique(numbers)) <= 10 and not (numbers % 1).any():
+        return False  # classes such as 1, 2, 3 and U
     bounded = bool((numbers % 1).any()) and any(map(_BOUND.fullmatch, words))
     varied = len(np.unique(numbers)) > max(10, len(numbers) / 2, len(words))
     return bounded or varied or meant_as_numbers(grid, j, parsed)

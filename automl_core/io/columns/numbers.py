@@ -22,7 +22,7 @@ BLANKS = ("", "?", "#N/A")
 MISSING_WORDS = ("NA", "N/A", "N.A.", "<NA>", "NaN", "NaT", "Null", "None", "\\N", ".")
 """Missing among numbers and dates. Among words, each may be a real level."""
 
-_NO_ANSWER = re.compile(  # a value label that means missing
+NO_ANSWER = re.compile(  # a label that means missing
     r"(?:-?\d+\W+)?(?:missing|unknown|refus|declined|do ?n[o'’]?t know|no (?:answer|response)"
     r"|not (?:applic|answered|asked|ascertained|available|known|recorded|stated)|(?:n/?a|dk)\b)",
     re.IGNORECASE,
@@ -94,7 +94,7 @@ class NumberReader:
         """The codes whose labels in the file, such as "Refused", say that they are no amounts."""
         labels = self.grid.value_labels.get(self.grid.names[j], {})
         return {
-            c: text for c, text in labels.items() if _CODE.fullmatch(c) and _NO_ANSWER.match(text)
+            c: text for c, text in labels.items() if _CODE.fullmatch(c) and NO_ANSWER.match(text)
         }
 
     def words(self, j: int) -> list[str]:

@@ -57,6 +57,9 @@ def read_geo(text: str, options: ReadOptions, expected: Collection[str]) -> Grid
 
 def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
     """Columns split at every space or, if that leaves ragged rows, where they are aligned."""
+    if len(text) > 2 * limits.CELLS:
+        chunks = (text[at : at + _SAMPLE] for at in range(0, len(text), _SAMPLE))
+        limits.check_shape(cells=sum(len(chunk.split()) for chunk in chunks))
     refusals: list[tuple[Problem, ...]] = []
     for records in (
         _records(text, " ", options.quotes),
@@ -71,7 +74,8 @@ def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> 
             refusals.append(error.problems)
             continue
         ragged = tuple(problem for problem in grid.problems if problem.code == "ragged_row")
-        if not ragged and (len(grid.names) > 1 or not refusals):
+        named = not expected or any(grid.find(name) is not None for name in expected)
+        if not ragged and (not refusals or (len(grid.names) > 1 and (named or not grid.headed))):
             return grid
         refusals.append(ragged)
     raise AutoMLError(refusals[0])

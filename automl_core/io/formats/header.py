@@ -16,7 +16,7 @@ Record: TypeAlias = tuple[int, list[str]]
 
 _HEAD = 60  # records searched for the header
 
-_NOTE = re.compile(r"[!#*†‡©]|[-=_]{3}|\S+(:$|\s+\S)")  # a mark, a rule, or a phrase
+_NOTE = re.compile(r"[!#*†‡©]|[-=_`]{3}|\S+(:$|\s+\S)")  # a mark, a rule, or a phrase
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+\s*")
 
 
