@@ -1,12 +1,22 @@
 """The built-in plugins. They use the same hooks, and the same imports, as anyone else's."""
 
 from automl_core.plugin import FeatureScorer, Metric, Model, SearchStrategy, Splitter, hookimpl
-from automl_plugins import baseline, bayes, linear, metrics, scorers, splitters, strategies, trees
+from automl_plugins import (
+    baseline,
+    bayes,
+    linear,
+    metrics,
+    scorers,
+    smooth,
+    splitters,
+    strategies,
+    trees,
+)
 
 
 @hookimpl
 def automl_models() -> list[Model]:
-    return [baseline.MODEL, *bayes.MODELS, *linear.MODELS, *trees.MODELS]
+    return [baseline.MODEL, *bayes.MODELS, *linear.MODELS, *smooth.MODELS, *trees.MODELS]
 
 
 @hookimpl

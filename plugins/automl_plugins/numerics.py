@@ -1,10 +1,15 @@
 """Arithmetic on classes that models and scorers share."""
 
+from typing import TypeAlias
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse as sp
 from scipy.special import expit
 
 from automl_core.plugin import Floats, Ints, Matrix
+
+Singles: TypeAlias = NDArray[np.float32]
 
 
 def softmax(scores: Floats) -> Floats:

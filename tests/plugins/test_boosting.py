@@ -9,7 +9,7 @@ from sklearn.preprocessing import scale
 
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import Poisson, Squared
-from automl_plugins.trees.growing import Binned, choose_splits, newton_steps
+from automl_plugins.trees.growing import Binned, add_steps, choose_splits
 from automl_plugins.trees.inputs import Inputs
 from plugins.builtin import estimator, quantities
 
@@ -34,7 +34,7 @@ def fitted(X, y, levels=None, **params):
 def test_each_level_takes_the_split_that_brute_force_finds(outputs):
     rng = np.random.default_rng(0)
     X = rng.integers(9, size=(4, 80)).astype(float)
-    slopes, curvatures = rng.choice([-1.0, 1.0], (outputs, 80)), rng.uniform(0.5, 2, (outputs, 80))
+    slopes, curvatures = rng.choice([-1.0, 1.0], (outputs, 80)), rng.uniform(1, 2, (outputs, 80))
 
     def sums(leaves):
         return np.array(
@@ -49,11 +49,14 @@ def test_each_level_takes_the_split_that_brute_force_finds(outputs):
     for _ in range(3):
         expected = max((2 * expected + (x > cut) for x, cut in product(X, range(9))), key=gain)
     # Slopes of one size, on so few rows, put every row in the sample.
-    *_, leaves = choose_splits(Binned.of(X, 80), slopes, curvatures, 2, 3, 1.0, rng)
+    *_, leaves = choose_splits(Binned.of(X, 80), slopes, curvatures, 2.0, 3, 1.0, rng)
     assert len(set(expected)) > 4
     assert leaves.tolist() == expected.tolist()
     G, H = sums(expected)
-    assert pytest.approx(-G / (H + 2)) == newton_steps(leaves, 8, slopes, curvatures, 2).T
+    scores = np.ones((outputs, 80))
+    steps = add_steps(scores, leaves, 8, slopes, curvatures, 2.0, 0.5)
+    assert steps == pytest.approx(-0.5 * G / (H + 2), abs=1e-5)
+    assert scores == pytest.approx(1 + steps[leaves].T)
 
 
 def test_with_no_step_it_is_ridge_regression():

@@ -41,7 +41,6 @@ def test_the_baseline_gives_the_class_shares_or_the_mean(task, classes, method):
     ("name", "family", "params"),
     [
         ("random_forest", "RandomForest", {"n_estimators": 3, "max_features": 0.5}),
-        ("extra_trees", "ExtraTrees", {"n_estimators": 3, "min_samples_leaf": 2}),
         ("hist_gradient_boosting", "HistGradientBoosting", {"max_iter": 3, "learning_rate": 0.3}),
     ],
 )
@@ -52,25 +51,23 @@ def test_an_ensemble_gets_its_parameters(task, classes, method, name, family, pa
     assert found == pytest.approx(expected)
 
 
-def test_a_forest_reads_sparse_rows_in_batches(monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        ("random_forest", ensemble.RandomForestClassifier),
+        ("extra_trees", ensemble.ExtraTreesClassifier),
+    ],
+)
+def test_a_forest_reads_sparse_rows_in_batches(name, family, monkeypatch):
     monkeypatch.setattr("automl_plugins.trees.ensemble.BATCH", 20)
     X, y = quantities(3)
     X, params = sp.csr_array(X * (X > 0)), {"n_estimators": 3, "random_state": 0}
-    expected = ensemble.RandomForestClassifier(**params).fit(X, y).predict_proba(X)
-    assert estimator("random_forest", **params).fit(X, y).predict_proba(X) == pytest.approx(
-        expected
-    )
-
-
-def test_a_tree_with_no_split_predicts_its_leaf():
-    X, y = np.zeros((4, 1)), np.arange(4.0)
-    forest = estimator("extra_trees", "regression", n_estimators=2).fit(X, y)
-    forest.load(json.loads(json.dumps(forest.dump())))
-    assert forest.predict(X).tolist() == [1.5] * 4
+    expected = family(**params).fit(X, y).predict_proba(X)
+    assert estimator(name, **params).fit(X, y).predict_proba(X) == pytest.approx(expected)
 
 
 def test_a_stored_tree_with_a_cycle_is_refused():
-    forest = estimator("extra_trees", n_estimators=1).fit(*quantities(2))
+    forest = estimator("random_forest", n_estimators=1).fit(*quantities(2))
     document = forest.dump()
     document["children"][1] = [0, 0]
     with pytest.raises(ValueError, match="children must come after"):

@@ -20,14 +20,15 @@ class Gaussian(Likelihood):
 
     def learn(self, X: Floats, y: Ints) -> None:
         members, missing = membership(y), np.isnan(X)
-        counts = members.sum(axis=1, keepdims=True) - (members @ missing if missing.any() else 0)
+        gaps = missing.any()
+        counts = members.sum(axis=1, keepdims=True) - (members @ missing if gaps else 0)
         total, seen = np.maximum(counts.sum(axis=0), 1), np.maximum(counts, 1)
-        deviations = X.astype(float)
-        deviations[missing] = 0
-        sums = members @ deviations
+        sums = members @ (np.where(missing, 0, X) if gaps else X)
         self.centre = sums.sum(axis=0) / total
-        deviations -= (sums / seen)[y]
-        deviations[missing] = 0
+        deviations = (sums / seen).take(y, axis=0)
+        deviations -= X
+        if gaps:
+            deviations[missing] = 0
         squares = members @ np.square(deviations, out=deviations)
 
         # A class with no value in a column takes the column's overall distribution.

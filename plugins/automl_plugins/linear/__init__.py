@@ -6,8 +6,8 @@ from functools import partial
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from automl_core.plugin import Model, ParameterPath, Params, Shape
-from automl_plugins import costs, missing
+from automl_core.plugin import Model, ParameterPath, Params
+from automl_plugins import costs, defaults, missing
 from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import Cox
 from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
@@ -18,19 +18,6 @@ from automl_plugins.linear.l2 import l2_path
 L1 = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
 KERNEL_L2 = L2[5:]  # a row has length 1 on a kernel's basis, so larger values of λ leave nothing
-
-
-def _suits_kernel(shape: Shape) -> bool:
-    """Return whether a kernel on landmarks can compete.
-
-    With far more columns than rows, all distances are alike. With very many rows or classes, the
-    landmarks are too few.
-    """
-    return shape.features <= 2 * shape.rows and shape.rows <= 30_000 and shape.classes <= 30
-
-
-def _suits_polynomial(shape: Shape) -> bool:
-    return shape.task == "regression" and shape.features <= 30 and shape.rows < 30_000
 
 
 def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[Model]:
@@ -79,7 +66,6 @@ def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[M
             space={"width": FloatDistribution(0.7, 5.7, log=True)},
             options={"landmarks": costs.LANDMARKS},
             cost=costs.kernel,
-            default=_suits_kernel,
             complexity=7,
             keeps_rows=True,
         )
@@ -91,11 +77,11 @@ def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[M
             on_basis("poly", "polynomial", L2, lambda params: Polynomial(params["degree"])),
             space={"degree": IntDistribution(1, 6, log=True)},
             cost=costs.polynomial,
-            default=_suits_polynomial,
+            default=defaults.polynomial_basis,
             complexity=6,
         ),
-        on_kernel("rbf", "Gaussian-kernel", Radial),
-        on_kernel("laplace", "Laplace-kernel", Laplace),
+        replace(on_kernel("rbf", "Gaussian-kernel", Radial), default=defaults.radial_basis),
+        replace(on_kernel("laplace", "Laplace-kernel", Laplace), default=defaults.laplace_basis),
         penalised(l1_name, "L1 penalty", L1, lambda params: l1_path),
         # Of correlated columns, as genes are, an L1 penalty keeps one and this keeps the group.
         replace(

@@ -15,18 +15,20 @@ from scipy.optimize import nnls
 
 from automl_core.plugin import Floats, Ints, Matrix
 from automl_plugins.linear import newton
-from automl_plugins.linear.losses import Loss
+from automl_plugins.linear.losses import Binomial, Loss, Squared
 from automl_plugins.linear.proximal import proximal_path
+from automl_plugins.linear.small import small_path
 
-FEWEST_ENTRANTS = 10  # a round admits this many, or half as many as are active
 MOST_ACTIVE = 250  # beyond this many weights of several classes, a Hessian costs too much
-SLACK = 1e-4  # a gradient within this share of λ does not count as exceeding it
 
 
 def l1_path(
     X: Matrix, loss: Loss, lambdas: Iterable[float], l2_ratio: float = 0.0
 ) -> Iterator[Floats]:
     """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
+    if isinstance(loss, Binomial | Squared) and not sp.issparse(X):
+        yield from small_path(X, loss, lambdas, 1.0, float(l2_ratio))
+        return
     design = newton.design_of(X)
     matrix, scores = newton.start(design, loss)
     local = loss.at(scores)
@@ -85,8 +87,8 @@ def _entrants(gradient: Floats, active: Ints, strength: float) -> Ints:
     """The zero weights that most violate the optimality condition |gradient| ≤ λ."""
     pull = np.abs(gradient)
     pull[active] = 0
-    violators = (pull > strength * (1 + SLACK)).nonzero()[0]
-    most = max(FEWEST_ENTRANTS, len(active) // 2)
+    violators = (pull > strength * (1 + newton.SLACK)).nonzero()[0]
+    most = max(newton.FEWEST_ENTRANTS, len(active) // 2)
     if len(violators) > most:
         return violators[np.argsort(-pull[violators], kind="stable")[:most]]
     return violators

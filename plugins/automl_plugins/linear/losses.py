@@ -64,6 +64,7 @@ class Loss(Protocol):
 
 class Binomial:
     def __init__(self, y: Targets) -> None:
+        self.y = y
         self._signs = 2.0 * y[None] - 1
         self._pull = -self._signs / len(y)
         self.intercept = np.diff(np.log(np.bincount(y)))
@@ -95,12 +96,12 @@ class Squared:
     """Half the mean squared error."""
 
     def __init__(self, y: Targets) -> None:
-        self._y = y[None]
+        self.y = y
         self._curvature = np.full((1, len(y)), 1 / len(y))
         self.intercept = y.mean(keepdims=True)
 
     def at(self, scores: Floats) -> Local:
-        residuals = scores - self._y
+        residuals = scores - self.y
         slope = residuals * self._curvature
         return Local(float(np.vdot(residuals, slope)) / 2, slope, self._curvature)
 

@@ -15,6 +15,8 @@ MAX_STEPS = 200
 # well under a millionth is left.
 TOLERANCE = 1e-4
 NEGLIGIBLE = 1e-13
+FEWEST_ENTRANTS = 10  # an L1 step frees this many zero weights, or half as many as are active
+SLACK = 1e-4  # a gradient within this share of λ does not count as exceeding it
 SINGLE_WORK = 5e5  # rows × weights: from here on, single precision saves time
 
 
@@ -85,8 +87,8 @@ def line_search(
     while True:
         moved = scores + change
         there = loss.at(moved)
-        owed = length * (slope + length * bend)
-        if there.value + owed <= here.value + NEGLIGIBLE or length < 1e-12:
+        required = length * (slope + length * bend)
+        if there.value + required <= here.value + NEGLIGIBLE or length < 1e-12:
             return length, moved, there
         length, change = length / 2, change / 2
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from automl_core.plugin import Floats, TrainingRows
+from automl_core.plugin import Floats, Ints, TrainingRows
 from automl_plugins.numerics import membership
 
 PENALTY = 0.1  # for each row
@@ -15,29 +15,38 @@ def recursive_elimination(rows: TrainingRows) -> Floats:
     Classes are fitted as indicators. A column's coefficients count by their sum of squares.
     """
     X = np.asarray(rows.X)
-    X = X - X.mean(axis=0)
     Y = membership(rows.y).T if rows.classes else rows.y[:, None]
     Y, penalty = Y - Y.mean(axis=0), PENALTY * len(X)
-    remaining, order = np.arange(X.shape[1]), []
-    while len(remaining) > len(X):  # in the space of the rows
-        own = X[:, remaining]
-        coefficients = own.T @ _solve(own @ own.T, penalty, Y)
-        weakest, remaining = (remaining[part] for part in _split(coefficients))
-        order += weakest.tolist()
-    own = X[:, remaining]
-    gram, products, left = own.T @ own, own.T @ Y, np.arange(len(remaining))
+    names, order = np.arange(X.shape[1]), []
+    while len(names) > len(X):
+        # Solve in the space of the rows. Copying X is the cost, so it shrinks only now and then.
+        gram, left = X @ X.T, np.arange(len(names))
+        while len(left) > max(len(X), len(names) // 4):
+            centred = gram - gram.mean(axis=0)
+            centred -= centred.mean(axis=1, keepdims=True)
+            coefficients = (_solve(centred, penalty, Y).T @ X).T[left]
+            weakest, left = (left[part] for part in _split(coefficients))
+            dropped = X.take(np.sort(weakest), axis=1)
+            gram -= dropped @ dropped.T
+            order.append(names[weakest])
+        X, names = X.take(left, axis=1), names[left]
+    X = X - X.mean(axis=0)
+    gram, products, left = X.T @ X, X.T @ Y, np.arange(len(names))
     while len(left):
         coefficients = _solve(gram[np.ix_(left, left)], penalty, products[left])
         weakest, left = (left[part] for part in _split(coefficients))
-        order += remaining[weakest].tolist()
-    return np.argsort(order).astype(float)
+        order.append(names[weakest])
+    return np.argsort(np.concatenate(order)).astype(float)
 
 
 def _solve(gram: Floats, penalty: float, right: Floats) -> Floats:
     return np.asarray(np.linalg.solve(gram + penalty * np.eye(len(gram)), right))
 
 
-def _split(coefficients: Floats) -> list[np.ndarray]:
-    """The positions to drop, the weakest first, and those to keep."""
-    ranked = np.argsort((coefficients**2).sum(axis=1), kind="stable")
-    return np.split(ranked, [max(int(DROPPED * len(ranked)), 1)])
+def _split(coefficients: Floats) -> tuple[Ints, Ints]:
+    """Return the positions to drop, the weakest first, and those to keep, in their order."""
+    sizes = np.einsum("jk,jk->j", coefficients, coefficients)
+    count = max(int(DROPPED * len(sizes)), 1)
+    weak = np.flatnonzero(sizes <= np.partition(sizes, count - 1)[count - 1])
+    weakest = weak[np.argsort(sizes[weak], kind="stable")[:count]]
+    return weakest, np.delete(np.arange(len(sizes)), weakest)

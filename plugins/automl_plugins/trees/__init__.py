@@ -1,27 +1,28 @@
-"""Tree ensembles: gradient boosting, and three of scikit-learn's."""
+"""Tree ensembles: gradient boosting, extra trees, and two of scikit-learn's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
 from automl_core.plugin import Model, ParameterPath, Params, Shape
-from automl_plugins import costs, missing
+from automl_plugins import costs, defaults, missing
 from automl_plugins.trees.boosting import BoostedClassifier, BoostedRegressor
 from automl_plugins.trees.cox import BoostedCox
+from automl_plugins.trees.extra import ExtraTrees
 from automl_plugins.trees.wrapped import Forest, HistGradientBoosting, Wrapped
 
 
-def _gains_from_boosting(shape: Shape) -> bool:
-    """Trees need some hundreds of rows, and some tens for each class."""
-    return shape.rows >= max(400, 30 * shape.classes) and shape.features <= 2 * shape.rows
-
-
 def _boosting_starts(shape: Shape) -> list[Params]:
-    """More rows support deeper trees. Few rows and very many both want fewer, longer steps."""
-    depth, rate = (4, 0.15) if shape.rows < 800 else (5, 0.1) if shape.rows < 30_000 else (6, 0.3)
-    return [{"depth": depth, "learning_rate": rate}]
+    """Return deeper trees for more rows, and longer steps for very many, where rounds are slow.
+
+    A leaf has a number for each class, so deep trees for many classes would be large to store.
+    """
+    depth = 6 if shape.rows >= 1500 and shape.classes <= 2 else 5 if shape.rows >= 600 else 4
+    rate = 0.06 if shape.rows < 10_000 else 0.12 if shape.rows < 50_000 else 0.25
+    return [{"depth": depth, "learning_rate": rate, "leaf_penalty": 4.0}]
 
 
 GRADIENT_BOOSTING = Model(
@@ -35,17 +36,17 @@ GRADIENT_BOOSTING = Model(
     },
     space={
         "depth": IntDistribution(2, 7),
-        "learning_rate": FloatDistribution(0.05, 0.45, log=True),
+        "learning_rate": FloatDistribution(0.04, 0.3, log=True),
         "column_share": FloatDistribution(0.2, 0.8, log=True),
         "leaf_penalty": FloatDistribution(0.3, 15.0, log=True),
         "linear_share": FloatDistribution(0.0, 1.0),
     },
-    path=ParameterPath("rounds", (10, 20, 35, 60, 100, 150, 230, 350, 500, 750)),
+    path=ParameterPath("rounds", (10, 20, 40, 70, 120, 200, 300, 450, 700, 1000)),
     tasks=("classification", "regression", "survival"),
     input="values",
     starts=_boosting_starts,
     cost=costs.boosting,
-    default=_gains_from_boosting,
+    default=defaults.boosting,
     complexity=8,
     keeps_rows=False,
     missing_cells="sent to either side of each split",
@@ -84,21 +85,23 @@ def _wrap(
 
 MODELS = [
     GRADIENT_BOOSTING,
-    *(
-        _wrap(
-            name,
-            Forest,
-            family,
-            FOREST,
-            prose=prose,
-            sparse=True,
-            cost=costs.forest,
-            options={"n_estimators": 100},
-        )
-        for name, family, prose in [
-            ("random_forest", "RandomForest", "a random forest"),
-            ("extra_trees", "ExtraTrees", "extremely randomised trees"),
-        ]
+    replace(
+        _wrap("extra_trees", ExtraTrees, "ExtraTrees", FOREST, sparse=True, cost=costs.extra_trees),
+        summary="Trees whose thresholds are drawn at random",
+        prose="extremely randomised trees",
+        options={"n_estimators": 60},
+        starts=({"max_features": 0.6, "min_samples_leaf": 1},),
+        default=defaults.extra_trees,
+    ),
+    _wrap(
+        "random_forest",
+        Forest,
+        "RandomForest",
+        FOREST,
+        prose="a random forest",
+        sparse=True,
+        cost=costs.forest,
+        options={"n_estimators": 100},
     ),
     _wrap(
         "hist_gradient_boosting",

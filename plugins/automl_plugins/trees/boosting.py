@@ -9,12 +9,11 @@ import numpy as np
 from automl_core.plugin import Columns, Document, Floats, Ints, Targets
 from automl_plugins.linear.losses import Loss, Poisson, Squared, class_loss
 from automl_plugins.numerics import probabilities
-from automl_plugins.trees.ensemble import Seeded, Trees
-from automl_plugins.trees.growing import Binned, choose_splits, newton_steps
+from automl_plugins.seeding import Seeded
+from automl_plugins.trees.ensemble import Trees
+from automl_plugins.trees.growing import Binned, add_steps, choose_splits
 from automl_plugins.trees.inputs import Inputs
 
-LONGEST_STEP = 1.0  # in one round: a Newton step overshoots where the curvature is still small
-DECIMALS = 6  # of a leaf. Scores have no units, and more digits would only swell the stored model
 ROWS_PER_LEAF = 4  # on average, at the least: this limits the depth on a small table
 SKEWED = 0.75  # the skewness from which a target's log mean is fitted
 
@@ -27,7 +26,9 @@ class Boosted(Seeded):
 
     def fit(self, X: Floats, y: Targets) -> Self:
         rounds = islice(self._rounds(X, y, X[:0]), int(self.params["rounds"]))
-        self.trees = Trees.join([Trees.symmetric(*tree) for tree, _ in rounds])
+        self.trees = Trees.symmetric(
+            *map(np.array, zip(*(tree for tree, _ in rounds), strict=True))
+        )
         return self
 
     def predict_path(
@@ -64,7 +65,7 @@ class Boosted(Seeded):
         order = rng.permutation(rows)
         loss = self._loss(y[order])
         binned, scores = self._prepare(X[order], loss, X_new)
-        depth = min(params["depth"], max(int(np.log2(rows / ROWS_PER_LEAF)), 1))
+        depth = min(int(params["depth"]), max(int(np.log2(rows / ROWS_PER_LEAF)), 1))
         penalty = params["leaf_penalty"] * self.curvature / rows + 1e-12
         while True:
             local = loss.at(scores[:, :rows])
@@ -72,10 +73,8 @@ class Boosted(Seeded):
             columns, cuts, leaves = choose_splits(
                 binned, *newton, depth, params["column_share"], rng
             )
-            steps = params["learning_rate"] * newton_steps(leaves[:rows], 2**depth, *newton)
-            steps = steps.clip(-LONGEST_STEP, LONGEST_STEP).round(DECIMALS)
-            scores += steps.take(leaves, axis=1)
-            yield (columns, binned.edges[columns, cuts], steps.T), scores[:, rows:]
+            steps = add_steps(scores, leaves, 2**depth, *newton, float(params["learning_rate"]))
+            yield (columns, binned.edges[columns, cuts], steps), scores[:, rows:]
 
     def _prepare(self, X: Floats, loss: Loss, X_new: Floats) -> tuple[Binned, Floats]:
         """Bins and first scores of the training rows, then of the new rows, which only follow."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Ints, Matrix, Params
+from automl_core.plugin import Document, Floats, Ints, Matrix
 from automl_plugins.numerics import dense
 
 BATCH = 30_000  # rows × trees that descend together: few enough to stay in the processor's cache
@@ -43,10 +43,18 @@ class Trees:
 
     @classmethod
     def symmetric(cls, columns: Ints, thresholds: Floats, leaves: Floats) -> Trees:
-        """One tree, from a split for each level and its leaves from left to right."""
-        nodes = np.append(np.arange(len(columns)), -1)
-        children = np.column_stack([nodes[1:], nodes[1:]])
-        return cls(nodes[:1], columns, thresholds, children, 2 ** nodes[:-1][::-1], leaves)
+        """Return trees from (trees, levels) splits and (trees, leaves, outputs) values."""
+        count, depth = columns.shape
+        following = np.arange(1, columns.size + 1)
+        following[depth - 1 :: depth] = -1 - 2**depth * np.arange(count)
+        return cls(
+            roots=depth * np.arange(count),
+            columns=columns.ravel(),
+            thresholds=thresholds.ravel(),
+            children=np.column_stack([following, following]),
+            skips=np.tile(2 ** np.arange(depth)[::-1], count),
+            leaves=np.concatenate(leaves),
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Trees]) -> Trees:
@@ -110,17 +118,3 @@ class Trees:
             skipped += right * self.skips.take(nodes)
             nodes = self.children.take(2 * nodes + right)
         return reached.reshape(len(self.roots), len(X))
-
-
-class Seeded:
-    """Lists a `random_state` among its parameters, so that a search seeds it."""
-
-    def __init__(self, params: Params) -> None:
-        self.params: dict[str, Any] = {"random_state": None, **params}
-
-    def get_params(self) -> dict[str, Any]:
-        return self.params
-
-    def set_params(self, **params: Any) -> Self:
-        self.params.update(params)
-        return self

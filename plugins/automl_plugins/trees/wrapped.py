@@ -6,7 +6,8 @@ import numpy as np
 
 from automl_core.plugin import Document, Floats, Matrix, Params, Targets
 from automl_plugins.numerics import probabilities
-from automl_plugins.trees.ensemble import Seeded, Trees
+from automl_plugins.seeding import Seeded
+from automl_plugins.trees.ensemble import Trees
 
 
 class Wrapped(Seeded):

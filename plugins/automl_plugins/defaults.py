@@ -1,0 +1,51 @@
+"""Which tables each flexible model is searched on, when the user names no model."""
+
+from automl_core.plugin import Shape
+
+FEWEST_ROWS = 400  # with fewer, trees and networks gain under 1% on a kernel and the linear models
+MOST_INPUTS = 500  # numbers and indicators. Beyond this, a dense fit and its stored form are large
+
+
+def boosting(shape: Shape) -> bool:
+    """Trees need some hundreds of rows, and some tens for each class."""
+    return shape.rows >= max(FEWEST_ROWS, 30 * shape.classes) and _has_distances(shape)
+
+
+def extra_trees(shape: Shape) -> bool:
+    """On more rows, the limit on their leaves makes them too coarse to add to boosting."""
+    return network(shape) and shape.rows <= 30_000 and shape.classes <= 30
+
+
+def network(shape: Shape) -> bool:
+    return boosting(shape) and _is_narrow(shape) and not shape.sparse
+
+
+def learned_kernel(shape: Shape) -> bool:
+    """A number tells more than a class, so a regression learns the metric from fewer rows."""
+    fewest = 150 if shape.classes else 50
+    fits = fewest <= shape.rows <= 10_000 and shape.classes <= 30
+    return fits and _is_narrow(shape) and _has_distances(shape)
+
+
+def laplace_basis(shape: Shape) -> bool:
+    """It is the best flexible model on few rows, and adds nothing beside the three above."""
+    stands_in = shape.task == "survival" or not network(shape)
+    return stands_in and _has_distances(shape) and shape.rows <= 30_000 and shape.classes <= 30
+
+
+def radial_basis(shape: Shape) -> bool:
+    """The learned kernel takes its place, but has no loss for a time to an event."""
+    return shape.task == "survival" and laplace_basis(shape)
+
+
+def polynomial_basis(shape: Shape) -> bool:
+    return shape.task == "regression" and shape.features <= 30 and shape.rows < 30_000
+
+
+def _has_distances(shape: Shape) -> bool:
+    """With far more columns than rows, all rows are about as far apart, and a line does best."""
+    return shape.features <= 2 * shape.rows
+
+
+def _is_narrow(shape: Shape) -> bool:
+    return shape.cells <= MOST_INPUTS * shape.rows

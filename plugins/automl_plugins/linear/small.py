@@ -1,0 +1,166 @@
+"""The objectives of `l1` and `l2` in one compiled loop, for two classes or least squares.
+
+On a few hundred weights, NumPy's cost for each call is most of what those solvers spend.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from automl_core.plugin import Floats
+from automl_plugins.compiling import compiled
+from automl_plugins.linear import newton
+from automl_plugins.linear.losses import Binomial, Squared
+from automl_plugins.linear.newton import FEWEST_ENTRANTS, MAX_STEPS, NEGLIGIBLE, SLACK, TOLERANCE
+
+POOL = 200  # zero weights of a wide table that are solved for at once: those pulled hardest
+
+
+def small_path(
+    X: Floats, loss: Binomial | Squared, lambdas: Iterable[float], l1: float, l2: float
+) -> Iterator[Floats]:
+    """Yield the (1 + columns, 1) weights that minimise mean loss + λ(l1·‖w‖₁ + l2·‖w‖²/2)."""
+    rows, columns = X.shape
+    problem = isinstance(loss, Binomial), np.array(loss.y, dtype=float), np.full(rows, 1 / rows)
+    factors = np.append(0.0, np.ones(columns))  # of the penalty, for each weight
+    weights, slope = np.zeros(1 + columns), np.empty(rows)
+    weights[0] = loss.intercept[0]
+    trend = newton.Trend(weights)
+    if whole := not l1 or columns <= POOL:
+        design = newton.design_of(X)
+    else:
+        pull = np.abs((loss.y - loss.y.mean()) / rows @ X)
+    for strength in lambdas:
+        weights, penalties = trend.at(strength) * (weights != 0), (l1 * strength, l2 * strength)
+        if whole:
+            _minimise(design, *problem, factors, *penalties, weights, slope)
+        while not whole:
+            pull[weights[1:] != 0] = np.inf
+            size = min(np.count_nonzero(weights) + POOL, columns)
+            pool = np.sort(np.argpartition(pull, -size)[-size:])
+            free, design = np.append(0, 1 + pool), newton.design_of(X[:, pool])
+            solved = weights[free]
+            _minimise(design, *problem, factors[free], *penalties, solved, slope)
+            weights[free], pull = solved, np.abs(slope @ X)
+            if not (np.delete(pull, pool) > penalties[0] * (1 + SLACK)).any():
+                break
+        trend.add(strength, weights)
+        yield weights[:, None]
+
+
+@compiled
+def _minimise(
+    design: Floats,
+    logistic: bool,
+    y: Floats,
+    shares: Floats,
+    factors: Floats,
+    l1: float,
+    l2: float,
+    weights: Floats,
+    slope: Floats,
+) -> None:
+    """Minimise Σ share × loss + Σ factor × (l1·|w| + l2·w²/2), from the weights given and in place.
+
+    `design` is (weights, rows). With an L1 penalty, `slope` is left holding each row's derivative.
+    """
+    count, rows = design.shape
+    scores, roots = np.empty(rows), np.empty(rows)
+    gradient, signs, step = np.empty(count), np.empty(count), np.empty(count)
+    free = np.empty(count, np.intp)
+    last, promise, settled = np.inf, 0.0, False
+    for _ in range(MAX_STEPS):
+        objective = 0.0
+        for i in range(rows):
+            scores[i] = 0
+        for j in range(count):
+            weight = weights[j]
+            if weight:
+                objective += factors[j] * (l1 * abs(weight) + l2 * weight**2 / 2)
+                for i in range(rows):
+                    scores[i] += weight * design[j, i]
+        for i in range(rows):
+            if logistic:
+                odds = np.exp(-min(abs(scores[i]), 300.0))
+                mean = (1 if scores[i] > 0 else odds) / (1 + odds)
+                loss = np.log(1 + odds) + max(scores[i], 0.0) - y[i] * scores[i]
+                curvature = odds / (1 + odds) ** 2
+            else:
+                mean, loss, curvature = scores[i], (scores[i] - y[i]) ** 2 / 2, 1.0
+            objective += shares[i] * loss
+            slope[i], roots[i] = shares[i] * (mean - y[i]), np.sqrt(shares[i] * curvature)
+        if objective > last - 1e-4 * promise + NEGLIGIBLE:  # the step overshot: take half back
+            for j in range(count):
+                step[j] /= 2
+                weights[j] -= step[j]
+            promise, settled = promise / 2, False
+            continue
+
+        # The free weights are those that are not zero, and the few zero ones pulled hardest.
+        size = 0
+        for j in range(count):
+            total = factors[j] * l2 * weights[j]
+            for i in range(rows):
+                total += design[j, i] * slope[i]
+            gradient[j], signs[j], step[j] = total, np.sign(weights[j]) * (factors[j] * l1 > 0), 0
+            if weights[j] or not factors[j] * l1:
+                free[size], size = j, size + 1
+        for _ in range(max(FEWEST_ENTRANTS, size // 2)):
+            entrant, hardest = -1, SLACK * l1
+            for j in range(count):
+                excess = abs(gradient[j]) - factors[j] * l1
+                if excess > hardest and factors[j] * l1 and not signs[j]:
+                    entrant, hardest = j, excess
+            if entrant < 0:
+                break
+            signs[entrant], settled = -np.sign(gradient[entrant]), settled and promise < NEGLIGIBLE
+            free[size], size = entrant, size + 1
+        if settled:
+            return
+
+        rooted, slopes, held = np.empty((size, rows)), np.empty(size), np.empty(size)
+        for a in range(size):
+            j = free[a]
+            slopes[a], held[a] = gradient[j] + factors[j] * l1 * signs[j], 0
+            for i in range(rows):
+                rooted[a, i] = design[j, i] * roots[i]
+        hessian = np.dot(rooted, rooted.T)
+        for a in range(size):  # a trace of damping settles the flat direction of copied columns
+            hessian[a, a] += factors[free[a]] * (l2 + 1e-6 * l1) + 1e-11 * hessian[a, a] + 1e-14
+
+        # Go towards the quadratic's minimum. Hold a weight that reaches zero there, and aim again.
+        factor, move, left, reach = np.empty((size, size)), np.empty(size), 1.0, 0.0
+        while reach < 1:
+            for a in range(size):  # Cholesky's factor, and the forward substitution
+                for b in range(a + 1):
+                    total = hessian[a, b]
+                    for c in range(b):
+                        total -= factor[a, c] * factor[b, c]
+                    inverse_root = 0.0 if b < a or held[a] else max(total, 1e-14) ** -0.5
+                    factor[a, b] = total * factor[b, b] if b < a else inverse_root
+                total = -left * slopes[a]
+                for c in range(a):
+                    total -= factor[a, c] * move[c]
+                move[a] = total * factor[a, a]
+            reach = 1.0
+            for a in range(size - 1, -1, -1):
+                j, move[a] = free[a], move[a] * factor[a, a]
+                for c in range(a):
+                    move[c] -= factor[a, c] * move[a]
+                if move[a] * signs[j] < 0:
+                    reach = min(reach, abs((weights[j] + step[j]) / move[a]))
+            for a in range(size):
+                j = free[a]
+                if move[a] * signs[j] < 0 and abs((weights[j] + step[j]) / move[a]) <= reach:
+                    step[j], held[a] = -weights[j], 1
+                else:
+                    step[j] += reach * move[a]
+            left *= 1 - reach
+
+        last, promise = objective, 0.0
+        for a in range(size):
+            promise -= slopes[a] * step[free[a]]
+            weights[free[a]] += step[free[a]]
+        settled = promise < TOLERANCE * objective + NEGLIGIBLE
+        if settled and not l1:  # the penalty keeps such a step too short to overshoot
+            return

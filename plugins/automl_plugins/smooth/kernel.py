@@ -1,0 +1,148 @@
+"""Kernel ridge regression under a metric that it learns (Radhakrishnan et al. 2024).
+
+The kernel is Matérn's (1 + r)·exp(−r), with r the distance between two rows after their tails are
+squashed and they are multiplied by a matrix. That matrix comes from the mean outer product of an
+earlier fit's gradients, so it stretches the directions in which the prediction changes.
+
+Classes are fitted as indicators. A logistic regression on the leave-one-out scores, which ridge
+regression gives without refitting, turns scores into probabilities.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from scipy.linalg.lapack import dposv, dtrtri
+
+from automl_core.plugin import Document, Floats, Ints, Targets
+from automl_plugins.linear.l2 import l2_path
+from automl_plugins.linear.losses import class_loss
+from automl_plugins.smooth.base import Smooth
+
+MOST_CELLS = 500_000  # of the stored rows, which are then about 3 MB of JSON
+METRIC_ROWS = 1000  # the metric is learned on the first rows, in their random order
+METRIC_PENALTY = 0.1
+POWER = 0.35  # of the outer product. Its square root would let the strongest direction take over
+CALIBRATING_ROWS = 1000  # the last rows. Their leave-one-out scores need only the factor's corner
+BLOCK = 128  # rows of the kernel that are worked on at once, so that they stay in the cache
+
+
+class LearnedKernel(Smooth):
+    STATE = ("landmarks", "metric", "weights", "intercepts")
+
+    def fit(self, X: Floats, y: Targets) -> Self:
+        next(self._fits(X, y, [self.params["lambda"]]))
+        return self
+
+    def predict_path(
+        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float]
+    ) -> Iterator[Floats]:
+        similarities = None
+        for weights, intercepts in self._fits(X, y, values):
+            similarities = self._similarities(X_new) if similarities is None else similarities
+            yield self._output(similarities @ weights + intercepts)
+
+    def dump(self) -> Document:
+        return {"scale": self.scale} | {name: getattr(self, name).tolist() for name in self.STATE}
+
+    def load(self, document: Document) -> None:
+        self.scale = document["scale"]
+        vars(self).update({name: np.array(document[name]) for name in self.STATE})
+
+    def _scores(self, X: Floats) -> Floats:
+        return np.asarray(self._similarities(X) @ self.weights + self.intercepts)
+
+    def _similarities(self, X: Floats) -> Floats:
+        return matern(np.arcsinh(X) @ self.metric, self.landmarks @ self.metric)
+
+    def _fits(
+        self, X: Floats, y: Targets, penalties: Sequence[float]
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """Set the (landmarks, outputs) weights and the intercepts for each λ, and yield them."""
+        params = self.params
+        strata = y if self.classifying else np.zeros(len(y), dtype=np.intp)
+        most = min(int(params["landmarks"]), MOST_CELLS // X.shape[1])
+        rows = _shuffled(strata, params["random_state"])[-max(most, strata.max() + 1) :]
+        y, self.landmarks = y[rows], np.arcsinh(X[rows]).round(3)
+        targets = self._targets(y)
+        targets = targets - targets.mean(axis=0)
+        first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
+        self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
+        points = self.landmarks @ self.metric
+        kernel = matern(points, points)
+        for penalty in penalties:
+            weights, factor = _ridge(kernel, targets, penalty)
+            self.weights, self.intercepts = weights, np.zeros(weights.shape[1])
+            if self.classifying:
+                last = np.s_[-max(CALIBRATING_ROWS, len(self.intercepts)) :]
+                scores = leave_one_out(targets[last], weights[last], factor[last, last])
+                sd = scores.std() or 1.0
+                *_, link = l2_path(scores / sd, class_loss(y[last]), [0.1, 1 / len(y)])
+                self.weights, self.intercepts = weights @ link[1:] / sd, link[0]
+            del factor  # as large as the kernel, and every inner fold waits here at once
+            yield self.weights, self.intercepts
+
+
+def matern(rows: Floats, landmarks: Floats, slopes: bool = False) -> Floats:
+    """Return the (rows, landmarks) kernel, or with `slopes` minus its derivative by r, over r."""
+    left = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
+    right = np.column_stack([-2 * landmarks, np.ones(len(landmarks)), (landmarks**2).sum(axis=1)])
+    kernel = left @ right.T
+    for block in np.split(kernel, range(BLOCK, len(kernel), BLOCK)):
+        # The ceiling keeps clear of subnormal numbers, which slow every product that they enter.
+        np.sqrt(block.clip(0, 1600, out=block), out=block)
+        falling = np.exp(-block)
+        block[:] = falling if slopes else falling * (1 + block)
+    return kernel
+
+
+def learn_metric(X: Floats, targets: Floats, width: float, updates: int) -> Floats:
+    """Return the (columns, columns) matrix under which rows are typically 1 / width apart."""
+    X = X - X.mean(axis=0)
+
+    def scaled(metric: Floats) -> Floats:
+        return np.asarray(metric / (width * np.sqrt(2 * ((X @ metric) ** 2).sum() / len(X)) or 1))
+
+    metric = scaled(np.eye(X.shape[1]))
+    for _ in range(updates):
+        points = X @ metric
+        weights, _ = _ridge(matern(points, points), targets, METRIC_PENALTY)
+        products = metric @ gradient_products(points, weights) @ metric.T
+        # Half is diagonal, since a column's relevance takes fewer rows to learn than a direction.
+        spectrum, axes = np.linalg.eigh(products + np.diag(products.diagonal()))
+        if spectrum[-1] > 0:
+            metric = scaled(axes * np.maximum(spectrum / spectrum[-1], 0) ** POWER)
+    return metric
+
+
+def gradient_products(points: Floats, weights: Floats) -> Floats:
+    """Return the sum of g·gᵀ over the points and outputs, with g the gradient of the fit there."""
+    slopes, total = matern(points, points, slopes=True), np.zeros((points.shape[1],) * 2)
+    for output in weights.T[:, :, None]:
+        gradients = slopes @ (output * points) - (slopes @ output) * points
+        total += gradients.T @ gradients
+    return total
+
+
+def leave_one_out(targets: Floats, weights: Floats, corner: Floats) -> Floats:
+    """Return the last rows' scores by fits without each, from their corner of the upper factor."""
+    inverse = np.triu(dtrtri(corner)[0])
+    return np.asarray(targets - weights / np.einsum("ij,ij->i", inverse, inverse)[:, None])
+
+
+def _ridge(kernel: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """Return the weights, and the upper Cholesky factor of kernel + penalty × identity."""
+    system = kernel.copy().T
+    np.fill_diagonal(system, 1 + penalty)
+    factor, weights, failed = dposv(system, targets, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The kernel is not positive definite. Raise lambda.")
+    return weights, factor
+
+
+def _shuffled(strata: Ints, seed: int | None) -> Ints:
+    """Return the rows in a random order whose every tail holds each stratum, in its share."""
+    order = np.random.default_rng(seed).permutation(len(strata))
+    order = order[np.argsort(strata[order], kind="stable")]
+    places = np.concatenate([np.arange(size) / size for size in np.bincount(strata)])
+    return order[np.argsort(-places, kind="stable")]
