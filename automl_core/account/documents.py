@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
+from automl_core.account.account import Account
+from automl_core.account.telling import account_of, account_of_evaluation
 from automl_core.core.outcome import Evaluation, Outcome
 from automl_core.core.records import Document, Estimate
 from automl_core.core.trials import Choice
@@ -48,6 +50,7 @@ def summary_document(summary: Summary) -> Document:
         "baseline": dict(outcome.baseline if outcome else {}),
         "verdicts": dict(outcome.verdicts if outcome else {}),
         "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups] if outcome else [],
+        **_told(account_of(summary) if outcome and choice else None),
         "test_estimates": estimates_document(summary.test),
         "evaluations": [evaluation_document(own, summary.run.id) for own in summary.evaluations],
         "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
@@ -80,6 +83,7 @@ def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
         "estimate": estimates.get(outcome.metric),
         "verdict": outcome.verdict if outcome.verdicts else None,
         "verdicts": dict(outcome.verdicts),
+        **_told(account_of_evaluation(evaluation)),
         "estimates": estimates,
         "baseline": dict(outcome.baseline),
         "nested_estimates": estimates_document(evaluation.nested),
@@ -87,6 +91,18 @@ def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
         "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups],
         "shifts": None if shifts is None else [asdict(shift) for shift in shifts],
         "warnings": [problem.dump() for problem in outcome.problems],
+    }
+
+
+def _told(account: Account | None) -> Document:
+    cut_off = account.cut_off if account else None
+    return {
+        "conclusion": account and account.conclusion,
+        "favourable": account and account.favourable,
+        "failures": [{"code": f.code, "message": f.text} for f in account.failures]
+        if account
+        else [],
+        "cut_off": cut_off and {"value": cut_off.value, "message": str(cut_off)},
     }
 
 

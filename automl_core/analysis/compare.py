@@ -2,12 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
+from automl_core.account.comparison import conclusion, obstacles, run_name, what_differs
+from automl_core.account.numbers import capitalised, score, with_span
 from automl_core.core.outcome import MetricInfo, Ranking
 from automl_core.core.problems import AutoMLError, remedy, unknown
-from automl_core.core.records import Document
+from automl_core.core.records import Document, Estimate
 from automl_core.core.trials import held_out_of
 from automl_core.plugin.registry import Registry
-from automl_core.stats.compare import compare
+from automl_core.stats.compare import compare, negated
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
 from automl_core.store.database import Database
@@ -19,18 +21,53 @@ from automl_core.tasks import task_of
 
 @dataclass(frozen=True)
 class Comparison:
+    """The later of two runs against the earlier, in one metric."""
+
     metric: MetricInfo
-    leaderboard: tuple[Ranking, ...]  # the better run first; `model` holds the run's number
+    leaderboard: tuple[Ranking, ...]  # the better score first; `model` holds the run's number
+    runs: tuple[Run, Run]  # the earlier first
+    baseline: float | None
+    differs: str  # what sets the later run apart, such as "with 'marker'"
 
     @property
-    def better(self) -> str | None:
-        """The run that is shown to be, if either is."""
-        return None if self.leaderboard[1].tied else self.leaderboard[0].model
+    def values(self) -> list[float]:
+        """The runs' scores, the earlier first."""
+        by_run = {ranking.model: ranking.estimate.value for ranking in self.leaderboard}
+        return [by_run[str(run.id)] for run in self.runs]
+
+    @property
+    def difference(self) -> Estimate:
+        """The later run's score less the earlier one's."""
+        second = self.leaderboard[1]
+        return (
+            second.difference
+            if second.model == str(self.runs[1].id)
+            else negated(second.difference)
+        )
+
+    @property
+    def conclusion(self) -> str:
+        return conclusion(self.metric, self.difference, self.values[0], self.baseline)
+
+    @property
+    def sentence(self) -> str:
+        earlier, later = map(run_name, self.runs)
+        later += f", {self.differs}," if self.differs else ""
+        before, after = (score(self.metric, value) for value in self.values)
+        gap = with_span(self.metric, self.difference, "+")
+        claim = {
+            "inconclusive": f"Inconclusive: these rows cannot tell whether {later} is better or "
+            f"worse than {earlier}",
+            "about equal": f"{later} is about equal to {earlier}",
+        }.get(self.conclusion, f"{later} is {self.conclusion} than {earlier}")
+        figures = f"Its {self.metric} is {after} against {before}, a difference of {gap}."
+        return f"{capitalised(claim)}. {figures}"
 
     def document(self) -> Document:
         other = self.leaderboard[1]
         runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in self.leaderboard]
-        return {"runs": runs, "difference": asdict(other.difference), "tied": other.tied}
+        gap = asdict(other.difference)
+        return {"runs": runs, "difference": gap, "tied": other.tied, "conclusion": self.sentence}
 
 
 def compare_runs(
@@ -47,6 +84,8 @@ def compare_runs(
     with database.reading() as connection:
         runs = [find_complete_run(connection, name) for name in (first, second)]
         _check_comparable(*runs)
+        earlier, later = sorted(runs, key=lambda run: run.id)
+        differs = what_differs(connection, later, earlier)
         outcome = load_summary(connection, runs[0]).outcome
         folds = {
             str(run.id): held_out_of(r.choice for r in load_searches(connection, run))
@@ -60,13 +99,22 @@ def compare_runs(
     others = [offered[name] for name in outcome.baseline if name in offered and name != metric]
     task = task_of(setup.task, setup.classes, setup.settings)
     scoring = Scoring(task, {metric: measure}, measure, measure, setup.settings.confidence)
-    found = [Comparison(own, compare(dict(folds), own, scoring)) for own in [measure, *others]]
+    found = [
+        Comparison(
+            each.info,
+            compare(dict(folds), each, scoring),
+            (earlier, later),
+            outcome.baseline.get(each.name),
+            differs,
+        )
+        for each in [measure, *others]
+    ]
     if len(found[0].leaderboard) < 2:
         raise AutoMLError(
             f"One run's predictions do not define {metric}.",
             remedy("To compare by another", metric=None),
         )
-    return [own for own in found if len(own.leaderboard) == 2]
+    return [each for each in found if len(each.leaderboard) == 2]
 
 
 def _check_comparable(first: Run, second: Run) -> None:
@@ -77,15 +125,7 @@ def _check_comparable(first: Run, second: Run) -> None:
     for run in (first, second):
         if run.estimate is None:
             raise AutoMLError(f"Run {run.id} has no nested estimate. Search with outer folds.")
-    a, b = first.setup, second.setup
-    pairs = {
-        "data": (a.data_hash, b.data_hash),
-        "target": ((a.target, a.classes), (b.target, b.classes)),
-        "event": (a.read_options.get("event"), b.read_options.get("event")),
-        "horizon": (a.settings.horizon, b.settings.horizon),
-        "outer folds": (a.settings.outer, b.settings.outer),
-    }
-    if differing := [name for name, (one, other) in pairs.items() if one != other]:
+    if differing := obstacles(first, second):
         raise AutoMLError(
             f"Runs {first.id} and {second.id} differ in their {' and '.join(differing)}, so they "
             f"were not scored on the same folds. Search one file with the same target, groups, "

@@ -1,13 +1,14 @@
-"""Scoring a frozen model on rows from another time or place. `--test` does so at search time."""
+"""Scoring a frozen model on rows from another time or place. A test file is one such."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from math import hypot, sqrt
+from math import sqrt
 
 import numpy as np
 
-from automl_core.core.outcome import Evaluation, Outcome, Shift
+from automl_core.account.telling import account_of_evaluation
+from automl_core.core.outcome import Evaluation, Shift
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Estimate
@@ -23,9 +24,7 @@ from automl_core.plugin.registry import Registry
 from automl_core.stats.metrics import Metric
 from automl_core.stats.outcome import judge
 from automl_core.stats.scoring import Scoring
-from automl_core.stats.verdicts import deciding, evidence
 
-NOTABLE_RATIO = 1.25  # of observed to expected events, or its inverse
 OVERLAP = 0.1  # the share of rows, beyond chance, that must be in training for a warning
 
 
@@ -83,8 +82,6 @@ def evaluate(
     outcome = judge([held_out], scoring, cohort.names.subgroups)
     shifted = _shifts(training.recipe, data, predictor)
     problems = [
-        *_shortfall(outcome, training.estimates, scoring),
-        *_miscalibration(outcome),
         *_overlap(cohort, training, predictor),
         *outcome.problems,
         *lasting_problems(cohort.problems),
@@ -103,10 +100,12 @@ def evaluate(
         target=data.target,
         nested=training.estimates,
         classes={label: int((data.y == code).sum()) for code, label in enumerate(data.classes)},
+        events=task.cases(data.y),
         positive=data.classes[task.positive] if len(data.classes) == 2 else None,
         threshold=predictor.decision.threshold(task.positive),
     )
-    return Evaluated(evaluation, held_out, cohort)
+    outcome = replace(outcome, problems=(*_failings(evaluation), *problems))
+    return Evaluated(replace(evaluation, outcome=outcome), held_out, cohort)
 
 
 def _shifts(recipe: Recipe, data: Dataset, predictor: Predictor) -> tuple[Shift, ...] | None:
@@ -117,39 +116,11 @@ def _shifts(recipe: Recipe, data: Dataset, predictor: Predictor) -> tuple[Shift,
     return tuple(replace(s, kind="date") if d else s for s, d in zip(found, dated, strict=True))
 
 
-def _shortfall(
-    outcome: Outcome, nested: Mapping[str, Estimate], scoring: Scoring
-) -> Iterator[Problem]:
-    """A warning if the gap to the nested estimate is more than their two intervals explain."""
-    worse = []
-    judged = (evidence(name, outcome.estimates) for name in deciding(outcome.verdicts))
-    for name in dict.fromkeys([outcome.metric, *judged]):
-        if (found := outcome.estimates.get(name)) and (expected := nested.get(name)):
-            metric = scoring.metrics[name]
-            low, high = (expected, found)[:: metric.sign]
-            if high.value - low.value > hypot(high.value - high.low, low.high - low.value):
-                form = ".1%" if metric.format == "percent" else ".3g"
-                worse.append(f"{metric} {found.value:{form}} against {expected.value:{form}}")
-    if worse:
-        message = (
-            f"The model does worse than its nested estimate, by more than chance: "
-            f"{'; '.join(worse)}. Do not expect that estimate on rows like these."
-        )
-        yield Problem.note("worse_than_estimate", message)
-
-
-def _miscalibration(outcome: Outcome) -> Iterator[Problem]:
-    """A model can rank another population well, and be wrong about everyone's risk."""
-    for name in ("observed_expected", "horizon_observed_expected"):
-        if ratio := outcome.estimates.get(name):
-            low = ratio.low > 1 and ratio.value > NOTABLE_RATIO
-            if low or (ratio.high < 1 and ratio.value < 1 / NOTABLE_RATIO):
-                message = (
-                    f"Its risks are too {'low' if low else 'high'} for these rows, which had "
-                    f"{ratio.value:.2f} times the events that it expected ({ratio.low:.2f} to "
-                    f"{ratio.high:.2f}). Do not take them at face value here."
-                )
-                yield Problem.note("miscalibrated", message)
+def _failings(evaluation: Evaluation) -> Iterator[Problem]:
+    """The account's failures that the list of warnings holds too."""
+    for failure in account_of_evaluation(evaluation).failures:
+        if failure.code in ("worse_than_estimate", "miscalibrated"):
+            yield Problem.note(failure.code, failure.text)
 
 
 def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Problem]:

@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Compare two runs that share their outer folds."""
     from automl_core.analysis.compare import compare_runs
-    from automl_core.cli.output import print_json, print_note
+    from automl_core.cli.output import print_json
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import render_comparisons
     from automl_core.store.database import open_database
@@ -27,8 +27,3 @@ def command(
         print_json({"metric": main.metric.name, **main.document(), "metrics": each})
         return
     click.echo(render_comparisons(found))
-    print_note(
-        f"Run {main.better} is better in {main.metric}: the paired interval excludes zero."
-        if main.better
-        else f"The runs are tied in {main.metric}: the paired interval holds zero."
-    )

@@ -23,20 +23,21 @@ from automl_core.cli.terms import CommandLine
 @options.db
 def command(name: str, output: Path | None, suffix: str | None, db: str) -> None:
     """Write a run's report as one HTML page."""
-    from automl_core.cli.output import check_output, inputs_of, say, tell
-    from automl_core.io.writing import write_files
+    from automl_core.cli.output import say, tell
+    from automl_core.io.writing import check_output, write_files
     from automl_core.report.figures import charts
     from automl_core.report.figures.files import save_figures
     from automl_core.report.findings import load_findings
     from automl_core.report.page import render_page
     from automl_core.store.database import open_database
+    from automl_core.store.inputs import stored_inputs
     from automl_core.store.runs import find_complete_run
 
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
     page = output or Path(f"run-{run.id}.html")
-    check_output(page, inputs_of(database, run))
+    check_output(page, stored_inputs(database))
     findings = load_findings(database, run)
     write_files({page: render_page(findings, CommandLine()).encode()})
     say(f"Wrote {page}.")

@@ -2,35 +2,30 @@
 
 from collections.abc import Sequence
 
+from automl_core.account.comparison import run_name
+from automl_core.account.numbers import score, with_span
 from automl_core.analysis.compare import Comparison
-from automl_core.core.records import Estimate
 from automl_core.report import terminal as t
-from automl_core.report import wording
 
 
 def render_comparisons(comparisons: Sequence[Comparison]) -> str:
+    """The one sentence, in the measure that was chosen beforehand, then every measure."""
     header, *lines = comparison_table(comparisons)
-    return t.table(header, lines, wrap=False)
+    table = t.table(header, lines, wrap=False)
+    note = "The first measure decides. Among many others, one may differ by chance."
+    return "\n\n".join([t.paragraph(comparisons[0].sentence), table, t.paragraph(note)])
 
 
 def comparison_table(comparisons: Sequence[Comparison]) -> list[list[str]]:
-    """A header, then a line for each metric.
-
-    Every difference is the later run's score less the earlier one's.
-    """
-    earlier, later = sorted((own.model for own in comparisons[0].leaderboard), key=int)
-
-    def line(own: Comparison) -> list[str]:
-        values = {ranking.model: ranking.estimate.value for ranking in own.leaderboard}
-        gap = own.leaderboard[1].difference
-        if own.leaderboard[1].model == earlier:
-            gap = Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
-        return [
-            str(own.metric),
-            *(t.score(own.metric, values[run]) for run in (earlier, later)),
-            wording.difference(own.metric, gap),
-            f"run {own.better}" if own.better else "tied",
+    """A header, then a line for each metric. A difference is the later run's less the earlier's."""
+    earlier, later = comparisons[0].runs
+    lines = (
+        [
+            str(each.metric),
+            *(score(each.metric, value) for value in each.values),
+            with_span(each.metric, each.difference, "+"),
+            each.conclusion,
         ]
-
-    header = ["", f"run {earlier}", f"run {later}", f"run {later} - run {earlier}", "better"]
-    return [header, *map(line, comparisons)]
+        for each in comparisons
+    )
+    return [["", run_name(earlier), run_name(later), "difference", f"run {later.id} is"], *lines]

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from automl_core.account.account import Account
+from automl_core.account.telling import account_of
 from automl_core.analysis.shuffles import p_value
-from automl_core.core.outcome import MetricInfo, Outcome
+from automl_core.core.outcome import MetricInfo, Outcome, PluginInfo
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import CurvePoint
 from automl_core.core.trials import Choice, Trial, held_out_of
@@ -26,6 +28,7 @@ from automl_core.tasks import task_of
 @dataclass(frozen=True, eq=False)
 class Findings:
     summary: Summary
+    account: Account
     outcome: Outcome
     choice: Choice
     recipe: Recipe
@@ -39,6 +42,7 @@ class Findings:
     evaluated: Mapping[int, Predictions]  # on other cohorts, by the number of the evaluation
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
     trials: tuple[Trial, ...]  # of every search
+    blends: int  # the searches that chose a blend
     calibrated: bool  # whether the final model's probabilities were recalibrated
     equation: EquationTable | None  # of the simple model, or of the final one if it has none
 
@@ -70,6 +74,13 @@ class Findings:
             return None
         return p_value(self.run.estimate.value, self.shuffled, self.metric)
 
+    def plugin(self, name: str) -> PluginInfo:
+        return self.setup.description.plugins.get(name, PluginInfo())
+
+    def prose(self, plugin: str) -> str:
+        """How a paper names it."""
+        return self.plugin(plugin).prose or f'"{plugin}"'
+
     def warned(self, code: str) -> bool:
         return any(problem.code == code for problem in self.summary.problems)
 
@@ -97,6 +108,7 @@ def load_findings(database: Database, run: Run) -> Findings:
     task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
     return Findings(
         summary,
+        account_of(summary),
         summary.outcome,
         summary.choice,
         recipe,
@@ -114,6 +126,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         },
         shuffled,
         tuple(trial for search in (final, *folds) for trial in search.trials),
+        sum(len(search.choice.trials) > 1 for search in (final, *folds)),
         bool(final.choice.document.get("calibration")),
         equation,
     )

@@ -7,17 +7,28 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from automl_core.account import telling
+from automl_core.account.numbers import capitalised
 from automl_core.core.problems import PYTHON, Terms
 from automl_core.report import cohorts, features, wording
 from automl_core.report import terminal as t
 from automl_core.report.checklist import checklist
 from automl_core.report.curves import answers
 from automl_core.report.figures import charts
-from automl_core.report.figures.chart import Chart, sentence, short
+from automl_core.report.figures.chart import Chart, short
 from automl_core.report.findings import Findings, load_findings
 from automl_core.report.methods import methods
+from automl_core.report.results import results
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
+
+SECTIONS = (
+    *("scores", "model", "predictions", "cohorts", "features"),
+    *("curves", "search", "warnings", "paper"),
+)
+"""The templates that follow the verdict, in order. Each leaves itself out if it has nothing to say,
+and each `<section id>` that starts with an `<h2>` joins the list of contents."""
+_HEADING = re.compile(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>')
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,8 @@ def render_page(
     path = findings.setup.data_path
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
+        account=findings.account,
+        sections=SECTIONS,
         back=back,
         commands=bool(terms.typed("runs")),
         terms=terms,
@@ -51,6 +64,7 @@ def render_page(
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
         methods=methods(findings),
+        results=results(findings),
         checklist=checklist(findings),
     )
 
@@ -73,6 +87,11 @@ def _inline(chart: Chart) -> Markup:
     return Markup(svg.replace("<svg", f'<svg role="img" aria-label="{escape(chart.title)}"', 1))
 
 
+def _headings(html: str) -> list[tuple[str, Markup]]:
+    """Each section's id and title. The page has escaped the title already."""
+    return [(name, Markup(title)) for name, title in _HEADING.findall(html)]
+
+
 def _plain(value: object) -> object:
     """A user's text can neither hide in control characters nor reverse what follows it."""
     return t.printable(value) if type(value) is str else value
@@ -84,5 +103,11 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
     finalize=_plain,
 )
-_TEMPLATES.filters |= {"inline": _inline, "sentence": sentence, "short": short}
+_TEMPLATES.filters |= {
+    "inline": _inline,
+    "sentence": capitalised,
+    "short": short,
+    "headings": _headings,
+}
 _TEMPLATES.globals |= {"t": t, "wording": wording, "cohorts": cohorts, "feature_wording": features}
+_TEMPLATES.globals |= {"telling": telling}

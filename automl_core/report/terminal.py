@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.core.outcome import MetricInfo
-from automl_core.core.records import Estimate
+from automl_core.account.numbers import count, number, percent, score, some, span, with_span
 from automl_core.core.trials import Candidate
+
+__all__ = ["count", "number", "percent", "score", "some", "span", "with_span"]  # beside its own
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")
@@ -55,45 +56,6 @@ def table(
         return paragraph(cells[-1], start) if wraps else (start + pad(cells[-1], -1)).rstrip()
 
     return "\n".join(map(line, lines if any(header) else lines[1:]))
-
-
-def number(value: float, sign: str = "") -> str:
-    """Three significant digits, or all those before the point."""
-    if 100 <= abs(value) < 1e12:
-        return f"{value:{sign},.0f}"
-    return f"{value:{sign}#.3g}".rstrip(".") if value else "0"
-
-
-def score(metric: MetricInfo, value: float | None, sign: str = "") -> str:
-    """A value that rounds to zero keeps its minus only with `sign`, where it decides a tie."""
-    if value is None:
-        return "-"
-    if metric.format == "digits":
-        return number(value, sign)
-    return format(value, (sign or "z") + (".1%" if metric.format == "percent" else ".3f"))
-
-
-def span(metric: MetricInfo, estimate: Estimate, sign: str = "") -> str:
-    return f"{score(metric, estimate.low, sign)} to {score(metric, estimate.high, sign)}"
-
-
-def percent(share: float) -> str:
-    return f"{share * 100:g}%"
-
-
-def count(how_many: int, thing: str, plural: str = "s") -> str:
-    return f"{how_many:,} {thing}{'' if how_many == 1 else plural}"
-
-
-def some(names: Sequence[str], room: int) -> str:
-    """As many of the names as fit, and how many more there are."""
-    shown: list[str] = []
-    for name in names:
-        room -= len(name) + 2
-        if room < 0 and shown:
-            return f"{', '.join(shown)} and {len(names) - len(shown):,} more"
-        shown.append(name)
-    return ", ".join(shown)
 
 
 def parameters(candidate: Candidate) -> str:

@@ -64,7 +64,11 @@ def difference(
     if len(ranked) < 2:
         return None
     gap = ranked[1].difference
-    return gap if ranked[1].model == "first" else Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
+    return gap if ranked[1].model == "first" else negated(gap)
+
+
+def negated(gap: Estimate) -> Estimate:
+    return Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)  # 0 - 0.0 has no minus sign
 
 
 def _blockings(predictions: Predictions) -> list[Ints]:

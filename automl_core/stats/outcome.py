@@ -14,7 +14,7 @@ from automl_core.stats.compare import compare, difference
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
 from automl_core.stats.subgroups import subgroups
-from automl_core.stats.verdicts import verdict
+from automl_core.stats.verdicts import verdicts
 
 
 def summarise(
@@ -50,15 +50,16 @@ def judge(folds: Sequence[HeldOut], scoring: Scoring, by: Levels) -> Outcome:
     """What one procedure's predictions say: those of the outer folds, or of another cohort."""
     predictions, metric = scoring.predictions(folds), scoring.headline
     estimates, baseline = scoring.estimates(predictions), scoring.baselines(predictions)
+    found = verdicts(estimates, baseline, scoring.metrics, metric.name)
     return Outcome(
         metric.name,
         estimates,
         baseline,
-        verdict(estimates.get(metric.name), baseline.get(metric.name), metric),
+        found.get(metric.name, "not_shown"),
         _confusion(predictions),
         leaderboard=(),
         problems=tuple(scoring.problems(predictions)),
-        verdicts=scoring.verdicts(estimates, baseline),
+        verdicts=found,
         subgroups=tuple(subgroups(folds, by, scoring)),
     )
 

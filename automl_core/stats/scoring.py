@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from automl_core.core.outcome import Verdict
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.trials import HeldOut
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
-from automl_core.stats.verdicts import verdicts
 from automl_core.tasks import Task
 
 T = TypeVar("T")
@@ -39,9 +37,10 @@ class Scoring:
             cause = refusal if chosen in offered else f"There is no metric {chosen!r}"
             raise AutoMLError(f"{cause}. Choose from: {', '.join(usable)}.")
         selection = suited[chosen or task.selection_metric]
+        asked = (chosen, selection.paired)
         return cls(
             task,
-            {name: metric for name, metric in suited.items() if metric.default or name == chosen},
+            {name: metric for name, metric in suited.items() if metric.default or name in asked},
             selection,
             suited[chosen or task.headline],
             settings.confidence,
@@ -72,11 +71,6 @@ class Scoring:
     def baselines(self, predictions: Predictions) -> dict[str, float]:
         return self._each(lambda m: m.without_features(predictions) if m.selectable else None)
 
-    def verdicts(
-        self, estimates: Mapping[str, Estimate], baseline: Mapping[str, float]
-    ) -> dict[str, Verdict]:
-        return verdicts(estimates, baseline, self.metrics, self.headline.name)
-
     def problems(self, predictions: Predictions) -> Iterator[Problem]:
         """What the estimates alone would hide."""
         if (events := self.task.events(predictions.actual)) < FEWEST_EVENTS:
@@ -84,7 +78,7 @@ class Scoring:
                 f"A verdict needs {FEWEST_EVENTS} events among the scored rows, and they have "
                 f"{events}, so every interval is widened to reach the baseline."
             )
-            yield Problem.note("few_events", message)
+            yield Problem.settled("few_events", message)
         yield from self.task.problems(predictions.actual, predictions.predicted)
 
     def _each(self, measure: Callable[[Metric], T | None]) -> dict[str, T]:

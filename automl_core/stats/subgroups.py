@@ -20,10 +20,9 @@ def subgroups(folds: Sequence[HeldOut], by: Levels, scoring: Scoring) -> Iterato
     for column, cells in by.items():
         levels = np.array(cells, dtype=object)[scored]
         for level in sorted(set(levels), key=_natural):
-            own = on_their_own(predictions.take(levels == level))
-            yield Subgroup(
-                column, level, len(own.actual), scoring.estimates(own), scoring.baselines(own)
-            )
+            here = on_their_own(predictions.take(levels == level))
+            scores = scoring.estimates(here), scoring.baselines(here)
+            yield Subgroup(column, level, len(here.actual), *scores, here.task.cases(here.actual))
 
 
 def on_their_own(predictions: Predictions) -> Predictions:

@@ -1,32 +1,10 @@
 """What a model is shown to be good for. This module imports nothing heavy."""
 
 from collections.abc import Mapping
+from typing import get_args
 
-from automl_core.core.outcome import MetricInfo, Verdict
+from automl_core.core.outcome import MetricInfo, Question, Verdict
 from automl_core.core.records import Estimate
-
-QUESTIONS: Mapping[str, str] = {
-    "auc": "ranking",
-    "brier": "risks",
-    "error": "answers",
-    "rmse": "values",
-    "concordance": "ranking",
-    "integrated_brier": "risks",
-}
-"""The metrics that get a verdict in every run that reports them, and the question of each."""
-
-_ALSO = {"log_loss": "risks", "balanced_accuracy": "answers", "macro_f1": "answers"}
-_ALSO |= {"mae": "values", "r2": "values", "horizon_auc": "ranking"}
-_ALSO |= {"brier_skill": "risks", "average_precision": "ranking", "integrated_brier_skill": "risks"}
-_PAIRED = {"brier": "brier_skill", "integrated_brier": "integrated_brier_skill"}
-
-
-def verdict(estimate: Estimate | None, baseline: float | None, metric: MetricInfo) -> Verdict:
-    """Even the interval's worse end must be better than the baseline."""
-    if estimate is None or baseline is None:
-        return "not_shown"
-    beats = estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
-    return "beats_baseline" if beats else "not_shown"
 
 
 def verdicts(
@@ -35,26 +13,32 @@ def verdicts(
     metrics: Mapping[str, MetricInfo],
     headline: str,
 ) -> dict[str, Verdict]:
-    """By metric, for each question and the headline. Without estimates there are none."""
-    found = {}
-    for name in [*QUESTIONS, headline]:
-        if name in metrics and estimates:
-            own = evidence(name, estimates)
-            found[name] = verdict(estimates.get(own), baseline.get(own), metrics[own])
+    """A verdict for each question's usual metric, then the headline's. None without estimates.
+
+    A metric beats the baseline if even the worse end of its interval does.
+    """
+    usual = [metric for metric in metrics.values() if metric.role == "verdict"]
+    usual.sort(key=lambda metric: get_args(Question).index(metric.question))
+    found: dict[str, Verdict] = {}
+    for metric in [*usual, metrics[headline]] if estimates else ():
+        judged = metrics[evidence(metric, estimates)]
+        estimate, plain = estimates.get(judged.name), baseline.get(judged.name)
+        beats = estimate and plain is not None and _beats(estimate, plain, judged)
+        found[metric.name] = "beats_baseline" if beats else "not_shown"
     return found
 
 
-def evidence(metric: str, estimates: Mapping[str, Estimate]) -> str:
+def _beats(estimate: Estimate, baseline: float, metric: MetricInfo) -> bool:
+    return estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
+
+
+def evidence(metric: MetricInfo, estimates: Mapping[str, Estimate]) -> str:
     """The metric whose interval gives this one's verdict: its paired form, if the run has that."""
-    paired = _PAIRED.get(metric, metric)
-    return paired if paired in estimates else metric
+    return metric.paired if metric.paired in estimates else metric.name
 
 
-def question(metric: str) -> str:
-    """What a metric judges. A plugin's metric is a question of its own."""
-    return QUESTIONS.get(metric) or _ALSO.get(metric, metric)
-
-
-def deciding(verdicts: Mapping[str, Verdict]) -> list[str]:
-    """A metric for each question. The headline, which is last, replaces the usual one."""
-    return list({question(name): name for name in verdicts}.values())
+def deciding(
+    verdicts: Mapping[str, Verdict], metrics: Mapping[str, MetricInfo]
+) -> list[MetricInfo]:
+    """One metric for each question. The headline, which is last, replaces the usual one."""
+    return list({metrics[name].question or name: metrics[name] for name in verdicts}.values())

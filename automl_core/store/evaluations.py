@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Shift, Subgroup
-from automl_core.core.problems import Problem
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document, Estimate, Levels
-from automl_core.stats.verdicts import verdict, verdicts
+from automl_core.stats.verdicts import verdicts
 from automl_core.store.rows import insert_rows
 from automl_core.store.runs import Run, now
 from automl_core.store.schema import cohort_scores, evaluations, row_levels, runs
@@ -21,8 +21,8 @@ _COLUMNS = ("number", "evaluated_at", "data_path", "data_hash", "rows", "simple"
 def save_evaluation(connection: Connection, run: int, found: Evaluation) -> tuple[int, Evaluation]:
     """Stores it as the run's next. Gives its key, and the record with its number and time."""
     connection.execute(select(runs.c.id).where(runs.c.id == run).with_for_update())
-    earlier = connection.execute(select(func.count()).where(evaluations.c.run_id == run))
-    found = replace(found, number=earlier.scalar_one() + 1, evaluated_at=now())
+    last = select(func.max(evaluations.c.number)).where(evaluations.c.run_id == run)
+    found = replace(found, number=(connection.scalar(last) or 0) + 1, evaluated_at=now())
     details = asdict(found)
     outcome = details.pop("outcome")
     details |= {name: outcome[name] for name in ("metric", "confusion")}
@@ -35,13 +35,29 @@ def save_evaluation(connection: Connection, run: int, found: Evaluation) -> tupl
     return key, found
 
 
+def delete_evaluation(connection: Connection, run: int, number: int) -> None:
+    """Removes an evaluation with its scores and predictions. The others keep their numbers."""
+    chosen = (evaluations.c.run_id == run) & (evaluations.c.number == number)
+    with_search = connection.scalar(select(evaluations.c.with_search).where(chosen))
+    if with_search is None:
+        raise AutoMLError(f"Run {run} has no evaluation {number}.")
+    if with_search:
+        raise AutoMLError(f"Evaluation {number} is of the test file, which is part of run {run}.")
+    for table in (cohort_scores, row_levels):
+        connection.execute(
+            table.delete().where(table.c.run_id == run, table.c.evaluation == number)
+        )
+    connection.execute(evaluations.delete().where(chosen))
+
+
 def save_subgroups(
     connection: Connection, run: int, subgroups: Sequence[Subgroup], evaluation: int | None = None
 ) -> None:
     rows = (
-        {"column_name": own.column, "level": own.level, "level_rows": own.rows, **row}
-        for own in subgroups
-        for row in _score_rows(own)
+        {"column_name": s.column, "level": s.level, "level_rows": s.rows, "level_events": s.events}
+        | row
+        for s in subgroups
+        for row in _score_rows(s)
     )
     insert_rows(connection, cohort_scores, rows, run_id=run, evaluation=evaluation)
 
@@ -71,8 +87,13 @@ def load_subgroups(
     connection: Connection, run: int, evaluation: int | None = None
 ) -> tuple[Subgroup, ...]:
     rows = (row for row in _scores(connection, run, evaluation) if row.column_name is not None)
-    levels = groupby(rows, lambda row: (row.column_name, row.level, row.level_rows))
-    return tuple(Subgroup(*level, *_estimates(list(own))) for level, own in levels)
+    levels = groupby(
+        rows, lambda row: (row.column_name, row.level, row.level_rows, row.level_events)
+    )
+    return tuple(
+        Subgroup(column, level, size, *_estimates(list(scores)), events)
+        for (column, level, size, events), scores in levels
+    )
 
 
 def load_evaluations(connection: Connection, run: Run) -> tuple[Evaluation, ...]:
@@ -120,7 +141,7 @@ def _evaluation(connection: Connection, run: Run, row: Row[Any]) -> Evaluation:
         metric=metric,
         estimates=estimates,
         baseline=baseline,
-        verdict=verdict(estimates.get(metric), baseline.get(metric), details["metrics"][metric]),
+        verdict=found.get(metric, "not_shown"),
         confusion=tuple(map(tuple, details.pop("confusion"))),
         leaderboard=(),
         problems=tuple(Problem.load(problem) for problem in details.pop("notices")),

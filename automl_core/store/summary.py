@@ -34,8 +34,12 @@ class Summary:
 
     @property
     def test(self) -> Mapping[str, Estimate]:
-        """The final model's scores on the --test file."""
+        """The final model's scores on the test file."""
         return next((own.outcome.estimates for own in self.evaluations if own.with_search), {})
+
+    @property
+    def simple_is_final(self) -> bool:
+        return bool(self.simple and self.choice and self.simple.trials == self.choice.trials)
 
     @property
     def shows_simple_features(self) -> bool:
@@ -72,6 +76,14 @@ def load_summary(connection: Connection, run: Run) -> Summary:
     stabilities = [load_stability(connection, run, simple) for simple in (False, True)]
     selection = stabilities[0], stabilities[1], load_sizes(connection, run.id)
     return Summary(run, problems, trials, outcome, choice, evaluations, simple, *selection)
+
+
+def first_fold(connection: Connection, run: int) -> set[int]:
+    """The rows that a run held out first. Runs with the same scheme and these share all folds."""
+    searches, held_out = schema.searches.c, schema.held_out.c
+    query = select(held_out.data_row).join_from(schema.held_out, schema.searches)
+    first = searches.run_id == run, searches.outer_repeat == 1, searches.outer_fold == 1
+    return set(connection.scalars(query.where(*first)))
 
 
 def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:

@@ -127,7 +127,7 @@ def test_a_bad_test_file_takes_the_green_from_the_verdict(automl):
     )
     assert good.stdout.startswith("\x1b[32m")
     assert bad.stdout.startswith("\x1b[33m")
-    assert "But it did worse than estimated on bad.csv." in bad.stdout
+    assert "On bad.csv: It did worse than estimated in ranking (AUC" in bad.stdout
     shown = document(automl, "show", "last")
     assert shown["verdict"] == "beats_baseline"  # it is the nested estimate's
     assert "worse_than_estimate" in codes(shown)
@@ -141,8 +141,8 @@ def test_risks_that_are_too_low_take_the_green_too(automl):
     found = document(automl, "evaluate", 1, "sicker.csv")
     assert found["verdicts"]["auc"] == "beats_baseline"
     assert "miscalibrated" in codes(found)
-    assert "risks are too low" in str(found["warnings"])
-    assert "But " in automl("show", 1).stdout
+    assert "risks were too low" in str(found["warnings"])
+    assert "On sicker.csv: " in automl("show", 1).stdout
 
 
 def test_the_report_shows_each_evaluation_with_its_plots(automl):
@@ -162,7 +162,7 @@ def test_rows_of_training_in_a_cohort_get_a_warning(automl):
     assert "80 of the 200 rows are also training" in automl("evaluate", 1, "mixed.csv").stdout
     automl("export", 1, "-o", "out")
     said = automl("evaluate", "out/model.json", "train.csv").stdout
-    assert "But it was trained on" in " ".join(said.split())
+    assert "the model has no verdict. 200 of the 200 rows" in " ".join(said.split())
 
 
 def test_leaving_one_site_out_scores_each_site_by_name(automl):
@@ -198,8 +198,8 @@ def test_order_by_is_hinted_at_and_its_column_is_no_feature(automl):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ((*SEARCH, "--order-by", "site"), "Line 2, column 'site' holds"),
-        ((*SEARCH, "--order-by", "y"), "is given to --target and --order-by"),
+        ((*SEARCH, "--order-by", "site"), "Line 2, column 'site'"),
+        ((*SEARCH, "--order-by", "y"), "is given two uses"),
         ((*SEARCH, "--by", "marker"), "Add a column of bands"),
         ((*SEARCH, "--by", "cite"), "'site'"),
         (("evaluate", 1, "older.csv", "--by", "cite"), "'site'"),

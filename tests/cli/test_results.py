@@ -80,15 +80,16 @@ def test_compare_pairs_runs_on_the_same_folds_and_refuses_others(automl, labels)
     found = ask(automl, "compare", 2, 1)
     assert [run["run"] for run in found["runs"]] == [1, 2]
     assert found["difference"]["value"] == errors[1] - errors[0] > 0.2
-    assert found["metrics"]["error"] == {key: found[key] for key in ("runs", "difference", "tied")}
+    assert found["metrics"]["error"] == {k: v for k, v in found.items() if "metric" not in k}
     printed = automl("compare", 1, 2).stdout
-    assert ("tied in error" in printed) == found["tied"]
+    assert " ".join(printed.split()).startswith(found["conclusion"])
+    assert "un 2, without 'signal', is " in found["conclusion"]
     for name, label in {"auc": "AUC", "brier": "Brier score"}.items():
         a, b = (ask(automl, "show", run)["estimates"][name]["value"] for run in (1, 2))
         assert abs(found["metrics"][name]["difference"]["value"]) == abs(b - a)
         assert f"{label} {a:.3f} {b:.3f} {b - a:+.3f} (" in " ".join(printed.split())
     assert "same folds" in automl("compare", 1, 3, status=1).stderr
-    assert "differ in --outer" in automl("compare", 1, 4, status=1).stderr
+    assert "differ in their outer folds" in automl("compare", 1, 4, status=1).stderr
 
 
 def test_permuting_adds_to_the_stored_shuffles_and_gives_chance_frequencies(automl, labels):

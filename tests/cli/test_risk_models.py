@@ -42,13 +42,13 @@ def test_a_model_that_only_ranks_is_said_to_and_is_not_green(automl, rare):
     automl("report", 1)
     with open("run-1.html", encoding="utf-8") as page:
         assert 'id="verdict" class="not_shown"' in page.read()
-    assert "cut-off 0.5" in section("methods")
+    assert "a cut-off of 0.5" in section("results")
 
 
 def test_the_larger_class_is_not_silently_positive(automl, rare):
     text = " ".join(automl(*RARE).stdout.split())
-    assert "% for 'none', specificity" in text
-    assert "looking for 'event', name it with --positive" in text
+    assert "It flags 'none' above" in text
+    assert "looking for 'event', pass --positive event" in text
     assert "--positive" not in automl(*RARE, "--positive", "none").stdout
 
 
@@ -58,7 +58,7 @@ def test_predictions_follow_the_threshold_that_is_shown(automl, rare):
     cut, sensitivity = found["model"]["threshold"], found["estimates"]["sensitivity"]
     assert sensitivity["low"] < 0.9 < sensitivity["high"]
     assert (found["metric"], found["verdict"]) == ("balanced_accuracy", "beats_baseline")
-    assert f"'event' from a probability of {cut:.3g}, for sensitivity:0.9" in text
+    assert f"flags 'event' above a risk of {100 * cut:.3g}%" in text
     assert len(text.splitlines()) <= 24
     rows = read_csv(automl("predict", 1, "data.csv").stdout)
     assert all((float(row["p_event"]) > cut) == (row["prediction"] == "event") for row in rows)

@@ -36,8 +36,9 @@ def test_the_page_shows_the_run_on_any_screen_and_keeps_hostile_names_as_text(au
     assert set(LABELS) <= set(page.locator("#predictions th").all_inner_texts())
 
     headings = page.locator("h2").all_inner_texts()
-    assert headings[0].startswith("The model beats the baseline.")
-    assert headings[-2:] == ["Methods", "The TRIPOD+AI checklist"]
+    assert headings[0].startswith("The model beats the baseline at")
+    assert page.locator("#contents a").all_inner_texts() == headings[1:]
+    assert headings[-3:] == ["Methods", "Results", "The TRIPOD+AI checklist"]
     numbers = page.locator("#verdict strong").all_inner_texts()
     assert numbers == [f"{shown['estimate']['value']:.1%}", "50.0%"]
     families = page.locator(".families tbody th").all_inner_texts()

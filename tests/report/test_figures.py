@@ -3,7 +3,8 @@ import pytest
 from rich.cells import cell_len
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from automl_core.report.figures.chart import short, wrapped
+from automl_core.account.account import Measure
+from automl_core.report.figures.chart import Chart, distinct, short, wrapped
 from automl_core.report.figures.risks import (
     FALSE_POSITIVES,
     equal_bins,
@@ -11,7 +12,7 @@ from automl_core.report.figures.risks import (
     risk_charts,
     roc_curve,
 )
-from stats.held_out import estimate_all, predictions_of
+from stats.held_out import METRICS, estimate_all, predictions_of
 
 
 def test_the_roc_curve_is_what_one_cut_off_achieves_and_its_caption_gives_both_areas():
@@ -23,7 +24,8 @@ def test_the_roc_curve_is_what_one_cut_off_achieves_and_its_caption_gives_both_a
     assert within - pooled > 0.05
     assert np.trapezoid(curve, FALSE_POSITIVES) == pytest.approx(pooled, abs=0.005)
     assert curve[0] == pytest.approx(np.mean(scores[y == 1] > scores[y == 0].max()))
-    assert f"AUC, {within:.3f}" in next(risk_charts(held_out, estimate_all(held_out))).caption
+    measured = Measure(METRICS["auc"], estimate_all(held_out)["auc"])
+    assert f"AUC {within:.3f}" in next(risk_charts(held_out, [measured])).caption
 
 
 def test_net_benefit_follows_from_each_cut_off_s_confusion_matrix():
@@ -44,6 +46,16 @@ def test_bins_of_skewed_risks_are_equal_and_split_no_tie():
 def test_long_names_that_share_a_start_stay_distinct():
     names = [short(f"expression_of_the_gene_numbered_{number}") for number in (101, 102)]
     assert names == ["expression_of_…red_101", "expression_of_…red_102"]
+
+
+def test_names_that_differ_only_in_what_is_cut_are_numbered():
+    assert len(set(distinct([f"{'a' * 200} {n} {'b' * 200}" for n in range(3)]))) == 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_png_takes_a_character_from_any_installed_font():
+    circled = "\N{CIRCLED LATIN CAPITAL LETTER A}"  # in Matplotlib's STIX, and not in DejaVu Sans
+    Chart("name", "", "", lambda axes: axes.set_yticks([0], [circled])).render("png")
 
 
 @pytest.mark.parametrize(

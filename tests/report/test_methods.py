@@ -5,15 +5,17 @@ from importlib.metadata import version
 
 import pytest
 
+from automl_core.plugin.registry import Registry
 from automl_core.report.findings import load_findings
 from automl_core.report.methods import methods
-from automl_core.report.names import WORDS
+from automl_core.report.results import results
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from report.runs import SELECTING, TWO, messages, search, table, write
 
 PLAIN = [*TWO, "--strategy", "all"]
 SITES = table() | {"site": [f"s{i // 8}" for i in range(48)]}
+GAPS = table() | {"noise0": ["", "", *table()["noise0"][2:]]}
 TEXT = ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"]
 
 CLAIMS = {
@@ -33,24 +35,32 @@ CLAIMS = {
         [*PLAIN, "--param", "l2_logistic.lambda=0.5"],
     ),
     "scored by AUC": (table(), [*PLAIN, "--metric", "auc"]),
-    "probabilities were recalibrated": (table(), [*PLAIN, "--metric", "auc"]),
-    "cut-off was chosen on the inner folds": (table(), [*PLAIN, "--metric", "balanced_accuracy"]),
-    "for a sensitivity of 90%": (table(), [*PLAIN, "--threshold", "sensitivity:0.9"]),
+    "which was recalibrated": (table(), [*PLAIN, "--metric", "auc"]),
+    "cut-off was chosen for the best balanced accuracy": (
+        table(),
+        [*PLAIN, "--metric", "balanced_accuracy"],
+    ),
+    "at a sensitivity of 90%": (table(), [*PLAIN, "--threshold", "sensitivity:0.9"]),
     "a miss as 4 times as costly": (table(), [*PLAIN, "--threshold", "cost:4"]),
     "within one standard error": (table(), [*PLAIN, "--select", "simplest"]),
-    "up to 2 model families were averaged": (table(), [*PLAIN, "--blend", 2]),
+    "had 2 missing values, in 2 rows. They were replaced by": (GAPS, PLAIN),
+    "48 rows, which formed 6 groups by site": (SITES, [*PLAIN, "--group", "site"]),
     "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
     "(90% interval": (table(), [*PLAIN, "--confidence", 0.9]),
     "random seed 7": (table(), [*PLAIN, "--seed", 7]),
-    "Applied unchanged to a cohort": (table(), [*PLAIN, "--test", "test.csv"]),
+    "In a cohort of 48 rows (no: 24, yes: 24)": (table(), [*PLAIN, "--test", "test.csv"]),
 }
 
 
-def paragraph():
+def prose(model):
+    return Registry.load().models[model].prose
+
+
+def paragraph(*parts):
     database = open_database("automl.db")
     with database.reading() as connection:
         run = find_run(connection, "last")
-    return methods(load_findings(database, run))
+    return " ".join(part(load_findings(database, run)) for part in parts or (methods, results))
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
@@ -70,13 +80,17 @@ def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(
         "3 proposals",
         "Brier score in inner cross-validation with 2 stratified folds",
         "{value:.1%} (95% interval {low:.1%} to {high:.1%})".format(**shown["estimate"]),
-        f"was {WORDS[shown['model']['name']]} (",
-        "missing values were replaced by the training mean",
-        "With yes as the positive class, at cut-off 0.5, it had sensitivity",
+        f"was {prose(shown['model']['name'])} (",
+        "No feature had missing values",
+        "numbers were scaled to mean 0",
+        "not recalibrated",
+        "With yes as the positive class, at a cut-off of 0.5, it had sensitivity",
         "AUC {value:.3f} ({low:.3f} to {high:.3f})".format(**shown["estimates"]["auc"]),
         f"scikit-learn {version('scikit-learn')}",
     ):
         assert fact in text
+    assert "%" not in paragraph(methods)
+    assert "blend" not in text
 
 
 def test_a_default_search_is_told_without_code_names(automl):
@@ -86,7 +100,7 @@ def test_a_default_search_is_told_without_code_names(automl):
     assert "_" not in text
     assert "the plugin" not in text
     assert f"a blend of {len(shown['model']['members'])} fits" in text
-    assert f"It was {WORDS[shown['simple_model']['name']]} (" in text
+    assert f"simple model was {prose(shown['simple_model']['name'])} (" in text
 
 
 def test_selection_that_was_allowed_and_never_tried_is_not_claimed(automl):

@@ -102,7 +102,7 @@ def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
 
 def test_a_folder_of_figures_keeps_nothing_of_an_earlier_run_and_all_of_the_user_s(automl):
     columns = table()
-    search(automl, {"血压": columns.pop("signal")} | columns, *LINEAR, "--outer", "none")
+    search(automl, {"\U0010fffd": columns.pop("signal")} | columns, *LINEAR, "--outer", "none")
     assert "boxes in weights.png," in automl("report", 1, "-o", "a.html", "--figures", "png").stderr
     folder = Path("a-figures")
     old = (folder / "history.png").read_bytes()
@@ -128,7 +128,7 @@ def test_a_report_never_replaces_the_data_or_the_database(automl):
     search(automl, table(), *LINEAR, "--outer", "none", "--test", "test.csv")
     for name in ("data.csv", "test.csv", "automl.db"):
         before = Path(name).read_bytes()
-        assert "destroy an input" in automl("report", 1, "-o", name, status=1).stderr
+        assert "would destroy" in automl("report", 1, "-o", name, status=1).stderr
         assert Path(name).read_bytes() == before
 
 

@@ -67,7 +67,8 @@ def test_a_few_events_are_no_evidence_even_if_all_are_found(events, verdict):
 def test_risks_are_judged_row_by_row_against_the_baseline_s():
     risks = 0.1 + 0.2 * ACTUAL
     outcome = outcome_of(ACTUAL, np.column_stack([1 - risks, risks])[None], metric="brier")
-    assert (outcome.verdicts["brier"], outcome.verdict) == ("beats_baseline", "not_shown")
+    assert outcome.estimates["brier"].high > outcome.baseline["brier"]
+    assert outcome.verdicts["brier"] == outcome.verdict == "beats_baseline"
 
 
 def test_the_confusion_matrix_is_averaged_over_repeats():

@@ -11,15 +11,19 @@ import warnings
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from automl_core.account.numbers import capitalised
 from automl_core.core.outcome import MetricInfo
 from automl_core.report import terminal as t
 
@@ -27,11 +31,12 @@ BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4
 SLATE = "#55677d"  # for what is not a score
 WIDTH = 4.0  # inches: a journal's column, and 12-pixel text across a phone
 LONGEST_NAME = 160  # characters that a wrapped label keeps
+FONT = "DejaVu Sans"
 MISSING_GLYPH = "Glyph .* missing from font"
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9.5,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # alike in width, so a browser keeps the layout
+    "font.sans-serif": [FONT, "Verdana"],  # alike in width, so a browser keeps the layout
     "text.parse_math": False,
     "text.color": INK,
     "axes.labelcolor": INK,
@@ -69,7 +74,7 @@ class Chart:
     def render(self, suffix: str) -> bytes:
         """The figure as "svg" or "png". The same run gives the same bytes.
 
-        A PNG warns of each character that its font lacks. An SVG uses the reader's fonts.
+        A PNG warns of each character that no installed font has. An SVG uses the reader's fonts.
         """
         file = io.BytesIO()
         settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
@@ -78,9 +83,31 @@ class Chart:
                 warnings.filterwarnings("ignore", MISSING_GLYPH)
             figure = Figure((WIDTH, self.height), layout="constrained")
             self.draw(figure.subplots())
+            if suffix == "png":
+                _add_fonts(figure)
             metadata = {"Date": None, "Creator": signature(self.name)}
             figure.savefig(file, format=suffix, dpi=300, metadata=metadata)
         return file.getvalue()
+
+
+def _add_fonts(figure: Figure) -> None:
+    """Gives each text the installed fonts that have the characters which its own font lacks."""
+    for axes in figure.axes:  # ticks get their text only when it is asked for
+        axes.get_xticklabels()
+        axes.get_yticklabels()
+    for text in figure.findobj(Text):
+        if fonts := set(filter(None, map(_font_for, set(text.get_text()) - {"\n"}))):
+            text.set_fontfamily([*text.get_fontfamily(), *sorted(fonts)])
+
+
+@cache
+def _font_for(character: str) -> str | None:
+    """The name of a font that has it, or None if the usual font does, or no font."""
+    fonts = sorted(fontManager.ttflist, key=lambda font: (font.name != FONT, font.name))
+    usable = (font for font in fonts if not font.name.startswith("Last Resort"))
+    found = (font.name for font in usable if get_font(font.fname).get_char_index(ord(character)))
+    name = next(found, FONT)
+    return None if name == FONT else name
 
 
 def signature(name: str) -> str:
@@ -103,8 +130,13 @@ def short(name: str, room: int = 22) -> str:
     return f"{set_cell_size(name, room - 1 - room // 3).rstrip()}…{end}"
 
 
-def sentence(text: str) -> str:
-    return text[0].upper() + text[1:]
+def distinct(names: Sequence[str], room: int = 22) -> list[str]:
+    """Labels of several lines. Names that are cut to the same text are told apart by a number."""
+    labels = [wrapped(name, room) for name in names]
+    return [
+        f"{label} [{at}]" if labels.count(label) > 1 else label
+        for at, label in enumerate(labels, 1)
+    ]
 
 
 def rows_height(rows: int, names: Sequence[str] = ()) -> float:
@@ -133,7 +165,7 @@ def plain_ticks(axis: Axis) -> None:
 
 
 def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
-    axis.set_label_text(sentence(f"{prefix}{metric}"))
+    axis.set_label_text(capitalised(f"{prefix}{metric}"))
     plain_ticks(axis)
     if metric.format == "percent":
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))

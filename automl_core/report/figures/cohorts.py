@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
 
+from automl_core.account.numbers import capitalised
 from automl_core.core.outcome import MetricInfo, Subgroup
 from automl_core.core.records import Estimate
-from automl_core.report.cohorts import by_column, subgroup_metrics
+from automl_core.report.cohorts import subgroup_metrics
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 
@@ -16,7 +17,7 @@ MOST_LEVELS = 30
 def forests(findings: Findings) -> Iterator[c.Chart]:
     """They are named by the column's place, since a file cannot have any name."""
     outcome = findings.outcome
-    for place, (column, levels) in enumerate(by_column(outcome).items(), 1):
+    for place, (column, levels) in enumerate(outcome.by_column.items(), 1):
         for number, metric in enumerate(subgroup_metrics(outcome, findings.setup.metrics)):
             scored = [own for own in levels if metric.name in own.estimates]
             if scored and (pooled := outcome.estimates.get(metric.name)):
@@ -29,7 +30,7 @@ def _forest(
 ) -> c.Chart:
     largest = {own.level for own in sorted(levels, key=lambda own: -own.rows)[:MOST_LEVELS]}
     shown = [own for own in levels if own.level in largest]
-    names = [*(c.wrapped(own.level, 18) for own in shown), "All"]
+    names = [*c.distinct([own.level for own in shown], 18), "All"]
     most = max(own.rows for own in shown)
 
     def draw(axes: Axes) -> None:
@@ -51,5 +52,5 @@ def _forest(
     )
     if len(shown) < len(levels):
         caption += f" These are the {len(shown)} largest of {len(levels)}."
-    title = f"{c.sentence(str(metric))} by {c.short(column, 40)}"
+    title = f"{capitalised(str(metric))} by {c.short(column, 40)}"
     return c.Chart(name, title, caption, draw, c.rows_height(len(names), names))

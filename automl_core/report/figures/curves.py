@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
+from automl_core.account.numbers import capitalised
 from automl_core.analysis.learning import WHOLE_SEARCH
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.records import CurvePoint
@@ -144,7 +145,7 @@ def _axes(
         roomy = [b - a > 0.09 * (at[-1] - at[0]) for a, b in pairwise(at)]
         axes.xaxis.set_major_locator(FixedLocator([*compress(sorted(x), roomy), max(x)]))
     axes.xaxis.set_inverted(x[0] > x[-1])
-    name = c.sentence(axis_name(first.axis).removeprefix("the "))
+    name = capitalised(axis_name(first.axis).removeprefix("the "))
     axes.set_xlabel(f"{name} ({direction})" if direction else name)
 
     # One wild point must not flatten the rest. No share or Brier score is wild: none passes 2.

@@ -28,8 +28,8 @@ def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> lis
     for path in earlier - paths:
         path.unlink()
     message = (
-        f"Some characters are drawn as boxes in {', '.join(boxes)}, since the font of PNG files "
-        "lacks them."
+        f"Some characters are drawn as boxes in {', '.join(boxes)}, since no installed font has "
+        "them."
     )
     return (
         [Problem.note("missing_characters", message, remedy("To keep text as text", suffix="svg"))]

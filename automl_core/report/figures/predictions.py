@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from automl_core.account.account import Measure
 from automl_core.core.arrays import Floats
 from automl_core.report.figures import chart as c
 from automl_core.report.figures.risks import risk_charts
@@ -25,7 +26,9 @@ def predictions(findings: Findings) -> Iterator[c.Chart]:
         return
     if held_out.classes:
         yield _confusion(findings)
-        yield from risk_charts(held_out, findings.outcome.estimates)
+        metrics, estimates = findings.setup.metrics, findings.outcome.estimates
+        scores = [Measure(metrics[name], estimates[name]) for name in estimates if name in metrics]
+        yield from risk_charts(held_out, scores)
     elif not held_out.times:
         yield from _residuals(findings, held_out)
 
@@ -35,7 +38,7 @@ def _confusion(findings: Findings) -> c.Chart:
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
     counts, few = counts[np.ix_(shown, shown)], len(shown) <= FEW_CLASSES
-    names = [c.wrapped(labels[at], 14 if few else 22) for at in shown]
+    names = c.distinct([labels[at] for at in shown], 14 if few else 22)
     columns = names
     if len(shown) > 2 and max(map(len, names)) * len(names) > 20:  # no room under the columns
         columns = [chr(ord("a") + at) for at in range(len(names))]

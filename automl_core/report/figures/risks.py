@@ -1,13 +1,13 @@
 """Figures of held-out probabilities: what they rank, what they mean, and what they are worth."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from automl_core.account.account import Measure
+from automl_core.account.numbers import capitalised
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.records import Estimate
 from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
 from automl_core.stats.predictions import Predictions
@@ -17,12 +17,13 @@ MOST_BINS = 10
 EVENTS_IN_BIN = 8  # on average; with fewer, the intervals say nothing
 
 
-def risk_charts(held_out: Predictions, estimates: Mapping[str, Estimate]) -> Iterator[c.Chart]:
+def risk_charts(held_out: Predictions, scores: Sequence[Measure]) -> Iterator[c.Chart]:
     """Of a classifier, on any rows that it did not learn from."""
-    if "auc" in estimates:
-        yield _roc(held_out, estimates)
-    yield _calibration(held_out, estimates)
-    if held_out.classes == 2 and "auc" in estimates:
+    ranking = [s for s in scores if (s.metric.question, s.metric.role) == ("ranking", "verdict")]
+    if ranking:
+        yield _roc(held_out, ranking[0])
+    yield _calibration(held_out, [s for s in scores if s.metric.role == "calibration"])
+    if held_out.classes == 2 and ranking:
         yield _decision(held_out)
 
 
@@ -49,10 +50,10 @@ def _share_from(scores: Floats, cuts: Floats) -> Floats:
     return np.asarray(1 - np.searchsorted(np.sort(scores, axis=None), cuts) / scores.size)
 
 
-def _roc(held_out: Predictions, estimates: Mapping[str, Estimate]) -> c.Chart:
+def _roc(held_out: Predictions, ranking: Measure) -> c.Chart:
     labels = [held_out.positive] if held_out.classes == 2 else np.unique(held_out.actual).tolist()
     curves = [roc_curve(held_out, label) for label in labels]
-    marked = {"sensitivity", "specificity"} <= estimates.keys()
+    marked = held_out.classes == 2
 
     def draw(axes: Axes) -> None:
         x = np.append(0, FALSE_POSITIVES)
@@ -60,24 +61,25 @@ def _roc(held_out: Predictions, estimates: Mapping[str, Estimate]) -> c.Chart:
             axes.plot(x, np.append(0, curve), color=c.BLUE, lw=0.7, alpha=0.3)
         axes.plot(x, np.append(0, np.mean(curves, axis=0)), color=c.BLUE, lw=2)
         if marked:
-            point = 1 - estimates["specificity"].value, estimates["sensitivity"].value
+            flagged, cases = (a == held_out.positive for a in (held_out.predicted, held_out.actual))
+            point = flagged[:, ~cases].mean(), flagged[:, cases].mean()
             axes.plot(*point, "o", ms=7, color=c.INK, mfc="white", mew=1.5)
         _square(axes, "1 − specificity", f"Sensitivity{_for(held_out)}", 1)
 
     caption = "Each class against the rest, and their mean. " * (held_out.classes > 2)
     caption += "The diagonal is chance. " + "The ring marks the model's own answers. " * marked
-    auc = f"The AUC is {_figure(estimates['auc'], 3)}."
+    auc = f"It gives {ranking}."
     if held_out.folds.any():
         area = np.trapezoid(np.mean(curves, axis=0), FALSE_POSITIVES)
         auc = (
             f"Each point is what one cut-off achieves over all the folds; the area is {area:.3f}. "
-            f"The reported AUC, {_figure(estimates['auc'], 3)}, compares rows within a fold "
+            f"The reported {ranking} compares rows within a fold "
             "wherever a fold has both kinds, since the folds' models differ in offset."
         )
     return c.Chart("roc", "ROC curve", caption + auc, draw, 3.2)
 
 
-def _calibration(held_out: Predictions, estimates: Mapping[str, Estimate]) -> c.Chart:
+def _calibration(held_out: Predictions, scores: Sequence[Measure]) -> c.Chart:
     probabilities = held_out.probabilities[0]
     label = np.full(len(held_out.actual), held_out.positive)
     if held_out.classes > 2:
@@ -109,9 +111,9 @@ def _calibration(held_out: Predictions, estimates: Mapping[str, Estimate]) -> c.
         f"equal size{repeat}. Points near the diagonal mean that a probability can be taken at "
         "face value. Grey shows where the probabilities lie."
     )
-    for name, ideal in {"slope": 1, "intercept": 0}.items():
-        if found := estimates.get(f"calibration_{name}"):
-            caption += f" The {name} is {_figure(found, 2)}, ideally {ideal}."
+    caption += "".join(
+        f" {capitalised(str(s))} is {s.metric.summary.partition(';')[0]}." for s in scores
+    )
     return c.Chart("calibration", "Calibration", caption, draw, 3.2)
 
 
@@ -155,7 +157,3 @@ def _round_up(share: float) -> float:
 def _for(held_out: Predictions, word: str = "for") -> str:
     label = held_out.task.classes[held_out.positive]
     return f" {word} {c.short(label, 20)}" if held_out.classes == 2 else ""
-
-
-def _figure(estimate: Estimate, digits: int) -> str:
-    return "{} ({} to {})".format(*(f"{own:z.{digits}f}" for own in astuple(estimate)))

@@ -14,7 +14,7 @@ from automl_core.report.wording import score_lines
 
 
 def side_by_side(findings: Findings) -> Iterator[c.Chart]:
-    lines, metric = score_lines(findings.summary), findings.metric
+    lines, metric = score_lines(findings.summary, findings.account), findings.metric
 
     def draw(axes: Axes) -> None:
         for row, line in enumerate(lines):
@@ -45,7 +45,7 @@ def families(findings: Findings) -> Iterator[c.Chart]:
 
     caption = (
         "Each family's best trial in every outer fold, scored on that fold's held-out rows. Blue "
-        "families are tied with the best; grey ones are shown to be worse."
+        "families cannot be told from the top one; grey ones are clearly worse."
     )
     if len(leaderboard) > 1:
         title = "Model families, with intervals"

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtri
 
+from automl_core.account.numbers import percent
+from automl_core.account.telling import horizon_of
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
@@ -13,14 +15,16 @@ from automl_core.stats.predictions import Predictions
 from automl_core.tasks.censoring import at_risk, kaplan_meier
 
 GROUPS = (("Low", "#7fb2e0", ":"), ("Middle", c.BLUE, "--"), ("High", "#0b2f52", "-"))
-POINTS = 400  # of a curve
+POINTS = 401  # of a curve
+BAND_POINTS = 100
 EVENTS_PER_BIN = 15
 
 
 def risks(findings: Findings) -> Iterator[c.Chart]:
     if (held_out := findings.predictions) and held_out.times:
         yield _risk_groups(findings, held_out)
-        yield _calibration(findings, held_out)
+        if at_risk(held_out.actual, held_out.times[-1:]):  # else no risk by then was observed
+            yield _calibration(findings, held_out)
 
 
 def risk_groups(risks: Floats, count: int) -> Ints:
@@ -63,19 +67,22 @@ def _risk_groups(findings: Findings, held_out: Predictions) -> c.Chart:
 
         write("Number at risk", 0, 0, left=True)
         for line, number in enumerate(np.unique(groups), 1):
-            (name, colour, style), own = GROUPS[number], y[groups == number]
-            times = np.linspace(0, own["time"].max(), POINTS)
-            free = 1 - kaplan_meier(own, times)
+            (name, colour, style), group = GROUPS[number], y[groups == number]
+            times = np.linspace(0, group["time"].max(), POINTS)
+            free = 1 - kaplan_meier(group, times)
             axes.step(times, free, where="post", color=colour, ls=style, label=f"{name} risk")
+            coarse = times[:: POINTS // BAND_POINTS]
+            ends = [observed_risk(group, time, held_out.sampling.confidence)[1:] for time in coarse]
+            axes.fill_between(coarse, *(1 - np.transpose(ends)), color=colour, alpha=0.15, lw=0)
             write(name, 0, line, left=True)
-            for tick, rows in zip(ticks, at_risk(own, ticks), strict=True):
+            for tick, rows in zip(ticks, at_risk(group, ticks), strict=True):
                 write(f"{rows:,}", tick, line)
         c.legend(axes, 3)
 
     caption = (
         f"Kaplan-Meier curves of held-out rows, in thirds by predicted risk{_repeat(held_out)}. "
-        f"The vertical line is the horizon, {horizon:g}. A curve says little where few "
-        "rows are still at risk."
+        f"Each band is a {percent(held_out.sampling.confidence)} interval at that time. The "
+        f"vertical line is the horizon, {horizon_of(findings.setup)}."
     )
     return c.Chart("risk_groups", "Risk groups", caption, draw, 3.9)
 

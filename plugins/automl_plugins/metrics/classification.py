@@ -108,6 +108,7 @@ def _guessing(predictions: Predictions) -> float:
 def _of_one_class(
     name: str,
     label: str,
+    plain: str,
     summary: str,
     measure: Callable[[Predictions, int], Estimate | None],
     positive: bool,
@@ -125,6 +126,9 @@ def _of_one_class(
         format="percent",
         method=WILSON,
         selectable=False,
+        plain=plain,
+        role="cut_off",
+        of_positive=positive,
     )
 
 
@@ -135,6 +139,8 @@ METRICS = [
         estimate=error,
         format="percent",
         method=WILSON,
+        question="answers",
+        role="verdict",
     ),
     Metric(
         name="balanced_accuracy",
@@ -145,6 +151,7 @@ METRICS = [
         greater_is_better=True,
         format="percent",
         method="combined from each class's Wilson score interval",
+        question="answers",
     ),
     Metric(
         name="auc",
@@ -155,6 +162,8 @@ METRICS = [
         greater_is_better=True,
         format="decimals",
         method="a score interval with Hanley and McNeil's variance",
+        question="ranking",
+        role="verdict",
     ),
     Metric(
         name="log_loss",
@@ -163,6 +172,7 @@ METRICS = [
         format="decimals",
         method=BOUNDED_LOSS,
         proper=True,
+        question="risks",
     ),
     Metric(
         name="brier",
@@ -173,6 +183,9 @@ METRICS = [
         method=BOUNDED_LOSS,
         proper=True,
         squared=True,
+        question="risks",
+        role="verdict",
+        paired="brier_skill",
     ),
     Metric(
         name="brier_skill",
@@ -185,6 +198,7 @@ METRICS = [
         method="a t interval on each row's gain over the baseline",
         proper=True,
         squared=True,
+        question="risks",
     ),
     Metric(
         name="macro_f1",
@@ -196,12 +210,23 @@ METRICS = [
         greater_is_better=True,
         format="decimals",
         method="averaged from each class's Wilson score interval",
+        question="answers",
     ),
-    _of_one_class("sensitivity", "", "the share of positive rows that are found", recall, True),
-    _of_one_class("specificity", "", "the share of negative rows that are cleared", recall, False),
+    _of_one_class(
+        "sensitivity", "", "cases found", "the share of positive rows that are found", recall, True
+    ),
+    _of_one_class(
+        "specificity",
+        "",
+        "others cleared",
+        "the share of negative rows that are cleared",
+        recall,
+        False,
+    ),
     _of_one_class(
         "ppv",
         "PPV",
+        "right when it flags",
         "the share of positive answers that are right, at this prevalence",
         precision,
         True,
@@ -209,6 +234,7 @@ METRICS = [
     _of_one_class(
         "npv",
         "NPV",
+        "right when it clears",
         "the share of negative answers that are right, at this prevalence",
         precision,
         False,

@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from automl_core.plugin import Estimate, Floats, Ints, Predictions, censoring_weights
 
 PER_EVENT = 3  # an event ranked among very many rows is worth this many independent pairs
+CERTAIN = 1 - 1e-12  # a risk above this has too few digits left to rank by
 DEPENDENCE = 0.75  # of the usual allowance for folds; pairs within folds already add some variance
 
 
@@ -39,7 +40,7 @@ def _agreement(
     layers = np.broadcast_to(np.arange(repeats)[:, None], folds.shape)
     tiled: list[np.ndarray] = [np.tile(own, repeats) for own in (order, first, second)]
     for blocks in (layers * (folds.max() + 1) + folds, layers):
-        found = _count_pairs(blocks.ravel(), predictions.predicted.ravel(), *tiled)
+        found = _count_pairs(blocks.ravel(), _ranks(predictions), *tiled)
         wins, pairs = found.reshape(2, repeats, -1).sum(axis=1)
         if pairs.any():
             value = float(np.clip(wins.sum() / pairs.sum(), 0, 1))
@@ -48,7 +49,18 @@ def _agreement(
     return None
 
 
-def _count_pairs(blocks: Ints, risks: Floats, order: Ints, first: Floats, second: Floats) -> Floats:
+def _ranks(predictions: Predictions) -> Ints:
+    """(repeats × rows,) by the risk at the horizon. Risks that tie at 1 go by the earlier ones."""
+    latest_first = predictions.probabilities.reshape(predictions.predicted.size, -1)[:, ::-1]
+    risks = predictions.predicted.ravel()
+    ranks, certain = np.unique(risks, return_inverse=True)[1], risks >= CERTAIN
+    if certain.any():
+        capped = np.minimum(latest_first[certain], CERTAIN)
+        ranks[certain] = len(ranks) + np.unique(capped, axis=0, return_inverse=True)[1].ravel()
+    return ranks
+
+
+def _count_pairs(blocks: Ints, risks: Ints, order: Ints, first: Floats, second: Floats) -> Floats:
     """(2, rows) the weight of each row's concordant pairs (ties count half), and of all its pairs.
 
     Two places in the order first differ at one bit, so each bit's pairs are counted by a sort.

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Metric, Predictions
+from automl_core.plugin import Estimate, Floats, Metric, Predictions
 
 MEAN_LOSS = "derived from a t interval for the log of the mean loss"
+PAIRED = "a t interval on each row's gain over the baseline"
 
 
 def rmse(predictions: Predictions) -> Estimate:
@@ -19,10 +20,29 @@ def mae(predictions: Predictions) -> Estimate:
 
 
 def r2(predictions: Predictions) -> Estimate | None:
-    error, variance = rmse(predictions), float(predictions.actual.var())
-    if variance == 0:
+    actual = predictions.actual
+    return skill((predictions.predicted - actual) ** 2, (actual - actual.mean()) ** 2, predictions)
+
+
+def mae_skill(predictions: Predictions) -> Estimate | None:
+    actual = predictions.actual
+    plain = np.abs(actual - np.median(actual))
+    return skill(np.abs(predictions.predicted - actual), plain, predictions)
+
+
+def skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate | None:
+    """The share of the baseline's (rows,) losses that (repeats, rows) losses remove.
+
+    Each row is paired with its own loss under the baseline, so the target's spread, which is most
+    of the doubt in either mean, cancels. The interval is for the log of their ratio.
+    """
+    if not plain.any():
         return None
-    return Estimate(*(1 - root**2 / variance for root in (error.value, error.high, error.low)))
+    if not losses.any():
+        return Estimate(1.0, 1.0, 1.0)
+    half = predictions.sampling.half_width(losses / losses.mean() - plain / plain.mean())
+    ratio, factor = float(losses.mean() / plain.mean()), math.exp(min(half, 100))
+    return Estimate(1 - ratio, 1 - ratio * factor, 1 - ratio / factor)
 
 
 METRICS = [
@@ -34,6 +54,9 @@ METRICS = [
         estimate=rmse,
         method=MEAN_LOSS,
         squared=True,
+        question="values",
+        role="verdict",
+        paired="r2",
     ),
     Metric(
         name="mae",
@@ -42,6 +65,21 @@ METRICS = [
         tasks=("regression",),
         estimate=mae,
         method=MEAN_LOSS,
+        question="values",
+        paired="mae_skill",
+    ),
+    Metric(
+        name="mae_skill",
+        label="MAE skill",
+        summary="the share of the baseline's MAE that the model removes",
+        tasks=("regression",),
+        estimate=mae_skill,
+        baseline=lambda predictions: 0.0,
+        greater_is_better=True,
+        format="percent",
+        method=PAIRED,
+        default=False,
+        question="values",
     ),
     Metric(
         name="r2",
@@ -52,7 +90,8 @@ METRICS = [
         baseline=lambda predictions: 0.0,
         greater_is_better=True,
         format="decimals",
-        method=MEAN_LOSS,
+        method=PAIRED,
         squared=True,
+        question="values",
     ),
 ]

@@ -6,6 +6,7 @@ Each pools the held-out rows of a repeat, as one model's risks would be, and ave
 import math
 from collections.abc import Callable
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
@@ -105,7 +106,7 @@ def _last_coefficient(
 def _of_risks(
     measure: Callable[[np.ndarray, Floats, Predictions], Estimate | None],
     summary: str,
-    label: str = "",
+    **traits: Any,
 ) -> Metric:
     def estimate(predictions: Predictions) -> Estimate | None:
         events = predictions.actual == predictions.positive
@@ -115,12 +116,12 @@ def _of_risks(
 
     return Metric(
         name=measure.__name__,
-        label=label,
         summary=summary,
         estimate=estimate,
         format="decimals",
         method="a t interval on the larger of the model's and the sandwich variance",
         selectable=False,
+        **traits,
     )
 
 
@@ -132,12 +133,24 @@ METRICS = [
         greater_is_better=True,
         format="decimals",
         method="a Wilson score interval on the number of positive rows",
+        question="ranking",
+        of_positive=True,
     ),
-    _of_risks(calibration_slope, "ideally 1; below it, risks are too extreme; above, too cautious"),
-    _of_risks(calibration_intercept, "ideally 0; below it, risks are too high; above, too low"),
+    _of_risks(
+        calibration_slope,
+        "ideally 1; below it, risks are too extreme; above, too cautious",
+        role="calibration",
+    ),
+    _of_risks(
+        calibration_intercept,
+        "ideally 0; below it, risks are too high; above, too low",
+        role="calibration",
+    ),
     _of_risks(
         observed_expected,
         "ideally 1: the positive rows, over the sum of the risks",
-        "observed / expected",
+        label="observed / expected",
+        role="level",
+        of_positive=True,
     ),
 ]

@@ -110,6 +110,8 @@ METRICS = [
         baseline=lambda predictions: 0.5,
         greater_is_better=True,
         method=PAIRS,
+        question="ranking",
+        role="verdict",
     ),
     _metric(
         "integrated_brier",
@@ -119,6 +121,9 @@ METRICS = [
         method=MEAN_LOSS,
         proper=True,
         squared=True,
+        question="risks",
+        role="verdict",
+        paired="integrated_brier_skill",
     ),
     _metric(
         "integrated_brier_skill",
@@ -131,6 +136,7 @@ METRICS = [
         method="a t interval on each row's gain over the baseline",
         proper=True,
         squared=True,
+        question="risks",
     ),
     _metric(
         "horizon_auc",
@@ -140,6 +146,7 @@ METRICS = [
         baseline=lambda predictions: 0.5,
         greater_is_better=True,
         method=PAIRS,
+        question="ranking",
     ),
     _metric(
         "horizon_observed_expected",
@@ -148,6 +155,7 @@ METRICS = [
         estimate=observed_expected,
         method=SANDWICH,
         selectable=False,
+        role="level",
     ),
     _metric(
         "horizon_calibration_slope",
@@ -156,5 +164,6 @@ METRICS = [
         estimate=calibration_slope,
         method=SANDWICH,
         selectable=False,
+        role="calibration",
     ),
 ]
