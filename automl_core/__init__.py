@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival, load_model
     from automl_core.plugin.conformance.metrics import check_metric
     from automl_core.plugin.conformance.models import check_model
+    from automl_core.plugin.conformance.samplers import check_sampler
     from automl_core.plugin.conformance.scorers import check_scorer
     from automl_core.plugin.conformance.splitters import check_splitter
     from automl_core.plugin.conformance.strategies import check_strategy
+    from automl_core.plugin.conformance.transformers import check_transformer
 
 __all__ = [
     "AutoClassifier",
@@ -23,27 +25,18 @@ __all__ = [
     "AutoSurvival",
     "check_metric",
     "check_model",
+    "check_sampler",
     "check_scorer",
     "check_splitter",
     "check_strategy",
+    "check_transformer",
     "load_model",
 ]
 
-# Imported on first use, so that the command line starts without NumPy or scikit-learn.
-_HOMES = {
-    "AutoClassifier": "estimators",
-    "AutoRegressor": "estimators",
-    "AutoSurvival": "estimators",
-    "check_metric": "plugin.conformance",
-    "check_splitter": "plugin.conformance",
-    "check_model": "plugin.conformance",
-    "check_scorer": "plugin.conformance",
-    "check_strategy": "plugin.conformance",
-    "load_model": "estimators",
-}
-
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    """Imports on first use, so that the command line starts without NumPy or scikit-learn."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = "plugin.conformance" if name.startswith("check_") else "estimators"
+    return getattr(import_module(f"{__name__}.{home}"), name)

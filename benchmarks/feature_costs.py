@@ -43,7 +43,9 @@ def measure(entry: Entry, folds: int) -> str:
     *outer, _ = plan.folds
     spent.clear()
     for fold in outer[:folds]:
-        seconds, _ = cpu_seconds(lambda f=fold: nested.run_search(plan, dataset, f, study=True))
+        seconds, _ = cpu_seconds(
+            lambda f=fold: nested.run_search(plan, dataset, f, measure_features=True)
+        )
         spent["all"] += seconds
     features = dataset.table.layout.features
     rest = (spent["all"] - spent["_shuffled"] - spent["sizes"]) / folds * len(plan.folds)

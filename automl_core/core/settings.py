@@ -50,6 +50,10 @@ class Settings:
     models: tuple[str, ...] = _names("NAME", "Search only the models named.")
     scorers: tuple[str, ...] = _names("NAME", "Search only the feature scorers named.")
     strategies: tuple[str, ...] = _names("NAME", "Search only the strategies named.")
+    preprocess: tuple[str, ...] = _names(
+        "NAME",
+        "Put a transformer, such as pca, before the model. Add none to search without it too.",
+    )
     params: Mapping[str, Params] = _option(
         dict,
         "PLUGIN.NAME=VALUE",
@@ -85,6 +89,9 @@ class Settings:
         float,
     )
     trials: int | None = _whole(1, MOST_TRIALS, "Trials in each search.")
+    sampler: str | None = _option(
+        None, "NAME", "The Optuna sampler that proposes trials, such as random.  [default: tpe]"
+    )
     time_limit: float | None = _option(
         None, "SECONDS", "Set the number of trials to fit this time.", float, served=False
     )
@@ -116,4 +123,4 @@ class Settings:
         return cls(**values)
 
 
-OPTIONS: Mapping[str, Option] = {own.name: own.metadata["option"] for own in fields(Settings)}
+OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from automl_core.core.equation import Coefficient
 from automl_core.core.problems import Problem
-from automl_core.core.records import CurvePoint, Document, Estimate, Params
+from automl_core.core.records import CurvePoint, Document, Estimate, Params, Value
 
 if TYPE_CHECKING:
     from automl_core.core.arrays import Floats, Ints, Targets
     from automl_core.core.rows import RowInfo
 
 Origin: TypeAlias = Literal["baseline", "start", "sampler", "path"]
+NO_PREPROCESSING = "none"  # stands where a transformer's name would
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,27 @@ class Candidate:
     strategy: str | None = None  # None for the baseline, which uses no features
     scorer: str | None = None
     k: int | None = None
+    transformer: str | None = None
+    transformer_params: Params = field(default_factory=dict)
+
+    @property
+    def study_params(self) -> dict[str, Value]:
+        """Its values by their names in an Optuna study. One model's λ is not another's."""
+        choices = {
+            "model": self.model,
+            "preprocess": self.transformer or NO_PREPROCESSING,
+            "strategy": self.strategy,
+            f"{self.strategy}.scorer": self.scorer,
+            "k": self.k,
+        }
+        return {
+            **{name: value for name, value in choices.items() if value is not None},
+            **{f"{self.model}.{name}": value for name, value in self.params.items()},
+            **{
+                f"{self.transformer}.{name}": value
+                for name, value in self.transformer_params.items()
+            },
+        }
 
 
 @dataclass(frozen=True)
@@ -40,6 +62,14 @@ class Trial:
     failure: str | None = None
     seconds: float = field(default=0.0, compare=False)
     origin: Origin | None = None  # None in a run of the first release
+
+
+@dataclass(frozen=True)
+class StudyLog:
+    """What a search's trials do not say of its Optuna study."""
+
+    distributions: Mapping[str, str]  # of each parameter, as Optuna's JSON
+    asked: Sequence[int]  # the number of the trial that answered each `ask`; some repeat
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,3 +143,4 @@ class SearchResult:
     unused_rows: tuple[tuple[int, int], ...] = ()  # (first, last), from 1: in neither side
     families: Mapping[str, HeldOut] = field(default_factory=dict)  # each model's best trial's
     sizes: Mapping[int, HeldOut] = field(default_factory=dict)  # by the number of features
+    study: StudyLog | None = None  # None if no model but the baseline was searched

@@ -1,8 +1,8 @@
-"""A run's searches as Optuna studies, in a SQLite file of their own for optuna-dashboard."""
+"""A run's Optuna studies, in a SQLite file for optuna-dashboard and Optuna's plots."""
 
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import optuna
@@ -11,62 +11,89 @@ from optuna.distributions import (
     CategoricalDistribution,
     FloatDistribution,
     IntDistribution,
+    json_to_distribution,
 )
-from optuna.exceptions import ExperimentalWarning
-from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from automl_core.core.records import Params
-from automl_core.core.trials import Trial
+from automl_core.core.trials import StudyLog
+from automl_core.plugin.calls import quiet_optuna
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
+from automl_core.store.searches import load_study_logs
 from automl_core.store.trials import StoredTrial, list_trials
 
 LOG_RANGE = 30  # values that span this ratio get a log axis
 
 
 def optuna_file(database: Database, run: Run, progress: Callable[[int, int], None]) -> bytes:
-    """One study for each search, with the trials under their own numbers."""
+    """The bytes of a database with each search's study, its trials in the order they were asked."""
     with database.reading() as connection:
-        trials = list_trials(connection, run.id, order="trial")
+        trials, logs = (
+            list_trials(connection, run.id, order="trial"),
+            load_study_logs(connection, run.id),
+        )
     searches = defaultdict(list)
     for stored in trials:
-        fold = f"repeat {stored.repeat}, fold {stored.fold}" if stored.repeat else "final search"
-        searches[f"run {run.id}, {fold}"].append(stored)
-    distributions = _distributions(_params(stored.trial) for stored in trials)
+        searches[stored.repeat, stored.fold].append(stored)
     metric = trials[0].trial.metric
-    direction = (
-        StudyDirection.MINIMIZE if run.setup.metrics[metric].sign > 0 else StudyDirection.MAXIMIZE
-    )
+    direction: Any = "minimize" if run.setup.metrics[metric].sign > 0 else "maximize"
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    storage = optuna.storages.RDBStorage("sqlite://")  # in memory: a file is synced for each trial
-    for done, (name, own) in enumerate(searches.items()):
-        progress(done, len(searches))
-        study = optuna.create_study(storage=storage, study_name=name, direction=direction)
-        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+    with quiet_optuna():
+        storage = optuna.storages.RDBStorage("sqlite://")  # a file would be synced for each trial
+        for done, ((repeat, fold), tried) in enumerate(searches.items()):
+            progress(done, len(searches))
+            name = f"run {run.id}, " + (
+                f"repeat {repeat}, fold {fold}" if repeat else "final search"
+            )
+            study = optuna.create_study(storage=storage, study_name=name, direction=direction)
             study.set_metric_names([f"inner {metric} (optimistic)"])
-        study.add_trials(_frozen(stored, distributions) for stored in own)
+            study.set_user_attr("sampler", run.setup.settings.sampler)
+            study.add_trials(_replayed(tried, logs.get((repeat, fold))))
     with storage.engine.connect() as memory:
         sqlite: Any = memory.connection.driver_connection
         return bytes(sqlite.serialize())
 
 
-def _params(trial: Trial) -> Params:
-    """A parameter carries its model's name, since one model's λ is not another's."""
-    candidate = trial.candidate
-    chosen = {name: getattr(candidate, name) for name in ("model", "strategy", "scorer", "k")}
-    own = {f"{candidate.model}.{name}": value for name, value in candidate.params.items()}
-    return {name: value for name, value in chosen.items() if value is not None} | own
+def _replayed(tried: Sequence[StoredTrial], log: StudyLog | None) -> Iterator[FrozenTrial]:
+    """A repeated proposal is pruned. With no log, it gives all the stored trials."""
+    asked, seen = log.asked if log else range(len(tried)), set()
+    distributions = _distributions([tried[number] for number in asked], log)
+    for number in asked:
+        stored, trial = tried[number], tried[number].trial
+        params = {k: v for k, v in trial.candidate.study_params.items() if k in distributions}
+        notes = {"trial": number, "origin": trial.origin, "failure": trial.failure}
+        notes |= {"winner": stored.winner, "weight": stored.weight}
+        state = TrialState.COMPLETE if trial.inner else TrialState.FAIL
+        if number in seen:
+            state, notes = TrialState.PRUNED, {"repeats": number}
+        frozen = create_trial(
+            state=state,
+            value=trial.inner.value if trial.inner and number not in seen else None,
+            params=params,
+            distributions={name: distributions[name] for name in params},
+            user_attrs={name: note for name, note in notes.items() if note is not None},
+        )
+        assert frozen.datetime_start
+        frozen.datetime_start -= timedelta(seconds=0 if number in seen else trial.seconds)
+        seen.add(number)
+        yield frozen
 
 
-def _distributions(tried: Iterable[Params]) -> dict[str, BaseDistribution]:
-    """They span the values that were tried, so that the run's plugins need not be installed."""
-    seen: dict[str, dict[Any, None]] = defaultdict(dict)
-    for params in tried:
-        for name, value in params.items():
-            seen[name][value] = None
-    return {name: _spanning(list(values)) for name, values in seen.items()}
+def _distributions(
+    tried: Sequence[StoredTrial], log: StudyLog | None
+) -> Mapping[str, BaseDistribution]:
+    """Those of the study or, with no log, ranges that span the values tried."""
+    values: dict[str, list[Any]] = defaultdict(list)
+    for stored in tried:
+        for name, value in stored.trial.candidate.study_params.items():
+            values[name].append(value)
+    if log is None:
+        return {name: _spanning(list(dict.fromkeys(each))) for name, each in values.items()}
+    found = {name: json_to_distribution(text) for name, text in log.distributions.items()}
+    for name, d in found.items():
+        if isinstance(d, FloatDistribution | IntDistribution):  # a start may lie outside
+            d.low, d.high = min([d.low, *values[name]]), max([d.high, *values[name]])
+    return found
 
 
 def _spanning(values: list[Any]) -> BaseDistribution:
@@ -76,15 +103,3 @@ def _spanning(values: list[Any]) -> BaseDistribution:
     low, high = min(values), max(values)
     numeric = IntDistribution if kinds == {int} else FloatDistribution
     return numeric(low, high, log=0 < LOG_RANGE * low <= high)
-
-
-def _frozen(stored: StoredTrial, distributions: Mapping[str, BaseDistribution]) -> FrozenTrial:
-    trial, params = stored.trial, dict(_params(stored.trial))
-    notes = {"winner": stored.winner, "failure": trial.failure}
-    return create_trial(
-        state=TrialState.COMPLETE if trial.inner else TrialState.FAIL,
-        value=trial.inner.value if trial.inner else None,
-        params=params,
-        distributions={name: distributions[name] for name in params},
-        user_attrs={name: note for name, note in notes.items() if note is not None},
-    )

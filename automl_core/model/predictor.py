@@ -14,7 +14,9 @@ from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
 from automl_core.model.linear import Equation
 from automl_core.plugin import calls
+from automl_core.plugin.contracts import Transformer
 from automl_core.plugin.encoding import Encoder
+from automl_core.plugin.preprocessing import Preprocessor
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
 from automl_core.tasks import TASKS, Decision, Task
@@ -33,6 +35,7 @@ class Member:
     present: Ints  # the classes that its training rows had
     estimator: Any  # None if they had only one
     equation: Equation | None = None  # of a linear model
+    preprocessor: Preprocessor | None = None  # between those columns and the estimator
 
     @property
     def features(self) -> Ints:
@@ -46,6 +49,7 @@ class Member:
     def output_for(self, X: Matrix) -> Floats:
         if self.estimator is None:
             return self.task.widen(np.ones((X.shape[0], 1)), self.present)
+        X = self.preprocessor.transform(X) if self.preprocessor else X
         return calls.predict(self.estimator, X, self.task, self.present)
 
     def dump(self) -> Document:
@@ -57,18 +61,20 @@ class Member:
             "present": self.present.tolist(),
             "estimator": dump_estimator(self.estimator),
             "equation": self.equation and self.equation.dump(),
+            "preprocessor": self.preprocessor and self.preprocessor.dump(),
         }
 
     @classmethod
     def load(cls, document: Document, task: Task, layout: Layout, registry: Registry) -> Member:
         name, params = document["model"], document["params"]
         if name not in registry.models:
-            broken = "".join(f" {problem.message}" for problem in registry.problems)
-            raise AutoMLError(
-                f"This model was made by the plugin model {name!r}, which is not installed. "
-                f"Install it.{broken}",
-                remedy("If it is in a file", plugins=None),
-            )
+            raise _not_installed("model", name, registry)
+        preprocessor = None
+        if stored := document.get("preprocessor"):
+            record = registry.of_kind(Transformer).get(stored["name"])
+            if record is None and "json" in stored["transformer"]:
+                raise _not_installed("transformer", stored["name"], registry)
+            preprocessor = Preprocessor.load(stored, record, task.name)
         return cls(
             name,
             params,
@@ -78,7 +84,17 @@ class Member:
             np.array(document["present"], dtype=np.intp),
             load_estimator(registry.models[name], task.name, params, document["estimator"]),
             Equation.load(document["equation"]) if document.get("equation") else None,
+            preprocessor,
         )
+
+
+def _not_installed(kind: str, name: str, registry: Registry) -> AutoMLError:
+    broken = "".join(f" {problem.message}" for problem in registry.problems)
+    return AutoMLError(
+        f"This model was made by the plugin {kind} {name!r}, which is not installed. "
+        f"Install it.{broken}",
+        remedy("If it is in a file", plugins=None),
+    )
 
 
 def blended(outputs: Sequence[Floats], weights: Sequence[float]) -> Floats:

@@ -7,11 +7,13 @@ from automl_core.plugin.contracts import (
     FeatureScorer,
     Model,
     ParameterPath,
+    Sampler,
     Score,
     SearchStrategy,
     Shape,
     Splitter,
     TrainingRows,
+    Transformer,
 )
 from automl_core.plugin.encoding import Columns
 from automl_core.plugin.hookspecs import hookimpl
@@ -35,12 +37,14 @@ __all__ = [
     "Params",
     "Predictions",
     "Rows",
+    "Sampler",
     "Score",
     "SearchStrategy",
     "Shape",
     "Splitter",
     "Targets",
     "TrainingRows",
+    "Transformer",
     "censoring_weights",
     "hookimpl",
     "kaplan_meier",

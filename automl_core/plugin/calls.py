@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import sys
 import traceback
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import optuna
+from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import BaseSampler
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params, TaskName
 from automl_core.plugin.contracts import (
+    Buildable,
     FeatureScorer,
-    Model,
+    Sampler,
     Score,
     SearchStrategy,
     Splitter,
@@ -60,9 +66,11 @@ def read_only(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def new_estimator(model: Model, task: TaskName, params: Params, columns: Columns, seed: int) -> Any:
-    """An unfitted estimator, with the seed in every `random_state` that was left open."""
-    estimator = model.builder(task)(dict(params))
+def new_estimator(
+    record: Buildable, task: TaskName, params: Params, columns: Columns, seed: int
+) -> Any:
+    """An unfitted estimator or transformer, with the seed in every open `random_state`."""
+    estimator = record.builder(task)(dict(params))
     if hasattr(estimator, "get_params"):
         settings = estimator.get_params().items()
         unseeded = [name for name, v in settings if name.endswith("random_state") and v is None]
@@ -100,14 +108,59 @@ def checked_shape(output: object, rows: int, task: Task, present: Ints) -> Float
     return task.widen(array, present)
 
 
+def transform(transformer: Any, X: Matrix) -> Matrix:
+    """The transformer's output as floats, which is sparse only if its input was."""
+    output = transformer.transform(X)
+    if sp.issparse(output):
+        output = sp.csr_array(output, dtype=float) if sp.issparse(X) else output.toarray()
+    output = output if sp.issparse(output) else np.asarray(output, dtype=float)
+    if output.ndim != 2 or output.shape[0] != X.shape[0] or not output.shape[1]:
+        raise AutoMLError(
+            f"The transformed rows have shape {output.shape}, not {X.shape[0]} rows by 1 or more."
+        )
+    if np.isinf(output.data if sp.issparse(output) else output).any():
+        raise AutoMLError("The transformed rows hold infinity.")
+    return output
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """Without Optuna's line for each study, or its warnings that a sampler is experimental."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def new_sampler(record: Sampler, seed: int) -> BaseSampler:
+    if not isinstance(sampler := record.build(seed), BaseSampler):
+        raise AutoMLError(f"It gave {sampler!r}, which is not an Optuna sampler.")
+    return sampler
+
+
 def feature_scores(scorer: FeatureScorer, rows: TrainingRows, encoder: Encoder) -> Score:
     """The scorer's function over the features, which may have several columns each."""
     score = scorer.prepare(rows)
     if scorer.conditional:
-        return partial(checked_scores, score)
+        return _remembering(partial(checked_scores, score))
     best = np.full(len(encoder.features), -np.inf)
     np.maximum.at(best, encoder.owners, checked_scores(score, np.arange(len(encoder.owners))))
     return lambda candidates, given=NO_FEATURES: best[candidates]
+
+
+def _remembering(score: Score) -> Score:
+    """A greedy strategy asks the same questions again for each size of subset."""
+    answers: dict[tuple[bytes, bytes], Floats] = {}
+
+    def remembered(candidates: Ints, given: Ints = NO_FEATURES) -> Floats:
+        if (key := (candidates.tobytes(), given.tobytes())) not in answers:
+            answers[key] = score(candidates, given).copy()
+        return answers[key].copy()
+
+    return remembered
 
 
 def checked_scores(score: Score, candidates: Ints, given: Ints = NO_FEATURES) -> Floats:

@@ -9,10 +9,12 @@ from typing import Any, ClassVar, Literal, Protocol, TypeAlias, get_args
 
 import numpy as np
 from optuna.distributions import BaseDistribution
+from optuna.samplers import BaseSampler
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params, TaskName, Value
+from automl_core.core.trials import NO_PREPROCESSING
 from automl_core.plugin.encoding import ONE_HOT, Columns, Input
 from automl_core.plugin.rows import Rows
 from automl_core.stats.metrics import Metric
@@ -20,17 +22,30 @@ from automl_core.stats.metrics import Metric
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    """All that a default may depend on: a table's size and kinds of column."""
+    """A table's size and kinds of column, which is all that a default may depend on.
+
+    Attributes
+    ----------
+    task : {"classification", "regression", "survival"}
+    rows, classes : int
+        There are 0 classes in the other two tasks.
+    numeric, categorical, sparse : int
+        The features of each kind. A text's terms count as sparse.
+    cells : int
+        The numbers that a standardised matrix stores.
+    negative, ordered : bool
+        Whether any value is below zero, and whether the rows have an order in time.
+    """
 
     task: TaskName
     rows: int
-    classes: int  # 0 for regression
+    classes: int
     numeric: int
     categorical: int
-    sparse: int  # sparse columns and terms
-    cells: int  # the numbers that a standardised matrix stores
-    negative: bool  # whether any value is below zero
-    ordered: bool = False  # whether the rows have an order in time
+    sparse: int
+    cells: int
+    negative: bool
+    ordered: bool = False
 
     @property
     def features(self) -> int:
@@ -39,15 +54,31 @@ class Shape:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrainingRows:
-    """What a scorer may learn from. The arrays are read-only."""
+    """What a scorer may learn from. The arrays are read-only.
 
-    X: Matrix  # (rows, columns) in the scorer's `input`
-    y: Targets  # (rows,) positions in `classes`, or a regression's values
-    classes: tuple[str, ...]  # empty for regression; these rows may lack some
+    Attributes
+    ----------
+    X : array or CSR array of shape (rows, columns)
+        In the scorer's `input`.
+    y : array of shape (rows,)
+        Positions in `classes`, a regression's values, or the fields `event` and `time`.
+    classes : tuple of str
+        The labels, of which these rows may lack some. Empty for the other tasks.
+    groups : array of shape (rows,) or None
+    columns : Columns
+    options : dict
+        The record's options, with any that the user has set.
+    folds : callable
+        `folds()` gives (train, test) positions within these rows, with groups kept whole.
+    """
+
+    X: Matrix
+    y: Targets
+    classes: tuple[str, ...]
     groups: Ints | None
     columns: Columns
     options: Params
-    folds: Callable[[], Sequence[tuple[Ints, Ints]]]  # (train, test) rows; groups stay whole
+    folds: Callable[[], Sequence[tuple[Ints, Ints]]]
 
 
 class Score(Protocol):
@@ -61,10 +92,17 @@ class Score(Protocol):
 
 @dataclass(frozen=True)
 class ParameterPath:
-    """A parameter that the estimator's `predict_path` sweeps in one call."""
+    """A parameter whose values one trial tries in turn, until they stop helping.
+
+    Parameters
+    ----------
+    name : str
+    values : tuple of numbers
+        Positive, from the simplest model to the most flexible.
+    """
 
     name: str
-    values: tuple[float, ...]  # positive, from the simplest model to the most flexible
+    values: tuple[float, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +147,7 @@ class _Learner(_Record):
         self._require_plain(self.options.values())
 
     def _require_plain(self, values: Iterable[object]) -> None:
-        """Parameters are stored as JSON, and typed after --param."""
+        """Parameters are stored as JSON, and typed on a command line."""
         for value in values:
             plain = isinstance(value, Value)
             self._require(plain, f"a Python number, string, truth value or None, not {value!r}")
@@ -125,11 +163,67 @@ class _Learner(_Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model(_Learner):
+class Buildable(_Learner):
+    """What models and transformers share: they are built from parameters, fitted and stored."""
+
+    build: Callable[[Params], Any] | Mapping[TaskName, Callable[[Params], Any]]
+    space: Mapping[str, BaseDistribution] = field(default_factory=dict)
+    keeps_rows: bool = True
+    missing_cells: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        built = all(callable(self.builder(task)) for task in self.tasks)
+        self._require(built, "a callable `build` for each of its tasks")
+        spread = all(isinstance(value, BaseDistribution) for value in self.space.values())
+        self._require(spread, "Optuna distributions in its `space`")
+        for distribution in self.space.values():
+            self._require_plain(getattr(distribution, "choices", ()))
+
+    def builder(self, task: TaskName) -> Any:
+        return self.build.get(task) if isinstance(self.build, Mapping) else self.build
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Buildable):
     """A family of estimators.
 
-    `build(params)` gives a new estimator with `fit(X, y)`, and `predict_proba(X)` or, for
-    regression, `predict(X)`. It may also have any of these abilities:
+    Parameters
+    ----------
+    name, summary, prose : str
+        Its name, a line for the list of plugins, and its name in a methods section.
+    build : callable, or a dict from task to callable
+        `build(params)` returns a new estimator with `fit(X, y)`, and `predict_proba(X)`,
+        `predict(X)` for regression or `predict_risk(X, times)` for survival.
+    space : dict
+        An Optuna distribution for each searched parameter.
+    options : dict
+        Parameters that are not searched, with their defaults.
+    path : ParameterPath, optional
+    starts : list of dicts, or a function from a `Shape` to one
+        Values to try first. A model with none is given extra trials.
+    tasks : tuple of {"classification", "regression", "survival"}
+    input : {"standardised", "values", "bins", "counts"}
+    sparse : bool
+        Whether it takes a CSR array, as a table with text gives.
+    default : bool, or a function from a `Shape` to one
+        Whether it is searched when the user names no model.
+    validate : callable, optional
+        `validate(options, columns, classes)` may raise `AutoMLError` before any work.
+    cost : callable, optional
+        `cost(shape)` gives about the milliseconds of one fit with its path.
+    complexity : int
+        From 0. It breaks ties under `select="simplest"`.
+    keeps_rows : bool
+        Whether its stored form may hold training rows, as a kernel's does.
+    missing_cells : str
+        What becomes of them, to follow "Missing values were".
+    baseline : bool
+        Whether it uses no features, and joins every search.
+
+    Notes
+    -----
+    The estimator may also have any of these:
 
     - `predict_path(X, y, X_new, values)` yields the predictions for each value of `path`;
     - `contributions(X)` gives a (classes,) intercept and (rows, columns, classes) terms, whose
@@ -141,25 +235,14 @@ class Model(_Learner):
 
     kind = "model"
 
-    build: Callable[[Params], Any] | Mapping[TaskName, Callable[[Params], Any]]  # or one per task
-    space: Mapping[str, BaseDistribution] = field(default_factory=dict)
     path: ParameterPath | None = None
-    # Values to try first, or a function that gives them. A model with none is tuned at length.
     starts: Sequence[Params] | Callable[[Shape], Sequence[Params]] = ()
-    cost: Callable[[Shape], float] | None = None  # about the milliseconds of one fit with its path
-    complexity: int = 5  # from 0; breaks ties under `select="simplest"`
-    keeps_rows: bool = True  # whether its stored form may hold training rows, as a kernel's does
-    missing_cells: str = ""  # what becomes of them, to follow "Missing values were"
-    baseline: bool = False  # uses no features, and joins every search
+    cost: Callable[[Shape], float] | None = None
+    complexity: int = 5
+    baseline: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        built = all(callable(self.builder(task)) for task in self.tasks)
-        self._require(built, "a callable `build` for each of its tasks")
-        spread = all(isinstance(value, BaseDistribution) for value in self.space.values())
-        self._require(spread, "Optuna distributions in its `space`")
-        for distribution in self.space.values():
-            self._require_plain(getattr(distribution, "choices", ()))
         if self.path:
             self._require_plain(self.path.values)
             self._require(self.path.values and min(self.path.values) > 0, "positive path values")
@@ -173,21 +256,62 @@ class Model(_Learner):
     def starts_for(self, shape: Shape) -> Sequence[Params]:
         return (self.starts(shape) if callable(self.starts) else self.starts) or [{}]
 
-    def builder(self, task: TaskName) -> Any:
-        return self.build.get(task) if isinstance(self.build, Mapping) else self.build
+
+@dataclass(frozen=True, kw_only=True)
+class Transformer(Buildable):
+    """Preprocessing that learns. It is fitted in every fold, after selection and before the model.
+
+    Parameters
+    ----------
+    build : callable, or a dict from task to callable
+        `build(params)` returns a new object with `fit(X, y)` and `transform(X)`. Like a model's
+        estimator, it may have `dump`, `load` and `set_columns`.
+    input : {"standardised", "values", "counts"}
+        The matrix that it is given. Under "values", categorical columns go round it. Its output
+        is then put in the model's `input`.
+    subsets : bool
+        Whether it works on any number of columns. If not, a search selects no features by default.
+    name, summary, prose, space, options, tasks, sparse, default, validate
+        As for `Model`, but it does every task by default.
+    keeps_rows, missing_cells
+        As for `Model`.
+    """
+
+    kind = "transformer"
+
+    tasks: tuple[TaskName, ...] = get_args(TaskName)
+    subsets: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(self.input != "bins", "an input other than 'bins'")
+        self._require(self.name != NO_PREPROCESSING, "another name")
+
+    def unsuitable(self, shape: Shape) -> str | None:
+        if self.input == "values" and shape.categorical == shape.features:
+            return "it needs a column that is not categorical"
+        return super().unsuitable(shape)
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureScorer(_Learner):
-    """`prepare(rows)` gives a function that scores the columns of `rows.X`.
+    """A way of scoring features, for a strategy to choose by.
 
-    Where a categorical feature has several columns, it gets the best of their scores.
+    Parameters
+    ----------
+    prepare : callable
+        `prepare(rows)` takes `TrainingRows` and returns a `Score` of the columns of `rows.X`. A
+        feature with several columns gets the best of their scores.
+    conditional : bool
+        Whether `given` changes its scores.
+    name, summary, prose, options, tasks, input, sparse, default, validate
+        As for `Model`.
     """
 
     kind = "scorer"
 
     prepare: Callable[[TrainingRows], Score]
-    conditional: bool = False  # whether `given` changes its scores
+    conditional: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -198,13 +322,25 @@ class FeatureScorer(_Learner):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchStrategy(_Record):
-    """`search(score, n_features, max_size)` yields one subset per size, in any order."""
+    """A way of choosing a subset of the features from their scores.
+
+    Parameters
+    ----------
+    search : callable
+        `search(score, n_features, max_size)` yields at most one subset of each size, in any order.
+    scorer : {"any", "conditional", "none"}
+        The kind that it needs. With "none", it yields one subset.
+    max_size : int, optional
+        The largest subset that it should be asked for.
+    name, summary, prose, default
+        As for `Model`.
+    """
 
     kind = "strategy"
 
     search: Callable[[Score, int, int], Iterable[Sequence[int] | Ints]]
-    scorer: Literal["any", "conditional", "none"] = "any"  # with "none", it yields one subset
-    max_size: int | None = None  # the largest subset that it should be asked for
+    scorer: Literal["any", "conditional", "none"] = "any"
+    max_size: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -219,13 +355,24 @@ class SearchStrategy(_Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter(_Record):
-    """`split(rows, size, rng)` yields the (train, held_out) positions of one repeat's folds."""
+    """A way of splitting rows into folds.
+
+    Parameters
+    ----------
+    split : callable
+        `split(rows, size, rng)` takes `Rows`, and yields the (train, held_out) positions of one
+        repeat's folds.
+    size : int or float, optional
+        Its usual number of folds or share of rows, if it takes one.
+    name, summary, prose
+        As for `Model`.
+    """
 
     kind = "splitter"
 
     split: Callable[[Rows, Any, np.random.Generator], Iterable[tuple[Ints, Ints]]]
-    size: int | float | None = None  # its usual number of folds or share of rows, if it takes one
-    default: bool | Callable[[Shape], bool] = False  # whether a plain `--outer 5x10` means this
+    size: int | float | None = None
+    default: bool | Callable[[Shape], bool] = False  # whether a scheme with no name means this
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -243,4 +390,28 @@ class Splitter(_Record):
         return self.size is not None and 0 < size < 1
 
 
-Record: TypeAlias = Model | FeatureScorer | SearchStrategy | Metric | Splitter
+@dataclass(frozen=True, kw_only=True)
+class Sampler(_Record):
+    """An Optuna sampler, which proposes a search's trials.
+
+    Parameters
+    ----------
+    build : callable
+        `build(seed)` returns a new `optuna.samplers.BaseSampler` that draws from that seed.
+    name, summary, prose
+        As for `Model`.
+    """
+
+    kind = "sampler"
+
+    build: Callable[[int], BaseSampler]
+    default: bool | Callable[[Shape], bool] = False  # the first default one is used
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(callable(self.build), "a callable `build`")
+
+
+Record: TypeAlias = (
+    Model | Transformer | FeatureScorer | SearchStrategy | Sampler | Metric | Splitter
+)

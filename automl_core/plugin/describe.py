@@ -10,7 +10,15 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
+from automl_core.plugin.contracts import (
+    Buildable,
+    FeatureScorer,
+    Model,
+    Record,
+    Sampler,
+    SearchStrategy,
+    Splitter,
+)
 from automl_core.plugin.ranges import middle
 from automl_core.plugin.registry import HOOKS, Registry, key_of
 from automl_core.stats.metrics import Metric
@@ -26,7 +34,7 @@ class Description:
     summary: str
     default: bool  # whether it can join a search without being named
     tasks: tuple[str, ...]
-    space: Mapping[str, str]  # what `--param` can fix, with its range or default
+    space: Mapping[str, str]  # the parameters that a user can fix, with its range or default
     abilities: tuple[str, ...]
 
 
@@ -42,7 +50,7 @@ def _describe(record: Record, origin: str) -> Description:
     )
     if isinstance(record, Metric):
         return replace(plain, tasks=tuple(record.tasks))
-    if isinstance(record, Splitter):
+    if isinstance(record, Splitter | Sampler):
         return plain
     if isinstance(record, SearchStrategy):
         return replace(plain, abilities=("conditional",) if record.scorer == "conditional" else ())
@@ -52,15 +60,15 @@ def _describe(record: Record, origin: str) -> Description:
         abilities += ["conditional"] if record.conditional else []
     else:
         space |= {name: _range(distribution) for name, distribution in record.space.items()}
-        if path := record.path:
+        if isinstance(record, Model) and (path := record.path):
             space[path.name] = f"{min(path.values):.3g} to {max(path.values):.3g}"
         abilities += _estimator_abilities(record)
     return replace(plain, tasks=tuple(record.tasks), space=space, abilities=tuple(abilities))
 
 
-def _estimator_abilities(model: Model) -> list[str]:
+def _estimator_abilities(model: Buildable) -> list[str]:
     params = {**model.options, **{name: middle(values) for name, values in model.space.items()}}
-    if model.path:
+    if isinstance(model, Model) and model.path:
         params[model.path.name] = model.path.values[0]
     try:
         estimator = model.builder(model.tasks[0])(params)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,9 +26,14 @@ values        as given; missing is NaN    code from 0, or NaN     count
 bins          bin from 1; missing is 0    code from 1, or 0       1 if present
 counts        as given; missing is 0      one 0/1 column a level  count
 ============  ==========================  ======================  ================
+
+Under "standardised", a numeric column that is often missing is followed by a 0/1 column that marks
+where it is, since a model that is given the mean could not tell.
 """
 
 ONE_HOT: tuple[Input, ...] = ("standardised", "counts")
+FEWEST_MISSING = math.inf  # missing cells, and present ones, that give a column its indicator
+FEWEST_ROWS = 3  # that must have a level or term; a rarer one could point to a person
 MAX_BINS = 8
 MAX_LEVELS = 200  # of one column; rarer levels count as missing
 MAX_INDICATORS = 2000  # shared between the categorical columns, which each get at least 10
@@ -35,10 +41,21 @@ MAX_INDICATORS = 2000  # shared between the categorical columns, which each get 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """What each column of a matrix holds."""
+    """What each column of a matrix holds.
 
-    names: np.ndarray  # (columns,) strings
-    levels: Ints  # (columns,) how many codes a coded column can hold; 0 for a quantity
+    Attributes
+    ----------
+    names : array of shape (columns,)
+        Its feature's name, which the 0/1 columns of one feature share.
+    levels : array of shape (columns,)
+        How many codes a coded column can hold, or 0 for a quantity.
+    """
+
+    names: np.ndarray
+    levels: Ints
+
+    def take(self, columns: Ints) -> Columns:
+        return Columns(self.names[columns], self.levels[columns])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +68,24 @@ class Encoder:
     levels: tuple[Ints, ...]  # the known codes of each categorical column
     known: Ints  # the known columns of the table's sparse block
     scales: Floats  # (known,) 1/max|x| of a sparse column, inverse document frequency of a term
+    flagged: Ints  # the numeric columns that are followed by an indicator of missing cells
 
     @classmethod
     def fit(cls, table: Table, input: Input, stop_words: Collection[str] = ()) -> Encoder:
         layout = table.layout
-        values, codes = np.hsplit(table.dense, [len(layout.numeric)])
-        numeric = np.empty((0, values.shape[1]))
+        values, codes = _numbers_and_codes(table)
+        numeric, flagged = np.empty((0, values.shape[1])), np.empty(0, dtype=np.intp)
         if input == "standardised":
-            numeric = _means_and_gains(values)
+            numeric, missing = _means_and_gains(values), np.isnan(values).sum(axis=0)
+            flagged = np.flatnonzero(np.minimum(missing, len(values) - missing) >= FEWEST_MISSING)
         elif input == "bins":
             numeric = _bin_edges(values)
         most = int(np.clip(MAX_INDICATORS // max(codes.shape[1], 1), 10, MAX_LEVELS))
         levels = tuple(_commonest(column, most) for column in codes.T)
-        return cls(layout, input, numeric, levels, *_vocabulary(table, stop_words))
+        return cls(layout, input, numeric, levels, *_vocabulary(table, stop_words), flagged)
 
     def transform(self, table: Table) -> Matrix:
-        values, codes = np.hsplit(table.dense, [len(self.layout.numeric)])
+        values, codes = _numbers_and_codes(table)
         blocks = [self._numeric(values), *map(self._categorical, codes.T, self.levels)]
         dense = np.concatenate(blocks, axis=1) if self.levels else blocks[0]
         if table.sparse is None:
@@ -85,9 +104,17 @@ class Encoder:
     def owners(self) -> Ints:
         """For each column of the matrix, the position of its feature in `features`."""
         widths = np.ones(len(self.features), dtype=np.intp)
+        widths[self.flagged] = 2
         if self.input in ONE_HOT:
             widths[self._categorical_span] = [len(known) for known in self.levels]
         return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def indicates_missing(self) -> np.ndarray:
+        """For each column of the matrix, whether it marks the missing cells of the one before."""
+        marks = np.zeros(len(self.owners), dtype=bool)
+        marks[self.flagged + np.arange(len(self.flagged)) + 1] = True
+        return marks
 
     @cached_property
     def columns(self) -> Columns:
@@ -97,7 +124,9 @@ class Encoder:
             levels[: len(self.layout.numeric)] = len(self.numeric) + 2
         if self.input not in ONE_HOT:
             missing_code = self.input == "bins"
-            levels[self._categorical_span] = [len(known) + missing_code for known in self.levels]
+            levels[self._categorical_span] = [
+                max(len(known) + missing_code, 1) for known in self.levels
+            ]
         return Columns(self.layout.features[self.features[self.owners]], levels)
 
     def columns_of(self, features: Ints) -> Ints:
@@ -110,13 +139,16 @@ class Encoder:
         """For each column of a one-hot matrix, the level that it marks."""
         dictionaries = zip(self.layout.categorical.values(), self.levels, strict=True)
         marked = [names[code] for names, known in dictionaries for code in known]
-        return [*[None] * len(self.layout.numeric), *marked, *[None] * len(self.known)]
+        numbers = len(self.layout.numeric) + len(self.flagged)
+        return [*[None] * numbers, *marked, *[None] * len(self.known)]
 
     def gains(self) -> Floats:
         """For each column of a one-hot matrix, its change per unit of the user's column."""
         gains = np.ones(len(self.owners))
         if self.input == "standardised":
-            gains[: len(self.layout.numeric)] = self.numeric[1]
+            gains[np.flatnonzero(~self.indicates_missing)[: len(self.layout.numeric)]] = (
+                self.numeric[1]
+            )
             plain = len(self.layout.sparse)
             gains[len(gains) - len(self.known) :][:plain] = self.scales[:plain]
         return gains
@@ -128,6 +160,7 @@ class Encoder:
             "levels": [known.tolist() for known in self.levels],
             "known": self.known.tolist(),
             "weights": self.scales.tolist(),
+            "flagged": self.flagged.tolist(),
         }
 
     @classmethod
@@ -140,6 +173,7 @@ class Encoder:
             tuple(np.array(known, dtype=np.intp) for known in document["levels"]),
             np.array(document["known"], dtype=np.intp),
             np.array(document["weights"], dtype=float),
+            np.array(document.get("flagged", ()), dtype=np.intp),
         )
 
     @property
@@ -159,7 +193,9 @@ class Encoder:
         scaled = values - self.numeric[0]
         scaled *= self.numeric[1]
         scaled[np.isnan(scaled)] = 0
-        return scaled
+        if not len(self.flagged):
+            return scaled
+        return np.insert(scaled, self.flagged + 1, np.isnan(values[:, self.flagged]), axis=1)
 
     def _categorical(self, codes: Floats, known: Ints) -> Matrix:
         marks = codes[:, None] == known
@@ -189,6 +225,11 @@ class Encoder:
         return block
 
 
+def _numbers_and_codes(table: Table) -> tuple[Floats, Floats]:
+    count = len(table.layout.numeric)
+    return table.dense[:, :count], table.dense[:, count:]
+
+
 def _means_and_gains(values: Floats) -> Floats:
     """A constant or empty column gets gain 0, so that it stays silent on any new value."""
     missing = np.isnan(values)
@@ -214,7 +255,9 @@ def _bin_edges(values: Floats) -> Floats:
 
 def _commonest(codes: Floats, most: int) -> Ints:
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+    return np.sort(
+        np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts >= FEWEST_ROWS))]
+    )
 
 
 def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats]:
@@ -226,7 +269,7 @@ def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats
     largest = np.zeros(block.shape[1])
     np.maximum.at(largest, block.indices, np.abs(np.nan_to_num(block.data)))
     scales[:plain] = np.divide(1, largest, out=np.zeros_like(largest), where=largest > 0)[:plain]
-    usable = documents > 0
+    usable = documents >= FEWEST_ROWS
     usable[:plain] = True
     if stopped := frozenset(stop_words):
         usable[plain:] &= np.array(

@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 import pluggy
 
-from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy, Splitter
+from automl_core.plugin.contracts import (
+    FeatureScorer,
+    Model,
+    Sampler,
+    SearchStrategy,
+    Splitter,
+    Transformer,
+)
 from automl_core.stats.metrics import Metric
 
 PROJECT = "automl"
@@ -19,6 +26,12 @@ def automl_models() -> Iterable[Model]:
 
 
 @hookspec
+def automl_transformers() -> Iterable[Transformer]:
+    """The preprocessing that this plugin offers."""
+    return ()
+
+
+@hookspec
 def automl_feature_scorers() -> Iterable[FeatureScorer]:
     """The feature scorers that this plugin offers."""
     return ()
@@ -27,6 +40,12 @@ def automl_feature_scorers() -> Iterable[FeatureScorer]:
 @hookspec
 def automl_search_strategies() -> Iterable[SearchStrategy]:
     """The search strategies that this plugin offers."""
+    return ()
+
+
+@hookspec
+def automl_samplers() -> Iterable[Sampler]:
+    """The Optuna samplers that this plugin offers."""
     return ()
 
 

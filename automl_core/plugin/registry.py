@@ -20,14 +20,24 @@ import pluggy
 from automl_core.core.problems import AutoMLError, Problem, unknown
 from automl_core.plugin import hookspecs
 from automl_core.plugin.calls import cause
-from automl_core.plugin.contracts import FeatureScorer, Model, Record, SearchStrategy, Splitter
+from automl_core.plugin.contracts import (
+    FeatureScorer,
+    Model,
+    Record,
+    Sampler,
+    SearchStrategy,
+    Splitter,
+    Transformer,
+)
 from automl_core.stats.metrics import Metric
 
 DISTRIBUTION = "automl-core"
 HOOKS: Mapping[str, type[Record]] = {
     "automl_models": Model,
+    "automl_transformers": Transformer,
     "automl_feature_scorers": FeatureScorer,
     "automl_search_strategies": SearchStrategy,
+    "automl_samplers": Sampler,
     "automl_metrics": Metric,
     "automl_splitters": Splitter,
 }
@@ -35,8 +45,9 @@ R = TypeVar("R", bound=Record)
 
 
 def key_of(record: Record) -> str:
-    """Models, scorers and strategies share their names. A scorer and a metric may both be auc."""
-    return f"{record.kind} {record.name}" if isinstance(record, Metric | Splitter) else record.name
+    """The record's name, with its kind unless it is part of a trial: a scorer may be named auc."""
+    apart = isinstance(record, Sampler | Metric | Splitter)
+    return f"{record.kind} {record.name}" if apart else record.name
 
 
 @dataclass

@@ -18,7 +18,7 @@ from scipy import sparse as sp
 from automl_core.core.arrays import Matrix
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Params, TaskName
-from automl_core.plugin.contracts import Model
+from automl_core.plugin.contracts import Buildable
 
 # What scikit-learn's estimators hold besides its own classes, by module. An estimator calls
 # a function that it holds, so only those that compute numbers from arrays belong here.
@@ -39,7 +39,7 @@ def dump_estimator(estimator: Any) -> Document:
     return {"skops": b64encode(skops.io.dumps(estimator, compression=ZIP_DEFLATED)).decode()}
 
 
-def load_estimator(model: Model, task: TaskName, params: Params, document: Document) -> Any:
+def load_estimator(model: Buildable, task: TaskName, params: Params, document: Document) -> Any:
     estimator = model.builder(task)(dict(params))
     if "json" in document:
         estimator.load(document["json"])

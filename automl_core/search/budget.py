@@ -1,32 +1,34 @@
-"""From a time limit to a number of trials. It is the one place where a clock decides anything."""
+"""How many trials a search gets. These rules count declared costs, and read no clock."""
 
-from dataclasses import replace
-from time import perf_counter
+import math
 
-from automl_core.core.problems import Problem, remedy
-from automl_core.core.settings import Settings
-from automl_core.core.table import Dataset
 from automl_core.search.space import Space
-from automl_core.search.study import tune
-from automl_core.search.threads import single_threaded
 
-MOST_TIMED_TRIALS = 200  # beyond this, the sampler's own time outgrows what a pilot measured
+FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 8  # a small table cannot tell many candidates apart
+PROPOSALS_COST = 500  # milliseconds for each inner fold, by the costliest model's declared cost
+TRANSFORMER_PROPOSALS = 4  # more for each transformer
+EXTRA_EACH, MOST_EXTRA = 12, 36  # for each parameter of a model that declares no starts
+EXTRA_SHARE = 0.75  # of the trials after the starts, at most
 
 
-def affordable_trials(
-    data: Dataset, space: Space, settings: Settings, limit: float, rounds: int, most: int | None
-) -> tuple[int, Problem]:
-    """For `rounds` searches in turn. It times a short search, and uses nothing else of it."""
-    fewest = max(len(space.contenders), 1)
-    start = perf_counter()
-    with single_threaded():
-        tune(data, space, replace(settings, trials=2 * fewest), settings.seed)
-    pilot = perf_counter() - start
-    affordable = int((limit - pilot) / (pilot / (2 * fewest) * rounds))
-    trials = max(min(affordable, most or MOST_TIMED_TRIALS), fewest)
-    message = f"The time limit of {limit:g} s became {trials} trials."
-    if affordable < fewest:
-        message += " Even that will take longer: use fewer outer folds or models."
-    return trials, Problem.settled(
-        "time_limit", message, remedy("To repeat this run", trials=trials)
-    )
+def usual_trials(space: Space) -> int:
+    """The default number: the starts, any extra trials, and fewer proposals the more they cost."""
+    rows, typical_k = space.shape.rows, math.isqrt(space.shape.features)
+    cost = max((space.cost(model, rows, typical_k) for model in space.contenders), default=1)
+    proposals = min(max(int(PROPOSALS_COST / cost), FEWEST_PROPOSALS), MOST_PROPOSALS)
+    proposals += TRANSFORMER_PROPOSALS * len(space.transformers)
+    extra = sum(_wanted(space).values())
+    return len(space.starts) + max(proposals + extra, math.ceil(extra / EXTRA_SHARE))
+
+
+def extra_trials(space: Space, trials: int) -> dict[str, int]:
+    """By model, how many of these trials are set aside for those that declare no starts."""
+    wanted, room = _wanted(space), EXTRA_SHARE * max(trials - len(space.starts), 0)
+    share = min(room / (sum(wanted.values()) or 1), 1)
+    return {model: int(share * count) for model, count in wanted.items()}
+
+
+def _wanted(space: Space) -> dict[str, int]:
+    """Such a model starts at the middle of its space, which can be far from its best."""
+    free = {m: len(space.searched(m)) for m in space.contenders if not space.models[m].starts}
+    return {model: min(EXTRA_EACH * count, MOST_EXTRA) for model, count in free.items() if count}

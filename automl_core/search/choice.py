@@ -1,7 +1,7 @@
 """Which of a search's trials make its model, and which its simple model."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
@@ -9,56 +9,41 @@ import numpy as np
 from automl_core.core.arrays import Floats
 from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
-from automl_core.core.trials import Trial
-from automl_core.model.predictor import Predictor, blended
+from automl_core.core.trials import Choice, Trial
 from automl_core.search.space import Space
-from automl_core.search.trials import Search, standard_error
+from automl_core.search.trials import Search
+from automl_core.stats.intervals import SINGLE_REPEAT, critical
 
 ROUNDS = 25  # of adding one trial to the blend; the best round is kept
 MOST_CANDIDATES = 20  # trials that a blend may draw on, beside each model's best
 
 
-@dataclass(frozen=True)
-class Blend:
-    trials: tuple[Trial, ...]  # the heaviest first
-    weights: tuple[float, ...]
-
-    @classmethod
-    def mean_of(cls, *trials: Trial) -> "Blend":
-        return cls(trials, (1 / len(trials),) * len(trials))
-
-    def inner_output(self, search: Search) -> Floats:
-        return blended([search.inner.output(t.candidate) for t in self.trials], self.weights)
-
-    def refit(self, search: Search) -> Predictor:
-        """Probabilities are calibrated unless they are the best by a proper score already."""
-        members, inner = tuple(search.refit(trial) for trial in self.trials), search.inner
-        calibrate = not inner.metric.proper or self.trials[0].origin == "path"
-        decision = inner.decision(self.inner_output(search), calibrate)
-        return Predictor(members, self.weights, decision)
+def mean_of(*trials: Trial) -> Choice:
+    return Choice(trials, (1 / len(trials),) * len(trials))
 
 
-def choose(search: Search, space: Space, settings: Settings) -> Blend:
+def choose(search: Search, space: Space, settings: Settings) -> Choice:
+    """The trials that make the search's model, with their weights."""
     if settings.select == "simplest":
         ranked = search.ranked()
         close = _close_to(ranked[0], search, settings.confidence)
         order = {name: model.complexity for name, model in space.models.items()}
         near = [trial for trial in ranked if close(trial.inner)]
-        return Blend.mean_of(min(near, key=lambda t: (t.size, order[t.candidate.model])))
+        return mean_of(min(near, key=lambda t: (t.size, order[t.candidate.model])))
     if settings.blend is None:
         return _weighted(search, space)
     best = search.best_of_each_model()[: settings.blend]
-    blends = [Blend.mean_of(*best[:count]) for count in range(1, len(best) + 1)]
+    blends = [mean_of(*best[:count]) for count in range(1, len(best) + 1)]
     blends = [blend for blend in blends if search.within_limit(blend.trials)]
-    return min(blends, key=lambda blend: search.inner.loss(blend.inner_output(search)))
+    return min(blends, key=lambda blend: search.inner.loss(search.inner_output(blend)))
 
 
-def choose_simple(search: Search, space: Space, settings: Settings) -> Blend | None:
+def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | None:
     """The linear model with the fewest features, within a standard error of the best linear one.
 
     A stronger penalty can drop features too, so each model's best path is looked along.
     """
-    linear = [trial for trial in search.ranked() if trial.candidate.model in space.linear]
+    linear = [trial for trial in search.ranked() if space.has_equation(trial.candidate)]
     if not linear:
         return None
     close, inner = _close_to(linear[0], search, settings.confidence), search.inner
@@ -70,36 +55,39 @@ def choose_simple(search: Search, space: Space, settings: Settings) -> Blend | N
         first = next((pair for pair in along if close(inner.estimate(pair[1]))), None)
         if first and 0 < (count := len(search.fit(first[0]).features)) < fewest:
             fewest, sparser = count, first
-    return Blend.mean_of(
-        search.record(sparser[0], "path", sparser[1], start) if sparser else chosen
-    )
+    if sparser is None:
+        return mean_of(chosen)
+    known = (trial for trial in linear if trial.candidate == sparser[0])
+    return mean_of(next(known, None) or search.record(sparser[0], "path", sparser[1], start))
 
 
 def _close_to(best: Trial, search: Search, confidence: float) -> Callable[[Estimate | None], bool]:
     """Whether a score is within one standard error of this trial's."""
     assert best.inner is not None
     sign = search.inner.metric.sign
-    limit = sign * best.inner.value + standard_error(best.inner, confidence)
+    # An inner score's interval is wider than that of independent rows.
+    widening = 2 * critical(confidence) * math.sqrt(SINGLE_REPEAT)
+    limit = sign * best.inner.value + (best.inner.high - best.inner.low) / widening
     return lambda score: score is not None and sign * score.value <= limit
 
 
-def _weighted(search: Search, space: Space) -> Blend:
-    """Each round adds the trial that helps the mean most, even again (Caruana et al. 2004)."""
+def _weighted(search: Search, space: Space) -> Choice:
+    """A greedy blend: each round adds the trial that helps most, even again (Caruana et al. 2004)."""
     inner = search.inner
     pool = {t.number: t for t in [*search.ranked()[:MOST_CANDIDATES], *search.best_of_each_model()]}
     trials = list(pool.values())
     outputs = [inner.output(trial.candidate) for trial in trials]
     if inner.metric.squared:
-        residuals = np.stack([space.task.residuals(inner.y, own).ravel() for own in outputs])
+        residuals = np.stack([space.task.residuals(inner.y, each).ravel() for each in outputs])
         products = residuals @ residuals.T
 
     def losses(counts: Floats) -> Floats:
-        """With one more of each trial."""
+        """The blend's loss with one more of each trial."""
         if inner.metric.squared:
             totals = counts @ products @ counts + 2 * products @ counts + products.diagonal()
             return np.asarray(totals / (counts.sum() + 1) ** 2)
         total = np.tensordot(counts, outputs, 1)
-        return np.array([inner.loss((total + own) / (counts.sum() + 1)) for own in outputs])
+        return np.array([inner.loss((total + each) / (counts.sum() + 1)) for each in outputs])
 
     counts, rounds = np.zeros(len(trials)), []
     for _ in range(ROUNDS):
@@ -108,6 +96,6 @@ def _weighted(search: Search, space: Space) -> Blend:
         added = next(at for at in helpful if search.within_limit([*members, trials[at]]))
         counts[added] += 1
         rounds.append((found[added], counts.copy()))
-    _, counts = min(rounds, key=lambda own: own[0])
+    _, counts = min(rounds, key=lambda pair: pair[0])
     used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return Blend(tuple(trials[at] for at in used), tuple((counts[used] / counts.sum()).tolist()))
+    return Choice(tuple(trials[at] for at in used), tuple((counts[used] / counts.sum()).tolist()))

@@ -18,8 +18,7 @@ from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.search.kept_rows import kept_rows
 from automl_core.search.space import Space
-from automl_core.search.tuning.choice import Blend
-from automl_core.search.tuning.search import Search
+from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 
@@ -30,22 +29,21 @@ CURVE_COST = 500  # milliseconds; a dearer model is not fitted again at each num
 def describe(
     choice: Choice,
     predictor: Predictor,
-    blend: Blend,
     search: Search,
     space: Space,
     with_curves: bool,
 ) -> Choice:
     train, scoring = search.fitter.train, space.scoring
     predictor = replace(predictor, typical=_typical_row(train.table))
-    inner = search.inner.predictions(blend.inner_output(search), predictor.decision)
-    fitted = predictor.answer([search.output(trial, train.table) for trial in blend.trials])
+    inner = search.inner.predictions(search.inner_output(choice), predictor.decision)
+    fitted = predictor.answer([search.output(trial, train.table) for trial in choice.trials])
     one_fold = np.zeros(len(train), dtype=np.intp)
     training = Predictions.single(train.info, fitted, one_fold, scoring.task, Sampling(0.95))
     curves: list[CurvePoint] = []
     try:
-        curves += _curves(blend.trials[0].candidate, search, space) if with_curves else []
+        curves += _curves(choice.trials[0].candidate, search, space) if with_curves else []
     except FAILURES as error:  # as at a size that no trial used
-        model = blend.trials[0].candidate.model
+        model = choice.trials[0].candidate.model
         warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
     return replace(
         choice,

@@ -13,12 +13,13 @@ from automl_core.core.arrays import Floats, Ints, Matrix
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Candidate
-from automl_core.model.linear import equation_of
+from automl_core.model.linear import linear_scores
 from automl_core.model.predictor import Member
 from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
-from automl_core.plugin.contracts import Score, TrainingRows
+from automl_core.plugin.contracts import Score, TrainingRows, Transformer
 from automl_core.plugin.encoding import Columns, Encoder, Input
+from automl_core.plugin.preprocessing import Preprocessor
 from automl_core.search.cache import Cache
 from automl_core.search.space import Space
 
@@ -37,12 +38,13 @@ class Fitter:
         self._encoders: dict[Input, Encoder] = {}
         self._scores: dict[str, Score] = {}
         self._subsets: dict[tuple[str, str | None, int | None], Ints] = {}
+        self._preprocessors: dict[tuple[object, ...], Preprocessor] = {}
         self._samples: dict[int, Fitter] = {}
         self._present, y = space.task.for_fitting(train.y)
         self._y = calls.read_only(y)
 
     def within(self, candidate: Candidate, affordable: float) -> Fitter:
-        """On as many of these rows as the candidate can be fitted to at that cost."""
+        """The fitter of as many of these rows as the candidate can be fitted to at that cost."""
         rows = len(self.train)
         cost = partial(self._space.cost, candidate.model, k=candidate.k)
         while rows * SHRINK >= FEWEST_SAMPLED_ROWS and cost(rows) > affordable:
@@ -58,13 +60,15 @@ class Fitter:
 
     def fit(self, candidate: Candidate, equation: bool = False) -> Member:
         """With `equation`, a linear model's coefficients are looked for too."""
-        encoder, columns, estimator = self._prepare(candidate)
-        X = self._matrix(self.train.table, encoder, columns)
-        if estimator is not None:
-            estimator.fit(X, self._y)
-        model, params, task = candidate.model, candidate.params, self._space.task
-        found = equation_of(estimator, X, encoder.input, task, self._present) if equation else None
-        return Member(model, params, task, encoder, columns, self._present, estimator, found)
+        member = self._unfitted(candidate)
+        if member.estimator is None:
+            return member
+        X = self._input(member, self.train.table)
+        member.estimator.fit(X, self._y)
+        if not equation:
+            return member
+        found = linear_scores(member.estimator, X, member.encoder.input, member.task, self._present)
+        return replace(member, equation=found)
 
     def fit_to_all_features(self, candidate: Candidate, equation: bool) -> Member:
         """With no strategy or scorer."""
@@ -77,15 +81,16 @@ class Fitter:
 
     def predict_path(self, steps: list[Candidate], table: Table) -> Iterator[Floats]:
         """Predictions for candidates that differ only in the value of their model's path."""
-        encoder, columns, estimator = self._prepare(steps[0])
-        path = self._space.models[steps[0].model].path
+        member, path = self._unfitted(steps[0]), self._space.models[steps[0].model].path
+        estimator = member.estimator
         if len(steps) == 1 or path is None or not hasattr(estimator, "predict_path"):
             yield from (self.predict(self.fit(step), table) for step in steps)
             return
         values: Any = tuple(step.params[path.name] for step in steps)
-        X, X_new = (self._matrix(rows, encoder, columns) for rows in (self.train.table, table))
-        task = self._space.task
-        yield from calls.predict_path(estimator, X, self._y, X_new, values, task, self._present)
+        X, X_new = (self._input(member, rows) for rows in (self.train.table, table))
+        yield from calls.predict_path(
+            estimator, X, self._y, X_new, values, member.task, self._present
+        )
 
     def selected(self, candidate: Candidate) -> Ints:
         """The features that a fit would be given, as positions in the layout's."""
@@ -95,16 +100,41 @@ class Fitter:
     def feature_count(self) -> int:
         return len(self._encoder("values").features)
 
-    def _prepare(self, candidate: Candidate) -> tuple[Encoder, Ints, Any]:
-        """The encoder, its chosen columns, and an estimator unless there is only one class."""
-        model = self._space.models[candidate.model]
-        encoder = self._encoder(model.input)
-        columns = encoder.columns_of(self._subset(candidate))
-        if len(self._present) == 1:
-            return encoder, columns, None
-        described = Columns(encoder.columns.names[columns], encoder.columns.levels[columns])
-        task, params = self.train.task, candidate.params
-        return encoder, columns, calls.new_estimator(model, task, params, described, self._seed)
+    def _unfitted(self, candidate: Candidate) -> Member:
+        """The candidate with all learned but its estimator. Rows of one class need none."""
+        space, model = self._space, self._space.models[candidate.model]
+        subset, preprocessor, estimator = self._subset(candidate), None, None
+        if len(self._present) != 1 and candidate.transformer:
+            preprocessor = self._preprocessor(candidate, space.transformers[candidate.transformer])
+        first = space.transformers[preprocessor.name] if preprocessor else model
+        encoder = self._encoder(first.input)
+        columns = encoder.columns_of(subset)
+        if len(self._present) != 1:
+            given = preprocessor.encoder.columns if preprocessor else encoder.columns.take(columns)
+            estimator = calls.new_estimator(
+                model, self.train.task, candidate.params, given, self._seed
+            )
+        fields = (space.task, encoder, columns, self._present, estimator)
+        return Member(candidate.model, candidate.params, *fields, preprocessor=preprocessor)
+
+    def _preprocessor(self, candidate: Candidate, record: Transformer) -> Preprocessor | None:
+        """None if all the selected columns would go round the transformer."""
+        encoder, input = self._encoder(record.input), self._space.models[candidate.model].input
+        columns, params = encoder.columns_of(self._subset(candidate)), candidate.transformer_params
+        if (given := encoder.columns.take(columns)).levels.all():
+            return None
+        key = (record.name, *params.items(), input, columns.tobytes())
+        if key not in self._preprocessors:
+            X = self._matrix(self.train.table, encoder, columns)
+            self._preprocessors[key] = Preprocessor.fit(
+                record, params, X, self._y, given, self.train.task, input, self._seed
+            )
+        return self._preprocessors[key]
+
+    def _input(self, member: Member, table: Table) -> Matrix:
+        """What the member's estimator is given for these rows."""
+        X = self._matrix(table, member.encoder, member.columns)
+        return member.preprocessor.transform(X) if member.preprocessor else X
 
     def _encoder(self, input: Input) -> Encoder:
         if input not in self._encoders:

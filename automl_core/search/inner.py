@@ -153,7 +153,6 @@ def _past_best(losses: list[float], baseline: float) -> bool:
     return min(losses[-2:]) >= min(losses[:-2]) * (1 - GAIN)
 
 
-def identity(candidate: Candidate) -> tuple[object, ...]:
+def identity(candidate: Candidate) -> frozenset[tuple[str, object]]:
     """A hashable stand-in for a candidate."""
-    params = tuple(sorted(candidate.params.items()))
-    return (candidate.model, params, candidate.strategy, candidate.scorer, candidate.k)
+    return frozenset(candidate.study_params.items())

@@ -16,11 +16,11 @@ from automl_core.core.arrays import Ints
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
 from automl_core.core.table import Dataset
-from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled
+from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled, Trial
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.rows import Split
-from automl_core.search.choice import Blend, choose, choose_simple
+from automl_core.search.choice import choose, choose_simple, mean_of
 from automl_core.search.final import describe
 from automl_core.search.importance import BLOCKS, shuffle_features
 from automl_core.search.outer import FINAL, Fold
@@ -41,7 +41,7 @@ def run_searches(
     """
     folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
     spare = 1 if workers.cluster else -(-effective_n_jobs(workers.jobs) // max(len(folds), 1))
-    work = partial(run_search, plan, dataset, threads=spare, study=True)
+    work = partial(run_search, plan, dataset, threads=spare, measure_features=True)
     return map_unordered(work, folds, workers, plan.worker_versions)
 
 
@@ -51,19 +51,23 @@ def run_search(
     fold: Fold,
     split: Split | None = None,
     threads: int = 1,
-    study: bool = False,
+    measure_features: bool = False,
 ) -> SearchResult:
-    """By default, on the plan's split for this fold. `study` measures the features too."""
+    """One search with its predictions, by default on the plan's split for this fold.
+
+    `measure_features` adds their importance
+    and the scores by their number.
+    """
     start, split = perf_counter(), split or plan.splits[fold]
     with single_threaded() as problems:
         train = dataset if fold == FINAL else dataset.take(split.train)
         search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
         test = dataset.take(split.held_out)
-        finishing = _Finishing(plan, search, fold, split.held_out, test, study)
+        finishing = _Finishing(plan, search, fold, split.held_out, test, measure_features)
         chosen, simple = finishing.chosen(), finishing.simple()
         families = {} if fold == FINAL else finishing.families()
         trials = tuple(search.trials)
-        sizes = finishing.sizes() if study and fold[0] == 1 else {}
+        sizes = finishing.sizes() if measure_features and fold[0] == 1 else {}
     return SearchResult(
         *fold,
         rows=len(train),
@@ -75,6 +79,7 @@ def run_search(
         unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
         families=families,
         sizes=sizes,
+        study=search.study,
     )
 
 
@@ -87,51 +92,52 @@ class _Finishing:
     fold: Fold
     rows: Ints
     test: Dataset
-    study: bool
+    measure_features: bool
 
     def chosen(self) -> Choice:
-        """A trial that fails now gives way to the next best."""
+        """The search's model. A trial that fails its refit gives way to the next best."""
         while True:
-            blend = choose(self.search, self.plan.space, self.plan.settings)
-            if not (failure := self._failure(blend)):
-                return self._describe(blend, with_curves=self.plan.stored)
+            choice = choose(self.search, self.plan.space, self.plan.settings)
+            if not (failure := self._failure(choice)):
+                return self._describe(choice, with_curves=self.plan.stored)
             if not any(trial.candidate.strategy for trial in self.search.ranked()):
                 raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
             warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
 
     def simple(self) -> Choice | None:
         try:
-            blend = choose_simple(self.search, self.plan.space, self.plan.settings)
-            return self._describe(blend, with_curves=False) if blend else None
+            choice = choose_simple(self.search, self.plan.space, self.plan.settings)
+            return self._describe(choice, with_curves=False) if choice else None
         except FAILURES as error:
             warnings.warn(f"The simple model failed: {cause(error)}", stacklevel=1)
             return None
 
     def families(self) -> dict[str, HeldOut]:
-        """Each model's best trial, but for the baseline, which has a figure of its own."""
+        """The predictions of each model's best trial, but for the baseline's."""
         families = {}
         for trial in self.search.best_of_each_model():
             model = trial.candidate.model
             try:
                 if trial.candidate.strategy:
-                    alone = Blend.mean_of(trial)
-                    families[model] = self._held_out(alone.refit(self.search), alone)
+                    families[model] = self._alone(trial)
             except FAILURES as error:
                 warnings.warn(f"{model} is left off the leaderboard: {cause(error)}", stacklevel=1)
-        return {model: _single_precision(own) for model, own in families.items()}
+        return families
 
     def sizes(self) -> dict[int, HeldOut]:
-        """It adds trials of its own to the search, so it comes last."""
+        """The predictions at each number of features. It adds trials, so it comes last."""
         search, sizes = self.search, {}
         try:
             for k, trial in trials_by_size(search, self.plan.space, len(self.plan.settings.keep)):
-                alone = Blend.mean_of(trial)
-                held_out = _single_precision(self._held_out(alone.refit(search), alone))
-                sizes[k or len(self.test.table.layout.features)] = held_out
+                sizes[k or len(self.test.table.layout.features)] = self._alone(trial)
         except FAILURES as error:
             message = f"Some numbers of features were not scored: {cause(error)}"
             warnings.warn(message, stacklevel=1)
         return sizes
+
+    def _alone(self, trial: Trial) -> HeldOut:
+        choice = mean_of(trial)
+        return _single_precision(self._held_out(self.search.predictor(choice), choice))
 
     def _shuffled(self, predictor: Predictor) -> Shuffled | None:
         blocks = math.ceil(BLOCKS / len(self.plan.splits.held_out))
@@ -142,10 +148,10 @@ class _Finishing:
             warnings.warn(f"The features' importance is missing: {cause(error)}", stacklevel=1)
             return None
 
-    def _failure(self, blend: Blend) -> str | None:
+    def _failure(self, choice: Choice) -> str | None:
         """Discards the first member that cannot be refitted, or cannot then predict."""
         table = self.search.fitter.train.table if self.fold == FINAL else self.test.table
-        for trial in blend.trials:
+        for trial in choice.trials:
             try:
                 self.search.output(trial, table)
             except FAILURES as error:
@@ -156,22 +162,21 @@ class _Finishing:
                 )
         return None
 
-    def _describe(self, blend: Blend, with_curves: bool) -> Choice:
-        predictor = blend.refit(self.search)
-        chosen = Choice(
-            blend.trials,
-            blend.weights,
-            tuple(predictor.layout.features[predictor.features]),
-            predictor.decision.threshold(predictor.task.positive),
+    def _describe(self, choice: Choice, with_curves: bool) -> Choice:
+        predictor = self.search.predictor(choice)
+        chosen = replace(
+            choice,
+            features=tuple(predictor.layout.features[predictor.features]),
+            threshold=predictor.decision.threshold(predictor.task.positive),
         )
         if self.fold != FINAL:
-            shuffled = self._shuffled(predictor) if self.study else None
-            return replace(chosen, held_out=self._held_out(predictor, blend), shuffled=shuffled)
-        return describe(chosen, predictor, blend, self.search, self.plan.space, with_curves)
+            shuffled = self._shuffled(predictor) if self.measure_features else None
+            return replace(chosen, held_out=self._held_out(predictor, choice), shuffled=shuffled)
+        return describe(chosen, predictor, self.search, self.plan.space, with_curves)
 
-    def _held_out(self, predictor: Predictor, blend: Blend) -> HeldOut:
+    def _held_out(self, predictor: Predictor, choice: Choice) -> HeldOut:
         (repeat, fold), test = self.fold, self.test
-        answers = predictor.answer([self.search.output(own, test.table) for own in blend.trials])
+        answers = predictor.answer([self.search.output(t, test.table) for t in choice.trials])
         return HeldOut(repeat or 0, fold or 0, self.rows, test.info, *answers)
 
 

@@ -13,10 +13,10 @@ from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.records import Workers
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, name_key
-from automl_core.plugin.contracts import Record, Shape, Splitter
+from automl_core.plugin.contracts import Record, Sampler, Shape, Splitter
 from automl_core.plugin.registry import DISTRIBUTION, Registry, key_of
 from automl_core.plugin.versions import library_versions
-from automl_core.search.budget import affordable_trials
+from automl_core.search.budget import usual_trials
 from automl_core.search.checks import (
     check_data,
     check_settings,
@@ -25,10 +25,10 @@ from automl_core.search.checks import (
     positive_problems,
     split_problems,
 )
-from automl_core.search.effort import usual_trials
 from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits
-from automl_core.search.probe import rehearse
+from automl_core.search.probe import probe
 from automl_core.search.space import Space, shape_of, work
+from automl_core.search.timing import affordable_trials
 from automl_core.stats.metrics import Metric
 from automl_core.tasks import TASKS, task_of
 
@@ -40,7 +40,7 @@ class Plan:
     splitter: Splitter | None  # of the outer folds
     splits: OuterSplits
     versions: Mapping[str, str]  # of the libraries, and the origin of each plugin
-    travelling: frozenset[str]  # the plugins that a worker need not have
+    worker_versions: Mapping[str, str]  # those that a worker must have; other plugins are sent
     problems: tuple[Problem, ...]
     stored: bool  # whether the run goes into a database
 
@@ -49,12 +49,8 @@ class Plan:
         """The (repeat, fold) of every search."""
         return [*self.splits.held_out, FINAL]
 
-    @property
-    def worker_versions(self) -> dict[str, str]:
-        return {name: own for name, own in self.versions.items() if name not in self.travelling}
-
     def seed(self, fold: Fold) -> int:
-        """Each search has its own, so it does not matter when or where it runs."""
+        """One search's seed, which does not depend on when or where it runs."""
         entropy = [self.settings.seed, *(part or 0 for part in fold)]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
 
@@ -71,10 +67,9 @@ def make_plan(
     check_threshold(asked, dataset)
     settings = TASKS[dataset.task].resolve(asked, dataset.y, dataset.classes)
     shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
-    space = Space.choose(
-        settings, shape, task_of(dataset.task, dataset.classes, settings), registry
-    )
-    for name, record in {**space.models, **space.scorers}.items():
+    task = task_of(dataset.task, dataset.classes, settings).for_target(dataset.y)
+    space = Space.choose(settings, shape, task, registry)
+    for name, record in space.learners.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)
     usual_outer, usual_inner = usual_folds(shape)
@@ -93,12 +88,14 @@ def make_plan(
             problems.append(Problem.note("fewer_folds", message))
 
     settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
-    space, left_out = rehearse(dataset, space, settings, registry, stored)
+    space, left_out = probe(dataset, space, settings, registry, stored)
     problems += [*left_out, *positive_problems(asked, settings, dataset)]
     one_model = len(space.contenders) <= 1
     settings = replace(
         settings,
         models=tuple(space.models),
+        preprocess=space.preprocess,
+        sampler=space.sampler.name,
         scorers=tuple(space.scorers),
         strategies=tuple(space.strategies),
         trials=max(settings.trials or usual_trials(space), len(space.contenders)),
@@ -116,9 +113,9 @@ def make_plan(
         settings, problems = replace(settings, trials=trials), [*problems, problem]
 
     origins = _origins(registry, [*space.records, splitter or space.splitter])
-    travelling = frozenset(origins) - registry.installed
-    versions = library_versions() | origins
-    return Plan(settings, space, splitter, splits, versions, travelling, tuple(problems), stored)
+    installed = {name: origin for name, origin in origins.items() if name in registry.installed}
+    versions, needed = library_versions() | origins, library_versions() | installed
+    return Plan(settings, space, splitter, splits, versions, needed, tuple(problems), stored)
 
 
 def usual_folds(shape: Shape) -> tuple[str, int]:
@@ -132,11 +129,13 @@ def usual_folds(shape: Shape) -> tuple[str, int]:
 
 
 def _origins(registry: Registry, records: list[Record]) -> dict[str, str]:
-    """The built-in metrics and splitters go without saying."""
+    """Where each plugin came from, but for the built-in samplers, metrics and splitters."""
     origins = {}
     for record in records:
         origin = registry.origins[key_of(record)]
-        if not (isinstance(record, Metric | Splitter) and origin.split()[0] == DISTRIBUTION):
+        if not (
+            isinstance(record, Sampler | Metric | Splitter) and origin.split()[0] == DISTRIBUTION
+        ):
             origins[key_of(record)] = origin
     return origins
 

@@ -20,15 +20,18 @@ from automl_core.core.problems import AutoMLError, remedy, unknown
 from automl_core.core.records import Params, Value
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
-from automl_core.core.trials import Candidate
+from automl_core.core.trials import NO_PREPROCESSING, Candidate
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import (
+    Buildable,
     FeatureScorer,
     Model,
     Record,
+    Sampler,
     SearchStrategy,
     Shape,
     Splitter,
+    Transformer,
 )
 from automl_core.plugin.ranges import middle
 from automl_core.plugin.registry import Registry
@@ -44,7 +47,7 @@ NARROWEST = 200  # a basis expansion makes even a narrow table about this wide
 WIDEST = 2000  # beyond this, columns are screened, or solved for in the space of the rows
 FEWEST_SAMPLED_GROUPS = 20
 
-R = TypeVar("R", Model, FeatureScorer, SearchStrategy, Splitter)
+R = TypeVar("R", Model, Transformer, FeatureScorer, SearchStrategy, Sampler, Splitter)
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,18 @@ class Selection:
     strategy: str
     scorer: str | None
 
-    def __str__(self) -> str:
-        return f"{self.strategy} by {self.scorer}"
-
 
 @dataclass(frozen=True)
 class Space:
     models: Mapping[str, Model]
+    transformers: Mapping[str, Transformer]
+    preprocess: tuple[str, ...]  # their names, after "none" if a trial may go without
     scorers: Mapping[str, FeatureScorer]
     strategies: Mapping[str, SearchStrategy]
     fixed: Mapping[str, Params]
+    sampler: Sampler
     scoring: Scoring
-    splitter: Splitter  # of the inner folds, and of a scorer's own
+    splitter: Splitter  # of the inner folds, and of a scorer that cross-validates
     shape: Shape
     linear: frozenset[str] = frozenset()  # the models that have an equation
     max_features: int | None = None
@@ -77,10 +80,32 @@ class Space:
         models = _pick(Model, settings.models, shape, registry)
         baselines = {n: m for n, m in registry.models.items() if m.baseline}
         models = {n: m for n, m in baselines.items() if not m.unsuitable(shape)} | models
+        named = [name for name in settings.preprocess if name != NO_PREPROCESSING]
+        transformers = {}
+        if named or not settings.preprocess:
+            transformers = _pick(Transformer, named, shape, registry)
+        optional = NO_PREPROCESSING in settings.preprocess or not named
+        preprocess = (*[NO_PREPROCESSING] * optional, *transformers)
+        samplers = _pick(Sampler, [settings.sampler] if settings.sampler else (), shape, registry)
         scorers = _pick(FeatureScorer, settings.scorers, shape, registry)
         strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
         strategies = _within_limit(strategies, settings, shape)
-        space = cls(models, scorers, strategies, {}, scoring, splitter, shape)
+        selects = settings.strategies or settings.scorers or settings.max_features
+        if not (selects or all(transformer.subsets for transformer in transformers.values())):
+            strategies = {n: s for n, s in strategies.items() if s.scorer == "none"}
+        sampler = next(iter(samplers.values()))
+        space = cls(
+            models,
+            transformers,
+            preprocess,
+            scorers,
+            strategies,
+            {},
+            sampler,
+            scoring,
+            splitter,
+            shape,
+        )
         used = {name for s in space.selections for name in (s.strategy, s.scorer)}
         for name in settings.strategies:
             if name not in used:
@@ -98,14 +123,9 @@ class Space:
                 )
         scorers = {name: scorer for name, scorer in scorers.items() if name in used}
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
-        fixed = {n: _checked(n, p, {**models, **scorers}) for n, p in settings.params.items()}
-        return replace(
-            space,
-            scorers=scorers,
-            strategies=strategies,
-            fixed=fixed,
-            max_features=settings.max_features,
-        )
+        space = replace(space, scorers=scorers, strategies=strategies)
+        fixed = {n: _checked(n, p, space.learners) for n, p in settings.params.items()}
+        return replace(space, fixed=fixed, max_features=settings.max_features)
 
     @property
     def task(self) -> Task:
@@ -113,8 +133,13 @@ class Space:
 
     @property
     def records(self) -> list[Record]:
-        kinds = (self.models, self.scorers, self.strategies, self.scoring.metrics)
-        return [record for kind in kinds for record in kind.values()]
+        kinds = (self.learners, self.strategies, self.scoring.metrics)
+        return [self.sampler, *(record for kind in kinds for record in kind.values())]
+
+    @cached_property
+    def learners(self) -> dict[str, Model | Transformer | FeatureScorer]:
+        """The records that have parameters."""
+        return {**self.models, **self.transformers, **self.scorers}
 
     def rows(self, data: Dataset) -> Rows:
         return Rows(len(data), self.task.strata(data.y), data.info.groups, data.info.order)
@@ -150,17 +175,29 @@ class Space:
     @cached_property
     def starts(self) -> list[Candidate]:
         """Every model's first, then any second, and so on. They have no features yet."""
-        own = [
+        by_model = [
             [self.start(name, at) for at in range(len(self.models[name].starts_for(self.shape)))]
             for name in self.contenders
         ]
-        return [start for same in zip_longest(*own) for start in same if start]
+        return [start for same in zip_longest(*by_model) for start in same if start]
 
     def start(self, model: str, at: int = 0) -> Candidate:
-        """What a start leaves out is at the middle of its range."""
-        searched, declared = self.searched(model), self.models[model].starts_for(self.shape)[at]
-        params = {name: declared.get(name, middle(own)) for name, own in searched.items()}
-        return Candidate(model, self.options(model) | params)
+        """One of a model's starts, with no features and no transformer yet."""
+        return Candidate(model, self.params(model, self.models[model].starts_for(self.shape)[at]))
+
+    def params(self, name: str, chosen: Params) -> Params:
+        """All of a plugin's parameters. A searched one that is not chosen is at its middle."""
+        searched = self.searched(name).items()
+        return self.options(name) | {key: chosen.get(key, middle(d)) for key, d in searched}
+
+    def preprocessed(self, candidate: Candidate, name: str, chosen: Params) -> Candidate:
+        """The candidate with one of `preprocess`."""
+        if name == NO_PREPROCESSING:
+            return candidate
+        return replace(candidate, transformer=name, transformer_params=self.params(name, chosen))
+
+    def has_equation(self, candidate: Candidate) -> bool:
+        return candidate.model in self.linear and candidate.transformer is None
 
     def cost(self, model: str, rows: int, k: int | None = None) -> float:
         """Milliseconds for one fit with its path, to this many rows and features."""
@@ -181,14 +218,13 @@ class Space:
         return tuple(kept + size for size in (sizes if sizes and taken_whole else [*sizes, most]))
 
     def options(self, name: str) -> dict[str, Value]:
-        """A model's or scorer's values that are not searched."""
-        record = self.models[name] if name in self.models else self.scorers[name]
-        return {**record.options, **self.fixed.get(name, {})}
+        """A plugin's values that are not searched."""
+        return {**self.learners[name].options, **self.fixed.get(name, {})}
 
-    def searched(self, model: str) -> dict[str, BaseDistribution]:
-        """A model's free parameters, other than its path's."""
-        fixed = self.fixed.get(model, {})
-        return {name: d for name, d in self.models[model].space.items() if name not in fixed}
+    def searched(self, name: str) -> dict[str, BaseDistribution]:
+        """A model's or transformer's free parameters, other than a path's."""
+        record = self.models.get(name) or self.transformers[name]
+        return {key: d for key, d in record.space.items() if key not in self.fixed.get(name, {})}
 
     def path(self, model: str) -> tuple[str, tuple[float, ...]] | None:
         """The name and values of the parameter to sweep, unless the user fixed it."""
@@ -196,24 +232,12 @@ class Space:
         free = path and path.name not in self.fixed.get(model, {})
         return (path.name, path.values) if path and free else None
 
-    def path_range(self, model: str) -> dict[str, BaseDistribution]:
-        """The path's parameter as the sampler sees it, if there is one."""
-        if not (path := self.path(model)):
-            return {}
-        name, values = path
-        whole = all(isinstance(value, int) for value in values)
-        kind: Any = IntDistribution if whole else FloatDistribution
-        return {name: kind(min(values), max(values), log=True)}
-
     def steps(self, candidate: Candidate) -> list[Candidate]:
-        """The candidate along its path. A value of its own takes the place of the nearest."""
+        """The candidate at each value of its path."""
         if not (path := self.path(candidate.model)):
             return [candidate]
         name, values = path
-        own: Any = candidate.params.get(name, values[0])
-        nearest = min(values, key=lambda value: abs(math.log(value / own)))
-        along = (own if value == nearest else value for value in values)
-        return [replace(candidate, params={**candidate.params, name: value}) for value in along]
+        return [replace(candidate, params={**candidate.params, name: value}) for value in values]
 
 
 def work(shape: Shape) -> float:
@@ -261,7 +285,7 @@ def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry)
 def _within_limit(
     strategies: dict[str, SearchStrategy], settings: Settings, shape: Shape
 ) -> dict[str, SearchStrategy]:
-    """A strategy with no scorer takes no size, so it cannot keep to `--max-features`."""
+    """The strategies that can keep to `max_features`. One with no scorer takes no size."""
     if shape.features <= (settings.max_features or shape.features):
         return strategies
     for name in settings.strategies:
@@ -271,18 +295,21 @@ def _within_limit(
                 f"features.",
                 remedy("For one that can", strategies="top_k"),
             )
-    return {name: own for name, own in strategies.items() if own.scorer != "none"}
+    return {name: each for name, each in strategies.items() if each.scorer != "none"}
 
 
-def _checked(name: str, params: Params, records: Mapping[str, Model | FeatureScorer]) -> Params:
+def _checked(
+    name: str, params: Params, records: Mapping[str, Model | Transformer | FeatureScorer]
+) -> Params:
     if name not in records:
         raise AutoMLError(
-            f"{name!r} is not a model or scorer of this search. Add it to them, or choose from: "
+            f"{name!r} is not a model, transformer or scorer of this search. Add it to them, or "
+            f"choose from: "
             f"{', '.join(records)}.",
             option="params",
         )
     record = records[name]
-    space = dict(record.space) if isinstance(record, Model) else {}
+    space = dict(record.space) if isinstance(record, Buildable) else {}
     path = record.path.name if isinstance(record, Model) and record.path else None
     known = [*record.options, *space, *filter(None, [path])]
     for key, value in params.items():

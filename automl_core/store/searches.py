@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, select
 
 from automl_core.core.problems import Problem
 from automl_core.core.records import Document
-from automl_core.core.trials import Choice, HeldOut, SearchResult, Trial
+from automl_core.core.trials import Choice, HeldOut, SearchResult, StudyLog, Trial
 from automl_core.store.models import choice_of, load_curves, load_model_document, save_final_models
 from automl_core.store.predictions import load_held_out, load_others, save_held_out, save_others
 from automl_core.store.rows import insert_rows
@@ -37,6 +37,7 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
         "simple_features": simple and simple.features,
         "shuffled": choice.shuffled and vars(choice.shuffled),
         "simple_shuffled": simple and simple.shuffled and vars(simple.shuffled),
+        "study": result.study and vars(result.study),
     }
     search = connection.execute(searches.insert().returning(searches.c.id), values).scalar_one()
     rows = (_trial_row(trial, result, run) for trial in result.trials)
@@ -60,14 +61,22 @@ def load_searches(connection: Connection, run: Run) -> list[SearchResult]:
     return [_result(connection, run, r, tried[r.outer_repeat, r.outer_fold]) for r in rows.all()]
 
 
+def load_study_logs(
+    connection: Connection, run: int
+) -> dict[tuple[int | None, int | None], StudyLog]:
+    """By repeat and fold, for the searches that have one."""
+    rows = connection.execute(select(searches).where(searches.c.run_id == run))
+    return {(r.outer_repeat, r.outer_fold): StudyLog(**r.study) for r in rows if r.study}
+
+
 def _result(
-    connection: Connection, run: Run, row: Row[Any], own: list[StoredTrial]
+    connection: Connection, run: Run, row: Row[Any], tried: list[StoredTrial]
 ) -> SearchResult:
     held_out = load_held_out(connection, row, list(run.setup.classes))
     families = load_others(connection, row.id, held_out) if held_out else {}
     sized = [name for name in families if name.endswith(SIZE)]
     sizes = {int(name.removesuffix(SIZE)): families.pop(name) for name in sized}
-    winners = sorted((stored for stored in own if stored.winner), key=lambda s: s.winner or 0)
+    winners = sorted((stored for stored in tried if stored.winner), key=lambda s: s.winner or 0)
 
     def choice(members: list[StoredTrial], simple: bool, predictions: HeldOut | None) -> Choice:
         found = replace(choice_of(connection, row, members, simple), held_out=predictions)
@@ -80,12 +89,12 @@ def _result(
 
     simple = None
     if row.simple_features is not None:
-        simple = choice([s for s in own if s.simple], True, families.pop(SIMPLE, None))
+        simple = choice([s for s in tried if s.simple], True, families.pop(SIMPLE, None))
     return SearchResult(
         repeat=row.outer_repeat,
         fold=row.outer_fold,
         rows=row.training_rows,
-        trials=tuple(stored.trial for stored in own),
+        trials=tuple(stored.trial for stored in tried),
         choice=choice(winners, False, held_out),
         simple=simple,
         problems=tuple(Problem.load(problem) for problem in row.warnings),
@@ -93,6 +102,7 @@ def _result(
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,
         sizes=sizes,
+        study=row.study and StudyLog(**row.study),
     )
 
 
@@ -108,6 +118,8 @@ def _trial_row(trial: Trial, result: SearchResult, run: Run) -> Document:
         "strategy": candidate.strategy,
         "k": None if candidate.k is None else int(candidate.k),
         "params": dict(candidate.params),
+        "transformer": candidate.transformer,
+        "transformer_params": dict(candidate.transformer_params) if candidate.transformer else None,
         "size": int(trial.size),
         "metric": trial.metric,
         "inner_score": inner and inner.value,

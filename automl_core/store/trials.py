@@ -49,7 +49,7 @@ def list_trials(
 
 
 def count_trials(connection: Connection, run: int) -> dict[str, int]:
-    """By model."""
+    """The number of a run's trials of each model."""
     query = select(trials.c.model, func.count()).select_from(searches.join(trials))
     rows = connection.execute(query.where(searches.c.run_id == run).group_by(trials.c.model))
     return {row.model: row[1] for row in rows}
@@ -68,7 +68,8 @@ def _of_run(run: int) -> Any:
 
 
 def _stored(row: Row[Any]) -> StoredTrial:
-    candidate = Candidate(row.model, row.params, row.strategy, row.scorer, row.k)
+    preprocessing = (row.transformer, row.transformer_params or {})
+    candidate = Candidate(row.model, row.params, row.strategy, row.scorer, row.k, *preprocessing)
     scored = row.inner_score is not None
     inner = Estimate(row.inner_score, row.inner_low, row.inner_high) if scored else None
     trial = Trial(

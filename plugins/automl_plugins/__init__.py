@@ -1,15 +1,26 @@
 """The built-in plugins. They use the same hooks, and the same imports, as anyone else's."""
 
-from automl_core.plugin import FeatureScorer, Metric, Model, SearchStrategy, Splitter, hookimpl
+from automl_core.plugin import (
+    FeatureScorer,
+    Metric,
+    Model,
+    Sampler,
+    SearchStrategy,
+    Splitter,
+    Transformer,
+    hookimpl,
+)
 from automl_plugins import (
     baseline,
     bayes,
     linear,
     metrics,
+    samplers,
     scorers,
     smooth,
     splitters,
     strategies,
+    transformers,
     trees,
 )
 
@@ -37,3 +48,13 @@ def automl_metrics() -> list[Metric]:
 @hookimpl
 def automl_splitters() -> list[Splitter]:
     return splitters.SPLITTERS
+
+
+@hookimpl
+def automl_transformers() -> list[Transformer]:
+    return transformers.TRANSFORMERS
+
+
+@hookimpl
+def automl_samplers() -> list[Sampler]:
+    return samplers.SAMPLERS

@@ -99,7 +99,7 @@ SIZED = {"models": ("l2_logistic",), "scorers": ("f_test",), "strategies": ("all
 def test_studying_the_features_changes_no_trial_and_no_choice():
     data = dataset(*signal(columns=12))
     plan = plan_for(data, **SIZED, blend=None)
-    plain, full = (run_search(plan, data, FIRST, study=study) for study in (False, True))
+    plain, full = (run_search(plan, data, FIRST, measure_features=study) for study in (False, True))
     assert full.choice.shuffled.rises
     assert full.sizes
     assert (plain.trials, plain.choice.weights) == (full.trials, full.choice.weights)
@@ -121,7 +121,7 @@ def test_held_out_labels_do_not_reach_the_models_of_each_size(monkeypatch, leak)
         with monkeypatch.context() as patch:
             if leak:
                 patch.setattr(nested, "trials_by_size", on_every_row)
-            sizes = run_search(plan, own, FIRST, study=True).sizes
+            sizes = run_search(plan, own, FIRST, measure_features=True).sizes
         found.append(np.array([held_out.probabilities for held_out in sizes.values()]))
     assert np.array_equal(*found) != leak
 

@@ -9,7 +9,7 @@ from automl_core.core.arrays import Ints, Matrix, Targets, outcomes
 from automl_core.core.problems import AutoMLError
 from automl_core.core.table import Table
 from automl_core.plugin.calls import read_only
-from automl_core.plugin.contracts import FeatureScorer, Model
+from automl_core.plugin.contracts import Buildable, FeatureScorer
 from automl_core.plugin.encoding import Columns, Encoder
 from automl_core.tasks import Task
 from automl_core.tasks.classification import Classification
@@ -48,12 +48,12 @@ class Example:
 
     def only(self, columns: Ints) -> "Example":
         X, X_new = (read_only(matrix[:, columns]) for matrix in (self.X, self.X_new))
-        described = Columns(self.columns.names[columns], self.columns.levels[columns])
+        described = self.columns.take(columns)
         description = f"{self.description} cut down to {len(columns)} of its columns"
         return Example(description, X, self.y, X_new, self.task, described)
 
 
-def examples(record: Model | FeatureScorer) -> Iterator[Example]:
+def examples(record: Buildable | FeatureScorer) -> Iterator[Example]:
     """One for each kind of target and of matrix that the record takes."""
     tasks = [task for task in TASKS if task.name in record.tasks]
     for task in [task for task in tasks if _accepts(record, task.classes)] or tasks:
@@ -83,7 +83,7 @@ def censored_times(log_hazards: Targets) -> Targets:
     return outcomes(times <= ends, np.minimum(times, ends).round(2))
 
 
-def _accepts(record: Model | FeatureScorer, classes: tuple[str, ...]) -> bool:
+def _accepts(record: Buildable | FeatureScorer, classes: tuple[str, ...]) -> bool:
     """A plugin may refuse a target in `validate`, as one for two classes would refuse three."""
     try:
         if record.validate:

@@ -15,7 +15,17 @@ ROWS = 120
 
 
 def check_metric(metric: Metric) -> None:
-    """Scores good and useless predictions of each task that the metric takes."""
+    """Scores good and useless predictions of each task that the metric takes.
+
+    Parameters
+    ----------
+    metric : Metric
+
+    Raises
+    ------
+    AutoMLError
+        It names the first rule that is broken.
+    """
     check_record(metric, Metric)
     defined = [_check(metric, task) for task in TASKS if task.name in metric.tasks]
     with Case(metric, "on any of the test predictions").rule("defined"):

@@ -25,7 +25,7 @@ from automl_core.plugin.conformance.rules import (
     require_close,
     unchanged,
 )
-from automl_core.plugin.contracts import Model
+from automl_core.plugin.contracts import Buildable, Model
 from automl_core.plugin.storage import dump_estimator, load_estimator
 
 SOLVER = 1e-3  # a warm start and a cold one stop at slightly different places
@@ -36,9 +36,19 @@ NO_PROBABILITIES = (
 
 
 def check_model(model: Model) -> None:
-    """Fits the model to small tables, at both ends of its space, as a search would."""
+    """Fits the model to small tables, at both ends of its space, as a search would.
+
+    Parameters
+    ----------
+    model : Model
+
+    Raises
+    ------
+    AutoMLError
+        It names the first rule that is broken.
+    """
     check_record(model, Model)
-    settings = list(_extremes(model))
+    settings = list(extremes(model))
     fewest = calls.NO_FEATURES if model.baseline else np.array([SIGNAL])
     for example in examples(model):
         for params in settings:
@@ -54,8 +64,7 @@ class _Fit:
 
     @property
     def case(self) -> Case:
-        values = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
-        return Case(self.model, f"on {self.example.description}" + (values and f" ({values})"))
+        return Case.on(self.model, self.example.description, self.params)
 
     def new(self) -> Any:
         task, columns = self.example.task.name, self.example.columns
@@ -117,11 +126,11 @@ def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
 
 
 def _check_class_order(fitted: Floats, example: Example) -> None:
-    own, mirrored = (
+    right, mirrored = (
         shares[np.arange(len(fitted)), example.y] for shares in (fitted, fitted[:, ::-1])
     )
     complaint = "Its probabilities favour the wrong classes. Column c must be that of class c."
-    require(own.mean() > mirrored.mean() - 0.1, complaint)
+    require(right.mean() > mirrored.mean() - 0.1, complaint)
 
 
 def _check_risks(fit: _Fit, estimator: Any) -> None:
@@ -161,13 +170,13 @@ def _check_contributions(fit: _Fit, estimator: Any) -> None:
         require_close(summed, plain, complaint)
 
 
-def _extremes(model: Model) -> Iterator[Params]:
+def extremes(model: Buildable) -> Iterator[Params]:
     """A few settings that between them hold every range's ends and every choice."""
     ends = {name: _ends(distribution) for name, distribution in model.space.items()}
-    if model.path:
+    if isinstance(model, Model) and model.path:
         ends[model.path.name] = (model.path.values[-1], model.path.values[0])
     for at in range(max(map(len, ends.values()), default=1)):
-        yield {**model.options, **{name: own[at % len(own)] for name, own in ends.items()}}
+        yield {**model.options, **{name: each[at % len(each)] for name, each in ends.items()}}
 
 
 def _ends(distribution: BaseDistribution) -> tuple[Value, ...]:

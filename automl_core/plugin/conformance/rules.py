@@ -12,6 +12,7 @@ from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Matrix
 from automl_core.core.problems import AutoMLError
+from automl_core.core.records import Params
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.contracts import Record
 
@@ -24,6 +25,11 @@ class Case:
 
     record: Record
     situation: str
+
+    @classmethod
+    def on(cls, record: Record, table: str, params: Params) -> "Case":
+        values = ", ".join(f"{name}={value!r}" for name, value in params.items())
+        return cls(record, f"on {table}" + (values and f" ({values})"))
 
     @contextmanager
     def rule(self, name: str) -> Iterator[None]:

@@ -21,7 +21,17 @@ FOLDS = 3
 
 
 def check_scorer(scorer: FeatureScorer) -> None:
-    """Prepares the scorer on small tables, and asks it what the strategies would."""
+    """Prepares the scorer on small tables, and asks it what the strategies would.
+
+    Parameters
+    ----------
+    scorer : FeatureScorer
+
+    Raises
+    ------
+    AutoMLError
+        It names the first rule that is broken.
+    """
     check_record(scorer, FeatureScorer)
     for example in examples(scorer):
         _check(scorer, example)

@@ -18,7 +18,17 @@ TABLES = {
 
 
 def check_splitter(splitter: Splitter) -> None:
-    """Splits small tables, with and without classes and groups."""
+    """Splits small tables, with and without classes and groups.
+
+    Parameters
+    ----------
+    splitter : Splitter
+
+    Raises
+    ------
+    AutoMLError
+        It names the first rule that is broken.
+    """
     check_record(splitter, Splitter)
     for description, rows in TABLES.items():
         _check(splitter, rows, Case(splitter, f"on {description}"))

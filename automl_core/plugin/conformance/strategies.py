@@ -20,7 +20,17 @@ SCORES = {
 
 
 def check_strategy(strategy: SearchStrategy) -> None:
-    """Runs the strategy on made-up scores."""
+    """Runs the strategy on made-up scores.
+
+    Parameters
+    ----------
+    strategy : SearchStrategy
+
+    Raises
+    ------
+    AutoMLError
+        It names the first rule that is broken.
+    """
     check_record(strategy, SearchStrategy)
     for description, scores in SCORES.items():
         most = min(len(scores), strategy.max_size or len(scores), 10)

@@ -1,1 +1,0 @@
-"""One search, on training rows alone."""
