@@ -61,7 +61,11 @@ def _replayed(tried: Sequence[StoredTrial], log: StudyLog | None) -> Iterator[Fr
     for number in asked:
         stored, trial = tried[number], tried[number].trial
         params = {k: v for k, v in trial.candidate.study_params.items() if k in distributions}
-        notes = {"trial": number, "origin": trial.origin, "failure": trial.failure}
+        notes: dict[str, object] = {
+            "trial": number,
+            "origin": trial.origin,
+            "failure": trial.failure,
+        }
         notes |= {"winner": stored.winner, "weight": stored.weight}
         state = TrialState.COMPLETE if trial.inner else TrialState.FAIL
         if number in seen:

@@ -72,7 +72,7 @@ def _close_to(best: Trial, search: Search, confidence: float) -> Callable[[Estim
 
 
 def _weighted(search: Search, space: Space) -> Choice:
-    """A greedy blend: each round adds the trial that helps most, even again (Caruana et al. 2004)."""
+    """A blend: each round adds the trial that helps most, even again (Caruana et al. 2004)."""
     inner = search.inner
     pool = {t.number: t for t in [*search.ranked()[:MOST_CANDIDATES], *search.best_of_each_model()]}
     trials = list(pool.values())

@@ -62,7 +62,7 @@ def _run_study(search: Search, space: Space, n_trials: int, seed: int) -> StudyL
         trial = search.run(candidate, asked.user_attrs.get("origin", "sampler"))
         _report_path(asked, distributions, trial, space)
         if trial.inner is None or trial.number in answered:
-            # Samplers steer away from a pruned trial. They ignore a failed one, and would ask again.
+            # TPE steers away from a pruned trial. It ignores a failed one, and would ask again.
             study.tell(asked, state=TrialState.PRUNED)
         else:
             study.tell(asked, trial.inner.value)

@@ -19,7 +19,7 @@ def automl_models():
 def test_optuna_reads_every_trial_of_every_search(automl, metric, direction):
     Path("fragile.py").write_text(FRAGILE)
     flags = [*TWO, "--plugin", "fragile.py", "--model", "fragile", "--outer", "1x2"]
-    search(automl, table(shift=1), *flags, *SELECTING, "--metric", metric)
+    search(automl, table(shift=1), *flags, *SELECTING, "--metric", metric, "--trials", 9)
     Path("fragile.py").unlink()
     automl("export", 1, "--optuna", "studies.db")
     assert not Path("run-1").exists()
@@ -30,20 +30,24 @@ def test_optuna_reads_every_trial_of_every_search(automl, metric, direction):
     studies = {f: optuna.load_study(study_name=name, storage=storage) for f, name in names.items()}
     assert {study.direction.name for study in studies.values()} == {direction}
     trials = json.loads(automl("trials", 1, "--json").stdout)
-    assert sum(len(study.trials) for study in studies.values()) == len(trials)
+    stored = {(trial["outer_fold"], trial["trial"]): trial for trial in trials}
     assert any(trial["failure"] for trial in trials)
-    for trial in trials:
-        own = studies[trial["outer_fold"]].trials[trial["trial"]]
-        assert (own.value, own.state.name == "FAIL") == (
-            trial["inner_score"],
-            bool(trial["failure"]),
-        )
-        expected = {
-            name: trial[name] for name in ("model", "strategy", "scorer", "k") if trial[name]
-        }
-        expected |= {f"{trial['model']}.{name}": value for name, value in trial["params"].items()}
-        assert own.params == expected
-        assert own.user_attrs.get("winner") == trial["winner"]
+    for fold, study in studies.items():
+        assert len(study.trials) == 9
+        assert study.trials[0].distributions["model"].choices[-1] == "fragile"
+        for asked in (each for each in study.trials if "repeats" not in each.user_attrs):
+            trial = stored.pop((fold, asked.user_attrs["trial"]))
+            assert asked.value == trial["inner_score"]
+            assert (asked.state.name == "FAIL") == bool(trial["failure"])
+            assert asked.user_attrs.get("winner") == trial["winner"]
+            assert asked.duration.total_seconds() == pytest.approx(trial["seconds"], abs=1e-3)
+            expected = {name: trial[name] for name in ("model", "strategy", "k")}
+            expected |= {"preprocess": "none", f"{trial['strategy']}.scorer": trial["scorer"]}
+            expected |= {
+                f"{trial['model']}.{k}": v for k, v in trial["params"].items() if k != "kind"
+            }
+            assert asked.params == {name: value for name, value in expected.items() if value}
+    assert {trial["origin"] for trial in stored.values()} <= {"baseline", "path"}
 
 
 def test_the_studies_replace_no_file(automl):

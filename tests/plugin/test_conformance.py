@@ -46,7 +46,7 @@ def test_a_built_in_passes(name):
     record = BUILT_IN[name]
     if isinstance(record, Model):
         record = replace(record, options={k: SMALL.get(k, v) for k, v in record.options.items()})
-        if record.path and record.path.name == "rounds":
+        if record.path and record.path.name in ("rounds", "epochs"):
             record = replace(record, path=ParameterPath("rounds", (2, 5)))
     check(record)
 

@@ -11,9 +11,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from automl_core.core.arrays import outcomes
+from automl_core.core.trials import Choice
 from automl_core.plugin.encoding import Encoder
 from automl_core.search import nested
-from automl_core.search.choice import Blend
+from automl_core.search.choice import mean_of
 from automl_core.search.inner import InnerFolds
 from automl_core.search.nested import run_search
 from automl_core.search.trials import Search
@@ -103,7 +104,7 @@ def choice_leak(among, count):
                 output = search.fitter.predict(search.fitter.fit(trial.candidate), test.table)
                 return search.fitter.fit(trial.candidate).task.squared_errors(test.y, output).mean()
 
-            return Blend.mean_of(*sorted(among(search), key=loss)[:count])
+            return mean_of(*sorted(among(search), key=loss)[:count])
 
         patch(nested, "choose", winners)
 
@@ -118,7 +119,7 @@ def weights_leak(patch, data, held_out):
         blend = choose(search, space, settings)
         outputs = [search.output(trial, test.table) for trial in blend.trials]
         losses = [space.task.squared_errors(test.y, output).mean() for output in outputs]
-        return Blend(blend.trials, tuple(1 / np.array(losses)))
+        return Choice(blend.trials, tuple(1 / np.array(losses)))
 
     patch(nested, "choose", reweighted)
 
@@ -171,7 +172,7 @@ def simple_leak(patch, data, held_out):
         def loss(trial):
             return space.task.squared_errors(test.y, search.output(trial, test.table)).mean()
 
-        return Blend.mean_of(min(search.ranked(), key=loss))
+        return mean_of(min(search.ranked(), key=loss))
 
     patch(nested, "choose_simple", best_when_held_out)
 

@@ -60,7 +60,11 @@ def fixing(model, **params):
         ("two", {"select": "simplest", "blend": 2}, "Ask for one of them"),
         ("two", {"outer": "holdout:0.001"}, "1 to hold out"),
         ("two", {"outer": "5000x10"}, "50,000 searches"),
-        ("two", {**LINEAR, "params": {"ridge": {"lambda": 1}}}, "not a model or scorer of this"),
+        (
+            "two",
+            {**LINEAR, "params": {"ridge": {"lambda": 1}}},
+            "not a model, transformer or scorer",
+        ),
         ("two", fixing("l2_logistic", lamda=1), "Did you mean 'lambda'"),
         ("two", fixing("l2_logistic", **{"lambda": 0}), "must be a positive number"),
         ("two", fixing("gaussian_nb", smoothing="much"), "smoothing must be a"),

@@ -74,4 +74,5 @@ def _check(record: Transformer, params: Params, example: Example) -> None:
 def _output(transformer: Any, X: Matrix) -> Floats:
     """Dense, with a number for NaN so that missing cells compare equal."""
     output = calls.transform(transformer, X)
-    return np.nan_to_num(output.toarray() if sp.issparse(output) else output, nan=-1e9)
+    dense: Floats = output.toarray() if sp.issparse(output) else output
+    return np.nan_to_num(dense, nan=-1e9)

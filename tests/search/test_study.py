@@ -1,14 +1,17 @@
-"""Optuna does the search, and a stranger's model gets its share. Each test has a faulty twin."""
+"""Optuna runs the search, and a third party's model gets its share."""
 
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import optuna
 import pytest
 from optuna.distributions import FloatDistribution
+from optuna.samplers import NSGAIISampler, QMCSampler, RandomSampler
 
-from automl_core.plugin import Model, ParameterPath
-from automl_core.search import effort, sampler
+from automl_core import AutoMLError
+from automl_core.plugin import Model, ParameterPath, Sampler
+from automl_core.search import budget
 from search.engine import dataset, plan_for, search, signal, winner
 
 X, _ = signal(40, 2)
@@ -41,11 +44,10 @@ BOWL = Model(
 )
 
 
-def late_misses():
+def late_misses(**settings):
     """How far the second half of the proposals falls from the best values, over a few seeds."""
-    results = (
-        search(DATA, plugins=[BOWL], models=("bowl",), trials=24, seed=s, **ALL) for s in range(3)
-    )
+    settings |= {"plugins": [BOWL], "models": ("bowl",), "trials": 24, **ALL}
+    results = (search(DATA, seed=seed, **settings) for seed in range(3))
     return np.median([trial.inner.value for result in results for trial in result.trials[13:]])
 
 
@@ -53,19 +55,52 @@ def test_the_sampler_closes_in_on_the_best_values():
     assert late_misses() < 1.1
 
 
-@pytest.mark.parametrize(
-    "told",
-    [lambda tried: [(point, -loss) for point, loss in tried], lambda tried: []],
-    ids=["to maximise", "nothing"],
-)
-def test_it_does_not_if_it_is_told(monkeypatch, told):
-    suggest = sampler.Sampler.suggest
+def test_a_random_sampler_does_not():
+    assert late_misses(sampler="random") > 1.3
 
-    def misled(own, offered, tried):
-        return suggest(own, offered, told(tried))
 
-    monkeypatch.setattr(sampler.Sampler, "suggest", misled)
+def test_nor_does_one_that_is_told_the_reverse_of_each_result(monkeypatch):
+    tell = optuna.Study.tell
+
+    def reverse(study, trial, value=None, state=None):
+        return tell(study, trial, value and -value, state)
+
+    monkeypatch.setattr(optuna.Study, "tell", reverse)
     assert late_misses() > 1.3
+
+
+@pytest.mark.parametrize(("metric", "best"), [("brier", min), ("auc", max)])
+def test_a_search_is_one_study_that_is_told_each_trial_s_score_and_lambda(metric, best):
+    studies = []
+
+    class Watched(RandomSampler):
+        def after_trial(self, study, *_):
+            studies.append(study)
+
+    plugins = [Sampler(name="watched", build=Watched)]
+    settings = {"models": ("l1_logistic", "gaussian_nb"), "trials": 8, "metric": metric}
+    result = search(dataset(*signal(shift=1)), plugins=plugins, sampler="watched", **settings)
+    [study] = set(studies)
+    assert len(study.trials) == 8
+    trials = [result.trials[number] for number in dict.fromkeys(result.study.asked)]
+    told = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+    assert [each.value for each in told] == [trial.inner.value for trial in trials]
+    assert study.best_value == best(trial.inner.value for trial in trials)
+    assert [each.params.get("l1_logistic.lambda") for each in told] == [
+        trial.candidate.params.get("lambda") for trial in trials
+    ]
+
+
+@pytest.mark.parametrize("kind", [QMCSampler, NSGAIISampler])
+def test_other_samplers_of_optuna_s_work(kind):
+    plugins = [BOWL, Sampler(name="theirs", build=lambda seed: kind(seed=seed))]
+    result = search(DATA, plugins=plugins, models=("bowl", "ridge"), sampler="theirs", trials=8)
+    assert len(result.trials) > 6
+
+
+def test_a_sampler_that_fails_is_named():
+    with pytest.raises(AutoMLError, match=r"sampler 'theirs' failed.*not an Optuna sampler"):
+        search(DATA, plugins=[Sampler(name="theirs", build=str)], sampler="theirs")
 
 
 def among_rivals(bowl=BOWL):
@@ -83,38 +118,39 @@ def test_a_model_with_a_poor_middle_is_tuned_until_it_wins():
 
 
 def test_it_loses_if_it_is_starved(monkeypatch):
-    monkeypatch.setattr(effort, "OWED_EACH", 0)
+    monkeypatch.setattr(budget, "EXTRA_EACH", 0)
     assert winner(among_rivals()).candidate.model != "bowl"
 
 
 def test_declared_starts_are_tried_first_and_spare_the_long_tuning():
     started = replace(BOWL, starts=[{"a": 0.85, "b": 0.2}, {"a": 0.1}])
     result = among_rivals(started)
-    own = [
+    tried = [
         t.candidate.params
         for t in result.trials
         if t.origin == "start" and "a" in t.candidate.params
     ]
-    assert own == [{"a": 0.85, "b": 0.2}, {"a": 0.1, "b": 0.5}]
+    assert tried == [{"a": 0.85, "b": 0.2}, {"a": 0.1, "b": 0.5}]
     assert len(result.trials) < 15
 
 
-def test_of_two_equal_models_the_cheaper_gets_more_trials():
-    twins = [
-        replace(BOWL, name=name, starts=[{}], cost=lambda shape, cost=cost: cost)
-        for name, cost in (("dear", 50), ("cheap", 1))
-    ]
-    result = search(DATA, plugins=twins, models=("dear", "cheap"), trials=14, **ALL)
+def test_a_larger_budget_goes_to_the_model_that_leads_whatever_it_costs():
+    def trailing(params):
+        return Bowl({**params, "a": params["a"] - 2})
+
+    leader = replace(BOWL, starts=[{}], cost=lambda shape: 50)
+    rivals = [replace(leader, name=n, build=trailing, cost=lambda shape: 1) for n in "abc"]
+    result = search(DATA, plugins=[*rivals, leader], models=("bowl", *"abc"), trials=40, **ALL)
     counts = Counter(trial.candidate.model for trial in result.trials)
-    assert counts["cheap"] > 3 * counts["dear"]
+    assert counts["bowl"] > 2 * max(counts[name] for name in "abc")
 
 
-@pytest.mark.parametrize("classes", [0, 2])
-def test_by_default_the_sampler_makes_half_of_the_trials(classes):
-    result = search(dataset(*signal(50, 8, classes)), trials=None, blend=None, stored=False)
-    origins = Counter(trial.origin for trial in result.trials)
-    assert 2 * origins["sampler"] >= len(result.trials)
-    assert origins["baseline"] == 1
+def test_costly_models_get_fewer_trials_by_default():
+    def trials(cost):
+        model = replace(BOWL, starts=[{}], cost=lambda shape: cost)
+        return plan_for(DATA, [model], models=("bowl",), trials=None, **ALL).settings.trials
+
+    assert trials(1) > trials(1000) > 1
 
 
 def test_complexity_changes_no_trial():
@@ -127,7 +163,7 @@ def test_complexity_changes_no_trial():
 def test_the_model_that_wins_is_tried_at_many_sizes():
     X, y = signal(60, 300, shift=3)
     result = search(dataset(X, y), models=("l2_logistic",), trials=12, stored=False)
-    assert len({trial.k for trial in (own.candidate for own in result.trials)}) >= 6
+    assert len({trial.candidate.k for trial in result.trials}) >= 6
     assert winner(result).size <= 5
 
 
@@ -168,5 +204,5 @@ def test_a_dear_model_trains_on_a_sample_and_a_cheap_one_on_every_row():
     data, plugins = dataset(wide, truth(wide)), [watched("dear", 2), watched("cheap", 0.01)]
     search(data, plugins=plugins, models=tuple(sizes), trials=2, **ALL)
     assert 3000 in sizes["cheap"]
-    assert sizes["dear"] == {60, 1800, 6000}  # the rehearsal, the inner folds and the refit
+    assert sizes["dear"] == {60, 1800, 6000}  # the probe, the inner folds and the refit
     assert plan_for(data, plugins, stored=False).settings.search_rows is None
