@@ -121,6 +121,9 @@ def test_threads_change_no_result(monkeypatch):
     assert (one.trials, one.choice.document) == (three.trials, three.choice.document)
 
 
+LIMITED = {"models": ("ridge", "ridge_rbf"), "max_features": 4, "trials": 12}
+
+
 def spread_signal():
     X, _ = signal(70, 12)
     return dataset(X, X[:, :8].sum(axis=1) + np.sin(3 * X[:, 8]))
@@ -129,7 +132,7 @@ def spread_signal():
 @pytest.mark.parametrize("options", [{"blend": None}, {"blend": 3}, {"keep": ("x11",)}])
 def test_max_features_bounds_all_the_members_together(options):
     for seed in range(3):
-        result = search(spread_signal(), max_features=4, trials=12, seed=seed, **options)
+        result = search(spread_signal(), **LIMITED, seed=seed, **options)
         assert len(result.choice.features) == 4
         assert max(trial.size for trial in result.trials) == 4
         assert set(options.get("keep", ())) <= set(result.choice.features)
@@ -137,10 +140,7 @@ def test_max_features_bounds_all_the_members_together(options):
 
 def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
     monkeypatch.setattr(Search, "within_limit", lambda self, trials: True)
-    results = (
-        search(spread_signal(), max_features=4, trials=12, seed=seed, blend=None)
-        for seed in range(3)
-    )
+    results = (search(spread_signal(), **LIMITED, seed=seed, blend=None) for seed in range(3))
     assert max(len(result.choice.features) for result in results) > 4
 
 
