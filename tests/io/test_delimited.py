@@ -268,6 +268,16 @@ def test_two_stray_quotes_never_swallow_rows(read, read_new, form, apart):
     assert len(read_new(reading, text, quotes=False)[1]) == 60
 
 
+def test_stray_quotes_in_two_columns_or_in_the_only_one(read, read_new):
+    reading = read("w,x,y\nu,1,a\nv,2,b\n", text=("w",))
+    with pytest.raises(AutoMLError, match="lines 3 to 4"):
+        read_new(reading, 'x,w,y\n1,u,\n2,"v,\n3",u,\n4,v,\n')
+    lines = "see you\n" * 20
+    with pytest.raises(AutoMLError, match="lines 22 to 43"):
+        read_new(reading, f'w\n{lines}"so\n{lines}bye"\n', needed=("w",))
+    assert len(read_new(reading, f'w\n"{lines}"\n', needed=("w",))[1]) == 1
+
+
 @pytest.mark.parametrize("cell", ["Hello,\nthanks", "ok,see you\nbye", "one, two\n" * 20 + "end"])
 def test_prose_over_several_lines_is_one_cell(read, cell):
     assert len(read(f'w,y\n"{cell}",a\nfine,b\n', text=("w",)).dataset) == 2

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -26,7 +27,8 @@ _LINE = re.compile(r".+\n?|\n")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _NO_QUOTES = remedy("If quotation marks are ordinary characters in this file", quotes=False)
 _SAMPLE = 4_000_000  # characters that decide the separator
-_SAMPLE_ROWS = 200  # records that show what a row looks like
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 200, 20  # enough to show what a row looks like
+_MANY_LINES = 10  # in one cell
 
 
 def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
@@ -155,13 +157,15 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
         skipinitialspace=True,
         strict=strict,
     )
-    number, joined, shapes = 1, [], set[tuple[int, str]]()
+    number, joined, sample = 1, [], list[list[str]]()
+    widths = Counter[int]()
     try:
-        for count, cells in enumerate(reader):
+        for cells in reader:
             if strict and len(pending) > 1:
-                joined.append((number, [*pending], ["\n" in cell for cell in cells]))
-            if strict and count < _SAMPLE_ROWS:
-                shapes.update(enumerate(map(_shape, cells[:20])))
+                joined.append((number, [*pending], {j for j, c in enumerate(cells) if "\n" in c}))
+            elif strict and len(sample) < _SAMPLE_ROWS:
+                sample.append(cells[:_SAMPLE_COLUMNS])
+                widths[len(cells)] += bool(cells)
             yield number, cells
             number += len(pending)
             pending.clear()
@@ -174,10 +178,32 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
             remedy("If a stray quotation mark opens it", quotes=False),
             line=number,
         ) from None
-    for number, parts, spanning in joined:
-        if _are_rows(parts, separator, spanning, shapes):
+    _check_joined(joined, sample, max(widths, key=widths.__getitem__, default=0), separator)
+
+
+def _check_joined(
+    joined: Sequence[tuple[int, list[str], set[int]]],
+    sample: Sequence[list[str]],
+    width: int,
+    separator: str,
+) -> None:
+    """Stops if quotation marks join lines that are rows, like those of the `sample`.
+
+    `joined` holds each record of several lines: where it starts, its lines, and the columns whose
+    cells span them.
+    """
+    shapes = {(j, _shape(cell)) for cells in sample for j, cell in enumerate(cells) if joined}
+    for number, lines, spanning in joined:
+        rows = [line.split(separator.strip(" ") or None) for line in lines if line.strip()]
+        whole = [cells for cells in rows if len(cells) == width]
+        many = len(rows) >= _MANY_LINES and separator != " "
+        if width == 1:  # any line is a row, so only a long cell among short ones stands out
+            whole = whole if many and 5 * len(joined) < len(sample) else []
+        elif separator != "\t":  # prose holds no tabs
+            whole = [cells for cells in whole if _is_row(cells, spanning, shapes, many)]
+        if len(whole) >= max(2, 0.6 * len(rows)):
             raise AutoMLError(
-                f"Quotation marks make one cell of lines {number} to {number + len(parts) - 1}, "
+                f"Quotation marks make one cell of lines {number} to {number + len(lines) - 1}, "
                 "though each of these looks like a whole row. Remove the marks.",
                 _NO_QUOTES,
                 code="stray_quote",
@@ -185,31 +211,24 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
             )
 
 
-def _are_rows(
-    lines: list[str], separator: str, spanning: list[bool], shapes: Collection[tuple[int, str]]
+def _is_row(
+    cells: list[str], spanning: Collection[int], shapes: Collection[tuple[int, str]], many: bool
 ) -> bool:
-    """Whether the lines that quotation marks join into one record are rows, and not prose.
+    """Whether a line inside quotation marks is a row, and not prose with as many commas.
 
-    Rows have a cell for each column, and in the columns that are not `spanning` lines these look
-    like the table's other cells. `shapes` holds the column and the shape of such cells.
+    Outside the columns whose cells are `spanning` lines, a row's cells look like the table's:
+    `shapes` holds their columns and shapes. Among `many` lines it is enough that no space follows
+    a separator.
     """
-
-    def is_row(cells: list[str]) -> bool:
-        others = [(j, _shape(cell)) for j, cell in enumerate(cells[:20]) if not spanning[j]]
-        fitting = [cell in shapes for cell in others if cell[1]]
-        if separator == "\t" or 2 * sum(fitting) >= len(fitting) > 0:
-            return True
-        spaced = separator == " " or any(cell[:1] == " " for cell in cells)  # as prose is
-        return len(lines) >= 10 and not spaced
-
-    split = [line.split(separator.strip(" ") or None) for line in lines if line.strip()]
-    rows = sum(len(cells) == len(spanning) > 1 and is_row(cells) for cells in split)
-    return rows >= max(2, 0.6 * len(split))
+    shown = enumerate(map(_shape, cells[:_SAMPLE_COLUMNS]))
+    fitting = [(j, shape) in shapes for j, shape in shown if shape and j not in spanning]
+    spaced = any(cell[:1].isspace() for cell in cells)
+    return 2 * sum(fitting) >= len(fitting) > 0 or (many and not spaced)
 
 
 def _shape(cell: str) -> str:
     """The cell with each number in it replaced by 0."""
-    return _NUMBER.sub("0", cell.strip())
+    return _NUMBER.sub("0", cell.strip('" \n'))
 
 
 def _stray_quote(line: int) -> AutoMLError:
