@@ -72,7 +72,7 @@ def measure(options: argparse.Namespace, way: str, path: Path, same_folds: bool)
             for entry in entries(options.folder, options.only):
                 if (entry.name, seed) not in done:
                     arguments = (entry, seed, 0 if same_folds else seed, settings)
-                    seconds, loss = cpu_seconds(lambda own=arguments: pooled_loss(*own))
+                    seconds, loss = cpu_seconds(lambda given=arguments: pooled_loss(*given))
                     row = {"table": entry.name, "seed": seed, "loss": loss, "seconds": seconds}
                     print(json.dumps(row), file=file, flush=True)
 
@@ -84,15 +84,15 @@ def report(results: dict[str, pd.DataFrame], peers: pd.DataFrame) -> None:
         first: base.loss.groupby("table").mean(),
         "CPU s": base.seconds.groupby("table").mean(),
     }
-    for way, own in list(results.items())[1:]:
-        pair = own.join(base.add_suffix("_base"), how="inner")
+    for way, result in list(results.items())[1:]:
+        pair = result.join(base.add_suffix("_base"), how="inner")
         means = pair.groupby("table").mean()
         columns[way] = means.loss / means.loss_base
         columns[f"± {way}"] = (pair.loss - pair.loss_base).groupby("table").sem() / means.loss_base
         columns[f"CPU {way}"] = means.seconds / means.seconds_base
-    for way, own in results.items():
+    for way, result in results.items():
         for peer in peers:
-            columns[f"{way}/{peer}"] = own.loss.groupby("table").mean() / peers[peer]
+            columns[f"{way}/{peer}"] = result.loss.groupby("table").mean() / peers[peer]
     table = pd.DataFrame(columns).dropna(subset=first)
     with np.errstate(divide="ignore"):
         table.loc["geometric mean"] = np.exp(np.log(table).mean())

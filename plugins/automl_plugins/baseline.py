@@ -29,7 +29,7 @@ class Constant:
 
 
 class KaplanMeier(Constant):
-    """It keeps the times of the events, over the risk by each."""
+    """Kaplan-Meier's curve. Its output holds the event times, and the risk by each."""
 
     def __init__(self) -> None:
         super().__init__(lambda y: [at := np.unique(y["time"][y["event"]]), kaplan_meier(y, at)])

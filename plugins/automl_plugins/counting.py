@@ -25,12 +25,12 @@ class Counts:
             self.table[self.starts] += self.label_totals - self.by_column(self.table)
 
     def by_column(self, values: np.ndarray) -> np.ndarray:
-        """Sums over each column's levels."""
+        """Return the sums over each column's levels."""
         return np.add.reduceat(values, self.starts, axis=0)
 
 
 def information(codes: Matrix, levels: Ints, labels: Ints, given: Ints | None = None) -> Floats:
-    """Each column's mutual information with the labels, in nats, conditional on `given` codes."""
+    """Return each column's mutual information with the labels, in nats, given other codes."""
     given = np.zeros_like(labels) if given is None else given
     n_labels, n_given = int(labels.max()) + 1, int(given.max()) + 1
     counts = Counts(codes, levels, labels * n_given + given, n_labels * n_given)

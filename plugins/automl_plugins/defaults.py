@@ -7,12 +7,12 @@ MOST_INPUTS = 500  # numbers and indicators. Beyond this, a dense fit and its st
 
 
 def boosting(shape: Shape) -> bool:
-    """Trees need some hundreds of rows, and some tens for each class."""
+    """Return whether there are the hundreds of rows that trees need, and tens for each class."""
     return shape.rows >= max(FEWEST_ROWS, 30 * shape.classes) and _has_distances(shape)
 
 
 def extra_trees(shape: Shape) -> bool:
-    """On more rows, the limit on their leaves makes them too coarse to add to boosting."""
+    """Return False on many rows, where the limit on their leaves makes them too coarse."""
     return network(shape) and shape.rows <= 30_000 and shape.classes <= 30
 
 
@@ -21,20 +21,20 @@ def network(shape: Shape) -> bool:
 
 
 def learned_kernel(shape: Shape) -> bool:
-    """A number tells more than a class, so a regression learns the metric from fewer rows."""
+    """Return whether the rows suit it. A number tells more than a class, so fewer will do."""
     fewest = 150 if shape.classes else 50
     fits = fewest <= shape.rows <= 10_000 and shape.classes <= 30
     return fits and _is_narrow(shape) and _has_distances(shape)
 
 
 def laplace_basis(shape: Shape) -> bool:
-    """It is the best flexible model on few rows, and adds nothing beside the three above."""
+    """Return True where the network is not searched: beside it and trees, this adds nothing."""
     stands_in = shape.task == "survival" or not network(shape)
     return stands_in and _has_distances(shape) and shape.rows <= 30_000 and shape.classes <= 30
 
 
 def radial_basis(shape: Shape) -> bool:
-    """The learned kernel takes its place, but has no loss for a time to an event."""
+    """Return True only for a time to an event, which the learned kernel has no loss for."""
     return shape.task == "survival" and laplace_basis(shape)
 
 
@@ -43,7 +43,7 @@ def polynomial_basis(shape: Shape) -> bool:
 
 
 def _has_distances(shape: Shape) -> bool:
-    """With far more columns than rows, all rows are about as far apart, and a line does best."""
+    """Return False with far more columns than rows, where all rows are about as far apart."""
     return shape.features <= 2 * shape.rows
 
 

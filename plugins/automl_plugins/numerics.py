@@ -13,7 +13,7 @@ Singles: TypeAlias = NDArray[np.float32]
 
 
 def softmax(scores: Floats) -> Floats:
-    """Over the last axis. NumPy reduces a short last axis slowly, so it goes first meanwhile."""
+    """Return the softmax over the last axis, which is moved first since NumPy is quicker so."""
     shares = np.array(scores.T, order="C")
     shares -= shares.max(axis=0)
     np.exp(shares, out=shares)
@@ -22,12 +22,12 @@ def softmax(scores: Floats) -> Floats:
 
 
 def membership(labels: Ints) -> Floats:
-    """(labels, rows) ones and zeros."""
+    """Return (labels, rows) ones and zeros, which mark each row's label."""
     return np.asarray(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
 
 
 def quartiles(y: Floats) -> Ints:
-    """A regression's target as labels from 0, without gaps, for methods that need classes."""
+    """Return a regression's quartiles as labels from 0, for methods that need classes."""
     return np.unique(np.searchsorted(np.quantile(y, [0.25, 0.5, 0.75]), y), return_inverse=True)[1]
 
 
@@ -36,5 +36,5 @@ def dense(X: Matrix) -> Floats:
 
 
 def probabilities(scores: Floats) -> Floats:
-    """From (rows, classes) scores, or for two classes the (rows, 1) log odds of the second."""
+    """Return probabilities from (rows, classes) scores, or the (rows, 1) log odds of class 1."""
     return np.asarray(expit(scores * (-1.0, 1.0))) if scores.shape[1] == 1 else softmax(scores)

@@ -42,7 +42,7 @@ def _screened(score: Score, n_features: int, max_size: int) -> Ints:
 
 
 def _best(scores: Floats, count: int) -> Ints:
-    """The positions of the highest scores, best first. Ties go to the earlier position."""
+    """Return the positions of the highest scores, best first. Ties go to the earlier one."""
     count = min(count, len(scores))
     contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]

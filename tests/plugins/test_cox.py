@@ -29,8 +29,8 @@ def test_the_l2_path_and_baseline_hazard_match_scikit_survival(rows, width, tied
         fitted = estimator("l2_cox", **{"lambda": strength}).fit(X, y)
         assert np.abs(oracle.coef_).max() > 0.1
         np.testing.assert_allclose(fitted.coef_[0], oracle.coef_, atol=3e-3)
-        for own in (risks, fitted.predict_risk(X[:9], TIMES)):
-            np.testing.assert_allclose(own, risks_of(oracle, X[:9]), atol=3e-3)
+        for found in (risks, fitted.predict_risk(X[:9], TIMES)):
+            np.testing.assert_allclose(found, risks_of(oracle, X[:9]), atol=3e-3)
 
 
 @ties
@@ -54,7 +54,7 @@ def test_the_l1_path_and_baseline_hazard_match_coxnet(width, l2_ratio, tied):
 def test_a_sparse_matrix_gives_the_same_model(name):
     X, y = censored_table(80, 20, tied=True)
     X = X * (X > 0.5)
-    fits = [estimator(name, **{"lambda": 0.03}).fit(own, y) for own in (X, sp.csr_array(X))]
+    fits = [estimator(name, **{"lambda": 0.03}).fit(matrix, y) for matrix in (X, sp.csr_array(X))]
     np.testing.assert_allclose(fits[0].coef_, fits[1].coef_, atol=1e-2)
 
 

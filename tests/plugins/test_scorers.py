@@ -27,8 +27,8 @@ def test_f_test(form, classes):
     assert scorer("f_test", form(X), y)(EVERY) == pytest.approx(expected)
 
 
-def welch(X, own, others):
-    return np.abs(stats.ttest_ind(X[own], X[others], equal_var=False).statistic)
+def welch(X, members, others):
+    return np.abs(stats.ttest_ind(X[members], X[others], equal_var=False).statistic)
 
 
 @forms

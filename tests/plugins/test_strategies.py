@@ -38,9 +38,9 @@ def test_greedy_naive_bayes_equals_refitting_every_subset(classes):
 
     @cache
     def correct(subset):
-        own = X[:, sorted(subset)]
-        fits = [(GaussianNB(var_smoothing=0).fit(own[a], y[a]), b) for a, b in folds(len(y))]
-        return sum(np.sum(fitted.predict(own[b]) == y[b]) for fitted, b in fits)
+        chosen = X[:, sorted(subset)]
+        fits = [(GaussianNB(var_smoothing=0).fit(chosen[a], y[a]), b) for a, b in folds(len(y))]
+        return sum(np.sum(fitted.predict(chosen[b]) == y[b]) for fitted, b in fits)
 
     growing, shrinking = [frozenset()], [everything]
     for _ in range(6):

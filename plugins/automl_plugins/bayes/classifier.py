@@ -10,26 +10,26 @@ from automl_plugins.numerics import softmax
 
 
 class Likelihood:
-    """All that a variant supplies. What it learns lies in the arrays that `STATE` names."""
+    """The part in which variants differ. What it learns lies in the arrays that `STATE` names."""
 
     STATE: ClassVar[tuple[str, ...]]
 
     def set_columns(self, columns: Columns) -> None:
-        """Most likelihoods treat all columns alike."""
+        """Take note of the columns' names and levels. Most likelihoods have no use for them."""
 
     def learn(self, X: Matrix, y: Ints) -> None:
         raise NotImplementedError
 
     def evidence(self, X: Matrix) -> Floats:
-        """(rows, classes) log likelihoods, give or take a constant in each row."""
+        """Return the (rows, classes) log likelihoods, give or take a constant in each row."""
         raise NotImplementedError
 
     def terms(self, X: Matrix) -> Floats:
-        """(rows, columns, classes) each column's share of the evidence, if it has one."""
+        """Return the (rows, columns, classes) shares of the evidence, if columns have shares."""
         raise NotImplementedError
 
     def slopes(self) -> Floats:
-        """(classes, columns) the evidence for each unit of a column, if it is a straight line."""
+        """Return the (classes, columns) evidence for each unit of a column, if that is linear."""
         raise AttributeError("This likelihood is not linear in its columns.")
 
     def dump(self) -> Document:
@@ -40,7 +40,7 @@ class Likelihood:
 
 
 class NaiveBayes:
-    """The log posterior is log prior + evidence / temperature.
+    """Naive Bayes whose log posterior is log prior + evidence / temperature.
 
     Correlated features repeat their evidence, which makes the plain model overconfident. Ten
     copies of a column at temperature 10 give the same risks as one copy at 1.
@@ -78,7 +78,7 @@ class NaiveBayes:
 
 
 class AdditiveNaiveBayes(NaiveBayes):
-    """For a likelihood in which no column's term depends on which others are there."""
+    """Naive Bayes for a likelihood in which no column's term depends on the other columns."""
 
     def contributions(self, X: Matrix) -> tuple[Floats, Floats]:
         return self.log_prior, self.likelihood.terms(X) / self.temperature

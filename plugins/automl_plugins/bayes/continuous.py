@@ -11,7 +11,7 @@ VARIANCE_FLOOR = 1e-9
 
 
 class Gaussian(Likelihood):
-    """Skips NaN. Smoothing adds a share of the column's own variance, so units do not matter."""
+    """A normal likelihood that skips NaN. Smoothing adds a share of each column's variance."""
 
     STATE = ("centre", "means", "precisions")
 
@@ -80,17 +80,17 @@ class Mixed(Likelihood):
     def learn(self, X: Floats, y: Ints) -> None:
         if self.coded is None:
             self.coded = np.zeros(X.shape[1], dtype=bool)
-        for _, part, own in self._used():
-            part.learn(X[:, own], y)
+        for _, part, taken in self._used():
+            part.learn(X[:, taken], y)
 
     def evidence(self, X: Floats) -> Floats:
-        return np.asarray(sum(part.evidence(X[:, own]) for _, part, own in self._used()))
+        return np.asarray(sum(part.evidence(X[:, taken]) for _, part, taken in self._used()))
 
     def terms(self, X: Floats) -> Floats:
-        blocks = [part.terms(X[:, own]) for _, part, own in self._used()]
+        blocks = [part.terms(X[:, taken]) for _, part, taken in self._used()]
         if len(blocks) == 1:
             return blocks[0]
-        order = np.argsort(np.concatenate([own for *_, own in self._used()]))
+        order = np.argsort(np.concatenate([taken for *_, taken in self._used()]))
         return np.concatenate(blocks, axis=1)[:, order]
 
     def dump(self) -> Document:
@@ -103,8 +103,8 @@ class Mixed(Likelihood):
             part.load(document[name])
 
     def _used(self) -> list[tuple[str, Likelihood, Ints]]:
-        """Each part that has columns, with them."""
+        """Return the name, likelihood and columns of each part that has columns."""
         assert self.coded is not None
         columns = (np.flatnonzero(~self.coded), np.flatnonzero(self.coded))
         parts = zip(self.parts.items(), columns, strict=True)
-        return [(name, part, own) for (name, part), own in parts if len(own)]
+        return [(name, part, taken) for (name, part), taken in parts if len(taken)]

@@ -12,12 +12,12 @@ from automl_plugins.numerics import dense, membership
 
 
 def log_share(counts: np.ndarray, totals: np.ndarray) -> Floats:
-    """The floor lets a row be ranked even where every class finds something in it impossible."""
+    """Return log(counts / totals), floored so that rows impossible in every class still rank."""
     return np.asarray(np.log(np.maximum(counts / np.where(totals, totals, 1), 1e-300)))
 
 
 class Categorical(Likelihood):
-    """Columns hold codes from 0. NaN, and a code that training never showed, are skipped."""
+    """A likelihood of codes from 0. NaN, and a code that training never showed, are skipped."""
 
     STATE: ClassVar[tuple[str, ...]] = ("levels", "table")
 
@@ -36,7 +36,7 @@ class Categorical(Likelihood):
 
     def evidence(self, X: Matrix) -> Floats:
         cells = self._cells(X)
-        return np.column_stack([own[cells].sum(axis=1) for own in self.table.T])
+        return np.column_stack([logs[cells].sum(axis=1) for logs in self.table.T])
 
     def terms(self, X: Matrix) -> Floats:
         return self.table[self._cells(X)]
@@ -49,7 +49,7 @@ class Categorical(Likelihood):
 
 
 class Bernoulli(Likelihood):
-    """A value is on above `threshold`, a share of its column's range. In sparse input, above 0."""
+    """A likelihood of passing `threshold`, a share of the column's range, or 0 in sparse input."""
 
     STATE = ("cuts", "on", "off")
 
@@ -72,7 +72,7 @@ class Bernoulli(Likelihood):
         return np.where(dense(self._binary(X))[:, :, None], self.on.T, self.off.T)
 
     def slopes(self) -> Floats:
-        """Where each column is a term, absent or present."""
+        """Return the evidence of being present, if each column is a term of a text."""
         return self.on - self.off if self.presence else super().slopes()
 
     def _binary(self, X: Matrix) -> Matrix:
@@ -81,7 +81,7 @@ class Bernoulli(Likelihood):
 
 
 class Multinomial(Likelihood):
-    """With `complement`, a class is judged by how unlike all the other classes a row is."""
+    """A likelihood of counts. With `complement`, a class is scored by the other classes' counts."""
 
     STATE = ("weights",)
 

@@ -12,8 +12,10 @@ SCREEN = 40  # pairs are sought among this many features: those that say most ab
 
 
 class Pairwise(Categorical):
-    """Each pair becomes one column. Named pairs are used where the subset holds both members;
-    with none named, those that share most information within the classes.
+    """A likelihood of codes in which each of some pairs of columns counts as one column.
+
+    Named pairs are used where the subset holds both members. With none named, it takes those that
+    share most information within the classes.
     """
 
     STATE = (*Categorical.STATE, "pairs", "widths")

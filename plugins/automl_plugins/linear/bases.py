@@ -94,11 +94,11 @@ class _Kernel:
         return np.exp(-np.clip(self._distances(X), 0, 50))
 
     def _scales(self, X: Floats, strata: Ints) -> Floats:
-        """(columns,) what each column is multiplied by before distances are taken."""
+        """Return the (columns,) factors that are applied before distances are taken."""
         raise NotImplementedError
 
     def _distances(self, X: Floats) -> Floats:
-        """(rows, landmarks) minus the logarithm of the kernel."""
+        """Return minus the logarithm of the (rows, landmarks) kernel."""
         raise NotImplementedError
 
 
@@ -141,5 +141,5 @@ class Laplace(_Kernel):
 
 
 def _squash(X: Floats) -> Floats:
-    """Close to linear within a standard deviation of the mean, and logarithmic beyond."""
+    """Return X with its tails squashed: nearly linear within ±1, and logarithmic beyond."""
     return np.arcsinh(1.5 * X)

@@ -34,11 +34,11 @@ class PartialLikelihood:
         self._passed = np.searchsorted(self.moments, time, "right")
 
     def over_risk_sets(self, values: Floats) -> Floats:
-        """(..., moments) sums of (..., rows) values over the rows at risk at each event time."""
+        """Return the (..., moments) sums of (..., rows) values over each event time's risk set."""
         return values.take(self._latest_first, axis=-1).cumsum(axis=-1).take(self._ends, axis=-1)
 
     def over_follow_up(self, values: Floats) -> Floats:
-        """(rows,) sums of (moments,) values over the event times at which each row is at risk."""
+        """Return the (rows,) sums of (moments,) values over the times that each row is at risk."""
         return np.concatenate([[0.0], values.cumsum()]).take(self._passed)
 
     def at(self, scores: Floats) -> Local:
@@ -74,10 +74,12 @@ class _RiskSets(Local):
 
     def hessian(self, columns: Matrix, outputs: Ints) -> Floats:
         columns = dense(columns)
-        own, means = columns * np.sqrt(self.curvature), columns.mean(axis=1)
+        rooted, means = columns * np.sqrt(self.curvature), columns.mean(axis=1)
         shared = self.loss.over_risk_sets(columns * self.hazards) * self.roots
         # The factor keeps the difference positive despite rounding.
-        return np.asarray(own @ own.T * (1 + 1e-13) - shared @ shared.T + np.outer(means, means))
+        return np.asarray(
+            rooted @ rooted.T * (1 + 1e-13) - shared @ shared.T + np.outer(means, means)
+        )
 
     def times(self, change: Floats) -> Floats:
         shared = self.loss.over_risk_sets(change[0] * self.hazards) * self.roots * self.roots
@@ -103,7 +105,7 @@ class BaselineHazard:
         return cls(loss.moments, np.cumsum(loss.events / totals), top)
 
     def risks(self, scores: Floats, times: Floats) -> Floats:
-        """(rows, times) the risk of the event by each time."""
+        """Return the (rows, times) risks of the event by each time."""
         baseline = np.append(0.0, self.cumulative)[np.searchsorted(self.moments, times, "right")]
         ratios = np.exp(np.clip(scores - self.top, LOWEST, -LOWEST))
         return np.asarray(-np.expm1(-ratios[:, None] * baseline))
@@ -156,10 +158,10 @@ class Cox(Penalised):
 
 
 def expected_events(y: Targets) -> Floats:
-    """(rows,) Nelson and Aalen's cumulative hazard at the end of each row's follow-up."""
+    """Return Nelson and Aalen's cumulative hazard at the end of each row's follow-up."""
     return np.asarray(PartialLikelihood(y).at(np.zeros((1, len(y)))).curvature[0] * len(y))
 
 
 def outcome_strata(y: Targets) -> Ints:
-    """Labels from 0: whether a row had more events than its follow-up leads one to expect."""
+    """Return labels from 0: whether a row had more events than its follow-up would suggest."""
     return np.unique(y["event"] > expected_events(y), return_inverse=True)[1]

@@ -15,7 +15,7 @@ BATCH = 10_000  # rows that pass through a basis at once when predicting
 
 
 class Penalised:
-    """`fit` comes down to its λ along `approach`, since a warm start is quicker than a cold one."""
+    """A penalised linear model. `fit` solves for the larger λs of `approach` first, to warm up."""
 
     task: ClassVar[Any]
 
@@ -81,7 +81,7 @@ class Logistic(Penalised):
 
 
 class LeastSquares(Penalised):
-    """The target is standardised too, so that λ means the same in any units."""
+    """Least squares on a standardised target, so that λ means the same in any units."""
 
     task = "regression"
 

@@ -25,7 +25,7 @@ MOST_ACTIVE = 250  # beyond this many weights of several classes, a Hessian cost
 def l1_path(
     X: Matrix, loss: Loss, lambdas: Iterable[float], l2_ratio: float = 0.0
 ) -> Iterator[Floats]:
-    """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
+    """Yield (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
     if isinstance(loss, Binomial | Squared) and not sp.issparse(X):
         yield from small_path(X, loss, lambdas, 1.0, float(l2_ratio))
         return
@@ -84,7 +84,7 @@ def l1_path(
 
 
 def _entrants(gradient: Floats, active: Ints, strength: float) -> Ints:
-    """The zero weights that most violate the optimality condition |gradient| ≤ λ."""
+    """Return the zero weights that most violate the optimality condition |gradient| ≤ λ."""
     pull = np.abs(gradient)
     pull[active] = 0
     violators = (pull > strength * (1 + newton.SLACK)).nonzero()[0]
@@ -95,7 +95,7 @@ def _entrants(gradient: Floats, active: Ints, strength: float) -> Ints:
 
 
 def _step_within_signs(factor: Floats, slopes: Floats, weights: Floats, signs: Floats) -> Floats:
-    """To the quadratic's minimum among weights that keep their signs or become zero.
+    """Return the step to the quadratic's minimum among weights that keep their signs or vanish.
 
     The forces that hold weights at zero solve a non-negative least-squares problem, its dual.
     """

@@ -20,7 +20,7 @@ Solve: TypeAlias = Callable[[Local, Floats, Floats], tuple[Floats, Floats]]
 
 
 def l2_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
-    """Yields (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
+    """Yield (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
     rows, columns = X.shape
     outputs = len(loss.intercept)
     direct = not sp.issparse(X) and rows * (min(rows, columns) * outputs) ** 2 <= DIRECT_WORK
@@ -35,7 +35,9 @@ def l2_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]
 
 
 def _principal_axes(X: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """The penalty ignores rotation. This one gives a design with at most as many columns as rows,
+    """Return the design on X's principal axes, and a function that rotates its weights back.
+
+    The penalty ignores rotation. This design has at most as many columns as rows,
     and orthogonal ones, so that the Hessian's diagonal is a good preconditioner.
     """
     wide = X.shape[1] > len(X)

@@ -22,26 +22,26 @@ class Local:
     coupling: Floats | None = None  # (outputs, rows)
 
     def hessian(self, columns: Matrix, outputs: Ints) -> Floats:
-        """For the weights that join each of (weights, rows) `columns` to its output."""
+        """Return the Hessian of the weights that join (weights, rows) `columns` to `outputs`."""
         if self.coupling is None:
             return _gram(columns * np.sqrt(self.curvature))
         hessian = -_gram(columns * self.coupling[outputs])
         rooted = columns * np.sqrt(self.curvature)[outputs]
         rooted = rooted.tocsr() if sp.issparse(rooted) else rooted
         for output in range(len(self.slope)):
-            own = np.flatnonzero(outputs == output)
-            hessian[own[:, None], own] += _gram(rooted[own])
+            among = np.flatnonzero(outputs == output)
+            hessian[among[:, None], among] += _gram(rooted[among])
         return hessian
 
     def times(self, change: Floats) -> Floats:
-        """How the slope moves with an (outputs, rows) change in the scores."""
+        """Return how the slope moves with an (outputs, rows) change in the scores."""
         moved = self.curvature * change
         if self.coupling is not None:
             moved -= self.coupling * np.einsum("kn,kn->n", self.coupling, change)
         return moved
 
     def single(self) -> Local:
-        """In single precision, for `times`.
+        """Return a copy in single precision, for `times`.
 
         The factor keeps the Hessian positive despite rounding, and the floors keep clear of
         subnormal numbers, which are slow.

@@ -21,7 +21,7 @@ SINGLE_WORK = 5e5  # rows × weights: from here on, single precision saves time
 
 
 def design_of(X: Matrix) -> Matrix:
-    """(1 + columns, rows): a row of ones for the intercept, then X transposed."""
+    """Return the (1 + columns, rows) design: ones for the intercept, then X transposed."""
     if sp.issparse(X):
         return sp.vstack([sp.csr_array(np.ones((1, X.shape[0]))), X.T], format="csr")
     design = np.ones((X.shape[1] + 1, len(X)))
@@ -30,7 +30,7 @@ def design_of(X: Matrix) -> Matrix:
 
 
 def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats]:
-    """The (1 + columns, outputs) weights and (outputs, rows) scores with no features."""
+    """Return the (1 + columns, outputs) weights and (outputs, rows) scores with no features."""
     weights = np.zeros((design.shape[0], len(loss.intercept)))
     weights[0] = loss.intercept
     scores = np.repeat(loss.intercept[:, None], design.shape[1], axis=1)
@@ -38,7 +38,7 @@ def start(design: Matrix, loss: Loss) -> tuple[Floats, Floats]:
 
 
 class Trend:
-    """Solutions are nearly straight in log λ, so the last two give a good start for the next."""
+    """Extrapolates the last two solutions to the next λ, as they are nearly straight in log λ."""
 
     def __init__(self, start: Floats) -> None:
         self._last = [(math.inf, start)] * 2  # (log λ, solution)
@@ -53,7 +53,7 @@ class Trend:
 
 
 def hessian_products(design: Matrix, outputs: int) -> Callable[[Local], Callable[[Floats], Floats]]:
-    """For the loss at a point, a function from a change in the weights to that in the gradient.
+    """Return a function that gives, for the loss at a point, its Hessian's product with a step.
 
     Products only steer a step, which the exact gradient then corrects, so they can be rough.
     """
@@ -79,9 +79,10 @@ def hessian_products(design: Matrix, outputs: int) -> Callable[[Local], Callable
 def line_search(
     loss: Loss, scores: Floats, change: Floats, here: Local, slope: float, bend: float = 0.0
 ) -> tuple[float, Floats, Local]:
-    """Halves a step's length t until the loss falls by slope·t + bend·t².
+    """Return the first length t of 1, ½, ¼, … by which the loss falls by slope·t + bend·t².
 
-    That is what the step adds to the penalty, plus a little of what it promised to gain.
+    That is what the step adds to the penalty, plus a little of what it promised to gain. The
+    scores and the loss there follow the length.
     """
     length = 1.0
     while True:
@@ -94,7 +95,7 @@ def line_search(
 
 
 def cholesky(hessian: Floats, ridge: Floats | float) -> Floats:
-    """The upper factor of hessian + diag(ridge), in place.
+    """Return the upper factor of hessian + diag(ridge), in place.
 
     A trace of damping settles the flat directions that copied columns and the softmax leave.
     """

@@ -19,7 +19,7 @@ REDUCTION = 1e-3  # a step is done when an iteration moves this share of the fir
 def proximal_path(
     design: Floats, loss: Loss, lambdas: Iterable[float], l2_ratio: float, weights: Floats
 ) -> Iterator[Floats]:
-    """Yields (1 + columns, outputs) weights, starting from those given."""
+    """Yield (1 + columns, outputs) weights, starting from those given."""
     hessian_at = newton.hessian_products(design, weights.shape[1])
     squares = design**2
     scores = weights.T @ design
@@ -54,7 +54,7 @@ def _minimum(
     penalty: Floats,
     ridge: Floats,
 ) -> Floats:
-    """Of the penalised quadratic that has this gradient at `weights`, and hessian + ridge."""
+    """Return the minimum of the penalty plus the quadratic that has this gradient at `weights`."""
     point, slope = ahead, slope_ahead = weights, gradient
     bound, first, streak = 1.5 * diagonal, 0.0, 0
     for _ in range(MAX_ITERATIONS):

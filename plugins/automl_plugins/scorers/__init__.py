@@ -13,7 +13,7 @@ BOTH: Any = ("classification", "regression")
 
 
 def _filter(statistic: Callable[[TrainingRows], Floats], **traits: Any) -> FeatureScorer:
-    """A scorer that gives each column one score, whatever else is chosen."""
+    """Return a scorer that gives each column one score, whatever else is chosen."""
 
     def prepare(rows: TrainingRows) -> Score:
         scores = statistic(rows)

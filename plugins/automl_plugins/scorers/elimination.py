@@ -10,7 +10,7 @@ DROPPED = 0.15  # of the remaining columns, in each round
 
 
 def recursive_elimination(rows: TrainingRows) -> Floats:
-    """Each column's place in the order of removal, so `top_k` takes the last k to go.
+    """Return each column's place in the order of removal, so `top_k` takes the last k to go.
 
     Classes are fitted as indicators. A column's coefficients count by their sum of squares.
     """

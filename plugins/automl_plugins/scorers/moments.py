@@ -10,7 +10,7 @@ TINY = 1e-12  # keeps a constant column at 0 and a perfect one finite
 
 
 def f_test(rows: TrainingRows) -> Floats:
-    """The F statistic of the classes' means or, in regression, of a straight line."""
+    """Return the F statistic of the classes' means or, in regression, of a straight line."""
     n = len(rows.y)
     if rows.classes:
         labels = np.unique(rows.y, return_inverse=True)[1]
@@ -28,13 +28,13 @@ def f_test(rows: TrainingRows) -> Floats:
 
 
 def t_test(rows: TrainingRows) -> Floats:
-    """Welch's largest |t|: of each class against the rest, or against the `reference` class."""
+    """Return Welch's largest |t| of a class against the rest, or against the `reference`."""
     members = membership(rows.y)
-    own = members[members.any(axis=1)]
-    others = 1 - own
+    groups = members[members.any(axis=1)]
+    others = 1 - groups
     if (reference := rows.options["reference"]) is not None:
         others = (rows.y == _position(reference, rows.classes))[None].astype(float)
-    (mean, error), (other_mean, other_error) = _mean(rows.X, own), _mean(rows.X, others)
+    (mean, error), (other_mean, other_error) = _mean(rows.X, groups), _mean(rows.X, others)
     return np.asarray((np.abs(mean - other_mean) / np.sqrt(error + other_error + TINY)).max(axis=0))
 
 
@@ -44,7 +44,7 @@ def validate_reference(options: Params, columns: tuple[str, ...], classes: tuple
 
 
 def _position(label: object, classes: tuple[str, ...]) -> int:
-    """A label such as 1 or true may have been read as a number or a truth value."""
+    """Return the class's position. Its label may have been read as a number or a truth value."""
     for spelt in (classes, [name.casefold().removeprefix("+") for name in classes]):
         for name in (str(label), str(label).casefold()):
             if name in spelt:
@@ -55,7 +55,7 @@ def _position(label: object, classes: tuple[str, ...]) -> int:
 
 
 def _mean(X: Matrix, members: Floats) -> tuple[Floats, Floats]:
-    """Each set of rows' means, and their squared standard errors."""
+    """Return each set of rows' means, and their squared standard errors."""
     sizes = np.maximum(members.sum(axis=1, keepdims=True), 1)
     means = members @ X / sizes
     spread = np.maximum(members @ X**2 / sizes - means**2, 0)

@@ -30,7 +30,7 @@ class MutualInformation:
         return np.where(np.isinf(least), self._alone[candidates], least)
 
     def _focus(self, pool: Ints) -> None:
-        """A greedy search keeps to one pool of features, so its pairs are counted only once."""
+        """Start a new pool of features. A greedy search keeps to one, so pairs are counted once."""
         self._slots[:] = -1
         self._slots[pool] = np.arange(len(pool))
         self._codes, self._pool_levels = self._X[:, pool], self._levels[pool]
@@ -45,7 +45,7 @@ class MutualInformation:
 
 
 def chi2(rows: TrainingRows) -> Floats:
-    """Pearson's χ², as the normal deviate of equal p-value (Wilson and Hilferty's cube root).
+    """Return Pearson's χ² as the normal deviate of equal p-value, by Wilson and Hilferty's rule.
 
     Columns with different numbers of levels can then be compared, and no p-value underflows.
     """
@@ -61,7 +61,7 @@ def chi2(rows: TrainingRows) -> Floats:
 
 
 def reverse_error(rows: TrainingRows) -> Floats:
-    """How far knowing the target lowers the error of guessing the feature's level or bin."""
+    """Return how far knowing the target lowers the error of guessing the feature's level or bin."""
     counts = _counts(rows)
     informed = np.maximum.reduceat(counts.table, counts.starts, axis=0).sum(axis=1)
     blind = np.maximum.reduceat(counts.table.sum(axis=1), counts.starts)
@@ -69,7 +69,7 @@ def reverse_error(rows: TrainingRows) -> Floats:
 
 
 def document_frequency(rows: TrainingRows) -> Floats:
-    """In how many rows the feature is present and not zero. It ignores the target."""
+    """Return the number of rows in which each feature is present and not zero."""
     X = rows.X
     if sp.issparse(X):
         above = np.bincount(X.indices, np.abs(X.data) > 0, X.shape[1])

@@ -42,7 +42,7 @@ class CrossValidatedAccuracy:
         return np.asarray(signs * (correct - (total < 0).all(axis=0).sum()) / len(self._rows.y))
 
     def _fit(self, pool: Ints) -> None:
-        """Sets (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
+        """Set (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
         X, y, described = self._rows.X[:, pool], self._rows.y, self._rows.columns
         intercepts, margins = [], []
         for train, test in self._folds:
@@ -56,11 +56,13 @@ class CrossValidatedAccuracy:
             prior[present], found = estimator.contributions(X[test])
             terms[present] = found.transpose(2, 0, 1)
 
-            own, rows = y[test], np.arange(len(test))
-            rivals = (own + np.arange(1, self._classes)[:, None]) % self._classes
+            actual, rows = y[test], np.arange(len(test))
+            rivals = (actual + np.arange(1, self._classes)[:, None]) % self._classes
             # As in argmax, a tie goes to the earlier class.
-            intercepts.append(prior[rivals] - prior[own] + np.where(rivals > own, -1e-12, 1e-12))
-            margins.append(terms[rivals, rows] - terms[own, rows])
+            intercepts.append(
+                prior[rivals] - prior[actual] + np.where(rivals > actual, -1e-12, 1e-12)
+            )
+            margins.append(terms[rivals, rows] - terms[actual, rows])
         self._intercepts = np.concatenate(intercepts, axis=1)
         self._margins = np.concatenate(margins, axis=1).transpose(2, 0, 1).copy()
         self._slots[:] = -1

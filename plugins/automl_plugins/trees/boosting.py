@@ -59,7 +59,7 @@ class Boosted(Seeded):
     def _rounds(
         self, X: Floats, y: Targets, X_new: Floats
     ) -> Iterator[tuple[tuple[Ints, Floats, Floats], Floats]]:
-        """Yields each tree, and the (outputs, rows) scores of `X_new` so far, without end."""
+        """Yield each tree, and the (outputs, rows) scores of `X_new` so far, without end."""
         params, rows = self.params, len(y)
         rng = np.random.default_rng(params["random_state"])
         order = rng.permutation(rows)
@@ -77,7 +77,7 @@ class Boosted(Seeded):
             yield (columns, binned.edges[columns, cuts], steps), scores[:, rows:]
 
     def _prepare(self, X: Floats, loss: Loss, X_new: Floats) -> tuple[Binned, Floats]:
-        """Bins and first scores of the training rows, then of the new rows, which only follow."""
+        """Return the bins and first scores of the training rows, followed by the new rows'."""
         self.intercept = loss.intercept
         self.inputs, *training = Inputs.fit(X, self.levels, loss)
         both = zip(training, self.inputs.transform(X_new), strict=True)
@@ -105,7 +105,7 @@ class BoostedClassifier(Boosted):
 
 
 class BoostedRegressor(Boosted):
-    """Effects on a skewed amount, such as a price, tend to multiply, so its log mean is fitted.
+    """Boosting for a number. Of a skewed amount, whose effects multiply, it fits the log mean.
 
     Poisson's loss does that with no transform of the target, so the prediction is still a mean.
     """

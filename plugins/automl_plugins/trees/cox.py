@@ -12,7 +12,7 @@ from automl_plugins.trees.boosting import Boosted
 
 
 class BoostedCox(Boosted):
-    """The baseline hazard comes from the training rows' scores, reached as new rows' are."""
+    """Boosted Cox regression. Its baseline hazard scores the training rows as if they were new."""
 
     def fit(self, X: Floats, y: Targets) -> Self:
         super().fit(X, y)

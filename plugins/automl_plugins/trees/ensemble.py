@@ -16,7 +16,7 @@ BATCH = 30_000  # rows × trees that descend together: few enough to stay in the
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """A row goes right at a split if its value in the split's column exceeds the threshold.
+    """Trees as arrays. A row goes right if its value in the split's column exceeds the threshold.
 
     A node is a split's number, or −1 − a leaf's number. A symmetric tree asks the same question
     all along a level, so it has one split for each level, with the next as both children. To tell
@@ -34,7 +34,7 @@ class Trees:
     def ordinary(
         cls, is_leaf: Any, columns: Ints, thresholds: Floats, children: Ints, values: Floats
     ) -> Trees:
-        """One tree, from arrays with a row for every node, the root first."""
+        """Return one tree, from arrays with a row for every node, the root first."""
         splits = ~is_leaf
         nodes = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(splits) - 1)
         questions = columns[splits].astype(np.intp), thresholds[splits]
@@ -69,7 +69,7 @@ class Trees:
         return cls(*map(np.concatenate, zip(*renumbered, strict=True)))
 
     def with_shared_leaves(self) -> Trees:
-        """Ordinary trees, with each distinct leaf once. Most of a forest's hold a single class."""
+        """Return ordinary trees with each distinct leaf once, as most leaves hold one class."""
         leaves, numbers = np.unique(self.leaves, axis=0, return_inverse=True)
         roots, children = self.roots.copy(), self.children.copy()
         for nodes in (roots, children):
@@ -77,7 +77,7 @@ class Trees:
         return replace(self, roots=roots, children=children, leaves=leaves)
 
     def total(self, X: Matrix) -> Floats:
-        """(rows, outputs) the sum of the leaves that each row reaches. No cell may be NaN."""
+        """Return the (rows, outputs) sums of the leaves that each row reaches. X holds no NaN."""
         totals = np.empty((X.shape[0], self.leaves.shape[1]))
         rows = max(BATCH // len(self.roots), 1)
         for start in range(0, len(totals), rows):
@@ -102,7 +102,7 @@ class Trees:
             raise ValueError("A split's children must come after it, or a descent might not end.")
 
     def _descend(self, X: Floats) -> Ints:
-        """(trees, rows) numbers of leaves."""
+        """Return the (trees, rows) numbers of the leaves reached."""
         nodes = np.repeat(self.roots, len(X))
         starts = np.tile(np.arange(len(X)) * X.shape[1], len(self.roots))
         reached, skipped, places = np.empty_like(nodes), np.zeros_like(nodes), np.arange(len(nodes))

@@ -35,7 +35,7 @@ class Inputs:
 
     @classmethod
     def fit(cls, X: Floats, levels: Ints, loss: Loss) -> tuple[Inputs, Floats, Floats]:
-        """Also gives what `transform` would for these rows, which must be in random order.
+        """Return the fitted inputs, and their transform of these rows, which must be shuffled.
 
         But here a row's mean slope comes only from the rows before it. If its own target took
         part, the trees would trust that column more than new rows bear out.
@@ -68,10 +68,10 @@ class Inputs:
         return fitted, quantities, scores
 
     def transform(self, X: Floats) -> tuple[Floats, Floats]:
-        """(quantities, rows), with the levels' numbers first, and (outputs, rows) scores."""
+        """Return (quantities, rows) values, the levels' first, and (outputs, rows) scores."""
         values, codes = _split(X, self.levels)
-        intercept, own, of_levels = np.split(self.weights, [1, 1 + values.shape[1]])
-        scores = intercept + _standardised(values, self.moments) @ own
+        intercept, of_values, of_levels = np.split(self.weights, [1, 1 + values.shape[1]])
+        scores = intercept + _standardised(values, self.moments) @ of_values
         scores += _indicators(codes, len(of_levels)) @ of_levels
         numbers = [self.numbers[column].T for column in codes.T]
         quantities = np.vstack([*numbers, values.T, -values.T[self.incomplete]])
@@ -92,7 +92,7 @@ class Inputs:
 
 
 def _split(X: Floats, levels: Ints) -> tuple[Floats, Ints]:
-    """The quantities, and the codes numbered through all the coded columns."""
+    """Return the quantities, and the codes numbered through all the coded columns."""
     coded = levels > 0
     missing = levels[coded]
     firsts = np.cumsum(missing + 1) - (missing + 1)
@@ -121,7 +121,7 @@ def _standardised(values: Floats, moments: Floats) -> Floats:
 
 
 def _earlier_means(codes: Ints, slopes: Floats) -> Floats:
-    """For each row, the shrunken mean of the slopes of the earlier rows of its level."""
+    """Return for each row the shrunken mean slope of the earlier rows of its level."""
     order = np.argsort(codes, kind="stable")
     firsts = np.searchsorted(codes[order], codes[order])
     before = np.cumsum(slopes[order], axis=0) - slopes[order]

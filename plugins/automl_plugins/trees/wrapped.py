@@ -22,7 +22,7 @@ class Wrapped(Seeded):
         return self
 
     def load_attributes(self, fitted: Any) -> None:
-        """From scikit-learn's estimator, or from the attributes of one that skops stored."""
+        """Copy the trees of scikit-learn's estimator, or of the attributes that skops stored."""
         raise NotImplementedError
 
 
@@ -54,7 +54,7 @@ class Forest(Wrapped):
 
 
 class HistGradientBoosting(Wrapped):
-    """Each output has trees of its own."""
+    """scikit-learn's histogram boosting, which has separate trees for each output."""
 
     def predict(self, X: Matrix) -> Floats:
         return self._scores(X)[:, 0]
@@ -72,7 +72,7 @@ class HistGradientBoosting(Wrapped):
     def load_attributes(self, fitted: Any) -> None:
         self.start = fitted._baseline_prediction
         outputs = zip(*fitted._predictors, strict=True)
-        self.trees = [Trees.join([self._tree(tree.nodes) for tree in own]) for own in outputs]
+        self.trees = [Trees.join([self._tree(tree.nodes) for tree in output]) for output in outputs]
 
     def _scores(self, X: Matrix) -> Floats:
         return np.asarray(self.start + np.hstack([trees.total(X) for trees in self.trees]))
