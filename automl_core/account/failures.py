@@ -14,7 +14,7 @@ from automl_core.core.outcome import MetricInfo, Outcome, Subgroup
 from automl_core.core.records import PERIOD, Estimate
 from automl_core.stats.verdicts import deciding, evidence
 
-FALSE_ALARMS = 0.04  # the share of runs in which equal sites, or equal periods, may be flagged
+FALSE_ALARMS = 0.03  # the share of runs in which equal sites, or equal periods, may be flagged
 NOTABLE_RATIO = 1.25  # of two losses, or of observed and expected events
 NOTABLE_LOSS = 0.25  # the share of a model's gain over the baseline that must be lost
 NAMED = 3  # failing levels of one column that a sentence gives figures for
