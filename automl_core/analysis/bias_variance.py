@@ -107,12 +107,12 @@ def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[Cur
     bias, variance = bias[:, :, scored], variance[:, :, scored]
     sampling, points = Sampling(plan.settings.confidence, data.info.groups).where(scored), []
     metric = "brier" if data.classes else "squared_error"
-    for x, shared, own in zip(axis.values, bias, variance, strict=True):
+    for x, shared, spread in zip(axis.values, bias, variance, strict=True):
         point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
         points += [
             point("bias", value=float(shared.mean())),
-            point("variance", value=float(own.mean())),
-            point("held_out", **vars(sampling.mean_loss(shared + own))),
+            point("variance", value=float(spread.mean())),
+            point("held_out", **vars(sampling.mean_loss(shared + spread))),
         ]
     return points
 
@@ -131,7 +131,7 @@ def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Float
             outputs = list(fitter.predict_path(steps, test.table))
         else:
             if path:
-                steps = [own.steps[own.best] for own in map(search.inner.path, steps)]
+                steps = [tried.steps[tried.best] for tried in map(search.inner.path, steps)]
             outputs = [fitter.predict(fitter.fit(step), test.table) for step in steps]
     except FAILURES as error:
         raise AutoMLError(

@@ -41,7 +41,7 @@ class Measured:
 
 
 def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
-    """Curves have their own folds, so that they exist whatever the run's outer scheme was."""
+    """The plan with new outer folds, so that a curve exists whatever the run's scheme was."""
     outer, splitter = (
         Outer(None, repeats if data.info.order is None else 1, FOLDS),
         plan.space.splitter,

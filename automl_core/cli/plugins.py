@@ -7,7 +7,7 @@ import click
 from automl_core.cli import options
 
 if TYPE_CHECKING:
-    from automl_core.plugin.describe import Description
+    from automl_core.plugin.describe import PluginListing
 
 
 @click.group(invoke_without_command=True)
@@ -55,7 +55,7 @@ def check(
         click.echo(f"{name} passes every check.")
 
 
-def _print_list(described: list[Description]) -> None:
+def _print_list(described: list[PluginListing]) -> None:
     from itertools import groupby
 
     from automl_core.report.terminal import printable, table

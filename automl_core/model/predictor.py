@@ -14,7 +14,6 @@ from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
 from automl_core.model.linear import Equation
 from automl_core.plugin import calls
-from automl_core.plugin.contracts import Transformer
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.preprocessing import Preprocessor
 from automl_core.plugin.registry import Registry
@@ -71,7 +70,7 @@ class Member:
             raise _not_installed("model", name, registry)
         preprocessor = None
         if stored := document.get("preprocessor"):
-            record = registry.of_kind(Transformer).get(stored["name"])
+            record = registry.transformers.get(stored["name"])
             if record is None and "json" in stored["transformer"]:
                 raise _not_installed("transformer", stored["name"], registry)
             preprocessor = Preprocessor.load(stored, record, task.name)

@@ -27,7 +27,7 @@ _ABILITIES = {"predict_path": "path", "contributions": "contributions", "dump": 
 
 
 @dataclass(frozen=True)
-class Description:
+class PluginListing:
     name: str
     kind: str
     origin: str
@@ -38,14 +38,14 @@ class Description:
     abilities: tuple[str, ...]
 
 
-def describe_plugins(registry: Registry) -> list[Description]:
+def describe_plugins(registry: Registry) -> list[PluginListing]:
     """Kind by kind, starting with the models."""
     records = [record for kind in HOOKS.values() for record in registry.of_kind(kind).values()]
     return [_describe(record, registry.origins[key_of(record)]) for record in records]
 
 
-def _describe(record: Record, origin: str) -> Description:
-    plain = Description(
+def _describe(record: Record, origin: str) -> PluginListing:
+    plain = PluginListing(
         record.name, record.kind, origin, record.summary, bool(record.default), (), {}, ()
     )
     if isinstance(record, Metric):

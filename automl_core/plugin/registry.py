@@ -87,6 +87,10 @@ class Registry:
         return self.of_kind(Model)
 
     @property
+    def transformers(self) -> dict[str, Transformer]:
+        return self.of_kind(Transformer)
+
+    @property
     def scorers(self) -> dict[str, FeatureScorer]:
         return self.of_kind(FeatureScorer)
 

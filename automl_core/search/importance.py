@@ -35,9 +35,9 @@ def shuffle_features(
     units = test.info.units
     rows = np.tile(rng.permutation(len(test)), SHUFFLES)[:MOST_ROWS]
     source, donors = _donors(rows, units, train.table, test.table, rng)
-    own, given = _values(test.table, features)[rows], _values(source, features)[donors]
+    actual, given = _values(test.table, features)[rows], _values(source, features)[donors]
     # A row that is given the value it has needs no new prediction. In a text, most are.
-    changed = (own != given) & ~(np.isnan(own) & np.isnan(given))
+    changed = (actual != given) & ~(np.isnan(actual) & np.isnan(given))
     affordable = _affordable_rows(train.table) * len(rows) // max(changed.sum(), 1)
     rows = rows[: max(affordable, blocks)]
     altered, at = np.nonzero(changed[: len(rows)])

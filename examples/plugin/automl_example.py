@@ -24,7 +24,7 @@ def rank_gaps(rows):
     """How far the classes' mean ranks lie from the middle. An outlier counts as one row."""
     ranks = rankdata(rows.X, axis=0) - (len(rows.y) + 1) / 2
     classes = [ranks[rows.y == label] for label in np.unique(rows.y)]
-    scores = sum(len(own) * own.mean(axis=0) ** 2 for own in classes)
+    scores = sum(len(part) * part.mean(axis=0) ** 2 for part in classes)
     return lambda candidates, given=(): scores[candidates]
 
 

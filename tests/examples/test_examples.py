@@ -34,8 +34,8 @@ def test_the_walk_through_in_the_shell_predicts_the_new_patients(tmp_path, monke
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     script = Path("examples/patients.sh").read_text().replace("set -e", "").replace('"$@"', QUICK)
-    assert "The model beats the baseline." in run_script(script)
-    assert "The model beats the baseline." in Path("report.html").read_text("utf-8")
+    assert "The model beats the baseline" in run_script(script)
+    assert "The model beats the baseline" in Path("report.html").read_text("utf-8")
     predicted, actual = (
         csv.DictReader(Path(name).read_text().splitlines())
         for name in ("predictions.csv", "examples/new_patients.csv")

@@ -8,6 +8,7 @@ from itertools import repeat
 import numpy as np
 import pytest
 from optuna.distributions import CategoricalDistribution, IntDistribution
+from optuna.samplers import RandomSampler
 from scipy.special import softmax
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier
@@ -17,11 +18,20 @@ from automl_core import (
     AutoMLError,
     check_metric,
     check_model,
+    check_sampler,
     check_scorer,
     check_splitter,
     check_strategy,
+    check_transformer,
 )
-from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy
+from automl_core.plugin import (
+    FeatureScorer,
+    Model,
+    ParameterPath,
+    Sampler,
+    SearchStrategy,
+    Transformer,
+)
 from automl_core.plugin.registry import Registry
 
 BUILT_IN = Registry.load().records
@@ -29,6 +39,8 @@ CHECKS = {
     "metric": check_metric,
     "splitter": check_splitter,
     "model": check_model,
+    "transformer": check_transformer,
+    "sampler": check_sampler,
     "scorer": check_scorer,
     "strategy": check_strategy,
 }
@@ -47,7 +59,7 @@ def test_a_built_in_passes(name):
     if isinstance(record, Model):
         record = replace(record, options={k: SMALL.get(k, v) for k, v in record.options.items()})
         if record.path and record.path.name in ("rounds", "epochs"):
-            record = replace(record, path=ParameterPath("rounds", (2, 5)))
+            record = replace(record, path=ParameterPath(record.path.name, (2, 5)))
     check(record)
 
 
@@ -109,7 +121,16 @@ def strategy(subsets=lambda n, k: [set(range(k))], **traits):
     return SearchStrategy(name="mine", search=lambda score, n, k: subsets(n, k), **traits)
 
 
-@pytest.mark.parametrize("record", [model(), scorer(), strategy()], ids=lambda record: record.kind)
+def transformer(**methods):
+    sound = {"transform": lambda self, X: X @ self.means, "__init__": lambda self, params: None}
+    return Transformer(
+        name="mine", build=type("Mine", (Centroids,), sound | methods), tasks=("classification",)
+    )
+
+
+@pytest.mark.parametrize(
+    "record", [model(), transformer(), scorer(), strategy()], ids=lambda record: record.kind
+)
 def test_the_plugins_that_the_broken_ones_start_from_pass(record):
     check(record)
 
@@ -146,6 +167,14 @@ BROKEN = [
     ("contributions", model(contributions=lambda self, X: (self.means[0], self.terms(X)))),
     ("storage", model(dump=lambda self: {"means": self.means.round(1).tolist()})),
     ("storage", model(dump=lambda self: {"means": self.means})),
+    ("runs", transformer(transform=lambda self, X: X[:, [1]])),
+    ("unchanged input", transformer(transform=lambda self, X: rewriting(X, 2 * X))),
+    ("shape", transformer(transform=lambda self, X: X[:, 0])),
+    ("repeatable", transformer(transform=lambda self, X: X + DRAWS.random())),
+    ("independent rows", transformer(transform=lambda self, X: X - X.mean(axis=0))),
+    ("storage", transformer(dump=lambda self: {"means": self.means.round(1).tolist()})),
+    ("runs", Sampler(name="mine", build=str)),
+    ("repeatable", Sampler(name="mine", build=lambda seed: RandomSampler())),
     ("workers", scorer(default=threading.Lock())),
     ("runs", scorer(lambda rows, c, given: 1 / 0)),
     ("unchanged input", scorer(lambda rows, c, given: rewriting(rows.X, 0)[0, c])),

@@ -14,10 +14,12 @@ from automl_core.plugin import (
     FeatureScorer,
     Metric,
     Model,
+    Sampler,
     SearchStrategy,
     Shape,
     Splitter,
     TrainingRows,
+    Transformer,
     conformance,
 )
 from automl_core.plugin.registry import HOOKS, Registry
@@ -65,7 +67,7 @@ def test_the_slip_in_the_tutorial_gives_the_error_that_it_shows():
     assert [block.split() for block in blocks("text")] == [f"Error: {refusal.value}".split()]
 
 
-@pytest.mark.parametrize("kind", ["models", "scorers", "strategies"])
+@pytest.mark.parametrize("kind", ["models", "transformers", "scorers", "strategies"])
 def test_the_reference_lists_the_built_ins(kind):
     listed, records = rows_under(f"Built-in {kind}"), getattr(Registry.load(), kind)
     assert listed.keys() == records.keys()
@@ -77,7 +79,16 @@ def test_the_reference_lists_the_built_ins(kind):
 def test_the_reference_lists_the_hooks_and_fields():
     assert rows_under("Hooks").keys() == HOOKS.keys()
     records = rows_under("Records")
-    for kind in (Model, FeatureScorer, SearchStrategy, Metric, Splitter, TrainingRows):
+    for kind in (
+        Model,
+        Transformer,
+        Sampler,
+        FeatureScorer,
+        SearchStrategy,
+        Metric,
+        Splitter,
+        TrainingRows,
+    ):
         assert {field.name for field in fields(kind)} - records.keys() == set()
     assert all(f"`{field.name}`" in records["default"] for field in fields(Shape))
 

@@ -12,11 +12,13 @@ from sklearn.linear_model import LogisticRegression
 
 from automl_core.core.arrays import outcomes
 from automl_core.core.trials import Choice
+from automl_core.plugin import calls
 from automl_core.plugin.encoding import Encoder
-from automl_core.search import nested
+from automl_core.search import choice, nested
 from automl_core.search.choice import mean_of
 from automl_core.search.inner import InnerFolds
 from automl_core.search.nested import run_search
+from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.tasks import censoring, classification, survival
 from automl_core.tasks.calibration import Calibration
@@ -25,6 +27,8 @@ from automl_core.tasks.threshold import Threshold
 from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
+from automl_plugins.linear.estimators import LeastSquares
+from automl_plugins.transformers import IterativeImputer, PrincipalComponents
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
@@ -182,6 +186,60 @@ def search_leak(patch, data, held_out):
     patch(nested, "tune", lambda train, *rest: tune(data, *rest))
 
 
+def term_weights_leak(patch, data, held_out):
+    """Keeps the fold's vocabulary, with every row's inverse document frequencies."""
+    fit, documents = Encoder.fit, (data.table.sparse > 0).sum(axis=0)
+
+    def weighted_by_every_row(table, *rest):
+        encoder = fit(table, *rest)
+        return replace(encoder, scales=1 + np.log(ROWS / documents[encoder.known]))
+
+    patch(Encoder, "fit", weighted_by_every_row)
+
+
+def margin_leak(patch, data, held_out):
+    """Takes a trial as close to the best by a margin that is the best one's held-out loss."""
+    test = data.take(held_out)
+
+    def close_to(best, search, confidence):
+        loss = ((search.output(best, test.table)[:, 1] - test.y) ** 2).mean()
+        return lambda score: score.value <= best.inner.value + loss / 2
+
+    patch(choice, "_close_to", close_to)
+
+
+def sample_leak(patch, data, held_out):
+    sample = Space.sample
+    patch(Space, "sample", lambda space, train, *rest: sample(space, data, *rest))
+
+
+def target_scale_leak(patch, data, held_out):
+    """Scales the target by every row's spread, which changes what an L1 penalty drops."""
+    path = LeastSquares._path
+
+    def rescaled(self, X, y, values):
+        return path(self, X, y, [value * data.y.std() / y.std() for value in values])
+
+    patch(LeastSquares, "_path", rescaled)
+
+
+def scores_leak(patch, data, held_out):
+    scores = calls.feature_scores
+
+    def of_every_row(scorer, rows, encoder):
+        return scores(scorer, replace(rows, X=encoder.transform(data.table), y=data.y), encoder)
+
+    patch(calls, "feature_scores", of_every_row)
+
+
+def transformer_leak(kind, input):
+    def leak(patch, data, held_out):
+        fit, X = kind.fit, Encoder.fit(data.table, input).transform(data.table)
+        patch(kind, "fit", lambda self, given, y: fit(self, X[:, : given.shape[1]], data.y))
+
+    return leak
+
+
 def only(*models, **settings):
     return {"models": models, "strategies": ("all",)} | settings
 
@@ -197,7 +255,7 @@ STEPS = {
     "scaling": (only("l2_logistic"), encoder_leak("numeric")),
     "levels": (only("gaussian_nb", "multinomial_nb"), encoder_leak("levels")),
     "vocabulary": (only("multinomial_nb", text=True), encoder_leak("known", "scales")),
-    "term weights": (only("l2_logistic", text=True), encoder_leak("known", "scales")),
+    "term weights": (only("l2_logistic", text=True), term_weights_leak),
     "bins": (only("categorical_nb"), encoder_leak("numeric")),
     "pairs": (only("pairwise_nb", params={"pairwise_nb": {"count": 1}}), pairs_leak),
     "landmarks": (
@@ -229,10 +287,19 @@ STEPS = {
         risk_calibration_leak,
     ),
     "simple model": (only("l1_logistic", "l2_logistic"), simple_leak),
-    "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), search_leak),
-    "sampled rows": (only("mixed_nb", search_rows=30), search_leak),
-    "target scale": (only("ridge", task="regression"), search_leak),
-    "features": (SELECTING, search_leak),
+    "simplest": (only("mixed_nb", "l2_logistic", select="simplest"), margin_leak),
+    "sampled rows": (only("mixed_nb", search_rows=30), sample_leak),
+    "target scale": (only("lasso", task="regression"), target_scale_leak),
+    "features": (SELECTING, scores_leak),
+    "proposals": (only("mixed_nb", trials=4), search_leak),
+    "principal components": (
+        only("l2_logistic", preprocess=("pca",), params={"pca": {"components": 2}}),
+        transformer_leak(PrincipalComponents, "standardised"),
+    ),
+    "imputation": (
+        only("l2_logistic", preprocess=("iterative_imputation",)),
+        transformer_leak(IterativeImputer, "values"),
+    ),
 }
 
 

@@ -52,6 +52,9 @@ def fixing(model, **params):
         ("three", {"positive": "a"}, "exactly two classes"),
         ("two", {"keep": ("x0",)}, "no feature to keep named 'x0'"),
         ("text", {"keep": ("note",)}, "is a text column"),
+        ("two", {"preprocess": ("pac",)}, "no transformer 'pac'"),
+        ("text", {"preprocess": ("pca",)}, "no text or sparse columns"),
+        ("two", {"sampler": "tep"}, "no sampler 'tep'"),
         ("two", {"trials": 0}, "trials: It must be"),
         ("two", {"inner": 1}, "inner: It must be"),
         ("two", {"seed": -1}, "random_state: It must be"),
@@ -142,7 +145,7 @@ def test_english_names_a_list_of_stop_words():
 
 def test_a_parameter_takes_one_value():
     with pytest.raises(AutoMLError, match="must be one number"):
-        plan_for(dataset(*signal()), params={"l2_logistic_rbf": {"landmarks": [3]}})
+        plan_for(dataset(*signal()), params={"l2_logistic_laplace": {"landmarks": [3]}})
 
 
 def test_a_holdout_that_lacks_a_class_says_so():
