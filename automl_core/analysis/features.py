@@ -26,7 +26,7 @@ SAMPLED_ROWS = 2000
 def study_features(
     results: Sequence[SearchResult], data: Dataset, scoring: Scoring
 ) -> FeatureStudy:
-    *folds, final = sorted(results, key=lambda own: (own.repeat or math.inf, own.fold))
+    *folds, final = sorted(results, key=lambda each: (each.repeat or math.inf, each.fold))
     task = scoring.task
     baseline = float(task.squared_errors(data.y, constant_output(task, data.y)).mean())
 
@@ -36,11 +36,11 @@ def study_features(
             return {}
         return importances(shuffled, folds[-1].repeat or 1, baseline, scoring.confidence)
 
-    own, simple = measured([f.choice for f in folds]), measured([f.simple for f in folds])
+    whole, simple = measured([f.choice for f in folds]), measured([f.simple for f in folds])
     few = final.simple.features if final.simple and len(final.simple.features) <= EXAMINED else ()
-    ranked = [*few, *(own or final.choice.features), *simple, *final.choice.features]
+    ranked = [*few, *(whole or final.choice.features), *simple, *final.choice.features]
     return FeatureStudy(
-        own,
+        whole,
         simple,
         tuple(_size_curve(folds, scoring)),
         tuple(stand_ins(data.table, list(dict.fromkeys(ranked))[:EXAMINED])),
@@ -82,8 +82,8 @@ def stand_ins(table: Table, names: Sequence[str]) -> Iterator[StandIn]:
     # In few rows, one of many features is this close by chance.
     t = critical(1 - 0.05 / len(known), len(table) - 2)
     chance = t / math.sqrt(t * t + len(table) - 2)
-    own = X[:, asked].toarray() if sp.issparse(X) else X[:, asked]
-    for at, found in zip(asked, correlations(X, own).T, strict=True):
+    chosen = X[:, asked].toarray() if sp.issparse(X) else X[:, asked]
+    for at, found in zip(asked, correlations(X, chosen).T, strict=True):
         found[at] = 0
         close = np.flatnonzero(np.abs(found) >= max(CORRELATED, chance))
         for other in close[np.argsort(-np.abs(found[close]), kind="stable")[:MOST_STAND_INS]]:
@@ -98,6 +98,6 @@ def _size_curve(folds: Sequence[SearchResult], scoring: Scoring) -> Iterator[Cur
         for size, held_out in fold.sizes.items():
             by_size[size].append(held_out)
     metric = scoring.headline
-    for size, own in sorted(by_size.items()):
-        if len(own) == len(first) and (found := metric.evaluate(scoring.predictions(own))):
+    for size, parts in sorted(by_size.items()):
+        if len(parts) == len(first) and (found := metric.evaluate(scoring.predictions(parts))):
             yield CurvePoint("size", "", "k", size, "held_out", metric.name, **vars(found))

@@ -17,14 +17,20 @@ from automl_core.cli.terms import shell_word
 @click.option(
     "--as",
     "language",
-    type=click.Choice(["sql", "r", "python", "xlsx"], case_sensitive=False),
-    help="Write an additive model's equation, as a file that needs nothing of automl.",
+    metavar="LANGUAGE",
+    help="Write an additive model's equation as sql, r, python or xlsx, which need no automl.",
 )
 @click.option(
     "--optuna",
     "studies",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the trials to this new SQLite file instead, for optuna-dashboard.",
+)
+@click.option(
+    "--with-rows",
+    "with_rows",
+    is_flag=True,
+    help="Write the model even if it keeps training rows, as a kernel does.",
 )
 @options.simple
 @options.db
@@ -33,16 +39,18 @@ def command(
     output: Path | None,
     language: str | None,
     studies: Path | None,
+    with_rows: bool,
     simple: bool,
     db: str,
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
-    from automl_core.cli.output import check_output, inputs_of, progress_bar, say, tell
-    from automl_core.core.problems import AutoMLError
-    from automl_core.export.files import export_files, export_problems
+    from automl_core.cli.output import progress_bar, say, tell
+    from automl_core.core.problems import AutoMLError, unknown
+    from automl_core.export.files import export_files
     from automl_core.io.spreadsheet import csv_notes
     from automl_core.io.writing import write_files
     from automl_core.store.database import open_database
+    from automl_core.store.inputs import stored_inputs
     from automl_core.store.runs import find_complete_run
 
     database = open_database(db)
@@ -54,20 +62,20 @@ def command(
     if language:
         from automl_core.export.languages import LANGUAGES, export_as
 
+        if (language := language.lower()) not in LANGUAGES:
+            raise click.BadParameter(str(unknown("language", language, LANGUAGES)), param_hint="--as")
         path = output or Path(f"run-{run.id}{LANGUAGES[language].suffix}")
-        check_output(path, inputs_of(database, run))
-        write_files({path: export_as(database, run, language, simple)})
+        content = export_as(database, run, language, simple, with_rows)
+        write_files({path: content}, stored_inputs(database))
         say(f"Wrote {path}.")
     elif output or not studies:
         folder = output or Path(f"run-{run.id}")
         if folder.is_file():
             raise click.UsageError(f"{folder} is a file. Without --as, -o names a folder.")
-        files = export_files(database, run, simple)
-        for file in files:
-            check_output(folder / file, inputs_of(database, run))
+        files = export_files(database, run, simple, with_rows)
         folder.mkdir(parents=True, exist_ok=True)
-        write_files({folder / file: text.encode() for file, text in files.items()})
-        tell([*export_problems(database, run, simple), *csv_notes([run.setup.classes])])
+        write_files({folder / file: data for file, data in files.items()}, stored_inputs(database))
+        tell(csv_notes([run.setup.classes]))
         say(f"Wrote {', '.join(files)} in {folder}.")
     if studies:
         from automl_core.export.studies import optuna_file

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from automl_core.cli import options
-from automl_core.core.problems import remedy
+from automl_core.core.problems import AutoMLError, Problem, remedy
 
 if TYPE_CHECKING:
     from automl_core.model.fitted import FittedModel, PredictedRows
@@ -61,35 +62,32 @@ def command(
 
     Columns are matched by name. The output has the columns prediction, then p_<class>.
     """
-    from automl_core.cli.output import (
-        check_output,
-        plugins_on_stderr,
-        print_csv,
-        print_json,
-        tell,
-    )
+    from automl_core.cli.output import plugins_on_stderr, print_csv, print_json, tell
     from automl_core.core.options import ReadOptions
+    from automl_core.export.files import caveats_of
+    from automl_core.io.writing import check_output
 
     output = None if output == Path("-") else output
     if output and as_json:
         raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
-        model, sources = open_model(name, db, plugins, simple, interval is not None)
+        model, sources = open_model(name, db, plugins, simple, interval is not None, bool(output))
         if output:
-            check_output(output, [str(data), read["labels"], db, *plugins, *sources])
+            check_output(output, {str(data), read["labels"], *plugins, *sources})
         found = model.predict_file(
             data, ReadOptions(**read), carry, horizon, interval=interval, explain=explain
         )
-    tell(found.problems)
+    caveats = caveats_of(model.account)
+    tell([*found.problems, *map(Problem.remark, caveats)])
     if as_json:
         print_json([dict(zip(found.columns, row, strict=True)) for row in found.rows])
     elif output:
-        _write(found, output)
+        _write(found, output, caveats)
     else:
         print_csv(found.columns, found.rows)
 
 
-def _write(found: PredictedRows, output: Path) -> None:
+def _write(found: PredictedRows, output: Path, notes: list[str]) -> None:
     from automl_core.cli.output import say, tell
     from automl_core.io.spreadsheet import EXACT_FORMATS, csv_notes, to_csv
     from automl_core.io.writing import write_files
@@ -97,7 +95,7 @@ def _write(found: PredictedRows, output: Path) -> None:
 
     suffix = output.suffix.lower()
     if suffix in EXACT_FORMATS:
-        content = EXACT_FORMATS[suffix](found.columns, found.rows, ())
+        content = EXACT_FORMATS[suffix](found.columns, found.rows, notes)
     else:
         content = to_csv(found.columns, found.rows, "\t" if suffix == ".tsv" else ",").encode()
         exact = remedy("For the exact text", output="FILE.xlsx")
@@ -112,13 +110,13 @@ def is_run(name: str) -> bool:
 
 
 def open_model(
-    name: str, db: str, plugins: tuple[str, ...], simple: bool, intervals: bool = False
-) -> tuple[FittedModel, list[str | None]]:
-    """The model of a run or a file, and the files that it stems from."""
-    from automl_core.cli.output import inputs_of
+    name: str, db: str, plugins: tuple[str, ...], simple: bool, intervals: bool = False, writing: bool = False
+) -> tuple[FittedModel, set[str | None]]:
+    """The model of a run or a file, and the inputs that no output may replace."""
     from automl_core.export.files import model_of_run
-    from automl_core.model.fitted import load_model
+    from automl_core.model.fitted import read_model
     from automl_core.store.database import open_database
+    from automl_core.store.inputs import stored_inputs
     from automl_core.store.runs import find_complete_run
 
     if not is_run(name):
@@ -126,8 +124,11 @@ def open_model(
             raise click.UsageError(
                 "A file holds one model. Write the simple one with `export --simple`."
             )
-        return load_model(name, plugins), [name]
+        inputs: set[str | None] = {name}
+        with suppress(AutoMLError):  # a model file needs no database
+            inputs |= stored_inputs(open_database(db)) if writing else set()
+        return read_model(name, plugins), inputs
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    return model_of_run(database, run, plugins, simple, intervals), inputs_of(database, run)
+    return model_of_run(database, run, plugins, simple, intervals), stored_inputs(database)

@@ -1,11 +1,12 @@
 """An additive model written out in the user's units. It is stored with the model.
 
+The terminal, the report, the JSON, the `weights` table and every export all show this one value.
 This module imports nothing heavy, so an equation is shown without NumPy or the model's plugin.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -46,49 +47,79 @@ _ORDERED = ("scores", "columns", "steps")
 class Term:
     """One line of the equation. It adds its coefficients, times a value, to the scores.
 
-    The value of a `number` is the cell. That of a `level` is 1 in the rows that have it, and that
-    of `other` is 1 where the cell is missing or is none of the levels. A feature's first level is
-    its reference, whose coefficients are 0. The value of a `word` is what `measure` says.
+    ========  ==================================================================================
+    kind      value
+    ========  ==================================================================================
+    number    `expression` of the cell, or `missing` if there is none
+    missing   likewise: 1 where a number is missing, and otherwise 0
+    level     1 in the rows that have it. The first is the reference, whose coefficients are 0
+    other     1 where the cell is missing or is none of the levels
+    word      what `measure` says
+    ========  ==================================================================================
     """
 
     feature: str
-    kind: Literal["number", "level", "other", "word"]
+    kind: Literal["number", "missing", "level", "other", "word"]
     coefficients: tuple[float, ...]  # one for each score
     level: str | None = None
-    missing: float | None = None  # the number that stands for a missing cell
+    missing: float | None = None  # the value for a missing cell
     least: float | None = None  # a smaller number counts as this
     sd: float | None = None  # of a number in training
     measure: str | None = None
+    binary: bool = False  # whether the number was only ever 0 or 1
+
+    @property
+    def expression(self) -> str:
+        """The value where the cell holds the number `x`, in the language of a `Link`."""
+        if self.kind == "missing":
+            return "0 * x"
+        return "x" if self.least is None else f"max(x, {self.least!r})"
+
+    @property
+    def case(self) -> str | None:
+        """Which rows it is for, if not for all."""
+        return {"missing": "(missing)", "other": "(missing or other)"}.get(self.kind, self.level)
 
 
 @dataclass(frozen=True)
-class Formula:
-    intercepts: tuple[float, ...]  # one for each score
+class Equation:
+    """Each score is its intercept plus the terms, and the link turns the scores into answers."""
+
+    intercepts: tuple[float, ...]  # one for each score; none if only coefficients were stored
     terms: tuple[Term, ...]  # the strongest feature first, with its terms together
     link: Link
+    labels: tuple[str, ...] = ()  # the class that each score speaks for
     slope: float = 1.0  # of a recalibration, which the numbers above include
     offsets: tuple[float, ...] = ()  # likewise; empty if there was none
 
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The strongest first."""
+        return tuple(dict.fromkeys(term.feature for term in self.terms))
+
+    @property
+    def exportable(self) -> bool:
+        """Whether another program can compute it."""
+        return bool(self.intercepts) and all(term.kind != "word" for term in self.terms)
+
+    def records(self) -> Iterator[Document]:
+        """A record for each coefficient, as the `weights` table and `features --json` have it."""
+        for term in self.terms:
+            for label, value in zip(self.labels or [None], term.coefficients, strict=True):
+                if value or term.kind == "level":
+                    place = {"feature": term.feature, "level": term.case, "label": label}
+                    yield place | {"value": value, "standardised": value * (term.sd or 1)}
+
     @classmethod
-    def of(cls, model: Document) -> Formula | None:
+    def of(cls, model: Document) -> Equation | None:
         """That of a stored model, if it is one linear model."""
-        if not (own := model.get("formula")):
+        if not (stored := model.get("equation")):
             return None
-        terms = (Term(**t | {"coefficients": tuple(t["coefficients"])}) for t in own["terms"])
-        link, offsets = Link.load(own["link"]), tuple(own["offsets"])
-        return cls(tuple(own["intercepts"]), tuple(terms), link, own["slope"], offsets)
+        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+        terms = (Term(**t | {"coefficients": tuple(t["coefficients"])}) for t in stored["terms"])
+        values |= {"terms": tuple(terms), "link": Link.load(stored["link"])}
+        return cls(**values)
 
     def dump(self) -> Document:
         terms = [{k: v for k, v in vars(term).items() if v is not None} for term in self.terms]
         return vars(self) | {"terms": terms, "link": self.link.dump()}
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    """What one unit of a feature, or one of its levels, adds to a linear model's output."""
-
-    feature: str
-    level: str | None
-    label: str | None  # the class whose log odds rise; None for regression
-    value: float  # per unit of the user's column
-    standardised: float  # per standard deviation, for comparing features

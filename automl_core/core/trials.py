@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from automl_core.core.equation import Coefficient
+from automl_core.core.equation import Equation
 from automl_core.core.problems import Problem
 from automl_core.core.records import CurvePoint, Document, Estimate, Params, Value
 
@@ -113,15 +113,14 @@ class Choice:
     document: Document = field(default_factory=dict)  # `Predictor.load` reads it
     training: Mapping[str, float] = field(default_factory=dict)  # on the rows it was fitted to
     inner: Mapping[str, float] = field(default_factory=dict)  # on the inner folds that chose it
-    coefficients: tuple[Coefficient, ...] = ()  # empty unless it is one linear model
+    equation: Equation | None = None  # if it is one linear model
     curves: tuple[CurvePoint, ...] = ()
     predictor: Any = field(default=None, compare=False)  # the live one; it is not stored
 
     @property
     def strongest(self) -> tuple[str, ...]:
         """The features that have coefficients, by their largest standardised one."""
-        ranked = sorted(self.coefficients, key=lambda c: (-abs(c.standardised), c.feature))
-        return tuple(dict.fromkeys(coefficient.feature for coefficient in ranked))
+        return self.equation.features if self.equation else ()
 
 
 def held_out_of(models: Iterable[Choice | None]) -> list[HeldOut]:

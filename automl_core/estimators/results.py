@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 from automl_core.account.documents import TRIAL_COLUMNS, trial_document
 from automl_core.core.arrays import Targets
 from automl_core.estimators.kept import Kept
-from automl_core.export.equation import load_equation
+from automl_core.export.equation import load_equation_table
 from automl_core.export.files import held_out_table, load_held_out
 from automl_core.io.writing import write_files
 from automl_core.report.terminal_summary import render_summary
@@ -50,22 +50,23 @@ class Results(BaseEstimator):  # type: ignore[misc]
             header, rows = held_out_table(run, load_held_out(connection, run, simple=False))
         frame = pd.DataFrame(rows, columns=header).sort_values(["outer_repeat", "row"])
         frame.index = self._index[frame.pop("row").to_numpy(int) - 1]
-        return frame.assign(**{own: self._as_given(frame[own]) for own in ("actual", "prediction")})
+        return frame.assign(**{name: self._as_given(frame[name]) for name in ("actual", "prediction")})
 
     @property
     def coefficients_(self) -> pd.DataFrame:
         """The final model's equation if it has one, or else the simple model's."""
         with self._reading() as (connection, run):
-            final = load_equation(connection, run, simple=False)
-            equation = final or load_equation(connection, run, simple=True)
+            final = load_equation_table(connection, run, simple=False)
+            equation = final or load_equation_table(connection, run, simple=True)
         lines = []
         if equation:
-            document, model = equation.document, "final" if final else "simple"
-            intercept = {"kind": "intercept", "coefficients": document["intercepts"]}
+            document, model = equation.document(), "final" if final else "simple"
+            start = {"feature": "(intercept)", "kind": "intercept"}
+            intercept = [start | {"coefficients": document["intercepts"]}] * bool(document["intercepts"])
             lines = [
                 {**term, "model": model, "score": score, "coefficient": term["coefficients"][j]}
                 for j, score in enumerate(document["scores"].values())
-                for term in ({"feature": "(intercept)", **intercept}, *document["terms"])
+                for term in (*intercept, *document["terms"])
             ]
         return pd.DataFrame(lines, columns=_COEFFICIENTS)
 
@@ -75,13 +76,13 @@ class Results(BaseEstimator):  # type: ignore[misc]
         with self._reading() as (connection, run):
             features = load_features(connection, run.id)
         frame = pd.DataFrame(
-            [vars(own.importance) if own.importance else {} for own in features],
-            pd.Index([own.name for own in features], name="feature"),
+            [vars(each.importance) if each.importance else {} for each in features],
+            pd.Index([each.name for each in features], name="feature"),
             ["value", "low", "high"],
             float,
         ).rename(columns={"value": "importance"})
-        frame["frequency"] = np.array([own.frequency for own in features], float)
-        frame["in_model"] = [own.in_model for own in features]
+        frame["frequency"] = np.array([each.frequency for each in features], float)
+        frame["in_model"] = [each.in_model for each in features]
         return frame.sort_values("importance", ascending=False, kind="stable")
 
     def summary(self, full: bool = False) -> str:

@@ -1,142 +1,186 @@
-"""A formula as a table for people to read, with the notes that complete it. It needs no NumPy."""
+"""An equation laid out for people to read, with the notes that complete it. It needs no NumPy."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TypeAlias
 
-from automl_core.core.equation import Formula, Term
-from automl_core.core.recipe import Recipe
+from automl_core.core.equation import Equation, Term
+from automl_core.core.recipe import Recipe, date_of
 from automl_core.core.records import Document
 
 DIGITS = 6  # significant, at least
+SCORES_ACROSS = 4  # as many as fit a terminal or a printed page
+
+Cells: TypeAlias = tuple[Sequence[str], Sequence[Sequence[str]]]
+"""A header and its rows."""
 
 
 @dataclass(frozen=True)
 class EquationTable:
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]  # the intercepts first; each starts with its feature
-    notes: tuple[str, ...]
-    document: Document  # the same with every digit, as `features --equation --json` prints it
+    """An equation as lines of text. It holds no number that the equation lacks."""
+
+    equation: Equation
+    recipe: Recipe  # for the units
+    cautions: tuple[str, ...] = ()  # what the run says against reading much into it
 
     @property
-    def exportable(self) -> bool:
-        return all(term["kind"] != "word" for term in self.document["terms"])
+    def header(self) -> Sequence[str]:
+        return self._cells[0]
+
+    @property
+    def rows(self) -> Sequence[Sequence[str]]:
+        """The intercepts, and then a line for each term."""
+        return self._cells[1]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*notes(self.equation), *self.cautions)
 
     @property
     def text_columns(self) -> int:
         """How many columns come before the numbers."""
         return 1 + (self.header[1] == "level or unit")
 
+    def first(self, features: int | None) -> int:
+        """How many lines hold the intercepts and so many features."""
+        later = set(self.equation.features[features:]) if features else set()
+        return len(self.rows) - sum(term.feature in later for term in self.equation.terms)
 
-def equation_table(formula: Formula, recipe: Recipe) -> EquationTable:
-    """A column that would be empty is left out."""
-    link, single = formula.link, len(formula.intercepts) == 1
-    scores = ["coefficient"] if single else list(link.scores.values())
-    header = ["feature", "level or unit", *scores, link.ratio or "", "per sd", "if missing"]
-    digits = _digits_needed(formula)
-    rows = [["(intercept)", "", *(_rounded(x, digits) for x in formula.intercepts), "", "", ""]]
-    previous = None
-    for term in formula.terms:
-        first, reference = term.coefficients[0], term.kind == "level" and term.feature != previous
-        rows.append(
-            [
-                term.feature,
-                f"{term.level} (reference)" if reference else term.level or unit_of(term, recipe),
-                *(_rounded(x, digits) for x in term.coefficients),
-                _ratio(first) if link.ratio else "",
-                f"{first * term.sd:.3g}" if single and term.sd else "",
-                _missing(term, recipe, digits),
-            ]
-        )
-        previous = term.feature
+    def blocks(self, lines: int) -> Iterator[Cells]:
+        """The first lines, as one table for each few scores, so that many classes fit a page."""
+        start, width = self.text_columns, len(self.header)
+        end = start + len(self.equation.link.scores)
+        for left in range(start, end, SCORES_ACROSS):
+            at = [*range(start), *range(left, min(left + SCORES_ACROSS, end)), *range(end, width)]
+            header, *rows = ([row[j] for j in at] for row in (self.header, *self.rows[:lines]))
+            yield header, rows
+
+    def document(self) -> Document:
+        """The same with every digit, as `features --equation --json` prints it."""
+        equation, link = self.equation, self.equation.link
+        calibration = {"slope": equation.slope, "offsets": list(equation.offsets)}
+        return {
+            "scores": dict(link.scores),
+            "intercepts": list(equation.intercepts),
+            "terms": [
+                {
+                    "feature": term.feature,
+                    "kind": term.kind,
+                    "level": term.level,
+                    "unit": unit_of(term, self.recipe) or None,
+                    "coefficients": list(term.coefficients),
+                    "missing": term.missing,
+                    "least": term.least,
+                }
+                for term in equation.terms
+            ],
+            "steps": dict(link.steps),
+            "columns": dict(link.columns),
+            "calibration": calibration if equation.offsets else None,
+        }
+
+    @cached_property
+    def _cells(self) -> Cells:
+        equation, link = self.equation, self.equation.link
+        single, digits = len(link.scores) == 1, _digits_needed(equation)
+        scores = ["coefficient"] if single else list(link.scores.values())
+        header = ["feature", "level or unit", *scores, "times sd", link.ratio or "", "if missing"]
+        intercepts = [_rounded(x, digits) for x in equation.intercepts]
+        rows = [["(intercept)", "", *intercepts, "", "", ""]] if intercepts else []
+        previous = None
+        for term in equation.terms:
+            first = term.coefficients[0]
+            reference = term.level and term.feature != previous and not any(term.coefficients)
+            rows.append(
+                [
+                    term.feature,
+                    f"{term.level} (reference)" if reference else line_name(term, self.recipe),
+                    *(_rounded(x, digits) for x in term.coefficients),
+                    f"{first * term.sd:.3g}" if single and term.sd else "",
+                    _ratio(first) if link.ratio else "",
+                    _missing(term, self.recipe, digits),
+                ]
+            )
+            previous = term.feature
+        return without_empty_columns(header, rows)
+
+
+def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Cells:
     used = [j for j in range(len(header)) if any(row[j] for row in rows)]
-    return EquationTable(
-        tuple(header[j] for j in used),
-        tuple(tuple(row[j] for j in used) for row in rows),
-        tuple(notes(formula, recipe)),
-        _document(formula, recipe),
-    )
+    return [header[j] for j in used], [[row[j] for j in used] for row in rows]
+
+
+def line_name(term: Term, recipe: Recipe) -> str:
+    """What tells a term from the others of its feature: its level, or its unit."""
+    return term.case or unit_of(term, recipe)
 
 
 def unit_of(term: Term, recipe: Recipe) -> str:
-    """What one unit of a term that is not a level is."""
+    """What one unit of a number or a word is, or nothing."""
     if term.kind != "number":
-        return "(missing or other)" if term.kind == "other" else term.measure or ""
+        return term.measure or ""
     if recipe.kinds[term.feature] == "date":
         return "days since 1970-01-01"
     unit = recipe.units.get(term.feature) or recipe.signs.get(term.feature, "")
     return "days" if ":" in unit else unit
 
 
-def notes(formula: Formula, recipe: Recipe) -> Iterator[str]:
-    kinds = {term.kind for term in formula.terms}
+def notes(equation: Equation) -> Iterator[str]:
+    """How to compute the scores and the answers, and then how to read the numbers."""
+    kinds, link = {term.kind for term in equation.terms}, equation.link
+    if not equation.intercepts:
+        yield link.summary
+        return
     parts = ["the intercept"]
     parts += ["each number times its coefficient"] * bool(kinds & {"number", "word"})
     parts += ["the coefficient of each level that the row has"] * ("level" in kinds)
-    each = "The" if len(formula.intercepts) == 1 else "Each"
-    yield f"{each} score is {', plus '.join(parts)}. {formula.link.summary}"
+    each = "The" if len(link.scores) == 1 else "Each"
+    yield f"{each} score is {', plus '.join(parts)}. {link.summary}"
     if "number" in kinds:
-        negative = any(term.least is not None for term in formula.terms)
-        yield f"A missing {'or negative ' * negative}number counts as its value under 'if missing'."
+        negative = "or negative " * any(term.least is not None for term in equation.terms)
+        added = ", and adds the coefficient of any line '(missing)'" * ("missing" in kinds)
+        yield f"A missing {negative}number counts as its value under 'if missing'{added}."
+    if len(link.scores) == 1 and any(term.sd for term in equation.terms):
+        ratio = f" The {link.ratio} is for one unit." if link.ratio else ""
+        yield f"'Times sd' is the coefficient times the number's standard deviation.{ratio}"
     if "word" in kinds:
         yield "Only model.json can find the terms in a text, so this table alone cannot predict."
-    if formula.offsets:
-        offsets = ", ".join(f"{offset:+.3g}" for offset in formula.offsets)
+    if equation.offsets:
+        offsets = ", ".join(f"{offset:+.3g}" for offset in equation.offsets)
         yield (
-            f"These numbers include a recalibration, with slope {formula.slope:.3g} and offset "
+            f"These numbers include a recalibration, with slope {equation.slope:.3g} and offset "
             f"{offsets}. Do not apply it again."
         )
-    if formula.terms:
-        yield "The coefficients were fitted to predict. They are not tests, or causal effects."
-
-
-def _document(formula: Formula, recipe: Recipe) -> Document:
-    link = formula.link
-    return {
-        "scores": dict(link.scores),
-        "intercepts": list(formula.intercepts),
-        "terms": [
-            {
-                "feature": term.feature,
-                "kind": term.kind,
-                "level": term.level,
-                "unit": (unit_of(term, recipe) or None) if term.kind != "other" else None,
-                "coefficients": list(term.coefficients),
-                "missing": term.missing,
-                "least": term.least,
-            }
-            for term in formula.terms
-        ],
-        "steps": dict(link.steps),
-        "columns": dict(link.columns),
-        "calibration": (
-            {"slope": formula.slope, "offsets": list(formula.offsets)} if formula.offsets else None
-        ),
-    }
+    if equation.terms:
+        yield (
+            "The coefficients were fitted to predict. They are not tests, or causal effects, and "
+            "a feature that is only noise gets one too."
+        )
 
 
 def _missing(term: Term, recipe: Recipe, digits: int) -> str:
-    if term.missing is None:
+    if term.missing is None or term.kind != "number":
         return ""
     if recipe.kinds[term.feature] == "date":
-        return f"{datetime(1970, 1, 1) + timedelta(term.missing):%Y-%m-%d %H:%M}"
+        return f"{date_of(term.missing):%Y-%m-%d %H:%M}"
     return _rounded(term.missing, digits)
 
 
 def _ratio(coefficient: float) -> str:
-    """With enough digits to tell it from 1."""
+    """The coefficient's exponential, with enough digits to tell it from 1."""
     if abs(coefficient) > 700:
         return "0" if coefficient < 0 else "inf"
     zeros = -math.floor(math.log10(abs(coefficient))) if coefficient else 0
     return f"{math.exp(coefficient):.{min(max(3, zeros + 2), 10)}g}"
 
 
-def _digits_needed(formula: Formula) -> int:
-    """A number far from 0 for its spread, as a date is, must cancel most of the intercept."""
-    distances = (abs(term.missing or 0) / term.sd for term in formula.terms if term.sd)
+def _digits_needed(equation: Equation) -> int:
+    """More than usual where a number lies far from 0, as a date does, and cancels the intercept."""
+    distances = (abs(term.missing or 0) / term.sd for term in equation.terms if term.sd)
     return min(DIGITS + int(math.log10(max([1.0, *distances]))), 15)
 
 

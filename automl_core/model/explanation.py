@@ -38,7 +38,7 @@ class Explanation:
         method = np.full(len(self.base), "exact" if self.exact else "approximate", object)
         each = zip(self.features, self.contributions.T, strict=True)
         start = {"explanation": method, "explained": self.explained, "base": self.base}
-        return start | {f"contribution_{name}": own for name, own in each}
+        return start | {f"contribution_{name}": column for name, column in each}
 
 
 def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> Explanation:
@@ -98,7 +98,7 @@ def _exact(
         intercepts, weights = intercepts - intercepts.mean(), weights - weights.mean(axis=0)
         meanings = "centred " + meanings[member.present]
         which = np.searchsorted(member.present, predicted)
-    X, typical = (sp.csr_array(_encoded(member, own)) for own in (table, predictor.reference))
+    X, typical = (sp.csr_array(_encoded(member, rows)) for rows in (table, predictor.reference))
     X, typical = (X > 0, typical > 0) if equation.presence else (X, typical)
     belongs = _membership(member, features)
     base = (intercepts + typical @ weights.T)[0, which]
@@ -122,10 +122,10 @@ def _sampled(predictor: Predictor, table: Table, features: Ints) -> tuple[Target
         two = len(task.classes) == 2
         classes = np.full(len(table), task.positive) if two else predictor.predict(table)[0]
         explained = "p_" + np.array(task.classes, object)[classes]
-    members = [_Mixture(own, table, predictor.reference, features) for own in predictor.members]
+    members = [_Mixture(each, table, predictor.reference, features) for each in predictor.members]
 
     def values(rows: Ints) -> Floats:
-        predicted, probabilities = predictor.answer([own.output[rows] for own in members])
+        predicted, probabilities = predictor.answer([member.output[rows] for member in members])
         if classes is None or probabilities is None:
             return predicted
         return np.asarray(probabilities[np.arange(len(rows)), classes[rows]])
@@ -169,11 +169,11 @@ class _Mixture:
         self.reset()
 
     def reset(self) -> None:
-        self.output, self.own = self.start.copy(), np.zeros(self.X.shape[1], bool)
+        self.output, self.switched = self.start.copy(), np.zeros(self.X.shape[1], bool)
 
     def switch(self, feature: int) -> Ints:
         """Gives the rows their own values of a feature, and returns those that this changes."""
-        self.own[_entries(self.belongs, feature)] = True
+        self.switched[_entries(self.belongs, feature)] = True
         rows = _entries(self.changed, feature)
         if len(rows):
             self.output[rows] = self.member.output_for(self._mixed(rows))
@@ -181,10 +181,11 @@ class _Mixture:
 
     def _mixed(self, rows: Ints) -> Matrix:
         if not sp.issparse(self.X):
-            return np.where(self.own, self.X[rows], self.typical)
-        own, typical = self.X[rows], self.typical[np.zeros(len(rows), np.intp)]
-        own.data[~self.own[own.indices]] = typical.data[self.own[typical.indices]] = 0
-        return own + typical
+            return np.where(self.switched, self.X[rows], self.typical)
+        given, typical = self.X[rows], self.typical[np.zeros(len(rows), np.intp)]
+        given.data[~self.switched[given.indices]] = 0
+        typical.data[self.switched[typical.indices]] = 0
+        return given + typical
 
 
 def _encoded(member: Member, table: Table) -> Matrix:

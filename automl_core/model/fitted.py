@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -13,22 +14,24 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document, Value
 from automl_core.core.table import Table
+from automl_core.core.upgrade import upgrade
 from automl_core.io.files import read_rows
 from automl_core.model import explanation
 from automl_core.model.intervals import Conformal, no_intervals
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
+from automl_core.tasks.base import Answers
 
 if TYPE_CHECKING:  # a command that reads files does not wait for pandas
     import pandas as pd
 
 
 FORMAT = "automl-model"
-FORMAT_VERSION = 2  # raise it when an older release could no longer read the file
+FORMAT_VERSION = 3  # raise it when an older release could no longer read the file
 
 
 @dataclass(frozen=True)
@@ -40,57 +43,52 @@ class PredictedRows:
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """A DataFrame's columns are matched by name, and an array's by their order in training."""
+    """A model with all that new rows need: how to read them, and what to say of the answers.
+
+    A row with no usable value gets no prediction, unless it is taken `as_is`.
+    """
 
     predictor: Predictor
     recipe: Recipe
     conformal: Conformal | None = None
     validation: Document = field(default_factory=dict)  # how its run scored it
     plugins: tuple[object, ...] = ()
+    account: Document | None = None  # of its run
 
-    @property
-    def classes_(self) -> Targets:
-        """The labels as typed, in the order of `predict_proba`. Empty for regression."""
-        return self._labels
+    def usable(self, table: Table) -> np.ndarray:
+        """(rows,) whether any column of the model holds a number, a known level or any text."""
+        predictor, layout = self.predictor, self.predictor.layout
+        needed, numeric = predictor.needed, len(layout.numeric)
+        if not needed or not needed.isdisjoint(layout.sparse):  # there, 0 is a value
+            return np.ones(len(table), bool)
+        dense = table.align(layout, needed).dense
+        present = ~np.isnan(dense)
+        for j in range(len(layout.categorical)):
+            known = np.concatenate([member.encoder.levels[j] for member in predictor.members])
+            present[:, numeric + j] = np.isin(dense[:, numeric + j], known)
+        found = present[:, [name in needed for name in layout.columns[: dense.shape[1]]]].any(1)
+        if table.sparse is not None:
+            wanted = np.array([name in needed for name in table.layout.columns])
+            found |= table.sparse @ wanted[table.layout.origins[table.dense.shape[1] :]] != 0
+        return np.asarray(found)
 
-    @property
-    def _labels(self) -> Targets:
-        """For each class code."""
-        return np.array(self.predictor.classes, dtype=object)
+    def answers(self, table: Table, as_is: bool = False) -> Answers:
+        """As `Predictor.predict`, with NaN or the class code -1 for a row with no usable value."""
+        (predicted, probabilities), blank = self.predictor.predict(table), self._blank(table, as_is)
+        predicted = _without(blank, predicted)
+        return predicted, None if probabilities is None else _without(blank, probabilities)
 
-    def predict(self, X: Any) -> Targets:
-        """(rows,) labels, a regression's values, or the risks of the event by the horizon."""
-        return self._answers(self._table(X))[0]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes) probabilities."""
-        probabilities = self._answers(self._table(X))[1]
-        if probabilities is None:
-            task = self.predictor.task.name
-            raise AutoMLError(f"A {task} model has no class probabilities. Use predict.")
-        return probabilities
-
-    def predict_risk(self, X: Any, times: Sequence[float]) -> Floats:
+    def risks(self, table: Table, times: Sequence[float], as_is: bool = False) -> Floats:
         """(rows, times) a survival model's risks of the event by each time."""
-        return self.predictor.risks(self._table(X), np.ravel(times).tolist())
+        return _without(self._blank(table, as_is), self.predictor.risks(table, times))
 
-    def predict_interval(self, X: Any, level: float = 0.9) -> pd.DataFrame:
-        """Each row's `prediction`, with a regression's `low` and `high` or a `set` of classes.
-
-        Over many new rows from the same population, about that share of them hold the truth.
-        """
-        return self.frame(self._table(X), X, interval=level)
-
-    def explain(self, X: Any) -> pd.DataFrame:
-        """Each row's `base` and its features' contributions, whose sum is what is `explained`."""
-        return self.frame(self._table(X), X, explain=True)
-
-    def frame(self, table: Table, X: Any, **asked: Any) -> pd.DataFrame:
-        """The columns for a table that was read from X, with X's index."""
+    def frame(self, table: Table, X: Any, as_is: bool = False, **asked: Any) -> pd.DataFrame:
+        """The columns of `predict_file` for a table that was read from X, with X's index."""
         import pandas as pd
 
+        columns, blank = self._columns(table, **asked), self._blank(table, as_is)
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self._columns(table, **asked), index)
+        return pd.DataFrame({name: _without(blank, c) for name, c in columns.items()}, index)
 
     def predict_file(
         self,
@@ -116,10 +114,24 @@ class FittedModel:
         columns = (*new.carried, *answers)
         if len(set(columns)) < len(columns):
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
-        values = (column.tolist() for column in answers.values())
+        blank = ~(self.usable(new.table) | options.as_is)
+        if blank.all():
+            raise AutoMLError(
+                "No row has a usable value in the columns that the model uses: "
+                f"{listed([repr(name) for name in sorted(self.predictor.needed)])}.",
+                code="no_usable_value",
+            )
+        values = (np.where(blank, np.array(None), column).tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
-        remarks = map(Problem.remark, _notes(answers, interval, self.predictor.typical is not None))
-        return PredictedRows(columns, rows, (*new.problems, *remarks))
+        remarks = map(Problem.remark, self._notes(answers, interval))
+        return PredictedRows(columns, rows, (*new.problems, *_unpredicted(blank), *remarks))
+
+    def _blank(self, table: Table, as_is: bool) -> np.ndarray:
+        """(rows,) which get no prediction. Python's users are told in the log."""
+        blank: np.ndarray = ~(self.usable(table) | as_is)
+        for problem in _unpredicted(blank):
+            logging.getLogger("automl_core").warning(problem.told())
+        return blank
 
     def _columns(
         self, table: Table, interval: float | None = None, explain: bool = False
@@ -129,7 +141,8 @@ class FittedModel:
         columns = {"prediction": predicted}
         if task.classes and probabilities is not None:
             shares = zip(task.classes, probabilities.T, strict=True)
-            columns = {"prediction": self._labels[predicted]} | {f"p_{c}": p for c, p in shares}
+            columns = {"prediction": np.array(task.classes, object)[predicted]}
+            columns |= {f"p_{label}": share for label, share in shares}
         if interval is not None:
             if self.conformal is None:
                 raise no_intervals(task)
@@ -138,42 +151,46 @@ class FittedModel:
 
     def _risk_columns(self, table: Table, horizons: Sequence[float]) -> dict[str, Targets]:
         risks = self.predictor.risks(table, horizons).T
-        each = {f"risk_{time:.15g}": own for time, own in zip(horizons, risks, strict=True)}
+        each = {f"risk_{time:.15g}": risk for time, risk in zip(horizons, risks, strict=True)}
         return {"prediction": risks[0]} | (each if len(each) > 1 else {})
 
-    def _table(self, X: Any) -> Table:
-        from automl_core.io.frames import new_table
+    def _notes(self, columns: Mapping[str, Targets], level: float | None) -> Iterator[str]:
+        task = self.predictor.task
+        if not self.account and (cut_off := self.predictor.decision.threshold(task.positive)):
+            yield f"It flags {task.classes[task.positive]!r} above a risk of {cut_off:.1%}."
+        if level is not None and self.conformal:
+            yield self.conformal.meaning(level, task)
+        if "explanation" in columns:
+            sampled = "approximate (seeded Shapley values): the model has no equation"
+            method = "exact" if "exact" in columns["explanation"] else sampled
+            known = self.predictor.typical is not None
+            row = "the typical training row" if known else "a row with every cell missing"
+            yield (
+                f"The contributions are {method}. They add up from `base`, which is for {row}, to "
+                "what `explained` names."
+            )
 
-        return new_table(X, self.recipe, self.predictor.needed)
 
-    def _answers(self, table: Table) -> tuple[Targets, Floats | None]:
-        predicted, probabilities = self.predictor.predict(table)
-        if not self.predictor.classes:
-            return predicted, None
-        return self._labels[predicted], probabilities
+def _without(blank: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """A copy in which the blank rows hold NaN, the class code -1, or None."""
+    column = column.copy()
+    column[blank] = {"f": np.nan, "i": -1}.get(column.dtype.kind)
+    return column
 
 
-def _notes(columns: Mapping[str, Targets], level: float | None, typical: bool) -> Iterator[str]:
-    if level is not None:
-        yield (
-            f"Over many new rows like the training rows, {level * 100:g}% or more should have the "
-            f"truth in their {'set' if 'set' in columns else 'interval'}. That is an average, and "
-            "no promise for any one row."
+def _unpredicted(blank: np.ndarray) -> Iterator[Problem]:
+    if blank.any():
+        rows = listed([f"{row + 1}" for row in np.flatnonzero(blank).tolist()])
+        yield Problem.note(
+            "no_usable_value",
+            "A row with no usable value in the columns that the model uses gets no prediction. "
+            f"Such rows, counted from 1: {rows}.",
+            remedy("To predict them with every cell missing", as_is=True),
         )
-    if "explanation" in columns:
-        exact = "exact" in columns["explanation"]
-        method = (
-            "exact" if exact else "approximate (seeded Shapley values): the model has no equation"
-        )
-        row = "the typical training row" if typical else "a row with every cell missing"
-        yield (
-            f"The contributions are {method}. They add up from `base`, which is for {row}, to "
-            "what `explained` names."
-        )
 
 
-def load_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> FittedModel:
-    """The model in a file from `automl export`."""
+def read_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> FittedModel:
+    """The model in an exported model.json of any release."""
     try:
         document = json.loads(Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
@@ -192,13 +209,15 @@ def model_from_document(document: Document, source: str, plugins: Iterable[objec
             raise AutoMLError(
                 f"{source} comes from a newer release. Upgrade automl-core to use it."
             )
-        intervals = document.get("intervals")
+        document = upgrade(document)
+        intervals = document["intervals"]
         return FittedModel(
             Predictor.load(document["model"], registry),
             Recipe.load(document["recipe"]),
             Conformal(**intervals) if intervals else None,
-            document.get("validation", {}),
+            document["validation"],
             plugins,
+            document["account"],
         )
     except AutoMLError:
         raise

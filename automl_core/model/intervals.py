@@ -1,7 +1,8 @@
 """Intervals for one row, from the outer folds' held-out predictions (cross-conformal).
 
 Each held-out prediction gets a score for how wrong it was. A new row's interval holds every
-answer whose score would be no worse than the level's quantile of those.
+answer whose score would be no worse than the level's quantile of those. Each class has a quantile
+of its own rows: one for all would cover the common class, and leave a rare one out.
 """
 
 from __future__ import annotations
@@ -12,8 +13,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Targets
-from automl_core.core.problems import AutoMLError
+from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.problems import AutoMLError, listed
 from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
 from automl_core.core.trials import HeldOut
@@ -28,8 +29,10 @@ LEAST_SCALE = 0.05  # of the mean error, so that rows which were all right give 
 
 @dataclass(frozen=True)
 class Conformal:
+    """The quantiles of the held-out scores, for each level from 1 / STEPS as far as rows reach."""
+
     rows: int  # how many were held out
-    cuts: Sequence[float]  # the quantile for each level from 1 / STEPS, as far as the rows reach
+    cuts: Sequence[Sequence[float]]  # of each class, or one sequence for all rows
     knots: Sequence[float] = ()  # a regression's predictions
     scales: Sequence[float] = ()  # and the usual size of the error at each
 
@@ -44,16 +47,15 @@ class Conformal:
 
         actual, predicted, rows = joined("actual"), joined("predicted"), joined("rows")
         info = RowInfo.joined([fold.info for fold in folds])
-        units = rows if info.groups is None else info.groups
-        _, unit, counts = np.unique(units, return_inverse=True, return_counts=True)
-        weights, size = 1 / counts[unit], len(np.unique(rows))
+        units, size = rows if info.groups is None else info.groups, len(np.unique(rows))
         if task.interval == "set":
             scores = 1 - joined("probabilities")[np.arange(len(actual)), actual]
-            return cls(size, _cuts(scores, weights, size))
+            classes = (actual == code for code in range(len(task.classes)))
+            return cls(size, [_cuts(scores[at], units[at], rows[at]) for at in classes])
         errors = np.abs(actual - predicted)
         knots, scales = _scale(predicted, errors, size)
-        cuts = _cuts(errors / np.interp(predicted, knots, scales), weights, size)
-        return cls(size, cuts, knots.tolist(), scales.tolist())
+        cuts = _cuts(errors / np.interp(predicted, knots, scales), units, rows)
+        return cls(size, [cuts], knots.tolist(), scales.tolist())
 
     def dump(self) -> Document:
         return asdict(self)
@@ -61,28 +63,44 @@ class Conformal:
     def columns(
         self, level: float, answers: Answers, task: Task, decision: Decision
     ) -> dict[str, Targets]:
-        """`low` and `high`, or each row's `set` of labels, the likeliest first and never empty."""
-        (predicted, probabilities), cut = answers, self._cut(level)
+        """`low` and `high`, or each row's `set` of labels, the likeliest first.
+
+        A set always holds the predicted class, and any class with too few rows to rule it out.
+        """
+        (predicted, probabilities), cuts = answers, self._cuts_at(level)
         if task.interval == "range":
-            margin = cut * np.interp(predicted, self.knots, self.scales)
+            margin = cuts * np.interp(predicted, self.knots, self.scales)
             low, high = (decision.answer(predicted + way * margin)[0] for way in (-1, 1))
             return {"low": low, "high": high}
         assert probabilities is not None
-        sizes = np.maximum((1 - probabilities <= cut).sum(axis=1), 1)
-        ranked = np.argsort(-probabilities, axis=1, kind="stable")
-        sets = (tuple(task.labels(own[:size])) for own, size in zip(ranked, sizes, strict=True))
-        return {"set": np.fromiter(sets, object, len(sizes))}
+        inside = 1 - probabilities <= cuts
+        inside[np.arange(len(inside)), predicted] = True
+        ranked = zip(np.argsort(-probabilities, axis=1, kind="stable"), inside, strict=True)
+        sets = (tuple(task.labels(order[held[order]])) for order, held in ranked)
+        return {"set": np.fromiter(sets, object, len(inside))}
 
-    def _cut(self, level: float) -> float:
+    def meaning(self, level: float, task: Task) -> str:
+        """What the intervals at this level promise."""
+        rows = "rows of each class" if len(self.cuts) > 1 else "rows"
+        scarce = [repr(task.classes[at]) for at in np.flatnonzero(np.isinf(self._cuts_at(level)))]
+        return (
+            f"Over many new {rows} like the training rows, {level * 100:g}% or more should have "
+            f"the truth in their {'set' if task.classes else 'interval'}. That is an average, and "
+            "no promise for any one row."
+        ) + f" Every set holds {listed(scarce)}: too few rows were held out to rule that out." * (
+            bool(scarce)
+        )
+
+    def _cuts_at(self, level: float) -> Floats:
         if not 0 < level < 1:
             raise AutoMLError(f"An interval's level is between 0 and 1, as 0.9, not {level:g}.")
-        step = max(math.ceil(round(level * STEPS, 6)), 1)
-        if step > len(self.cuts):
+        step, most = max(math.ceil(round(level * STEPS, 6)), 1), max(map(len, self.cuts))
+        if step > most:
             raise AutoMLError(
                 f"The run's {self.rows:,} held-out rows support intervals up to the level "
-                f"{len(self.cuts) / STEPS:g}. Ask for that or less."
+                f"{most / STEPS:g}. Ask for that or less."
             )
-        return self.cuts[step - 1]
+        return np.array([cuts[step - 1] if step <= len(cuts) else np.inf for cuts in self.cuts])
 
 
 def no_intervals(task: Task) -> AutoMLError:
@@ -90,16 +108,17 @@ def no_intervals(task: Task) -> AutoMLError:
         return AutoMLError(f"A {task.name} model has no interval for one row.", option="interval")
     return AutoMLError(
         "An interval comes from the errors on the outer folds' held-out rows, and this model has "
-        "none. Search again with outer folds, or export again if it is a file from 0.1.0."
+        "none. Search again with outer folds. If its run had them, export it again."
     )
 
 
-def _cuts(scores: Floats, weights: Floats, rows: int) -> list[float]:
-    """With equal weights, the ⌈(rows + 1) × level⌉-th smallest score for each level."""
-    order = np.argsort(scores)
-    ranks = np.cumsum(weights[order]) * (rows / weights.sum())
-    wanted = -(-(rows + 1) * np.arange(1, STEPS) // STEPS)
-    return list(scores[order][np.searchsorted(ranks, wanted[wanted <= rows] - 1e-6)].tolist())
+def _cuts(scores: Floats, units: Ints, rows: Ints) -> list[float]:
+    """The ⌈(n + 1) × level⌉-th smallest score of n rows, for each level. Units weigh the same."""
+    _, unit, counts = np.unique(units, return_inverse=True, return_counts=True)
+    order, size = np.argsort(scores), len(np.unique(rows))
+    ranks = np.cumsum(1 / counts[unit][order]) * (size / max(len(counts), 1))
+    wanted = -(-(size + 1) * np.arange(1, STEPS) // STEPS)
+    return list(scores[order][np.searchsorted(ranks, wanted[wanted <= size] - 1e-6)].tolist())
 
 
 def _scale(predicted: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:

@@ -17,8 +17,11 @@ ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
 
 
 @dataclass(frozen=True, eq=False)
-class Equation:
-    """Scores are intercepts + X @ coefficientsᵀ, and the task turns scores into an output."""
+class LinearScores:
+    """Scores are intercepts + X @ coefficientsᵀ, where X is the estimator's encoded matrix.
+
+    It is the working behind an `Equation`, and is shown to no one.
+    """
 
     intercepts: Floats  # (scores,) two classes have one score: the second's log odds
     coefficients: Floats  # (scores, columns)
@@ -39,10 +42,13 @@ class Equation:
         return cls(intercepts, coefficients, document["presence"])
 
 
-def equation_of(
+def linear_scores(
     estimator: Any, X: Matrix, input: Input, task: Task, present: Ints
-) -> Equation | None:
-    """`coef_` can mean other things: a three-class SVC has a row for each pair of classes."""
+) -> LinearScores | None:
+    """The scores that `coef_` gives, or None if they are not behind the predictions.
+
+    `coef_` can mean other things: a three-class SVC has a row for each pair of classes.
+    """
     found = getattr(estimator, "coef_", None)
     if found is None or input not in ONE_HOT:
         return None
@@ -61,8 +67,5 @@ def equation_of(
         terms = (X > 0 if presence else X) @ coef.T
         intercepts = scores[row] - terms[row]
         if np.allclose(task.from_scores(terms + intercepts), output, 0, tolerance):
-            return Equation(intercepts, coef, presence)
+            return LinearScores(intercepts, coef, presence)
     return None
-
-
-LinearScores, linear_scores = Equation, equation_of

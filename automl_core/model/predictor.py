@@ -12,7 +12,7 @@ from automl_core.core.arrays import Floats, Ints, Matrix
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
-from automl_core.model.linear import Equation
+from automl_core.model.linear import LinearScores
 from automl_core.plugin import calls
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.preprocessing import Preprocessor
@@ -33,7 +33,7 @@ class Member:
     columns: Ints  # of the encoder's matrix
     present: Ints  # the classes that its training rows had
     estimator: Any  # None if they had only one
-    equation: Equation | None = None  # of a linear model
+    equation: LinearScores | None = None  # of a linear model
     preprocessor: Preprocessor | None = None  # between those columns and the estimator
 
     @property
@@ -69,7 +69,7 @@ class Member:
         if name not in registry.models:
             raise _not_installed("model", name, registry)
         preprocessor = None
-        if stored := document.get("preprocessor"):
+        if stored := document["preprocessor"]:
             record = registry.transformers.get(stored["name"])
             if record is None and "json" in stored["transformer"]:
                 raise _not_installed("transformer", stored["name"], registry)
@@ -82,7 +82,7 @@ class Member:
             np.array(document["columns"], dtype=np.intp),
             np.array(document["present"], dtype=np.intp),
             load_estimator(registry.models[name], task.name, params, document["estimator"]),
-            Equation.load(document["equation"]) if document.get("equation") else None,
+            LinearScores.load(document["equation"]) if document["equation"] else None,
             preprocessor,
         )
 
@@ -132,18 +132,20 @@ class Predictor:
         return frozenset(columns[at] for at in np.unique(self.layout.origins[self.features]))
 
     @property
-    def equation(self) -> Equation | None:
+    def equation(self) -> LinearScores | None:
         """Of the whole model, calibration included, if it is one linear model."""
         member, *others = self.members
         if others or member.equation is None:
             return None
         slope, offsets = self.decision.rescaling(member.present)
         own = member.equation
-        return Equation(slope * own.intercepts + offsets, slope * own.coefficients, own.presence)
+        return LinearScores(
+            slope * own.intercepts + offsets, slope * own.coefficients, own.presence
+        )
 
     @property
     def reference(self) -> Table:
-        """The typical row, which has no terms. The first format's has every cell missing."""
+        """The typical row, which has no terms. If none is known, every cell is missing."""
         empty = Table.build(1, numeric=([""], np.zeros((1, 1)))).align(self.layout, ())
         dense = np.full(empty.dense.shape, np.nan) if self.typical is None else self.typical[None]
         return replace(empty, dense=dense)
@@ -177,12 +179,10 @@ class Predictor:
 
     @classmethod
     def load(cls, document: Document, registry: Registry) -> Predictor:
-        """The first format names no task, and its members count alike."""
+        """From a document in today's form: see `upgrade`."""
         if "failure" in document:
             raise AutoMLError(document["failure"])
-        name = document.get("task", "classification" if document["classes"] else "regression")
-        task, layout = TASKS[name].load(document), Layout.load(document["layout"])
+        task, layout = TASKS[document["task"]].load(document), Layout.load(document["layout"])
         members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
-        weights = tuple(document.get("weights", [1 / len(members)] * len(members)))
-        typical = np.array(document["typical"], float) if "typical" in document else None
-        return cls(members, weights, task.load_decision(document), typical)
+        typical = None if document["typical"] is None else np.array(document["typical"], float)
+        return cls(members, tuple(document["weights"]), task.load_decision(document), typical)

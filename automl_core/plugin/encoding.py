@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +31,7 @@ where it is, since a model that is given the mean could not tell.
 """
 
 ONE_HOT: tuple[Input, ...] = ("standardised", "counts")
-FEWEST_MISSING = math.inf  # missing cells, and present ones, that give a column its indicator
+FEWEST_MISSING = 5  # missing cells, and present ones, that give a column its indicator
 FEWEST_ROWS = 3  # that must have a level or term; a rarer one could point to a person
 MAX_BINS = 8
 MAX_LEVELS = 200  # of one column; rarer levels count as missing
@@ -173,7 +172,7 @@ class Encoder:
             tuple(np.array(known, dtype=np.intp) for known in document["levels"]),
             np.array(document["known"], dtype=np.intp),
             np.array(document["weights"], dtype=float),
-            np.array(document.get("flagged", ()), dtype=np.intp),
+            np.array(document["flagged"], dtype=np.intp),
         )
 
     @property

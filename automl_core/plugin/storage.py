@@ -64,34 +64,6 @@ def load_estimator(model: Buildable, task: TaskName, params: Params, document: D
         ) from error
 
 
-def stored_matrices(document: Document, width: int) -> Iterator[Matrix]:
-    """The matrices of numbers in a stored estimator that have so many columns."""
-    found = _lists(document["json"]) if "json" in document else _arrays(document["skops"])
-    return (own for own in found if own.shape[1:] == (width,) and own.dtype.kind in "biuf")
-
-
-def _lists(value: object) -> Iterator[Matrix]:
-    items = (
-        [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
-    )
-    lengths = {len(item) if isinstance(item, list) else None for item in items}
-    if len(lengths) == 1 and None not in lengths:
-        with suppress(ValueError, TypeError):
-            if (matrix := np.array(items, float)).ndim == 2:
-                yield matrix
-                return
-    for item in items:
-        if isinstance(item, dict | list):
-            yield from _lists(item)
-
-
-def _arrays(encoded: str) -> Iterator[Matrix]:
-    with ZipFile(BytesIO(b64decode(encoded))) as archive:
-        for name in archive.namelist():
-            if load := {".npy": np.load, ".npz": sp.load_npz}.get(name[-4:]):
-                yield load(BytesIO(archive.read(name)))
-
-
 def _construct(name: str, data: bytes, packages: set[str]) -> Any:
     import skops.io
 

@@ -1,4 +1,4 @@
-"""What is kept of the final model beyond its trials: its stored form, coefficients and curves."""
+"""What is kept of the final model beyond its trials: its stored form, equation and curves."""
 
 import json
 import warnings
@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.equation import Coefficient
+from automl_core.core.equation import Equation
 from automl_core.core.records import CurvePoint, Document
 from automl_core.core.table import Table
 from automl_core.core.trials import Candidate, Choice
-from automl_core.model.formula import formula_of
+from automl_core.model.equation import equation_of
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, cause
-from automl_core.search.kept_rows import kept_rows
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
@@ -45,12 +44,13 @@ def describe(
     except FAILURES as error:  # as at a size that no trial used
         model = choice.trials[0].candidate.model
         warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
+    document = _document(predictor, train.table, space)
     return replace(
         choice,
-        document=_document(predictor, train.table),
+        document=document,
         training=scoring.values(training),
         inner=scoring.values(inner),
-        coefficients=tuple(_coefficients(predictor)),
+        equation=Equation.of(document),
         curves=tuple(curves),
         predictor=predictor,
     )
@@ -61,41 +61,27 @@ def _typical_row(table: Table) -> Floats:
     values, codes = np.hsplit(table.dense, [len(table.layout.numeric)])
     ordered, last = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0) - 1
     known = (column[~np.isnan(column)].astype(np.intp) for column in codes.T)
-    commonest = [np.bincount(own).argmax() if len(own) else np.nan for own in known]
+    commonest = [np.bincount(each).argmax() if len(each) else np.nan for each in known]
     return np.append(np.take_along_axis(ordered, last[None] // 2, axis=0), np.array(commonest))
 
 
-def _document(predictor: Predictor, train: Table) -> Document:
-    """A model that cannot be stored must not cost the run its estimate."""
+def _document(predictor: Predictor, train: Table, space: Space) -> Document:
+    """The model as JSON, or why it could not be stored: that must not cost the run its estimate."""
     try:
-        formula = formula_of(predictor)
-        stored = predictor.dump() | {"formula": formula and formula.dump()}
+        equation = equation_of(predictor, train)
+        stored = predictor.dump() | {"equation": equation and equation.dump()}
         document: Document = json.loads(json.dumps(stored, allow_nan=False))
-        for member, own in zip(predictor.members, document["members"], strict=True):
-            own["training_rows"] = kept_rows(member, own["estimator"], train)
+        for member in document["members"]:
+            step = member["preprocessor"] and space.transformers[member["preprocessor"]["name"]]
+            member["keeps_rows"] = space.models[member["model"]].keeps_rows or bool(
+                step and step.keeps_rows
+            )
     except FAILURES as error:
         names = ", ".join(member.model for member in predictor.members)
         failure = f"The final model ({names}) could not be stored: {error!r}."
         warnings.warn(failure, stacklevel=1)
         return {"failure": f"{failure} Mend its plugin, and search again."}
     return document
-
-
-def _coefficients(predictor: Predictor) -> Iterator[Coefficient]:
-    if (equation := predictor.equation) is None:
-        return
-    [member] = predictor.members
-    encoder, coef = member.encoder, equation.coefficients
-    labels: list[str | None] = [predictor.classes[at] for at in member.present] or [None]
-    if len(labels) == 2:
-        positive = predictor.task.positive
-        coef, labels = coef if positive else -coef, [labels[positive]]
-    gains = np.ones(len(encoder.owners)) if equation.presence else encoder.gains()
-    levels = encoder.indicated_levels()
-    for row, at in zip(*np.nonzero(coef), strict=True):
-        column, weight = member.columns[at], float(coef[row, at])
-        name = encoder.columns.names[column]
-        yield Coefficient(name, levels[column], labels[row], weight * float(gains[column]), weight)
 
 
 def _curves(winner: Candidate, search: Search, space: Space) -> Iterator[CurvePoint]:

@@ -5,24 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
-from automl_core.core.equation import Coefficient
 from automl_core.core.outcome import FeatureStudy
-from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.records import CurvePoint, Document, Estimate
 from automl_core.stats.stability import stability
-from automl_core.store.models import load_coefficients, load_curves, no_simple_model, replace_curves
+from automl_core.store.models import load_curves, load_equation, no_simple_model, replace_curves
 from automl_core.store.permutations import load_permutations
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.runs import Run
-from automl_core.store.schema import importances, searches, stand_ins
+from automl_core.store.schema import importances, searches, stand_ins, trials
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
     in_model: bool
-    weights: tuple[Coefficient, ...]  # named as in the JSON
+    weights: tuple[Document, ...]  # its part of `Equation.records`; named as in the JSON
     frequency: float | None  # the share of outer folds that chose it; None without folds
     chance: float | None  # that share for the feature of the same rank, under shuffled labels
     importance: Estimate | None  # None if no fold shuffled it
@@ -39,8 +38,8 @@ class Stability:
 
 
 def save_study(connection: Connection, run: int, study: FeatureStudy) -> None:
-    for own, simple in ((study.importances, False), (study.simple_importances, True)):
-        rows = ({"feature": name, **vars(estimate)} for name, estimate in own.items())
+    for found, simple in ((study.importances, False), (study.simple_importances, True)):
+        rows = ({"feature": name, **vars(estimate)} for name, estimate in found.items())
         insert_rows(connection, importances, rows, run_id=run, simple=simple)
     insert_rows(connection, stand_ins, map(vars, study.stand_ins), run_id=run)
     replace_curves(connection, run, study.sizes)
@@ -57,17 +56,18 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
         raise no_simple_model(run)
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
-    for weight in load_coefficients(connection, run, simple):
-        weights[weight.feature].append(weight)
-    shuffles = [sorted(own, reverse=True) for own in _shuffled_frequencies(connection, run, simple)]
+    equation = load_equation(connection, run, simple)
+    for record in equation.records() if equation else ():
+        weights[record["feature"]].append(record)
+    shuffles = [sorted(each)[::-1] for each in _shuffled_frequencies(connection, run, simple)]
     rows = rows_of_run(connection, importances, run)
-    measured = {name: Estimate(*numbers) for name, *numbers, own in rows if own == simple}
+    measured = {name: Estimate(*numbers) for name, *numbers, which in rows if which == simple}
     close: dict[str, dict[str, float]] = defaultdict(dict)
     for name, other, correlation in rows_of_run(connection, stand_ins, run):
         close[name][other] = correlation
 
     def order(name: str) -> tuple[int, float, float, str]:
-        strength = max((abs(weight.standardised) for weight in weights[name]), default=0.0)
+        strength = max((abs(record["standardised"]) for record in weights[name]), default=0.0)
         return -counts[name], -strength, -measured[name].value if name in measured else 0, name
 
     def chance(rank: int) -> float | None:
@@ -76,7 +76,7 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
 
     def share(*names: str) -> float | None:
         """Of the folds that chose any of these."""
-        chose = sum(not own.isdisjoint(names) for own in folds) if names[1:] else counts[names[0]]
+        chose = sum(not fold.isdisjoint(names) for fold in folds) if names[1:] else counts[names[0]]
         return chose / len(folds) if folds else None
 
     ranked = sorted({*final, *counts}, key=order)
@@ -98,15 +98,30 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
 
 
 def load_stability(connection: Connection, run: Run, simple: bool = False) -> Stability | None:
-    """None where the folds made no choice to agree on."""
+    """How alike the folds' choices are, or None where they made no choice to agree on."""
+    if not made_a_choice(connection, run.id, simple):
+        return None
     _, folds = _chosen(connection, run.id, simple)
     counts = Counter(name for names in folds for name in names)
     shape = len(folds), run.setup.features
     if (value := stability([count / len(folds) for count in counts.values()], *shape)) is None:
         return None
-    shuffled = (stability(own, *shape) for own in _shuffled_frequencies(connection, run.id, simple))
-    chances, sizes = [own for own in shuffled if own is not None], list(map(len, folds))
+    shuffled = (stability(f, *shape) for f in _shuffled_frequencies(connection, run.id, simple))
+    chances, sizes = [each for each in shuffled if each is not None], list(map(len, folds))
     return Stability(value, fmean(chances) if chances else None, min(sizes), max(sizes))
+
+
+def made_a_choice(connection: Connection, run: int, simple: bool = False) -> bool:
+    """Whether any outer fold's model left out a feature that it could have had.
+
+    Folds that keep all they have can still differ, as each has the terms of its own texts.
+    """
+    column = searches.c.simple_features if simple else searches.c.features
+    of_fold = trials.c.search_id == searches.c.id
+    offered = select(func.max(trials.c.size)).where(of_fold, trials.c.k.is_(None)).scalar_subquery()
+    query = select(column, offered).where(searches.c.run_id == run, column.is_not(None))
+    folds = connection.execute(query.where(searches.c.outer_repeat.is_not(None))).all()
+    return any(not count or len(names) < count for names, count in folds)
 
 
 def load_sizes(connection: Connection, run: int) -> list[CurvePoint]:
@@ -127,6 +142,6 @@ def _chosen(
 
 def _shuffled_frequencies(connection: Connection, run: int, simple: bool) -> list[list[float]]:
     return [
-        list((own.simple_frequencies if simple else own.frequencies).values())
-        for own in load_permutations(connection, run)
+        list((shuffle.simple_frequencies if simple else shuffle.frequencies).values())
+        for shuffle in load_permutations(connection, run)
     ]

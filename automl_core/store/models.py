@@ -1,4 +1,4 @@
-"""A run's final model, with its scores, coefficients and curves."""
+"""A run's final model, with its scores, equation and curves."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -6,13 +6,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from automl_core.core.equation import Coefficient
+from automl_core.core.equation import Equation
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import CurvePoint, Document
 from automl_core.core.trials import Choice, Shuffled
+from automl_core.core.upgrade import upgrade
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.schema import curve_points, models, reference_scores, runs, weights
-from automl_core.store.trials import StoredTrial
+from automl_core.store.trials import StoredTrial, final_winners
 
 
 def save_final_models(
@@ -26,17 +27,25 @@ def save_final_models(
         for kind, scores in (("training", model.training), ("inner", model.inner)):
             rows = ({"metric": metric, "value": value} for metric, value in scores.items())
             insert_rows(connection, reference_scores, rows, run_id=run, kind=_kind(kind, is_simple))
-        insert_rows(
-            connection, weights, map(vars, model.coefficients), run_id=run, simple=is_simple
-        )
+        if model.equation:  # for SQL
+            insert_rows(connection, weights, model.equation.records(), run_id=run, simple=is_simple)
     replace_curves(connection, run, final.curves)
 
 
 def load_model_document(connection: Connection, run: int, simple: bool = False) -> Document:
+    """The run's final model or its simple one, in today's form."""
     column = models.c.simple_document if simple else models.c.document
     if (document := connection.scalar(select(column).where(models.c.run_id == run))) is None:
         raise no_simple_model(run)
-    return dict(document)
+    rows = select(weights).where(weights.c.run_id == run, weights.c.simple == simple)
+    coefficients = connection.execute(rows.order_by(weights.c.id)).mappings().all()
+    return dict(upgrade({"model": document, "weights": coefficients})["model"])
+
+
+def load_equation(connection: Connection, run: int, simple: bool = False) -> Equation | None:
+    """That of the run's final model or of its simple one, if there is one that has an equation."""
+    winners = final_winners(connection, run, simple)
+    return Equation.of(load_model_document(connection, run, simple)) if len(winners) == 1 else None
 
 
 def no_simple_model(run: int) -> AutoMLError:
@@ -56,18 +65,11 @@ def load_scores(
 ) -> dict[str, float]:
     """The "baseline", "training" or "inner" scores, by metric."""
     rows = rows_of_run(connection, reference_scores, run)
-    return {metric: value for own, metric, value in rows if own == _kind(kind, simple)}
+    return {metric: value for stored, metric, value in rows if stored == _kind(kind, simple)}
 
 
 def _kind(kind: str, simple: bool) -> str:
     return f"simple {kind}" if simple else kind
-
-
-def load_coefficients(
-    connection: Connection, run: int, simple: bool = False
-) -> tuple[Coefficient, ...]:
-    rows = rows_of_run(connection, weights, run)
-    return tuple(Coefficient(*row) for *row, own in rows if own == simple)
 
 
 def replace_curves(connection: Connection, run: int, points: Sequence[CurvePoint]) -> None:
@@ -100,5 +102,5 @@ def choice_of(
         choice,
         training=load_scores(connection, run, "training", simple),
         inner=load_scores(connection, run, "inner", simple),
-        coefficients=load_coefficients(connection, run, simple),
+        equation=load_equation(connection, run, simple),
     )

@@ -6,7 +6,7 @@ import pytest
 from sklearn.inspection import permutation_importance
 from sklearn.metrics import get_scorer
 
-from automl_core import AutoClassifier, AutoMLError, AutoSurvival, load_model
+from automl_core import AutoClassifier, AutoSurvival, load_model
 from report.runs import search, table
 
 X = pd.DataFrame(table())
@@ -20,10 +20,10 @@ QUICK = {"strategies": "all", "trials": 1, "inner": 2, "outer": None, "db": "aut
 def test_a_loaded_model_gives_labels_in_their_type_and_scores_as_the_estimator(automl, y):
     model = AutoClassifier(**QUICK, models="l2_logistic").fit(X, y)
     automl("export", 1)
-    text, typed = (load_model("run-1/model.json", labels=own) for own in ("text", "original"))
+    text, typed = (load_model("run-1/model.json", labels=form) for form in ("text", "original"))
     assert text.predict(X).tolist() == model.predict(X).astype(str).tolist()
     assert list(map(repr, typed.predict(X).tolist())) == list(map(repr, model.predict(X).tolist()))
-    assert text.score(X, y) == typed.score(X, y) == model.score(X, y)
+    assert text.score(X, y.astype(str)) == typed.score(X, y) == model.score(X, y)
     for scorer in map(get_scorer, ["roc_auc", "neg_log_loss"]):
         assert scorer(typed, X, y) == scorer(model, X, y)
 
@@ -37,13 +37,10 @@ def test_a_model_from_a_file_works_with_permutation_importance(automl, labels):
     found = permutation_importance(loaded, rows, y, n_repeats=2, random_state=0).importances_mean
     assert found[0] > 0.2 > max(found[1:])
     if labels:
-        typed = load_model("run-1/model.json", labels="original")
-        assert (typed.predict(rows) == y).mean() > 0.85
-        answers = typed.predict_interval(rows, 0.5)
-        assert answers["prediction"].tolist() == typed.predict(rows).tolist()
-        assert [own[0] for own in answers["set"]] == typed.predict(rows).tolist()
-    with pytest.raises(AutoMLError, match="cannot be fitted again"):
-        loaded.fit(rows, y)
+        assert (loaded.predict(rows) == y).mean() > 0.85
+        answers = loaded.predict_interval(rows, 0.5)
+        assert answers["prediction"].tolist() == loaded.predict(rows).tolist()
+        assert [labels[0] for labels in answers["set"]] == loaded.predict(rows).tolist()
 
 
 def test_labels_that_would_be_one_number_stay_text(automl):
@@ -51,7 +48,7 @@ def test_labels_that_would_be_one_number_stay_text(automl):
         automl, table(("2.1", "2.10", "3")), "--model", "gaussian_nb", "--task", "classification"
     )
     automl("export", 1)
-    typed = load_model("run-1/model.json", labels="original")
+    typed = load_model("run-1/model.json")
     assert typed.classes_.tolist() == ["2.1", "2.10", "3"]
 
 

@@ -1,4 +1,7 @@
-"""Each exported equation is run by its own program, and must agree with `predict`."""
+"""Each exported equation is run by its own program, on seeded clean and spoiled rows.
+
+A clean row must get the numbers of `predict`, and any other row none.
+"""
 
 import csv
 import json
@@ -9,9 +12,10 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from decimal import Decimal
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +28,11 @@ from openpyxl.formula.translate import Translator
 from automl_core.cli import main
 from cli.tables import LINEAR, SEARCH, read_csv, write_table
 from export import awkward
-from export.awkward import AGE, CLASSES, SEEN, SITE
+from export.awkward import AGE, CLASSES, NUMBERS, SEEN, SITE
 
-QUICK = "--trials 2 --outer none --inner 2 --jobs 1 --strategy all --missing -999"
+QUICK = (
+    "--trials 2 --outer none --inner 2 --jobs 1 --strategy all --missing -999 --categorical stage"
+)
 CASES = {
     "two": "--model l2_logistic --metric auc --threshold 0.3 --positive =low",
     "three": "--model l2_logistic --metric balanced_accuracy",
@@ -38,18 +44,25 @@ CASES = {
 SUFFIXES = {"sql": "sql", "python": "py", "r": "R", "xlsx": "xlsx"}
 
 
+ROWS, CLEAN = awkward.new_rows(seed=1)
+
+
 @dataclass
 class Case:
     folder: Path
-    new: dict  # the new rows' cells, by column
-    expected: list  # what `predict` gives
+    expected: list  # what `predict` gives for each of ROWS that is clean, and otherwise None
 
-    def check(self, found):
-        assert [list(row) for row in found] == [list(row) for row in self.expected]
-        for own, row in zip(found, self.expected, strict=True):
+    def check(self, found, only=None):
+        """`only` marks the rows that were given."""
+        expected = list(compress(self.expected, only or repeat(True)))
+        for answers, row in zip(found, expected, strict=True):
+            if row is None:
+                assert not answers or set(answers.values()) <= {None, "", "#N/A"}
+                continue
+            assert list(answers) == list(row)
             for name, value in row.items():
                 same = value if isinstance(value, str) else pytest.approx(value, 1e-9, 1e-6)
-                assert type(value)(own[name]) == same
+                assert type(value)(answers[name]) == same
 
 
 def run(*words):
@@ -71,23 +84,25 @@ def cases(tmp_path_factory):
     cells, signal = awkward.columns(150, seed=0)
     targets = {
         "two": {"y": [CLASSES[int(x > 0)] for x in signal]},
-        "three": {"y": [CLASSES[at] for at in np.digitize(signal, [-2, 0])]},
+        "three": {"y": [CLASSES[at] for at in np.digitize(signal, [-3, -1])]},
+        "counts": {"y": [CLASSES[cell > "5"] for cell in cells["share"]]},
         "number": {"y": signal + 10},
         "time": {"y": np.exp(-signal / 3), "event": np.arange(150) % 4 > 0},
     }
     made = {}
     for name, flags in CASES.items():
         folder, german = tmp_path_factory.mktemp(name), name == "german"
-        old, new = cells | targets.get(name, targets["two"]), awkward.new_columns()
-        for file, own in (("old.csv", old), ("new.csv", new)):
-            awkward.write(folder / file, in_german(own) if german else own, ",;"[german])
+        old, clean = cells | targets.get(name, targets["two"]), list(compress(ROWS, CLEAN))
+        awkward.write(folder / "old.csv", in_german(old) if german else old, ",;"[german])
+        for file, rows in (("clean.csv", clean), ("all.csv", ROWS)):
+            awkward.write(folder / file, awkward.as_text(rows), ",;"[german])
         db = ("--db", folder / "automl.db")
         run("search", folder / "old.csv", "--target", "y", *f"{QUICK} {flags}".split(), *db)
         for language, suffix in SUFFIXES.items():
             run("export", 1, "--as", language, "-o", folder / f"model.{suffix}", *db)
-        expected = json.loads(run("predict", 1, folder / "new.csv", "--json", *db))
-        assert len({row["prediction"] for row in expected}) > 1
-        made[name] = Case(folder, in_german(new) if german else new, expected)
+        expected = json.loads(run("predict", 1, folder / "clean.csv", "--json", "--as-is", *db))
+        assert len({row["prediction"] for row in expected}) > 1, name
+        made[name] = Case(folder, [expected.pop(0) if clean else None for clean in CLEAN])
     return made
 
 
@@ -106,18 +121,8 @@ def output_of(*command, **options):
     return done.stdout
 
 
-def typed(cells):
-    """As a database or a spreadsheet would hold them: numbers, dates, truth values and gaps."""
-    frame = pd.DataFrame(cells).replace({"": None})
-    for name in (AGE, "score", "dose"):
-        frame[name] = pd.to_numeric(frame[name].str.removesuffix(" kg"), errors="coerce")
-    frame[SEEN] = pd.to_datetime(frame[SEEN], format="ISO8601", utc=True).dt.tz_localize(None)
-    frame["smoker"] = frame["smoker"].str.lower().map({"true": True, "false": False} | TRUTHS)
-    return frame
-
-
-TRUTHS = {"1": True, "1.0": True, "0": False}
-SQL_TYPES = {AGE: "NUMERIC", "score": "DOUBLE PRECISION", SEEN: "TIMESTAMP", "smoker": "BOOLEAN"}
+SQL_TYPES = dict.fromkeys(NUMBERS, "DOUBLE PRECISION") | {AGE: "NUMERIC", SEEN: "TIMESTAMP"}
+SQL_TYPES |= {"smoker": "BOOLEAN", "sex": "BOOLEAN", "stage": "NUMERIC(4, 2)"}
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -133,6 +138,7 @@ def select(request):
         names = ['"' + name.replace('"', '""') + '"' for name in cells]
         kinds = [(types or {}).get(name, "TEXT") for name in cells]
         columns = ", ".join(map(" ".join, zip(names, kinds, strict=True)))
+        connection.execute("DROP TABLE IF EXISTS new_rows")
         connection.execute(f"CREATE TEMPORARY TABLE new_rows ({columns})")
         insert = f"INSERT INTO new_rows VALUES ({', '.join([mark] * len(names))})"
         connection.cursor().executemany(insert, list(zip(*cells.values(), strict=True)))
@@ -143,81 +149,113 @@ def select(request):
         yield select
 
 
-def test_sql_on_columns_of_text(case, select):
-    case.check(select(case, case.new))
+def in_sql(rows):
+    cells = {name: [row[name] for row in rows] for name in rows[0]}
+    cells["sex"] = [None if cell is None else bool(cell) for cell in cells["sex"]]
+    return cells | {SEEN: [cell and str(cell) for cell in cells[SEEN]]}
 
 
-def test_sql_on_typed_columns(cases, select):
-    frame = typed(cases["three"].new)
-    frame[SEEN] = frame[SEEN].dt.strftime("%Y-%m-%d %H:%M:%S")
-    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
-    cases["three"].check(select(cases["three"], cells, SQL_TYPES))
+def test_sql_on_typed_columns(case, select):
+    case.check(select(case, in_sql(list(compress(ROWS, CLEAN))), SQL_TYPES), CLEAN)
 
 
-@pytest.mark.parametrize("name", ["two", "three", "number"])
-def test_sql_gives_null_for_a_cell_that_it_cannot_read(cases, select, name):
-    cells = {column: list(own) for column, own in cases[name].new.items()}
-    cells[AGE][:3] = ["forty", "1,5", "1.2.3"]
-    cells[SEEN][3:7] = ["31/01/2004", "2004-31-01", "soon", "2004-01-31 07:05:30+02:00"]
-    found = select(cases[name], cells)
-    assert [set(row.values()) == {None} for row in found] == [True] * 7 + [False] * 17
+def test_sql_on_spoiled_rows(case, select, request):
+    """PostgreSQL lets no word into a column of numbers, but it does let NaN in."""
+    rows = ROWS
+    if "postgresql" in request.node.name:
+        spoil = lambda name, cell: np.nan if name in NUMBERS and isinstance(cell, str) else cell  # noqa: E731
+        rows = [{name: spoil(name, cell) for name, cell in row.items()} for row in ROWS]
+    case.check(select(case, in_sql(rows), SQL_TYPES | {SEEN: "TEXT"}))
 
 
-def test_sql_fails_without_a_column(cases, select):
+def test_sql_reads_only_its_columns_of_a_wide_table_and_fails_without_one(cases, select, request):
+    cells = in_sql(list(compress(ROWS, CLEAN)))
+    width = 1590 if "postgresql" in request.node.name else 1985
+    wide = cells | {f"g{at}": [None] * sum(CLEAN) for at in range(width)}
+    cases["three"].check(select(cases["three"], wide, SQL_TYPES), CLEAN)
+    del cells["_x1"]
     with pytest.raises(Exception, match="_x1"):
-        select(cases["two"], {name: own for name, own in cases["two"].new.items() if name != "_x1"})
+        select(cases["two"], cells, SQL_TYPES)
 
 
-def test_python_with_no_package(case):
-    printed = output_of(sys.executable, "-IS", "model.py", "new.csv", cwd=case.folder)
-    case.check(read_csv(printed))
+def printed(text):
+    """The rows of a script's CSV, in which a label that looks like a formula has an apostrophe."""
+    rows = read_csv(text)
+    assert not any(row["prediction"].startswith("=") for row in rows)
+    return [row | {"prediction": row["prediction"].removeprefix("'")} for row in rows]
 
 
-def test_python_on_a_data_frame(cases):
-    case = cases["three"]
+def test_python(case):
+    found = output_of(sys.executable, "-IS", "model.py", "clean.csv", cwd=case.folder)
+    case.check(printed(found), CLEAN)
     predict = runpy.run_path(str(case.folder / "model.py"))["predict"]
-    case.check(predict(typed(case.new)))
-    with pytest.raises(ValueError, match="Row 1, column 'score': 'high' is not a number"):
-        predict(typed(case.new).assign(score="high"))
+
+    def attempt(row):
+        with suppress(ValueError):
+            return predict([row])[0]
+
+    case.check(map(attempt, ROWS))
+
+
+def test_python_on_data_frames(cases):
+    case, rows = cases["three"], list(compress(ROWS, CLEAN))
+    predict = runpy.run_path(str(case.folder / "model.py"))["predict"]
+    case.check(predict(pd.DataFrame(rows)), CLEAN)
+    case.check(predict(pd.DataFrame(rows).convert_dtypes()), CLEAN)
+    case.check(predict(pytest.importorskip("polars").DataFrame(rows)), CLEAN)
+    case.check(
+        predict([r | {"stage": r["stage"] and Decimal(f"{r['stage']}.00")} for r in rows]), CLEAN
+    )
+    with pytest.raises(ValueError, match="Row 1, column 'score': 'high' is not a plain number"):
+        predict(pd.DataFrame(rows).assign(score="high"))
 
 
 def test_r(case):
     rscript, plain = program("Rscript", "r-base-core"), os.environ | {"LC_ALL": "C"}
-    command = (rscript, "--default-packages=utils,stats", "model.R", "new.csv")
-    case.check(read_csv(output_of(*command, cwd=case.folder, env=plain)))
+    command = (rscript, "--default-packages=utils,stats", "model.R", "clean.csv")
+    case.check(printed(output_of(*command, cwd=case.folder, env=plain)), CLEAN)
 
 
-def test_r_on_a_data_frame(cases):
+def test_r_on_data_frames(cases):
     case = cases["number"]
     script = """source("model.R")
-        rows <- read.csv("typed.csv", check.names = FALSE, na.strings = "", encoding = "UTF-8")
-        rows[[3]] <- factor(rows[[3]])
-        rows[[4]] <- as.POSIXct(rows[[4]], tz = "UTC")
+        read <- function(...) read.csv(..., check.names = F, na.strings = "", encoding = "UTF-8")
+        rows <- read("clean.csv")
+        rows[[2]] <- factor(rows[[2]])
+        rows[[3]] <- as.POSIXct(rows[[3]], tz = "UTC")
         rows$smoker <- as.logical(rows$smoker)
-        write.csv(predict_rows(rows), row.names = FALSE)
-        rows$score <- "high"
-        message(try(predict_rows(rows)))"""
-    typed(case.new).to_csv(case.folder / "typed.csv", index=False)
+        rows$sex <- as.logical(rows$sex)
+        write.csv(predict_rows(rows), "typed.csv", row.names = FALSE)
+        rows <- read("all.csv", colClasses = "character")
+        each <- function(at) tryCatch(predict_rows(rows[at, ])$prediction, error = function(e) {
+            message(conditionMessage(e))
+            NA
+        })
+        write.csv(data.frame(prediction = sapply(seq_len(nrow(rows)), each)), na = "")"""
     (case.folder / "use.R").write_text(script, "utf-8")
     command = [program("Rscript", "r-base-core"), "use.R"]
     done = subprocess.run(command, cwd=case.folder, capture_output=True, encoding="utf-8")
-    assert "Row 1, column 'score': 'high' is not a number" in done.stderr
-    case.check(read_csv(done.stdout))
+    assert "Row 1, column 'dose': '1204 kg' is not a plain number in kg" in done.stderr
+    case.check(read_csv((case.folder / "typed.csv").read_text("utf-8")), CLEAN)
+    case.check({"prediction": row["prediction"]} for row in read_csv(done.stdout))
 
 
-def fill_in(source, target, frame):
+def fill_in(source, target, rows, percent=False):
     """As a user would: types each row, having copied the formulas down."""
     book = openpyxl.load_workbook(source)
     sheet = book["Predict"]
     for head, first in zip(sheet[1], sheet[2], strict=True):
         formula = first.value and Translator(first.value, first.coordinate)
-        for at, row in enumerate(frame.to_dict("records")):
+        for at, row in enumerate(rows):
             cell = sheet.cell(at + 2, first.column)
             if formula:
                 cell.value = formula.translate_formula(cell.coordinate)
-            elif not pd.isna(value := row.get(head.value)):
-                cell.value = value.to_pydatetime() if isinstance(value, datetime) else value
+            elif (value := row.get(head.value)) is not None:
+                cell.value = value
                 cell.data_type = "s" if isinstance(value, str) else cell.data_type
+                cell.number_format = (
+                    "0%" if percent and head.value == "share" else cell.number_format
+                )
     book.save(target)
 
 
@@ -225,11 +263,11 @@ def fill_in(source, target, frame):
 def recalculated(cases, tmp_path_factory):
     """The folder of each case's sheet as CSV. One start of LibreOffice serves them all."""
     soffice = program("soffice", "libreoffice-calc-nogui")
-    folder, frame = tmp_path_factory.mktemp("books"), typed(awkward.new_columns())
-    frame.loc[1, SEEN] = pd.NaT  # spreadsheets disagree about the days before March 1900
+    folder = tmp_path_factory.mktemp("books")
     for name, case in cases.items():
-        fill_in(case.folder / "model.xlsx", folder / f"{name}.xlsx", frame)
-    fill_in(cases["two"].folder / "model.xlsx", folder / "stray.xlsx", frame.assign(score="high"))
+        fill_in(case.folder / "model.xlsx", folder / f"{name}.xlsx", ROWS)
+    percent = [ROWS[CLEAN.index(True)] | {"share": 0.4}]
+    fill_in(cases["two"].folder / "model.xlsx", folder / "percent.xlsx", percent, percent=True)
     shutil.copy(cases["two"].folder / "model.xlsx", folder / "untouched.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false"
@@ -248,15 +286,12 @@ def answers_in(path, columns):
 @pytest.mark.parametrize("name", CASES)
 def test_workbook(cases, recalculated, name):
     case = cases[name]
-    found = answers_in(recalculated / f"{name}.csv", case.expected[0])
-    case.check([found[0], case.expected[1], *found[2:]])
+    case.check(answers_in(recalculated / f"{name}.csv", case.expected[CLEAN.index(True)]))
 
 
-def test_a_workbook_calculates_when_opened_and_refuses_text_for_a_number(cases, recalculated):
-    empty = cases["two"].expected[-1]
-    Case(None, {}, [empty]).check(answers_in(recalculated / "untouched.csv", empty))
-    stray = answers_in(recalculated / "stray.csv", empty)
-    assert {cell for row in stray for cell in row.values()} == {"#VALUE!"}
+@pytest.mark.parametrize("name", ["untouched", "percent"])
+def test_a_workbook_gives_no_number_for_an_empty_row_or_a_typed_percent_sign(recalculated, name):
+    assert answers_in(recalculated / f"{name}.csv", ["prediction"]) == [{"prediction": "#N/A"}]
 
 
 def test_the_cases_reach_every_part_of_an_equation(cases):
@@ -264,13 +299,17 @@ def test_the_cases_reach_every_part_of_an_equation(cases):
         with closing(sqlite3.connect(cases[name].folder / "automl.db")) as connection:
             return json.loads(connection.execute("SELECT document FROM models").fetchone()[0])
 
-    two, three = stored("two")["formula"], stored("three")["formula"]
+    two, three = stored("two")["equation"], stored("three")["equation"]
     assert {term["feature"] for term in two["terms"]} == set(awkward.FEATURES)
+    assert {"missing", "other"} < {term["kind"] for term in two["terms"]}
     assert two["offsets"]
     assert "at least 0.3," in two["link"]["summary"]
     assert "multiplier" in three["link"]["summary"]
-    assert min(row["prediction"] for row in cases["number"].expected) == stored("number")["floor"]
-    assert any("least" in term for term in stored("counts")["formula"]["terms"])
+    assert (
+        min(row["prediction"] for row in cases["number"].expected if row)
+        == stored("number")["floor"]
+    )
+    assert any("least" in term for term in stored("counts")["equation"]["terms"])
     assert next(t for t in two["terms"] if t["feature"] == SITE)["coefficients"] == [0]
 
 
@@ -285,7 +324,9 @@ def test_a_model_with_no_equation_is_refused_with_the_way_to_one(automl):
     assert list(Path().glob("run-*")) == []
     automl("export", 2, "--as", "r", "--simple")
     assert "simple model" in Path("run-2.R").read_text("utf-8")
-    assert "destroy" in automl("export", 2, "--as", "r", "-o", "data.csv", status=1).stderr
+    assert (
+        "destroy" in automl("export", 2, "--as", "r", "--simple", "-o", "data.csv", status=1).stderr
+    )
 
 
 def test_a_model_of_text_is_refused(automl):

@@ -35,7 +35,7 @@ def test_a_reader_can_predict_from_the_table(automl):
     assert "'case' where that is at least 0.2, and otherwise 'control'" in words
     assert "include a recalibration" in words
     assert lines["site", "south (reference)"] == ["0", "1"]
-    coefficient, ratio, per_sd, missing = map(float, lines["signal",])
+    coefficient, per_sd, ratio, missing = map(float, lines["signal",])
     assert ratio == pytest.approx(math.exp(coefficient), rel=0.01)
     assert per_sd == pytest.approx(coefficient * columns["signal"].std(), rel=0.01)
 
@@ -78,7 +78,7 @@ def test_a_cox_model_has_hazard_ratios_risks_and_reasons_but_no_interval(automl)
     assert "hazard ratio" in printed
     assert "by 5: 1 - exp(-exp(score))" in " ".join(printed.split())
     lines = printed_lines(printed)
-    start, (coefficient, ratio, *_) = float(lines["(intercept)",][0]), map(float, lines["size",])
+    start, (coefficient, _, ratio, *_) = float(lines["(intercept)",][0]), map(float, lines["size",])
     cox = CoxPHSurvivalAnalysis().fit(frame[["size"]], outcomes(frame["died"] == 1, frame["y"]))
     assert ratio == pytest.approx(math.exp(cox.coef_[0]), rel=0.01)
 

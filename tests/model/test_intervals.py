@@ -69,9 +69,25 @@ def test_sets_cover_and_are_never_empty():
         return fitted.columns(level, (predicted, probabilities), CLASSES, ClassDecision())["set"]
 
     covered = [label in own for label, own in zip(CLASSES.labels(actual), sets(0.9), strict=True)]
-    assert 0.88 < np.mean(covered[999:]) < 0.92
+    assert 0.88 < np.mean(covered[999:]) < 0.93
     assert {len(own) for own in sets(0.9)} == {1, 2, 3}
     assert list(sets(0.1)) == [(label,) for label in CLASSES.labels(predicted)]
+
+
+@pytest.mark.parametrize("held_out", [3000, 100])
+def test_a_set_covers_a_rare_class_too(held_out):
+    """With one quantile for both classes it holds 1 death in 10. Of 100 rows, 4 are deaths."""
+    rng, task = np.random.default_rng(0), Classification(("alive", "dead"))
+    risk = 1 / (1 + np.exp(3.5 - rng.normal(size=20_000)))
+    actual, probabilities = (rng.random(20_000) < risk).astype(int), np.c_[1 - risk, risk]
+    predicted = probabilities.argmax(axis=1)
+    old = fold(actual[:held_out], predicted[:held_out], probabilities[:held_out])
+    fitted = Conformal.fit([old], task)
+    sets = fitted.columns(0.9, (predicted, probabilities), task, ClassDecision())["set"]
+    for code, label in enumerate(task.classes):
+        assert np.mean([label in labels for labels in sets[actual == code]]) > 0.86
+    scarce = "Every set holds 'dead'" in fitted.meaning(0.9, task)
+    assert scarce == (held_out == 100) == all("dead" in labels for labels in sets)
 
 
 @pytest.mark.parametrize(

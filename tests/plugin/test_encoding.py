@@ -35,8 +35,7 @@ def test_a_level_or_term_of_one_or_two_rows_is_not_learned():
     assert encoder.transform(table).toarray().tolist() == [[1, 1]] * 3 + [[0, 0]] * 2
 
 
-def test_a_column_that_is_often_missing_is_followed_by_a_mark_of_where(monkeypatch):
-    monkeypatch.setattr("automl_core.plugin.encoding.FEWEST_MISSING", 5)
+def test_a_column_that_is_often_missing_is_followed_by_a_mark_of_where():
     values = np.random.default_rng(0).normal(size=(20, 3))
     values[:6, 0] = values[:2, 1] = values[10:, 2] = np.nan
     table = Table.build(20, numeric=(list("abc"), values), categorical={"d": "xy" * 10})

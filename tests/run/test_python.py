@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from automl_core import load_model
 from automl_core.account.documents import estimates_document
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
@@ -13,7 +14,6 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.io.frames import from_python
 from automl_core.job import job_from_dataset
-from automl_core.model.fitted import load_model
 from automl_core.plugin.registry import Registry
 from automl_core.run import run_job
 from automl_core.search.planning.plan import make_plan

@@ -92,7 +92,7 @@ def test_only_coefficients_that_give_the_predictions_are_reported(kind, count):
         dataset(*signal(60, 3, 3)), plugins=[plugin], models=("theirs",), stored=False, **ALL
     )
     assert winner(result).candidate.model == "theirs"
-    assert len(result.choice.coefficients) == count
+    assert len([*result.choice.equation.records()] if result.choice.equation else []) == count
 
 
 @pytest.mark.parametrize(("shift", "positive"), [(0, True), (-5, False)])

@@ -252,7 +252,7 @@ def test_weights_are_in_the_units_of_the_columns():
     y = 3 * X[:, 0] - 0.002 * X[:, 1] + 5 * size
     data = dataset(X, y, categorical={"size": np.array(["small", "big"])[size]})
     final = search(data, models=("ridge",), strategies=("all",)).choice
-    weights = {weight.level or weight.feature: weight.value for weight in final.coefficients}
+    weights = {term.case or term.feature: term.coefficients[0] for term in final.equation.terms}
     found = (weights["x00"], weights["x01"], weights["big"] - weights["small"])
     assert found == pytest.approx((3, -0.002, 5), rel=0.01)
 

@@ -1,10 +1,11 @@
 """Records with every field filled in, and awkward values in them."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.equation import Coefficient
+from automl_core.core.equation import Equation, Link, Term
 from automl_core.core.outcome import (
     Evaluation,
     FeatureStudy,
@@ -36,27 +37,34 @@ TRIALS = (
     Trial(2, Candidate("b", {"n": 10**12}, "all"), 5, "auc", None, "ValueError: no"),
     Trial(3, Candidate("b", {"n": None}, "all"), 5, "auc", Estimate(0.7, 0.6, 0.8)),
 )  # fmt: skip
+EQUATION = Equation(
+    (0.5,),
+    (
+        Term("colour", "level", (-1e-300,), "red"),
+        Term("x", "number", (1 / 7,), missing=2.0, sd=3.0),
+    ),
+    Link({"score": "log odds of é"}, {"prediction": "score"}, {}, "It is the score."),
+    ("é",),
+)
+STORED = json.loads(json.dumps(EQUATION.dump()))
 FINAL = Choice(
     (TRIALS[1],),
     (1.0,),
     ("colour", "x"),
-    document={"z": [0.1 + 0.2, 1e-320], "a": "é"},
+    document={"z": [0.1 + 0.2, 1e-320], "a": "é", "equation": STORED},
     training={"error": 0.0, "auc": 1.0},
     inner={"error": 0.1},
-    coefficients=(
-        Coefficient("x", None, "007", 1 / 7, 2.0),
-        Coefficient("colour", "red", "é", -1e-300, -3.0),
-    ),
+    equation=EQUATION,
     curves=(CurvePoint("path", "a", "λ", 0.1, "inner", "auc", 0.9, 0.8, 1.0),),
 )
 SIMPLE = Choice(
     (TRIALS[3],),
     (1.0,),
     ("x",),
-    document={"b": 1},
+    document={"b": 1, "equation": STORED},
     training={"error": 0.1},
     inner={"error": 0.2},
-    coefficients=FINAL.coefficients[:1],
+    equation=EQUATION,
 )
 OUTCOME = Outcome(
     "auc",

@@ -1,4 +1,4 @@
-"""A link's expressions in another language."""
+"""The expressions of a link or a term, in another language."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _NEGATION = 3
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a language spells quoted text, names, and the functions exp, max and first."""
+
     text: Callable[[str], str]
     name: Callable[[str], str] = str
     functions: Mapping[str, Callable[[Sequence[str]], str]] = field(default_factory=dict)

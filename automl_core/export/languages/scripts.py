@@ -1,4 +1,4 @@
-"""A formula as a Python or an R script, which needs nothing but its language."""
+"""An equation as a Python or an R script, which needs nothing but its language."""
 
 import textwrap
 from collections.abc import Callable
@@ -6,25 +6,36 @@ from collections.abc import Callable
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from automl_core.export.languages.expressions import Dialect
-from automl_core.export.languages.inputs import Source
+from automl_core.export.languages.source import Source
+from automl_core.io.spreadsheet import as_csv_text
+
+_PYTHON_USE = """\
+From a shell:  python THIS_FILE new_rows.csv > predictions.csv
+From Python:   predict(rows), with a list of dicts, or a data frame of pandas or polars"""
+_R_USE = """\
+From a shell:  Rscript THIS_FILE new_rows.csv > predictions.csv
+From R:        source("THIS_FILE"), and then predict_rows(rows) with a data frame
+Read its file with check.names = FALSE, so that the columns keep their names."""
 
 
 def write_python(source: Source) -> bytes:
-    return _render("model.py.jinja", source, repr)
+    return _render("model.py.jinja", source, repr, _PYTHON_USE)
 
 
 def write_r(source: Source) -> bytes:
-    return _render("model.R.jinja", source, _r_text)
+    return _render("model.R.jinja", source, _r_text, _R_USE)
 
 
-def comment(mark: str, *paragraphs: str) -> str:
-    """Lines that stay a comment, whatever the user's text in them."""
-    plain = ("".join(c if c.isprintable() else " " for c in text) for text in paragraphs)
-    wrapped = (textwrap.indent(textwrap.fill(text, 96), f"{mark} ") for text in plain)
-    return f"{mark}\n" + f"\n{mark}\n".join(wrapped) + f"\n{mark}"
+def header(mark: str, source: Source, use: str) -> str:
+    """The file's opening comment. It stays one, whatever the user's text in it."""
+    lines = []
+    for part in (source.about, [source.equation.link.summary], use.split("\n"), source.rules):
+        plain = ("".join(c if c.isprintable() else " " for c in text) for text in part)
+        lines += [line for text in plain for line in textwrap.wrap(text, 96)] + [""]
+    return "\n".join(f"{mark} {line}".rstrip() for line in ["", *lines])
 
 
-def _render(template: str, source: Source, text: Callable[[str], str]) -> bytes:
+def _render(template: str, source: Source, text: Callable[[str], str], use: str) -> bytes:
     templates = Environment(
         loader=PackageLoader(__package__),
         undefined=StrictUndefined,
@@ -33,13 +44,15 @@ def _render(template: str, source: Source, text: Callable[[str], str]) -> bytes:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": text, "expression": Dialect(text).write}
-    link, separator = source.formula.link, source.recipe.separator or ""
+    link, separator = source.equation.link, source.recipe.separator or ""
+    classes = [name.removeprefix("p_") for name in link.columns if name != "prediction"]
     return (
         templates.get_template(template)
         .render(
             vars(source),
             link=link,
-            header=comment("#", source.title, link.summary),
+            header=header("#", source, use),
+            escaped={c: as_csv_text(c) for c in classes if as_csv_text(c) != c},
             separator=separator if len(separator) == 1 else ",",
         )
         .encode()

@@ -1,137 +1,121 @@
-"""A formula as one SELECT that both SQLite and PostgreSQL run.
-
-Cells pass through text, so a column may have any type. SQLite would read a word as the number 0,
-so a cell that is not a number or a date is caught, and gives its row NULL.
-"""
+"""An equation as one SELECT that both SQLite and PostgreSQL run."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from automl_core.core.equation import Term
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.export.languages.expressions import Dialect
-from automl_core.export.languages.inputs import Input, Source
-from automl_core.export.languages.scripts import comment
+from automl_core.export.languages.scripts import header
+from automl_core.export.languages.source import TRUTHS, Input, Source
 
-MOST_COLUMNS = 500  # each takes three of the 1,664 that a query may have in PostgreSQL
+MOST_COLUMNS = 500  # each takes two of the 1,664 that a query may have in PostgreSQL
 _GROUP = 50  # terms in one pair of brackets; SQLite limits an expression's depth to 1,000
 
-_HEADER = """\
-Reads the table new_rows, in SQLite 3.35 or PostgreSQL 12 or later. To see which row is which,
-add any column of new_rows to the last SELECT. Dates are in UTC, as 2024-01-31 or
-2024-01-31 13:45:00. A row with a number or a date that cannot be read gets NULL."""
+_USE = (
+    "Reads the table new_rows, in SQLite 3.35 or PostgreSQL 12 or later. To see which row is "
+    "which, "
+    "add a column of new_rows to the first SELECT and to the last. In PostgreSQL, a column of "
+    "numbers must have a numeric type."
+)
 
 
 def write_sql(source: Source) -> bytes:
+    """Each stage adds columns to the last. A row that breaks the rules gets NULL."""
     if len(source.inputs) > MOST_COLUMNS:
         raise AutoMLError(
             f"This model uses {len(source.inputs):,} columns, and its SQL can read {MOST_COLUMNS}. "
             f"Export it as Python or R.",
             remedy("To search again for a smaller one", max_features=MOST_COLUMNS),
         )
-    link, prefix = source.formula.link, "_"
-    while any(name.startswith(prefix) for name in source.recipe.kinds):
-        prefix += "_"
-    dialect = Dialect(_text, lambda name: prefix + name, {"exp": _exp, "max": _max, "first": _case})
-    inputs = {f"{prefix}x{at}": own for at, own in enumerate(source.inputs, 1)}
-    stages: dict[str, Mapping[str, str]] = {
-        "cells": {f"{x}_text": _cell(own) for x, own in inputs.items()},
-        "inputs": {x: _value(f"{x}_text", own, source) for x, own in inputs.items()},
+    equation, link = source.equation, source.equation.link
+    dialect = Dialect(_text, "_{}".format, {"exp": _exp, "max": _max, "first": _case})
+    inputs = {f"_x{at}": column for at, column in enumerate(source.inputs, 1)}
+    cells: dict[str, str] = {}
+    for x, column in inputs.items():
+        cells |= {f"{x}_given": _given(column), x: _value(column)}
+    any_given = f"CASE WHEN {_sum([f'{x}_given' for x in inputs] or ['1'])} > 0 THEN 1 END"
+    stages = {
+        "inputs": cells or {"_one": "1"},
+        "checked": {"_usable": any_given},
         "scores": {
-            prefix + name: _sum([_double(repr(intercept)), *_terms(inputs, at)])
-            for at, (name, intercept) in enumerate(
-                zip(link.scores, source.formula.intercepts, strict=True)
-            )
+            f"_{name}": _sum([f"{_double(repr(start))} * _usable", *_terms(inputs, at, dialect)])
+            for at, (name, start) in enumerate(zip(link.scores, equation.intercepts, strict=True))
         },
-        **{f"with_{name}": {prefix + name: dialect.write(s)} for name, s in link.steps.items()},
+        **{f"with_{name}": {f"_{name}": dialect.write(s)} for name, s in link.steps.items()},
     }
-    previous, tables = "new_rows", []
+    previous, tables = "new_rows", list[str]()
     for name, columns in stages.items():
-        if columns:  # without MATERIALIZED, each use of a column would repeat its expression
-            listed = "".join(f",\n    {value} AS {column}" for column, value in columns.items())
-            tables.append(f"{name} AS MATERIALIZED (\n  SELECT *{listed}\n  FROM {previous}\n)")
-            previous = name
-    answers = (f"  {dialect.write(own)} AS {_name(name)}" for name, own in link.columns.items())
-    lines = [comment("--", source.title, link.summary, _HEADER), f"WITH {', '.join(tables)}"]
-    return "\n".join([*lines, "SELECT", ",\n".join(answers), f"FROM {previous};\n"]).encode()
+        listed = ["*"] * bool(tables) + [f"{value} AS {to}" for to, value in columns.items()]
+        select = ",\n    ".join(listed)
+        # Without MATERIALIZED, each use of a column would repeat its expression.
+        tables.append(f"{name} AS MATERIALIZED (\n  SELECT {select}\n  FROM {previous}\n)")
+        previous = name
+    answers = (f"  {dialect.write(value)} AS {_name(name)}" for name, value in link.columns.items())
+    lines = [header("--", source, _USE), f"WITH {', '.join(tables)}", "SELECT"]
+    return "\n".join([*lines, ",\n".join(answers), f"FROM {previous};\n"]).encode()
 
 
-def _cell(own: Input) -> str:
+def _cell(column: Input) -> str:
     """Without the table's name, SQLite would take a column that it lacks for a string."""
-    cell = f"COALESCE(CAST(new_rows.{_name(own.name)} AS TEXT), '')"
-    if own.kind == "date":
-        return f"TRIM({_replaced(cell, [('+00:00', ''), ('+00', ''), ('Z', '')])})"
-    if any(" " in level for level in own.spellings):
-        cell = _replaced(cell, [("  ", " ")] * 3)
-    return f"TRIM({cell})"
+    return f"new_rows.{_name(column.name)}"
 
 
-def _value(cell: str, own: Input, source: Source) -> str:
-    """A number, or a level as it was spelt in training."""
-    if own.kind == "level":
-        fold = "LOWER({})".format if own.ignore_case else str
-        pairs = [
-            (f"{fold(cell)} IN ({', '.join(fold(_text(form)) for form in forms)})", _text(level))
-            for level, forms in own.spellings.items()
-        ]
-        return _lines(pairs)
-    [term] = own.terms
-    missing = repr(term.missing)
-    pairs = [(f"{cell} IN ({', '.join(map(_text, source.missing))})", missing)]
-    if own.kind == "date":
-        return _lines([*pairs, *_dates(cell, own.date_order)])
-    if own.grouped:
-        bare = f"TRIM({_replaced(cell, [pair for pair in own.replacements if not pair[1]])})"
-        test = f"{cell} LIKE '%,%' OR {bare} LIKE '%.___'"
-        cell = f"CASE WHEN {test} THEN REPLACE({cell}, '.', '') ELSE {cell} END"
-    cell = f"TRIM({_replaced(cell, own.replacements)})" if own.replacements else cell
+def _given(column: Input) -> str:
+    """0 where the cell is missing, and otherwise 1."""
+    pairs = [(f"COALESCE(CAST({_cell(column)} AS TEXT), '') = ''", "0")]
+    pairs += [(f"{_value(column)} = {code!r}", "0") for code in column.codes]
+    return _lines(pairs, "1")
+
+
+def _value(column: Input) -> str:
+    """The cell's number, its days since 1970 or its level's place; NULL if it has none."""
+    cell, text = _cell(column), f"CAST({_cell(column)} AS TEXT)"
+    if column.kind == "date":
+        return _days(f"REPLACE(REPLACE({text}, '+00:00', ''), '+00', '')")
+    if column.kind == "level" or column.terms[0].binary:  # which may be typed as a truth value
+        listed = (", ".join(map(_text, forms)) for forms in column.spellings.values() or TRUTHS)
+        pairs = [(f"{text} IN ({forms})", str(at)) for at, forms in enumerate(listed)]
+        return _lines(pairs + [(f"{text} = '{code:g}'", repr(code)) for code in column.codes])
+    # SQLite casts '40-45' to 40, but does not find the two equal. PostgreSQL's NaN is above all.
     number = _double(cell)
-    stray = f"LTRIM({cell}, '+-.0123456789eE') <> '' OR LTRIM({cell}, '+-.eE') = ''"
-    pairs.append((f"{stray} OR {cell} LIKE '%.%.%'", "NULL"))
-    pairs += [(f"{number} = {code!r}", missing) for code in source.missing_numbers]
-    return _lines(pairs, number)
+    return f"CASE WHEN {cell} = {number} AND ABS({number}) < 1e100 THEN {number} END"
 
 
-def _dates(cell: str, order: str) -> Iterator[tuple[str, str]]:
-    """For each way of writing a date, its test and its days since 1970.
-
-    The two databases share no date function. Counted from March, a year ends with its leap day.
-    """
+def _days(text: str) -> str:
+    """Days since 1970, by arithmetic: the two databases share no date function."""
 
     def part(start: int, length: int = 2) -> str:
-        return f"CAST(SUBSTR({cell}, {start}, {length}) AS INTEGER)"
+        return f"CAST('0' || SUBSTR({text}, {start}, {length}) AS INTEGER)"
 
-    def digits(start: int, length: int) -> str:
-        return f"LTRIM(SUBSTR({cell}, {start}, {length}), '0123456789') = ''"
-
-    seconds = _double(f"'0' || SUBSTR({cell}, 18)")
-    hours, minutes = (f"CAST('0' || SUBSTR({cell}, {start}, 2) AS INTEGER)" for start in (12, 15))
-    time = f"({hours} * 3600 + {minutes} * 60 + {seconds}) / 86400"
-    plain_time = (
-        f"(LENGTH({cell}) = 10 OR {cell} LIKE '_____________:__%' "
-        f"AND LTRIM(SUBSTR({cell}, 12), ':.0123456789') = '')"
-    )
-    starts = {"": [], "dmy": [(7, 4, 1)], "mdy": [(7, 1, 4)]}[order]
-    for y, m, d in [(1, 6, 9), *starts]:
-        test = f"LENGTH({cell}) >= 10 AND {digits(y, 4)} AND {digits(m, 2)} AND {digits(d, 2)}"
-        test += f" AND SUBSTR({cell}, {m}, 2) BETWEEN '01' AND '12' AND {plain_time}"
-        year, month = f"({part(y, 4)} - (14 - {part(m)}) / 12)", f"({part(m)} + 9) % 12"
-        days = f"365 * {year} + {year} / 4 - {year} / 100 + {year} / 400"
-        yield test, f"{days} + (153 * ({month}) + 2) / 5 + {part(d)} - 719469 + {time}"
+    shape = text
+    for digit in "123456789":
+        shape = f"REPLACE({shape}, '{digit}', '0')"
+    shapes = ", ".join(f"'0000-00-00{t}'" for t in ("", " 00:00", " 00:00:00", "T00:00:00"))
+    y, m, d = part(1, 4), part(6), part(9)
+    leap = f"CASE WHEN {y} % 4 = 0 AND ({y} % 100 > 0 OR {y} % 400 = 0) THEN 1 ELSE 0 END"
+    last = f"CASE WHEN {m} = 2 THEN 28 + {leap} WHEN {m} IN (4, 6, 9, 11) THEN 30 ELSE 31 END"
+    valid = f"{m} BETWEEN 1 AND 12 AND {d} BETWEEN 1 AND {last}"
+    valid += f" AND {part(12)} < 24 AND {part(15)} < 60 AND {part(18)} < 60"
+    year = f"({y} - (14 - {m}) / 12)"  # counted from March, a year ends with its leap day
+    days = f"365 * {year} + {year} / 4 - {year} / 100 + {year} / 400"
+    days += f" + (153 * (({m} + 9) % 12) + 2) / 5 + {d} - 719469"
+    seconds = _double(f"{part(12)} * 3600 + {part(15)} * 60 + {part(18)}")
+    checked = _lines([(valid, f"{days} + {seconds} / 86400")])
+    return _lines([(f"{shape} IN ({shapes})", checked)])
 
 
-def _terms(inputs: Mapping[str, Input], score: int) -> Iterator[str]:
-    def coefficient(term: Term) -> str:
-        return repr(term.coefficients[score])
-
-    for x, own in inputs.items():
-        *levels, last = own.terms
-        if own.kind == "level":
-            pairs = [(f"{x} = {_text(term.level or '')}", coefficient(term)) for term in levels]
-            yield _lines(pairs, coefficient(last))
-        elif (least := last.least) is not None:
-            yield f"{coefficient(last)} * CASE WHEN {x} < {least!r} THEN {least!r} ELSE {x} END"
-        else:
-            yield f"{coefficient(last)} * {x}"
+def _terms(inputs: Mapping[str, Input], score: int, dialect: Dialect) -> Iterator[str]:
+    for x, column in inputs.items():
+        absent = f"{x}_given = 0"
+        if column.kind == "level":
+            *levels, other = (repr(term.coefficients[score]) for term in column.terms)
+            yield _lines([(absent, other), *((f"{x} = {k}", c) for k, c in enumerate(levels))])
+            continue
+        of_column = replace(dialect, name={"x": x}.__getitem__)
+        for term in column.terms:
+            value = of_column.write(term.expression)
+            value = f"CASE WHEN {absent} THEN {term.missing!r} ELSE {_double(value)} END"
+            yield f"{term.coefficients[score]!r} * {value}"
 
 
 def _sum(terms: Sequence[str]) -> str:
@@ -162,12 +146,6 @@ def _max(arguments: Sequence[str]) -> str:
         for at, x in enumerate(arguments[:-1])
     ]
     return _lines([*pairs, (f"{arguments[-1]} > {arguments[-2]}", arguments[-1])])
-
-
-def _replaced(cell: str, replacements: Sequence[tuple[str, str]]) -> str:
-    for old, new in replacements:
-        cell = f"REPLACE({cell}, {_text(old)}, {_text(new)})"
-    return cell
 
 
 def _double(value: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from automl_core.core.equation import Coefficient
+from automl_core.core.records import Document
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 
@@ -13,19 +13,20 @@ MOST = 15
 
 def weights(findings: Findings) -> Iterator[c.Chart]:
     every = [weight for feature in findings.features for weight in feature.weights]
-    shown = sorted(every, key=lambda weight: -abs(weight.standardised))[:MOST]
+    every = [weight for weight in every if weight["value"]]  # not the reference levels
+    shown = sorted(every, key=lambda weight: -abs(weight["standardised"]))[:MOST]
     many = len(findings.setup.classes) > 2
     hazards = findings.setup.settings.horizon is not None
 
-    def name(weight: Coefficient) -> str:
-        level = "" if weight.level is None else f" = {weight.level}"
-        label = "\n" + c.wrapped(f"for {weight.label}") if many and weight.label else ""
-        return c.wrapped(weight.feature + level) + label
+    def name(weight: Document) -> str:
+        level = "" if weight["level"] is None else f" = {weight['level']}"
+        label = "\n" + c.wrapped(f"for {weight['label']}") if many else ""
+        return c.wrapped(weight["feature"] + level) + label
 
     names = [name(weight) for weight in shown]
 
     def draw(axes: Axes) -> None:
-        axes.barh(range(len(shown)), [w.standardised for w in shown], 0.62, color=c.SLATE)
+        axes.barh(range(len(shown)), [w["standardised"] for w in shown], 0.62, color=c.SLATE)
         axes.axvline(0, color=c.GREY, lw=0.8)
         c.name_rows(axes, names)
         axes.set_xlabel("Log hazard ratio" if hazards else "Coefficient")
@@ -38,8 +39,9 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     effect = "the hazard" if hazards else effect
     part = f"The {len(shown)} largest of {len(every):,} coefficients. " if len(every) > MOST else ""
     caption = (
-        f"{part}A bar to the right raises {effect} as the feature rises. Features are on the "
-        "scale that the model saw. Related ones share their effect, which is no proof of cause."
+        f"{part}A bar to the right raises {effect} as the feature rises. A number's is per "
+        "standard deviation, and a level's is against the commonest. Related features share their "
+        "effect, which is no proof of cause."
     )
     yield c.Chart("weights", "Coefficients", caption, draw, c.rows_height(len(shown), names))
 

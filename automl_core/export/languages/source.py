@@ -1,0 +1,114 @@
+"""What a language's writer is given, and the rules for cells that every language follows.
+
+No export parses a user's text. A cell is empty, which is missing, or a typed value in the unit that
+the header states, or a level that the file lists. Anything else gives NULL or an error, and never a
+number. So does a row in which every cell is missing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from automl_core.core.equation import Equation, Term
+from automl_core.core.problems import AutoMLError, listed
+from automl_core.core.recipe import Recipe
+from automl_core.io.columns.levels import match_levels
+from automl_core.model.equation_table import unit_of
+
+RULES = (
+    "An empty cell is missing. A row with no value at all gets no prediction, and nor does one "
+    "with anything but these:"
+)
+TRUTHS = (("0", "0.0", "false", "False", "FALSE"), ("1", "1.0", "true", "True", "TRUE"))
+"""How programs print a typed false, and a typed true."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that the equation reads."""
+
+    name: str
+    kind: Literal["number", "date", "level"]
+    terms: tuple[Term, ...]  # of a category, each level and then `other`
+    unit: str = ""
+    codes: tuple[float, ...] = ()  # numbers that mean a missing cell, such as -999
+    spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by level
+
+    @property
+    def wanted(self) -> str:
+        """What its cells may hold, in words."""
+        if self.kind == "date":
+            return "a date in UTC, as 2024-01-31 or 2024-01-31 13:45:00"
+        if self.kind == "level":
+            return f"one of the {len(self.spellings)} levels that this file lists, spelt exactly so"
+        unit = " in percent, as 40 for 40%" if self.unit == "%" else f" in {self.unit}"
+        codes = ", ".join(f"{code:g}" for code in self.codes)
+        return "a plain number" + unit * bool(self.unit) + f" ({codes} is missing)" * bool(codes)
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that a language's writer is given. Its sentences may hold the user's text."""
+
+    equation: Equation
+    inputs: tuple[Input, ...]  # in the order of the training file
+    recipe: Recipe
+    about: tuple[str, ...]  # which model it is, and what must be said beside its answers
+
+    @property
+    def rules(self) -> list[str]:
+        """What each column may hold, in words."""
+        return [RULES, *(f"'{column.name}': {column.wanted}." for column in self.inputs)]
+
+
+def source_of(equation: Equation, recipe: Recipe, about: tuple[str, ...]) -> Source:
+    """The equation with its columns. One that only this project can compute is refused."""
+    if not equation.intercepts:
+        raise AutoMLError(f"This model has no whole equation. {equation.link.summary}")
+    if not equation.exportable:
+        text = listed([repr(name) for name in recipe.named("text")]) or "its sparse columns"
+        raise AutoMLError(
+            f"This model looks for terms in {text}, which only model.json can do. Export that, or "
+            f"search again without those columns."
+        )
+    terms = {name: tuple(group) for name, group in groupby(equation.terms, lambda t: t.feature)}
+    inputs = (_input(name, terms[name], recipe) for name in recipe.features if name in terms)
+    return Source(equation, tuple(inputs), recipe, about)
+
+
+def _input(name: str, terms: tuple[Term, ...], recipe: Recipe) -> Input:
+    if recipe.kinds[name] == "date":
+        return Input(name, "date", terms)
+    if recipe.kinds[name] == "categorical":
+        known, labels = recipe.levels[name], recipe.value_labels.get(name, {})
+        return Input(name, "level", terms, spellings=_spellings(terms, known, labels))
+    codes = (*_numbers(*recipe.missing), *recipe.codes.get(name, ()))
+    return Input(name, "number", terms, unit_of(terms[0], recipe), tuple(dict.fromkeys(codes)))
+
+
+def _spellings(
+    terms: Sequence[Term], known: Sequence[str], labels: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
+    """Each level, its codes, and how programs print those if they are numbers or truth values."""
+    forms = [*known, *(form for truth in TRUTHS for form in truth)]
+    forms += [form for x in _numbers(*known) for form in (f"{x:.15g}", repr(x), f"{x:.2f}")]
+    levels = {
+        form: level or labels.get(form)
+        for form, level in match_levels([*forms, *labels], known).items()
+    }
+    return {
+        term.level: tuple(form for form, level in levels.items() if level == term.level)
+        for term in terms
+        if term.level is not None
+    }
+
+
+def _numbers(*texts: str) -> Iterator[float]:
+    for text in texts:
+        with suppress(ValueError):
+            if abs(number := float(text)) < 1e100:
+                yield number
