@@ -15,19 +15,21 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
 from automl_core import AutoClassifier, AutoRegressor
+from arena import independent_rows
 from common import Entry, cpu_seconds, entries
 
 PEERS = ["tuned_l2", "random_forest", "flaml_5s"]
 
 
 def pooled_error(entry: Entry) -> float:
-    """Error, or RMSE, over all five folds' predictions."""
+    """Return the error, or RMSE, over all five folds' predictions."""
     X, y, groups = entry.load()
     kind = KFold if entry.regression else StratifiedGroupKFold if entry.group else StratifiedKFold
     estimator = AutoRegressor if entry.regression else AutoClassifier
     losses = []
     for train, test in kind(5, shuffle=True, random_state=0).split(X, y, groups):
-        model = estimator(outer=None, text=entry.text or None)
+        options = {} if entry.group else independent_rows()
+        model = estimator(outer=None, text=entry.text or None, **options)
         model.fit(X.iloc[train], y.iloc[train], None if groups is None else groups.iloc[train])
         predicted, actual = model.predict(X.iloc[test]), y.iloc[test].to_numpy()
         losses += list((predicted - actual) ** 2 if entry.regression else predicted != actual)

@@ -25,12 +25,17 @@ from automl_core import AutoClassifier, AutoRegressor
 from common import checkout, cpu_seconds
 
 
+def independent_rows() -> dict[str, object]:
+    """Return the option that groups no rows, unless the revision measured never grouped them."""
+    offered = "independent" in inspect.signature(AutoClassifier).parameters
+    return {"independent": True} if offered else {}
+
+
 def held_out_error(frame: pd.DataFrame, held_out: np.ndarray, task: str, seed: int) -> float:
     X, y = frame.drop(columns="target"), frame["target"]
     estimator = AutoRegressor if task == "regression" else AutoClassifier
-    offered = inspect.signature(estimator).parameters  # an earlier revision lacks `independent`
-    options = {"independent": True} if "independent" in offered else {}
-    model = estimator(outer=None, random_state=seed, **options).fit(X[~held_out], y[~held_out])
+    model = estimator(outer=None, random_state=seed, **independent_rows())
+    model.fit(X[~held_out], y[~held_out])
     X, y = X[held_out], y[held_out]
     if task == "regression":
         return root_mean_squared_error(y, model.predict(X))
@@ -61,6 +66,7 @@ def main() -> None:
         command = [sys.executable, *sys.argv, "--revision", ""]
         sys.exit(subprocess.run(command, env=checkout(options.revision)).returncode)
     logging.disable(logging.WARNING)
+    AutoRegressor(outer=None).fit(np.eye(20), np.arange(20.0))  # pays for the imports
     published = pd.read_csv(options.folder / "published.csv", index_col=0)
     # In parity5 the other folds hold the opposite of the answer, so an AUC says nothing there.
     published = published.loc[options.only or published.index.drop("parity5", errors="ignore")]

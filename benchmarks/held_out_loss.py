@@ -18,28 +18,24 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import optuna
 import pandas as pd
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
 import automl_core
+from arena import independent_rows
 from common import RESULTS, Entry, checkout, cpu_seconds, entries
 
 PEERS = ["autogluon", "catboost"]
 
 
 def set_up(way: str) -> dict[str, object]:
-    """`longer` has four times the trials, and `random` has a random sampler in TPE's place."""
+    """Return a way's options. `longer` has four times the trials, and `random` that sampler."""
     if way == "longer":
-        from automl_core.search.planning import plan
+        from automl_core.search import plan
 
         usual = plan.usual_trials
         plan.usual_trials = lambda space: 4 * usual(space)
-    if way == "random":
-        from automl_core.search.tuning import sampler
-
-        sampler.new_sampler = lambda seed, joint: optuna.samplers.RandomSampler(seed)
-    return {"blend": 1} if way == "single" else {}
+    return {"single": {"blend": 1}, "random": {"sampler": "random"}}.get(way, {})
 
 
 def pooled_loss(entry: Entry, seed: int, shuffle: int, options: dict[str, object]) -> float:
@@ -48,7 +44,8 @@ def pooled_loss(entry: Entry, seed: int, shuffle: int, options: dict[str, object
     estimator = automl_core.AutoRegressor if entry.regression else automl_core.AutoClassifier
     total = 0.0
     for train, test in kind(3, shuffle=True, random_state=shuffle).split(X, y, groups):
-        model = estimator(outer=None, text=entry.text or None, random_state=seed, **options)
+        given = options if entry.group else options | independent_rows()
+        model = estimator(outer=None, text=entry.text or None, random_state=seed, **given)
         model.fit(X.iloc[train], y.iloc[train], None if groups is None else groups.iloc[train])
         actual = y.iloc[test].to_numpy()
         if entry.regression:
@@ -78,7 +75,7 @@ def measure(options: argparse.Namespace, way: str, path: Path, same_folds: bool)
 
 
 def report(results: dict[str, pd.DataFrame], peers: pd.DataFrame) -> None:
-    """The noise of a ratio is its standard error over the seeds."""
+    """Print the ratios, each with its standard error over the seeds."""
     (first, base), *_ = results.items()
     columns = {
         first: base.loss.groupby("table").mean(),

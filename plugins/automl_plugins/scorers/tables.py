@@ -7,6 +7,8 @@ from automl_core.plugin import Floats, Ints, TrainingRows
 from automl_plugins.counting import Counts, information
 from automl_plugins.numerics import dense, quartiles
 
+FEW_CELLS = 300_000  # up to here, counting all pairs at once is cheaper than a call for each
+
 
 class MutualInformation:
     """Given some features, a candidate is worth the least that it adds to any one of them.
@@ -22,26 +24,40 @@ class MutualInformation:
     def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
         if not len(given):
             return self._alone[candidates]
-        asked = np.concatenate([candidates, given])
-        if self._slots[asked].min() < 0:
-            self._focus(np.unique(asked))
-        beside = np.array([self._given(slot) for slot in self._slots[given].tolist()])
-        least = beside[:, self._slots[candidates]].min(axis=0)
-        return np.where(np.isinf(least), self._alone[candidates], least)
+        if min(self._slots[candidates].min(), self._slots[given].min()) < 0:
+            self._focus(np.union1d(candidates, given))
+        slots = self._slots[given]
+        for slot in slots[self._places[slots] < 0]:
+            self._count_given(slot)
+        least = self._beside[self._places[slots]].min(axis=0)[self._slots[candidates]]
+        return np.where(least == np.inf, self._alone[candidates], least)
 
     def _focus(self, pool: Ints) -> None:
-        """Start a new pool of features. A greedy search keeps to one, so pairs are counted once."""
+        """Start a new pool of features. A greedy search keeps to one, so pairs are counted once.
+
+        `_beside` has a row for each feature given so far, at its `_places`, and a column for each
+        feature of the pool. Where they are the same feature, it is infinite.
+        """
         self._slots[:] = -1
         self._slots[pool] = np.arange(len(pool))
-        self._codes, self._pool_levels = self._X[:, pool], self._levels[pool]
-        self._known: dict[int, Floats] = {}
+        codes, levels = self._codes, self._pool_levels = self._X[:, pool], self._levels[pool]
+        self._beside, self._places = np.empty((0, len(pool))), np.full(len(pool), -1)
+        if len(pool) > 1 and len(pool) ** 2 * len(self._labels) + levels.sum() ** 2 < FEW_CELLS:
+            # What a feature adds to another is their joint information, less the other's.
+            first, second = np.triu_indices(len(pool), 1)
+            codes = dense(codes).astype(np.intp)
+            pairs = codes[:, first] * levels[second] + codes[:, second]
+            joint = np.full((len(pool), len(pool)), np.inf)
+            joint[first, second] = information(pairs, levels[first] * levels[second], self._labels)
+            joint[second, first] = joint[first, second]
+            self._beside = (joint - self._alone[pool, None]).round(10)
+            self._places = np.arange(len(pool))
 
-    def _given(self, slot: int) -> Floats:
-        if slot not in self._known:
-            column = dense(self._codes[:, [slot]]).ravel().astype(np.intp)
-            self._known[slot] = information(self._codes, self._pool_levels, self._labels, column)
-            self._known[slot][slot] = np.inf  # a feature is not conditioned on itself
-        return self._known[slot]
+    def _count_given(self, slot: int) -> None:
+        column = dense(self._codes[:, [slot]]).ravel().astype(np.intp)
+        added = information(self._codes, self._pool_levels, self._labels, column).round(10)
+        added[slot], self._places[slot] = np.inf, len(self._beside)
+        self._beside = np.vstack([self._beside, added])
 
 
 def chi2(rows: TrainingRows) -> Floats:
