@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
-from automl_core import AutoClassifier, AutoRegressor
 from arena import independent_rows
+from automl_core import AutoClassifier, AutoRegressor
 from common import Entry, cpu_seconds, entries
 
 PEERS = ["tuned_l2", "random_forest", "flaml_5s"]

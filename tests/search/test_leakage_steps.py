@@ -28,7 +28,10 @@ from automl_plugins.bayes.pairs import Pairwise
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
 from automl_plugins.linear.estimators import LeastSquares
+from automl_plugins.smooth import kernel
+from automl_plugins.smooth.network import Ramps
 from automl_plugins.transformers import IterativeImputer, PrincipalComponents
+from automl_plugins.trees.extra import ExtraTrees
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
@@ -75,6 +78,26 @@ def basis_leak(basis):
         patch(basis, "fit", lambda self, own, strata: fit(self, X[:, : own.shape[1]], data.y))
 
     return leak
+
+
+def every_row(data, like):
+    """The standardised columns of the whole table, as many as a fold's matrix has."""
+    return Encoder.fit(data.table, "standardised").transform(data.table)[:, : like.shape[1]]
+
+
+def ramps_leak(patch, data, held_out):
+    fit = Ramps.fit
+    patch(Ramps, "fit", lambda X: fit(every_row(data, X)))
+
+
+def metric_leak(patch, data, held_out):
+    learn, targets = kernel.learn_metric, data.y[:, None] - data.y.mean()
+    patch(kernel, "learn_metric", lambda X, _, *rest: learn(every_row(data, X), targets, *rest))
+
+
+def thresholds_leak(patch, data, held_out):
+    fit = ExtraTrees.fit
+    patch(ExtraTrees, "fit", lambda self, X, y: fit(self, every_row(data, X), data.y))
 
 
 def pairs_leak(patch, data, held_out):
@@ -263,6 +286,12 @@ STEPS = {
         basis_leak(Radial),
     ),
     "relevance": (only("l2_logistic_laplace", trials=1), basis_leak(Laplace)),
+    "ramps": (only("network", trials=1, params={"network": {"epochs": 3}}), ramps_leak),
+    "learned metric": (only("learned_kernel", trials=1), metric_leak),
+    "random thresholds": (
+        only("extra_trees", trials=1, params={"extra_trees": {"n_estimators": 3}}),
+        thresholds_leak,
+    ),
     "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
     "temperature": (only("mixed_nb", trials=6), choice_leak(lambda search: search.ranked(), 1)),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
