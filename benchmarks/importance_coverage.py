@@ -17,7 +17,7 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.plugin.registry import Registry
 from automl_core.search.nested import run_search
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.plan import make_plan
 
 COEFFICIENTS = {"strong": 1.0, "weak": 0.3, "useless": 0.0}
 B = np.array(list(COEFFICIENTS.values()))
@@ -32,7 +32,7 @@ def study(rows: int, outer: str, seed: int, registry: Registry) -> np.ndarray:
     data = Dataset(table, RowInfo(X @ B + rng.normal(size=rows)), ())
     settings = Settings(**OLS, trials=1, inner=2, outer=outer, seed=seed)
     plan = make_plan(data, settings, registry, stored=False)
-    results = [run_search(plan, data, fold, study=True) for fold in plan.folds]
+    results = [run_search(plan, data, fold, measure_features=True) for fold in plan.folds]
     found = study_features(results, data, plan.space.scoring).importances
     low, high = np.array([(found[name].low, found[name].high) for name in COEFFICIENTS]).T
     fitted = np.linalg.lstsq(X - X.mean(axis=0), data.y)[0]

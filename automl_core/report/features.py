@@ -20,11 +20,11 @@ def render_selection(summary: Summary, features: Sequence[Feature], simple: bool
         header = ["features", f"held-out {metric}", "interval"]
         rows = (
             [
-                f"{own.x:,.0f}",
-                t.score(metric, own.value),
-                f"{t.score(metric, own.low)} to {t.score(metric, own.high)}",
+                f"{point.x:,.0f}",
+                t.score(metric, point.value),
+                f"{t.score(metric, point.low)} to {t.score(metric, point.high)}",
             ]
-            for own in summary.sizes
+            for point in summary.sizes
         )
         yield t.table(header, rows)
         yield t.paragraph(sizes_meaning(bool(summary.simple)))
@@ -33,16 +33,16 @@ def render_selection(summary: Summary, features: Sequence[Feature], simple: bool
 def importance_cells(features: Sequence[Feature]) -> list[str]:
     """Their intervals are symmetric. A model that spreads itself thinly needs more digits."""
     found = [feature.importance for feature in features]
-    digits = 3 if any(own.value >= 0.01 for own in found if own) else 5
+    digits = 3 if any(each.value >= 0.01 for each in found if each) else 5
     return [
-        f"{own.value: z.{digits}f} ± {own.high - own.value:.{digits}f}" if own else ""
-        for own in found
+        f"{each.value: z.{digits}f} ± {each.high - each.value:.{digits}f}" if each else ""
+        for each in found
     ]
 
 
 def importance_scale(setup: Setup) -> str:
     """The run's own name for the share of the squared error that a model removes."""
-    return next((str(own) for name, own in setup.metrics.items() if name.endswith("_skill")), "R²")
+    return next((str(m) for name, m in setup.metrics.items() if name.endswith("_skill")), "R²")
 
 
 def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
@@ -58,13 +58,14 @@ def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
     ) + screened * " Of so many features, each fold shuffled only those its model leans on most."
 
 
-def stability_meaning(own: Stability | None) -> str:
-    if own is None:
+def stability_meaning(found: Stability | None) -> str:
+    if found is None:
         return ""
-    sizes = f"{own.fewest:,} to " * (own.fewest < own.most) + t.count(own.most, "feature")
-    chance = "" if own.chance is None else f" Shuffled labels gave {own.chance:z.2f}."
+    sizes = f"{found.fewest:,} to " * (found.fewest < found.most) + t.count(found.most, "feature")
+    chance = "" if found.chance is None else f" Shuffled labels gave {found.chance:z.2f}."
     return (
-        f"The folds chose {sizes}, with a stability of {own.value:z.2f}: 1 if all agree, and 0 for "
+        f"The folds chose {sizes}, with a stability of {found.value:z.2f}: 1 if all agree, and 0 "
+        f"for "
         f"a random choice. They share most rows, so a new sample would agree less.{chance}"
     )
 
@@ -72,7 +73,7 @@ def stability_meaning(own: Stability | None) -> str:
 def stand_in_lines(features: Sequence[Feature]) -> list[tuple[str, str, str, str]]:
     """A feature, the shares of folds that chose it and that chose it or a stand-in, and those.
 
-    One that has been named as a stand-in gets no line of its own.
+    One that has been named as a stand-in gets no line of its found.
     """
     lines, named = [], set[str]()
     for feature in features:

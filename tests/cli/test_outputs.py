@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ import openpyxl
 import pytest
 from pyarrow import parquet
 
+from automl_core import AutoRegressor
 from automl_core.cli.terms import shell_word
 from automl_core.core.problems import AutoMLError
 from automl_core.io.spreadsheet import to_xlsx
@@ -54,6 +57,47 @@ def test_a_write_that_fails_names_its_file_and_loses_nothing(automl, run, monkey
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [name for name in said if f"{name}: File too large" not in said[name]] == []
     assert files() == before
+
+
+def test_an_output_replaces_an_earlier_output_and_never_data_or_a_database(automl, run):
+    for seed, name in enumerate(["cohort.csv", "other.csv"], 1):
+        header, *lines = Path("data.csv").read_text("utf-8").splitlines()
+        Path(name).write_text("\n".join([header, *lines[seed:]]), "utf-8")
+    automl("evaluate", 1, "cohort.csv")
+    automl("search", "other.csv", *LINEAR[2:], "--outer", "none")
+    Path("other.csv").rename("moved.csv")
+    shutil.copy("automl.db", "another.db")
+    automl("export", 1)
+    before = files()
+    for name in ("cohort.csv", "moved.csv", "another.db"):
+        for words in (
+            ("predict", 1, "data.csv"),
+            ("predict", "run-1/model.json", "data.csv"),
+            ("export", 1, "--as", "sql"),
+            ("report", 1),
+        ):
+            assert "would destroy" in automl(*words, "-o", name, status=1).stderr
+    assert files() == before
+    for _ in range(2):
+        automl("predict", 1, "data.csv", "-o", "predictions.csv")
+
+
+def test_a_report_from_python_spares_the_database(automl):
+    model = AutoRegressor(models="ridge", trials=1, outer=None, db="automl.db")
+    model.fit([[row] for row in range(20)], range(20))
+    with pytest.raises(AutoMLError, match="would destroy a database"):
+        model.report("automl.db")
+
+
+def test_the_cut_off_and_what_it_achieved_go_with_the_answers(automl):
+    write_table()
+    automl(*LINEAR, "--outer", "1x2", "--threshold", "sensitivity:0.9")
+    automl("export", 1)
+    automl("export", 1, "--as", "sql")
+    said = automl("predict", "run-1/model.json", "data.csv", "-o", "p.xlsx").stderr
+    sheet = " ".join(row[0] for row in openpyxl.load_workbook("p.xlsx")["Notes"].values)
+    for text in (said, sheet, Path("run-1.sql").read_text("utf-8").replace("\n--", "")):
+        assert re.search(r"above a risk of [\d.]+% \(the cut-off\).*\(sensitivity\) [\d.]+%", text)
 
 
 def test_files_that_belong_together_are_replaced_together(automl):

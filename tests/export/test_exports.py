@@ -329,6 +329,21 @@ def test_a_model_with_no_equation_is_refused_with_the_way_to_one(automl):
     )
 
 
+def test_the_codes_of_a_labelled_file_count_as_their_levels(automl):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = pd.DataFrame({"grade": [1.0, 2.0, 3.0] * 10})
+    frame["y"] = frame["grade"] ** 2 + np.linspace(0, 1, 30)
+    labels = {"grade": {1.0: "Bas", 2.0: "moyen", 3.0: "élevé"}}
+    pyreadstat.write_sav(frame, "data.sav", variable_value_labels=labels)
+    automl("search", "data.sav", "--target", "y", *QUICK.split()[:10], "--model", "ridge")
+    automl("export", 1, "--as", "python")
+    Path("new.csv").write_text("grade\n3\nélevé\n1\n", "utf-8")
+    expected = json.loads(automl("predict", 1, "new.csv", "--json").stdout)
+    predict = runpy.run_path("run-1.py")["predict"]
+    Case(None, expected).check(predict({"grade": cell} for cell in (3.0, "élevé", "1")))
+    assert expected[0] == expected[1] != expected[2]
+
+
 def test_a_model_of_text_is_refused(automl):
     words = [f"{('bad', 'good')[at % 2]} day number {at % 7}" for at in range(40)]
     awkward.write("data.csv", {"note": words, "y": ["no", "yes"] * 20})

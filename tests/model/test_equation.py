@@ -116,3 +116,19 @@ def test_terms_of_text_say_how_they_are_measured(automl):
     printed = automl("features", 1, "--equation").stdout
     assert re.search(r"body:prize +count +\d", printed)
     assert "cannot predict" in " ".join(printed.split())
+    assert "stability" not in printed
+
+
+def test_odds_ratios_of_noise_come_with_a_caution(automl):
+    for run, shift in enumerate([0, 3], 1):
+        search(automl, table(rows=60, shift=shift), "--model", "l2_logistic", "--strategy", "all")
+        printed = " ".join(automl("features", run, "--equation").stdout.split())
+        assert ("odds ratios, may be only noise" in printed) == (not shift)
+
+
+def test_many_classes_are_laid_out_a_few_at_a_time(automl):
+    flags = ("--model", "l2_logistic", "--strategy", "all", "--outer", "none")
+    search(automl, table(labels=tuple("abcdefghi"), rows=90), *flags)
+    printed = automl("features", 1, "--equation").stdout
+    headers = [re.findall(r"score of (\w)", line) for line in printed.splitlines()]
+    assert ["".join(labels) for labels in headers if labels] == ["abcd", "efgh", "i"]

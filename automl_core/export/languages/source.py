@@ -96,6 +96,7 @@ def _spellings(
     """Each level, its codes, and how programs print those if they are numbers or truth values."""
     forms = [*known, *(form for truth in TRUTHS for form in truth)]
     forms += [form for x in _numbers(*known) for form in (f"{x:.15g}", repr(x), f"{x:.2f}")]
+    labels = {**labels, **{repr(x): labels[code] for code in labels for x in _numbers(code)}}
     levels = {
         form: level or labels.get(form)
         for form, level in match_levels([*forms, *labels], known).items()
