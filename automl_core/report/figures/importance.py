@@ -12,11 +12,11 @@ from automl_core.report.findings import Findings
 
 def importance(findings: Findings) -> Iterator[c.Chart]:
     """Of the final model, even where the other figures show the simple one."""
-    measured = {own.name: own.importance for own in findings.final_features if own.importance}
+    measured = {f.name: f.importance for f in findings.final_features if f.importance}
     if not (shown := sorted(measured.items(), key=lambda pair: -pair[1].value)[:MOST]):
         return
     names, rows = [c.wrapped(name) for name, _ in shown], range(len(shown))
-    values, lows, highs = zip(*((own.value, own.low, own.high) for _, own in shown), strict=True)
+    values, lows, highs = zip(*((e.value, e.low, e.high) for _, e in shown), strict=True)
 
     def draw(axes: Axes) -> None:
         axes.axvline(0, color=c.GREY, lw=0.8)
