@@ -19,10 +19,11 @@ from automl_core.hazards.shifts import profile_of
 from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.columns.roles import RowNames
-from automl_core.io.files import Reading, read_dataset
+from automl_core.io.files import read_dataset
 from automl_core.io.sources import digest_of, lasting
+from automl_core.io.training import Reading
 from automl_core.plugin.registry import DISTRIBUTION, Registry
-from automl_core.search.planning.plan import Plan, make_plan
+from automl_core.search.plan import Plan, make_plan
 from automl_core.store.database import Database
 from automl_core.store.runs import Run, Setup
 from automl_core.store.searches import load_searches
@@ -110,7 +111,7 @@ def job_from_file(
 ) -> Job:
     """A job on a file, where `Path("-")` is standard input."""
     options = replace(options, positive=settings.positive)
-    reading = read_dataset(data, options)
+    reading = read_dataset(data, options).answered(settings.outer)
     if (typed := settings.positive) is not None:  # 1 finds a label spelt 1.0
         found = match_levels([typed], reading.dataset.classes)[typed]
         settings = replace(settings, positive=found or typed)
@@ -146,6 +147,7 @@ def job_of_run(
         reading = read_dataset(path := _source(data, setup.data_path, "data"), options)
         if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
             raise _changed(path, "data")
+    reading = reading.answered("none")  # the run is past its questions
     plan = make_plan(reading.dataset, setup.settings, registry, workers)
     if setup.data_path is None:
         _check_folds(database, run, plan)

@@ -15,8 +15,8 @@ from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import HeldOut
+from automl_core.hazards.copies import row_keys
 from automl_core.hazards.shifts import is_training_data, shifts
-from automl_core.io.checks import row_keys
 from automl_core.io.cohorts import Cohort
 from automl_core.model.fitted import FittedModel
 from automl_core.model.predictor import Predictor

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from automl_core.store.runs import Run
 
 
+_STARTS = {"note": "Note: ", "stop": "A search would stop here: "}
+
+
 def say(text: str) -> None:
     """A line on stderr. It is wrapped only for a terminal, so that a log can be searched."""
     click.echo(paragraph(text) if sys.stderr.isatty() else printable(text), err=True)
@@ -28,7 +31,7 @@ def say(text: str) -> None:
 
 def tell(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        say(f"{'Note: ' * (problem.treatment == 'note')}{problem.told(CommandLine())}")
+        say(_STARTS.get(problem.treatment, "") + problem.told(CommandLine()))
 
 
 def remarks(problems: Iterable[Problem]) -> list[Problem]:

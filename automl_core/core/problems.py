@@ -138,6 +138,11 @@ def lasting_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     return tuple(problem for problem in problems if problem.treatment != "remark")
 
 
+def as_notes(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """With those that would stop as notes, where the user has chosen to go on."""
+    return tuple(replace(p, treatment="note") if p.treatment == "stop" else p for p in problems)
+
+
 class AutoMLError(ValueError):
     """A mistake in the input, or a question that the data cannot answer.
 

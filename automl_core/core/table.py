@@ -38,7 +38,7 @@ class Layout:
     sparse: tuple[str, ...]  # numeric columns that are mostly zero
     text: Mapping[str, tuple[str, ...]]  # each column's terms, sorted
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return (*self.numeric, *self.categorical, *self.sparse, *self.text)
 
@@ -54,6 +54,13 @@ class Layout:
         plain = len(self.columns) - len(self.text)
         widths = [1] * plain + [len(terms) for terms in self.text.values()]
         return np.repeat(np.arange(len(widths)), widths)
+
+    def without(self, column: str) -> Layout:
+        """Less one numeric or categorical column."""
+        levels = {name: known for name, known in self.categorical.items() if name != column}
+        return replace(
+            self, numeric=tuple(n for n in self.numeric if n != column), categorical=levels
+        )
 
     @classmethod
     def load(cls, document: Document) -> Layout:

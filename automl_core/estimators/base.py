@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import asdict, replace
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -30,10 +30,9 @@ from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Document, Params, Workers
-from automl_core.core.rows import RowInfo
+from automl_core.core.records import Document, Params, TaskName, Workers
 from automl_core.core.settings import OPTIONS, Settings
-from automl_core.core.table import Dataset, Table
+from automl_core.core.table import Table
 from automl_core.core.trials import SearchResult, held_out_of
 from automl_core.estimators.arguments import metric_from, splitter_from
 from automl_core.estimators.given import (
@@ -41,32 +40,43 @@ from automl_core.estimators.given import (
     as_list,
     as_names,
     complete,
-    name_of,
-    numbered,
+    keeping_units_whole,
     plain,
     reusable,
 )
 from automl_core.estimators.kept import Kept, Stored, Unstored
 from automl_core.estimators.results import Results
-from automl_core.io.checks import check
+from automl_core.io.columns.events import read_outcome
 from automl_core.io.columns.levels import match_levels
-from automl_core.io.files import Reading
-from automl_core.io.frame_roles import frame_roles
-from automl_core.io.frames import as_pandas, from_python, log_problems, new_table
-from automl_core.io.sources import digest_of
+from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.target import Target, read_target
+from automl_core.io.frames import (
+    as_pandas,
+    in_days,
+    log_problems,
+    new_table,
+    read_frame,
+    role_columns,
+    roles_grid,
+)
+from automl_core.io.training import Reading
 from automl_core.job import job_from_reading, job_of_run
 from automl_core.model.fitted import FittedModel
 from automl_core.model.intervals import Conformal
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.run import Finished, resume_run, run_job
-from automl_core.search.planning.plan import make_plan
+from automl_core.search.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup
 
+_NAMED = ("text", "categorical", "numeric", "feature", "drop", "keep", "missing", "censored")
+
 
 class AutoEstimator(Results):
+    _task: ClassVar[TaskName]
+
     def __init__(
         self,
         *,
@@ -79,13 +89,23 @@ class AutoEstimator(Results):
         sampler: Any = None,
         text: Names = None,
         categorical: Names = None,
+        drop: Names = None,
+        numeric: Names = None,
+        feature: Names = None,
+        missing: Any = None,
+        recode: Mapping[str, float] | None = None,
+        dates: Literal["dmy", "mdy"] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        independent: bool = False,
+        as_is: bool = False,
+        censored: Any = None,
         keep: Names = None,
         max_features: int | None = None,
         stop_words: Names = None,
         metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
         threshold: float | str | None = None,
-        horizon: float | None = None,
+        horizon: Any = None,
         trials: int | None = None,
         time_limit: float | None = None,
         outer: Any = "auto",
@@ -107,6 +127,16 @@ class AutoEstimator(Results):
         self.sampler = sampler
         self.text = text
         self.categorical = categorical
+        self.drop = drop
+        self.numeric = numeric
+        self.feature = feature
+        self.missing = missing
+        self.recode = recode
+        self.dates = dates
+        self.decimal = decimal
+        self.independent = independent
+        self.as_is = as_is
+        self.censored = censored
         self.keep = keep
         self.max_features = max_features
         self.stop_words = stop_words
@@ -136,7 +166,7 @@ class AutoEstimator(Results):
         """
         fitted = copy(self)
         reading, options, registry, settings = fitted._prepare(X, y, groups, order_by, by)
-        stored = self.db is not None
+        reading, stored = reading.answered(settings.outer), self.db is not None
         plan = make_plan(reading.dataset, settings, registry, self._workers, stored=stored)
         job = job_from_reading(reading, options, plan, self._workers)
         database = None if self.db is None else open_database(self.db, create=True)
@@ -185,7 +215,7 @@ class AutoEstimator(Results):
         The run keeps the evaluation, and its report shows it.
         """
         check_is_fitted(self)
-        cohort = cohort_from_python(self._model, X, self._checked_target(y), groups, by)
+        cohort = cohort_from_python(self._model, X, self._actual(y), groups, by, self.as_is)
         found = evaluate_model(self._model, cohort)
         evaluation = found.evaluation
         if hasattr(self, "_kept"):  # a loaded model has no run
@@ -216,47 +246,60 @@ class AutoEstimator(Results):
         self, X: Any, y: Any, groups: Any = None, order_by: Any = None, by: Any = None
     ) -> tuple[Reading, ReadOptions, Registry, Settings]:
         """The rows as if read from a file, and how to search them. It sets `classes_`."""
-        X, target = as_pandas(X), self._target_name(y)
-        validate_data(self, X, y, skip_check_array=True)
-        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
-        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        given, y = y, self._checked_target(y)
-        check_consistent_length(X, y, groups)
-        self._index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(y))
-        names, times = frame_roles(X, len(y), groups=groups, order_by=order_by, by=by)
-        kinds: dict[str, Any] = {
-            kind: as_names(getattr(self, kind)) for kind in ("text", "categorical", "keep")
-        }
-        column = order_by if isinstance(order_by, str) else None
-        table, recipe, problems = from_python(X, **kinds, order_by=column)
-        codes = None if groups is None else numbered(complete(groups, "groups"))[1]
-        actual, classes = self._target(y, declared)
-        dataset = Dataset(table, RowInfo(actual, codes, times), classes, target)
-        recipe = self._with_labels(recipe, given)
-
-        registry, settings = Registry.load(as_list(self.plugins)), self._settings(dataset.classes)
+        reading, options = self._read(X, y, groups, order_by, by)
+        data = reading.dataset
+        registry, settings = Registry.load(as_list(self.plugins)), self._settings(data.classes)
         if callable(self.metric):
-            labels = self.classes_[np.argsort(self._codes)] if dataset.classes else None
-            registry.override(metric := metric_from(self.metric, dataset.task, labels))
+            labels = self.classes_[np.argsort(self._codes)] if data.classes else None
+            registry.override(metric := metric_from(self.metric, data.task, labels))
             settings = replace(settings, metric=metric.name)
         if not isinstance(self.outer, str | Real | None):
-            splitter, dataset = splitter_from(self.outer, X, y, groups, dataset)
-            registry.override(splitter)
+            given = as_pandas(X)[groups] if isinstance(groups, str) else groups
+            actual = data.y if data.task == "survival" else complete(y, "y")
+            splitter, timed = splitter_from(self.outer, X, actual, given, data)
+            if timed is not data:  # the splits showed an order in time, which the checks must know
+                reading, options = self._read(X, y, groups, timed.info.order, by)
+            registry.override(splitter if groups is not None else keeping_units_whole(splitter))
             settings = replace(settings, outer=splitter.name)
+        return reading, options, registry, settings
+
+    def _read(
+        self, X: Any, y: Any, groups: Any, order_by: Any, by: Any
+    ) -> tuple[Reading, ReadOptions]:
+        """The options are those that would read the same rows from a file."""
+        X = as_pandas(X)
+        validate_data(self, X, y, skip_check_array=True)
+        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
+        check_consistent_length(X, outcome := self._outcome(y))
+        self._index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(outcome))
+        group, order, levels = (
+            role_columns(X, len(outcome), given, name)
+            for given, name in ((groups, "group"), (order_by, "order_by"), (by, "by"))
+        )
+        roles = group | order | levels
+        outcome = outcome.rename(columns=lambda name: f"{name} (y)" if name in roles else name)
+        target, event = outcome.columns[0], next(iter(outcome.columns[1:]), None)
+        names: dict[str, Any] = {name: as_names(getattr(self, name)) for name in _NAMED}
         options = ReadOptions(
             target=target,
-            task=dataset.task,
-            event=next(iter(recipe.named("event")), None),
-            positive=next(iter(recipe.events), None),
-            group=next(iter(names.groups), None),
-            order_by=None if times is None else column or name_of(order_by, "order_by"),
-            by=tuple(names.subgroups),
-            drop=tuple(name for name in names.subgroups if name not in recipe.kinds),
-            **kinds,
+            task=self._task,
+            event=event,
+            positive=None if event is None or self.positive is None else str(self.positive),
+            group=next(iter(group), None),
+            order_by=next(iter(order), None),
+            by=tuple(levels),
+            recode=tuple(f"{text}={number}" for text, number in (self.recode or {}).items()),
+            dates=self.dates,
+            decimal=self.decimal,
+            independent=bool(self.independent),
+            **names,
         )
-        problems += tuple(check(dataset))
-        reading = Reading(dataset, recipe, (), problems, digest_of(dataset), names)
-        return reading, options, registry, settings
+        reading = read_frame(X, dict(outcome.items()) | roles, options, self._target(outcome))
+        if len(reading.dataset) < len(outcome):
+            raise AutoMLError("Input y has values that count as missing. Leave those rows out.")
+        absent = (name for name in levels if name not in reading.recipe.kinds)
+        reading = replace(reading, recipe=self._with_target(reading.recipe, outcome))
+        return reading, replace(options, drop=(*options.drop, *absent))
 
     @property
     def _workers(self) -> Workers:
@@ -274,19 +317,30 @@ class AutoEstimator(Results):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
-    def _target_name(self, y: Any) -> str:
-        return name_of(y, "y")
-
-    def _checked_target(self, y: Any) -> Targets:
-        return complete(y, "y")
-
-    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
-        """The engine's y, and its classes. `declared`: y came as categories."""
+    def _outcome(self, y: Any) -> pd.DataFrame:
+        """y as a file's columns: the target, and then any event."""
         raise NotImplementedError
 
-    def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
-        """Adds what a loaded model must know of the labels in y."""
+    def _target(self, outcome: pd.DataFrame) -> Target | None:
+        """The target, unless the rules for a file's can read it."""
+        return None
+
+    def _with_target(self, recipe: Recipe, outcome: pd.DataFrame) -> Recipe:
+        """Adds what a loaded model must know of y."""
         return recipe
+
+    def _actual(self, y: Any) -> Targets:
+        """Other rows' y, coded as in training."""
+        outcome, recipe = self._outcome(y), self._model.recipe
+        options = ReadOptions(missing=recipe.missing, recode=recipe.recode)
+        reader = NumberReader(roles_grid(dict(outcome.items())), options)
+        if recipe.events:
+            target = read_outcome(reader, 0, 1, recipe.events, None)
+        else:
+            target = read_target(reader, 0, self._predictor.classes, None)
+        if len(target.rows) < len(outcome):
+            raise AutoMLError("Input y has values that count as missing. Leave those rows out.")
+        return target.y
 
     def _positive(self, labels: tuple[str, ...]) -> str:
         """The engine's name for the positive class, where 1, 1.0 and True are one."""
@@ -305,6 +359,7 @@ class AutoEstimator(Results):
                 for plugin, own in (self.params or {}).items()
             },
             "positive": None if self.positive is None else self._positive(labels),
+            "horizon": None if self.horizon is None else in_days(np.array([self.horizon])).item(),
             "outer": str(self.outer),
             "seed": int(seed),
         }
@@ -348,11 +403,17 @@ class AutoEstimator(Results):
         check_is_fitted(self)
         X = as_pandas(X)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
-        return new_table(X, self._model.recipe, self._predictor.needed)
+        return new_table(X, self._model.recipe, self._predictor.needed, self.as_is)
 
     def _checked_array(self, X: Any, reset: bool) -> Any:
         return validate_data(
-            self, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
+            self,
+            X,
+            reset=reset,
+            accept_sparse=True,
+            dtype=None,
+            ensure_all_finite=False,
+            ensure_min_samples=1 + reset,
         )
 
 

@@ -12,7 +12,8 @@ from automl_core.core.arrays import Floats, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from automl_core.estimators.base import AutoEstimator
-from automl_core.estimators.given import numbered, plain
+from automl_core.estimators.given import complete, name_of, numbered, plain
+from automl_core.io.columns.target import Target
 
 
 class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
@@ -24,6 +25,8 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
     prints them.
     """
 
+    _task = "classification"
+
     def predict(self, X: Any) -> Targets:
         """The likeliest class, unless there is a threshold: see `model_["threshold"]`."""
         codes = self._answers(X)[0]
@@ -33,21 +36,28 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         """(rows, classes) probabilities, in the order of `classes_`."""
         return np.asarray(self._answers(X)[1][:, self._codes])
 
-    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
-        if y.dtype.kind == "f" and not declared:
-            check_classification_targets(y)  # refuses a regression's values
+    def _outcome(self, y: Any) -> pd.DataFrame:
+        labels = complete(y, "y")
+        if labels.dtype.kind == "f" and getattr(y, "dtype", None) != "category":
+            check_classification_targets(labels)  # refuses a regression's values
+        return pd.Series(
+            labels, name=name_of(y, "y"), dtype=object if labels.dtype.kind in "OUS" else None
+        ).to_frame()
+
+    def _target(self, outcome: pd.DataFrame) -> Target:
+        y = outcome.iloc[:, 0].to_numpy()
         positions, classes = pd.factorize(y, sort=True)  # it can sort numbers among words
         self.classes_ = classes.astype(y.dtype)
         labels, self._codes = numbered(self.classes_)
         if len(labels) < len(classes):
             raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
-        return self._codes[positions], labels
+        return Target(np.arange(len(y)), self._codes[positions], labels, ())
 
     def _as_given(self, answers: Any) -> Targets:
         positions = pd.Index(self.classes_.astype(str)).get_indexer(list(answers))
         return np.asarray(self.classes_[positions])
 
-    def _with_labels(self, recipe: Recipe, y: Any) -> Recipe:
+    def _with_target(self, recipe: Recipe, outcome: pd.DataFrame) -> Recipe:
         labels = tuple(map(plain, pd.Series(self.classes_[np.argsort(self._codes)])))
         storable = all(isinstance(label, str | int | float) for label in labels)
         return replace(recipe, labels=labels if storable else ())

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 
-from automl_core.core.arrays import Floats, Targets
+from automl_core.core.arrays import Floats
 from automl_core.estimators.base import AutoEstimator
-from automl_core.estimators.given import complete
+from automl_core.estimators.given import complete, name_of
 from automl_core.io.frames import in_days
 
 
@@ -18,6 +18,8 @@ class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
     Durations are learned and predicted in days, and dates in days since 1970-01-01.
     """
 
+    _task = "regression"
+
     def predict(self, X: Any) -> Floats:
         return self._answers(X)[0]
 
@@ -25,5 +27,5 @@ class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
         """R² of the predictions."""
         return float(super().score(X, in_days(complete(y, "y")), sample_weight))
 
-    def _target(self, y: Targets, declared: bool) -> tuple[Targets, tuple[str, ...]]:
-        return np.asarray(in_days(y), dtype=float), ()
+    def _outcome(self, y: Any) -> pd.DataFrame:
+        return pd.DataFrame({name_of(y, "y"): in_days(complete(y, "y"))})

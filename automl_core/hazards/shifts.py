@@ -11,25 +11,26 @@ from scipy.special import ndtri
 from automl_core.core.arrays import Floats
 from automl_core.core.outcome import Shift
 from automl_core.core.records import Document
-from automl_core.core.table import Dataset
+from automl_core.core.table import Dataset, Table
 
 NOTABLE = 0.25  # a standardised difference, from which cohorts are usually called unlike
 FALSE_ALARMS = 0.01  # of cohorts from the same population, over all their columns
 
 
-def profile_of(data: Dataset) -> Document:
+def profile_of(data: Dataset | Table) -> Document:
     """Of the target and the dense columns, as JSON.
 
     `numbers` has each column's mean, standard deviation and missing share. `levels` has the share
     of each of its levels, and then the missing share.
     """
-    layout, dense = data.table.layout, data.table.dense
+    table = data if isinstance(data, Table) else data.table
+    layout, dense = table.layout, table.dense
     names, values = layout.numeric, dense[:, : len(layout.numeric)]
     coded = dict(zip(layout.categorical, dense[:, len(names) :].T, strict=True))
     counts = {name: len(levels) for name, levels in layout.categorical.items()}
-    if data.classes:
+    if isinstance(data, Dataset) and data.classes:
         coded[data.target], counts[data.target] = data.y, len(data.classes)
-    elif data.y.dtype.kind == "f":
+    elif isinstance(data, Dataset) and data.y.dtype.kind == "f":
         names, values = (*names, data.target), np.column_stack([values, data.y])
     present = ~np.isnan(values)
     size = np.maximum(present.sum(axis=0), 1)
@@ -43,14 +44,16 @@ def profile_of(data: Dataset) -> Document:
     }
 
 
-def shifts(training: Document, cohort: Dataset, columns: Collection[str]) -> list[Shift]:
+def shifts(training: Document, cohort: Dataset | Table, columns: Collection[str]) -> list[Shift]:
     """The largest shift of each of these columns that has one, largest first.
 
     The cohort must be in the layout of training.
     """
     found = list(_comparisons(training, cohort, columns))
     bar = float(ndtri(1 - FALSE_ALARMS / (2 * max(len(found), 1))))
-    notable = [own.shift for own in found if abs(own.shift.difference) >= NOTABLE and own.z > bar]
+    notable = [
+        each.shift for each in found if abs(each.shift.difference) >= NOTABLE and each.z > bar
+    ]
     largest: dict[str, Shift] = {}
     for shift in sorted(notable, key=lambda shift: -abs(shift.difference)):
         largest.setdefault(shift.column, shift)
@@ -61,7 +64,7 @@ def is_training_data(training: Document, cohort: Dataset, columns: Collection[st
     """Whether these are the very rows of training, as far as a summary can tell."""
     if training["rows"] != len(cohort):
         return False
-    differences = [own.shift.difference for own in _comparisons(training, cohort, columns)]
+    differences = [each.shift.difference for each in _comparisons(training, cohort, columns)]
     features = set(columns) - {cohort.target}
     summarised = features & {*training["numbers"], *training["levels"]}
     return bool(summarised) and bool(np.allclose(differences, 0, atol=1e-9))
@@ -74,18 +77,19 @@ class _Comparison:
 
 
 def _comparisons(
-    then: Document, cohort: Dataset, columns: Collection[str]
+    then: Document, cohort: Dataset | Table, columns: Collection[str]
 ) -> Iterator[_Comparison]:
     now = profile_of(cohort)
     rows = np.array([then["rows"], now["rows"]])
-    levels = {**cohort.table.layout.categorical, cohort.target: cohort.classes}
+    levels = dict((cohort if isinstance(cohort, Table) else cohort.table).layout.categorical)
+    levels |= {cohort.target: cohort.classes} if isinstance(cohort, Dataset) else {}
     for name in sorted(columns):
         if name in then["numbers"] and name in now["numbers"]:
             means, deviations, missing = np.array([then["numbers"][name], now["numbers"][name]]).T
             yield _of_shares(name, None, missing, rows)
             if (present := rows * (1 - missing)).min() > 1:
                 yield _compared(Shift(name, "mean", None, *means.tolist()), deviations**2, present)
-        elif name in then["levels"]:
+        elif name in then["levels"] and name in now["levels"]:
             shares = np.array([then["levels"][name], now["levels"][name]]).T
             for level, both in zip([*levels[name], None], shares, strict=True):
                 yield _of_shares(name, level, both, rows)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,36 +14,27 @@ from automl_core.core.problems import (
     AutoMLError,
     Problem,
     Problems,
-    lasting_problems,
     remedy,
     unknown,
 )
 from automl_core.core.recipe import Recipe
-from automl_core.core.rows import RowInfo
-from automl_core.core.table import Dataset, Table, name_key
-from automl_core.io.checks import check
-from automl_core.io.columns.events import learn_outcome, read_outcome
+from automl_core.core.table import Table, name_key
+from automl_core.hazards.new_rows import shift_note
+from automl_core.io.columns.events import read_outcome
 from automl_core.io.columns.features import (
-    apply_recipe,
     learn_features,
-    name_by_position,
-    new_rows_reader,
 )
 from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.rereading import apply_recipe, name_by_position, new_rows_reader
 from automl_core.io.columns.roles import (
     RowNames,
-    order_hint,
-    read_groups,
-    read_subgroups,
-    read_times,
 )
-from automl_core.io.columns.target import Target, learn_target, read_target
+from automl_core.io.columns.target import Target, read_target
 from automl_core.io.formats.header import is_number
 from automl_core.io.grid import Grid
 from automl_core.io.loading import load_cases, load_training, with_labels
 from automl_core.io.reports import ColumnReport, column_reports
-
-T = TypeVar("T")
+from automl_core.io.training import Reading, read_training, row_names
 
 _NO_HEADER = remedy("If the file has no header, to name its columns 1, 2, and so on", header=False)
 
@@ -54,16 +44,6 @@ class Inspection:
     rows: int
     columns: tuple[ColumnReport, ...]
     problems: tuple[Problem, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    dataset: Dataset
-    recipe: Recipe
-    columns: tuple[ColumnReport, ...]
-    problems: tuple[Problem, ...]
-    digest: str  # SHA-256 of the file's bytes, or of both files' digests with --labels
-    names: RowNames
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +61,7 @@ def read_dataset(source: Path, options: ReadOptions) -> Reading:
 
 
 def inspect_file(source: Path, options: ReadOptions) -> Inspection:
-    """How each column would be read. With a target, also the warnings that a search would give."""
+    """How each column would be read. With a target, also what a search would settle or ask."""
     grid, options, digest = load_training(source, options)
     if options.target is not None:
         reading = _learn(grid, options, digest)
@@ -119,12 +99,14 @@ def read_rows(
         target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
         grid = grid.take(target.rows) if target else grid
         group = next(iter(recipe.named("group")), None)
-        names = _names(problems, NumberReader(grid, options), group)
+        names = row_names(problems, NumberReader(grid, options), group)
     read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
     positions = [problems.attempt(None, grid.position, name) for name in carry]
     problems.check()
     assert read
     table, unseen = read
+    if not with_target:  # an evaluation says more of shifts
+        unseen += tuple(shift_note(table, recipe, set(needed) - {p.column for p in unseen}))
     carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
     found = (
         *grid.problems,
@@ -196,47 +178,7 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     j = problems.attempt(None, _find_target, grid, options.target)
     if j is None:  # the names may be wrong altogether, so nothing more can be said
         raise AutoMLError(problems.stops[::-1])
-    name = grid.names[j]
-    options = replace(options, target=name)
-    target = problems.attempt(name, _learn_target, NumberReader(grid, options), j)
-    grid = grid.take(target.rows) if target else grid
-    features = problems.attempt(None, learn_features, grid, options)
-    reader = NumberReader(grid, options)
-    names = _names(problems, reader, options.group)
-    times = _role(problems, read_times, reader, options.order_by)
-    problems.check()
-    assert target
-    assert features
-    if not len(features.table.layout.features):
-        reasons = "".join(
-            f"{problem.message} " for problem in lasting_problems(features.problems)[:3]
-        )
-        raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
-    if options.order_by is not None:
-        names = replace(names, times=grid.cells(grid.position(options.order_by)))
-    info = RowInfo(target.y, names.group_codes, times)
-    dataset = Dataset(features.table, info, target.classes, name)
-    units = {**features.recipe.units, **({name: target.unit} if target.unit else {})}
-    return Reading(
-        dataset,
-        replace(features.recipe, classes=target.classes, units=units, events=target.events),
-        column_reports(grid, options, features),
-        (
-            *grid.problems,
-            *target.problems,
-            *order_hint(features.recipe, options),
-            *features.problems,
-            *check(dataset),
-        ),
-        digest,
-        names,
-    )
-
-
-def _learn_target(reader: NumberReader, j: int) -> Target:
-    """An --event that is absent, or is the target itself, is reported with the other flags."""
-    event = reader.grid.find(reader.options.event) if reader.options.event else None
-    return learn_target(reader, j) if event in (None, j) else learn_outcome(reader, j, event)
+    return read_training(grid, replace(options, target=grid.names[j]), digest)
 
 
 def _find_target(grid: Grid, name: str) -> int:
@@ -269,27 +211,3 @@ def _names_look_like_data(grid: Grid) -> bool:
     # Positions and wavelengths, which do name columns, rise from left to right.
     typed = grid.headed and not grid.stored.any()
     return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
-
-
-def _names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
-    grid, groups = reader.grid, _role(problems, read_groups, reader, group)
-    found = (problems.attempt(None, grid.position, name) for name in reader.options.by)
-    subgroups = {
-        grid.names[j]: problems.attempt(grid.names[j], read_subgroups, reader, j) or []
-        for j in found
-        if j is not None
-    }
-    return RowNames(
-        {grid.names[grid.position(group)]: groups} if group and groups else {}, subgroups
-    )
-
-
-def _role(
-    problems: Problems,
-    read: Callable[[NumberReader, int], T],
-    reader: NumberReader,
-    name: str | None,
-) -> T | None:
-    """A role's column, if these rows have it."""
-    j = None if name is None else reader.grid.find(name)
-    return None if j is None else problems.attempt(name, read, reader, j)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,66 +14,102 @@ from scipy import sparse as sp
 
 from automl_core.core.arrays import Matrix, Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, lasting_problems
+from automl_core.core.problems import AutoMLError, Problem, lasting_problems, unknown
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table
-from automl_core.io.columns.features import (
-    apply_recipe,
-    briefly,
-    learn_features,
-    name_by_position,
-)
+from automl_core.hazards.new_rows import AS_IS, shift_note
+from automl_core.io.columns.features import Features, learn_features
 from automl_core.io.columns.numbers import infinity, too_large
-from automl_core.io.grid import Grid, join, spell
-from automl_core.io.ranges import far_values, ranges_of
+from automl_core.io.columns.rereading import apply_recipe, checked, name_by_position
+from automl_core.io.columns.target import Target
+from automl_core.io.grid import Grid, join, spell, widen
+from automl_core.io.sources import digest_of
+from automl_core.io.training import Reading, read_training
 
 
-def from_python(
-    X: Any,
-    recipe: Recipe | None = None,
-    *,
-    needed: Collection[str] | None = None,
-    text: Collection[str] = (),
-    categorical: Collection[str] = (),
-    keep: Collection[str] = (),
-    order_by: str | None = None,
-) -> tuple[Table, Recipe, tuple[Problem, ...]]:
-    """A table of X's features, by the rules for files or, given a recipe, as in training.
+def read_frame(
+    X: Any, roles: Mapping[str, Any], options: ReadOptions, target: Target | None = None
+) -> Reading:
+    """Training rows, by the rules for a file. `roles` holds the columns that `options` give one.
 
-    An array's columns are named x0, x1 and so on, and none is taken for an identifier. With a
-    recipe only the `needed` columns are read; by default, all its features.
+    An array's columns are named x0, x1 and so on, and none is taken for an identifier.
     """
+    grid = _grid(X)
+
+    def learn(grid: Grid, options: ReadOptions) -> Features:
+        typed = options.text or options.categorical or options.drop or options.missing
+        if grid.headed:
+            return learn_features(grid, options)
+        if typed or not _is_plain(grid):
+            others = set(grid.names) - {*options.drop}
+            return learn_features(grid, replace(options, feature=tuple(others)))
+        return Features(
+            _plain_table(grid), Recipe(dict.fromkeys(grid.names, "numeric"), header=False), (), ()
+        )
+
+    reading = read_training(grid, options, roles=roles_grid(roles), target=target, learn=learn)
+    recipe = replace(reading.recipe, numbers=_numbers(X))
+    return replace(reading, recipe=recipe, digest=digest_of(reading.dataset))
+
+
+def read_new_frame(
+    X: Any, recipe: Recipe, needed: Collection[str], as_is: bool = False
+) -> tuple[Table, tuple[Problem, ...]]:
+    """The `needed` columns of new rows, read as in training."""
+    grid, options = _grid(X), ReadOptions(as_is=as_is)
+    if not grid.headed or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
+        grid = name_by_position(grid, recipe)
+    if not as_is:
+        _require_order(_numbers(X), recipe)
+    numeric = grid.names == recipe.named("numeric") == recipe.features
+    if numeric and _is_plain(grid) and not (recipe.missing or grid.headed):
+        return checked(grid, _plain_table(grid), recipe, needed, options)
+    return apply_recipe(grid, recipe, needed, options)
+
+
+def role_columns(X: Any, rows: int, given: Any, argument: str) -> dict[str, Any]:
+    """By name, the columns for a role: values for each row, a data frame, or names in X."""
+    known = list(X.columns) if isinstance(X, pd.DataFrame) else []
+    if isinstance(given, str):
+        if given not in known:
+            raise unknown("column of X named", given, list(map(str, known)))
+        given = [given]
+    if isinstance(given, list | tuple) and 0 < len(given) < rows and set(given) <= set(known):
+        given = X[list(given)]
+    if given is None:
+        return {}
+    if not isinstance(given := as_pandas(given), pd.DataFrame):
+        name = getattr(given, "name", None) or argument
+        column = given if isinstance(given, pd.Series) else np.ravel(given)
+        given = pd.DataFrame({name: column}).infer_objects()
+    if len(given) != rows:
+        raise AutoMLError(f"{argument} needs a value for each of {rows:,} rows: {len(given):,}.")
+    return {str(name): column for name, column in given.items()}
+
+
+def roles_grid(columns: Mapping[str, Any]) -> Grid:
+    """Their indexes do not count."""
+    series = {name: pd.Series(each).reset_index(drop=True) for name, each in columns.items()}
+    return frame_grid(pd.DataFrame(series).infer_objects())
+
+
+def _grid(X: Any) -> Grid:
     X = as_pandas(X)
     named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
-    grid = frame_grid(X) if named else _array_grid(X)
+    grid = frame_grid(X) if named else replace(_array_grid(X), headed=False)
     if not grid.names:
         raise AutoMLError("X has no columns. Give it at least one feature.")
-    plain = grid.stored.all() and not (named or grid.is_sparse or text or categorical)
-    numbers = tuple(map(str, X.columns)) if isinstance(X, pd.DataFrame) and not named else ()
-    if recipe is None:
-        if plain:
-            table = _plain_table(grid)
-            recipe = Recipe(dict.fromkeys(grid.names, "numeric"), header=False, numbers=numbers)
-            return table, replace(recipe, ranges=ranges_of(table)), ()
-        options = ReadOptions(
-            text=tuple(text),
-            categorical=tuple(categorical),
-            feature=tuple(keep if named else grid.names),
-            order_by=order_by,
-        )
-        features = learn_features(grid, options)
-        recipe = replace(features.recipe, header=named, numbers=numbers)
-        return features.table, recipe, features.problems
+    return grid
 
-    if not named or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
-        grid = name_by_position(grid, recipe)
-    order = _reordered(numbers, recipe)
-    wanted = recipe.features if needed is None else needed
-    if plain and not recipe.missing and grid.names == recipe.named("numeric") == recipe.features:
-        table = _plain_table(grid)
-        return table, recipe, briefly([*order, *far_values(grid, table, recipe, wanted)])
-    table, problems = apply_recipe(grid, recipe, wanted, ReadOptions())
-    return table, recipe, (*order, *problems)
+
+def _is_plain(grid: Grid) -> bool:
+    return bool(grid.stored.all()) and not grid.is_sparse
+
+
+def _numbers(X: Any) -> tuple[str, ...]:
+    """What a frame has in place of names, such as 0, 1, 2."""
+    unnamed = isinstance(X, pd.DataFrame) and not any(isinstance(name, str) for name in X.columns)
+    return tuple(map(str, X.columns)) if unnamed else ()
 
 
 def as_pandas(X: Any) -> Any:
@@ -108,8 +144,8 @@ def in_days(values: Targets) -> Targets:
     return np.asarray(spans.total_seconds() / 86_400)
 
 
-def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Problem, ...]:
-    """A warning if a frame's columns, which are matched by position, seem to have moved."""
+def _require_order(numbers: tuple[str, ...], recipe: Recipe) -> None:
+    """Refuses a frame whose columns, which are matched by position, seem to have moved."""
     counted = tuple(map(str, range(len(numbers))))
     for trained in (recipe.numbers or counted, recipe.features):
         if numbers != trained and sorted(numbers) == sorted(trained):
@@ -117,14 +153,13 @@ def _reordered(numbers: tuple[str, ...], recipe: Recipe) -> tuple[Problem, ...]:
                 "The frame's columns are in another order than in training. Their names are not "
                 "strings, so they are matched by position: restore the order, or name them."
             )
-            return (Problem.note("column_order", message),)
-    return ()
+            raise AutoMLError(message, AS_IS, code="column_order")
 
 
-def new_table(X: Any, recipe: Recipe, needed: Collection[str]) -> Table:
+def new_table(X: Any, recipe: Recipe, needed: Collection[str], as_is: bool = False) -> Table:
     """Rows to predict, with a warning logged wherever they differ from training."""
-    table, _, problems = from_python(X, recipe, needed=needed)
-    log_problems(problems)
+    table, found = read_new_frame(X, recipe, needed, as_is)
+    log_problems([*found, *shift_note(table, recipe, set(needed) - {p.column for p in found})])
     return table
 
 
@@ -144,7 +179,10 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
     if stored.any() and all(_is_sparse(dtype) for dtype in numeric.dtypes):
         numbers = sp.csc_array(numeric.sparse.to_coo(), dtype=np.float64)
     else:
-        numbers = numeric.to_numpy(np.float64, na_value=np.nan)
+        numbers = numeric.to_numpy(np.float64, na_value=np.nan, copy=True)
+        for size in (2, 4):
+            narrow = [dtype.kind == "f" and dtype.itemsize == size for dtype in numeric.dtypes]
+            numbers[:, narrow] = widen(numbers[:, narrow].astype(f"f{size}"))
         # Long identifiers would lose their last digits as floats.
         integer = np.array([dtype.kind != "f" for dtype in numeric.dtypes], bool)
         exact = ~(integer & (np.abs(numbers) >= 2**53).any(axis=0))
@@ -184,8 +222,7 @@ def _array_grid(X: Any) -> Grid:
     names = tuple(f"x{j}" for j in range(width))
     if isinstance(values, pd.DataFrame) or values.dtype.kind not in "biuf":
         return frame_grid(pd.DataFrame(values).infer_objects().set_axis(names, axis=1))
-    convert = sp.csc_array if sp.issparse(values) else np.asarray
-    numbers = convert(values, dtype=np.float64)
+    numbers = sp.csc_array(values, dtype=np.float64) if sp.issparse(values) else widen(values)
     return Grid(names, np.arange(1, rows + 1), (), numbers, np.ones(width, bool), unit="row")
 
 

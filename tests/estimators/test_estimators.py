@@ -102,7 +102,7 @@ def test_warnings_are_kept_and_logged(frame, caplog):
 def test_a_missing_label_or_group_is_refused(frame, name):
     given = {"y": frame["colour"], "groups": frame["ward"]}
     given[name] = given[name].where(frame.index != 7)
-    with pytest.raises(AutoMLError, match=f"Input {name} contains NaN"):
+    with pytest.raises(AutoMLError, match=f"needs a group|Input {name} contains NaN"):
         AutoClassifier(**QUICK).fit(frame[["dose"]], **given)
 
 

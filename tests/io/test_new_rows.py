@@ -55,21 +55,17 @@ def test_a_new_level_is_missing_and_warned_of(reading, read_new):
     assert [problem.code for problem in kept(rows)] == ["unseen_level"]
 
 
-@pytest.mark.parametrize(
-    ("cells", "warned"),
-    [("5%,€5", []), ("5%,5", []), (",", []), ("0.05,€5", ["share"]), ("5%,$5", ["cost"])],
-)
-def test_a_changed_sign_is_warned_of(read, read_new, cells, warned):
+@pytest.mark.parametrize("cells", ["5%,€5", "5%,5", "5,5", ","])
+def test_a_sign_may_be_left_out(read, read_new, cells):
     reading = read("share,cost,y\n12%,€3,a\n15%,€4,b")
-    rows, _ = read_new(reading, f"id,share,cost\n1,{cells}")
-    assert [problem.message.split("'")[1] for problem in kept(rows)] == warned
+    assert kept(read_new(reading, f"id,share,cost\n1,{cells}")[0]) == ()
 
 
-def test_a_needed_column_with_no_values_is_warned_of(reading, read_new):
-    rows, _ = read_new(reading, "dose,seen,ward\n1,,\n,,", needed=["dose", "ward"])
-    assert kept(rows) == ()  # the row of separators is no row, and one row may lack a value
-    [problem] = read_new(reading, "dose,seen,ward\n1,,\n2,,", needed=["dose", "ward"])[0].problems
-    assert "'ward', which the model uses, is empty" in problem.message
+@pytest.mark.parametrize(("cells", "column"), [("0.05,€5", "share"), ("5%,$5", "cost")])
+def test_another_sign_or_scale_is_refused(read, read_new, cells, column):
+    reading = read("share,cost,y\n12%,€3,a\n15%,€4,b")
+    with pytest.raises(AutoMLError, match=f"'{column}' is not what the model was trained on"):
+        read_new(reading, f"id,share,cost\n1,{cells}")
 
 
 def test_blank_rows_between_new_rows_are_counted_aloud(reading, read_new):
@@ -106,16 +102,6 @@ def test_headerless_prose_is_not_split(read, read_new):
     assert_array_equal(read_new(reading, "hello, prize")[1].sparse.toarray(), [[1, 1]])
 
 
-def test_a_recipe_of_the_first_release_opens(reading):
-    stored = """{"version": 1, "columns": ["id", "dose", "seen", "ward", "y"],
-        "kinds": ["identifier", "numeric", "date", "categorical", "target"],
-        "levels": {"ward": ["01", "2", "NA"]}, "date_orders": {"seen": "dmy"}, "signs": {},
-        "classes": ["ill", "well"], "header": true, "separator": ";", "decimal": ",",
-        "missing": ["lost"]}"""
-    assert Recipe.load(json.loads(stored)) == reading.recipe
-    assert Recipe.load(json.loads(json.dumps(reading.recipe.dump()))) == reading.recipe
-
-
 def test_options_survive_json():
     options = ReadOptions(target="y", drop=("a", "b"), header=False, decimal=",")
     assert ReadOptions.load(json.loads(json.dumps(asdict(options)))) == options
@@ -145,10 +131,10 @@ def test_another_unit_is_refused(read_column, read_new):
         read_new(read_column(["84 kg", "70 kg"]), "x\n185 lb", ["x"])
 
 
-@pytest.mark.parametrize(("cell", "far"), [(1250, True), (-999, True), (7, False), ("NA", False)])
-def test_a_value_far_outside_training_is_warned_of(read_column, read_new, cell, far):
+@pytest.mark.parametrize(("cell", "far"), [(1250, True), (-0.5, True), (2.5, False), ("NA", False)])
+def test_a_case_outside_training_is_told_so(read_column, read_new, cell, far):
     reading = read_column([0, 1, 2, 3] * 5, "dose")
     assert Recipe.load(json.loads(json.dumps(reading.recipe.dump()))) == reading.recipe
     rows, _ = read_new(reading, f"dose,z\n1,500\n{cell},1", ["dose"])
-    expected = f"Line 3, column 'dose': {cell} is far outside the 0 to 3 of training"
+    expected = f"Line 3, column 'dose': {cell} is outside the 0 to 3 of training"
     assert [problem.message.startswith(expected) for problem in kept(rows)] == [True] * far

@@ -3,124 +3,96 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, outcomes
+from automl_core.core.arrays import Targets, outcomes
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
-from automl_core.core.table import Dataset
 from automl_core.io.columns.levels import match_levels, read_levels
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.columns.target import Target, present_rows, read_target
 from automl_core.io.columns.units import find_unit, unit_note
-from automl_core.io.grid import shown
+from automl_core.io.grid import Grid, shown
 
-_PLAIN = ("0", "1")  # and whatever matches these, such as false and true
-_OPPOSITE = re.compile(r"cens|alive|living|surviv(ed|or)|active|free", re.IGNORECASE)
-_STATUS = re.compile(
-    r"\b(f?status|fustat|events?|cens(or(ed|ing)?)?|dead|death|died|deceased|relapsed?|recurrence"
-    r"|progress(ed|ion)|fail(ed|ure)|churn(ed)?|arrest|os|pfs|dfs|rfs)\b"
+_OPPOSITE = re.compile(
+    r"cens|cnsr|alive|living|surviv(ed|or)|active|free|^no(ne|t)?\b", re.IGNORECASE
 )
-_FOLLOW_UP = re.compile(
-    r"\b((fu|surv|[dprs]f?s?|os)?time|follow ?up|fu|duration|tenure|survival|tte"
-    r"|(os|[dpr]fs) (days|weeks|months|years)|(days|weeks|months|years) to)\b"
-    r"|^(days?|weeks?|months?|years)$"
+_EVENT = re.compile(
+    r"dead|death|died|deceased|event|relaps|recur|progress|fail|^yes$", re.IGNORECASE
 )
+_UNEVEN = 0.1  # how much more often one kind of row may lack its time than the other
 
 
 def learn_outcome(reader: NumberReader, j: int, event: int) -> Target:
     grid, options = reader.grid, reader.options
     if options.task not in (None, "survival"):
-        raise AutoMLError(
-            f"An event column makes a survival run, not {options.task}. Leave it out.",
-            option="task",
-        )
-    name = grid.names[event]
-    labels = event_labels(name, event_words(reader, event), options.positive)
+        message = f"An event column makes a survival run, not {options.task}. Leave it out."
+        raise AutoMLError(message, option="task")
+    labels = _event_labels(reader, event)
     unit = find_unit(reader.present(j)) if reader.read(j).strays else None
     target = read_outcome(reader, j, event, labels, unit)
-    note = (
-        f"The task is survival. The event is {shown(labels[0])} in {name!r}, which "
+    meant = grid.value_labels.get(grid.names[event], {}).get(labels[0], labels[0])
+    task = (
+        f"The task is survival. The event is {shown(meant)} in {grid.names[event]!r}, which "
         f"{target.y['event'].sum():,} of {len(target.y):,} rows have. The others are censored."
     )
-    problems = target.problems
-    if options.positive is None and _OPPOSITE.search(name):
-        message = (
-            f"{shown(labels[0])} in {name!r} is taken to be the event, though the name suggests "
-            f"that it means censored."
-        )
-        problems += (
-            Problem.note(
-                "event_coding", message, remedy("To say which value is the event", positive=None)
-            ),
-        )
-    notes = (note, *([unit_note(grid.names[j], unit)] if unit else []))
-    return replace(target, problems=(*map(Problem.remark, notes), *problems), unit=unit)
+    remarks = map(Problem.remark, (task, *([unit_note(grid.names[j], unit)] if unit else [])))
+    return replace(target, problems=(*remarks, *target.problems), unit=unit)
 
 
 def read_outcome(
     reader: NumberReader, j: int, event: int, labels: tuple[str, ...], unit: str | None
 ) -> Target:
-    """`labels` are the event's and, if training had censored rows, theirs."""
+    """`labels` are the event's, and then those of censoring. An empty one is an empty cell."""
     grid, times = reader.grid, read_target(reader, j, (), unit)
     if (negative := times.rows[times.y < 0]).size:
         cell = grid.cells(j)[negative[0]]
-        raise grid.error(
-            negative[0],
-            j,
-            f"{shown(cell)} is negative, which a time to an event cannot be. Such rows: "
-            f"{len(negative):,}. Correct them.",
-            remedy("If it is a code", missing=cell),
-        )
-    words = event_words(reader, event)
-    known = match_levels(filter(None, dict.fromkeys(words)), labels)
-    strangers = [word for word, label in known.items() if label is None]
-    if len(strangers) + len(labels) > 2:
-        raise AutoMLError(
-            f"{grid.where(words.index(strangers[-1]), event)}: {shown(strangers[-1])} is not one "
-            f"of training's values ({listed([*map(shown, labels)])}). Code the event as it was."
-        )
-    stated, problems = present_rows(grid, event, [word is not None for word in words])
-    happened = np.array([known.get(word or "") == labels[0] for word in words])
-    kept = np.isin(times.rows, stated)
-    rows = times.rows[kept]
-    if not len(rows) or (happened[rows].all() and not happened[stated].all()):
-        raise AutoMLError(
-            f"No censored row has a value of {grid.names[j]!r}. Give each the time at which it "
-            "was last known to be event-free."
-        )
-    y = outcomes(happened[rows], times.y[kept])
-    return Target(rows, y, (), (*times.problems, *problems), events=labels)
-
-
-def censoring_problems(dataset: Dataset) -> Iterator[Problem]:
-    """A warning if an ordinary target seems to be half of a time to an event."""
-    layout, target = dataset.table.layout, dataset.target
-    columns = dict(zip((*layout.numeric, *layout.categorical), dataset.table.dense.T, strict=True))
-    if _is_status(target, dataset.y):
-        times = (name for name in layout.numeric if _is_follow_up(name, columns[name]))
-        time, status = next(times, None), target
-        harm = f"{time!r} is then known only afterwards, and the estimate is too good"
-    elif _is_follow_up(target, dataset.y):
-        time = target
-        status = next((name for name, own in columns.items() if _is_status(name, own)), "")
-        harm = "many times are then cut short, and the predictions are too low"
-    else:
-        return
-    if time and status:
         message = (
-            f"{status!r} and {time!r} look like an event and its follow-up time. If so, {harm}."
+            f"{shown(cell)} is negative, which a time to an event cannot be. Such rows: "
+            f"{len(negative):,}. Correct them."
         )
-        yield Problem.note(
-            "looks_censored",
-            message,
-            remedy("To model the time to the event", target=time, event=status),
+        raise grid.error(negative[0], j, message, remedy("If it is a code", missing=cell))
+    words = _words(reader, event)
+    known = match_levels(filter(None, dict.fromkeys(words)), [*filter(None, labels)])
+    strangers = [word for word, label in known.items() if label is None]
+    if len(strangers) > (len(labels) == 1):  # with no censored row, training had no word for it
+        message = (
+            f"{shown(strangers[-1])} is not one of training's values "
+            f"({listed([*map(shown, labels)])}). Code the event as it was."
         )
+        raise grid.error(words.index(strangers[-1]), event, message)
+    stated, problems = present_rows(grid, event, [bool(word) or "" in labels for word in words])
+    happened = np.array([known.get(word or "") == labels[0] for word in words])
+    _require_times(grid, j, happened[stated], np.isin(stated, times.rows))
+    kept = np.isin(times.rows, stated)
+    y = outcomes(happened[times.rows[kept]], times.y[kept])
+    return Target(times.rows[kept], y, (), (*times.problems, *problems), events=labels)
 
 
-def event_words(reader: NumberReader, j: int) -> list[str | None]:
+def _require_times(grid: Grid, j: int, happened: Targets, timed: Targets) -> None:
+    """Leaving out mostly censored rows would raise every risk, and mostly events lower it."""
+    for kind, rows, time in (
+        ("censored rows", ~happened, "at which it was last known to be event-free"),
+        ("rows with the event", happened, "of its event"),
+    ):
+        lacking, others = ~timed[rows], ~timed[~rows]
+        if not lacking.any():
+            continue
+        gap, share = lacking.mean() - (others.mean() if len(others) else 0), 1 - timed.mean()
+        chance = 2 * np.sqrt(share * (1 - share) * (1 / len(lacking) + 1 / max(len(others), 1)))
+        if lacking.all() or gap > max(_UNEVEN, chance):
+            raise AutoMLError(
+                f"{lacking.sum():,} of the {len(lacking):,} {kind} have no value of "
+                f"{grid.names[j]!r}, and the risks would be wrong without them. Give each the time "
+                f"{time}.",
+                code="missing_times",
+                column=grid.names[j],
+            )
+
+
+def _words(reader: NumberReader, j: int) -> list[str | None]:
     """Numbers are spelt one way, so that 1 and 1.0 are one value."""
     if not (parsed := reader.read(j)).strays:
         return [None if np.isnan(value) else f"{value:.15g}" for value in parsed.values.tolist()]
@@ -129,41 +101,57 @@ def event_words(reader: NumberReader, j: int) -> list[str | None]:
     return [word and first.setdefault(word.casefold(), word) for word in words]
 
 
-def event_labels(name: str, words: list[str | None], positive: str | None) -> tuple[str, ...]:
-    """The event's value, then the other. Only 0 and 1, or false and true, go without saying."""
-    values = sorted(filter(None, set(words)))
-    found = listed([*map(shown, values)])
-    if not 0 < len(values) <= 2:
+def _event_labels(reader: NumberReader, j: int) -> tuple[str, ...]:
+    """The event's value, then those of censoring."""
+    name, options, words = reader.grid.names[j], reader.options, _words(reader, j)
+    values, meanings = sorted(filter(None, set(words))), reader.grid.value_labels.get(name, {})
+    said = {value: meanings.get(value, value) for value in values}
+    found = listed([*map(shown, said.values())]) or "nothing"
+
+    def value_of(typed: str, option: str) -> str:
+        """As typed, it is the value or the file's label for it."""
+        label = match_levels([typed], said.values())[typed]
+        value = next((v for v in values if said[v] == label), match_levels([typed], values)[typed])
+        if value is None:
+            raise AutoMLError(f"{typed!r} is not in {name!r}, which holds {found}.", option=option)
+        return value
+
+    censored = [*dict.fromkeys(typed and value_of(typed, "censored") for typed in options.censored)]
+    event = None if options.positive is None else value_of(options.positive, "positive")
+    rest = [value for value in values if value not in censored]
+    if len(rest) > (1 if censored else 2) or (event is not None and event in censored):
         raise AutoMLError(
-            f"An event column needs two values, for the event and for censoring, and {name!r} has "
-            f"{len(values):,}{f': {found}' * bool(values)}. Competing risks are not supported."
+            f"{name!r} holds {found}, and a run takes one event. An outcome that rules the event "
+            f"out, such as death from another cause, is a competing risk, which is not supported.",
+            remedy(
+                "For each value that only ends follow-up, such as lost or withdrawn", censored=None
+            ),
+            code="competing_risks",
+            column=name,
         )
-    if positive is not None:
-        if (event := match_levels([positive], values)[positive]) is None:
-            raise AutoMLError(
-                f"{positive!r} is not in {name!r}, which holds {found}.", option="positive"
-            )
-    else:
-        plain = {digit: value for value, digit in match_levels(values, _PLAIN).items()}
-        if None in plain:
-            ways = (remedy(f"If {shown(value)} is the event", positive=value) for value in values)
-            raise AutoMLError(f"{name!r} holds {found}.", *ways)
-        if (event := plain.get("1")) is None:
-            raise AutoMLError(f"No row has the event: {name!r} holds only {found}.", option="event")
-    return (event, *(value for value in values if value != event))
+    if len(values) == 1 and None in words and not censored:
+        message = f"{name!r} holds only {found} and empty cells, so no row would be censored."
+        raise AutoMLError(
+            message, remedy("If an empty cell means censored", censored=""), column=name
+        )
+    if event is None:
+        event = rest[0] if censored and rest else _plain_event(name, said, bool(meanings))
+    return (event, *(value for value in values if value != event), *[""] * ("" in censored))
 
 
-def _spaced(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
-
-
-def _is_status(name: str, values: Floats) -> bool:
-    spaced = _spaced(name)
-    named = _STATUS.search(spaced) and not re.search(r"marital|smok|employ|meno", spaced)
-    return bool(named) and 2 <= len(np.unique(values[~np.isnan(values)])) <= 3
-
-
-def _is_follow_up(name: str, values: Floats) -> bool:
-    """A planned term, such as a loan's, takes only a few values however many rows there are."""
-    named, fewest = _FOLLOW_UP.search(_spaced(name)), max(5, np.cbrt(len(values)))
-    return bool(named) and not (values < 0).any() and len(np.unique(values)) > fewest
+def _plain_event(name: str, said: Mapping[str, str], labelled: bool) -> str:
+    """1, true or yes, where neither the column's name nor its labels speak against that."""
+    digits = {digit: value for value, digit in match_levels(said, ("0", "1")).items()}
+    found = listed([*map(shown, said.values())]) or "nothing"
+    if None not in digits and "1" not in digits:
+        raise AutoMLError(f"No row has the event: {name!r} holds only {found}.", column=name)
+    doubt = f"{name!r} holds {found}."
+    if None not in digits:
+        one, zero = said[digits["1"]], said.get(digits.get("0", ""), "")
+        agreed = not labelled or _EVENT.search(one) or _OPPOSITE.search(zero)
+        if _OPPOSITE.search(name):
+            doubt = f"By its name, {shown(one)} in {name!r} may mean censored, and not the event."
+        elif agreed and not (labelled and _OPPOSITE.search(one)):
+            return digits["1"]
+    ways = (remedy(f"If {shown(word)} is the event", positive=word) for word in said.values())
+    raise AutoMLError(doubt, *ways, code="event_coding", column=name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -19,8 +19,9 @@ _INDIVIDUAL = re.compile(
     r"|(study|record|case|sample|pt|pat|p|hh|household|family|child|student|client|member)id"
     r"|row(name|label)s?"
 )
+_ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.1|V1")  # what R calls them when it reads them back
+_SURE_REPEATS = 8  # expected pairs of equal values, from which none at all is no chance
 _COUNTER = re.compile(r"(row|record|sample|case|serial|obs)?(id|no|nr|num|number|index|idx)?")
-_MANY_GROUPS = 10  # fewer values are more often a category, such as a store or a type
 
 
 def number_identifier(name: str, values: Floats, leading: bool) -> str | None:
@@ -34,10 +35,13 @@ def number_identifier(name: str, values: Floats, leading: bool) -> str | None:
     whole = values.tolist()
     if reason := _named(name, whole):
         return reason
-    low, distinct = values.min(), len(set(whole))
-    # Other unbroken runs, such as ages and years, are often real features.
-    if distinct == rows == values.max() - low + 1 and rows >= 10 and (low <= 1 or low > 2100):
-        return "it numbers the rows"
+    low, high, distinct = values.min(), values.max(), len(set(whole))
+    # Ages and years that each occur once are often real features.
+    if distinct == rows >= 10 and not ((low > 1 and high < 130) or (low > 1500 and high < 2100)):
+        # Measurements as dense as this would repeat, whichever rows were deleted or moved.
+        dense = rows == high - low + 1 or rows**2 / (2 * (high - low)) > _SURE_REPEATS
+        if dense or (_ROW_NAMES.fullmatch(name) and (np.diff(values) > 0).all()):
+            return "it numbers the rows"
     # Large, distinct amounts are common. Only serial numbers also rise down the file.
     if leading and low >= 10_000 and distinct >= 0.9 * rows >= 18:
         return "it holds serial numbers" if (np.diff(values) >= 0).mean() >= 0.8 else None
@@ -60,52 +64,18 @@ def varied_identifier(present: Sequence[str]) -> str | None:
     return None
 
 
-def identifier_problems(
-    found: Mapping[str, tuple[str, int]], grouped: bool, key: str | None
-) -> list[Problem]:
-    """`found` gives each identifier's reason, and how many rows share their value with another.
-
-    That the `key` of a join is left out surprises nobody.
-    """
-    problems = []
-    repeated = {name: shared for name, (_, shared) in found.items() if shared}
-    found = {name: about for name, about in found.items() if name != key}
-    if len(found) == 1:
-        [(name, (reason, _))] = found.items()
+def left_out(reasons: Mapping[str, str]) -> Iterator[Problem]:
+    """What is said of the identifiers, given why each is one."""
+    if len(reasons) == 1:
+        [(name, reason)] = reasons.items()
         message = f"Column {name!r} is left out as an identifier: {reason}."
-        problems.append(
-            Problem.settled("identifier", message, remedy("To use it", feature=name), column=name)
-        )
-    elif found:
-        message = f"Columns {listed([*map(repr, found)])} are left out as identifiers."
-        problems.append(Problem.settled("identifier", message, remedy("To use one", feature=None)))
-    if repeated and not grouped:
-        counts = [f"{name!r} ({shared:,} rows)" for name, shared in repeated.items()]
-        message = (
-            f"Values repeat in {listed(counts)}. If such rows come from one individual, the "
-            f"estimate is too good."
-        )
-        problems.append(
-            Problem.note(
-                "repeated_identifier",
-                message,
-                remedy("To keep them together", group=next(iter(repeated))),
-            )
-        )
-    return problems
+        yield Problem.settled("identifier", message, remedy("To use it", feature=name), column=name)
+    elif reasons:
+        message = f"Columns {listed([*map(repr, reasons)])} are left out as identifiers."
+        yield Problem.settled("identifier", message, remedy("To use one", feature=None))
 
 
-def group_hint(name: str, present: Sequence[str]) -> tuple[str, bool] | None:
-    """A hint for a feature that is named like an identifier, and whether it merits a warning."""
-    count = len(set(present))
-    message = (
-        f"Column {name!r} is named like an identifier, but is used as a feature. Its {count:,} "
-        f"values repeat."
-    )
-    return (message, count >= _MANY_GROUPS) if 2 < count < len(present) else None
-
-
-def is_marked(name: str) -> bool:
+def _is_marked(name: str) -> bool:
     """Whether the name's first or last word is one such as ID."""
     words = _words(name)
     return not _ID_WORDS.isdisjoint((words[0], words[-1]))
@@ -117,7 +87,7 @@ def _words(name: str) -> list[str]:
 
 def _named(name: str, present: Sequence[Hashable]) -> str | None:
     joined = "".join(_words(name))
-    marked, individual = is_marked(name), bool(_INDIVIDUAL.fullmatch(joined))
+    marked, individual = _is_marked(name), bool(_INDIVIDUAL.fullmatch(joined))
     counter = joined == "#" or bool(_COUNTER.fullmatch(joined))
     if not (marked or individual or counter):
         return None

@@ -11,6 +11,13 @@ from automl_core.io.grid import Grid, shown
 
 TRUTHS = {"false": "0", "true": "1"}
 
+# Spellings that can mean only one thing, in a column whose two levels are such a pair.
+_PAIRS = (
+    ({"no", "n", "false", "f", "0.0"}, {"yes", "y", "true", "t", "1.0"}),
+    ({"female", "f", "woman"}, {"male", "m", "man"}),
+    ({"negative", "neg", "-"}, {"positive", "pos", "+"}),
+)
+
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _FRACTION = re.compile(r"\d+\.\d*[1-9]0*")
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
@@ -39,6 +46,13 @@ def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str 
     """For each spelling found, the known level that it is or alone resembles."""
     counts = Counter(map(_likeness, known))
     alike = {key: level for level in known if counts[key := _likeness(level)] == 1}
+    for pair in _PAIRS * (len(known) == 2):
+        sides = [[level for key, level in alike.items() if key in words] for words in pair]
+        if all(len(side) == 1 for side in sides):
+            synonyms = {
+                word: side[0] for words, side in zip(pair, sides, strict=True) for word in words
+            }
+            alike = synonyms | alike
     exact = {level: level for level in known}
     return {
         cell: exact.get(tidy(cell)) or exact.get(_level(cell)) or alike.get(_likeness(tidy(cell)))

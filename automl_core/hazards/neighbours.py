@@ -1,0 +1,138 @@
+"""Units that no column names: each row has a few neighbours that are far nearer than the rest."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.table import Dataset, Table
+from automl_core.hazards.likeness import linked, ranks, sampled_columns, target_points
+
+FEWEST_ROWS, FEWEST_COLUMNS = 30, 3
+LARGEST_UNIT = 15  # rows, for a gap in the distances to show it
+NEIGHBOURS = 40
+SURPRISE = 6.0  # -log of the chance of a gap, where rows are independent
+SHARE = 0.3  # of the rows that must have such a gap
+NEAR_LINES = 6
+ADJACENT_SHARE = 0.6  # of the rows, beyond chance, whose nearest row must stand that near
+UNRELATED = 0.85  # of the gap between any two rows' targets: such neighbours say next to nothing
+LEAD = 0.3  # of that gap, by which the nearest must be closer
+_SAMPLE = 300  # rows that decide whether to look at them all
+_CHUNK_CELLS = 4_000_000
+
+
+def find_neighbours(table: Table) -> Ints | None:
+    """(rows,) a code that each unit's rows share, or None if no units show.
+
+    They show by a gap in each row's distances to the others or, in a file that lists one unit after
+    another, by a row's nearest standing beside it.
+    """
+    points, lattice = _points(table)
+    if len(points) < FEWEST_ROWS or points.shape[1] < FEWEST_COLUMNS:
+        return None
+    rows = np.arange(len(points))
+    sample = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
+    nearest, distances = _nearest(points, sample, lattice)
+    gapped = (_surprise(distances).max(axis=1) > SURPRISE).mean() >= SHARE
+    chance = 2 * NEAR_LINES / len(points)
+    beside = (np.abs(nearest[:, 0] - sample) <= NEAR_LINES).mean()
+    listed = beside - chance >= ADJACENT_SHARE * (1 - chance)
+    if not (gapped or listed):
+        return None
+    nearest, distances = _nearest(points, rows, lattice)
+    links = [_up_to_gaps(nearest, distances)] if gapped else []
+    return linked(len(points), *links, *([_runs(nearest)] if listed else []))
+
+
+def only_nearest_agree(data: Dataset, units: Ints) -> bool:
+    """Whether a row's nearest in another unit shares its target, though its next ones do not.
+
+    A real signal fades with distance. This marks units that overlap too much to be told apart.
+    """
+    points, lattice = _points(data.table)
+    if (
+        len(points) < FEWEST_ROWS
+        or points.shape[1] < FEWEST_COLUMNS
+        or lattice * 40 > points.shape[1]
+    ):
+        return False
+    sample, target = (
+        np.random.default_rng(0).permutation(len(points))[:_SAMPLE],
+        target_points(data),
+    )
+    nearest = _nearest(points, sample, lattice, units)[0]
+    gaps = ((target[sample, None] - target[nearest]) ** 2).sum(axis=2) / (2 * target.var(0).sum())
+    first, further = gaps[:, 0], gaps[:, 6:12].mean(axis=1)
+    # Two rows are often each other's nearest, which halves the evidence.
+    error = gaps[:, 1:].std() * np.sqrt(2 / len(sample))
+    lead = further.mean() - first.mean()
+    return bool(further.mean() > UNRELATED and lead > max(LEAD, 4 * error))
+
+
+def _points(table: Table) -> tuple[Floats, float]:
+    """(rows, columns) standardised ranks, and the squared step between a coarse column's values."""
+    columns, steps = [], []
+    for j in sampled_columns(table):
+        values = np.nan_to_num(ranks(table.dense[:, j]), nan=0.5)
+        distinct = np.unique(values)
+        if len(distinct) > 1:
+            columns.append((values - values.mean()) / values.std())
+            steps.append(np.diff(distinct).max() / values.std())
+    points = np.array(columns).reshape(-1, len(table)).T
+    return points, float(np.median(np.square(steps or [0.0])))
+
+
+def _nearest(
+    points: Floats, rows: Ints, lattice: float, units: Ints | None = None
+) -> tuple[Ints, Floats]:
+    """(rows, neighbours) the nearest rows of other units, and their squared distances, rising.
+
+    Coarse columns put many rows at exactly one distance, and none just beyond. Noise as large as
+    their step closes those gaps.
+    """
+    rng, lengths = np.random.default_rng(0), (points**2).sum(axis=1)
+    units = np.arange(len(points)) if units is None else units
+    count, found = min(NEIGHBOURS, len(points) // 2), []
+    for part in np.array_split(rows, -(-len(rows) * len(points) // _CHUNK_CELLS)):
+        squares = np.maximum(lengths[part, None] + lengths - 2 * points[part] @ points.T, 0)
+        squares += lattice * (1 + rng.random(squares.shape))
+        squares[units[part, None] == units] = np.inf
+        near = np.argpartition(squares, count, axis=1)[:, :count]
+        near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(axis=1), 1)
+        found.append((near, np.take_along_axis(squares, near, 1)))
+    return np.vstack([near for near, _ in found]), np.vstack([squares for _, squares in found])
+
+
+def _surprise(distances: Floats) -> Floats:
+    """(rows, k) of the gap after each row's k-th neighbour.
+
+    Among independent rows, k times that gap in log distance is exponential, with a mean that the
+    data's dimension sets (Levina and Bickel 2004). The further neighbours give that mean.
+    """
+    gaps = np.diff(np.log(distances), axis=1) * np.arange(1, distances.shape[1])
+    near = min(LARGEST_UNIT, gaps.shape[1] // 2)
+    usual = gaps[:, near:].mean(axis=1, keepdims=True)
+    return np.asarray(gaps[:, :near] / np.maximum(usual, usual.mean()))
+
+
+def _up_to_gaps(nearest: Ints, distances: Floats) -> tuple[Ints, Ints]:
+    """Pairs each row with those before its gap. A row with no clear gap is paired with those that
+    are as near as such pairs are, since joining too many costs less than parting a unit.
+    """
+    surprise = _surprise(distances)
+    count, clear = surprise.argmax(axis=1) + 1, surprise.max(axis=1) > SURPRISE
+    inside = (np.arange(nearest.shape[1]) < count[:, None]) & clear[:, None]
+    near = distances <= np.quantile(distances[inside], 0.95)
+    rows, places = np.nonzero(inside | (near & ~clear[:, None]))
+    return rows, nearest[rows, places]
+
+
+def _runs(nearest: Ints) -> tuple[Ints, Ints]:
+    """Pairs each line with the next, if some row has one of its two nearest across that gap."""
+    rows, other = np.repeat(np.arange(len(nearest)), 2), nearest[:, :2].ravel()
+    beside = np.abs(other - rows) <= NEAR_LINES
+    spans = np.zeros(len(nearest), np.intp)
+    np.add.at(spans, np.minimum(rows, other)[beside], 1)
+    np.add.at(spans, np.maximum(rows, other)[beside], -1)
+    joined = np.flatnonzero(np.cumsum(spans))
+    return joined, joined + 1

@@ -1,0 +1,160 @@
+"""Whether new rows' columns hold what the model was trained on.
+
+A column in another unit or coding is refused: its predictions would be wrong, and would not look
+it. A cohort that is merely older or sicker is predicted, with a note.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.core.arrays import Floats
+from automl_core.core.problems import Problem, listed, remedy
+from automl_core.core.recipe import Recipe
+from automl_core.core.table import Table
+from automl_core.hazards.codes import CODES, allowance
+from automl_core.hazards.shifts import shifts
+
+FEWEST_ROWS = 5  # fewer say nothing of a column as a whole
+RESCALED = 1.5  # the factor from which a mean and a spread that move together suggest a unit
+PLAINLY_RESCALED = 8
+FAR_DEVIATIONS = 10
+FAR_WIDTHS = 3  # how far beyond a range one value of many may lie, in widths of that range
+OTHER_CODING = 0.1  # the share of a two-valued column's cells that are neither value
+
+AS_IS = remedy("To go on regardless", as_is=True)
+
+
+def unlike_training(name: str, cause: str, mend: str) -> Problem:
+    message = f"Column {name!r} is not what the model was trained on: {cause}. {mend}"
+    return Problem.stop("unlike_training", message, AS_IS, column=name)
+
+
+def ranges_of(table: Table) -> dict[str, tuple[float, float]]:
+    """The least and greatest value of each dense numeric column that varies."""
+    if len(table) < 2 * FEWEST_ROWS:
+        return {}
+    names = table.layout.numeric
+    values = table.dense[:, : len(names)]
+    ends = zip(names, np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist(), strict=True)
+    return {name: (low, high) for name, low, high in ends if low < high}
+
+
+def new_codes(table: Table, recipe: Recipe) -> dict[str, tuple[float, ...]]:
+    """By column, the codes for a missing cell that these rows have and training did not."""
+    found = {}
+    values = table.dense[:, : len(table.layout.numeric)]
+    for j in np.flatnonzero(np.isin(values, CODES).any(axis=0)):
+        name = table.layout.numeric[j]
+        if name in recipe.ranges and recipe.kinds[name] == "numeric":
+            low, high = recipe.ranges[name]
+            suspects = np.intersect1d(values[:, j], CODES)
+            margin = FAR_WIDTHS * (high - low)
+            far = (
+                (suspects > high + margin)
+                | (suspects < low - margin)
+                | ((suspects < -1) & (low >= 0))
+            )
+            rest = values[~np.isin(values[:, j], suspects[far]), j]
+            if far.any() and not (rest > high + margin).any():  # else 999 may be one of many
+                found[name] = tuple(suspects[far].tolist())
+    return found
+
+
+def check_numbers(
+    table: Table, recipe: Recipe, needed: Collection[str], where: Callable[[int, str], str]
+) -> Iterator[Problem]:
+    """A problem for each needed column that has one. `where` names a row's cell in a column."""
+    trained, names = recipe.profile.get("numbers", {}), table.layout.numeric
+    at = [j for j, name in enumerate(names) if name in needed and name in recipe.ranges]
+    # A few typed cases are each told of any step outside. Among many rows, some always take one.
+    widths = FAR_WIDTHS * allowance(len(at)) if len(table) >= FEWEST_ROWS or len(at) > 100 else 0
+    for j in at:
+        name, values, (low, high) = names[j], table.dense[:, j], recipe.ranges[names[j]]
+        dated, present = recipe.kinds[name] == "date", values[~np.isnan(values)]
+        if (
+            name in trained
+            and not dated
+            and (cause := _other_scale(present, low, high, *trained[name][:2]))
+        ):
+            yield unlike_training(name, cause, "Give it in the unit and coding of training.")
+            continue
+        margin = widths * (high - low)
+        if len(far := np.flatnonzero((values < low - margin) | (values > high + margin))):
+            span = "the dates" if dated else f"the {low:g} to {high:g}"
+            value = "The date" if dated else f"{values[far[0]]:g}"
+            others = f", as are {len(far) - 1:,} more" * (len(far) > 1)
+            yield Problem.note(
+                "outside_training",
+                f"{where(int(far[0]), name)}: {value} is outside {span} of training{others}. The "
+                f"model has seen nothing like it, so check the value and its unit.",
+                column=name,
+            )
+
+
+def _other_scale(values: Floats, low: float, high: float, mean: float, sd: float) -> str | None:
+    """How a column's present values plainly differ from those of training, if they do."""
+    if not len(values):
+        return None
+    if np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0):  # it had two values
+        others = values[(values < low) | (values > high)]
+        if len(others) >= OTHER_CODING * len(values):
+            return f"it held {low:g} and {high:g}, and here it has {others[0]:g}"
+    if len(values) < FEWEST_ROWS:
+        return None
+    outside = ((values < low) | (values > high)).mean()
+    # Without the extremes, so that one slip does not speak for the column.
+    bulk = np.clip(values, *np.quantile(values, [0.05, 0.95], method="nearest"))
+    plain = outside >= 0.5 and abs(np.median(values) - mean) > FAR_DEVIATIONS * sd
+    if mean * bulk.mean() > 0 and np.ptp(bulk) > 0:
+        level, spread = np.log([bulk.mean() / mean, bulk.std() / sd])
+        moved = min(abs(level), 2 * abs(spread)) if level * spread > 0 else 0
+        shrunk = max(level, spread) < -np.log(PLAINLY_RESCALED) and sd < 1.5 * abs(mean)
+        plain |= shrunk or (
+            outside >= 1 / 3 and moved > np.log(RESCALED) and abs(spread) > abs(level) / 2
+        )
+    if not plain:
+        return None
+    return (
+        f"it ran from {low:g} to {high:g} with a mean of {mean:.4g}, and here it runs from "
+        f"{values.min():g} to {values.max():g} with a mean of {values.mean():.4g}"
+    )
+
+
+def check_filled(name: str, empty: int, rows: int, recipe: Recipe) -> Iterator[Problem]:
+    """A problem if a column that was mostly filled in training is all but empty."""
+    summaries = recipe.profile.get("numbers", {}) | recipe.profile.get("levels", {})
+    usual = summaries.get(name, [0.0])[-1]
+    if rows >= FEWEST_ROWS and empty / rows >= max(0.8, usual + 0.5):
+        yield unlike_training(name, f"it is empty in {empty:,} of {rows:,} rows", "Fill it in.")
+
+
+def has_other_levels(
+    name: str, unknown: Sequence[str], known: Sequence[str], recipe: Recipe
+) -> bool:
+    """Whether the `unknown` cells are another coding, and not some rare or new levels.
+
+    One new level throughout, where there were several, is a new site or the like.
+    """
+    usual = recipe.profile.get("levels", {}).get(name, [0.0])[-1]
+    filled = len(unknown) + len(known)
+    share = len(unknown) / max(filled, 1)
+    if len(recipe.levels[name]) == 2 and usual < OTHER_CODING:
+        return len(unknown) > 1 and len(set(known)) < 2 and share >= 2 * OTHER_CODING
+    return filled >= FEWEST_ROWS and len(set(unknown)) > 1 and share >= max(0.6, usual + 0.5)
+
+
+def shift_note(table: Table, recipe: Recipe, columns: Collection[str]) -> Iterator[Problem]:
+    """The milder shifts, as an evaluation reports them."""
+    if recipe.profile and len(table) >= FEWEST_ROWS:
+        levels = {name: recipe.levels[name] for name in table.layout.categorical}
+        aligned = table.align(replace(table.layout, categorical=levels), ()) if levels else table
+        if found := shifts(recipe.profile, aligned, columns):
+            names = listed([repr(shift.column) for shift in found])
+            message = (
+                f"Columns differ from training: {names}. The estimate is for rows like training's."
+            )
+            yield Problem.note("shifted_columns", message)

@@ -1,0 +1,102 @@
+"""All the checks of a training table, in the order in which each clears the way for the next."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, Problem, listed, remedy
+from automl_core.core.table import Dataset
+from automl_core.hazards.codes import codes_problem, find_codes, wild_values, without_codes
+from automl_core.hazards.leaks import find_leaks
+from automl_core.hazards.time import find_drift, status_beside_time, time_beside_status
+from automl_core.hazards.units import find_grouping
+
+FEW_IN_CLASS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    dataset: Dataset  # with its codes missing, and its groups
+    codes: Mapping[str, tuple[float, ...]]
+    label: str | None  # the column that names the groups, which is no longer a feature
+    problems: tuple[Problem, ...]  # those that stop are questions about the estimate alone
+
+
+def review(
+    data: Dataset,
+    options: ReadOptions,
+    dates: Collection[str] = (),
+    identifiers: Mapping[str, Ints] | None = None,
+    named: Collection[str] = (),
+) -> Review:
+    """Settles what has one safe reading, and raises what would make the model itself wrong.
+
+    The columns in `options` must be spelt as the table has them. `identifiers` are the codes of
+    columns that are no features, of which some are `named` as such.
+    """
+    ordinary, numeric = set(options.feature), data.table.layout.numeric
+    stops = [*_target_codes(data, options), *time_beside_status(data, ordinary)]
+    if stops:
+        raise AutoMLError(stops)
+
+    found: list[Problem] = []
+    exempt = {*ordinary, *options.numeric, *dates}
+    codes = find_codes(numeric, data.table.dense[:, : len(numeric)])
+    if codes := {name: values for name, values in codes.items() if name not in exempt}:
+        data = replace(data, table=without_codes(data.table, codes))
+        found.append(codes_problem(codes, remedy("If they are real", numeric=next(iter(codes)))))
+
+    label = None
+    if not options.independent:
+        grouping = find_grouping(data, identifiers or {}, named, {*ordinary, *dates})
+        data, label = data.having(groups=grouping.groups), grouping.label
+        found += grouping.problems
+        if label in options.keep:
+            label = None
+        elif label in data.table.layout.columns:
+            data = replace(data, table=data.table.align(data.table.layout.without(label), ()))
+        if data.info.order is None:
+            found += find_drift(data, [name for name in dates if name not in ordinary])
+    questions = {
+        p.column: p for p in (*find_leaks(data, ordinary), *status_beside_time(data, ordinary))
+    }
+    return Review(data, codes, label, (*found, *questions.values(), *_notes(data)))
+
+
+def _target_codes(data: Dataset, options: ReadOptions) -> Iterator[Problem]:
+    """Rows would be lost, so this is not settled unasked."""
+    if data.classes or data.target in options.numeric:
+        return
+    for codes in find_codes([data.target], _amounts(data)[:, None]).values():
+        yield Problem.stop(
+            "missing_code",
+            f"{codes[0]:.10g} in {data.target!r} stands far from the other values, as a code for a "
+            f"missing one would.",
+            remedy("To leave those rows out", missing=f"{codes[0]:.10g}"),
+            remedy("If it is real", numeric=data.target),
+            column=data.target,
+        )
+
+
+def _notes(data: Dataset) -> Iterator[Problem]:
+    names = data.table.layout.numeric
+    yield from wild_values(names, data.table.dense[:, : len(names)])
+    if not data.classes:
+        yield from wild_values([data.target], _amounts(data)[:, None])
+        return
+    counts = zip(data.classes, np.bincount(data.y, minlength=len(data.classes)), strict=True)
+    if rare := [f"{label!r} has {count}" for label, count in counts if count < FEW_IN_CLASS]:
+        yield Problem.note(
+            "few_rows_in_class",
+            f"Too few rows to learn or judge a class well: {listed(rare)}. Add rows to reach "
+            f"{FEW_IN_CLASS} or more, or merge classes.",
+        )
+
+
+def _amounts(data: Dataset) -> Floats:
+    return np.asarray(data.y["time"] if data.y.dtype.names else data.y)

@@ -1,0 +1,49 @@
+"""One table on the command line and in Python, with a search that is quick."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival
+
+QUICK = {"strategies": "all", "trials": 1, "outer": "1x4", "inner": 2}
+FLAGS = ("--strategy", "all", "--trials", 1, "--outer", "1x4", "--inner", 2, "--jobs", 1)
+
+
+def noise(rows, columns=5, seed=0):
+    values = np.random.default_rng(seed).normal(size=(rows, columns)).round(3)
+    return pd.DataFrame(values).add_prefix("v")
+
+
+def coin(rows, seed=1):
+    return np.random.default_rng(seed).permutation(np.arange(rows) % 2)
+
+
+def search(automl, table, *flags, model="l2_logistic", status=0):
+    table.to_csv("t.csv", index=False)
+    words = "search", "t.csv", "--target", "y", "--model", model, *FLAGS, *flags
+    done = automl(*words, "--json", status=status)
+    return json.loads(done.stdout) if status == 0 else " ".join(done.stderr.split())
+
+
+def fit(table, model="l2_logistic", event=None, **options):
+    kind = {"ridge": AutoRegressor, "l2_cox": AutoSurvival}.get(model, AutoClassifier)
+    y = table[["y", event]] if event else table["y"]
+    X = table.drop(columns=["y", *[event] * bool(event)])
+    return kind(models=model, **QUICK | options).fit(X, y)
+
+
+def asks(automl, table, code, model="l2_logistic", event=None):
+    """Both surfaces stop with this code. Returns what each says."""
+    said = search(automl, table, *["--event", event] * bool(event), model=model, status=1)
+    with pytest.raises(AutoMLError) as refusal:
+        fit(table, model, event)
+    assert [problem.code for problem in refusal.value.problems] == [code]
+    assert "--" not in str(refusal.value)
+    return said, str(refusal.value)
+
+
+def codes(warnings):
+    return [warning["code"] for warning in warnings if warning["code"] != "positive_is_larger"]

@@ -1,0 +1,101 @@
+"""New rows are refused if a column is plainly not what the model was trained on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from automl_core import AutoMLError
+from cli.tables import read_csv
+from hazards.surfaces import fit, noise, search
+
+
+def patients(rows, seed):
+    z = noise(rows, 6, seed)
+    table = pd.DataFrame(
+        {
+            "glucose": (120 + 30 * z["v0"]).round().mask(np.arange(rows) == 3, 0),
+            "mass": (32 + 7 * z["v1"]).round(1),
+            "age": (50 + 11 * z["v2"]).round(),
+            "sex": (z["v3"] > 0) * 1,
+            "smoker": np.where(z["v4"] > 0, "yes", "no"),
+        }
+    )
+    return table.assign(y=(z.sum(axis=1) > 0) * 1)
+
+
+TRAINING, NEW = patients(150, 0), patients(80, 1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(TRAINING)
+
+
+def predict(automl, rows, *flags, status=0):
+    rows.to_csv("new.csv", index=False)
+    return automl("predict", 1, "new.csv", *flags, status=status)
+
+
+def test_a_column_in_another_unit_or_coding_is_refused(automl, model):
+    search(automl, TRAINING)
+    for name, values in [
+        ("glucose", NEW["glucose"] / 18),
+        ("mass", NEW["mass"] * 2.2),
+        ("mass", NEW["mass"] + 273),
+        ("mass", NEW["mass"].where(NEW.index == 0)),
+        ("sex", NEW["sex"] + 1),
+        ("smoker", NEW["smoker"].map({"yes": "ja", "no": "nein"})),
+        ("smoker", NEW["smoker"].where(NEW.index == 0)),
+    ]:
+        rows, cause = NEW.assign(**{name: values}), f"Column {name!r} is not what the model was"
+        refusal = predict(automl, rows, status=1)
+        assert (refusal.stdout, cause in refusal.stderr, "--as-is" in refusal.stderr) == (
+            "",
+            True,
+            True,
+        )
+        assert cause in automl("evaluate", 1, "new.csv", status=1).stderr
+        done = predict(automl, rows, "--as-is")
+        assert (len(read_csv(done.stdout)), cause in done.stderr) == (80, True)
+        with pytest.raises(AutoMLError, match=f"{cause}.*as_is=True"):
+            model.set_params(as_is=False).predict(rows)
+        assert len(model.set_params(as_is=True).predict(rows)) == 80
+    model.set_params(as_is=False)
+    predict(automl, NEW.assign(**dict.fromkeys(NEW.columns[:-1])), status=1)
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        {"smoker": NEW["smoker"].str[0].str.upper()},
+        {"smoker": NEW["smoker"] == "yes"},
+        {"smoker": (NEW["smoker"] == "yes") * 1},
+        {"sex": np.where(NEW["sex"], "Yes", "No")},
+    ],
+    ids=["Y and N", "True for yes", "1 for yes", "Yes for 1"],
+)
+def test_a_spelling_that_can_mean_only_one_thing_is_matched(model, spelt, caplog):
+    assert (model.predict_proba(NEW.assign(**spelt)) == model.predict_proba(NEW)).all()
+    assert caplog.messages == []
+
+
+def test_an_older_and_sicker_cohort_is_predicted_and_its_shifts_are_told(automl, model, caplog):
+    search(automl, TRAINING)
+    assert predict(automl, NEW).stderr == ""
+    rows = NEW.assign(age=NEW["age"] + 30, glucose=NEW["glucose"] * 1.4)
+    assert "Columns differ from training: 'age', 'glucose'" in predict(automl, rows).stderr
+    assert len(model.predict(rows)) == 80
+    assert "Columns differ from training" in caplog.text
+
+
+def test_one_case_outside_the_range_of_training_is_told_so(automl):
+    search(automl, TRAINING)
+    said = predict(automl, NEW[:1].assign(age=TRAINING["age"].max() + 5)).stderr
+    assert "column 'age'" in said
+    assert "is outside the" in said
+
+
+def test_a_code_that_training_lacked_is_missing(model):
+    gone = NEW.index < 4
+    coded, empty = (NEW.assign(mass=NEW["mass"].mask(gone, cell)) for cell in (-999, np.nan))
+    assert (model.predict_proba(coded) == model.predict_proba(empty)).all()
