@@ -46,7 +46,7 @@ def suggest(words: str) -> str:
 def print_json(document: object) -> None:
     # JSON has no infinity or NaN, so the first pass turns them into null.
     finite = json.loads(json.dumps(document, default=str), parse_constant=lambda _: None)
-    click.echo(json.dumps(finite, indent=2))
+    _print_bytes(json.dumps(finite, indent=2).encode() + b"\n")
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -56,7 +56,16 @@ def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     if sys.stdout.isatty():
         click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
     else:
-        click.echo(text.encode(), nl=False)
+        _print_bytes(text.encode())
+
+
+def _print_bytes(content: bytes) -> None:
+    """An unbuffered stream may take only a part, as on a full disk, and raises only at the next."""
+    sys.stdout.flush()
+    stream, rest = click.get_binary_stream("stdout"), memoryview(content)
+    while rest:
+        rest = rest[stream.write(rest) or 0 :]
+    stream.flush()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -34,7 +34,7 @@ from automl_core.core.records import Document, Params, TaskName, Workers
 from automl_core.core.settings import OPTIONS, Settings
 from automl_core.core.table import Table
 from automl_core.core.trials import SearchResult, held_out_of
-from automl_core.estimators.arguments import metric_from, splitter_from
+from automl_core.estimators.arguments import metric_from, register_objects, splitter_from
 from automl_core.estimators.given import (
     Names,
     as_list,
@@ -249,6 +249,7 @@ class AutoEstimator(Results):
         reading, options = self._read(X, y, groups, order_by, by)
         data = reading.dataset
         registry, settings = Registry.load(as_list(self.plugins)), self._settings(data.classes)
+        settings = replace(settings, **register_objects(registry, self.preprocess, self.sampler))
         if callable(self.metric):
             labels = self.classes_[np.argsort(self._codes)] if data.classes else None
             registry.override(metric := metric_from(self.metric, data.task, labels))
@@ -363,7 +364,7 @@ class AutoEstimator(Results):
             "outer": str(self.outer),
             "seed": int(seed),
         }
-        for name in OPTIONS.keys() - values:
+        for name in OPTIONS.keys() - {*values, "preprocess", "sampler"}:
             listed = isinstance(getattr(Settings, name), tuple)
             values[name] = (as_names if listed else plain)(getattr(self, name))
         return Settings(**values)

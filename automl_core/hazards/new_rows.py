@@ -137,13 +137,17 @@ def has_other_levels(
 ) -> bool:
     """Whether the `unknown` cells are another coding, and not some rare or new levels.
 
-    One new level throughout, where there were several, is a new site or the like.
+    One new level throughout is a new site or the like.
     """
     usual = recipe.profile.get("levels", {}).get(name, [0.0])[-1]
     filled = len(unknown) + len(known)
     share = len(unknown) / max(filled, 1)
     if len(recipe.levels[name]) == 2 and usual < OTHER_CODING:
-        return len(unknown) > 1 and len(set(known)) < 2 and share >= 2 * OTHER_CODING
+        return (
+            len(unknown) > 1
+            and len(set(known)) < 2 <= len({*known, *unknown})
+            and share >= 2 * OTHER_CODING
+        )
     return filled >= FEWEST_ROWS and len(set(unknown)) > 1 and share >= max(0.6, usual + 0.5)
 
 

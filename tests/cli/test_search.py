@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -231,3 +234,21 @@ def test_if_every_trial_fails_no_run_is_left(automl):
     assert "ZeroDivisionError" in result.stderr
     assert "resume" not in result.stderr
     assert json.loads(automl("runs", "--json").stdout) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on a file's size")
+@pytest.mark.parametrize("form", ["--csv", "--json"])
+def test_output_that_a_full_disk_cuts_short_is_an_error(automl, form):
+    import resource
+
+    write_table()
+    automl(*LINEAR)
+    with open("out", "wb") as out:
+        done = subprocess.run(
+            [sys.executable, "-m", "automl_core.cli", "query", "SELECT * FROM held_out", form],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert (done.returncode, b"free space" in done.stderr) == (1, True)

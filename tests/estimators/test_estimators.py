@@ -88,7 +88,7 @@ def test_a_frames_columns_are_matched_by_name(frame):
 def test_a_regression_on_sparse_input_has_an_interval():
     X = sp.random_array((80, 20), density=0.3, rng=0, format="csr")
     y = 5 * X[:, [3]].toarray().ravel()
-    rmse = AutoRegressor(trials=3, outer=3).fit(X, y).estimates_["rmse"]
+    rmse = AutoRegressor(trials=3, outer=3, feature="x3").fit(X, y).estimates_["rmse"]
     assert rmse["low"] <= rmse["value"] <= rmse["high"] < y.std() / 2
 
 
@@ -123,7 +123,7 @@ def test_nullable_labels_do_not_become_floats(frame, dtype, labels):
 def test_a_level_that_training_never_saw_is_logged(frame, caplog):
     model = AutoClassifier(keep="colour", **QUICK).fit(frame[["dose", "colour"]], frame["y"])
     model.predict(frame.assign(colour="green"))
-    assert "'green' did not occur in training" in caplog.text
+    assert "'green' was rare or absent in training" in caplog.text
 
 
 LINEAR = {"models": "l2_logistic", **QUICK}
