@@ -62,7 +62,7 @@ def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
 def _print_bytes(content: bytes) -> None:
     """An unbuffered stream may take only a part, as on a full disk, and raises only at the next."""
     sys.stdout.flush()
-    stream, rest = click.get_binary_stream("stdout"), memoryview(content)
+    stream, rest = sys.stdout.buffer, memoryview(content)
     while rest:
         rest = rest[stream.write(rest) or 0 :]
     stream.flush()
