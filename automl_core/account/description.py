@@ -1,21 +1,24 @@
 """What a run stores of its table and its plugins, so that its report needs neither."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 
 from automl_core.core.outcome import Description, PluginInfo
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Dataset
-from automl_core.plugin.contracts import FeatureScorer, Model, SearchStrategy
+from automl_core.plugin.contracts import FeatureScorer, Model, Sampler, SearchStrategy, Transformer
 from automl_core.tasks import Task
+
+Described: TypeAlias = Model | Transformer | FeatureScorer | SearchStrategy | Sampler
 
 
 def describe(
     dataset: Dataset,
     recipe: Recipe,
     task: Task,
-    *plugins: Mapping[str, Model | FeatureScorer | SearchStrategy],
+    *plugins: Mapping[str, Described],
 ) -> Description:
     """The counts and names that a methods section needs."""
     missing, groups = np.isnan(dataset.table.dense), dataset.info.groups
@@ -29,7 +32,7 @@ def describe(
     )
 
 
-def _plugin_info(record: Model | FeatureScorer | SearchStrategy) -> PluginInfo:
-    if isinstance(record, Model):
+def _plugin_info(record: Described) -> PluginInfo:
+    if isinstance(record, Model | Transformer):
         return PluginInfo(record.prose, record.missing_cells, record.input == "standardised")
     return PluginInfo(record.prose)

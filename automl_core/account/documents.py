@@ -15,7 +15,7 @@ from automl_core.store.trials import StoredTrial
 TRIAL_COLUMNS = (
     *("outer_repeat", "outer_fold", "model", "scorer", "strategy", "k", "params", "metric"),
     *("inner_score", "inner_low", "inner_high", "trial", "size", "winner", "failure", "seconds"),
-    *("origin", "weight", "simple"),
+    *("origin", "weight", "simple", "transformer", "transformer_params"),
 )
 """Those of the `trial_results` view."""
 
@@ -128,6 +128,10 @@ def trial_document(stored: StoredTrial) -> Document:
         *((inner.value, inner.low, inner.high) if inner else (None, None, None)),
         *(trial.number, trial.size, stored.winner, trial.failure, trial.seconds),
         *(trial.origin, stored.weight, int(stored.simple)),
+        *(
+            candidate.transformer,
+            dict(candidate.transformer_params) if candidate.transformer else None,
+        ),
     )
     return dict(zip(TRIAL_COLUMNS, values, strict=True))
 
@@ -135,6 +139,7 @@ def trial_document(stored: StoredTrial) -> Document:
 def model_document(choice: Choice) -> Document:
     best, *others = (
         {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
+        | {"transformer": c.transformer, "transformer_params": dict(c.transformer_params)}
         for c in (winner.candidate for winner in choice.trials)
     )
     weighted = zip([best, *others], choice.weights, strict=True)

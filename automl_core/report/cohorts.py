@@ -84,8 +84,9 @@ def render_subgroups(
 ) -> Iterator[str]:
     """A table for each column. A brief summary leaves out the periods, and cuts long tables."""
     main = site_metric(outcome, metrics)
-    others = [*subgroup_metrics(outcome, metrics), *subgroup_extras(outcome, metrics)]
-    others.remove(main)
+    extras = subgroup_extras(outcome, metrics)
+    others = extras or [metric for metric in subgroup_metrics(outcome, metrics) if metric != main]
+    names = ["obs./exp." if metric.role == "level" else str(metric) for metric in [main, *others]]
     for column, levels in outcome.by_column.items():
         if column == PERIOD and not full:
             continue
@@ -100,7 +101,7 @@ def render_subgroups(
             ]
             for level in kept
         )
-        header = [f"By {column}", "rows", *["events"] * counted, *map(str, [main, *others])]
+        header = [f"By {column}", "rows", *["events"] * counted, *names]
         more = f"\nand {len(levels) - len(kept):,} more in the full summary"
         yield t.table(header, rows, wrap=False) + more * (len(kept) < len(levels))
 

@@ -8,6 +8,7 @@ from automl_core.account.numbers import listed
 from automl_core.account.telling import horizon_of
 from automl_core.core.outcome import Subgroup
 from automl_core.core.records import PERIOD, Value
+from automl_core.core.trials import NO_PREPROCESSING
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
 from automl_core.search.outer import Outer
@@ -57,6 +58,12 @@ def _missing(findings: Findings) -> Iterator[str]:
         return
     cells = t.count(described.missing_cells, "missing value")
     yield f"The features had {cells}, in {t.count(described.incomplete_rows or 0, 'row')}."
+    steps = dict.fromkeys(filter(None, (each.candidate.transformer for each in findings.trials)))
+    for step in steps:
+        if words := findings.plugin(step).missing_cells:
+            yield f"With {findings.prose(step)}, they were {words}."
+    if steps and NO_PREPROCESSING not in findings.setup.settings.preprocess:
+        return
     treatments = defaultdict(list)
     for model in _families(findings):
         treatments[findings.plugin(model).missing_cells or "left to the model"].append(model)
@@ -65,7 +72,7 @@ def _missing(findings: Findings) -> Iterator[str]:
         rest = (
             f"; in {_named(findings, treatments[words])}, they were {words}" for words in others
         )
-        yield f"They were {usual}{''.join(rest)}."
+        yield f"{'Otherwise they' if steps else 'They'} were {usual}{''.join(rest)}."
 
 
 def _coding(findings: Findings) -> Iterator[str]:
@@ -102,11 +109,19 @@ def _search(findings: Findings) -> Iterator[str]:
         yield f"A model could use at most {t.count(settings.max_features, 'feature')}."
     for plugin, values in settings.params.items():
         yield f"For {findings.prose(plugin)} we fixed {parameters(values)}."
+    if steps := [name for trial in findings.trials if (name := trial.candidate.transformer)]:
+        yield (
+            f"Preprocessing by {_named(findings, steps, 'or')} was fitted to the training rows of "
+            "every fold, before the model."
+        )
     if families:
-        sampled = any(trial.origin == "sampler" for trial in findings.trials)
-        origins = ": each model's starting values, then those of Optuna's tree-structured Parzen "
-        origins += "estimator"
-        yield f"Each search made {t.count(settings.trials or 0, 'proposal')}{origins * sampled}."
+        proposals = t.count(settings.trials or 0, "proposal")
+        study = f"was one Optuna study of {proposals}" if settings.sampler else f"made {proposals}"
+        sampler = findings.prose(settings.sampler) if settings.sampler else "Optuna"
+        origins = f": each model's starting values, then others from {sampler}"
+        yield f"Each search {study}{origins * any(x.origin == 'sampler' for x in findings.trials)}."
+    if findings.curve("path"):
+        yield "Within a trial, a model's penalty or size was chosen along a path on the inner folds."
 
 
 def _choice(findings: Findings) -> Iterator[str]:

@@ -18,7 +18,9 @@ def results(findings: Findings) -> str:
 
 
 def _final_model(findings: Findings) -> Iterator[str]:
-    yield f"The final model was {_model(findings.choice, findings)}."
+    steps = [findings.prose(name) for name in wording.transformers(findings.choice)]
+    after = f", with {listed(steps)}" if steps else ""
+    yield f"The final model was {_model(findings.choice, findings)}{after}."
 
 
 def _estimates(findings: Findings) -> Iterator[str]:

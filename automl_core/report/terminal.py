@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 
 from automl_core.account.numbers import count, number, percent, score, some, span, with_span
+from automl_core.core.records import Params
 from automl_core.core.trials import Candidate
 
 __all__ = ["count", "number", "percent", "score", "some", "span", "with_span"]  # beside its own
@@ -59,9 +60,17 @@ def table(
 
 
 def parameters(candidate: Candidate) -> str:
+    """The model's parameters, then any preprocessing with its own."""
+    after = candidate.transformer and f"after {candidate.transformer}"
+    return ", ".join(
+        filter(None, [_values(candidate.params), after, _values(candidate.transformer_params)])
+    )
+
+
+def _values(params: Params) -> str:
     return ", ".join(
         f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in candidate.params.items()
+        for name, value in params.items()
     )
 
 

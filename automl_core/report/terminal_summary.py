@@ -109,15 +109,18 @@ def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
     setup, lines = summary.run.setup, wording.members(choice)
     if len(lines) > 1:
         lines = ["a blend of", *lines] if full else [f"a blend of {wording.families(choice, 50)}"]
+        if not full and (steps := wording.transformers(choice)):
+            lines = [f"{lines[0]}, with {', '.join(steps)}"]
     for place, line in enumerate(lines):
         yield labelled("" if place else "Model", line)
     if summary.shows_simple_features and not full:
         yield labelled("Features", f"{len(choice.features):,} of {setup.features:,}")
     else:
         yield labelled("Features", _features(choice, full))
-    yield labelled("Simple", wording.simple_model(summary, brief=not full))
-    if summary.simple and (full or summary.shows_simple_features):
-        yield labelled("", f"using {_features(summary.simple, full)}")
+    simple = wording.simple_model(summary, brief=not full)
+    if summary.simple and not summary.simple_is_final and (full or summary.shows_simple_features):
+        simple += f". It uses {_features(summary.simple, full)}"
+    yield labelled("Simple", simple)
 
 
 def _features(choice: Choice, full: bool) -> str:

@@ -62,7 +62,7 @@ def score_lines(summary: Summary, account: Account) -> list[ScoreLine]:
 def describe(trial: Trial, used: int | None = None) -> str:
     """A trial's model, its parameters, and how it chooses features, of which it `used` some."""
     candidate = trial.candidate
-    text = candidate.model + (f" ({t.parameters(candidate)})" if candidate.params else "")
+    text = candidate.model + (f" ({t.parameters(candidate)})" if t.parameters(candidate) else "")
     if candidate.scorer:
         part = f"{used:,} of " if used is not None and used < trial.size else ""
         text += f", {part}{t.count(trial.size, 'feature')} from {t.selection(candidate)}"
@@ -85,6 +85,11 @@ def shares(choice: Choice) -> dict[str, float]:
     return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
+def transformers(choice: Choice) -> list[str]:
+    """The preprocessing that any of its members has."""
+    return list(dict.fromkeys(filter(None, (each.candidate.transformer for each in choice.trials))))
+
+
 def families(choice: Choice, room: int) -> str:
     named = shares(choice)
     if len(named) == 1:
@@ -105,9 +110,9 @@ def simple_model(summary: Summary, brief: bool = False) -> str:
     estimate, gap = outcome.simple.estimates[metric.name], outcome.simple.difference
     word = conclusion(metric, gap, estimate.value - gap.value, outcome.baseline.get(metric.name))
     text += f": {estimated(metric, estimate)}"
-    if brief:
-        return f"{text}, {word}"
-    return f"{text}. Against the final model: {word}, {difference(metric, gap)}"
+    link = {"inconclusive": "against", "about equal": "to"}.get(word, "than")
+    text += f", {word} {link} the final model"
+    return text if brief else f"{text}: {difference(metric, gap)}"
 
 
 def difference(metric: MetricInfo, gap: Estimate) -> str:

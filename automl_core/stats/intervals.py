@@ -16,6 +16,7 @@ from automl_core.core.rows import RowInfo
 
 INSTABILITY = 1.5  # variance added per unit of disagreement between repeats; set by simulation
 SINGLE_REPEAT = 2.0  # the variance factor when there are no repeats to measure that
+SKEW = 2.0  # over the root of the rows, the share added to a loss's upper half; set by simulation
 
 
 def critical(confidence: float, df: float = math.inf) -> float:
@@ -78,6 +79,7 @@ class Sampling:
     resamples: int = 400  # of a bootstrap
     ordered: bool = False  # whether each fold is a period of time
     own_cut_offs: bool = False  # whether each fold's answers follow a threshold of its own
+    reported: bool = False  # False in a search, which reads standard errors from the intervals
 
     def over(self, info: RowInfo) -> Sampling:
         """The same way of making intervals, for these rows."""
@@ -130,15 +132,31 @@ class Sampling:
         factor = math.exp(min(self.half_width(losses / mean), 100))
         return Estimate(mean, mean / factor, mean * factor)
 
-    def half_width(self, values: Floats, least_variance: float = 0.0) -> float:
-        """Of a t interval for the mean of (repeats, rows) values."""
+    def unbounded_loss(self, value: float, influence: Floats) -> Estimate:
+        """A mean loss, or a ratio of two, from each (repeats, rows) cell's influence on its log.
+
+        A few large losses can decide it. A sample that has them is unsure of its own variance, so
+        the degrees of freedom are Satterthwaite's, from the kurtosis. One that lacks them looks
+        both better and steadier than its population, so the upper half is the longer.
+        """
+        rows, squares = influence.shape[1], (influence - influence.mean()) ** 2
+        df, stretch = math.inf, 1.0
+        if self.reported and squares.var() > 0:
+            df, stretch = 2 * rows * squares.mean() ** 2 / squares.var(), 1 + SKEW / math.sqrt(rows)
+        half = min(self.half_width(influence, df=df), 100)
+        return Estimate(value, value / math.exp(half), value * math.exp(half * stretch))
+
+    def half_width(
+        self, values: Floats, least_variance: float = 0.0, df: float = math.inf
+    ) -> float:
+        """Of a t interval for the mean of (repeats, rows) values, on at most `df` degrees."""
         n = values.shape[1]
         variance = float(values.var(axis=1, ddof=1).mean()) / n if n > 1 else 1.0
         between, count = 0.0, float(n)
         if self.groups is not None:
             between, _, count = _grouped_variances(values, self.groups)
         variance = max(variance, between, least_variance)
-        return critical(self.confidence, count - 1) * math.sqrt(self.inflation * variance)
+        return critical(self.confidence, min(count - 1, df)) * math.sqrt(self.inflation * variance)
 
     def worth(self, chosen: np.ndarray, values: Floats) -> float:
         """How many independent rows the chosen are worth, to a mean of (repeats, rows) values.

@@ -28,6 +28,24 @@ class Metric(MetricInfo):
     - `score(actual, predicted)` gives a number, and the interval comes from a bootstrap;
     - `estimate(predictions)` gives the value with its own interval, or None if these rows cannot
       define it.
+
+    Parameters
+    ----------
+    name, summary, label, plain : str
+        Its key; what it measures; how prose writes it; and a few everyday words for it.
+    greater_is_better : bool
+    format : {"digits", "decimals", "percent"}
+    question : {"ranking", "risks", "answers", "values", ""}
+        What it judges. As the headline, it replaces the usual metric of that question.
+    role : {"verdict", "cut_off", "level", "calibration", ""}
+        Where it is told. With "verdict", it answers its question in every run.
+    paired : str
+        The metric that sets it against the baseline row by row, and so gives its verdict.
+    tasks : tuple of str
+    default : bool
+        Whether runs that do not name it report it.
+    selectable : bool
+        Whether a search may choose by it.
     """
 
     kind: ClassVar[str] = "metric"
@@ -68,7 +86,8 @@ class Metric(MetricInfo):
 
     def evaluate(self, predictions: Predictions) -> Estimate | None:
         pooled, sampling, folds = self._pooled(predictions), predictions.sampling, predictions.folds
-        if pooled is None or not (sampling.ordered or sampling.own_cut_offs):
+        of_risks = self.question in ("ranking", "risks") or self.role in ("level", "calibration")
+        if pooled is None or not (sampling.ordered or (sampling.own_cut_offs and not of_risks)):
             return pooled
         first = (predictions.take(folds[0] == fold, slice(1)) for fold in np.unique(folds[0]))
         values = [own for own in map(self.value, first) if own is not None]

@@ -65,6 +65,9 @@ class Predictions:
 
         numbers = np.repeat(np.arange(len(ordered)), [len(fold.rows) for fold in ordered])[layers]
         info = RowInfo.joined([fold.info for fold in ordered]).take(layers[0])
+        sampling = Sampling(
+            confidence, independent=len(folds) == 1, ordered=info.order is not None, reported=True
+        )
         absent = folds[0].probabilities is None
         return cls(
             info.y,
@@ -72,9 +75,7 @@ class Predictions:
             np.empty((*layers.shape, 0)) if absent else stacked("probabilities"),
             np.stack([np.unique(own, return_inverse=True)[1] for own in numbers]),
             task,
-            Sampling(confidence, independent=len(folds) == 1, ordered=info.order is not None).over(
-                info
-            ),
+            sampling.over(info),
         )
 
     def take(self, rows: np.ndarray, repeats: slice = slice(None)) -> Predictions:

@@ -46,6 +46,7 @@ CLAIMS = {
     "had 2 missing values, in 2 rows. They were replaced by": (GAPS, PLAIN),
     "48 rows, which formed 6 groups by site": (SITES, [*PLAIN, "--group", "site"]),
     "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
+    "was fitted to the training rows of every fold": (table(), [*PLAIN, "--preprocess", "pca"]),
     "(90% interval": (table(), [*PLAIN, "--confidence", 0.9]),
     "random seed 7": (table(), [*PLAIN, "--seed", 7]),
     "In a cohort of 48 rows (no: 24, yes: 24)": (table(), [*PLAIN, "--test", "test.csv"]),

@@ -158,3 +158,14 @@ def test_a_grouped_interval_covers_where_one_that_ignores_groups_does_not():
 
     assert coverage(Sampling(0.95, groups, independent=True)) > 0.93
     assert coverage(Sampling(0.95, independent=True)) < 0.75
+
+
+def test_a_heavy_tailed_loss_is_covered_where_the_plain_interval_falls_short():
+    samples = np.random.default_rng(0).standard_t(5, size=(1000, 1, 100)) ** 2
+
+    def covered(sampling):
+        found = (sampling.unbounded_loss(each.mean(), each / each.mean()) for each in samples)
+        return np.mean([each.low <= 5 / 3 <= each.high for each in found])
+
+    assert covered(Sampling(0.95, independent=True)) < 0.93
+    assert 0.94 <= covered(Sampling(0.95, independent=True, reported=True)) < 0.98

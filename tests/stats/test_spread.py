@@ -41,6 +41,9 @@ def test_the_folds_own_cut_offs_widen_the_interval_of_specificity():
     outputs = np.column_stack([1 - risks, risks])[None]
     assert np.ptp(ends(specificity(outputs, actual, folds))) < 0.07
     assert np.ptp(ends(specificity(outputs, actual, folds, threshold="sensitivity:0.9"))) > 0.4
+    given = (predictions_of(actual, outputs, folds, threshold=rule) for rule in (None, "0.2"))
+    plain, with_cut_off = map(METRICS["auc"].evaluate, given)
+    assert plain == with_cut_off
 
 
 def test_folds_of_one_row_do_not():

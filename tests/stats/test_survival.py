@@ -86,6 +86,19 @@ def test_the_calibration_slope_maximises_the_weighted_likelihood(tied):
     assert METRIC["horizon_calibration_slope"].value(own) == pytest.approx(best, abs=1e-4)
 
 
+def test_concordance_ranks_rows_whose_risks_at_the_horizon_tie_at_one():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    y = outcomes(np.ones(400, bool), 8 * np.exp(-x + np.log(rng.exponential(size=400)) / 30))
+    risks = -np.expm1(-((np.outer(np.exp(x), TASK.times) / 8) ** 30))
+    assert (risks[:, -1] == 1).mean() > 0.4
+    held_out = Predictions.single(
+        RowInfo(y), (risks[:, -1], risks), np.zeros(400, int), TASK, Sampling(0.95)
+    )
+    expected = oracle.concordance_index_censored(y["event"], y["time"], x)[0]
+    assert METRIC["concordance"].value(held_out) == pytest.approx(expected, abs=0.002)
+
+
 @ties
 def test_kaplan_meier_and_its_interval_match_scikit_survival(tied):
     y = predictions(tied=tied).actual

@@ -7,16 +7,17 @@ import numpy as np
 from automl_core.plugin import Estimate, Floats, Metric, Predictions
 
 MEAN_LOSS = "derived from a t interval for the log of the mean loss"
+TAILED = f"{MEAN_LOSS}, allowing for its skew and heavy tail"
 PAIRED = "a t interval on each row's gain over the baseline"
 
 
 def rmse(predictions: Predictions) -> Estimate:
-    mse = predictions.sampling.mean_loss((predictions.predicted - predictions.actual) ** 2)
+    mse = _mean((predictions.predicted - predictions.actual) ** 2, predictions)
     return Estimate(math.sqrt(mse.value), math.sqrt(mse.low), math.sqrt(mse.high))
 
 
 def mae(predictions: Predictions) -> Estimate:
-    return predictions.sampling.mean_loss(np.abs(predictions.predicted - predictions.actual))
+    return _mean(np.abs(predictions.predicted - predictions.actual), predictions)
 
 
 def r2(predictions: Predictions) -> Estimate | None:
@@ -40,9 +41,14 @@ def skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate |
         return None
     if not losses.any():
         return Estimate(1.0, 1.0, 1.0)
-    half = predictions.sampling.half_width(losses / losses.mean() - plain / plain.mean())
-    ratio, factor = float(losses.mean() / plain.mean()), math.exp(min(half, 100))
-    return Estimate(1 - ratio, 1 - ratio * factor, 1 - ratio / factor)
+    influence = losses / losses.mean() - plain / plain.mean()
+    ratio = predictions.sampling.unbounded_loss(float(losses.mean() / plain.mean()), influence)
+    return Estimate(1 - ratio.value, 1 - ratio.high, 1 - ratio.low)
+
+
+def _mean(losses: Floats, predictions: Predictions) -> Estimate:
+    mean = float(losses.mean())
+    return predictions.sampling.unbounded_loss(mean, losses / (mean or 1))
 
 
 METRICS = [
@@ -52,7 +58,7 @@ METRICS = [
         summary="the typical error in the target's units, stressing large ones",
         tasks=("regression",),
         estimate=rmse,
-        method=MEAN_LOSS,
+        method=TAILED,
         squared=True,
         question="values",
         role="verdict",
@@ -64,7 +70,7 @@ METRICS = [
         summary="the mean size of an error, in the target's units",
         tasks=("regression",),
         estimate=mae,
-        method=MEAN_LOSS,
+        method=TAILED,
         question="values",
         paired="mae_skill",
     ),
