@@ -11,11 +11,11 @@ from automl_core.core.outcome import MetricInfo, Outcome, PluginInfo
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import CurvePoint
 from automl_core.core.trials import Choice, Trial, held_out_of
-from automl_core.export.equation import load_equation
+from automl_core.export.equation import load_equation_table
 from automl_core.model.equation_table import EquationTable
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
-from automl_core.store.features import Feature, load_features
+from automl_core.store.features import Feature, load_features, made_a_choice
 from automl_core.store.models import load_curves, load_recipe
 from automl_core.store.permutations import load_permutations
 from automl_core.store.predictions import load_evaluated
@@ -99,12 +99,12 @@ def load_findings(database: Database, run: Run) -> Findings:
         evaluated = load_evaluated(connection, run.id, list(run.setup.classes))
         curves = load_curves(connection, run.id)
         recipe = Recipe.load(load_recipe(connection, run.id))
-        equation = load_equation(connection, run, simple=summary.simple is not None)
+        equation = load_equation_table(connection, run, summary.simple is not None, shared=True)
+        selected = made_a_choice(connection, run.id, simple)
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
     assert summary.choice is not None
     held_out = held_out_of(fold.choice for fold in folds)
-    shown = [fold.simple if simple else fold.choice for fold in folds]
     task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
     return Findings(
         summary,
@@ -117,8 +117,7 @@ def load_findings(database: Database, run: Run) -> Findings:
         curves,
         final.trials,
         Counter(_leader(fold.trials, run.setup) for fold in folds),
-        len({own.features for own in shown if own}) > 1
-        or any(trial.candidate.scorer for own in shown if own for trial in own.trials),
+        selected,
         Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
         {
             n: Predictions.of([own], task, run.setup.settings.confidence)

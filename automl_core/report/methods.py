@@ -121,7 +121,7 @@ def _search(findings: Findings) -> Iterator[str]:
         origins = f": each model's starting values, then others from {sampler}"
         yield f"Each search {study}{origins * any(x.origin == 'sampler' for x in findings.trials)}."
     if findings.curve("path"):
-        yield "Within a trial, a model's penalty or size was chosen along a path on the inner folds."
+        yield "In a trial, a model's penalty or size was chosen along a path on the inner folds."
 
 
 def _choice(findings: Findings) -> Iterator[str]:

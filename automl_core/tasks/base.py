@@ -64,8 +64,8 @@ class Task(ABC):
     @classmethod
     def load(cls, document: Document) -> Self:
         """From a document that holds its fields, after a trip through JSON."""
-        own = {field.name: document[field.name] for field in fields(cls) if field.name in document}
-        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in own.items()}
+        stored = {field.name: document[field.name] for field in fields(cls)}
+        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
         return cls(**values)
 
     @classmethod

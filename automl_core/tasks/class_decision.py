@@ -50,7 +50,7 @@ class ClassDecision:
 
     @classmethod
     def load(cls, document: Document) -> Self:
-        multipliers, calibration = document["decision"], document.get("calibration")
+        multipliers, calibration = document["decision"], document["calibration"]
         return cls(
             multipliers and np.array(multipliers), calibration and Calibration.load(calibration)
         )

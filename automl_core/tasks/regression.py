@@ -64,4 +64,4 @@ class Regression(Task):
         return ValueDecision(FLOOR * least if least >= 0 else None)
 
     def load_decision(self, document: Document) -> ValueDecision:
-        return ValueDecision(document.get("floor"))
+        return ValueDecision(document["floor"])

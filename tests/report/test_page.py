@@ -23,7 +23,7 @@ KINDS = {
     "text": (
         messages(),
         ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"],
-        CLASSES | {"weights", "selection"},  # a rare term is not in every fold
+        CLASSES | {"weights"},
     ),
     "grouped regression": (
         table(()) | {"site": [f"s{i // 4}" for i in range(48)]},
