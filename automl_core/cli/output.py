@@ -6,19 +6,17 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from automl_core.cli.terms import CommandLine
-from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.problems import Problem, remedy
 from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.report.terminal import paragraph, printable, table
 
 if TYPE_CHECKING:
-    from automl_core.store.database import Database
-    from automl_core.store.runs import Run
+    pass
 
 
 _STARTS = {"note": "Note: ", "stop": "A search would stop here: "}
@@ -75,18 +73,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def print_note(text: str) -> None:
     """How to read the table above."""
     click.echo(f"\n{paragraph(text)}")
-
-
-def inputs_of(database: Database, run: Run) -> list[str | None]:
-    setup, labels = run.setup, run.setup.read_options.get("labels")
-    return [database.engine.url.database, setup.data_path, setup.test_path, labels]
-
-
-def check_output(output: Path, inputs: Iterable[str | None]) -> None:
-    """Refuse to write over a file that the command or its run reads."""
-    for source in filter(None, inputs):
-        if output.is_file() and Path(source).is_file() and output.samefile(source):
-            raise AutoMLError(f"Writing {output} would destroy an input. Name another with -o.")
 
 
 def plugins_on_stderr() -> AbstractContextManager[object]:

@@ -46,7 +46,7 @@ def test_every_warning_code_is_explained():
     source = "".join(file.read_text("utf-8") for file in files if file.parent.name != "service")
     codes = set(re.findall(r'Problem\.(?:note|settled)\(\s*"(\w+)"', source))
     assert "identifier" in codes
-    assert codes - quoted(COMMANDS) == set()
+    assert codes - quoted((DOCS / "checks.md").read_text("utf-8")) == set()
 
 
 def test_json_keys_tables_and_views_are_explained(automl):

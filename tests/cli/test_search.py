@@ -89,11 +89,11 @@ def test_the_summary_names_the_strongest_feature_first(automl):
 def test_a_long_metric_and_a_threshold_keep_the_summary_narrow(automl):
     lines = automl(*SEARCH, "--metric", "balanced_accuracy", "--positive", "no").stdout.splitlines()
     assert max(map(len, lines)) <= 80
-    assert any(line.startswith("Threshold predicts 'no' from") for line in lines)
+    assert any(line.startswith("Cut-off") for line in lines)
 
 
 def test_with_json_the_warnings_reach_stderr_too(automl):
-    assert "Warning: Column 'id' is left out" in automl(*LINEAR, "--json").stderr
+    assert "Column 'id' is left out" in automl(*LINEAR, "--json").stderr
 
 
 def test_without_outer_folds_nothing_looks_like_an_estimate(automl):
@@ -159,7 +159,7 @@ def test_many_runs_on_the_same_data_get_a_warning(automl, monkeypatch):
         ((*SEARCH, "--param", "nonsense"), "PLUGIN.NAME=VALUE"),
         ((*SEARCH, "--stop-words", "absent.txt"), "absent.txt"),
         ((*SEARCH, "--plugin", "absent.py"), "absent.py"),
-        ((*SEARCH, "--test", "absent.csv"), "--test file"),
+        ((*SEARCH, "--test", "absent.csv"), "In the test file"),
         ((*SEARCH, "--jobs", 0), "--jobs"),
         ((*SEARCH, "--db", "data.csv"), "not a database"),
         ((*SEARCH, "--db", "absent/automl.db"), "folder that exists"),

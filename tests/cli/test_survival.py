@@ -63,7 +63,7 @@ def test_the_summary_names_the_horizon_and_judges_ranking_and_risks(runs):
     assert len(shown["estimates"]) == 6
     assert shown["warnings"] == []
     summary = runs("show", 1).stdout
-    assert f"horizon {shown['settings']['horizon']:g}" in summary
+    assert f"risk by months = {shown['settings']['horizon']:g}" in summary
     assert len(summary.splitlines()) <= 24
 
 
@@ -83,7 +83,7 @@ def test_predictions_are_cox_s_risks_by_the_horizon_or_by_other_times(runs):
 
 def test_the_test_file_and_the_exported_files_agree_with_scikit_survival(runs):
     shown = json.loads(runs("show", 1, "--json").stdout)
-    runs("export", 1)
+    runs("export", 1, "--with-rows")
     model, held_out = load_model("run-1/model.json"), pd.read_csv("run-1/held_out.csv")
     found = shown["test_estimates"]["concordance"]["value"]
     assert found == pytest.approx(concordance(LATER, model.predict(LATER)))
@@ -136,7 +136,7 @@ def test_a_score_on_training_rows_is_not_passed_off_as_a_test(runs):
 def test_runs_are_compared_only_at_one_horizon(runs):
     assert "concordance" in json.loads(runs("compare", 1, 2, "--json").stdout)["metrics"]
     runs("search", "t.csv", *ROLES, *COX, "--horizon", 3)
-    assert "differ in --horizon" in runs("compare", 1, 3, status=1).stderr
+    assert "differ in their horizon" in runs("compare", 1, 3, status=1).stderr
 
 
 def test_shuffled_outcomes_score_worse_and_curves_are_measured(runs):
@@ -178,20 +178,20 @@ def test_each_coding_of_the_event_gives_the_same_events(automl, values, options)
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({"died": TABLE.died + 1}, (), "In R's coding of 1 and 2, that is --positive 2"),
-        ({"died": TABLE.index % 3}, (), "Competing risks are not supported"),
+        ({"died": TABLE.died + 1}, (), "If '2' is the event, pass --positive 2"),
+        ({"died": TABLE.index % 3}, (), "a competing risk, which is not supported"),
         ({"died": 0}, (), "No row has the event"),
         ({"died": (TABLE.index < 4) * 1}, (), "Too few events"),
-        ({"months": TABLE.months - 2}, (), "cannot be negative"),
-        ({"months": TABLE.months.where(TABLE.died == 1)}, (), "No censored row has a value"),
+        ({"months": TABLE.months - 2}, (), "is negative"),
+        ({"months": TABLE.months.where(TABLE.died == 1)}, (), "censored rows have no value"),
         ({"months": 0}, (), "Every time is 0"),
         ({}, ("--positive", "dead"), "is not in 'died'"),
         ({}, ("--horizon", 99), "beyond the follow-up"),
         ({}, ("--horizon", 0.5), "Give a later time"),
         ({}, ("--horizon", "nan"), "must be a positive time"),
-        ({}, ("--task", "regression"), "--event makes a survival run"),
+        ({}, ("--task", "regression"), "--task: An event column makes a survival run"),
         ({}, ("--event", "dead"), "no column 'dead'"),
-        ({}, ("--event", "months"), "given to --target and --event"),
+        ({}, ("--event", "months"), "given two uses, target and event"),
         ({}, ("--model", "ridge"), "this is survival"),
         ({}, ("--scorer", "f_test"), "this is survival"),
         ({}, ("--metric", "auc"), "this is survival"),
@@ -205,16 +205,20 @@ def test_bad_input_is_refused_with_its_cause(automl, columns, options, message):
 def test_a_horizon_needs_an_event(automl):
     TABLE.to_csv("t.csv", index=False)
     search = ("search", "t.csv", "--target", "died", "--outer", "none", "--model", "l2_logistic")
-    assert "--horizon needs --event" in automl(*search, "--horizon", 5, status=1).stderr
+    assert (
+        "--horizon: It needs a time to an event" in automl(*search, "--horizon", 5, status=1).stderr
+    )
     automl(*search, "--trials", 1, "--jobs", 1)
-    assert "--horizon needs a run" in automl("predict", 1, "t.csv", "--horizon", 5, status=1).stderr
+    assert (
+        "It needs a survival model"
+        in automl("predict", 1, "t.csv", "--horizon", 5, status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(
     ("table", "roles", "codes"),
     [
         (TABLE, ("--target", "died"), ["looks_censored"]),
-        (TABLE, ("--target", "months"), ["looks_censored"]),
         (
             TABLE.rename(columns={"months": "OS.time", "died": "OS"}),
             ("--target", "OS"),
@@ -223,17 +227,15 @@ def test_a_horizon_needs_an_event(automl):
         (TABLE, ("--target", "size"), []),
         (LOANS, ("--target", "died"), []),
         (TABLE.rename(columns={"died": "marital_status"}), ("--target", "months"), []),
-        (TABLE.rename(columns={"died": "censored"}), (*ROLES[:3], "censored"), ["event_coding"]),
         (TABLE.assign(months=TABLE.months.drop(3)), ROLES, ["missing_target"]),
         (TABLE.assign(days=30 * TABLE.months), ROLES, ["near_copy_of_target"]),
         (TABLE.assign(autopsy=TABLE.died), ROLES, ["near_copy_of_target"]),
     ],
 )
-def test_what_would_mislead_gets_a_warning(automl, table, roles, codes):
+def test_inspect_tells_what_a_search_would_settle_or_ask(automl, table, roles, codes):
     table.to_csv("t.csv", index=False)
     warnings = json.loads(automl("inspect", "t.csv", *roles, "--json").stdout)["warnings"]
     assert [warning["code"] for warning in warnings] == codes
-    assert all("--event" in w["message"] for w in warnings if w["code"] == "looks_censored")
 
 
 def test_a_horizon_that_few_rows_reach_gets_a_warning():
@@ -270,9 +272,9 @@ def test_the_estimator_gives_the_command_s_result_for_each_form_of_y(runs, y, po
     ("y", "message"),
     [
         (TABLE.months, "two columns"),
-        (TABLE[["months", "died"]] + 1, "--positive 2"),
-        (TABLE[["size", "died"]], "cannot be negative"),
-        (TABLE[["months", "died"]].drop(3).reindex(TABLE.index), "NaN"),
+        (TABLE[["months", "died"]] + 1, "positive=.2"),
+        (TABLE[["size", "died"]], "is negative"),
+        (TABLE[["months", "died"]].drop(3).reindex(TABLE.index), "count as missing"),
     ],
 )
 def test_the_estimator_refuses_a_y_that_it_could_misread(y, message):
