@@ -342,7 +342,7 @@ def test_a_labelled_code_among_amounts_is_no_amount(read, read_new, tmp_path, ki
     assert np.isnan(read_new(reading, labelled("Refused", SURVEY[2:]))[1].dense[1, 0])
     with pytest.raises(AutoMLError, match=r"Row 4, column 'mood': 99 \('weiß nicht'\)"):
         read(labelled("weiß nicht"))
-    assert read(labelled("weiß nicht"), recode=("99=99",)).dataset.table.dense[3, 0] == 99
+    assert read(labelled("weiß nicht"), numeric=("mood",)).dataset.table.dense[3, 0] == 99
 
 
 def test_a_missing_extra_is_named(read, monkeypatch):

@@ -256,7 +256,8 @@ CLUSTERS = [town + 3 * i for town in (30301, 60601, 77002) for i in range(50)]
     ],
 )
 def test_postal_codes_are_levels(read_column, name, values, kind):
-    assert read_column([*values] * 3, name).recipe.kinds[name] == kind
+    cells = np.random.default_rng(0).choice(values, 450)
+    assert read_column(cells, name).recipe.kinds[name] == kind
 
 
 def test_the_option_settles_the_order_of_a_date(read_column):
@@ -282,18 +283,18 @@ RANDOM = np.random.default_rng(0)
         ("x", [2**60 + i for i in range(30)], ["identifier"]),
         ("code", [f"K-{i}" for i in range(30)], ["identifier"]),
         ("full name", [f"Ann Mary de Vries{i}" for i in range(30)], ["identifier"]),
-        ("subject", [f"S{i // 5}" for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("subject", [f"S{i // 5}" for i in range(30)], ["grouped"]),
         ("row.names", [*range(1, 9), *range(10, 30)], ["identifier"]),
-        ("idnum", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
-        ("study_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
-        ("USUBJID", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
-        ("patient_id", [i // 5 for i in range(30)], ["identifier", "repeated_identifier"]),
+        ("idnum", [i // 5 for i in range(30)], ["grouped"]),
+        ("study_id", [i // 5 for i in range(30)], ["grouped"]),
+        ("USUBJID", [i // 5 for i in range(30)], ["grouped"]),
+        ("patient_id", [i // 5 for i in range(30)], ["grouped"]),
     ],
 )
 def test_identifiers_are_left_out_unless_kept(read_column, name, cells, warnings):
     reading = read_column(cells, name)
     assert reading.dataset.table.layout.columns == ("z",)
-    assert [code for code in codes(reading) if "identifier" in code] == warnings
+    assert [code for code in codes(reading) if code in ("identifier", "grouped")] == warnings
     kept = read_column(cells, name, keep=(name or "unnamed_1",))
     assert len(kept.dataset.table.layout.columns) == 2
 
@@ -320,9 +321,9 @@ def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
 
 def test_several_identifiers_share_their_warnings(read):
     rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
-    left_out, repeated, *_ = kept(read("id,ticket_id,name,x,y\n" + "".join(rows)))
+    left_out, grouped, *_ = kept(read("id,ticket_id,name,x,y\n" + "".join(rows)))
     assert "'id', 'ticket_id', 'name' are left out" in left_out.message
-    assert "Values repeat in 'ticket_id' (40 rows)." in repeated.message
+    assert "one value of 'ticket_id'" in grouped.message
 
 
 def test_many_levels_are_said_aloud(read_column):
@@ -333,7 +334,7 @@ def test_a_group_is_no_feature_and_needs_no_warning(read_column):
     reading = read_column(["S1", "S2", "s1", "S3"], "subject", group="Subject")
     assert reading.dataset.info.groups.tolist() == [0, 1, 0, 2]
     assert reading.dataset.table.layout.columns == ("z",)
-    assert "repeated_identifier" not in codes(reading)
+    assert "grouped" not in codes(reading)
     with pytest.raises(AutoMLError, match="Line 3, column 'x': The cell is empty"):
         read_column(["S1", "", "S2"], group="x")
 
@@ -351,17 +352,6 @@ def test_flags_override_and_must_agree(read_column):
         read_column([1, 2], drop=("y",))
     with pytest.raises(AutoMLError, match="No column is left"):
         read_column([1, 2], drop=("x", "z"))
-
-
-def test_a_feature_named_like_an_identifier_gets_a_hint(read_column):
-    cells = [i // 4 for i in range(40)]
-    reading = read_column(cells, "clinic_id")
-    assert reading.recipe.kinds["clinic_id"] == "numeric"
-    assert "groups='clinic_id'" in kept(reading)[0].told()
-    assert "repeated_identifier" not in codes(read_column(cells, "clinic_id", group="z"))
-    few = read_column([1, 2, 3, 4] * 10, "type_id")
-    assert "repeated_identifier" not in codes(few)
-    assert "groups='type_id'" in remarks(few)[-1]
 
 
 def test_padded_amounts_can_be_declared_numbers(read_column):

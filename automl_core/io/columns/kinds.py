@@ -248,9 +248,10 @@ def labelled_codes(reader: NumberReader, j: int, values: Floats) -> list[Problem
         return []
     cells = grid.cells(j)
     found = {code: f"{code} ({label!r})" for code, label in labels.items() if code in cells}
-    codes = {float(c): c for c in found if _NINES.fullmatch(c) and c not in reader.recoded}
+    codes = {float(c): c for c in found if _NINES.fullmatch(c)}
     amounts = values[~np.isin(values, list(codes)) & ~np.isnan(values)]
-    for number, code in codes.items() if len(amounts) else ():
+    doubtful = len(amounts) and name not in reader.options.numeric
+    for number, code in codes.items() if doubtful else ():
         low, high = amounts.min(), amounts.max()
         if number in values and (number > high + 2 or number < low - 2 or number < 0 <= low):
             raise grid.error(
@@ -258,7 +259,7 @@ def labelled_codes(reader: NumberReader, j: int, values: Floats) -> list[Problem
                 j,
                 f"{found[code]} lies apart from the other numbers, as a code would.",
                 remedy("If it means missing", missing=code),
-                remedy("If it is an amount", recode=f"{code}={code}"),
+                remedy("If it is an amount", numeric=name),
                 code="labelled_code",
             )
     missing = [found[code] for code in reader.no_answers(j) if code in found]

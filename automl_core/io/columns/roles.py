@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, remedy
-from automl_core.core.recipe import Recipe
+from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Levels
 from automl_core.io.columns.dates import look_like_dates, numbers_are_dates, read_dates
 from automl_core.io.columns.levels import read_levels
@@ -94,11 +92,3 @@ def read_times(reader: NumberReader, j: int) -> Floats:
             "remove them.",
         )
     return reader.finite(j, parsed)
-
-
-def order_hint(recipe: Recipe, options: ReadOptions) -> Iterator[Problem]:
-    if (dates := recipe.named("date")) and options.order_by is None:
-        yield Problem.remark(
-            "If the model is meant for later rows, random folds can flatter it.",
-            remedy("To test forward in time", order_by=dates[0] if len(dates) == 1 else None),
-        )
