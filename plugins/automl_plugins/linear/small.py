@@ -118,44 +118,53 @@ def _minimise(
         if settled:
             return
 
-        rooted, slopes, held = np.empty((size, rows)), np.empty(size), np.empty(size)
+        rooted, slopes, moving = np.empty((size, rows)), np.empty(size), np.empty(size)
         for a in range(size):
             j = free[a]
-            slopes[a], held[a] = gradient[j] + factors[j] * l1 * signs[j], 0
+            slopes[a], moving[a] = gradient[j] + factors[j] * l1 * signs[j], 1
             for i in range(rows):
                 rooted[a, i] = design[j, i] * roots[i]
         hessian = np.dot(rooted, rooted.T)
         for a in range(size):  # a trace of damping settles the flat direction of copied columns
             hessian[a, a] += factors[free[a]] * (l2 + 1e-6 * l1) + 1e-11 * hessian[a, a] + 1e-14
 
-        # Go towards the quadratic's minimum. Hold a weight that reaches zero there, and aim again.
-        factor, move, left, reach = np.empty((size, size)), np.empty(size), 1.0, 0.0
-        while reach < 1:
-            for a in range(size):  # Cholesky's factor, and the forward substitution
-                for b in range(a + 1):
-                    total = hessian[a, b]
-                    for c in range(b):
-                        total -= factor[a, c] * factor[b, c]
-                    inverse_root = 0.0 if b < a or held[a] else max(total, 1e-14) ** -0.5
-                    factor[a, b] = total * factor[b, b] if b < a else inverse_root
-                total = -left * slopes[a]
-                for c in range(a):
-                    total -= factor[a, c] * move[c]
-                move[a] = total * factor[a, a]
-            reach = 1.0
+        # Go towards the quadratic's minimum. A weight that reaches zero is held there, which takes
+        # the square of a row of `held` from the Hessian's inverse, and the aim is corrected.
+        factor, held = np.linalg.cholesky(hessian), np.empty((size, size))
+        move, solved, stopped = np.empty(size), np.empty(size), -1
+        for count_held in range(-1, size):
+            for a in range(size):  # the inverse times the slopes or, later, a unit vector
+                total = slopes[a] if stopped < 0 else 1.0 * (a == stopped)
+                for b in range(a):
+                    total -= factor[a, b] * solved[b]
+                solved[a] = total / factor[a, a]
             for a in range(size - 1, -1, -1):
-                j, move[a] = free[a], move[a] * factor[a, a]
-                for c in range(a):
-                    move[c] -= factor[a, c] * move[a]
-                if move[a] * signs[j] < 0:
-                    reach = min(reach, abs((weights[j] + step[j]) / move[a]))
+                solved[a] = total = solved[a] / factor[a, a]
+                for b in range(a):
+                    solved[b] -= factor[a, b] * total
+            for earlier in range(count_held):
+                for a in range(size):
+                    solved[a] -= held[earlier, a] * held[earlier, stopped]
+            if stopped < 0:
+                for a in range(size):
+                    move[a] = -solved[a]
+            else:
+                pivot = max(solved[stopped], 1e-300)
+                force, root = move[stopped] / pivot, np.sqrt(pivot)
+                for a in range(size):
+                    move[a], held[count_held, a] = move[a] - force * solved[a], solved[a] / root
+            reach, stopped = 1.0, -1
             for a in range(size):
                 j = free[a]
-                if move[a] * signs[j] < 0 and abs((weights[j] + step[j]) / move[a]) <= reach:
-                    step[j], held[a] = -weights[j], 1
-                else:
-                    step[j] += reach * move[a]
-            left *= 1 - reach
+                if move[a] * signs[j] < 0 and abs(weights[j] + step[j]) < reach * abs(move[a]):
+                    reach, stopped = abs((weights[j] + step[j]) / move[a]), a
+            for a in range(size):
+                step[free[a]] += reach * move[a] * moving[a]
+                move[a] *= 1 - reach
+            if stopped < 0:
+                break
+            j = free[stopped]
+            step[j], signs[j], moving[stopped] = -weights[j], 0, 0
 
         last, promise = objective, 0.0
         for a in range(size):
