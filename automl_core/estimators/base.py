@@ -230,16 +230,16 @@ class AutoEstimator(Results):
         Over many new rows from the same population, about that share of them hold the truth.
         """
         table = self._table(X)
-        frame = self._model.frame(table, X, interval=level)
+        frame = self._model.frame(table, X, self.as_is, interval=level)
         if "set" in frame:
             frame["prediction"] = self._as_given(frame["prediction"])
-            frame["set"] = [tuple(self._as_given(own).tolist()) for own in frame["set"]]
+            frame["set"] = [each and tuple(self._as_given(each).tolist()) for each in frame["set"]]
         return frame
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Each row's `base` and its features' contributions, whose sum is what is `explained`."""
         table = self._table(X)
-        frame = self._model.frame(table, X, explain=True)
+        frame = self._model.frame(table, X, self.as_is, explain=True)
         return frame.assign(prediction=self._as_given(frame["prediction"]))
 
     def _prepare(
@@ -372,7 +372,7 @@ class AutoEstimator(Results):
     def _keep_results(self, finished: Finished, setup: Setup, recipe: Recipe, kept: Kept) -> None:
         outcome, search, final = finished.outcome, finished.search, finished.search.choice
         assert final.predictor
-        held_out = held_out_of(own.choice for own in sorted(finished.searches, key=_place))
+        held_out = held_out_of(each.choice for each in sorted(finished.searches, key=_place))
         self._model = FittedModel(
             final.predictor,
             recipe,
@@ -394,10 +394,10 @@ class AutoEstimator(Results):
         self.warnings_ = [problem.dump() for problem in outcome.problems]
         log_problems(outcome.problems)
 
-    def _answers(self, X: Any) -> tuple[Targets, Any]:
+    def _answers(self, X: Any, every_row: bool = False) -> tuple[Targets, Any]:
+        """A score takes `every_row`, as the estimate did, and so too one with no usable value."""
         table = self._table(X)
-        predicted, probabilities = self._predictor.predict(table)
-        return predicted, probabilities
+        return self._model.answers(table, self.as_is or every_row)
 
     def _table(self, X: Any) -> Table:
         """A DataFrame's columns are matched by name, and an array's by position."""

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
 
-from automl_core.core.arrays import Floats, Targets
+from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from automl_core.estimators.base import AutoEstimator
@@ -28,9 +29,16 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
     _task = "classification"
 
     def predict(self, X: Any) -> Targets:
-        """The likeliest class, unless there is a threshold: see `model_["threshold"]`."""
-        codes = self._answers(X)[0]
-        return np.asarray(self.classes_[np.argsort(self._codes)[codes]])
+        """The likeliest class, unless there is a threshold: see `model_["threshold"]`.
+
+        A row with no usable value gets None, unless `as_is`.
+        """
+        return self._labels(self._answers(X)[0])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of the predictions."""
+        predicted = self._labels(self._answers(X, every_row=True)[0])
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes) probabilities, in the order of `classes_`."""
@@ -54,8 +62,12 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         return Target(np.arange(len(y)), self._codes[positions], labels, ())
 
     def _as_given(self, answers: Any) -> Targets:
-        positions = pd.Index(self.classes_.astype(str)).get_indexer(list(answers))
-        return np.asarray(self.classes_[positions])
+        return self._labels(pd.Index(self._predictor.classes).get_indexer(list(answers)))
+
+    def _labels(self, codes: Ints) -> Targets:
+        """The label of each of the engine's class codes, or None for -1."""
+        labels = np.asarray(self.classes_[np.argsort(self._codes)[codes]])
+        return np.where(codes < 0, np.array(None), labels) if (codes < 0).any() else labels
 
     def _with_target(self, recipe: Recipe, outcome: pd.DataFrame) -> Recipe:
         labels = tuple(map(plain, pd.Series(self.classes_[np.argsort(self._codes)])))

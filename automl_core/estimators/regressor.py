@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
 from automl_core.core.arrays import Floats
 from automl_core.estimators.base import AutoEstimator
@@ -21,11 +22,13 @@ class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
     _task = "regression"
 
     def predict(self, X: Any) -> Floats:
+        """(rows,) values. A row with no usable value gets NaN, unless `as_is`."""
         return self._answers(X)[0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions."""
-        return float(super().score(X, in_days(complete(y, "y")), sample_weight))
+        predicted = self._answers(X, every_row=True)[0]
+        return float(r2_score(in_days(complete(y, "y")), predicted, sample_weight=sample_weight))
 
     def _outcome(self, y: Any) -> pd.DataFrame:
         return pd.DataFrame({name_of(y, "y"): in_days(complete(y, "y"))})

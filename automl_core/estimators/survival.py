@@ -41,11 +41,11 @@ class AutoSurvival(AutoEstimator):
     def predict_risk(self, X: Any, times: Sequence[float]) -> Floats:
         """(rows, times) the risk of the event by each time."""
         table = self._table(X)
-        return np.asarray(self._predictor.risks(table, in_days(np.ravel(times)).tolist()))
+        return self._model.risks(table, in_days(np.ravel(times)).tolist(), self.as_is)
 
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance, or NaN if no two rows can be compared."""
-        answers, actual = self._answers(X), self._actual(y)
+        answers, actual = self._answers(X, every_row=True), self._actual(y)
         folds, task = np.zeros(len(actual), dtype=np.intp), self._predictor.task
         predictions = Predictions.single(
             RowInfo(actual), answers, folds, task, Sampling(self.confidence)

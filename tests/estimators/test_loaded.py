@@ -30,7 +30,14 @@ def test_a_loaded_model_gives_labels_in_their_type_and_scores_as_the_estimator(a
 
 @pytest.mark.parametrize("labels", [(9, 10), ()])
 def test_a_model_from_a_file_works_with_permutation_importance(automl, labels):
-    search(automl, table(labels), "--model", "l2_logistic" if labels else "ridge")
+    search(
+        automl,
+        table(labels),
+        "--feature",
+        "signal",
+        "--model",
+        "l2_logistic" if labels else "ridge",
+    )
     automl("export", 1)
     rows, loaded = pd.read_csv("data.csv"), load_model("run-1/model.json")
     y = rows.pop("y")
@@ -43,9 +50,29 @@ def test_a_model_from_a_file_works_with_permutation_importance(automl, labels):
         assert [labels[0] for labels in answers["set"]] == loaded.predict(rows).tolist()
 
 
+def test_a_row_with_no_usable_value_gets_no_label_and_can_still_be_scored(automl):
+    fitted = AutoClassifier(**QUICK, models="l2_logistic").fit(X, Y)
+    automl("export", 1)
+    rows = X.copy()
+    rows.iloc[0] = np.nan
+    for model in (fitted, load_model("run-1/model.json")):
+        assert model.predict(rows).tolist() == [None, *model.predict(X)[1:]]
+        assert np.isnan(model.predict_proba(rows)).any(axis=1).nonzero()[0].tolist() == [0]
+        assert model.explain(rows)["prediction"].isna().sum() == 1
+        assert model.score(rows, Y) > 0.8
+    assert load_model("run-1/model.json", as_is=True).predict(rows)[0] in (9, 10)
+
+
 def test_labels_that_would_be_one_number_stay_text(automl):
     search(
-        automl, table(("2.1", "2.10", "3")), "--model", "gaussian_nb", "--task", "classification"
+        automl,
+        table(("2.1", "2.10", "3")),
+        "--feature",
+        "signal",
+        "--model",
+        "gaussian_nb",
+        "--task",
+        "classification",
     )
     automl("export", 1)
     typed = load_model("run-1/model.json")

@@ -43,7 +43,7 @@ def columns(rows, seed):
 
 NUMBERS = (AGE, "score", "dose", "sex", "share")
 SPOILERS = {
-    AGE: ["forty", "40-45", "1,5", "1.2.3", "NA", "1_2", "0x10", "inf"],
+    AGE: ["forty", "40-45", "1,5", "1.2.3", "NA", "1_2", "0x10", "inf", 9999.0, -9.0],
     "dose": ["1204 kg", "1.204,5"],
     "share": ["40%"],
     SEEN: ["31/01/2004", "2004-31-01", "2003-02-29", "soon", "2004-01-31 25:00:00"],
@@ -67,8 +67,8 @@ def new_rows(seed):
         }
         for row in zip(*cells.values(), strict=True)
     ]
-    rows[0] |= {AGE: -999.0, "dose": 1850.125, SEEN: datetime(2000, 2, 29)}
-    rows[1][AGE], rows[2][AGE] = 1e6, -1e6
+    rows[0] |= {AGE: -999.0, "dose": 1250.125, SEEN: datetime(2000, 2, 29)}
+    rows[1] |= {AGE: 0.0, "dose": 700.0, "score": -6e-4}  # far enough to meet a regression's floor
     for row, (name, cell) in zip(rows[16:], spoilers, strict=True):
         row[name] = cell
     rows.append(dict.fromkeys(cells))

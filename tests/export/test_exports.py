@@ -100,7 +100,7 @@ def cases(tmp_path_factory):
         run("search", folder / "old.csv", "--target", "y", *f"{QUICK} {flags}".split(), *db)
         for language, suffix in SUFFIXES.items():
             run("export", 1, "--as", language, "-o", folder / f"model.{suffix}", *db)
-        expected = json.loads(run("predict", 1, folder / "clean.csv", "--json", "--as-is", *db))
+        expected = json.loads(run("predict", 1, folder / "clean.csv", "--json", *db))
         assert len({row["prediction"] for row in expected}) > 1, name
         made[name] = Case(folder, [expected.pop(0) if clean else None for clean in CLEAN])
     return made

@@ -1,21 +1,23 @@
 """What a language's writer is given, and the rules for cells that every language follows.
 
 No export parses a user's text. A cell is empty, which is missing, or a typed value in the unit that
-the header states, or a level that the file lists. Anything else gives NULL or an error, and never a
-number. So does a row in which every cell is missing.
+the header states and not far outside training, or a level that the file lists. Anything else gives
+NULL or an error, and never a number. So does a row in which every cell is missing.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
 from automl_core.core.equation import Equation, Term
 from automl_core.core.problems import AutoMLError, listed
 from automl_core.core.recipe import Recipe
+from automl_core.hazards.codes import CODES
+from automl_core.hazards.new_rows import FAR_WIDTHS
 from automl_core.io.columns.levels import match_levels
 from automl_core.model.equation_table import unit_of
 
@@ -36,6 +38,7 @@ class Input:
     terms: tuple[Term, ...]  # of a category, each level and then `other`
     unit: str = ""
     codes: tuple[float, ...] = ()  # numbers that mean a missing cell, such as -999
+    bounds: tuple[float, float] = (-1e100, 1e100)  # a number lies strictly between them
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by level
 
     @property
@@ -47,7 +50,9 @@ class Input:
             return f"one of the {len(self.spellings)} levels that this file lists, spelt exactly so"
         unit = " in percent, as 40 for 40%" if self.unit == "%" else f" in {self.unit}"
         codes = ", ".join(f"{code:g}" for code in self.codes)
-        return "a plain number" + unit * bool(self.unit) + f" ({codes} is missing)" * bool(codes)
+        between = ", between {:g} and {:g}".format(*self.bounds) * (self.bounds[1] < 1e100)
+        parts = [unit * bool(self.unit), between, f" ({codes} is missing)" * bool(codes)]
+        return f"a plain number{''.join(parts)}"
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,14 @@ def _input(name: str, terms: tuple[Term, ...], recipe: Recipe) -> Input:
         known, labels = recipe.levels[name], recipe.value_labels.get(name, {})
         return Input(name, "level", terms, spellings=_spellings(terms, known, labels))
     codes = (*_numbers(*recipe.missing), *recipe.codes.get(name, ()))
-    return Input(name, "number", terms, unit_of(terms[0], recipe), tuple(dict.fromkeys(codes)))
+    column = Input(name, "number", terms, unit_of(terms[0], recipe), tuple(dict.fromkeys(codes)))
+    if name not in recipe.ranges:
+        return column
+    # Beyond these, `predict` may take a number for a code such as -9 or 999, or for another unit.
+    low, high = recipe.ranges[name]
+    margin, code = FAR_WIDTHS * (high - low), float(CODES[CODES < -1].max())
+    least = max(low - margin, code) if low >= 0 else low - margin
+    return replace(column, bounds=(least, high + margin))
 
 
 def _spellings(

@@ -62,9 +62,9 @@ def _cell(column: Input) -> str:
 
 def _given(column: Input) -> str:
     """0 where the cell is missing, and otherwise 1."""
-    pairs = [(f"COALESCE(CAST({_cell(column)} AS TEXT), '') = ''", "0")]
-    pairs += [(f"{_value(column)} = {code!r}", "0") for code in column.codes]
-    return _lines(pairs, "1")
+    codes = (form for code in column.codes for form in (f"{code:.15g}", repr(code), f"{code:.2f}"))
+    absent = ", ".join(map(_text, dict.fromkeys(["", *codes])))
+    return f"CASE WHEN COALESCE(CAST({_cell(column)} AS TEXT), '') IN ({absent}) THEN 0 ELSE 1 END"
 
 
 def _value(column: Input) -> str:
@@ -74,11 +74,10 @@ def _value(column: Input) -> str:
         return _days(f"REPLACE(REPLACE({text}, '+00:00', ''), '+00', '')")
     if column.kind == "level" or column.terms[0].binary:  # which may be typed as a truth value
         listed = (", ".join(map(_text, forms)) for forms in column.spellings.values() or TRUTHS)
-        pairs = [(f"{text} IN ({forms})", str(at)) for at, forms in enumerate(listed)]
-        return _lines(pairs + [(f"{text} = '{code:g}'", repr(code)) for code in column.codes])
+        return _lines([(f"{text} IN ({forms})", str(at)) for at, forms in enumerate(listed)])
     # SQLite casts '40-45' to 40, but does not find the two equal. PostgreSQL's NaN is above all.
-    number = _double(cell)
-    return f"CASE WHEN {cell} = {number} AND ABS({number}) < 1e100 THEN {number} END"
+    number, (low, high) = _double(cell), column.bounds
+    return _lines([(f"{cell} = {number} AND {number} > {low!r} AND {number} < {high!r}", number)])
 
 
 def _days(text: str) -> str:

@@ -148,7 +148,8 @@ class _Writer:
             places = self._store(*forms.values())
             place = f'SUMPRODUCT(EXACT({cell}&"",{self._store(*forms)})*{places})'
             return f'IF({cell}="","",IF({place}>0,{place},NA()))'
-        typed = f"ISNUMBER({cell})"
+        low, high = column.bounds
+        typed = f"AND(ISNUMBER({cell}),{cell}>{low!r},{cell}<{high!r})"
         if column.unit == "%":  # a spreadsheet keeps a typed 40% as 0.4
             typed = f'AND({typed},LEFT(CELL("format",{cell}))<>"P")'
         absent = ",".join([f'{cell}=""', *(f"{cell}={code!r}" for code in column.codes)])
@@ -162,7 +163,7 @@ class _Writer:
             x = _cell(at)
             for place, (term, row) in enumerate(zip(column.terms, line, strict=False), 1):
                 if column.kind == "level":
-                    value = f'IF({x}={place if term.kind == "level" else _EMPTY},1,0)'
+                    value = f"IF({x}={place if term.kind == 'level' else _EMPTY},1,0)"
                 else:
                     given = replace(dialect, name={"x": x}.__getitem__).write(term.expression)
                     missing = f"Equation!{xl_rowcol_to_cell(row, 2, True, True)}"
