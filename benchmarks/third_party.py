@@ -1,4 +1,4 @@
-"""A stranger's model among the defaults: how near it gets to what it reaches when searched alone.
+"""A third party's model among the defaults: how near it gets to what it reaches when searched alone.
 
     python benchmarks/third_party.py FOLDER --only TABLE ... [--seeds 5] [--rows 200]
 
@@ -84,7 +84,7 @@ def main() -> None:
         X, y, _ = entry.load()
         rows = np.random.default_rng(0).permutation(len(y))[: options.rows]
         X, y = X.iloc[rows], y.iloc[rows]
-        for model in (own for own in MODELS if (own.tasks == REGRESSION) == entry.regression):
+        for model in (each for each in MODELS if (each.tasks == REGRESSION) == entry.regression):
             found = []
             for seed in range(options.seeds):
                 alone = scores(model, X, y, seed, models=model.name, trials=40).min()

@@ -4,18 +4,25 @@ import math
 
 from automl_core.search.space import Space
 
-FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 8  # a small table cannot tell many candidates apart
-PROPOSALS_COST = 500  # milliseconds for each inner fold, by the costliest model's declared cost
+FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 10  # a small table cannot tell many candidates apart
+PROPOSALS_COST = (
+    500  # milliseconds for all of them in one fold, if each went to the costliest model
+)
 TRANSFORMER_PROPOSALS = 4  # more for each transformer
 EXTRA_EACH, MOST_EXTRA = 12, 36  # for each parameter of a model that declares no starts
 EXTRA_SHARE = 0.75  # of the trials after the starts, at most
 
 
 def usual_trials(space: Space) -> int:
-    """The default number: the starts, any extra trials, and fewer proposals the more they cost."""
-    rows, typical_k = space.shape.rows, math.isqrt(space.shape.features)
-    cost = max((space.cost(model, rows, typical_k) for model in space.contenders), default=1)
-    proposals = min(max(int(PROPOSALS_COST / cost), FEWEST_PROPOSALS), MOST_PROPOSALS)
+    """The default number: the starts, any extra trials, and a few proposals.
+
+    Where the starts are good, proposals gain mostly by finding a subset of the features. So there
+    is one for each doubling of the features, and fewer if the models are costly.
+    """
+    rows, features = space.shape.rows, space.shape.features
+    costs = (space.cost(model, rows, math.isqrt(features)) for model in space.contenders)
+    affordable = int(PROPOSALS_COST / max(costs, default=1))
+    proposals = max(min(features.bit_length(), affordable, MOST_PROPOSALS), FEWEST_PROPOSALS)
     proposals += TRANSFORMER_PROPOSALS * len(space.transformers)
     extra = sum(_wanted(space).values())
     return len(space.starts) + max(proposals + extra, math.ceil(extra / EXTRA_SHARE))

@@ -149,7 +149,9 @@ def test_a_larger_budget_goes_to_the_model_that_leads_whatever_it_costs():
 def test_costly_models_get_fewer_trials_by_default():
     def trials(cost):
         model = replace(BOWL, starts=[{}], cost=lambda shape: cost)
-        return plan_for(DATA, [model], models=("bowl",), trials=None, **ALL).settings.trials
+        return plan_for(
+            dataset(*signal(40, 40, 0)), [model], models=("bowl",), trials=None, **ALL
+        ).settings.trials
 
     assert trials(1) > trials(1000) > 1
 
