@@ -1,4 +1,4 @@
-"""A third party's model among the defaults: how near it gets to what it reaches when searched alone.
+"""How near a third party's model gets, among the defaults, to what it reaches when searched alone.
 
     python benchmarks/third_party.py FOLDER --only TABLE ... [--seeds 5] [--rows 200]
 
