@@ -18,10 +18,11 @@ import numpy as np
 import pandas as pd
 
 from automl_core.analysis.learning import learning_points, measure, plan_learning
+from automl_core.core.options import ReadOptions
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
-from automl_core.io.frames import from_python
+from automl_core.io.frames import read_frame
 from automl_core.plugin.registry import Registry
 from automl_core.search.plan import make_plan
 from common import entries
@@ -42,7 +43,8 @@ def datasets(folder: Path, names: list[str]) -> Iterator[tuple[str, Dataset]]:
             parts = {f"optdigits {a}/{b}": y.isin([a, b]) for a, b in ((0, 1), (2, 3))}
         for name, rows in parts.items():
             classes, codes = np.unique(y[rows].to_numpy(str), return_inverse=True)
-            yield name, Dataset(from_python(X[rows])[0], RowInfo(codes), tuple(classes.tolist()))
+            table = read_frame(X[rows], {}, ReadOptions()).dataset.table
+            yield name, Dataset(table, RowInfo(codes), tuple(classes.tolist()))
 
 
 def ends(data: Dataset, tuned: bool) -> dict[str, object]:

@@ -43,7 +43,7 @@ class Member:
         return np.unique(self.encoder.features[self.encoder.owners[used]])
 
     def output(self, table: Table) -> Floats:
-        return self.output_for(self.encoder.transform(table)[:, self.columns])
+        return self.output_for(calls.with_columns(self.encoder.transform(table), self.columns))
 
     def output_for(self, X: Matrix) -> Floats:
         if self.estimator is None:

@@ -66,6 +66,13 @@ def read_only(matrix: Matrix) -> Matrix:
     return matrix
 
 
+def with_columns(X: Matrix, columns: Ints) -> Matrix:
+    """Some columns in ascending order, read-only. All of them need no copy."""
+    if len(columns) < X.shape[1]:
+        X = X[:, columns] if sp.issparse(X) else X.take(columns, axis=1)
+    return read_only(X)
+
+
 def new_estimator(
     record: Buildable, task: TaskName, params: Params, columns: Columns, seed: int
 ) -> Any:

@@ -80,7 +80,7 @@ class Preprocessor:
 
 
 def _without(X: Matrix, columns: Ints) -> Matrix:
-    return calls.read_only(X[:, np.delete(np.arange(X.shape[1]), columns)]) if len(columns) else X
+    return calls.with_columns(X, np.delete(np.arange(X.shape[1]), columns))
 
 
 def _table(layout: Layout, output: Matrix, codes: Matrix) -> Table:

@@ -19,12 +19,22 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A **unit** is what goes to one side of a split whole: a group, or else a row."""
+    """The rows that a splitter splits. A **unit**, a group or else a row, goes to one side whole.
+
+    Parameters
+    ----------
+    count : int
+    strata : array of shape (count,), optional
+        Codes from 0, such as classes, to spread over the folds.
+    groups : array of shape (count,), optional
+    order : array of shape (count,), optional
+        Times. Training rows must be earlier than held-out ones.
+    """
 
     count: int
-    strata: Ints | None = None  # (rows,) codes from 0, such as classes, to spread over the folds
-    groups: Ints | None = None  # (rows,)
-    order: Floats | None = None  # (rows,) times; training rows must be earlier than held-out ones
+    strata: Ints | None = None
+    groups: Ints | None = None
+    order: Floats | None = None
 
     @cached_property
     def units(self) -> Ints:
@@ -64,7 +74,9 @@ class Rows:
                     "Each side of a split needs one or more distinct positions from 0 to "
                     f"{self.count - 1}."
                 )
-        if np.isin(self.units[sides[1]], self.units[sides[0]]).any():
+        trained = np.zeros(self.count, dtype=bool)
+        trained[self.units[sides[0]]] = True
+        if trained[self.units[sides[1]]].any():
             unit = "row" if self.groups is None else "group"
             raise AutoMLError(f"A split has one {unit} on both sides.")
         if self.order is not None and self.order[sides[0]].max() >= self.order[sides[1]].min():

@@ -4,7 +4,7 @@ import math
 
 from automl_core.search.space import Space
 
-FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 10  # a small table cannot tell many candidates apart
+FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 8  # a small table cannot tell many candidates apart
 PROPOSALS_COST = (
     500  # milliseconds for all of them in one fold, if each went to the costliest model
 )

@@ -76,21 +76,20 @@ def check_threshold(settings: Settings, data: Dataset) -> None:
 
 
 def positive_problems(asked: Settings, resolved: Settings, data: Dataset) -> Iterator[Problem]:
-    """The rarer class is usually the one of interest, whatever the alphabet says."""
+    """A remark if the positive class is the larger, since the rarer is usually of interest."""
     if asked.positive is None and resolved.positive in data.classes:
         code = data.classes.index(resolved.positive)
         if (data.y == code).mean() > 0.5:
             message = f"Sensitivity refers to {resolved.positive!r}, the larger class."
             other = data.classes[1 - code]
-            yield Problem.note(
-                "positive_is_larger",
+            yield Problem.remark(
                 message,
                 remedy(f"If you are looking for {other!r}", positive=other),
             )
 
 
 def check_splits(outer: Outer, splits: OuterSplits, data: Dataset) -> None:
-    """Each search must be able to make inner folds."""
+    """Refuses outer splits within which a search could make no inner folds."""
     if outer.name != "none" and not splits.held_out:
         raise AutoMLError(
             f"{outer} gives no split of these rows. Choose another scheme.", option="outer"

@@ -145,9 +145,7 @@ class Fitter:
         if columns is not None and not len(columns):
             return np.empty((len(table), 0))
         whole = self._cache.get((encoder, table), lambda: calls.read_only(encoder.transform(table)))
-        if columns is None or len(columns) == whole.shape[1]:
-            return whole
-        return calls.read_only(whole[:, columns])
+        return whole if columns is None else calls.with_columns(whole, columns)
 
     def _subset(self, candidate: Candidate) -> Ints:
         """Positions among the features that these rows know."""
@@ -169,8 +167,10 @@ class Fitter:
         def score(candidates: Ints, given: Ints = NO_FEATURES) -> Floats:
             if scorer is None:
                 return np.zeros(len(candidates))
-            known = np.concatenate([kept, free[np.asarray(given, dtype=np.intp)]])
-            return self._score(scorer)(free[np.asarray(candidates, dtype=np.intp)], known)
+            candidates, given = np.asarray(candidates, np.intp), np.asarray(given, np.intp)
+            if len(kept):
+                candidates, given = free[candidates], np.concatenate([kept, free[given]])
+            return self._score(scorer)(candidates, given)
 
         size = len(free) if k is None else min(k - len(kept), len(free))
         chosen = calls.subset_of_size(self._space.strategies[strategy], score, len(free), size)

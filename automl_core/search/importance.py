@@ -12,7 +12,7 @@ from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Shuffled
 from automl_core.model.predictor import Predictor
-from automl_core.plugin.calls import read_only
+from automl_core.plugin.calls import with_columns
 from automl_core.stats.correlation import correlations, variances
 from automl_core.tasks.base import constant_output
 
@@ -61,7 +61,9 @@ def shuffle_features(
 
 
 def _worth_shuffling(predictor: Predictor, train: Dataset) -> Ints:
-    """Each member shares its weight among its features by their coefficients or, if it has none,
+    """The model's features or, if it has many, those likeliest to matter.
+
+    Each member shares its weight among its features by their coefficients or, if it has none,
     by their correlation with the target in the training rows.
     """
     if len(used := predictor.features) <= ALL_FEATURES:
@@ -71,7 +73,7 @@ def _worth_shuffling(predictor: Predictor, train: Dataset) -> Ints:
     encoded = cache(lambda encoder: encoder.transform(train.table))
     for member, weight in zip(predictor.members, predictor.weights, strict=True):
         encoder, columns = member.encoder, member.columns
-        X = encoded(encoder)[:, columns]
+        X = with_columns(encoded(encoder), columns)
         if member.equation:
             strengths = (member.equation.coefficients**2).sum(axis=0) * variances(X)
         else:
@@ -122,8 +124,8 @@ def _with_cells(table: Table, features: Ints, values: Floats) -> Table:
 
 
 def _output(predictor: Predictor, table: Table) -> Floats:
-    """Members that share an encoder share its matrix."""
+    """The model's probabilities or values. Members that share an encoder share its matrix."""
     encoded = cache(lambda encoder: encoder.transform(table))
-    outputs = [m.output_for(read_only(encoded(m.encoder)[:, m.columns])) for m in predictor.members]
+    outputs = [m.output_for(with_columns(encoded(m.encoder), m.columns)) for m in predictor.members]
     predicted, probabilities = predictor.answer(outputs)
     return predicted if probabilities is None else probabilities

@@ -85,7 +85,7 @@ def make_plan(
         outer = replace(outer, size=fits)
         if settings.outer != "auto":
             message = f"Small classes or few groups allow {fits} outer folds, not {wanted.size}."
-            problems.append(Problem.note("fewer_folds", message))
+            problems.append(Problem.settled("fewer_folds", message))
 
     settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
     space, left_out = probe(dataset, space, settings, registry, stored)
@@ -125,7 +125,9 @@ def usual_folds(shape: Shape) -> tuple[str, int]:
         return "1x5", inner
     if work(shape) > 7e5:
         return "2x5", inner
-    return f"{5 if shape.rows < 200 else 3 if shape.rows < 1000 else 2}x10", inner
+    if shape.rows >= 1000 or shape.cells > 2e6:
+        return "2x10", inner
+    return "5x10" if shape.rows < 200 else "3x10", inner
 
 
 def _origins(registry: Registry, records: list[Record]) -> dict[str, str]:

@@ -74,14 +74,15 @@ def _enqueue(study: optuna.Study, search: Search, space: Space, n_trials: int) -
     """Queues every model's starts, and the extra trials of a model that declares none.
 
     Those go first. TPE learns from the best trials of the whole study, so among better models it
-    would learn nothing of this one.
+    would learn nothing of this one. Most keep the start's features, to show what a parameter does.
     """
     extra = extra_trials(space, n_trials)
     for start in sorted(space.starts[:n_trials], key=lambda start: start.model not in extra):
         start = space.preprocessed(search.with_most_features(start), space.preprocess[0], {})
         study.enqueue_trial(start.study_params, {"origin": "start"})
-        for _ in range(extra.get(start.model, 0)):
-            study.enqueue_trial({"model": start.model})
+        count, same_features = extra.get(start.model, 0), replace(start, params={}).study_params
+        for number in range(count):
+            study.enqueue_trial(same_features if number < 0.75 * count else {"model": start.model})
 
 
 def _distributions(search: Search, space: Space) -> dict[str, BaseDistribution]:
