@@ -1,6 +1,5 @@
 """A run that is read, checked and planned, but not yet recorded. All bad input is refused here."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -20,7 +19,7 @@ from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.columns.roles import RowNames
 from automl_core.io.files import read_dataset
-from automl_core.io.sources import digest_of, lasting
+from automl_core.io.sources import digest_of, file_digest, lasting
 from automl_core.io.training import Reading
 from automl_core.plugin.registry import DISTRIBUTION, Registry
 from automl_core.search.plan import Plan, make_plan
@@ -45,6 +44,7 @@ class Job:
     problems: tuple[Problem, ...]
     names: RowNames
     test: Cohort | None = None
+    name: str | None = None  # the user's, for the run
 
     @property
     def subgroups(self) -> Levels:
@@ -55,7 +55,7 @@ class Job:
         periods = np.full(len(order), "", dtype=object)
         held_out = self.plan.splits.held_out
         for fold in {fold for _, fold in held_out}:
-            rows = np.concatenate([own for (_, n), own in held_out.items() if n == fold])
+            rows = np.concatenate([part for (_, n), part in held_out.items() if n == fold])
             first, last = (times[row] for row in rows[np.argsort(order[rows])[[0, -1]]])
             periods[rows] = f"{fold}: {first}" + f" to {last}" * (last != first)
         return {PERIOD: periods.tolist(), **self.names.subgroups}
@@ -64,41 +64,6 @@ class Job:
     def levels(self) -> Levels:
         """Every column that sorts the rows."""
         return {**self.names.groups, **self.subgroups}
-
-
-def job_from_dataset(
-    dataset: Dataset,
-    recipe: Recipe,
-    plan: Plan,
-    workers: Workers,
-    problems: Sequence[Problem] = (),
-    names: RowNames | None = None,
-) -> Job:
-    """A job on data in memory."""
-    check_workers(workers, plan.worker_versions)
-    counts = {label: int((dataset.y == code).sum()) for code, label in enumerate(dataset.classes)}
-    space = plan.space
-    setup = Setup(
-        data_path=None,
-        data_hash=digest_of(dataset),
-        task=dataset.task,
-        target=dataset.target,
-        rows=len(dataset),
-        features=len(dataset.table.layout.features),
-        classes=counts,
-        planned_searches=len(plan.folds),
-        settings=plan.settings,
-        read_options={},
-        versions=plan.versions,
-        metrics={name: metric.info for name, metric in plan.space.scoring.metrics.items()},
-        description=describe(
-            dataset, recipe, space.scoring.task, space.models, space.scorers, space.strategies
-        ),
-    )
-    recipe = replace(recipe, profile=profile_of(dataset))
-    return Job(
-        dataset, recipe, plan, workers, setup, (*problems, *plan.problems), names or RowNames()
-    )
 
 
 def job_from_file(
@@ -111,23 +76,55 @@ def job_from_file(
 ) -> Job:
     """A job on a file, where `Path("-")` is standard input."""
     options = replace(options, positive=settings.positive)
-    reading = read_dataset(data, options).answered(settings.outer)
+    reading = read_dataset(data, options)
     if (typed := settings.positive) is not None:  # 1 finds a label spelt 1.0
         found = match_levels([typed], reading.dataset.classes)[typed]
         settings = replace(settings, positive=found or typed)
-    plan = make_plan(reading.dataset, settings, registry, workers)
-    job = job_from_reading(reading, options, plan, workers)
+    job = job_from_reading(reading, options, settings, registry, workers)
     job = replace(job, setup=replace(job.setup, data_path=lasting(data)))
     return job if test is None else _with_test(job, test, options)
 
 
-def job_from_reading(reading: Reading, options: ReadOptions, plan: Plan, workers: Workers) -> Job:
-    """`options` read these rows from a file, or would."""
-    job = job_from_dataset(
-        reading.dataset, reading.recipe, plan, workers, reading.problems, reading.names
+def job_from_reading(
+    reading: Reading,
+    options: ReadOptions,
+    settings: Settings,
+    registry: Registry,
+    workers: Workers,
+    stored: bool = True,
+) -> Job:
+    """Raises the reading's open questions, and plans the run.
+
+    `options` read these rows from a file, or would. `stored`: the run goes into a database.
+    """
+    reading = reading.answered(settings.outer)
+    data, plan = reading.dataset, make_plan(reading.dataset, settings, registry, workers, stored)
+    check_workers(workers, plan.worker_versions)
+    space = plan.space
+    records = space.models, space.scorers, space.strategies, space.transformers
+    setup = Setup(
+        data_path=None,
+        data_hash=reading.digest,
+        task=data.task,
+        target=data.target,
+        rows=len(data),
+        features=len(data.table.layout.features),
+        classes={label: int((data.y == code).sum()) for code, label in enumerate(data.classes)},
+        planned_searches=len(plan.folds),
+        settings=plan.settings,
+        read_options=asdict(options),
+        versions=plan.versions,
+        metrics={name: metric.info for name, metric in space.scoring.metrics.items()},
+        description=describe(
+            data, reading.recipe, space.scoring.task, *records, {space.sampler.name: space.sampler}
+        ),
+        asked=asdict(settings),
+        labels_hash=options.labels and file_digest(Path(options.labels)),
     )
-    setup = replace(job.setup, data_hash=reading.digest, read_options=asdict(options))
-    return replace(job, setup=setup)
+    recipe = replace(reading.recipe, profile=profile_of(data))
+    return Job(
+        data, recipe, plan, workers, setup, (*reading.problems, *plan.problems), reading.names
+    )
 
 
 def job_of_run(
@@ -144,14 +141,38 @@ def job_of_run(
             f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
         )
     else:
+        if (
+            setup.labels_hash
+            and file_digest(labels := Path(options.labels or "")) != setup.labels_hash
+        ):
+            raise AutoMLError(
+                f"The labels file {labels} has changed or gone since the run started. Restore it, "
+                f"or start a new search."
+            )
         reading = read_dataset(path := _source(data, setup.data_path, "data"), options)
         if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
             raise _changed(path, "data")
     reading = reading.answered("none")  # the run is past its questions
-    plan = make_plan(reading.dataset, setup.settings, registry, workers)
+    job = job_from_reading(reading, options, setup.settings, registry, workers)
     if setup.data_path is None:
-        _check_folds(database, run, plan)
-    return job_from_reading(reading, options, plan, workers)
+        _check_folds(database, run, job.plan)
+    return job
+
+
+def options_like(run: Run) -> tuple[ReadOptions, Settings]:
+    """What makes the same analysis of other rows.
+
+    Defaults that follow the table's size are chosen again. What defines the question, such as the
+    horizon, stays as the run had it, and so do the trials that a time limit became.
+    """
+    setup, used = run.setup, run.setup.settings
+    settings = Settings.load(setup.asked) if setup.asked else used
+    settings = replace(settings, horizon=used.horizon, positive=used.positive, time_limit=None)
+    if setup.asked and setup.asked["time_limit"]:
+        settings = replace(settings, trials=used.trials)
+    return ReadOptions.load(
+        {"target": setup.target, **setup.read_options, "as_is": False}
+    ), settings
 
 
 def _check_folds(database: Database, run: Run, plan: Plan) -> None:
@@ -159,7 +180,7 @@ def _check_folds(database: Database, run: Run, plan: Plan) -> None:
     with database.reading() as connection:
         stored = held_out_of(search.choice for search in load_searches(connection, run))
     planned = plan.splits.held_out
-    if any(set(own.rows) != set(planned.get((own.repeat, own.fold), ())) for own in stored):
+    if any(set(f.rows) != set(planned.get((f.repeat, f.fold), ())) for f in stored):
         raise AutoMLError(
             f"These rows fall into other folds than those of run {run.id}. Give the same groups "
             "and order, and any splitter the same seed."

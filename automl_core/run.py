@@ -32,6 +32,7 @@ from automl_core.store.runs import (
     find_run,
     finish_run,
     load_problems,
+    rename_run,
     unfinished,
 )
 from automl_core.store.searches import load_searches, save_search
@@ -66,7 +67,9 @@ def run_job(
 def record_job(connection: Connection, job: Job) -> Run:
     """Store a job as a new run, with no search done yet."""
     problems = (*job.problems, *_many_runs(count_runs_like(connection, job.setup)))
-    return find_run(connection, create_run(connection, job.setup, job.recipe.dump(), problems))
+    number = create_run(connection, job.setup, job.recipe.dump(), problems)
+    rename_run(connection, number, job.name)
+    return find_run(connection, number)
 
 
 def resume_run(

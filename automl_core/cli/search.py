@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from automl_core.cli import options
 from automl_core.core.settings import OPTIONS, Settings
@@ -39,6 +40,8 @@ def _settings(function: options.F) -> options.F:
 @click.command()
 @options.data
 @click.option("--target", metavar="COL", help="The column to predict.")
+@click.option("--like", metavar="RUN", help="Take this run's target and options, but those given.")
+@click.option("--name", metavar="TEXT", help="A name for the run.")
 @options.columns
 @options.by
 @_settings
@@ -53,6 +56,8 @@ def _settings(function: options.F) -> options.F:
 @options.as_json
 def command(
     data: Path,
+    like: str | None,
+    name: str | None,
     plugins: tuple[str, ...],
     test: Path | None,
     db: str,
@@ -63,32 +68,39 @@ def command(
 
     DATA is a CSV, TSV, xlsx, Parquet, ARFF, svmlight, SPSS, Stata or SAS file, or - for stdin.
     """
-    from dataclasses import fields
+    from dataclasses import fields, replace
 
     from automl_core.cli.output import plugins_on_stderr, progress_bar, remarks, tell
     from automl_core.cli.show import print_summary
     from automl_core.core.options import ReadOptions
     from automl_core.core.records import Workers
-    from automl_core.job import job_from_file
+    from automl_core.job import job_from_file, options_like
     from automl_core.plugin.registry import Registry
     from automl_core.run import run_job
     from automl_core.store.database import open_database
+    from automl_core.store.runs import find_run
 
     flags["params"] = _parse_params(flags["params"])
     flags["stop_words"] = _stop_words(flags["stop_words"])
 
-    def values(record: Any) -> dict[str, Any]:
-        return {own.name: flags[own.name] for own in fields(record) if own.name in flags}
+    read, settings, workers = ReadOptions(), Settings(), Workers(flags["jobs"], flags["cluster"])
+    if like is not None:
+        with open_database(db).reading() as connection:
+            read, settings = options_like(find_run(connection, like))
+    source = click.get_current_context().get_parameter_source
 
-    read, settings = ReadOptions(**values(ReadOptions)), Settings(**values(Settings))
-    workers = Workers(**values(Workers))
+    def given(record: Any) -> dict[str, Any]:
+        names = (each.name for each in fields(record))
+        return {each: flags[each] for each in names if source(each) is ParameterSource.COMMANDLINE}
+
+    read, settings = replace(read, **given(read)), replace(settings, **given(settings))
     with plugins_on_stderr():
         job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
     tell(job.problems if as_json else remarks(job.problems))  # the summary holds the rest
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:
-        finished = run_job(job, database, progress)
-    tell(own for own in finished.outcome.problems if as_json and own not in job.problems)
+        finished = run_job(replace(job, name=name), database, progress)
+    tell(each for each in finished.outcome.problems if as_json and each not in job.problems)
     print_summary(db, str(finished.run), as_json)
 
 

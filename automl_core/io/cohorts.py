@@ -1,6 +1,5 @@
 """Other rows than training's, with their targets: from a file, or from Python."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset, Layout
 from automl_core.io.columns.roles import RowNames
 from automl_core.io.files import read_rows
-from automl_core.io.sources import digest_of, lasting
+from automl_core.io.sources import digest_of, file_digest, lasting
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,5 +31,5 @@ def read_cohort(
     table, target = rows.table.align(layout, ()), recipe.target or ""
     dataset = Dataset(table, RowInfo(rows.y, rows.names.group_codes), recipe.classes, target)
     source = lasting(path)
-    digest = hashlib.sha256(path.read_bytes()).hexdigest() if source else digest_of(dataset)
+    digest = file_digest(path) or digest_of(dataset)
     return Cohort(dataset, rows.names, digest, source, rows.problems)

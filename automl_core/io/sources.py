@@ -20,3 +20,8 @@ def digest_of(dataset: Dataset) -> str:
     for array in (dataset.y, table.dense, *stored):
         digest.update(array.tobytes())
     return digest.hexdigest()
+
+
+def file_digest(path: Path) -> str | None:
+    """The SHA-256 of a file that can be read again."""
+    return hashlib.sha256(path.read_bytes()).hexdigest() if lasting(path) else None

@@ -39,6 +39,9 @@ class Setup:
     test_path: str | None = None
     test_hash: str | None = None
     description: Description = field(default_factory=Description)
+    asked: Document | None = None  # the settings before their defaults were filled in
+    labels_hash: str | None = None
+    plugin_files: Mapping[str, str] | None = None  # each one's path, by its entry in `versions`
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "automl_0008"
+REVISION = "automl_0009"
 """The newest migration. Naming it here spares a current database the import of alembic."""
 
 metadata = MetaData(
@@ -95,8 +95,11 @@ runs = Table(
     _required("versions", JSON),
     _required("recipe", JSON),
     Column("metrics", JSON),  # how to read and print each
-    Column("name", Text),  # as given on the web pages
+    Column("name", Text),
     Column("description", JSON),  # of its table and plugins, for the report
+    Column("asked", JSON(none_as_null=True)),
+    Column("labels_hash", Text),
+    Column("plugin_files", JSON(none_as_null=True)),
     sqlite_autoincrement=True,  # a deleted run's number is never given to another
 )
 

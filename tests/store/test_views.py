@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cli.tables import EXAMPLES, LINEAR, write_table
+from cli.tables import EXAMPLES, LINEAR, SEARCH, write_table
 
 QUERIES = (EXAMPLES / "queries.sql").read_text("utf-8").split("\n\n")
 
@@ -47,3 +47,20 @@ def test_the_views_answer_with_names(automl, location):
     assert dict(zip(found["value"].map(float), found["searches"], strict=True)) == dict(
         best.value_counts()
     )
+
+
+def test_the_views_give_options_baselines_and_a_regressions_predictions(automl, location):
+    def printed(*words):
+        return json.loads(automl(*words, "--db", location, "--json").stdout)
+
+    y = np.array(write_table(labels=()), float)
+    run = printed(*SEARCH, "--model", "ridge", "--seed", 3, "--independent")
+    options = {row["option"]: row["value"] for row in printed("query", "SELECT * FROM run_options")}
+    assert [options[name] for name in ("seed", "outer", "independent")] == ["3", "1x3", "true"]
+    assert "ridge" in json.loads(options["models"])
+    [rmse] = printed("query", "SELECT * FROM run_results WHERE metric = 'rmse'")
+    assert rmse["baseline"] == pytest.approx(y.std())
+    rows = pd.DataFrame(printed("query", "SELECT * FROM prediction_results ORDER BY data_row"))
+    assert rows["actual_value"].tolist() == y.tolist()
+    errors = rows["predicted_value"] - y
+    assert np.sqrt((errors**2).mean()) == pytest.approx(run["estimate"]["value"])
