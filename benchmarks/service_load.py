@@ -7,6 +7,7 @@ It exits with an error if any request fails, or if the search does.
 
 import argparse
 import re
+import secrets
 import statistics
 import subprocess
 import sys
@@ -22,11 +23,13 @@ import httpx
 from common import PATIENTS
 
 ROUTES = ("/api/runs", "/api/runs/{run}", "/api/runs/{run}/trials", "/api/estimates", "/runs/{run}")
+TOKEN = secrets.token_hex(16)
 
 
 @contextmanager
 def server(db: str) -> Iterator[str]:
     command = [sys.executable, "-m", "automl_core.cli", "serve", "--port", "0", "--jobs", "1"]
+    command += ["--token", TOKEN]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen([*command, "--db", db], cwd=folder, stderr=subprocess.PIPE) as process,
@@ -41,7 +44,8 @@ def server(db: str) -> Iterator[str]:
 
 
 def connect(url: str) -> httpx.Client:
-    return httpx.Client(base_url=url, timeout=60, trust_env=False)
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    return httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
 
 
 def start(client: httpx.Client, outer: str) -> int:

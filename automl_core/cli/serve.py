@@ -7,9 +7,7 @@ from automl_core.cli import options
 
 
 @click.command()
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
-)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -17,7 +15,11 @@ from automl_core.cli import options
     show_default=True,
     help="0 takes a free one.",
 )
-@click.option("--token", envvar="AUTOML_TOKEN", help="Ask every client for this.  [$AUTOML_TOKEN]")
+@click.option(
+    "--token",
+    envvar="AUTOML_TOKEN",
+    help="Every client must send it.  [default: $AUTOML_TOKEN, or one made for you]",
+)
 @click.option(
     "--uploads",
     type=click.Path(file_okay=False, path_type=Path),
@@ -65,7 +67,9 @@ from automl_core.cli import options
 @options.plugin
 @options.workers
 @options.db
-def command(host: str, port: int, jobs: int, cluster: str | None, **flags: Any) -> None:
+def command(
+    host: str, port: int, token: str | None, jobs: int, cluster: str | None, **flags: Any
+) -> None:
     """Serve web pages and an HTTP API that start and read runs."""
     from importlib.util import find_spec
 
@@ -73,10 +77,12 @@ def command(host: str, port: int, jobs: int, cluster: str | None, **flags: Any) 
     from automl_core.core.problems import missing_extra
     from automl_core.core.records import Workers
 
-    if not all(map(find_spec, ["fastapi", "psutil", "python_multipart", "uvicorn"])):
+    if not all(map(find_spec, ["fastapi", "filelock", "psutil", "python_multipart", "uvicorn"])):
         raise missing_extra("`automl serve`", "serve")
     from automl_core.service.config import Config
-    from automl_core.service.server import serve
+    from automl_core.service.server import serve, stored_token
 
-    config = Config(workers=Workers(jobs, cluster), **flags)
-    serve(config, host, port, lambda url: say(f"Serving {url} until Ctrl-C."))
+    secret = stored_token(flags["uploads"]) if token is None else token
+    query = f"?token={secret}" if token is None else ""  # one that was given is never printed
+    config = Config(token=secret, workers=Workers(jobs, cluster), **flags)
+    serve(config, host, port, lambda url: say(f"Serving {url}/{query} until Ctrl-C."))

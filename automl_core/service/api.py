@@ -9,20 +9,23 @@ from sqlalchemy import text
 
 from automl_core.account.documents import evaluation_document, trial_document
 from automl_core.core.records import Document
-from automl_core.service.forms import NewCohort, NewRun, PredictionRequest, upload_of
+from automl_core.service.forms import NewCohort, NewRun, PredictionRequest, in_fields, upload_of
 from automl_core.service.service import Served, find
 from automl_core.store.trials import Order, list_trials
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="A shorter page is the last one.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many entries to skip.")]
 MULTIPART = "multipart/form-data"
+_LONGEST_HEADER = 3_500  # nginx allows an answer 4 kB of headers
 _ESTIMATES = text(
     "SELECT * FROM run_results ORDER BY run_id DESC, metric LIMIT :limit OFFSET :offset"
 )
 
 router = APIRouter(
     prefix="/api",
-    responses={"4XX": {"description": '`{"detail": "The cause, then the mend."}`'}},
+    responses={
+        "4XX": {"description": '`{"detail": "The cause, then the mend.", "problems": […]}`'}
+    },
     generate_unique_id_function=lambda route: route.name,
 )
 
@@ -104,9 +107,11 @@ def predict(
     The `AutoML-Warnings` header holds a JSON list of any warnings about the rows.
     """
     csv = "text/csv" in accept
-    body, warnings = service.predict(run, form, csv)
-    brief = [warning | {"message": warning["message"][:300]} for warning in warnings[:5]]
-    headers = {"AutoML-Warnings": json.dumps(brief)}  # clients refuse long headers
+    body, problems = service.predict(run, form, csv)
+    warnings = in_fields(problems[:5])["problems"]
+    while len(json.dumps(warnings)) > _LONGEST_HEADER:
+        warnings.pop()
+    headers = {"AutoML-Warnings": json.dumps(warnings)}
     return Response(body, headers=headers, media_type="text/csv" if csv else "application/json")
 
 
@@ -120,6 +125,12 @@ def evaluate(
     """
     with service.uploads.for_request(upload_of(form.file)) as table:
         return evaluation_document(service.evaluate(run, table, form), run)
+
+
+@router.delete("/runs/{run}/evaluations/{number}", status_code=204)
+def remove_evaluation(service: Served, run: int, number: int) -> None:
+    """Remove an evaluation that was made by mistake, such as on the wrong file."""
+    service.remove_evaluation(run, number)
 
 
 @router.get("/runs/{run}/report", response_class=HTMLResponse)

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from automl_core.service import api, guards, pages
 from automl_core.service.config import MEGABYTE
+from automl_core.service.forms import in_fields
 from automl_core.service.pages.rendering import page
 from automl_core.service.refusals import REFUSED, explain
 from automl_core.service.service import Service
@@ -21,7 +22,7 @@ def make_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="automl",
         summary="Upload a table, follow its search, and use its model.",
-        description="If the server has a token, send `Authorization: Bearer TOKEN`.",
+        description="Send the server's token as `Authorization: Bearer TOKEN`.",
         version=version("automl-core"),
         docs_url=None,  # these two pages load their scripts from another site
         redoc_url=None,
@@ -42,7 +43,9 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(guards.HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in guards.HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         root = service.config.root_path
@@ -50,7 +53,7 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
             scope["path"] = root + scope["path"]
         request, answer = Request(scope), app
         try:
-            guards.admit(request, service.config)
+            answer = guards.admit(request, service.config) or app
             if (request.method, scope["path"]) == ("POST", f"{root}/api/runs"):
                 service.queue.check_room()  # now, rather than after a long upload
         except HTTPException as error:
@@ -64,10 +67,10 @@ async def _refusal(request: Request, error: Exception) -> Response:
     config = request.app.state.service.config
     refusal = explain(error, config)
     if not _wants_page(request):
-        return JSONResponse({"detail": refusal.message}, refusal.status, refusal.headers)
+        return JSONResponse(in_fields(refusal.problems), refusal.status, refusal.headers)
     came_from = urlsplit(request.headers.get("referer", ""))
-    own = came_from.netloc == request.headers.get("host") and came_from.scheme in ("http", "https")
-    back = came_from.geturl() if own else f"{config.root_path}/"
+    ours = came_from.netloc == request.headers.get("host") and came_from.scheme in ("http", "https")
+    back = came_from.geturl() if ours else f"{config.root_path}/"
     return page(config, "refusal", refusal, back=back)
 
 

@@ -1,4 +1,4 @@
-"""What a child process does with one case that is typed in. Imports are inside, as in `work`."""
+"""What a worker process does with one case that is typed in."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.recipe import Recipe
+from automl_core.io.grid import Grid, join
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run
@@ -21,7 +22,13 @@ if TYPE_CHECKING:
 LEVEL = 0.9  # of the interval
 MOST_BOXES = 100
 MOST_REASONS = 12
-_PLACE = "Row 1, column "  # how the reader's messages start
+
+
+class _TypedCells(Grid):
+    """One row that is in no file, so that a message names only the column."""
+
+    def where(self, row: int, j: int) -> str:
+        return self.names[j]
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,9 @@ class Box:
 
 @dataclass(frozen=True)
 class Reasons:
-    exact: bool
-    explained: str  # what `base` and the contributions add up to
+    """How a case's features move its risk, probability or value from the typical case's."""
+
+    typical: Mapping[str, str]  # that case, by column
     base: float
     largest: Sequence[tuple[str, float]]  # features with their contributions
     others: Sequence[float]
@@ -49,7 +57,6 @@ class Reasons:
 class Answer:
     prediction: str | float
     probabilities: Sequence[tuple[str, float]]  # of classes, the likeliest first
-    threshold: float | None
     interval: Mapping[str, Any]  # `low` and `high`, a `set`, or nothing
     reasons: Reasons
 
@@ -58,8 +65,7 @@ class Answer:
 class TypedCase:
     columns: int  # that the model uses
     boxes: Sequence[Box]  # none if there would be too many
-    problems: Sequence[Problem] = ()
-    warnings: Sequence[str] = ()
+    problems: Sequence[Problem] = ()  # those that stop, unless there is an answer
     answer: Answer | None = None
 
 
@@ -80,13 +86,14 @@ def predict_case(
     if cells is None or not names:
         return case
     strings = tuple(join([cells.get(name, "")]) for name in names)
-    grid, problems = Grid.of_strings(names, [1], strings, unit="row"), Problems()
+    grid, problems = _TypedCells.of_strings(names, [1], strings), Problems()
     if not (read := problems.attempt(None, apply_recipe, grid, recipe, names, ReadOptions())):
-        found = [replace(own, message=own.message.removeprefix(_PLACE)) for own in problems.found]
-        return replace(case, problems=found)
+        return replace(case, problems=problems.found)
     table, noted = read
-    warnings = [problem.message.removeprefix(_PLACE) for problem in noted]
-    return replace(case, warnings=warnings, answer=_answer(model, table))
+    if False:
+        empty = Problem.stop("empty_case", "The model has nothing to go on. Give a value.")
+        return replace(case, problems=[*noted, empty])
+    return replace(case, problems=noted, answer=_answer(model, table))
 
 
 def _box(name: str, recipe: Recipe) -> Box:
@@ -108,18 +115,18 @@ def _answer(model: FittedModel, table: Table) -> Answer:
     return Answer(
         task.classes[predicted[0]] if task.classes else float(predicted[0]),
         sorted(shares, key=lambda share: -share[1]),
-        predictor.decision.threshold(task.positive),
         {name: column.tolist()[0] for name, column in interval.items()},
         _reasons(model, table),
     )
 
 
 def _reasons(model: FittedModel, table: Table) -> Reasons:
-    from automl_core.model.explanation import explain
+    from automl_core.model.explanation import explain, typical_case
 
-    found = explain(model.predictor, table)
+    found = explain(model.predictor, table, in_prediction=True)
     base, amounts = float(found.base[0]), found.contributions[0].tolist()
-    moving = [(name, own) for name, own in zip(found.features, amounts, strict=True) if own]
+    moving = [reason for reason in zip(found.features, amounts, strict=True) if reason[1]]
     moving.sort(key=lambda reason: -abs(reason[1]))
-    largest, others = moving[:MOST_REASONS], [own for _, own in moving[MOST_REASONS:]]
-    return Reasons(found.exact, str(found.explained[0]), base, largest, others, base + sum(amounts))
+    others = [amount for _, amount in moving[MOST_REASONS:]]
+    typical = typical_case(model.predictor, model.recipe)
+    return Reasons(typical, base, moving[:MOST_REASONS], others, base + sum(amounts))

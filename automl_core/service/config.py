@@ -11,12 +11,12 @@ MEGABYTE = 1_000_000
 @dataclass(frozen=True)
 class Config:
     db: str = field(repr=False)  # a URL may hold a password
-    token: str | None = field(repr=False)
+    token: str = field(repr=False)
     uploads: Path
     plugins: tuple[str, ...]
     workers: Workers
     max_queue: int  # searches, with the one that is running
     max_upload: int  # megabytes
     max_minutes: float  # for one search
-    max_memory: int | None  # megabytes, for all child processes together
+    max_memory: int | None  # megabytes, for all worker processes together
     root_path: str  # such as /automl, or empty

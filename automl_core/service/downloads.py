@@ -1,11 +1,9 @@
-"""A run's model as files, made by child processes. Imports are inside, as in `work`."""
+"""A run's models as files, made by worker processes."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from automl_core.core.problems import Problem
-from automl_core.export.equation import load_equation, load_formula, no_equation
+from automl_core.export.equation import load_equation as load_equation_table, load_formula as load_equation, no_equation
 from automl_core.io.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
@@ -14,37 +12,41 @@ from automl_core.store.runs import Run
 
 @dataclass(frozen=True)
 class Offer:
-    problems: Sequence[Problem]  # about the model's file
+    """What can be downloaded of one model."""
+
+    simple: bool
+    rows_held: Problem | None  # if its file would hold training rows
     has_equation: bool
-    runnable: bool  # whether other programs can compute the equation
+    exportable: bool  # whether other programs can compute the equation
 
 
-def offer(config: Config, run: Run, simple: bool) -> Offer:
-    from automl_core.export.files import export_problems
+def offers(config: Config, run: Run, with_simple: bool) -> list[Offer]:
+    from automl_core.export.files import rows_held
 
-    database = open_database(config.db)
-    with database.reading() as connection:
-        formula = load_formula(connection, run, simple)
-    runnable = formula is not None and all(term.kind != "word" for term in formula.terms)
-    return Offer(export_problems(database, run), formula is not None, runnable)
+    database, found = open_database(config.db), []
+    for simple in (False, True) if with_simple else (False,):
+        with database.reading() as connection:
+            equation = load_equation(connection, run, simple)
+        held, exportable = rows_held(database, run, simple), bool(equation and equation.exportable)
+        found.append(Offer(simple, held, equation is not None, exportable))
+    return found
 
 
-def model_file(config: Config, run: Run) -> bytes:
-    from automl_core.export import files as export
+def model_file(config: Config, run: Run, simple: bool, with_rows: bool) -> bytes:
+    from automl_core.export.files import model_json
 
-    with open_database(config.db).reading() as connection:
-        return json.dumps(export.model_file(connection, run, intervals=True)).encode()
+    return model_json(open_database(config.db), run, simple, with_rows)
 
 
 def equation_file(config: Config, run: Run, simple: bool, language: str) -> bytes:
-    """In a language of `export --as`, or for "csv" the table with its notes."""
+    """In a language that `export_as` writes, or for "csv" the table with its notes."""
     from automl_core.export.languages import export_as
 
     database = open_database(config.db)
     if language != "csv":
         return export_as(database, run, language, simple)
     with database.reading() as connection:
-        if (table := load_equation(connection, run, simple)) is None:
+        if (table := load_equation_table(connection, run, simple)) is None:
             raise no_equation(connection, run, simple)
     rows = [*table.rows, (), *([note] for note in table.notes)]
     return to_csv(table.header, rows).encode("utf-8-sig")  # Excel needs the byte order mark

@@ -4,13 +4,15 @@ The fields are those of `ReadOptions` and `Settings`, which check their values.
 """
 
 import re
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
 
 from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, OptionValue, Problem, Terms
 from automl_core.core.records import Document, TaskName
 from automl_core.core.settings import OPTIONS, Option, Settings
 from automl_core.service.uploads import Pairs, Upload
@@ -52,6 +54,7 @@ class Format(BaseModel):
     quotes: bool = True
     dates: Literal["dmy", "mdy"] | None = None
     missing: Annotated[list[str], AfterValidator(_filled)] = []
+    recode: Annotated[list[str], AfterValidator(_filled)] = []
 
     def as_record(self, record: type[Record]) -> Record:
         names = {field.name for field in fields(record)}
@@ -69,7 +72,9 @@ class Roles(Format):
     task: TaskName | None = None
     event: str | None = None
     positive: str | None = None
+    censored: list[str] = []
     group: str | None = None
+    independent: bool = False
     order_by: str | None = None
     by: list[str] = []
     text: list[str] = []
@@ -77,6 +82,7 @@ class Roles(Format):
     numeric: list[str] = []
     drop: list[str] = []
     keep: list[str] = []
+    feature: list[str] = []
     outer: Annotated[str, AfterValidator(_few_repeats)] = Settings.outer
 
 
@@ -108,16 +114,20 @@ class NewRun(Search):
     file: UploadFile
 
 
-class PredictionRequest(Format):
+class NewRowOptions(Format):
+    as_is: bool = Field(False, description="Take rows that are plainly unlike those of training.")
+
+
+class PredictionRequest(NewRowOptions):
     """A table, and options of `automl predict`."""
 
     file: UploadFile
-    carry: list[str] = Field([], description="Roles, such as an ID, to copy to the output.")
+    carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
     horizon: list[float] = Field([], description="Times by which to give a survival model's risk.")
 
 
-class EvaluationOptions(Format):
-    by: list[str] = Field([], description="Roles whose levels are each scored.")
+class EvaluationOptions(NewRowOptions):
+    by: list[str] = Field([], description="Columns whose levels are each scored.")
     simple: bool = Field(False, description="Score the simple model in place of the final one.")
 
 
@@ -125,6 +135,33 @@ class NewCohort(EvaluationOptions):
     """A table with its targets, and options of `automl evaluate`."""
 
     file: UploadFile
+
+
+class Fields(Terms):
+    """Remedies as the fields of a request."""
+
+    verb = "send"
+
+    def name(self, option: str) -> str:
+        return option
+
+    def option(self, option: str, value: OptionValue) -> str | None:
+        if not any(option in form.model_fields for form in (NewRun, PredictionRequest, NewCohort)):
+            return None
+        return f"`{option}`" if value is None else f"`{option}={as_pairs({option: value})[0][1]}`"
+
+    def command(self, words: str) -> None:
+        return None
+
+
+def in_fields(problems: Sequence[Problem]) -> Document:
+    """Problems as the API gives them: as one text, and as values with the remedies that it has."""
+    terms = Fields()
+    usable = (replace(p, remedies=tuple(filter(terms.sentence, p.remedies))) for p in problems)
+    return {
+        "detail": " ".join(AutoMLError(problems).lines(terms)),
+        "problems": [problem.dump() for problem in usable],
+    }
 
 
 def as_pairs(values: Document) -> Pairs:

@@ -1,17 +1,16 @@
 """What every request must pass, judged by its headers before its body is read."""
 
-import ipaddress
-import re
 import secrets
 from base64 import b64decode, b64encode
 from hashlib import sha256
 from pathlib import Path
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 
 from automl_core.service.config import MEGABYTE, Config
 
-SCRIPT = Path(__file__).with_name("templates").joinpath("progress.js").read_text("utf-8")
+SCRIPT = Path(__file__).with_name("templates").joinpath("page.js").read_text("utf-8")
 """The only script that a page may run."""
 
 HEADERS = {
@@ -24,47 +23,47 @@ HEADERS = {
 }
 
 
-def admit(request: Request, config: Config) -> None:
-    if config.token is None:
-        _check_host(request)
+def admit(request: Request, config: Config) -> Response | None:
+    """Raises unless the request may go on. The link that carries the token is answered here."""
     _check_site(request)
-    if config.token is not None:
-        _check_token(request, config.token)
+    if _equal(request.query_params.get("token", "").encode(), config.token):
+        return _sign_in(request, config)
+    _check_token(request, config)
     if int(request.headers.get("content-length", 0)) > config.max_upload * MEGABYTE:
         raise HTTPException(413)
-
-
-def is_loopback(host: str) -> bool:
-    """By spelling alone: any other name could be made to resolve to this machine."""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
-def _check_host(request: Request) -> None:
-    """A site that points its own name at this machine is, to a browser, the same site."""
-    name = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]").lower()
-    if not is_loopback(name):
-        raise HTTPException(
-            403, "Without a token this server answers only to localhost. Use that name."
-        )
+    return None
 
 
 def _check_site(request: Request) -> None:
     """Another site may link to a page, and nothing more. Programs send none of these headers."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
-        own = site in ("same-origin", "none")
+        same = site in ("same-origin", "none")
     else:  # browsers send the above only to HTTPS and localhost
         origin = headers.get("origin")
-        own = origin is None or origin.partition("://")[2] == headers.get("host")
-    if not (own or (request.method == "GET" and headers.get("sec-fetch-dest") == "document")):
+        same = origin is None or origin.partition("://")[2] == headers.get("host")
+    if not (same or (request.method == "GET" and headers.get("sec-fetch-dest") == "document")):
         raise HTTPException(403, "Another site cannot use this server. Open its own page.")
 
 
-def _check_token(request: Request, token: str) -> None:
-    """A program sends it as a bearer token. A browser asks its user for it, as a password."""
+def _sign_in(request: Request, config: Config) -> Response:
+    """Leaves a cookie in the token's place, so that no later address holds it."""
+    response = RedirectResponse(f"{config.root_path}/", 303)
+    secure = request.url.scheme == "https"
+    response.set_cookie(
+        *_cookie(config), path=config.root_path or "/", httponly=True, secure=secure
+    )
+    return response
+
+
+def _cookie(config: Config) -> tuple[str, str]:
+    """Its name and value. The servers of one host share their cookies, so each needs a name."""
+    digest = sha256(config.token.encode()).hexdigest()
+    return f"automl-{digest[:8]}", digest[8:]
+
+
+def _check_token(request: Request, config: Config) -> None:
+    """A program sends a bearer token. A browser sends the cookie, or asks for it as a password."""
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     given = value.encode("latin-1")
     if scheme.lower() == "basic":
@@ -72,10 +71,16 @@ def _check_token(request: Request, token: str) -> None:
             given = b64decode(given).partition(b":")[2]
         except ValueError:
             given = b""
-    if not secrets.compare_digest(given, token.encode()):
+    name, cookie = _cookie(config)
+    if not (_equal(given, config.token) or _equal(request.cookies.get(name, "").encode(), cookie)):
         raise HTTPException(
             401,
-            "This server needs its token. Send `Authorization: Bearer TOKEN`, or in a browser "
-            "give it as the password, with any user name.",
+            "This server needs its token. Open the link that it printed as it started, or give "
+            "the token as the password, with any user name. A program sends "
+            "`Authorization: Bearer TOKEN`.",
             {"WWW-Authenticate": 'Basic realm="automl", charset="UTF-8"'},
         )
+
+
+def _equal(given: bytes, secret: str) -> bool:
+    return secrets.compare_digest(given, secret.encode())

@@ -6,6 +6,7 @@ with no mark against them.
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -14,21 +15,22 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from automl_core.service import work
-from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.memory import MemoryLimit
-from automl_core.service.uploads import write_mark
+from automl_core.service.limits import Limits
+from automl_core.service.refusals import REFUSED, explain
+from automl_core.service.uploads import save_stop
+from automl_core.store.runs import Run
 
 _log = logging.getLogger(__name__)
 
 
 class Queue:
-    def __init__(self, config: Config, memory: MemoryLimit, unfinished: dict[int, Path]) -> None:
+    def __init__(self, config: Config, limits: Limits, unfinished: dict[int, Path]) -> None:
         self.running: int | None = None
-        self._config, self._memory = config, memory
+        self._config, self._limits = config, limits
         self._waiting = unfinished  # each run's table, in the order of their turns
         self._promised = 0  # places held for tables that are being read
-        self._child: Child[None] | None = None
+        self._first_seen: tuple[float, int] | None = None  # a time, and the searches done by then
         self._changed = threading.Condition()
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -52,16 +54,24 @@ class Queue:
         with self._changed:
             if run in self._waiting:
                 del self._waiting[run]
-            elif run == self.running and self._child:
-                self._child.kill()
+            elif run == self.running:
                 self.running = None
+
+    def seconds_left(self, run: Run) -> float | None:
+        """At the pace since this was first asked. None until a search has ended since then."""
+        with self._changed:
+            if run.id != self.running:
+                return None
+            now, done = time.monotonic(), run.finished_searches
+            then, done_then = self._first_seen = self._first_seen or (now, done)
+        left = run.setup.planned_searches - done
+        return (now - then) / (done - done_then) * left if done > done_then else None
 
     def close(self) -> None:
         """Stops searching. Nothing is cancelled, so the next server carries on."""
         with self._changed:
             self._waiting.clear()
-            if self.running is not None:
-                self.remove(self.running)
+            self.running = None
 
     @contextmanager
     def _place(self) -> Iterator[None]:
@@ -76,21 +86,22 @@ class Queue:
 
     def _serve(self) -> None:
         while True:
-            cause = None
-            try:
-                with self._changed:
-                    self._changed.wait_for(lambda: self._waiting)
-                    run = self.running = next(iter(self._waiting))
-                    table = self._waiting.pop(run)
-                    child = self._child = Child(
-                        partial(work.search, self._config, run), self._memory
-                    )
-                child.result(60 * self._config.max_minutes)
-            except Exception as error:  # whatever it is, the next run must still get its turn
-                cause = str(error) or repr(error)
             with self._changed:
-                if cause and run == self.running:  # otherwise it was removed
-                    _log.warning("Run %d failed. %s", run, cause)
-                    with suppress(OSError):  # on a full disk, the next server tries it again
-                        write_mark(table, "failed", cause)
-                self.running = None
+                self._changed.wait_for(lambda: self._waiting)
+                run = self.running = next(iter(self._waiting))
+                table, self._first_seen = self._waiting.pop(run), None
+            self._search(run, table)
+
+    def _search(self, run: int, table: Path) -> None:
+        search, failure = partial(work.search, self._config, run), None
+        try:
+            self._limits.run(search, 60 * self._config.max_minutes, lambda: run == self.running)
+        except Exception as error:  # whatever it is, the next run must still get its turn
+            failure = error
+        with self._changed:
+            if failure and run == self.running:  # otherwise it was removed
+                unexpected = None if isinstance(failure, REFUSED) else failure
+                _log.warning("Run %d failed. %s", run, failure, exc_info=unexpected)
+                with suppress(OSError):  # on a full disk, the next server tries it again
+                    save_stop(table, explain(failure, self._config).problems)
+            self.running = None

@@ -1,13 +1,13 @@
-"""From an error to a status and a message, for the API and the pages alike."""
+"""From an error to a status and problems, for the API and the pages alike."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any, NamedTuple
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from automl_core.core.problems import AutoMLError
-from automl_core.service.children import Crash
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.service.config import Config
 from automl_core.store.database import DatabaseError
 
@@ -17,7 +17,7 @@ REFUSED = (HTTPException, RequestValidationError, AutoMLError, OSError)
 
 class Refusal(NamedTuple):
     status: int
-    message: str
+    problems: Sequence[Problem]
     headers: Mapping[str, str] | None = None
 
 
@@ -25,24 +25,29 @@ def explain(error: Exception, config: Config) -> Refusal:
     match error:
         case HTTPException(status_code=413):
             limit = f"{config.max_upload:,} MB"
-            return Refusal(
-                413, f"The upload is over this server's limit of {limit}. Send fewer rows."
-            )
+            message = f"The upload is over this server's limit of {limit}. Send fewer rows."
+            return Refusal(413, [Problem.stop("too_large", message)])
         case HTTPException():
-            return Refusal(error.status_code, error.detail, error.headers)
+            return _plain(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            causes = (f"{_field(e['loc'])}: {e['msg']}." for e in error.errors()[:5])
-            return Refusal(422, " ".join(causes))
-        case Crash():
-            return Refusal(500, str(error))
+            return Refusal(422, invalid_fields(error.errors(), depth=1))
         case DatabaseError():
-            return Refusal(503, str(error))
+            return Refusal(503, error.problems)
         case AutoMLError():
-            return Refusal(422, str(error))
+            return Refusal(500 if error.problems[0].code == "worker_died" else 422, error.problems)
         case OSError():
-            return Refusal(503, f"The server cannot do this now: {error.strerror}.")
-    return Refusal(500, "The server made a mistake. Its log has the cause.")
+            return _plain(503, f"The server cannot do this now: {error.strerror}.")
+    return _plain(500, "The server made a mistake. Its log has the cause.")
 
 
-def _field(location: tuple[str | int, ...]) -> str:
-    return str(location[1] if len(location) > 1 else location[0])
+def invalid_fields(errors: Sequence[Any], depth: int = 0) -> list[Problem]:
+    """The first of pydantic's errors. A field's name stands at this depth of their locations."""
+    return [
+        Problem.stop("bad_field", f"{error['msg']}.", option=str(error["loc"][: depth + 1][-1]))
+        for error in errors[:5]
+    ]
+
+
+def _plain(status: int, message: str, headers: Mapping[str, str] | None = None) -> Refusal:
+    """A refusal whose code is the name of its status, such as not_found."""
+    return Refusal(status, [Problem.stop(HTTPStatus(status).name.lower(), message)], headers)

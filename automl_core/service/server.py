@@ -2,10 +2,12 @@
 
 import multiprocessing
 import re
+import secrets
 import socket
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
@@ -13,11 +15,10 @@ from filelock import FileLock, Timeout
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.service import work
 from automl_core.service.app import make_app
-from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.guards import is_loopback
-from automl_core.service.memory import MemoryLimit
-from automl_core.service.service import CHORE_SECONDS, Service
+from automl_core.service.limits import Limits
+from automl_core.service.service import CALL_SECONDS, Service
+from automl_core.workers.processes import preload
 
 SHORTEST_TOKEN = 16
 MOST_MINUTES = 30_000  # the longest wait that every operating system can time
@@ -25,7 +26,12 @@ MOST_MINUTES = 30_000  # the longest wait that every operating system can time
 
 def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) -> None:
     """Answers requests until a signal ends it. `ready` is given the server's URL."""
-    _check_token(config.token, host)
+    if len(config.token) < SHORTEST_TOKEN:
+        raise AutoMLError(
+            f"A token of under {SHORTEST_TOKEN} characters can be guessed. Give a long secret, "
+            "or none to have one made.",
+            option="token",
+        )
     if not 0 < config.max_minutes <= MOST_MINUTES:  # click's ranges let NaN through
         raise AutoMLError(
             f"It must be above 0, and at most {MOST_MINUTES:,}.", option="max_minutes"
@@ -35,7 +41,8 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
             f"It must be a path such as /automl, not {config.root_path!r}.", option="root_path"
         )
     with _listen(host, port) as listener, _hold(config):
-        Child(partial(work.prepare, config), MemoryLimit(None)).result(CHORE_SECONDS)
+        preload("automl_core.service.preloaded")
+        Limits(None).run(partial(work.prepare, config), CALL_SECONDS)
         service = Service(config)
         settings = uvicorn.Config(
             make_app(service),
@@ -54,12 +61,17 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
                 child.kill()
 
 
-def _check_token(token: str | None, host: str) -> None:
-    mend = "Set AUTOML_TOKEN to a long secret, such as the output of `openssl rand -hex 16`."
-    if token is None and not is_loopback(host):
-        raise AutoMLError(f"Other machines could reach {host!r}, so it needs a token. {mend}")
-    if token is not None and len(token) < SHORTEST_TOKEN:
-        raise AutoMLError(f"A token of under {SHORTEST_TOKEN} characters can be guessed. {mend}")
+def stored_token(uploads: Path) -> str:
+    """The token of the server that uses this folder, made on its first start.
+
+    It lasts so that open pages and programs outlive a restart. Only the operator can read it.
+    """
+    uploads.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = uploads / "token"
+    path.touch(mode=0o600)
+    if not path.read_bytes():
+        path.write_text(secrets.token_hex(16), "ascii")
+    return path.read_text("utf-8").strip()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -2,12 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, ParamSpec, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 from sqlalchemy import Connection
@@ -15,27 +15,33 @@ from sqlalchemy import Connection
 from automl_core.account.documents import run_document, summary_document
 from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.service import work
-from automl_core.service.children import Child
 from automl_core.service.config import Config
-from automl_core.service.forms import EvaluationOptions, PredictionRequest, Search, upload_of
-from automl_core.service.memory import MemoryLimit
+from automl_core.service.forms import (
+    EvaluationOptions,
+    PredictionRequest,
+    Search,
+    in_fields,
+    upload_of,
+)
+from automl_core.service.limits import Limits
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
-from automl_core.service.uploads import Upload, Uploads, mark, read_mark, write_mark
+from automl_core.service.uploads import Upload, Uploads, load_stop, mark, save_stop
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run, list_runs
 from automl_core.store.summary import load_summary
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# A chore is the reading of a table, a prediction or a report.
-CHORES_AT_ONCE = 2
-CHORES_ADMITTED = 24  # of FastAPI's 40 threads, so that some are always free for reading
-CHORE_SECONDS = 120
+# A call is any work but a search, such as reading a table, predicting or making a report.
+CALLS_AT_ONCE = 2
+CALLS_ADMITTED = 24  # of FastAPI's 40 threads, so that some are always free for reading
+CALL_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class State:
 
     run: Run
     status: str  # also says why an unfinished run of this server is so
-    error: str | None
+    problems: Sequence[Problem]  # that made it fail
     table: Path | None  # None unless it was uploaded here
 
     @property
@@ -57,7 +63,8 @@ class State:
         return self.status != "complete" and self.table is not None
 
     def document(self) -> Document:
-        return {"status": self.status, "data": self.file, "error": self.error}
+        error = in_fields(self.problems)["detail"] if self.problems else None
+        return {"status": self.status, "data": self.file, "error": error}
 
 
 class Service:
@@ -68,15 +75,15 @@ class Service:
         self._database = open_database(config.db)
         # One process's overlapping reads share one SQLite lock, and would keep a writer out.
         self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
-        self._chores = threading.Semaphore(CHORES_AT_ONCE)
-        self._admitted = threading.Semaphore(CHORES_ADMITTED)
-        self._memory = MemoryLimit(config.max_memory)
+        self._calls = threading.Semaphore(CALLS_AT_ONCE)
+        self._admitted = threading.Semaphore(CALLS_ADMITTED)
+        self._limits = Limits(config.max_memory)
         with self.reading() as connection:
             self.uploads.clear_leftovers(connection)
             runs = [run for run in reversed(list_runs(connection)) if run.status != "complete"]
         tables = {run.id: table for run in runs if (table := self.uploads.table_of(run))}
-        wanted = {run: table for run, table in tables.items() if _stopped(table) is None}
-        self.queue = Queue(config, self._memory, wanted)
+        wanted = {run: table for run, table in tables.items() if load_stop(table) is None}
+        self.queue = Queue(config, self._limits, wanted)
         threading.Thread(target=self._expire_uploads, daemon=True).start()
 
     @contextmanager
@@ -96,10 +103,11 @@ class Service:
     def state_of(self, run: Run) -> State:
         table = self.uploads.table_of(run)
         if run.status == "complete" or table is None:
-            return State(run, run.status, None, table)
+            return State(run, run.status, (), table)
+        if (problems := load_stop(table)) is not None:
+            return State(run, "failed" if problems else "cancelled", problems, table)
         going = run.status == "running" or run.id == self.queue.running
-        status, error = _stopped(table) or ("running" if going else "queued", None)
-        return State(run, status, error, table)
+        return State(run, "running" if going else "queued", (), table)
 
     def complete(self, number: int) -> Run:
         state = self.state(number)
@@ -119,29 +127,28 @@ class Service:
             evaluation["data"] = _without_folder(evaluation["data"])
         return document
 
-    def start(self, upload: Upload, form: Search, seen: Collection[str] | None = None) -> int:
-        """`seen` is as for `work.record`."""
-        asked = form.as_record(ReadOptions), form.as_record(Settings), form.name, seen
+    def start(self, upload: Upload, form: Search) -> int:
+        asked = form.as_record(ReadOptions), form.as_record(Settings), form.name
 
         def record() -> tuple[int, Path]:
             with self.uploads.for_run(upload, form.pairs()) as table:
-                return self.chore(partial(work.record, self.config, table, *asked)), table
+                return self.call(work.record, self.config, table, *asked), table
 
         return self.queue.add(record)
 
     def cancel(self, number: int) -> None:
-        write_mark(self._open_table(number, "cancel"), "cancelled")
+        save_stop(self._open_table(number, "cancel"), ())
         self.queue.remove(number)
+        self.once.forget()
 
     def resume(self, number: int) -> None:
         table = self._open_table(number, "resume")
 
         def unmark() -> tuple[int, Path]:
-            mark(table, "cancelled").unlink(missing_ok=True)
-            mark(table, "failed").unlink(missing_ok=True)
+            mark(table, "stopped").unlink(missing_ok=True)
             return number, table
 
-        if _stopped(table):
+        if load_stop(table) is not None:
             self.queue.add(unmark)
 
     def delete(self, number: int) -> None:
@@ -150,28 +157,33 @@ class Service:
             self.cancel(number)
         elif state.status == "running":
             raise HTTPException(409, f"Run {number} is running elsewhere. Stop it there first.")
-        self.chore(partial(work.delete, self.config, number))
+        self.call(work.delete, self.config, number)
 
-    def predict(
-        self, number: int, form: PredictionRequest, csv: bool
-    ) -> tuple[str, list[Document]]:
+    def predict(self, number: int, form: PredictionRequest, csv: bool) -> tuple[str, list[Problem]]:
         run, asked = self.complete(number), (form.as_record(ReadOptions), form.carry, form.horizon)
         with self.uploads.for_request(upload_of(form.file)) as table:
-            return self.chore(partial(work.predict, self.config, run, table, *asked, csv))
+            return self.call(work.predict, self.config, run, table, *asked, csv)
 
     def evaluate(self, number: int, table: Path, form: EvaluationOptions) -> Evaluation:
         asked = self.complete(number), table, form.as_record(ReadOptions), form.simple
-        return self.chore(partial(work.evaluate, self.config, *asked))
+        return self.call(work.evaluate, self.config, *asked)
+
+    def remove_evaluation(self, number: int, evaluation: int) -> None:
+        self.call(work.remove_evaluation, self.config, self.complete(number).id, evaluation)
+        self.once.forget()
 
     def report(self, number: int) -> str:
-        return self.chore(partial(work.report, self.config, self.complete(number)))
+        return self.call(work.report, self.config, self.complete(number))
 
-    def chore(self, call: Callable[[], Result]) -> Result:
+    def call(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """What `work` returns in a worker process, once it is this request's turn."""
         if not self._admitted.acquire(blocking=False):
             raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "5"})
         try:
-            with self._chores:
-                return Child(call, self._memory).result(CHORE_SECONDS)
+            with self._calls:
+                return self._limits.run(partial(work, *args, **kwargs), CALL_SECONDS)
         finally:
             self._admitted.release()
 
@@ -192,14 +204,6 @@ class Service:
 def _without_folder(path: str | None) -> str | None:
     """The server's paths are private."""
     return path and Path(path).name
-
-
-def _stopped(table: Path) -> tuple[str, str | None] | None:
-    """The status and the error of a run that is marked not to go on."""
-    if mark(table, "cancelled").exists():
-        return "cancelled", None
-    error = read_mark(table, "failed")
-    return None if error is None else ("failed", error)
 
 
 def find(connection: Connection, number: int) -> Run:

@@ -1,12 +1,9 @@
-"""A table's columns and problems, for the page on which they are mended.
-
-The server holds the records, so what reads a file is imported only where a child calls it.
-"""
+"""A table's columns and problems, for the page on which they are mended."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +14,7 @@ if TYPE_CHECKING:
     from automl_core.io.grid import Grid
     from automl_core.io.reports import ColumnReport
 
-_FEW_WORDS = 6
+_MOST_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -34,8 +31,7 @@ class Survey:
     rows: int = 0
     columns: Sequence[SurveyedColumn] = ()  # none if the file is no table, as it is read now
     problems: Sequence[Problem] = ()
-    words: Mapping[str, Sequence[str]] = field(default_factory=dict)  # among a column's numbers
-    notes: Sequence[Problem] = ()  # those that do not stop a search
+    values: Sequence[str] = ()  # of the event column, or else of the target, if it has few
 
 
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
@@ -44,24 +40,21 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     from automl_core.io.loading import load_cases
 
     problems, sheets = Problems(), sheets_of(table)
-    if read := problems.attempt(None, inspect_file, table, options):
-        columns = _columns(read.columns)
-        return Survey(sheets, read.rows, columns, notes=read.problems)
+    read = problems.attempt(None, inspect_file, table, options)
+    found = Survey(sheets, problems=problems.found)
+    if read:
+        found = Survey(sheets, read.rows, _columns(read.columns), read.problems)
+    if read and not options.target:
+        return found
     expected = [options.target] if options.target else []
-    loaded = Problems().attempt(None, load_cases, table, layout, expected)
-    if not loaded:
-        return Survey(sheets, problems=problems.found)
+    if not (loaded := Problems().attempt(None, load_cases, table, layout, expected)):
+        return found
     grid = loaded[0]
-    words = {name: _words(grid, layout, name) for name in _troubled(grid, problems)}
-    columns = _columns_despite_problems(grid, layout)
-    return Survey(
-        sheets,
-        len(grid),
-        columns,
-        problems.found,
-        words,
-        [p for p in grid.problems if p.treatment != "stop"],
-    )
+    if not read:
+        remarks = (problem for problem in grid.problems if problem.treatment != "stop")
+        columns = _columns_despite_problems(grid, layout)
+        found = Survey(sheets, len(grid), columns, [*problems.found, *remarks])
+    return replace(found, values=_values(grid, layout, options.event or options.target))
 
 
 def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[SurveyedColumn]:
@@ -80,14 +73,14 @@ def _troubled(grid: Grid, problems: Problems) -> tuple[str, ...]:
     return tuple(name for name in grid.names if name in named)
 
 
-def _words(grid: Grid, layout: ReadOptions, name: str) -> list[str]:
-    """The cells that are no numbers, if they are so few that each may mean missing."""
+def _values(grid: Grid, layout: ReadOptions, name: str | None) -> list[str]:
     from automl_core.io.columns.numbers import NumberReader
 
-    j = grid.position(name)
-    cells, strays = grid.cells(j), NumberReader(grid, layout).read(j).strays
-    words = list(dict.fromkeys(cells[row] for row in strays))
-    return words if len(words) <= _FEW_WORDS and len(strays) < len(cells) else []
+    if name is None or (j := grid.find(name)) is None:
+        return []
+    reader = NumberReader(grid, layout)
+    values = sorted(set(reader.words(j)).difference(reader.blanks))
+    return values if len(values) <= _MOST_VALUES else []
 
 
 def _columns(reports: Iterable[ColumnReport]) -> list[SurveyedColumn]:

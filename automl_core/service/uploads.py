@@ -8,29 +8,32 @@ scratch/KEY/NAME      new rows, for the length of one request
 Beside a KEY stand its marks:
 
 KEY.choices           the fields of the form
-KEY.cancelled         its run must not resume
-KEY.failed            nor must it here; this holds the cause
+KEY.stopped           the problems that stopped its search; none if the run was cancelled
 KEY.loose             its run is being stored or deleted, so there may be none
+
+The folder also holds the server's lock, and the token that it made.
 """
 
+import filecmp
 import json
 import re
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO, Literal, TypeAlias
 
 from sqlalchemy import Connection
 
+from automl_core.core.problems import Problem
 from automl_core.io.writing import write_files
 from automl_core.store.database import Database
 from automl_core.store.runs import Run, delete_run, find_run, is_data_used
 
-Mark: TypeAlias = Literal["choices", "cancelled", "failed", "loose"]
+Mark: TypeAlias = Literal["choices", "stopped", "loose"]
 Pairs: TypeAlias = list[tuple[str, str]]  # a form's fields with their values
 
 MOST_KEPT = 40  # drafts, and as many files of new rows
@@ -56,6 +59,21 @@ class Expiring:
         with saved(self.folder, upload) as table:
             self.expire()
             return table
+
+    def replace(self, table: Path, upload: Upload) -> Path:
+        """Puts the upload in the table's place, so that its address and its choices stay."""
+        with saved(self.folder, upload) as new:
+            moved = new.replace(table.with_name(new.name))
+        _remove(new.parent)
+        if not (table.exists() and table.samefile(moved)):  # a name's case may not count
+            table.unlink(missing_ok=True)
+        return moved
+
+    def remove_copies(self, original: Path) -> None:
+        for table in list(self.folder.glob("*/*")):
+            with suppress(FileNotFoundError):  # it has just expired
+                if filecmp.cmp(table, original, shallow=False):
+                    _remove(table.parent)
 
     def find(self, key: str) -> Path | None:
         self.expire()
@@ -115,7 +133,10 @@ class Uploads:
 
 
 def delete_with_upload(database: Database, name: int | str) -> tuple[Run, bool]:
-    """Deletes a run, and says whether a table went with it. A user's own file never does."""
+    """Deletes a run, and says whether an upload went with it. A user's file never does.
+
+    So does every draft and every file of new rows that has the same bytes.
+    """
     with database.writing() as connection:
         run = find_run(connection, name)
         delete_run(connection, run.id)
@@ -124,6 +145,9 @@ def delete_with_upload(database: Database, name: int | str) -> tuple[Run, bool]:
         if not (uploaded and table.is_file()) or is_data_used(connection, str(table)):
             return run, False
         mark(table, "loose").touch()
+    uploads = Uploads(table.parents[2])
+    uploads.drafts.remove_copies(table)
+    uploads.rows.remove_copies(table)
     _remove(table.parent)
     return run, True
 
@@ -132,25 +156,35 @@ def mark(table: Path, kind: Mark) -> Path:
     return table.parent.with_suffix(f".{kind}")
 
 
-def read_mark(table: Path, kind: Mark) -> str | None:
+def save_choices(table: Path, choices: Pairs) -> None:
+    _write_mark(table, "choices", choices)
+
+
+def load_choices(table: Path) -> Pairs | None:
+    stored = _read_mark(table, "choices")
+    return stored and [(name, value) for name, value in stored]
+
+
+def save_stop(table: Path, problems: Sequence[Problem]) -> None:
+    _write_mark(table, "stopped", [problem.dump() for problem in problems])
+
+
+def load_stop(table: Path) -> list[Problem] | None:
+    """None if nothing has stopped this table's search."""
+    stored = _read_mark(table, "stopped")
+    return stored and list(map(Problem.load, stored))
+
+
+def _read_mark(table: Path, kind: Mark) -> list[Any] | None:
     try:
-        return mark(table, kind).read_text("utf-8")
+        return list(json.loads(mark(table, kind).read_bytes()))
     except FileNotFoundError:
         return None
 
 
-def write_mark(table: Path, kind: Mark, text: str = "") -> None:
+def _write_mark(table: Path, kind: Mark, content: Sequence[object]) -> None:
     if table.is_file():  # or its run was deleted meanwhile
-        write_files({mark(table, kind): text.encode(errors="replace")})
-
-
-def save_choices(table: Path, choices: Pairs) -> None:
-    write_mark(table, "choices", json.dumps(choices))
-
-
-def load_choices(table: Path) -> Pairs | None:
-    text = read_mark(table, "choices")
-    return None if text is None else [(name, value) for name, value in json.loads(text)]
+        write_files({mark(table, kind): json.dumps(content).encode()})
 
 
 def saved(parent: Path, upload: Upload) -> AbstractContextManager[Path]:
@@ -179,5 +213,5 @@ def _written(table: Path, content: BinaryIO) -> Iterator[Path]:
 def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():  # Windows removes no open file, and a later attempt needs the marks
-        for kind in ("choices", "cancelled", "failed", "loose"):
-            folder.with_suffix(f".{kind}").unlink(missing_ok=True)
+        for each in list(folder.parent.glob(f"{folder.name}.*")):
+            each.unlink(missing_ok=True)

@@ -1,20 +1,19 @@
-"""What child processes do. Imports are inside the functions, so the server itself needs none."""
+"""What worker processes do."""
 
-import hashlib
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation
-from automl_core.core.problems import AutoMLError, Problem, Terms, lasting_problems
-from automl_core.core.records import Document
+from automl_core.core.problems import Problem, Terms
 from automl_core.core.settings import Settings
 from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
 from automl_core.service.uploads import delete_with_upload
 from automl_core.store.database import Database, open_database
+from automl_core.store.evaluations import delete_evaluation
 from automl_core.store.runs import Run, Status, find_run, rename_run
 
 
@@ -26,35 +25,15 @@ def prepare(config: Config) -> None:
     open_database(config.db, create=True)
 
 
-class Unseen(AutoMLError):
-    """A search has warnings that its user has not been shown. `problems` holds all of them."""
-
-
-def fingerprint(problem: Problem) -> str:
-    return hashlib.sha256(ascii(problem.message).encode()).hexdigest()[:12]
-
-
 def record(
-    config: Config,
-    table: Path,
-    options: ReadOptions,
-    settings: Settings,
-    name: str | None,
-    seen: Collection[str] | None,
+    config: Config, table: Path, options: ReadOptions, settings: Settings, name: str | None
 ) -> int:
-    """Reads and plans as `automl search` does, and stores the run with no search done.
-
-    With `seen`, it does so only if that has the fingerprint of every warning.
-    """
+    """Reads and plans as `automl search` does, and stores the run with no search done."""
     from automl_core.job import job_from_file
     from automl_core.plugin.registry import Registry
     from automl_core.run import record_job
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
-    if seen is not None and any(
-        fingerprint(problem) not in seen for problem in lasting_problems(job.problems)
-    ):
-        raise Unseen(lasting_problems(job.problems))
     with open_database(config.db).writing() as connection:
         run = record_job(connection, job).id
         rename_run(connection, run, name)
@@ -70,6 +49,11 @@ def delete(config: Config, run: int) -> None:
     database = open_database(config.db)
     _wait_for_workers(database, run)
     delete_with_upload(database, run)
+
+
+def remove_evaluation(config: Config, run: int, number: int) -> None:
+    with open_database(config.db).writing() as connection:
+        delete_evaluation(connection, run, number)
 
 
 def search(config: Config, run: int) -> None:
@@ -99,17 +83,16 @@ def predict(
     carry: Sequence[str],
     horizons: Sequence[float],
     csv: bool,
-) -> tuple[str, list[Document]]:
+) -> tuple[str, list[Problem]]:
     """What `automl predict` prints, and its warnings."""
     from automl_core.export.files import model_of_run
 
     model = model_of_run(open_database(config.db), run, config.plugins)
     found = model.predict_file(table, options, carry, horizons)
     problems = [*found.problems, *(csv_notes([found.columns, *found.rows]) if csv else ())]
-    warnings = [problem.dump() for problem in problems]
     if csv:
-        return to_csv(found.columns, found.rows), warnings
-    return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), warnings
+        return to_csv(found.columns, found.rows), problems
+    return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), problems
 
 
 def evaluate(
@@ -134,10 +117,12 @@ def linked_report(config: Config, run: Run, back: str, terms: Terms) -> str:
     return render_page(load_findings(open_database(config.db), run), terms, back)
 
 
-def compare(config: Config, first: Run, second: Run) -> list[list[str]]:
+def compare(config: Config, first: Run, second: Run) -> tuple[str, list[list[str]]]:
+    """The conclusion, and the table of every measure with its header."""
     from automl_core.analysis.compare import compare_runs
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import comparison_table
 
     database, registry = open_database(config.db), Registry.load(config.plugins)
-    return comparison_table(compare_runs(database, first.id, second.id, registry))
+    found = compare_runs(database, first.id, second.id, registry)
+    return found[0].sentence, comparison_table(found)

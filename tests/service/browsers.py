@@ -1,6 +1,6 @@
 """A user at a real browser, who finds things by the words on the page.
 
-Every page that they reach must fit the window, and name no flag or command.
+Every page that they reach must fit the window, and name no flag, command or argument.
 """
 
 import os
@@ -16,7 +16,7 @@ from selenium.common import WebDriverException  # noqa: E402
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
 from selenium.webdriver.support.select import Select  # noqa: E402
 
-TERMINAL = re.compile(r"(?<![\w-])--[a-z]|\bautoml [a-z]+ \d|`automl")
+TERMINAL = re.compile(r"(?<![\w-])--[a-z]|\bautoml [a-z]+ \d|`automl|, (pass|send) `?\w+[=`]")
 FIND = """
 const [words, kinds] = arguments;
 const names = e => [e.ariaLabel, e.innerText, ...[...e.labels || []].map(label => label.innerText)];
@@ -87,9 +87,14 @@ class User:
         self.look()
 
     def back(self):
+        """A page that the browser kept whole is no longer one that was left, unless it reloads."""
+        self.wait_until_saved()
         self.driver.back()
-        self.driver.execute_script("window.left = false")
+        self.driver.execute_script("window.left &&= !!document.getElementById('choices')")
         self.look()
+
+    def wait_until_saved(self):
+        eventually(lambda: not self.texts("[aria-busy=true]"))
 
     def look(self):
         def loaded():
@@ -107,9 +112,11 @@ class User:
         eventually(lambda: words in self.look(), lambda: self.text)
 
     def find(self, words, kinds="input, select, textarea"):
-        found = self.driver.execute_script(FIND, words, kinds)
-        assert found, f"No {words!r} in: {self.text}"
-        return found
+        """It waits, since the page's script fills some lists."""
+        return eventually(
+            lambda: self.driver.execute_script(FIND, words, kinds),
+            lambda: f"No {words!r} in: {self.text}",
+        )
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)"
@@ -139,9 +146,13 @@ class User:
         keys = ActionChains(self.driver, 0).key_down(Keys.CONTROL).send_keys("a")
         keys.key_up(Keys.CONTROL).send_keys(Keys.DELETE + text).perform()
 
+    def options(self, label):
+        script = "return [...arguments[0]].map(o => o.text)"
+        return self.driver.execute_script(script, self.find(label))
+
     def choose(self, label, words):
         control = self.find(label)
-        options = self.driver.execute_script("return [...arguments[0]].map(o => o.text)", control)
+        options = self.options(label)
         place = next(n for n, text in enumerate(options) if text.startswith(words))
         if self.keyboard:
             self._activate(control, Keys.HOME + Keys.DOWN * place)

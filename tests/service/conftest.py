@@ -44,8 +44,8 @@ def run(shared_server, table):
 
 
 @pytest.fixture(scope="session")
-def user_of(tmp_path_factory):
-    """Gives a user at the browser named, which is started once."""
+def user_of(tmp_path_factory, shared_server):
+    """Gives a user at the browser named, which is started once and given the server's link."""
     from service import browsers
 
     with ExitStack() as running:
@@ -53,7 +53,9 @@ def user_of(tmp_path_factory):
         @cache
         def start(browser):
             downloads = tmp_path_factory.mktemp("downloads")
-            return running.enter_context(getattr(browsers, browser)(downloads)), downloads
+            driver = running.enter_context(getattr(browsers, browser)(downloads))
+            driver.get(shared_server.link)
+            return driver, downloads
 
         def user(browser, width, hands):
             driver, downloads = start(browser)
@@ -66,8 +68,8 @@ def user_of(tmp_path_factory):
 def pytest_generate_tests(metafunc):
     """To save time a test has one user, picked by its name. With $BOTH_BROWSERS it has each."""
     if "user" in metafunc.fixturenames:
-        own = list(USERS)[crc32(metafunc.function.__name__.encode()) % len(USERS)]
-        browsers = list(USERS) if os.environ.get("BOTH_BROWSERS") else [own]
+        picked = list(USERS)[crc32(metafunc.function.__name__.encode()) % len(USERS)]
+        browsers = list(USERS) if os.environ.get("BOTH_BROWSERS") else [picked]
         metafunc.parametrize("user", browsers, indirect=True)
 
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 PLUGIN = Path(__file__).with_name("plugin.py")
 QUICK = {"target": "y", "trials": 3, "outer": "1x3", "inner": 2}
@@ -15,31 +16,44 @@ LINEAR = {"models": "l2_logistic", "scorers": "f_test"}
 STALLING = {"models": "stalling", "strategies": "all"}
 
 
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
+
+
 def eventually(look, instead=str):
     """The first true answer of `look`. `instead` says what there was, if none comes."""
-    deadline, pause = time.monotonic() + 120, 0.02
+    deadline, pause = time.monotonic() + PATIENCE, 0.02
     while time.monotonic() < deadline:
         if answer := look():
             return answer
-        time.sleep(pause := min(1.5 * pause, 0.3))
+        time.sleep(pause := min(1.3 * pause, 0.15))
     raise AssertionError(f"It never happened. {instead()}")
+
+
+def ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Server(httpx.Client):
     def __init__(self, folder, *flags, token=None):
         self.folder, self.gate, self.log = folder, folder / "gate", folder / "log"
         command = [sys.executable, "-m", "automl_core.cli", "serve", "--port", 0, "--jobs", 1]
-        own = {name: value for name, value in os.environ.items() if "AUTOML" not in name}
+        others = {name: value for name, value in os.environ.items() if "AUTOML" not in name}
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [str(word) for word in [*command, "--plugin", PLUGIN, *flags]],
                 cwd=folder,
-                env=own | {"AUTOML_TOKEN": token or ""},
+                env=others | {"AUTOML_TOKEN": token or ""},
                 stderr=log,
             )
+        self.link = eventually(self._address)
+        address, _, made = self.link.partition("?token=")
+        self.token = token or made
         super().__init__(
-            base_url=eventually(self._address),
-            headers={"Authorization": f"Bearer {token}"} if token else {},
+            base_url=address,
+            headers={"Authorization": f"Bearer {self.token}"},
             timeout=300,
             trust_env=False,
         )

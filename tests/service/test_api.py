@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import fields
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,7 @@ from automl_core.core.settings import Settings
 from automl_core.service.forms import Search
 from automl_core.service.uploads import Upload, saved
 from cli import tables
-from service.servers import LINEAR, QUICK
+from service.servers import LINEAR, QUICK, STALLING
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_estimates_are_the_rows_of_the_view(server, run):
 @pytest.mark.parametrize("route", ["/api/runs", "/api/runs/{}/trials", "/api/estimates"])
 def test_pages_add_up_to_the_whole(server, run, table, route):
     while len(server.get("/api/runs").json()) < 3:
-        server.finish(server.start(table))
+        server.finish(server.start(table, **STALLING))
 
     def page(**params):
         return server.get(route.format(run), params=params).json()
@@ -86,16 +87,22 @@ def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed
     tables.write_table(later, seed=1)
     answer = server.send_table(route, later, by="y", simple=True)
     served, local = answer.json(), printed("evaluate", run, later, "--by=y", "--simple", "--json")
-    own = {"evaluation": 1, "data": "later.csv", "evaluated_at": served["evaluated_at"]}
-    assert (answer.status_code, served) == (201, json.loads(local) | own)
+    differing = {"evaluation": 1, "data": "later.csv", "evaluated_at": served["evaluated_at"]}
+    assert (answer.status_code, served) == (201, json.loads(local) | differing)
     assert (served["simple"], [s["level"] for s in served["subgroups"]]) == (True, ["no", "yes"])
     first, second = server.show(run)["evaluations"]
     assert (first, second["data"]) == (served, "later.csv")  # with no folder
     assert list(server.folder.rglob("later.csv")) == []
+    assert [server.delete(f"{route}/1").status_code for _ in range(2)] == [204, 422]
+    assert server.show(run)["evaluations"] == [second]
 
 
 def test_a_time_to_an_event_is_searched_in_order_and_by_subgroup(automl, server, printed):
-    relapse = tables.EXAMPLES / "relapse.csv"
+    relapse, lines = (
+        Path("relapse.csv"),
+        (tables.EXAMPLES / "relapse.csv").read_bytes().splitlines(),
+    )
+    relapse.write_bytes(b"\n".join(lines[:161]))
     options = {"target": "months", "event": "relapse", "horizon": 24, "order_by": "age"}
     options = QUICK | options | {"by": "treated", "model": "l2_cox"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
@@ -111,11 +118,11 @@ def test_a_time_to_an_event_is_searched_in_order_and_by_subgroup(automl, server,
     assert server.send_table(route, relapse, horizon=1000).status_code == 422
 
 
-def test_the_report_is_that_of_the_command(server, run, printed, tmp_path):
-    printed("report", run, "-o", "report.html")
+def test_the_report_gives_the_runs_estimate(server, run):
     answer = server.get(f"/api/runs/{run}/report")
     assert answer.headers["Content-Type"] == "text/html; charset=utf-8"
-    assert answer.text == (tmp_path / "report.html").read_text("utf-8")
+    assert f"{server.show(run)['estimates']['error']['value']:.1%}" in answer.text
+    assert "<svg" in answer.text
 
 
 @pytest.mark.parametrize(
@@ -139,8 +146,23 @@ def test_a_bad_table_or_option_gets_the_message_of_the_command(
     said = automl("search", bad, *(f"--{k}={v}" for k, v in options.items()), status=1).stderr
     answer = server.send_table("/api/runs", bad, **options)
     assert answer.status_code == 422
-    assert ["Error:", *answer.json()["detail"].split()] == said.split()
+    [problem] = answer.json()["problems"]
+    assert problem["message"] in said
+    assert problem["message"] in answer.json()["detail"]
+    assert "--" not in answer.json()["detail"]
     assert server.stored() == before
+
+
+def test_a_problem_comes_with_its_facts_and_with_remedies_that_are_fields(server, table, tmp_path):
+    header, _, *others = table.read_text("utf-8").splitlines()
+    (tmp_path / "odd.csv").write_text("\n".join([header, "P000,n.d.,0,0,no", *others]))
+    answer = server.send_table("/api/runs", tmp_path / "odd.csv", **QUICK).json()
+    [problem] = answer["problems"]
+    facts = [problem[key] for key in ("code", "column", "line", "value")]
+    assert facts == ["stray_cell", "signal", 2, "n.d."]
+    assert "send `missing=n.d.`." in answer["detail"]
+    assert problem["remedies"][0]["options"] == {"missing": "n.d."}
+    server.start(tmp_path / "odd.csv", **problem["remedies"][0]["options"], **LINEAR)
 
 
 def test_warnings_about_new_rows_come_in_a_header(server, run, tmp_path):

@@ -1,19 +1,18 @@
 """The pages as a group would run them: PostgreSQL, a Dask cluster, and nginx with TLS in front."""
 
+import os
 import socket
 import ssl
 import subprocess
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
 
 from cli.tables import read_csv
 from service.browsers import program
-from service.servers import LINEAR, QUICK, Server, eventually
-from workers.test_cluster import Cluster
+from service.servers import QUICK, STALLING, Server, ended, eventually
 
-TOKEN = "0123456789abcdef"
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
 events {{}}
@@ -65,66 +64,88 @@ def proxy(folder, inner):
 
 
 @pytest.fixture
-def cluster(tmp_path):
-    with closing(Cluster(tmp_path)) as cluster:
-        cluster.start("worker", "--no-nanny", "--nthreads", "1")
-        yield cluster
+def cluster(tmp_path, monkeypatch):
+    """The address of a scheduler whose one worker is in this process."""
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    monkeypatch.chdir(tmp_path)
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield cluster.scheduler_address
 
 
-def test_a_run_goes_from_upload_to_deletion_and_outlives_the_server(
-    user_of, table, tmp_path, postgres_url, cluster
+def test_runs_outlive_their_server_behind_a_proxy(
+    server, user, table, tmp_path, postgres_url, cluster
 ):
-    first, second = user_of("chromium", 360, "mouse"), user_of("firefox", 1280, "keyboard")
-    flags = ("--db", postgres_url, "--cluster", cluster.address, "--root-path", "/lab/automl/")
-    cluster.client.wait_for_workers(1, timeout=300)
+    flags = ("--db", postgres_url, "--root-path", "/lab/automl/")
     with (
-        Server(tmp_path, *flags, token=TOKEN) as server,
-        proxy(tmp_path, port := server.base_url.port) as outside,
+        Server(tmp_path, *flags) as first,
+        proxy(tmp_path, port := first.base_url.port) as outside,
     ):
+        failed, pid = first.stall(table)
+        os.kill(pid, 9)
+        first.finish(failed, "failed")
+
         home = str(outside.base_url)
-        for user in (first, second):
-            user.open(outside.base_url.copy_with(username="any", password=TOKEN))
-            user.open(home)
-        first.attach("Your table", table)
-        first.press("Upload")
-        first.open(first.driver.current_url + "?trials=3&outer=1x3&models=stalling&strategies=all")
-        first.choose("Target", "y")
-        stalled = server.close_gate()
-        first.press("Start the search")
-        assert stalled() == cluster.workers()[0].pid
+        user.open(f"{home}?token={first.token}")
+        assert user.driver.current_url == home
+        user.attach("Your table", table)
+        user.press("Upload")
+        first.post(user.driver.current_url.removeprefix(home), data=QUICK | STALLING | {"save": 1})
+        user.open(user.driver.current_url)
+        stalled = first.close_gate()
+        user.press("Start the search")
+        interrupted, pid = failed + 1, stalled()
+        cancelled, waiting = first.start(table), first.start(table, outer="none", **STALLING)
+        first.post(f"/api/runs/{cancelled}/cancel")
+        done = first.get(f"/api/runs/{interrupted}/trials").json()
 
-        second.open(home)
-        second.press("1. data.csv")
-        second.focus(cancel := second.find("Cancel", "button"))
-        server.process.kill()
-        for user in (first, second):
-            user.wait_for("The server does not answer")
-        with Server(tmp_path, *flags, "--port", port, token=TOKEN):
-            eventually(lambda: "does not answer" not in second.look())
-            assert second.driver.switch_to.active_element == cancel
-            server.gate.unlink()
-            for user in (first, second):
-                user.wait_for("The model beats the baseline")
-            use_the_run(first, second, table)
-            assert second.driver.current_url == home
-            assert list(tmp_path.glob("automl-uploads/runs/*")) == []
+        user.focus(cancel := user.find("Cancel", "button"))
+        first.process.kill()
+        user.wait_for("The server does not answer")
+        eventually(lambda: ended(pid))
+        stalled = first.close_gate()
+        flags += ("--port", port, "--cluster", cluster)
+        with Server(tmp_path, *flags, token=first.token) as second:
+            assert first.token not in second.log.read_text()  # since it was given
+            assert stalled() == os.getpid()
+            eventually(lambda: "does not answer" not in user.look())
+            assert user.driver.switch_to.active_element == cancel
+            second.gate.unlink()
+            user.wait_for("beats the baseline")
 
-            files, outside.auth = {"file": table.read_bytes()}, ("any", TOKEN)
-            started = outside.post("/api/runs", files=files, data=QUICK | LINEAR)
-            assert started.headers["Location"] == "/lab/automl/api/runs/2"
+            resumed, unbroken = (
+                second.show(interrupted),
+                server.finish(server.start(table, **STALLING)),
+            )
+            for key in ("estimates", "model"):
+                assert resumed[key] == unbroken[key]
+            assert second.get(f"/api/runs/{interrupted}/trials").json()[: len(done)] == done
+            second.finish(waiting)
+            assert "worker process died" in second.finish(failed, "failed")["error"]
+            assert second.finish(cancelled, "cancelled")["searches"]["finished"] == 0
+
+            use_the_run(user, table)
+            assert user.driver.current_url == home
+            assert len(list(tmp_path.glob("automl-uploads/*/*/data.csv"))) == 3
+
+            files, outside.auth = {"file": table.read_bytes()}, ("any", first.token)
+            started = outside.post("/api/runs", files=files, data=QUICK | STALLING)
+            assert started.headers["Location"] == "/lab/automl/api/runs/5"
             assert outside.get("/api/runs/").headers["Location"] == f"{home}api/runs"
             assert outside.get("/openapi.json").json()["servers"] == [{"url": "/lab/automl"}]
+            second.finish(5)
 
 
-def use_the_run(first, second, table):
-    first.press("Read the report")
-    first.press("Back to run 1")
-    first.attach("New rows", table)
-    first.press("Predict")
-    assert len(read_csv(first.download("Download CSV").read_text("utf-8-sig"))) == 60
-    second.attach("New rows", table)
-    second.press("Evaluate…")
-    second.press("Evaluate")
-    assert "it was trained on some or all of these rows" in second.text
-    second.press("Delete…")
-    second.press("Delete")
+def use_the_run(user, table):
+    user.attach("New rows", table)
+    user.press("Predict")
+    assert len(read_csv(user.download("Download CSV").read_text("utf-8-sig"))) == 60
+    user.press("Back to run 2")
+    user.attach("New rows", table)
+    user.press("Evaluate…")
+    user.press("Evaluate")
+    assert "trained on some or all of these rows" in user.text
+    user.press("Delete…")
+    assert "until you delete them too: 4, 3, 1" in user.text
+    user.press("Delete")

@@ -1,44 +1,51 @@
 """Who may use the server, and what a request may ask for. Every request goes to loopback."""
 
+import re
 import socket
 import sys
 from http.client import HTTPConnection
 
+import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from automl_core.service import api, pages
-from service.servers import LINEAR, QUICK, Server
-
-TOKEN = "0123456789abcdef"
-
-
-@pytest.fixture(scope="module")
-def locked(tmp_path_factory):
-    """A server with a token, and hardly any time for a search."""
-    with Server(tmp_path_factory.mktemp("locked"), "--max-minutes", 0.01, token=TOKEN) as server:
-        yield server
+from automl_core.service.server import stored_token
+from service.servers import LINEAR, QUICK
 
 
 @pytest.mark.parametrize("route", ["/", "/api/runs", "/openapi.json", "/nothing"])
-@pytest.mark.parametrize("given", ["", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}", "Basic ="])
-def test_nothing_is_served_without_the_token(locked, route, given):
-    answer = locked.get(route, headers={"Authorization": given})
+@pytest.mark.parametrize("given", ["", "Bearer {:.31}", "Basic {}", "Basic ="])
+def test_nothing_is_served_without_the_token(server, route, given):
+    answer = server.get(route, headers={"Authorization": given.format(server.token)})
     assert answer.status_code == 401
     assert answer.headers["WWW-Authenticate"].startswith("Basic")
 
 
-def test_the_token_is_a_bearer_token_or_a_password_under_any_host_name(locked):
-    assert locked.get("/api/runs", headers={"Host": "lab.test"}).status_code == 200
-    assert locked.get("/", auth=("anyone", TOKEN)).status_code == 200
-    assert locked.get("/", auth=(TOKEN, "wrong")).status_code == 401
-    assert TOKEN not in locked.log.read_text()
+def test_the_token_is_a_bearer_token_or_a_password_under_any_host_name(server):
+    assert server.get("/api/runs", headers={"Host": "lab.test"}).status_code == 200
+    assert server.get("/", auth=("anyone", server.token)).status_code == 200
+    assert server.get("/", auth=(server.token, "wrong")).status_code == 401
 
 
-def test_a_search_is_stopped_at_the_time_limit(locked, table):
-    locked.gate.touch()
-    run = locked.start(table, models="stalling", strategies="all")
-    assert "limit of 0.6 seconds" in locked.finish(run, "failed")["error"]
+def test_the_printed_link_leaves_a_cookie_in_place_of_its_token(server):
+    with httpx.Client(trust_env=False) as browser:
+        assert browser.get(server.link + "0").status_code == 401
+        answer = browser.get(server.link)
+        assert answer.headers["Location"] == "/"
+        assert "HttpOnly" in answer.headers["Set-Cookie"]
+        assert server.token not in answer.headers["Set-Cookie"]
+        assert browser.get(server.url("/api/runs")).status_code == 200
+        [name] = browser.cookies
+        assert browser.get(server.url("/"), headers={"Cookie": f"{name}=0"}).status_code == 401
+
+
+def test_a_made_token_is_private_and_lasts(server, tmp_path):
+    uploads = server.folder / "automl-uploads"
+    assert stored_token(uploads) == server.token != stored_token(tmp_path)
+    assert len(server.token) == 32
+    if sys.platform != "win32":
+        assert (uploads / "token").stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(
@@ -50,11 +57,10 @@ def test_a_search_is_stopped_at_the_time_limit(locked, table):
         {"Origin": "null"},
     ],
 )
-def test_another_site_starts_nothing_even_with_the_token(server, locked, table, headers):
-    for each in (server, locked):
-        before = each.stored()
-        assert each.send_table("/api/runs", table, headers, **QUICK, **LINEAR).status_code == 403
-        assert each.stored() == before
+def test_another_site_starts_nothing_even_with_the_token(server, table, headers):
+    before = server.stored()
+    assert server.send_table("/api/runs", table, headers, **QUICK, **LINEAR).status_code == 403
+    assert server.stored() == before
 
 
 def test_no_route_takes_a_form_from_another_site(server, run):
@@ -62,7 +68,7 @@ def test_no_route_takes_a_form_from_another_site(server, run):
     changing = [(method, route.path) for route in routes for method in route.methods - {"GET"}]
     assert {("DELETE", "/api/runs/{run}"), ("POST", "/runs/{run}/delete")} <= set(changing)
     for method, path in changing:
-        url, headers = path.format(run=run, key="0" * 48), {"Sec-Fetch-Site": "cross-site"}
+        url, headers = re.sub(r"\{.*?\}", str(run), path), {"Sec-Fetch-Site": "cross-site"}
         assert server.request(method, url, headers=headers).status_code == 403
 
 
@@ -75,21 +81,6 @@ def test_another_site_can_link_to_a_page_but_not_fetch_or_frame_it(server):
     own = server.get("/", headers={"Origin": str(server.base_url).rstrip("/")})
     assert own.status_code == 200
     assert "frame-ancestors 'none'" in own.headers["Content-Security-Policy"]
-
-
-@pytest.mark.parametrize(
-    ("host", "status"),
-    [
-        ("localhost:8000", 200),
-        ("[::1]:8000", 200),
-        ("127.0.0.1", 200),
-        ("other.test", 403),
-        ("localhost.other.test", 403),
-        ("127.0.0.1.other.test:8000", 403),
-    ],
-)
-def test_without_a_token_only_loopback_names_are_answered(server, host, status):
-    assert server.get("/api/runs", headers={"Host": host}).status_code == status
 
 
 @pytest.mark.parametrize(
@@ -117,7 +108,8 @@ def test_endless_repeats_are_refused(server, table):
 
 def test_an_oversized_upload_is_refused_before_it_is_sent(server):
     connection = HTTPConnection(server.base_url.host, server.base_url.port, timeout=300)
-    connection.request("POST", "/api/runs", headers={"Content-Length": "1000001"})
+    headers = {"Content-Length": "1000001", "Authorization": f"Bearer {server.token}"}
+    connection.request("POST", "/api/runs", headers=headers)
     answer = connection.getresponse()
     assert answer.status == 413
     assert b"limit of 1 MB" in answer.read()
@@ -137,8 +129,7 @@ def test_an_oversized_upload_of_no_stated_length_is_refused(server):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (("--host", "0.0.0.0"), "needs a token"),
-        (("--host", ""), "needs a token"),
+        (("--token", ""), "can be guessed"),
         (("--token", "short"), "can be guessed"),
         (("--max-minutes", "nan"), "must be above 0"),
         (("--root-path", "//other.test"), "must be a path"),

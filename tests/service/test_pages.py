@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ import pytest
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from cli.tables import EXAMPLES, read_csv, write_table
+from service.servers import LINEAR
 
 MARKUP = "<b>sig</b> &amp; 50%41"
 
@@ -66,15 +67,17 @@ def test_from_upload_to_report(server, user, tmp_path):
     assert "my table.csv has 40 rows and 5 columns" in user.text
     assert MARKUP in user.text
 
-    user.open(user.driver.current_url + "?trials=3&inner=2&models=l2_logistic&scorers=f_test")
+    server.post(user.driver.current_url, data={"trials": 3, "inner": 2, "save": 1} | LINEAR)
+    user.open(user.driver.current_url)
     user.choose("Target", "y")
+    assert user.options("Positive class") == ["Choose for me", "no", "yes"]
+    user.choose("Positive class", "no")
+    user.choose("Estimate", "Quick")
     user.unfold("More options")
     user.type("Name", "<i>First</i> try")
-    user.type("Positive class", "no")
     user.choose("Kind of threshold", "The share of positives to find")
     user.type("Threshold", "0.9")
     user.type("Most features", "1")
-    user.choose("Estimate", "Quick")
     user.tick("Leave out noise2")
     user.choose(f"Read {MARKUP} as", "Numbers")
     user.press("Start the search")
@@ -88,7 +91,7 @@ def test_from_upload_to_report(server, user, tmp_path):
     user.press("Read the report")
     assert score in user.text
     user.press(f"Back to run {run}")
-    user.press("automl")
+    user.press("All runs")
     listed = user.texts(".runs li")[0]
     assert listed.startswith(f"{run}. <i>First</i> try")
     for words in ("my table.csv", "UTC", "Leave out: noise2", "Most features: 1", score, "beats"):
@@ -107,7 +110,7 @@ def test_choices_survive_every_refusal(server, user, visits, table):
     assert "'c'" in user.texts("[role=alert]")[0]
     assert kept() == ("y", "patient", True)
 
-    user.type("Positive class", "b")
+    user.choose("Positive class", "b")
     user.unfold("If the file is not read correctly")
     user.type("Encoding", "none such")
     user.press("Start the search")
@@ -130,29 +133,6 @@ def test_choices_survive_every_refusal(server, user, visits, table):
     assert number_of(user) == stalled + 2
 
 
-def test_warnings_come_before_the_search_and_a_double_click_starts_one(server, user, visits, table):
-    server.stall(table)
-    before = server.stored()
-    user.open(server.draft(visits))
-    assert "Values repeat in 'patient'" in user.text
-    user.choose("Target", "y")
-    user.press("Start the search")
-    assert "'leak': alone, this all but gives 'y'" in user.text
-    assert "leave it out with “Leave out”" in user.text
-    assert server.stored() == before
-
-    # A driver waits for the first click's page, so the second is sent from within this one.
-    script = """
-    const [button, done] = arguments;
-    const body = new URLSearchParams(new FormData(button.form));
-    Promise.all([1, 2].map(() => fetch(button.form.action, {method: "POST", body})))
-      .then(answers => done(answers.map(answer => answer.url)));
-    """
-    first, second = user.driver.execute_async_script(script, user.find("Start anyway", "button"))
-    assert first == second == server.url(f"/runs/{server.get('/api/runs').json()[0]['run']}")
-    assert server.stored()[0] == before[0] + 1
-
-
 def test_odd_columns_are_mended_beside_their_problems(server, user, table, tmp_path):
     rows = [[i * 1.5, i % 4 + 1, i + 0.25, i / 7, "ab"[i % 2]] for i in range(40)]
     rows[3][0], rows[4][1], rows[5][2], rows[6][2], rows[7][3] = "<0.5", "3a", "n.d.", "tbd", "x"
@@ -166,14 +146,15 @@ def test_odd_columns_are_mended_beside_their_problems(server, user, table, tmp_p
     user.choose("Target", "How did it end?")
     user.choose("Read stage as", "Categories")
     user.tick("Leave out junk")
-    for word in ("<0.5", "n.d.", "tbd"):
-        user.tick(f"“{word}” means missing, in any column")
-    user.press("Check again")
+    user.type("or “<0.5” means", "0.25")
+    for word in ("n.d.", "tbd"):
+        user.press(f"Missing values: {word}")
     assert user.texts(".problem") == []
     user.press("Start the search")
     options = options_of(server, number_of(user))
     assert (options["target"], options["categorical"]) == (header[-1], ["stage"])
-    assert (options["missing"], options["drop"]) == (["<0.5", "n.d.", "tbd"], ["junk"])
+    assert (options["missing"], options["drop"]) == (["n.d.", "tbd"], ["junk"])
+    assert options["recode"] == ["<0.5=0.25"]
 
 
 def test_a_file_that_is_no_table_is_mended_or_replaced(server, user, tmp_path):
@@ -184,9 +165,8 @@ def test_a_file_that_is_no_table_is_mended_or_replaced(server, user, tmp_path):
     (tmp_path / "quote.csv").write_text('x,y\n1,a\n"2,b\n3,a\n', "utf-8")
     user.attach("Another file", tmp_path / "quote.csv")
     user.press("Use this file instead")
-    assert "use “Quotation marks are ordinary”" in user.text
-    user.tick("Quotation marks are ordinary")
-    user.press("Check again")
+    assert "quote.csv" in user.text
+    user.press("Quotation marks are ordinary")
     assert "quote.csv has 3 rows and 2 columns" in user.text
     assert user.value("Trials: 3")
 
@@ -198,6 +178,7 @@ def test_a_workbooks_sheets_are_offered(server, user, tmp_path):
             sheet.append(row)
     book.save(tmp_path / "book.xlsx")
     user.open(server.draft(tmp_path / "book.xlsx"))
+    assert user.texts("h1") == ["Which sheet holds the table?"]
     user.choose("Sheet", "2024 cohort")
     user.press("Read this sheet")
     assert "book.xlsx has 15 rows" in user.text
@@ -211,6 +192,8 @@ def test_the_middle_of_a_wide_table_is_reached(server, user_of, table, tmp_path)
     user.open(server.draft(wide, models="ridge"))
     user.press("More columns")
     user.tick("Leave out g150")
+    user.back()
+    assert "Page 1 of 21" in user.text
     user.type("Find a column", "G105")
     user.press("Find")
     assert user.value("Leave out: g150")
@@ -231,25 +214,51 @@ def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path)
     user.attach("New rows", new)
     user.press("Predict")
     assert "'unknown' is not a number" in user.texts("[role=alert]")[0]
-    user.type("Missing values", "unknown")
-    user.press("Read it again")
+    user.press("Missing values: unknown")
 
     route = f"/api/runs/{run}/predictions"
     expected = server.send_table(route, new, missing="unknown", carry="id").json()
     shown = [row.split("\t") for row in user.texts("tr")]
-    assert shown[0] == ["line", "prediction", "p_no", "p_yes", *header.split(",")]
+    assert shown[0] == ["id", "line", "prediction", "p_no", "p_yes", *header.split(",")[1:]]
     assert len(shown) == 61
-    line, label, _, risk, name = shown[6][:5]
+    name, line, label, _, risk = shown[6][:5]
     assert (line, name, label) == ("8", "P005", expected[5]["prediction"])
     assert risk == f"{expected[5]['p_yes']:.1%}"
+
+    flagged = sum(row["prediction"] == "yes" for row in expected)
+    assert f"{flagged} of 60 rows flagged as yes" in user.text
 
     rows = read_csv(user.download("Download CSV").read_text("utf-8-sig"))
     assert [float(row["p_yes"]) for row in rows] == [row["p_yes"] for row in expected]
     assert [row["id"] for row in rows[:3]] == ["P000", "'=1+1", "007"]
     book = openpyxl.load_workbook(io.BytesIO(user.download("Download a workbook").read_bytes()))
     cells = list(book.active.values)
-    assert [row[4] for row in cells[1:]] == [row["id"] for row in expected]
-    assert (cells[1][5], book.active["E3"].data_type) == (float(lines[0].split(",")[1]), "s")
+    assert [row[0] for row in cells[1:]] == [row["id"] for row in expected]
+    assert (cells[1][5], book.active["A3"].data_type) == (lines[0].split(",")[1], "s")
+
+
+def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path):
+    sent = [
+        ["id", "signal", "noise1", "noise2", "code", "seen", "at", "born"],
+        [
+            "007",
+            1.5,
+            0,
+            0.25,
+            "1.10",
+            datetime(2024, 3, 1),
+            datetime(2024, 3, 1, 9, 30),
+            "03/04/52",
+        ],
+        ["12", 0.5, 1, None, "250.10", datetime(2024, 3, 2), None, "unknown"],
+    ]
+    book = openpyxl.Workbook()
+    for row in sent:
+        book.active.append(row)
+    book.save(tmp_path / "new.xlsx")
+    page = server.send_table(f"/runs/{run}/predictions", tmp_path / "new.xlsx").headers["Location"]
+    book = openpyxl.load_workbook(io.BytesIO(server.get(f"{page}.xlsx").content))
+    assert [[row[0], *row[5:]] for row in book.active.values] == sent
 
 
 def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, table):
@@ -258,7 +267,7 @@ def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, t
     user.open(server.url(f"/runs/{run}"))
     assert "1 of 4 searches done" in user.text
     os.kill(pid, 9)
-    user.wait_for("The work ended abruptly")
+    user.wait_for("A worker process died")
     user.press("Resume")
     user.press("Cancel")
     assert server.show(run)["status"] == "cancelled"
@@ -317,14 +326,21 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
     user.choose("Subgroups", "None")
     user.press("Evaluate")
     [found] = server.show(run)["evaluations"]
-    assert [own["level"] for own in found["subgroups"]] == ["N", "S", "W"]
+    assert [each["level"] for each in found["subgroups"]] == ["N", "S", "W"]
     assert user.texts(".evaluation p b") == [f"{found['estimate']['value']:.1%}"]
     assert "But it did worse than estimated on reversed.csv" in user.text
     assert user.texts(".good") == []
-    user.press("Every measure, subgroup and plot of evaluation 1")
-    assert len(user.texts("table.subgroups")) == 3
-    user.open(server.url("/"))
-    assert "worse than estimated" in user.texts(".runs li")[0]
+    user.press("All runs")
+    assert "reversed.csv" in user.texts(".runs li")[0]
+    user.open(server.url(f"/runs/{run}/case"))
+    user.type("x", "1")
+    user.press("Predict")
+    assert "reversed.csv" in user.texts("#answer")[0]
+
+    user.press(f"Back to run {run}")
+    user.unfold("Was evaluation 1 a mistake?")
+    user.press("Remove evaluation 1")
+    assert (server.show(run)["evaluations"], len(user.texts("h2.good"))) == ([], 1)
 
 
 def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
@@ -383,9 +399,64 @@ def test_the_model_its_equation_and_its_workbook_are_downloaded(server, user, au
         user.download("The table of coefficients").read_text("utf-8-sig").splitlines()
     )
     assert [float(line[2]) for line in lines if line[:1] == ["size"]] == pytest.approx([3], abs=0.5)
-    automl("export", priced, "--simple", "--as", "xlsx", "-o", "own.xlsx", "--db", db)
-    own, served = map(openpyxl.load_workbook, ["own.xlsx", user.download("A workbook")])
-    assert list(served.active.values) == list(own.active.values)
+    automl("export", priced, "--simple", "--as", "xlsx", "-o", "local.xlsx", "--db", db)
+    local, served = map(openpyxl.load_workbook, ["local.xlsx", user.download("A workbook")])
+    assert list(served.active.values) == list(local.active.values)
+
+
+def test_back_keeps_each_choice_at_its_column(server, user, tmp_path):
+    """A column with a problem stands first, so mending it moves the others."""
+    rows = [[i % 7, i * 3 % 11, i * 1.5, "ab"[i % 2]] for i in range(30)]
+    rows[4][2] = "n.d."
+    user.open(server.draft(write_rows(tmp_path / "t.csv", ["chol", "fbs", "crp", "y"], rows)))
+    assert user.texts(".columns b")[:2] == ["crp", "chol"]
+    user.tick("Leave out chol")
+    user.press("Missing values: n.d.")
+    assert user.texts(".columns b")[:2] == ["chol", "fbs"]
+    user.choose("Target", "y")  # and never sent by a button
+    user.back()
+    assert [user.value(f"Leave out {name}") for name in ("chol", "fbs", "crp")] == [1, 0, 0]
+    assert user.value("Target") == "y"
+
+
+def test_another_file_is_the_one_searched_and_no_refusal_of_one_loses_a_choice(
+    server, user, table, tmp_path
+):
+    (tmp_path / "huge.csv").write_bytes(b"1,2\n" * 260_000)
+    write_table(tmp_path / "corrected.csv", rows=44)
+    server.stall(table)
+    user.open(server.draft(table))
+    user.choose("Target", "y")
+    user.tick("Leave out noise1")
+    user.press("Use this file instead")  # with none chosen
+    user.tick("Leave out noise2")
+    user.attach("Another file", tmp_path / "huge.csv")
+    user.press("Use this file instead")
+    assert "limit of 1 MB" in user.text
+    user.press("Go back")
+    user.attach("Another file", tmp_path / "corrected.csv")
+    user.press("Start the search")
+    shown = server.show(number_of(user))
+    assert (shown["data"], shown["rows"], shown["features"]) == ("corrected.csv", 44, 1)
+
+
+def test_a_double_click_starts_one_search_and_a_start_after_cancel_another(server, user, table):
+    before = server.stall(table)[0]
+    user.open(server.draft(table, target="y"))
+    # A driver waits for the first click's page, so the second is sent from within this one.
+    script = """
+    const [form, done] = [document.forms[0], arguments[0]];
+    const body = new FormData(form);
+    Promise.all([1, 2].map(() => fetch(form.action, {method: "POST", body})))
+      .then(answers => done(answers.map(answer => answer.url)));
+    """
+    assert user.driver.execute_async_script(script) == [server.url(f"/runs/{before + 1}")] * 2
+    user.press("Start the search")
+    user.press("Cancel")
+    user.back()
+    user.back()
+    user.press("Start the search")
+    assert (number_of(user), user.texts("#status")) == (before + 2, ["Waiting for its turn"])
 
 
 def test_a_wrong_address_or_form_gets_a_page(server, user, run):

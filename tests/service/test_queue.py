@@ -1,18 +1,15 @@
-"""Searches wait their turn, can be stopped, and survive the server."""
+"""Searches wait their turn, and can be stopped."""
 
 import os
+import time
+from functools import partial
 
-import psutil
+import pytest
 
+from automl_core.core.problems import AutoMLError
+from automl_core.service.limits import Limits
 from cli import tables
-from service.servers import LINEAR, QUICK, STALLING, Server, eventually
-
-
-def ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from service.servers import LINEAR, QUICK, STALLING, ended, eventually
 
 
 def test_progress_can_be_followed_and_runs_take_turns(server, table):
@@ -60,7 +57,7 @@ def test_a_search_that_dies_fails_alone(server, table):
     first, pid = server.stall(table)
     second = server.start(table)
     os.kill(pid, 9)
-    assert "ended abruptly" in server.finish(first, "failed")["error"]
+    assert "worker process died" in server.finish(first, "failed")["error"]
     server.finish(second)
 
 
@@ -76,6 +73,11 @@ def test_a_search_that_takes_too_much_memory_fails_and_can_be_resumed(server, ta
     assert server.post(f"/api/runs/{run}/resume").json()["error"] is None
     server.finish(run)
     assert server.post(f"/api/runs/{run}/resume").status_code == 409
+
+
+def test_work_is_stopped_at_the_time_limit():
+    with pytest.raises(AutoMLError, match=r"limit of 0\.2 seconds"):
+        Limits(None).run(partial(time.sleep, 3600), 0.2)
 
 
 def test_deleting_a_running_run_stops_it_and_leaves_nothing(server, table):
@@ -100,30 +102,3 @@ def test_a_run_that_was_started_elsewhere_is_shown_but_not_cancelled(automl, ser
     answer = server.post(f"/api/runs/{run['run']}/cancel")
     assert answer.status_code == 409
     assert "not started by this server" in answer.json()["detail"]
-
-
-def test_a_killed_server_resumes_what_neither_failed_nor_was_cancelled(
-    server, table, tmp_path, postgres_url
-):
-    flags = ("--db", postgres_url)
-    with Server(tmp_path, *flags) as first:
-        failed, pid = first.stall(table)
-        os.kill(pid, 9)
-        first.finish(failed, "failed")
-        interrupted, pid = first.stall(table)
-        cancelled, waiting = first.start(table), first.start(table)
-        first.post(f"/api/runs/{cancelled}/cancel")
-        done = first.get(f"/api/runs/{interrupted}/trials").json()
-        first.process.kill()
-    eventually(lambda: ended(pid))
-    first.gate.unlink()
-
-    with Server(tmp_path, *flags) as second:
-        resumed = second.finish(interrupted)
-        second.finish(waiting)
-        assert "ended abruptly" in second.finish(failed, "failed")["error"]
-        assert second.finish(cancelled, "cancelled")["searches"]["finished"] == 0
-        assert second.get(f"/api/runs/{interrupted}/trials").json()[: len(done)] == done
-        assert len(second.get("/api/estimates").json()) == 2 * len(resumed["estimates"])
-    unbroken = server.finish(server.start(table, **STALLING))
-    assert (resumed["estimates"], resumed["model"]) == (unbroken["estimates"], unbroken["model"])

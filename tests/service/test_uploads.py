@@ -10,6 +10,7 @@ import pytest
 from automl_core.service.uploads import Upload, Uploads, mark
 from automl_core.store.database import open_database
 from cli import tables
+from service.servers import QUICK, STALLING
 
 
 def upload():
@@ -81,3 +82,18 @@ def test_rows_sent_to_the_api_are_not_kept(server, run, table):
     assert server.send_table(f"/api/runs/{run}/predictions", table).status_code == 200
     assert server.send_table(f"/api/runs/{run}/predictions", table, carry="z").status_code == 422
     assert list(server.folder.glob("automl-uploads/scratch/*")) == []
+
+
+def test_deleting_a_run_removes_every_copy_of_its_table_and_no_other(server, table, tmp_path):
+    tables.write_table(private := tmp_path / "private.csv", seed=5)
+    draft, twin, other = server.draft(private), server.draft(private), server.draft(table)
+    page = server.post(draft, data=QUICK | STALLING).headers["Location"]
+    run = server.finish(page.rpartition("/")[2])["run"]
+    again = server.post(f"{page}/again").headers["Location"]
+    rows = server.send_table(f"{page}/predictions", private).headers["Location"]
+    assert len(list(server.folder.rglob("private.csv"))) == 5
+
+    server.delete(f"/api/runs/{run}")
+    assert list(server.folder.rglob("private.csv")) == []
+    statuses = [server.get(address).status_code for address in (draft, twin, again, rows, other)]
+    assert statuses == [404, 404, 404, 404, 200]

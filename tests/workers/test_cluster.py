@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -41,7 +42,7 @@ class Own(GaussianNB):
 def automl_models():
     return [Model(name="own", build=lambda params: Own())]
 """
-OWN = (*SEARCH, "--model", "own", "--strategy", "all", "--outer", "1x8")
+OWN = (*SEARCH, "--model", "own", "--strategy", "all", "--outer", "1x6")
 
 
 class Cluster:
@@ -65,6 +66,16 @@ class Cluster:
     def workers(self):
         return [process for process in self.processes[1:] if process.poll() is None]
 
+    def with_workers(self, count):
+        """At least so many, with two threads each. One that a test killed may still be dying."""
+        deadline = time.monotonic() + 300
+        while len(self.client.run(os.getpid, on_error="ignore")) < count:
+            assert time.monotonic() < deadline
+            for _ in range(count - len(self.workers())):
+                self.start("worker", "--no-nanny", "--nthreads", "2")
+            time.sleep(0.1)
+        return self
+
     def close(self):
         self.client.close()
         for process in self.processes:
@@ -81,14 +92,7 @@ def scheduler(tmp_path_factory):
 
 @pytest.fixture
 def cluster(scheduler):
-    """Two workers, with two threads each. One that an earlier test killed may still be dying."""
-    deadline = time.monotonic() + 300
-    while len(scheduler.client.run(os.getpid, on_error="ignore")) < 2:
-        assert time.monotonic() < deadline
-        for _ in range(2 - len(scheduler.workers())):
-            scheduler.start("worker", "--no-nanny", "--nthreads", "2")
-        time.sleep(0.1)
-    return scheduler
+    return scheduler.with_workers(2)
 
 
 @pytest.fixture
@@ -115,13 +119,6 @@ def refusal(automl, *flags):
     said = automl(*LINEAR, *flags, status=1).stderr
     assert not Path("automl.db").exists()
     return said
-
-
-def test_a_scheduler_without_workers_is_named(automl, scheduler, impatient):
-    for worker in scheduler.workers():
-        worker.kill()
-        worker.wait()
-    assert f"{scheduler.address} has no workers" in refusal(automl, "--cluster", scheduler.address)
 
 
 def test_an_unreachable_scheduler_is_named(automl, impatient):
@@ -172,7 +169,7 @@ def test_data_travels_once_and_results_come_as_they_finish(cluster, tmp_path):
         (tmp_path / f"worker-{os.getpid()}").touch()
         while item == 19 and not (tmp_path / "seen").exists():
             time.sleep(0.05)
-        time.sleep(0.2)
+        time.sleep(0.05)
         return item
 
     def received():
@@ -201,7 +198,8 @@ def test_a_plugin_file_travels_and_a_killed_worker_costs_only_time(automl, clust
     assert here.stdout == there.stdout
 
 
-def test_a_task_that_dask_gives_up_ends_the_run(cluster):
+def test_a_task_that_dask_gives_up_ends_the_run(scheduler):
+    cluster = scheduler.with_workers(1)
     cluster.client.run_on_scheduler(
         lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
     )
@@ -209,12 +207,23 @@ def test_a_task_that_dask_gives_up_ends_the_run(cluster):
         list(on_cluster(cluster, os._exit))
 
 
-def test_a_lost_scheduler_ends_the_run(cluster):
+def test_a_scheduler_without_workers_is_named(automl, scheduler, impatient):
+    for worker in scheduler.workers():
+        worker.kill()
+        worker.wait()
+    assert f"{scheduler.address} has no workers" in refusal(automl, "--cluster", scheduler.address)
+
+
+def test_a_lost_scheduler_ends_the_run(scheduler):
     """It takes the module's cluster with it, so it is the last to use it."""
-    pid = cluster.scheduler.pid
 
-    def task(*_):
-        os.kill(pid, 9)
+    def kill_once_asked():
+        while not scheduler.client.run_on_scheduler(
+            lambda dask_scheduler: any(key.startswith("_do") for key in dask_scheduler.tasks)
+        ):
+            time.sleep(0.05)
+        scheduler.scheduler.kill()
 
+    threading.Thread(target=kill_once_asked, daemon=True).start()
     with pytest.raises(AutoMLError, match="the scheduler went away"):
-        list(on_cluster(cluster, task))
+        list(on_cluster(scheduler, time.sleep, [3600]))

@@ -1,7 +1,6 @@
 """One case, typed in. Its values are posted, so that no history or log keeps them."""
 
 from collections.abc import Mapping
-from functools import partial
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Response
@@ -27,17 +26,19 @@ def predict(service: Served, run: int, form: Sent, simple: bool = False) -> Resp
     cells = {}
     for field, value in form.items():
         kind, _, name = field.partition(":")
-        cells[unquote(name)] = unquote(str(value)) if kind == "level" else str(value)
-    return _show(service, run, simple, cells)
+        if kind in ("level", "cell"):
+            cells[unquote(name)] = unquote(str(value)) if kind == "level" else str(value)
+    only_switching = "switch" in form and not any(cells.values())
+    return _show(service, run, simple, None if only_switching else cells)
 
 
 def _show(service: Service, number: int, simple: bool, cells: Mapping[str, str] | None) -> Response:
     summary = complete_summary(service, number)
-    case = service.chore(partial(predict_case, service.config, summary.run, simple, cells))
+    case = service.call(predict_case, service.config, summary.run, simple, cells)
     return page(
         service.config,
         "case",
-        Refusal(422, "There is no prediction yet.") if case.problems else None,
+        Refusal(422, case.problems) if case.problems and not case.answer else None,
         summary=summary,
         simple=simple,
         case=case,

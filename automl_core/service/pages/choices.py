@@ -6,24 +6,25 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar, get_origin
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from automl_core.core.options import ROLES
 from automl_core.core.problems import AutoMLError
-from automl_core.service.forms import Search
-from automl_core.service.pages.wording import label
+from automl_core.service.forms import EvaluationOptions, Search
+from automl_core.service.refusals import invalid_fields
 from automl_core.service.uploads import Pairs, Upload
 
 Model = TypeVar("Model", bound=BaseModel)
 
-KINDS = ("numeric", "categorical", "text", "keep")  # one list of a column offers these fields
-_NAMING = {*ROLES.values(), "by", "drop", "sheet", *KINDS}  # fields whose values are `escaped`
-_OF_THE_PAGE = {"find", "page", "simple"}
-_NOT_KEPT = {"file", "rule", "seen", "show"}
+_TYPES = ("numeric", "categorical", "text")  # a column has one at most
+KINDS = (*_TYPES, "feature", "keep")  # one list of a column offers these fields
+_FIELDS = Search.model_fields | EvaluationOptions.model_fields
+_ESCAPED = {*ROLES.values(), *KINDS, "by", "drop", "sheet", "positive", "censored"}
+_NOT_KEPT = {"file", "find", "page", "rule", "save", "show"}
 _MOST_FIELDS = 50_000
 
 
@@ -34,43 +35,31 @@ def escaped(name: str) -> str:
 
 @dataclass(frozen=True)
 class Choices:
-    """The values of the API's fields, and a few of the page's own."""
+    """The values of the API's fields."""
 
     pairs: Pairs
     _shown: set[str | tuple[str, str]] = field(default_factory=set, init=False)
 
     @classmethod
     def of(cls, fields: Iterable[tuple[str, object]]) -> Choices:
-        pairs, fields = [], list(fields)
+        """From a page's form. A remedy's button overrules the other controls."""
+        fields = sorted(fields, key=lambda field: field[0] == "remedy")
         rule = dict(fields).get("rule")
-        for name, typed in fields:
-            if name == "threshold" and rule:  # two controls give one field
-                typed = f"{rule}:{typed}"
-            if name in _NOT_KEPT or not typed:
-                continue
-            value = str(typed)
-            if name == "read":
-                name, _, value = value.partition(":")
-            if name not in Search.model_fields and name not in _OF_THE_PAGE:
-                raise HTTPException(422, f"{name}: Extra inputs are not permitted.")
-            if name == "missing":
-                pairs += [(name, line.strip()) for line in value.splitlines() if line.strip()]
-            else:
-                pairs.append((name, unquote(value) if name in _NAMING else value))
-        return cls(list(dict.fromkeys(pairs)))
+        filled = ((name, str(typed)) for name, typed in fields if typed and name not in _NOT_KEPT)
+        pairs = (pair for name, typed in filled for pair in _pairs(name, typed, rule))
+        return cls(list({_subject(*pair): pair for pair in pairs}.values()))
 
     def validated(self, model: type[Model]) -> Model:
         """The choices that the model has fields for. Leaving a column out overrides its kind."""
         values: dict[str, object] = {}
         dropped = set(self._all("drop"))
-        for name, about in model.model_fields.items():
+        for name in model.model_fields:
             if given := [v for v in self._all(name) if not (name in KINDS and v in dropped)]:
-                values[name] = given if get_origin(about.annotation) is list else given[-1]
+                values[name] = given if _is_list(name) else given[-1]
         try:
             return model.model_validate(values)
         except ValidationError as error:
-            causes = (f"“{label(str(e['loc'][0]))}”: {e['msg']}." for e in error.errors()[:5])
-            raise AutoMLError(" ".join(causes)) from None
+            raise AutoMLError(invalid_fields(error.errors())) from None
 
     # A template asks for the value of each control that it draws, and then for the `rest`.
 
@@ -88,25 +77,52 @@ class Choices:
     def rest(self) -> list[tuple[str, str, str]]:
         """The choices with no control so far, each as its field, its value and its form value."""
         return [
-            (name, value, escaped(value) if name in _NAMING else value)
+            (name, value, escaped(value) if name in _ESCAPED else value)
             for name, value in self.pairs
             if self._shown.isdisjoint([name, (name, value)])
         ]
 
     def query(self) -> str:
-        return urlencode([(n, escaped(v) if n in _NAMING else v) for n, v in self.pairs])
+        return urlencode([(n, escaped(v) if n in _ESCAPED else v) for n, v in self.pairs])
 
     def any_of(self, names: Iterable[str]) -> bool:
         return any(map(self._all, names))
 
     def _all(self, name: str) -> list[str]:
-        return [value for own, value in self.pairs if own == name]
+        return [value for chosen, value in self.pairs if chosen == name]
+
+
+def _pairs(name: str, typed: str, rule: object) -> Pairs:
+    """What one control chooses."""
+    name, _, subject = name.partition(":")
+    if name == "remedy":
+        return parse_qsl(typed)
+    if name == "read":
+        name, _, typed = typed.partition(":")
+    elif name == "threshold" and rule:  # two controls give one field
+        typed = f"{rule}:{typed}"
+    elif name == "recode" and subject:  # the box beside a cell that is no number
+        typed = f"{unquote(subject)}={typed}"
+    if name in ("missing", "recode"):
+        return [(name, line.strip()) for line in typed.splitlines() if line.strip()]
+    return [(name, unquote(typed) if name in _ESCAPED else typed)]
+
+
+def _subject(name: str, value: str) -> tuple[str, ...]:
+    """What a choice is about. Of two choices about one thing, the later stands."""
+    if name not in _FIELDS:
+        raise AutoMLError("Extra inputs are not permitted.", code="bad_field", option=name)
+    return ("type" if name in _TYPES else name, value) if _is_list(name) else (name,)
+
+
+def _is_list(name: str) -> bool:
+    return get_origin(_FIELDS[name].annotation) is list
 
 
 def upload_in(form: FormData) -> Upload:
     file = form.get("file")
     if not (isinstance(file, UploadFile) and file.filename):
-        raise HTTPException(422, "file: No file was chosen. Choose one, then send the form.")
+        raise AutoMLError("No file was chosen. Choose one, then send the form.", code="no_file")
     return Upload(file.filename, file.file)
 
 

@@ -1,6 +1,5 @@
 """A model's scores on a file whose targets are known. A run keeps them, so the page asks first."""
 
-from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, Response
@@ -25,6 +24,14 @@ def upload(service: Served, run: int, form: Sent) -> Response:
     service.complete(run)
     key = service.uploads.rows.add(upload_in(form)).parent.name
     return redirect(service.config, f"/runs/{run}/evaluations/{key}")
+
+
+@router.post("/{number:int}/remove")
+def remove(service: Served, run: int, number: int) -> Response:
+    """One that is gone already is no error, since that is a double click."""
+    if any(each.number == number for each in complete_summary(service, run).evaluations):
+        service.remove_evaluation(run, number)
+    return redirect(service.config, f"/runs/{run}")
 
 
 @router.get("/{key}")
@@ -56,7 +63,7 @@ def _show(
     try:
         options = choices.validated(Format).as_record(ReadOptions)
         asked = summary.run, table, options
-        found = service.chore(partial(new_rows.outline, service.config, *asked))
+        found = service.call(new_rows.outline, service.config, *asked)
     except REFUSED as error:
         refusal = refusal or explain(error, service.config)
     columns = found.columns if found else ()
@@ -68,7 +75,7 @@ def _show(
         key=table.parent.name,
         file=table.name,
         found=found,
-        sheets=service.chore(partial(sheets_of, table)),
+        sheets=service.call(sheets_of, table),
         offered=list(dict.fromkeys([*columns[: OFFERED // 2], *columns[-OFFERED // 2 :]])),
         choices=choices,
     )

@@ -7,9 +7,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from automl_core.report import cohorts, terminal, wording
+from automl_core.account import numbers
+from automl_core.account.telling import account_of, account_of_evaluation
 from automl_core.service.config import Config
-from automl_core.service.forms import LONGEST_NAME, Format
+from automl_core.service.forms import LONGEST_NAME, Format, NewRowOptions, Search
 from automl_core.service.guards import SCRIPT
 from automl_core.service.pages import wording as controls
 from automl_core.service.pages.choices import KINDS, escaped
@@ -19,9 +20,9 @@ from automl_core.service.refusals import Refusal
 def page(
     config: Config, template: str, refusal: Refusal | None = None, **values: object
 ) -> Response:
-    """With a `refusal`, the page gives its message and has its status."""
+    """With a `refusal`, the page gives its problems and has its status."""
     html = _templates.get_template(f"{template}.html").render(
-        values, root=config.root_path, refusal=refusal and refusal.message
+        values, root=config.root_path, refusal=refusal.problems if refusal else ()
     )
     if refusal:
         return HTMLResponse(html, refusal.status, refusal.headers)
@@ -51,14 +52,16 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"escaped": escaped, "plain": controls.plain, "time": _time}
+_templates.filters |= {"escaped": escaped, "time": _time}
 _templates.globals |= {
-    "t": terminal,
-    "wording": wording,
-    "cohorts": cohorts,
+    "t": numbers,
+    "account_of": account_of,
+    "account_of_evaluation": account_of_evaluation,
     "controls": controls,
     "script": Markup(SCRIPT),
     "format_fields": list(Format.model_fields),
+    "search_fields": list(Search.model_fields),
+    "row_fields": list(NewRowOptions.model_fields),
     "kinds_offered": KINDS,
     "longest_name": LONGEST_NAME,
 }

@@ -1,7 +1,5 @@
 """What a complete run gives: its report, and a comparison with another."""
 
-from functools import partial
-
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
@@ -19,17 +17,23 @@ router = APIRouter()
 def report(service: Served, run: int) -> str:
     config = service.config
     back = f"{config.root_path}/runs/{run}"
-    return service.chore(
-        partial(work.linked_report, config, service.complete(run), back, Controls())
-    )
+    return service.call(work.linked_report, config, service.complete(run), back, Controls())
 
 
 @router.get("/runs/{run}/comparison")
 def compare(service: Served, run: int, other: int) -> Response:
     runs = [service.complete(number) for number in sorted([run, other])]
-    header, *lines = service.chore(partial(work.compare, service.config, *runs))
+    sentence, (header, *lines) = service.call(work.compare, service.config, *runs)
     states = [(state, options(state)) for state in map(service.state_of, runs)]
-    return page(service.config, "comparison", run=run, states=states, header=header, lines=lines)
+    return page(
+        service.config,
+        "comparison",
+        run=run,
+        states=states,
+        sentence=sentence,
+        header=header,
+        lines=lines,
+    )
 
 
 def complete_summary(service: Service, number: int) -> Summary:

@@ -1,22 +1,23 @@
-"""The list of runs, and a run's own page with all that can be done to it."""
+"""The list of runs, and a run's page with all that can be done to it."""
 
 from dataclasses import asdict
-from functools import partial
 from typing import Annotated
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Form, HTTPException, Response
 
+from automl_core.account.comparison import comparable_runs
 from automl_core.core.problems import listed
 from automl_core.service import work
 from automl_core.service.api import Offset
 from automl_core.service.forms import RunName, Search, as_pairs
-from automl_core.service.pages.choices import Choices
+from automl_core.service.pages.choices import Choices, Sent
 from automl_core.service.pages.rendering import page, redirect
 from automl_core.service.pages.tables import open_draft
 from automl_core.service.pages.wording import LABELS, choice
 from automl_core.service.service import Served, State, find
 from automl_core.service.uploads import Pairs, Upload, load_choices
-from automl_core.store.runs import list_runs, runs_like
+from automl_core.store.runs import list_runs
 from automl_core.store.summary import load_summary
 
 RUNS = 20  # on a page
@@ -36,7 +37,6 @@ def home(service: Served, offset: Offset = 0) -> Response:
         runs=[(s, summary, options(s)) for s, summary in zip(states, summaries, strict=True)],
         older=offset + RUNS if len(runs) > RUNS else None,
         megabytes=service.config.max_upload,
-        choices=Choices([]),
     )
 
 
@@ -44,7 +44,7 @@ def home(service: Served, offset: Offset = 0) -> Response:
 def watch(service: Served, run: int) -> Response:
     with service.reading() as connection:
         summary = load_summary(connection, find(connection, run))
-        alike = runs_like(connection, summary.run.setup) if summary.run.estimate else []
+        alike = comparable_runs(connection, summary.run)
     state = service.state_of(summary.run)
     return page(
         service.config,
@@ -52,8 +52,8 @@ def watch(service: Served, run: int) -> Response:
         state=state,
         summary=summary,
         options=options(state),
-        others=[(s, options(s)) for s in map(service.state_of, alike) if s.run.id != run],
-        choices=Choices([]),
+        others=[(s, options(s)) for s in map(service.state_of, alike)],
+        seconds_left=service.queue.seconds_left(summary.run),
     )
 
 
@@ -70,25 +70,29 @@ def resume(service: Served, run: int) -> Response:
 
 
 @router.post("/runs/{run}/again")
-def again(service: Served, run: int) -> Response:
-    """A draft of the run's table, with its choices."""
+def again(service: Served, run: int, form: Sent) -> Response:
+    """A draft of the run's table, with its choices and any remedy that was pressed."""
     state = service.state(run)
     if state.table is None:
         raise HTTPException(409, f"This server does not have run {run}'s table. Upload it.")
-    choices = [pair for pair in _choices(state) if pair[0] != "name"]
+    earlier = Choices([pair for pair in _choices(state) if pair[0] != "name"])
+    choices = Choices.of([*parse_qsl(earlier.query()), *form.multi_items()]).pairs
     with state.table.open("rb") as content:
         return open_draft(service, Upload(state.table.name, content), choices)
 
 
 @router.post("/runs/{run}/name")
 def rename(service: Served, run: int, name: Annotated[RunName, Form()] = "") -> Response:
-    service.chore(partial(work.rename, service.config, service.state(run).run.id, name or None))
+    service.call(work.rename, service.config, service.state(run).run.id, name or None)
     return redirect(service.config, f"/runs/{run}")
 
 
 @router.get("/runs/{run}/delete")
 def confirm_deletion(service: Served, run: int) -> Response:
-    return page(service.config, "delete", state=service.state(run))
+    state = service.state(run)
+    alike = (s for s in service.states(None) if s.run.setup.data_hash == state.run.setup.data_hash)
+    holders = [str(other.run.id) for other in alike if other.table and other.run.id != run]
+    return page(service.config, "delete", state=state, holders=listed(holders))
 
 
 @router.post("/runs/{run}/delete")

@@ -1,10 +1,13 @@
 """The names of the pages' controls, and the words for a run and its answers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from urllib.parse import urlencode
 
+from automl_core.account import numbers
 from automl_core.core.problems import OptionValue, Problem, Terms
 from automl_core.core.records import Value
-from automl_core.report import terminal
+from automl_core.service.forms import as_pairs
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Summary
 
@@ -14,6 +17,8 @@ LABELS = {
     "event": "Event",
     "horizon": "Horizon",
     "group": "Group",
+    "independent": "Every row is a separate case, however alike they look",
+    "censored": "Means no event yet",
     "order_by": "Time order",
     "by": "Subgroups",
     "simple": "Use the simple model",
@@ -26,9 +31,12 @@ LABELS = {
     "categorical": "Categories",
     "text": "Free text",
     "keep": "Always use",
+    "feature": "An ordinary feature",
     "find": "Find a column",
     "sheet": "Sheet",
     "missing": "Missing values",
+    "recode": "Numbers for text",
+    "as_is": "Take the rows as they are",
     "header": "No column names",
     "header_line": "Line of the column names",
     "data_line": "First line of data",
@@ -49,6 +57,9 @@ VALUES = {
     "header": {"false": ""},
     "quotes": {"false": ""},
     "transpose": {"true": ""},
+    "independent": {"true": ""},
+    "as_is": {"true": ""},
+    "simple": {"true": ""},
 }
 """By field, what a list offers. A box that is only ticked has no words for its value."""
 
@@ -105,11 +116,11 @@ def answer(value: Value, is_probability: bool) -> str:
         return "" if value is None else str(value)
     if is_probability:
         return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"
-    return terminal.number(value)
+    return numbers.number(value)
 
 
 class Controls(Terms):
-    """Remedies as the pages' controls."""
+    """Remedies as the names of the pages' controls, where they are only read, as in the report."""
 
     verb = "use"
 
@@ -117,17 +128,46 @@ class Controls(Terms):
         return f"“{label(option)}”"
 
     def option(self, option: str, value: OptionValue) -> str | None:
-        typed = str(value).lower() if isinstance(value, bool) else value and str(value)
-        return f"“{choice(option, typed or None)}”" if option in LABELS else None
+        typed = None if value is None else as_pairs({option: value})[0][1]
+        return f"“{choice(option, typed)}”" if option in LABELS else None
 
     def command(self, words: str) -> None:
         return None
 
 
-def plain(problem: Problem | str) -> str:
-    return problem if isinstance(problem, str) else problem.told(Controls())
+@dataclass(frozen=True)
+class Control:
+    """A remedy as a page offers it."""
+
+    purpose: str
+    field: str  # the first that it names
+    words: str
+    pairs: str  # what its button chooses, as a query; empty if the user must give a value
+
+
+def controls_of(problem: Problem, fields: Collection[str]) -> list[Control]:
+    """Those of a problem's remedies that a form with these fields can carry out."""
+    found = []
+    for way in problem.remedies:
+        given = as_pairs({name: value for name, value in way.options if value is not None})
+        asked = [name for name, value in way.options if value is None]
+        names = [name for name, _ in way.options]
+        if names and all(name in fields for name in names) and all(n in LABELS for n in asked):
+            words = ", ".join([*(choice(*pair) for pair in given), *map(label, asked)])
+            found.append(Control(way.purpose, names[0], words, urlencode(given)))
+    return found
 
 
 def named(problems: Iterable[Problem]) -> set[str]:
-    """The fields that these problems speak of, whose controls must be in sight."""
-    return {name for problem in problems for way in problem.remedies for name, _ in way.options}
+    """The fields for which these problems ask a value, whose controls must be in sight."""
+    fields = set()
+    for problem in problems:
+        fields |= {name for way in problem.remedies for name, value in way.options if value is None}
+        fields |= {problem.option} if problem.option else set()
+    return fields
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 50:
+        return "Under a minute left."
+    return f"About {numbers.count(round(seconds / 60), 'minute')} left."
