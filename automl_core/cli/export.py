@@ -63,7 +63,9 @@ def command(
         from automl_core.export.languages import LANGUAGES, export_as
 
         if (language := language.lower()) not in LANGUAGES:
-            raise click.BadParameter(str(unknown("language", language, LANGUAGES)), param_hint="--as")
+            raise click.BadParameter(
+                str(unknown("language", language, LANGUAGES)), param_hint="--as"
+            )
         path = output or Path(f"run-{run.id}{LANGUAGES[language].suffix}")
         content = export_as(database, run, language, simple, with_rows)
         write_files({path: content}, stored_inputs(database))

@@ -110,7 +110,12 @@ def is_run(name: str) -> bool:
 
 
 def open_model(
-    name: str, db: str, plugins: tuple[str, ...], simple: bool, intervals: bool = False, writing: bool = False
+    name: str,
+    db: str,
+    plugins: tuple[str, ...],
+    simple: bool,
+    intervals: bool = False,
+    writing: bool = False,
 ) -> tuple[FittedModel, set[str | None]]:
     """The model of a run or a file, and the inputs that no output may replace."""
     from automl_core.export.files import model_of_run

@@ -66,7 +66,6 @@ from automl_core.model.intervals import Conformal
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.run import Finished, resume_run, run_job
-from automl_core.search.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup
@@ -166,9 +165,8 @@ class AutoEstimator(Results):
         """
         fitted = copy(self)
         reading, options, registry, settings = fitted._prepare(X, y, groups, order_by, by)
-        reading, stored = reading.answered(settings.outer), self.db is not None
-        plan = make_plan(reading.dataset, settings, registry, self._workers, stored=stored)
-        job = job_from_reading(reading, options, plan, self._workers)
+        stored = self.db is not None
+        job = job_from_reading(reading, options, settings, registry, self._workers, stored)
         database = None if self.db is None else open_database(self.db, create=True)
         finished = run_job(job, database)
         kept = Unstored.of(job, finished) if self.db is None else Stored.of(self.db, finished)

@@ -50,7 +50,9 @@ class Results(BaseEstimator):  # type: ignore[misc]
             header, rows = held_out_table(run, load_held_out(connection, run, simple=False))
         frame = pd.DataFrame(rows, columns=header).sort_values(["outer_repeat", "row"])
         frame.index = self._index[frame.pop("row").to_numpy(int) - 1]
-        return frame.assign(**{name: self._as_given(frame[name]) for name in ("actual", "prediction")})
+        return frame.assign(
+            **{name: self._as_given(frame[name]) for name in ("actual", "prediction")}
+        )
 
     @property
     def coefficients_(self) -> pd.DataFrame:
@@ -62,7 +64,9 @@ class Results(BaseEstimator):  # type: ignore[misc]
         if equation:
             document, model = equation.document(), "final" if final else "simple"
             start = {"feature": "(intercept)", "kind": "intercept"}
-            intercept = [start | {"coefficients": document["intercepts"]}] * bool(document["intercepts"])
+            intercept = [start | {"coefficients": document["intercepts"]}] * bool(
+                document["intercepts"]
+            )
             lines = [
                 {**term, "model": model, "score": score, "coefficient": term["coefficients"][j]}
                 for j, score in enumerate(document["scores"].values())

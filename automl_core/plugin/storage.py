@@ -4,8 +4,6 @@ import json
 import re
 import sys
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
-from contextlib import suppress
 from importlib.metadata import version
 from io import BytesIO
 from types import SimpleNamespace
@@ -13,9 +11,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-from scipy import sparse as sp
 
-from automl_core.core.arrays import Matrix
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Params, TaskName
 from automl_core.plugin.contracts import Buildable

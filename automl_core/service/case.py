@@ -75,7 +75,6 @@ def predict_case(
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
     from automl_core.export.files import model_of_run
     from automl_core.io.columns.rereading import apply_recipe
-    from automl_core.io.grid import Grid, join
 
     model = model_of_run(open_database(config.db), run, config.plugins, simple, cells is not None)
     recipe, needed = model.recipe, model.predictor.needed

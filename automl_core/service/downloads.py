@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from automl_core.core.problems import Problem
-from automl_core.export.equation import load_equation as load_equation_table, load_formula as load_equation, no_equation
+from automl_core.export.equation import load_equation as load_equation_table
+from automl_core.export.equation import load_formula as load_equation
+from automl_core.export.equation import no_equation
 from automl_core.io.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database

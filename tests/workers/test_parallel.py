@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
-from automl_core.search.single_thread import single_threaded
+from automl_core.search.threads import single_threaded
 from automl_core.workers import tasks as parallel
 
 
