@@ -20,3 +20,15 @@ def outcomes(event: Any, time: Any) -> Targets:
     y = np.empty(len(time), dtype=[("event", "?"), ("time", "f8")])
     y["event"], y["time"] = event, time
     return y
+
+
+def average(values: np.ndarray, weights: Floats | None) -> float:
+    """The mean of (..., rows) values, under the rows' weights if they have any."""
+    return float(values.mean() if weights is None else (values @ weights).mean() / weights.sum())
+
+
+def quantiles(values: Floats, shares: Any, weights: Floats | None) -> Floats:
+    """The quantiles of (rows,) values, under the rows' weights if they have any."""
+    if weights is None:
+        return np.asarray(np.quantile(values, shares))
+    return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))

@@ -47,6 +47,7 @@ class ReadOptions:
     order_by: str | None = None
     by: tuple[str, ...] = ()
     event: str | None = None
+    weight: str | None = None
     positive: str | None = None  # the value of `event` that means the event
     censored: tuple[str, ...] = ()  # the values of `event` that mean censoring
     feature: tuple[str, ...] = ()  # ordinary features, whatever they look like

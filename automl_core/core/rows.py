@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ class RowInfo:
     y: Targets  # (rows,) positions among the classes, a regression's values, or events and times
     groups: Ints | None = None  # (rows,) rows with one code stay on one side of every split
     order: Floats | None = None  # (rows,) times; no split trains on a row later than one it scores
+    weights: Floats | None = None  # (rows,) above 0: how many of the population each stands for
 
     def __len__(self) -> int:
         return len(self.y)
@@ -35,3 +36,15 @@ class RowInfo:
         if self.groups is None:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
+
+    @property
+    def relative_weights(self) -> Floats | None:
+        """(rows,) the weights scaled to a mean of 1, as an estimator is given them."""
+        return None if self.weights is None else self.weights / self.weights.mean()
+
+    def at_prevalence(self, positive: int, share: float) -> RowInfo:
+        """These rows, with each class's weights scaled so that the positive one has this share."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        classes = (self.y == positive).astype(np.intp)
+        wanted = np.array([1 - share, share])[classes] * weights.sum()
+        return replace(self, weights=weights * wanted / np.bincount(classes, weights)[classes])

@@ -62,6 +62,7 @@ class Settings:
         served=False,
     )
     keep: tuple[str, ...] = _names("COL", "Put a column in every subset of features.")
+    spline: tuple[str, ...] = _names("COL", "Give a number a curve in every model's equation.")
     max_features: int | None = _whole(1, 2**31, "The most features that the final model may use.")
     stop_words: tuple[str, ...] = _option(
         (), "english|FILE", "Terms that score zero.", served=False
@@ -81,6 +82,12 @@ class Settings:
         "RULE",
         "When to predict the positive class: from a probability such as 0.2, or for "
         "sensitivity:0.9, specificity:0.9 or cost:5 (a miss against a false alarm).",
+    )
+    prevalence: float | None = _option(
+        None,
+        "SHARE",
+        "The positive class's share in the population, if not that of these rows.",
+        float,
     )
     horizon: float | None = _option(
         None,

@@ -99,11 +99,13 @@ class AutoEstimator(Results):
         as_is: bool = False,
         censored: Any = None,
         keep: Names = None,
+        spline: Names = None,
         max_features: int | None = None,
         stop_words: Names = None,
         metric: str | Callable[[Any, Any], float] | None = None,
         positive: object = None,
         threshold: float | str | None = None,
+        prevalence: float | None = None,
         horizon: Any = None,
         trials: int | None = None,
         time_limit: float | None = None,
@@ -137,11 +139,13 @@ class AutoEstimator(Results):
         self.as_is = as_is
         self.censored = censored
         self.keep = keep
+        self.spline = spline
         self.max_features = max_features
         self.stop_words = stop_words
         self.metric = metric
         self.positive = positive
         self.threshold = threshold
+        self.prevalence = prevalence
         self.horizon = horizon
         self.trials = trials
         self.time_limit = time_limit

@@ -1,6 +1,6 @@
 """All that a plugin imports. The built-ins use nothing else from the core."""
 
-from automl_core.core.arrays import Floats, Ints, Matrix, Targets
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets, quantiles
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Estimate, Params
 from automl_core.plugin.contracts import (
@@ -48,4 +48,5 @@ __all__ = [
     "censoring_weights",
     "hookimpl",
     "kaplan_meier",
+    "quantiles",
 ]

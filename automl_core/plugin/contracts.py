@@ -33,8 +33,8 @@ class Shape:
         The features of each kind. A text's terms count as sparse.
     cells : int
         The numbers that a standardised matrix stores.
-    negative, ordered : bool
-        Whether any value is below zero, and whether the rows have an order in time.
+    negative, ordered, weighted : bool
+        Whether any value is below zero, and whether the rows have an order in time, or weights.
     """
 
     task: TaskName
@@ -46,6 +46,7 @@ class Shape:
     cells: int
     negative: bool
     ordered: bool = False
+    weighted: bool = False
 
     @property
     def features(self) -> int:
@@ -64,7 +65,8 @@ class TrainingRows:
         Positions in `classes`, a regression's values, or the fields `event` and `time`.
     classes : tuple of str
         The labels, of which these rows may lack some. Empty for the other tasks.
-    groups : array of shape (rows,) or None
+    groups, weights : array of shape (rows,) or None
+        Weights are positive, with a mean of 1.
     columns : Columns
     options : dict
         The record's options, with any that the user has set.
@@ -79,6 +81,7 @@ class TrainingRows:
     columns: Columns
     options: Params
     folds: Callable[[], Sequence[tuple[Ints, Ints]]]
+    weights: Floats | None = None
 
 
 class Score(Protocol):
@@ -135,6 +138,7 @@ class _Learner(_Record):
     tasks: tuple[TaskName, ...] = ("classification",)
     input: Input = "standardised"
     sparse: bool = False  # whether it takes a CSR matrix
+    weighted: bool = False  # whether it takes the rows' weights
     options: Params = field(default_factory=dict)  # defaults that are not searched; users may set
     # Called before any work with the options, the columns' names and the classes. It may raise.
     validate: Callable[[Params, tuple[str, ...], tuple[str, ...]], None] | None = None
@@ -157,6 +161,8 @@ class _Learner(_Record):
             return f"it does {' and '.join(self.tasks)}, and this is {shape.task}"
         if shape.sparse and not self.sparse:
             return "it takes no text or sparse columns"
+        if shape.weighted and not self.weighted:
+            return "it takes no weights"
         if shape.negative and self.input == "counts":
             return "it needs counts, and this table has negative values"
         return None
@@ -206,6 +212,9 @@ class Model(Buildable):
     input : {"standardised", "values", "bins", "counts"}
     sparse : bool
         Whether it takes a CSR array, as a table with text gives.
+    weighted : bool
+        Whether `fit` and `predict_path` take `sample_weight`, which is passed only if the run has
+        weights. They are positive, with a mean of 1.
     default : bool, or a function from a `Shape` to one
         Whether it is searched when the user names no model.
     validate : callable, optional
@@ -271,7 +280,7 @@ class Transformer(Buildable):
         is then put in the model's `input`.
     subsets : bool
         Whether it works on any number of columns. If not, a search selects no features by default.
-    name, summary, prose, space, options, tasks, sparse, default, validate
+    name, summary, prose, space, options, tasks, sparse, weighted, default, validate
         As for `Model`, but it does every task by default.
     keeps_rows, missing_cells
         As for `Model`.
@@ -304,7 +313,7 @@ class FeatureScorer(_Learner):
         feature with several columns gets the best of their scores.
     conditional : bool
         Whether `given` changes its scores.
-    name, summary, prose, options, tasks, input, sparse, default, validate
+    name, summary, prose, options, tasks, input, sparse, weighted, default, validate
         As for `Model`.
     """
 
