@@ -65,3 +65,10 @@ def test_a_wrapped_name_loses_nothing_and_keeps_to_its_width(shape):
     for name in map(shape.format, ("baseline", "follow-up")):
         assert "".join(wrapped(name).split()) == name.replace(" ", "")
         assert max(map(cell_len, wrapped(name).splitlines())) <= 26
+
+
+def test_a_matplotlib_figure_keeps_its_style_and_its_text_when_it_is_saved_later():
+    chart = Chart("name", "Title", "", lambda axes: axes.set_yticks([0, 1], ["a", "$\\frac{$"]))
+    figure = chart.figure()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert [label.get_size() for label in figure.axes[0].get_yticklabels()] == [9.5, 9.5]

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from matplotlib.figure import Figure
+
 from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
 from automl_core.report.figures.cohorts import forests
 from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
-from automl_core.report.findings import Findings
+from automl_core.report.findings import Findings, load_findings
+from automl_core.store.database import Database
+from automl_core.store.runs import Run
 
 _OF_PREDICTIONS = (predictions, survival.risks, forests)
 _MAKERS = (
@@ -25,6 +29,11 @@ _MAKERS = (
     curves.bias_variance,
     scores.history,
 )
+
+
+def run_figures(database: Database, run: Run) -> dict[str, Figure]:
+    """Each figure of a complete run's report, by the name that its file would have."""
+    return {name: chart.figure() for name, chart in charts(load_findings(database, run)).items()}
 
 
 def charts(findings: Findings) -> dict[str, Chart]:

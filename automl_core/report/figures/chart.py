@@ -9,7 +9,8 @@ import textwrap
 import threading
 import warnings
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -71,22 +72,47 @@ class Chart:
     draw: Callable[[Axes], None]
     height: float = 3.0
 
+    def figure(self) -> Figure:
+        """The chart as a Matplotlib figure, which pyplot does not know of."""
+        with self._styled():
+            figure = self._drawn()
+            _add_fonts(figure)
+            figure.draw_without_rendering()  # ticks take the style that holds when they are made
+        return figure
+
     def render(self, suffix: str) -> bytes:
         """The figure as "svg" or "png". The same run gives the same bytes.
 
         A PNG warns of each character that no installed font has. An SVG uses the reader's fonts.
         """
         file = io.BytesIO()
-        settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
-        with _SETTINGS_LOCK, style.context(settings), warnings.catch_warnings():
+        with self._styled(), warnings.catch_warnings():
+            figure = self._drawn()
             if suffix == "svg":
                 warnings.filterwarnings("ignore", MISSING_GLYPH)
-            figure = Figure((WIDTH, self.height), layout="constrained")
-            self.draw(figure.subplots())
-            if suffix == "png":
+            else:
                 _add_fonts(figure)
             metadata = {"Date": None, "Creator": signature(self.name)}
             figure.savefig(file, format=suffix, dpi=300, metadata=metadata)
+        return file.getvalue()
+
+    def _drawn(self) -> Figure:
+        figure = _NotebookFigure((WIDTH, self.height), layout="constrained", label=self.title)
+        self.draw(figure.subplots())
+        return figure
+
+    @contextmanager
+    def _styled(self) -> Iterator[None]:
+        settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
+        with _SETTINGS_LOCK, style.context(settings):
+            yield
+
+
+class _NotebookFigure(Figure):
+    """A notebook shows a plain `Figure` only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(file := io.BytesIO(), format="png", dpi=130)
         return file.getvalue()
 
 
