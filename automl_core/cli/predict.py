@@ -37,6 +37,12 @@ if TYPE_CHECKING:
     metavar="LEVEL",
     help="Add each row's interval, or set of classes, at a level such as 0.9.",
 )
+@click.option(
+    "--reasons",
+    type=int,
+    metavar="N",
+    help="Add each row's answer and its N strongest reasons, in words.",
+)
 @click.option("--explain", is_flag=True, help="Add each feature's contribution to each row.")
 @options.as_is
 @options.simple
@@ -51,6 +57,7 @@ def command(
     carry: tuple[str, ...],
     horizon: tuple[float, ...],
     interval: float | None,
+    reasons: int | None,
     explain: bool,
     simple: bool,
     plugins: tuple[str, ...],
@@ -75,7 +82,13 @@ def command(
         if output:
             check_output(output, {str(data), read["labels"], *plugins, *sources})
         found = model.predict_file(
-            data, ReadOptions(**read), carry, horizon, interval=interval, explain=explain
+            data,
+            ReadOptions(**read),
+            carry,
+            horizon,
+            interval=interval,
+            explain=explain,
+            reasons=reasons,
         )
     caveats = caveats_of(model.account)
     tell([*found.problems, *map(Problem.remark, caveats)])

@@ -17,7 +17,7 @@ from scipy import sparse as sp
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.recipe import Recipe, date_of
-from automl_core.core.table import Table
+from automl_core.core.table import Layout, Table
 from automl_core.model.predictor import Member, Predictor
 
 MOST_PAIRS = 8  # of orders
@@ -72,17 +72,22 @@ def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> 
 
 def typical_case(predictor: Predictor, recipe: Recipe) -> dict[str, str]:
     """The row that explanations start from, as a user would type it. Missing cells are left out."""
-    layout, needed, cells = predictor.layout, predictor.needed, {}
-    for name, value in zip(layout.columns, predictor.reference.dense[0].tolist(), strict=False):
-        if name not in needed or np.isnan(value):
-            continue
-        if name in layout.categorical:
-            cells[name] = layout.categorical[name][int(value)]
-        else:
-            cells[name] = (
-                f"{date_of(value):%Y-%m-%d}" if recipe.kinds[name] == "date" else f"{value:g}"
-            )
+    layout, needed = predictor.layout, predictor.needed
+    cells = {
+        name: as_typed(name, value, layout, recipe)
+        for name, value in zip(layout.columns, predictor.reference.dense[0].tolist(), strict=False)
+        if name in needed and not np.isnan(value)
+    }
     return {name: cells[name] for name in recipe.features if name in cells}
+
+
+def as_typed(column: str, value: float, layout: Layout, recipe: Recipe) -> str:
+    """A table's cell as its level, its date or its number."""
+    if column in layout.categorical:
+        return layout.categorical[column][int(value)]
+    if recipe.kinds[column] == "date":
+        return f"{date_of(value):%Y-%m-%d}"
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:g}"
 
 
 def _exact(

@@ -23,6 +23,7 @@ from automl_core.io.files import read_rows
 from automl_core.model import explanation
 from automl_core.model.intervals import Conformal, no_intervals
 from automl_core.model.predictor import Predictor
+from automl_core.model.reasons import reason_columns
 from automl_core.plugin.registry import Registry
 from automl_core.tasks.base import Answers
 
@@ -36,7 +37,7 @@ FORMAT_VERSION = 3  # raise it when an older release could no longer read the fi
 
 @dataclass(frozen=True)
 class PredictedRows:
-    columns: tuple[str, ...]  # those carried, prediction, p_<class>, an interval, an explanation
+    columns: tuple[str, ...]  # those carried, prediction, p_<class>, cut_off, then any asked for
     rows: list[tuple[Value | tuple[str, ...], ...]]  # a set of classes is a tuple
     problems: tuple[Problem, ...]
 
@@ -99,9 +100,10 @@ class FittedModel:
         *,
         interval: float | None = None,
         explain: bool = False,
+        reasons: int | None = None,
     ) -> PredictedRows:
         """A row for each row of the file, starting with the `carry` columns as typed."""
-        if horizons and (explain or interval is not None):
+        if horizons and (explain or reasons or interval is not None):
             raise AutoMLError(
                 "Risks at other times have neither explanations nor intervals.", option="horizon"
             )
@@ -109,7 +111,7 @@ class FittedModel:
         answers = (
             self._risk_columns(new.table, horizons)
             if horizons
-            else self._columns(new.table, interval, explain)
+            else self._columns(new.table, interval, explain, reasons)
         )
         columns = (*new.carried, *answers)
         if len(set(columns)) < len(columns):
@@ -134,7 +136,11 @@ class FittedModel:
         return blank
 
     def _columns(
-        self, table: Table, interval: float | None = None, explain: bool = False
+        self,
+        table: Table,
+        interval: float | None = None,
+        explain: bool = False,
+        reasons: int | None = None,
     ) -> dict[str, Targets]:
         predictor, task = self.predictor, self.predictor.task
         predicted, probabilities = answers = predictor.predict(table)
@@ -143,10 +149,16 @@ class FittedModel:
             shares = zip(task.classes, probabilities.T, strict=True)
             columns = {"prediction": np.array(task.classes, object)[predicted]}
             columns |= {f"p_{label}": share for label, share in shares}
+            if (cut_off := predictor.decision.threshold(task.positive)) is not None:
+                columns["cut_off"] = np.full(
+                    len(table), cut_off
+                )  # a CSV file has no room for notes
         if interval is not None:
             if self.conformal is None:
                 raise no_intervals(task)
             columns |= self.conformal.columns(interval, answers, task, predictor.decision)
+        if reasons is not None:
+            columns |= reason_columns(predictor, self.recipe, table, reasons)
         return columns | (explanation.explain(predictor, table).columns() if explain else {})
 
     def _risk_columns(self, table: Table, horizons: Sequence[float]) -> dict[str, Targets]:
@@ -156,10 +168,13 @@ class FittedModel:
 
     def _notes(self, columns: Mapping[str, Targets], level: float | None) -> Iterator[str]:
         task = self.predictor.task
-        if not self.account and (cut_off := self.predictor.decision.threshold(task.positive)):
-            yield f"It flags {task.classes[task.positive]!r} above a risk of {cut_off:.1%}."
         if level is not None and self.conformal:
             yield self.conformal.meaning(level, task)
+        if "answer" in columns:
+            yield (
+                "Each reason is a change from the typical training row. It describes the model, "
+                "and says nothing of causes."
+            )
         if "explanation" in columns:
             sampled = "approximate (seeded Shapley values): the model has no equation"
             method = "exact" if "exact" in columns["explanation"] else sampled
