@@ -54,6 +54,7 @@ class CutOff:
     reason: str  # such as "chosen to aim at a sensitivity of 90%"; empty for the likelier class
     achieved: tuple[Measure, ...]
     by_each_fold: bool = False  # whether each outer fold learned a cut-off, which `achieved` pools
+    cost: str = ""  # what it cost beside flagging everyone and no one, if the user set costs
 
     @property
     def rule(self) -> str:
@@ -70,7 +71,7 @@ class CutOff:
         return f"{who} gave: {listed([f'{each.name} {each.value}' for each in self.achieved])}."
 
     def __str__(self) -> str:
-        return f"{self.rule} {self.result}".rstrip()
+        return " ".join(filter(None, [self.rule, self.cost, self.result]))
 
 
 @dataclass(frozen=True)

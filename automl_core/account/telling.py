@@ -14,8 +14,8 @@ from automl_core.account.failures import (
     shortfalls,
     subgroup_failures,
 )
-from automl_core.account.numbers import count, listed, percent
-from automl_core.core.outcome import Evaluation, MetricInfo, Outcome
+from automl_core.account.numbers import count, listed, percent, with_span
+from automl_core.core.outcome import Evaluation, MetricInfo, MetricRole, Outcome
 from automl_core.core.problems import Problem
 from automl_core.core.records import PERIOD
 from automl_core.core.trials import Choice
@@ -105,7 +105,8 @@ def account_of_evaluation(evaluation: Evaluation) -> Account:
     cut_off = None
     if evaluation.positive is not None:
         value = 0.5 if evaluation.threshold is None else evaluation.threshold
-        cut_off = CutOff(evaluation.positive, value, "", _achieved(outcome, metrics))
+        achieved, cost = _in_role("cut_off", outcome, metrics), _cost(outcome, metrics)
+        cut_off = CutOff(evaluation.positive, value, "", achieved, cost=cost)
     return Account(
         subject=f"{evaluation.target}: {cohort_size(evaluation)}",
         verdict=_verdict(uses, subject) if judged else f"{subject} has no verdict.",
@@ -218,14 +219,24 @@ def _cut_off(setup: Setup, choice: Choice, outcome: Outcome) -> CutOff | None:
         setup.settings.positive or list(setup.classes)[1],
         0.5 if choice.threshold is None else choice.threshold,
         reason,
-        _achieved(outcome, setup.metrics),
+        _in_role("cut_off", outcome, setup.metrics),
         learned,
+        _cost(outcome, setup.metrics),
     )
 
 
-def _achieved(outcome: Outcome, metrics: Metrics) -> tuple[Measure, ...]:
-    scores = (_score(outcome, metric) for metric in metrics.values() if metric.role == "cut_off")
+def _in_role(role: MetricRole, outcome: Outcome, metrics: Metrics) -> tuple[Measure, ...]:
+    scores = (_score(outcome, metric) for metric in metrics.values() if metric.role == role)
     return tuple(filter(None, scores))
+
+
+def _cost(outcome: Outcome, metrics: Metrics) -> str:
+    costs = _in_role("cost", outcome, metrics)
+    rules = [f"{each.value} for {each.metric.plain}" for each in costs if each.metric.plain]
+    if not rules:
+        return ""
+    found = with_span(costs[0].metric, costs[0].estimate)
+    return f"Its {costs[0].metric}, in false alarms, was {found}, against {listed(rules)}."
 
 
 def _unanswered(outcome: Outcome, metrics: Metrics, copies: list[Problem]) -> Iterator[Failure]:

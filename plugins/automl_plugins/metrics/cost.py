@@ -13,24 +13,24 @@ COMBINED = "combined from the Wilson score intervals of the misses and the false
 def cost(predictions: Predictions) -> Estimate:
     """Without a cost rule a miss counts as 1, so this is the error."""
     wrong, event = _wrong_and_event(predictions)
-    return _total(predictions, wrong & event, _miss(predictions) or 1, wrong & ~event, 1)
+    return _total(predictions, wrong & event, _miss(predictions), wrong & ~event, 1)
 
 
 def cost_saved(predictions: Predictions) -> Estimate | None:
     """The saving on the cheaper of flagging everyone and no one, paired with each row by row."""
     if predictions.classes != 2:
         return None
-    (wrong, event), miss = _wrong_and_event(predictions), _miss(predictions) or 1
+    (wrong, event), miss = _wrong_and_event(predictions), _miss(predictions)
     on_everyone = _total(predictions, wrong & event, -miss, ~wrong & ~event, 1)
     on_no_one = _total(predictions, ~wrong & event, miss, wrong & ~event, -1)
     ends = zip(vars(on_everyone).values(), vars(on_no_one).values(), strict=True)
     return Estimate(*map(min, ends))
 
 
-def _miss(predictions: Predictions) -> float | None:
-    """The N of the run's rule `cost:N`, if it has one."""
+def _miss(predictions: Predictions) -> float:
+    """The N of the run's rule `cost:N`, or 1."""
     kind, _, number = (getattr(predictions.task, "threshold_rule", None) or "").partition(":")
-    return float(number) if kind == "cost" else None
+    return float(number) if kind == "cost" else 1.0
 
 
 def _wrong_and_event(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
@@ -59,11 +59,12 @@ def _total(
 
 def _of_flagging(everyone: bool) -> Callable[[Predictions], Estimate | None]:
     def estimate(predictions: Predictions) -> Estimate | None:
-        if (miss := _miss(predictions)) is None:
+        if predictions.classes != 2:
             return None
+        each = 1 if everyone else _miss(predictions)
         wrong = (predictions.actual == predictions.positive) != everyone
         share = predictions.sampling.proportion(wrong[None])
-        return Estimate(*(end * (1 if everyone else miss) for end in vars(share).values()))
+        return Estimate(*(end * each for end in vars(share).values()))
 
     return estimate
 
@@ -90,6 +91,7 @@ METRICS = [
         method=COMBINED,
         default=False,
         question="answers",
+        role="cost",
     ),
     *(
         Metric(
@@ -97,6 +99,8 @@ METRICS = [
             label=f"cost of flagging {who}",
             summary=f"the cost per row of acting on {who}",
             estimate=_of_flagging(who == "everyone"),
+            plain=f"flagging {who}",
+            default=False,
             selectable=False,
             role="cost",
         )
