@@ -92,10 +92,6 @@ def rare_values_held(document: Document, run: Run) -> Problem | None:
     return Problem.stop("training_rows", message, _WITH_ROWS) if rare else None
 
 
-def export_problems(database: Database, run: Run, simple: bool = False) -> list[Problem]:
-    return list(filter(None, [rows_held(database, run, simple)]))
-
-
 def caveats_of(account: Document | None) -> list[str]:
     """What to say wherever a model's answers appear, such as its cut-off and what that achieved."""
     return Account.load(account).caveats if account else []
@@ -129,9 +125,6 @@ def model_document(
     }
 
 
-model_file = model_document
-
-
 def load_held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
     return held_out_of(r.simple if simple else r.choice for r in load_searches(connection, run))
 
@@ -162,4 +155,4 @@ def model_of_run(
     """The final model of a complete run, or its simple one."""
     with database.reading() as connection:
         document = model_document(connection, run, simple, intervals)
-    return model_from_document(document, f"run {run.id}", plugins)
+    return model_from_document(document, f"run {run.id}", plugins, run.setup.plugin_files)

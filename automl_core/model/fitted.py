@@ -55,6 +55,7 @@ class FittedModel:
     validation: Document = field(default_factory=dict)  # how its run scored it
     plugins: tuple[object, ...] = ()
     account: Document | None = None  # of its run
+    problems: tuple[Problem, ...] = ()  # found as it was loaded
 
     def usable(self, table: Table) -> np.ndarray:
         """(rows,) whether any column of the model holds a number, a known level or any text."""
@@ -126,7 +127,9 @@ class FittedModel:
         values = (np.where(blank, np.array(None), column).tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
         remarks = map(Problem.remark, self._notes(answers, interval))
-        return PredictedRows(columns, rows, (*new.problems, *_unpredicted(blank), *remarks))
+        return PredictedRows(
+            columns, rows, (*self.problems, *new.problems, *_unpredicted(blank), *remarks)
+        )
 
     def _blank(self, table: Table, as_is: bool) -> np.ndarray:
         """(rows,) which get no prediction. Python's users are told in the log."""
@@ -214,7 +217,13 @@ def read_model(path: str | PathLike[str], plugins: Iterable[object] = ()) -> Fit
     return model_from_document(document, str(path), plugins)
 
 
-def model_from_document(document: Document, source: str, plugins: Iterable[object]) -> FittedModel:
+def model_from_document(
+    document: Document,
+    source: str,
+    plugins: Iterable[object],
+    paths: Mapping[str, str] | None = None,
+) -> FittedModel:
+    """`source` names it in messages, and `paths` are those of its run's plugin files."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise _not_a_model(source, "it is some other JSON")
     plugins = tuple(plugins)
@@ -225,7 +234,7 @@ def model_from_document(document: Document, source: str, plugins: Iterable[objec
                 f"{source} comes from a newer release. Upgrade automl-core to use it."
             )
         document = upgrade(document)
-        intervals = document["intervals"]
+        intervals, changed = document["intervals"], registry.check_files(_origins(document), paths)
         return FittedModel(
             Predictor.load(document["model"], registry),
             Recipe.load(document["recipe"]),
@@ -233,11 +242,21 @@ def model_from_document(document: Document, source: str, plugins: Iterable[objec
             document["validation"],
             plugins,
             document["account"],
+            tuple(changed),
         )
     except AutoMLError:
         raise
     except Exception as error:  # a damaged document can make a plugin's `load` raise anything
         raise _not_a_model(source, f"it is damaged ({error!r})") from error
+
+
+def _origins(document: Document) -> dict[str, str]:
+    """Where the plugins came from whose code the model needs to predict."""
+    members = document["model"]["members"]
+    steps = filter(None, (member["preprocessor"] for member in members))
+    names = {member["model"] for member in members}
+    names |= {step["name"] for step in steps if "json" in step["transformer"]}
+    return {name: origin for name, origin in document["versions"].items() if name in names}
 
 
 def _not_a_model(source: str, cause: str | None) -> AutoMLError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import pluggy
 
-from automl_core.core.problems import AutoMLError, Problem, unknown
+from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.plugin import hookspecs
 from automl_core.plugin.calls import cause
 from automl_core.plugin.contracts import (
@@ -41,6 +42,7 @@ HOOKS: Mapping[str, type[Record]] = {
     "automl_metrics": Metric,
     "automl_splitters": Splitter,
 }
+_FILE_ORIGIN = re.compile(r"(.+\.py) ([0-9a-f]{12})")  # its name, and the start of its SHA-256
 R = TypeVar("R", bound=Record)
 
 
@@ -58,6 +60,7 @@ class Registry:
     origins: dict[str, str] = field(default_factory=dict)  # package and version, or file and hash
     installed: set[str] = field(default_factory=set)  # those that came from entry points
     problems: list[Problem] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # each plugin file's path, by its origin
 
     @classmethod
     def load(cls, extra: Iterable[object] = ()) -> Registry:
@@ -113,6 +116,36 @@ class Registry:
         self.records[key_of(record)], self.origins[key_of(record)] = record, "Python object"
         self.installed.discard(key_of(record))
 
+    def check_files(
+        self, origins: Mapping[str, str], paths: Mapping[str, str] | None = None
+    ) -> list[Problem]:
+        """A note for each of a run's plugin files that has changed. One that was not given raises.
+
+        `origins` and `paths` are what the run stored of `origins` and `files`. No stored path is
+        opened: only the user may say which files run.
+        """
+        found = []
+        for key, origin in origins.items():
+            then, now = _FILE_ORIGIN.fullmatch(origin), self.origins.get(key, DISTRIBUTION)
+            if not then or now.endswith(then[2]):
+                continue
+            path = (paths or {}).get(origin, then[1])
+            if now.split()[0] == DISTRIBUTION:
+                message = (
+                    f"The run used the plugin file {path}, which is loaded only if you name it."
+                )
+                way = remedy("If you trust it", plugins=path)
+                found.append(Problem.stop("plugin_missing", message, way))
+            else:
+                message = (
+                    f"The plugin from {path} has changed since the run, so results may differ. "
+                    "Restore the file, or start a new search."
+                )
+                found.append(Problem.note("plugin_changed", message))
+        if missing := [problem for problem in found if problem.treatment == "stop"]:
+            raise AutoMLError(missing)
+        return list(dict.fromkeys(found))
+
     def _add_extra(self, plugin: object) -> None:
         if isinstance(plugin, str | os.PathLike):
             path = Path(plugin)
@@ -120,6 +153,7 @@ class Registry:
                 raise AutoMLError(f"There is no plugin file '{path}'. Check the path.")
             origin = f"{path.name} {sha256(path.read_bytes()).hexdigest()[:12]}"
             self._add(repr(str(path)), origin, partial(_import_file, path))
+            self.files[origin] = os.path.abspath(path)
         else:
             name = getattr(plugin, "name", getattr(plugin, "__name__", type(plugin).__name__))
             self._add(repr(name), "Python object", lambda: plugin)
