@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 
+from censored import censored_table
 from plugins.builtin import REGISTRY, estimator, quantities, saga_logistic
 
 NUDGE = 0.01  # small enough that no probability rounds to 0 or 1
@@ -191,3 +192,27 @@ def test_the_logistic_elastic_net_equals_scikit_learn_s(classes, most_active, mo
     reference = saga_logistic(C=1 / (0.08 * len(y)), l1_ratio=0.25, max_iter=5000).fit(X, y)
     assert 0 < np.count_nonzero(reference.coef_) < reference.coef_.size
     assert found.coef_ == pytest.approx(reference.coef_, abs=2e-3)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("ridge", 0), ("lasso", 0), ("l1_cox", 0), ("l2_cox", 0)]
+    + [(name, classes) for name in ("l1_logistic", "l2_logistic") for classes in (2, 3)],
+)
+def test_a_whole_weight_is_so_many_copies_of_the_row(name, classes, sparse):
+    survival = name.endswith("cox")
+    X, y = censored_table(80, 8, tied=True) if survival else table("plain", classes)
+    counts = np.random.default_rng(0).choice([1, 1, 2, 7], len(y))
+    X, copies = sp.csr_array(X) if sparse else X, np.repeat(np.arange(len(y)), counts)
+    model, times = estimator(name, **{"lambda": 0.02}), [np.array([2.0, 4.0])] * survival
+
+    def predictions(rows, **weights):
+        return next(model.predict_path(X[rows], y[rows], X, [0.02], *times, **weights))
+
+    everyone, weights = np.arange(len(y)), counts / counts.mean()
+    expected = predictions(copies)
+    assert predictions(everyone) != pytest.approx(expected, rel=0.02)
+    assert predictions(everyone, sample_weight=weights) == pytest.approx(expected, rel=5e-3)
+    expected = model.fit(X[copies], y[copies]).coef_
+    assert model.fit(X, y, weights).coef_ == pytest.approx(expected, abs=5e-3)

@@ -10,7 +10,7 @@ from automl_core.plugin import Model, ParameterPath, Params
 from automl_plugins import costs, defaults, missing
 from automl_plugins.linear.bases import Basis, Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import Cox
-from automl_plugins.linear.estimators import LeastSquares, Logistic, Penalised, Solver
+from automl_plugins.linear.estimators import LeastSquares, Linear, Logistic, Solver
 from automl_plugins.linear.l1 import l1_path
 from automl_plugins.linear.l2 import l2_path
 
@@ -20,7 +20,7 @@ L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5,
 KERNEL_L2 = L2[5:]  # a row has length 1 on a kernel's basis, so larger values of λ leave nothing
 
 
-def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[Model]:
+def _family(kind: type[Linear], method: str, prose: dict[str, str]) -> list[Model]:
     """Return one task's models. `prose` has the names of the L2, L1 and elastic-net ones."""
     l2_name, l1_name, net_name = prose
 
@@ -31,7 +31,7 @@ def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[M
         solver: Callable[..., Solver],
         basis: Callable[..., Basis | None] = lambda params: None,
     ) -> Model:
-        def build(params: Params) -> Penalised:
+        def build(params: Params) -> Linear:
             return kind(solver(params), float(params["lambda"] or 0), grid, basis(params))
 
         return Model(
@@ -42,6 +42,7 @@ def _family(kind: type[Penalised], method: str, prose: dict[str, str]) -> list[M
             path=ParameterPath("lambda", grid),
             tasks=(kind.task,),
             sparse=True,
+            weighted=True,
             starts=({},),
             cost=costs.l1,
             complexity=4,

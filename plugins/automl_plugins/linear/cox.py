@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from automl_core.plugin import Document, Floats, Ints, Matrix, Targets
-from automl_plugins.linear.estimators import Penalised
+from automl_plugins.linear.estimators import Linear
 from automl_plugins.linear.losses import Local
 from automl_plugins.numerics import dense
 
@@ -26,9 +26,11 @@ class PartialLikelihood:
 
     intercept = np.zeros(1)
 
-    def __init__(self, y: Targets) -> None:
-        time, self._event = y["time"], y["event"].astype(float)
-        self.moments, self.events = np.unique(time[y["event"]], return_counts=True)
+    def __init__(self, y: Targets, weights: Floats | None = None) -> None:
+        self.weights = np.ones(len(y)) if weights is None else weights
+        time, self._event = y["time"], y["event"] * self.weights
+        self.moments, at = np.unique(time[y["event"]], return_inverse=True)
+        self.events = np.bincount(at, self._event[y["event"]])
         self._latest_first = np.argsort(-time, kind="stable")
         self._ends = len(y) - 1 - np.searchsorted(np.sort(time), self.moments)
         self._passed = np.searchsorted(self.moments, time, "right")
@@ -44,7 +46,7 @@ class PartialLikelihood:
     def at(self, scores: Floats) -> Local:
         rows, mean = scores.shape[1], scores.mean()
         shifted = np.maximum(scores[0] - scores.max(), LOWEST)
-        hazards = np.exp(shifted)
+        hazards = np.exp(shifted) * self.weights
         totals = self.over_risk_sets(hazards)
         expected = hazards * self.over_follow_up(self.events / totals)
         beyond = scores - np.maximum(np.minimum(scores, BOUND), -BOUND)
@@ -101,7 +103,7 @@ class BaselineHazard:
     @classmethod
     def fit(cls, loss: PartialLikelihood, scores: Floats) -> Self:
         top = float(scores.max())
-        totals = loss.over_risk_sets(np.exp(np.maximum(scores - top, LOWEST)))
+        totals = loss.over_risk_sets(np.exp(np.maximum(scores - top, LOWEST)) * loss.weights)
         return cls(loss.moments, np.cumsum(loss.events / totals), top)
 
     def risks(self, scores: Floats, times: Floats) -> Floats:
@@ -118,23 +120,29 @@ class BaselineHazard:
         return cls(np.array(document["moments"]), np.array(document["cumulative"]), document["top"])
 
 
-class Cox(Penalised):
+class Cox(Linear):
     task = "survival"
 
-    def fit(self, X: Matrix, y: Targets) -> Self:
-        super().fit(X, y)
-        self.baseline = BaselineHazard.fit(PartialLikelihood(y), self._predict(X))
+    def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
+        super().fit(X, y, sample_weight)
+        self.baseline = BaselineHazard.fit(PartialLikelihood(y, sample_weight), self._predict(X))
         return self
 
     def predict_risk(self, X: Matrix, times: Floats) -> Floats:
         return self.baseline.risks(self._predict(X), times)
 
     def predict_path(  # type: ignore[override]
-        self, X: Matrix, y: Targets, X_new: Matrix, values: Sequence[float], times: Floats
+        self,
+        X: Matrix,
+        y: Targets,
+        X_new: Matrix,
+        values: Sequence[float],
+        times: Floats,
+        sample_weight: Floats | None = None,
     ) -> Iterator[Floats]:
-        X, loss = self._prepare(X, y)
+        X, loss = self._learn_basis(X, y), self._loss(y, sample_weight)
         X_new = self._expand(X_new)
-        for weights in self.solver(X, loss, values):
+        for weights in self._path(X, loss, values):
             coef = weights[1:, 0]
             yield BaselineHazard.fit(loss, X @ coef).risks(X_new @ coef, times)
 
@@ -145,21 +153,17 @@ class Cox(Penalised):
         super().load(document)
         self.baseline = BaselineHazard.load(document["baseline"])
 
-    def _prepare(self, X: Matrix, y: Targets) -> tuple[Matrix, PartialLikelihood]:
-        if self.basis:
-            self.basis.fit(X, outcome_strata(y))
-        return self._expand(X), PartialLikelihood(y)
+    def _strata(self, y: Targets) -> Ints:
+        return outcome_strata(y)
 
-    def _path(self, X: Matrix, y: Targets, values: Sequence[float]) -> Iterator[Floats]:
-        return self.solver(*self._prepare(X, y), values)
-
-    def _output(self, scores: Floats) -> Floats:
-        return scores[:, 0]
+    def _loss(self, y: Targets, weights: Floats | None) -> PartialLikelihood:
+        return PartialLikelihood(y, weights)
 
 
-def expected_events(y: Targets) -> Floats:
+def expected_events(y: Targets, weights: Floats | None = None) -> Floats:
     """Return Nelson and Aalen's cumulative hazard at the end of each row's follow-up."""
-    return np.asarray(PartialLikelihood(y).at(np.zeros((1, len(y)))).curvature[0] * len(y))
+    loss = PartialLikelihood(y, weights)
+    return loss.over_follow_up(loss.events / loss.over_risk_sets(loss.weights))
 
 
 def outcome_strata(y: Targets) -> Ints:

@@ -15,9 +15,9 @@ from scipy.optimize import nnls
 
 from automl_core.plugin import Floats, Ints, Matrix
 from automl_plugins.linear import newton
-from automl_plugins.linear.losses import Binomial, Loss, Squared
+from automl_plugins.linear.losses import Loss
 from automl_plugins.linear.proximal import proximal_path
-from automl_plugins.linear.small import small_path
+from automl_plugins.linear.small import LOSSES, small_path
 
 MOST_ACTIVE = 250  # beyond this many weights of several classes, a Hessian costs too much
 
@@ -26,7 +26,7 @@ def l1_path(
     X: Matrix, loss: Loss, lambdas: Iterable[float], l2_ratio: float = 0.0
 ) -> Iterator[Floats]:
     """Yield (1 + columns, outputs) weights, intercept first. Each λ starts from the last."""
-    if isinstance(loss, Binomial | Squared) and not sp.issparse(X):
+    if isinstance(loss, LOSSES) and not sp.issparse(X):
         yield from small_path(X, loss, lambdas, 1.0, float(l2_ratio))
         return
     design = newton.design_of(X)

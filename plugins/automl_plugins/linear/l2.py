@@ -9,8 +9,8 @@ from scipy.linalg.lapack import dpotrs
 
 from automl_core.plugin import Floats, Matrix
 from automl_plugins.linear import newton
-from automl_plugins.linear.losses import Binomial, Local, Loss, Squared
-from automl_plugins.linear.small import small_path
+from automl_plugins.linear.losses import Local, Loss
+from automl_plugins.linear.small import LOSSES, small_path
 
 DIRECT_WORK = 4e6  # rows × weights²: up to here a Hessian is cheaper than conjugate gradients
 MAX_CG_STEPS = 200
@@ -55,7 +55,7 @@ def _principal_axes(X: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
 def _newton_path(
     design: Matrix, loss: Loss, lambdas: Iterable[float], direct: bool
 ) -> Iterator[Floats]:
-    if direct and isinstance(loss, Binomial | Squared):
+    if direct and isinstance(loss, LOSSES):
         yield from small_path(design[1:].T, loss, lambdas, 0.0, 1.0)
         return
     weights, scores = newton.start(design, loss)

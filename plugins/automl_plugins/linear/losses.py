@@ -1,4 +1,7 @@
-"""Mean losses of a linear model's (outputs, rows) scores, with their first two derivatives."""
+"""Mean losses of a linear model's (outputs, rows) scores, with their first two derivatives.
+
+Each takes the rows' weights, which have a mean of 1, or None.
+"""
 
 from __future__ import annotations
 
@@ -63,66 +66,72 @@ class Loss(Protocol):
 
 
 class Binomial:
-    def __init__(self, y: Targets) -> None:
-        self.y = y
+    def __init__(self, y: Targets, weights: Floats | None = None) -> None:
+        self.y, self.shares = y, shares_of(y, weights)
         self._signs = 2.0 * y[None] - 1
-        self._pull = -self._signs / len(y)
-        self.intercept = np.diff(np.log(np.bincount(y)))
+        self._pull = -self._signs * self.shares
+        self.intercept = np.diff(np.log(np.bincount(y, weights)))
 
     def at(self, scores: Floats) -> Local:
-        rows = scores.shape[1]
         hit = expit(self._signs * scores)
         miss = 1 - hit
-        value = -np.log(hit + 1e-300).sum() / rows
-        return Local(value, self._pull * miss, hit * miss / rows)
+        value = -np.log(hit[0] + 1e-300) @ self.shares
+        return Local(value, self._pull * miss, hit * miss * self.shares)
 
 
 class Multinomial:
-    def __init__(self, y: Targets) -> None:
-        self._members = (y == np.arange(y.max() + 1)[:, None]).astype(float)
-        self.intercept = np.log(self._members.mean(axis=1))
+    def __init__(self, y: Targets, weights: Floats | None = None) -> None:
+        self.shares = shares_of(y, weights)
+        self._roots = np.sqrt(self.shares)
+        self._members = (y == np.arange(y.max() + 1)[:, None]) * self.shares
+        self.intercept = np.log(self._members.sum(axis=1))
 
     def at(self, scores: Floats) -> Local:
-        rows = scores.shape[1]
         shifted = scores - scores.max(axis=0)
-        shares = np.exp(shifted)
-        totals = shares.sum(axis=0)
-        shares /= totals
-        value = (np.log(totals).sum() - np.vdot(shifted, self._members)) / rows
-        return Local(value, (shares - self._members) / rows, shares / rows, shares / np.sqrt(rows))
+        chances = np.exp(shifted)
+        totals = chances.sum(axis=0)
+        chances /= totals
+        value = np.log(totals) @ self.shares - np.vdot(shifted, self._members)
+        expected = chances * self.shares
+        return Local(value, expected - self._members, expected, chances * self._roots)
 
 
 class Squared:
     """Half the mean squared error."""
 
-    def __init__(self, y: Targets) -> None:
-        self.y = y
-        self._curvature = np.full((1, len(y)), 1 / len(y))
-        self.intercept = y.mean(keepdims=True)
+    def __init__(self, y: Targets, weights: Floats | None = None) -> None:
+        self.y, self.shares = y, shares_of(y, weights)
+        self.intercept = y[None] @ self.shares
 
     def at(self, scores: Floats) -> Local:
         residuals = scores - self.y
-        slope = residuals * self._curvature
-        return Local(float(np.vdot(residuals, slope)) / 2, slope, self._curvature)
+        slope = residuals * self.shares
+        return Local(float(np.vdot(residuals, slope)) / 2, slope, self.shares[None])
 
 
 class Poisson:
     """Half the mean Poisson deviance of a target that is not negative. A score is a log mean."""
 
-    def __init__(self, y: Targets) -> None:
-        self._y = y[None]
-        self._floor = float((y - xlogy(y, y)).mean())
-        self.intercept = np.log(y.mean(keepdims=True))
+    def __init__(self, y: Targets, weights: Floats | None = None) -> None:
+        self.y, self.shares = y, shares_of(y, weights)
+        self._observed = y[None] * self.shares
+        self._floor = float((y - xlogy(y, y)) @ self.shares)
+        self.intercept = np.log(y[None] @ self.shares)
 
     def at(self, scores: Floats) -> Local:
-        rows = scores.shape[1]
-        means = np.exp(np.minimum(scores, 100))  # a line search may try a step that is far too long
-        value = (means.sum() - np.vdot(self._y, scores)) / rows - self._floor
-        return Local(value, (means - self._y) / rows, means / rows)
+        # A line search may try a step that is far too long.
+        expected = np.exp(np.minimum(scores, 100)) * self.shares
+        value = expected.sum() - np.vdot(self._observed, scores) - self._floor
+        return Local(value, expected - self._observed, expected)
 
 
-def class_loss(y: Targets) -> Loss:
-    return Binomial(y) if y.max() == 1 else Multinomial(y)
+def class_loss(y: Targets, weights: Floats | None = None) -> Loss:
+    return Binomial(y, weights) if y.max() == 1 else Multinomial(y, weights)
+
+
+def shares_of(y: Targets, weights: Floats | None) -> Floats:
+    """Return each row's share of the mean."""
+    return np.full(len(y), 1 / len(y)) if weights is None else weights / len(y)
 
 
 def _gram(rows: Matrix) -> Floats:

@@ -1,4 +1,4 @@
-"""The objectives of `l1` and `l2` in one compiled loop, for two classes or least squares.
+"""The objectives of `l1` and `l2` in one compiled loop, for losses with one score a row.
 
 On a few hundred weights, NumPy's cost for each call is most of what those solvers spend.
 """
@@ -10,18 +10,19 @@ import numpy as np
 from automl_core.plugin import Floats
 from automl_plugins.compiling import compiled
 from automl_plugins.linear import newton
-from automl_plugins.linear.losses import Binomial, Squared
+from automl_plugins.linear.losses import Binomial, Poisson, Squared
 from automl_plugins.linear.newton import FEWEST_ENTRANTS, MAX_STEPS, NEGLIGIBLE, SLACK, TOLERANCE
 
+LOSSES = (Binomial, Poisson, Squared)  # the loop knows each by its place here
 POOL = 200  # zero weights of a wide table that are solved for at once: those pulled hardest
 
 
 def small_path(
-    X: Floats, loss: Binomial | Squared, lambdas: Iterable[float], l1: float, l2: float
+    X: Floats, loss: Binomial | Poisson | Squared, lambdas: Iterable[float], l1: float, l2: float
 ) -> Iterator[Floats]:
     """Yield the (1 + columns, 1) weights that minimise mean loss + λ(l1·‖w‖₁ + l2·‖w‖²/2)."""
     rows, columns = X.shape
-    problem = isinstance(loss, Binomial), np.array(loss.y, dtype=float), np.full(rows, 1 / rows)
+    problem = LOSSES.index(type(loss)), np.array(loss.y, dtype=float), loss.shares
     factors = np.append(0.0, np.ones(columns))  # of the penalty, for each weight
     weights, slope = np.zeros(1 + columns), np.empty(rows)
     weights[0] = loss.intercept[0]
@@ -29,7 +30,7 @@ def small_path(
     if whole := not l1 or columns <= POOL:
         design = newton.design_of(X)
     else:
-        pull = np.abs((loss.y - loss.y.mean()) / rows @ X)
+        pull = np.abs((loss.y - loss.y @ loss.shares) * loss.shares @ X)
     for strength in lambdas:
         weights, penalties = trend.at(strength) * (weights != 0), (l1 * strength, l2 * strength)
         if whole:
@@ -51,7 +52,7 @@ def small_path(
 @compiled
 def _minimise(
     design: Floats,
-    logistic: bool,
+    kind: int,
     y: Floats,
     shares: Floats,
     factors: Floats,
@@ -80,11 +81,14 @@ def _minimise(
                 for i in range(rows):
                     scores[i] += weight * design[j, i]
         for i in range(rows):
-            if logistic:
+            if kind == 0:
                 odds = np.exp(-min(abs(scores[i]), 300.0))
                 mean = (1 if scores[i] > 0 else odds) / (1 + odds)
                 loss = np.log(1 + odds) + max(scores[i], 0.0) - y[i] * scores[i]
                 curvature = odds / (1 + odds) ** 2
+            elif kind == 1:
+                mean = curvature = np.exp(min(scores[i], 100.0))
+                loss = mean - y[i] + y[i] * (np.log(y[i] + 1e-300) - scores[i])
             else:
                 mean, loss, curvature = scores[i], (scores[i] - y[i]) ** 2 / 2, 1.0
             objective += shares[i] * loss
