@@ -222,6 +222,7 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     """Any feature may end up in the model, so the file needs them all."""
     try:
         test = read_cohort(path, job.recipe, job.dataset.table.layout, job.recipe.features, options)
+        test = test.at_prevalence(job.plan.space.task.positive, job.plan.settings.prevalence)
     except AutoMLError as error:
         raise error.within(IN_TEST) from error
     setup = replace(job.setup, test_path=test.path, test_hash=digest_of(test.dataset))

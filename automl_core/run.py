@@ -138,7 +138,7 @@ def _conclude(job: Job, run: int | None, results: list[SearchResult]) -> Finishe
     outcome = summarise(results, job.plan.space.scoring, job.plan.settings.models, job.subgroups)
     [search] = [result for result in results if result.repeat is None]
     problems = tuple(dict.fromkeys(lasting_problems([*job.problems, *outcome.problems])))
-    features = study_features(results, job.dataset, job.plan.space.scoring)
+    features = study_features(results, job.plan.space.weighted(job.dataset), job.plan.space.scoring)
     return Finished(run, replace(outcome, problems=problems), search, features, results)
 
 

@@ -105,13 +105,14 @@ def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[Cur
         variance[:, (repeat or 0) - 1, split.rows] = split.variance
     scored = np.unique(np.concatenate([split.rows for split in splits]))
     bias, variance = bias[:, :, scored], variance[:, :, scored]
-    sampling, points = Sampling(plan.settings.confidence, data.info.groups).where(scored), []
+    info, points = plan.space.weighted(data).info, []
+    sampling = Sampling(plan.settings.confidence).over(info).where(scored)
     metric = "brier" if data.classes else "squared_error"
     for x, shared, spread in zip(axis.values, bias, variance, strict=True):
         point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
         points += [
-            point("bias", value=float(shared.mean())),
-            point("variance", value=float(spread.mean())),
+            point("bias", value=sampling.mean(shared)),
+            point("variance", value=sampling.mean(spread)),
             point("held_out", **vars(sampling.mean_loss(shared + spread))),
         ]
     return points
@@ -138,7 +139,7 @@ def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Float
             f"{axis.model} failed on {len(fitter.train)} rows: {error!r}. Add rows.",
             remedy("To vary another model", along=None),
         ) from error
-    return np.stack([space.task.residuals(test.y, output) for output in outputs])
+    return np.stack([space.task.residuals(test.y, output, test.info.weights) for output in outputs])
 
 
 def _axes(space: Space, model: str) -> Iterator[Axis]:

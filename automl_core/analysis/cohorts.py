@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problems
@@ -12,22 +14,33 @@ from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset
 from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.roles import RowNames
+from automl_core.io.columns.roles import RowNames, weigh
+from automl_core.io.columns.target import Target
 from automl_core.io.sources import digest_of
 from automl_core.io.training import row_names
 from automl_core.model.fitted import FittedModel
 
 
-def cohort_from_file(model: FittedModel, path: Path, options: ReadOptions) -> Cohort:
+def cohort_from_file(
+    model: FittedModel, path: Path, options: ReadOptions, prevalence: float | None = None
+) -> Cohort:
     predictor, recipe = model.predictor, model.recipe
     if recipe.target is None:  # in Python it was no column of X
         kinds: dict[str, Kind] = {**recipe.kinds, _target(model): "target"}
         recipe = replace(recipe, kinds=kinds, classes=predictor.classes)
-    return read_cohort(path, recipe, predictor.layout, predictor.needed, options)
+    cohort = read_cohort(path, recipe, predictor.layout, predictor.needed, options)
+    return cohort.at_prevalence(predictor.task.positive, prevalence)
 
 
 def cohort_from_python(
-    model: FittedModel, X: Any, actual: Targets, groups: Any, by: Any, as_is: bool = False
+    model: FittedModel,
+    X: Any,
+    actual: Targets,
+    groups: Any,
+    by: Any,
+    as_is: bool = False,
+    sample_weight: Any = None,
+    prevalence: float | None = None,
 ) -> Cohort:
     """`actual` is coded as the model's target is."""
     from automl_core.io.frames import as_pandas, read_new_frame, role_columns, roles_grid
@@ -45,9 +58,20 @@ def cohort_from_python(
         reader = NumberReader(roles_grid(group | levels), ReadOptions(by=tuple(levels)))
         names = row_names(problems, reader, next(iter(group), None))
     problems.check()
+    target, weights = Target(np.arange(len(table)), actual, predictor.classes, ()), None
+    if weight := role_columns(X, len(table), sample_weight, "weight"):
+        reader = NumberReader(roles_grid(weight), ReadOptions())
+        target, weights = weigh(reader, target, next(iter(weight)))
+        table, names = table.take(target.rows), names.take(target.rows)
     table = table.align(predictor.layout, predictor.needed)
-    dataset = Dataset(table, RowInfo(actual, names.group_codes), predictor.classes, _target(model))
-    return Cohort(dataset, names, digest_of(dataset), problems=found)
+    dataset = Dataset(
+        table,
+        RowInfo(target.y, names.group_codes, weights=weights),
+        predictor.classes,
+        _target(model),
+    )
+    cohort = Cohort(dataset, names, digest_of(dataset), problems=(*found, *target.problems))
+    return cohort.at_prevalence(predictor.task.positive, prevalence)
 
 
 def _target(model: FittedModel) -> str:

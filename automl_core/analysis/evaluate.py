@@ -55,7 +55,9 @@ def evaluate_model(
         confidence=known.get("confidence", Settings.confidence),
     )
     nested = {name: Estimate(**own) for name, own in known.get("estimates", {}).items()}
-    scoring = Scoring.choose(model.predictor.task, settings, offered)
+    scoring = Scoring.choose(
+        model.predictor.task, settings, offered, cohort.dataset.info.weights is not None
+    )
     return evaluate(
         model.predictor, cohort, scoring, Training(model.recipe, nested, trained, groups)
     )

@@ -34,13 +34,14 @@ def evaluate_run(
     plugins: Iterable[object] = (),
     simple: bool = False,
     name: str | None = None,
+    prevalence: float | None = None,
 ) -> tuple[Evaluation, tuple[Problem, ...]]:
     """Scores a complete run's model on a file, and stores that. Also gives the file's problems.
 
     `name` is stored in place of the path of a file that will not last.
     """
     model = model_of_run(database, run, plugins, simple)
-    cohort = cohort_from_file(model, data, options)
+    cohort = cohort_from_file(model, data, options, prevalence)
     cohort = replace(cohort, path=name or cohort.path)
     with database.reading() as connection:
         groups = load_levels(connection, run.id, model.recipe.named("group"))

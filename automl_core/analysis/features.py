@@ -15,7 +15,6 @@ from automl_core.plugin.encoding import Encoder
 from automl_core.stats.correlation import correlations
 from automl_core.stats.intervals import critical
 from automl_core.stats.scoring import Scoring
-from automl_core.tasks.base import constant_output
 
 CORRELATED = 0.8
 EXAMINED = 100  # features whose stand-ins are looked for
@@ -27,8 +26,7 @@ def study_features(
     results: Sequence[SearchResult], data: Dataset, scoring: Scoring
 ) -> FeatureStudy:
     *folds, final = sorted(results, key=lambda each: (each.repeat or math.inf, each.fold))
-    task = scoring.task
-    baseline = float(task.squared_errors(data.y, constant_output(task, data.y)).mean())
+    baseline = scoring.task.squared_error(data.info, scoring.task.constant_output(data.info))
 
     def measured(models: list[Choice | None]) -> dict[str, Estimate]:
         shuffled = [model.shuffled for model in models if model and model.shuffled]

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from automl_core.core.arrays import Targets
+from automl_core.core.arrays import Ints
 from automl_core.core.outcome import MetricInfo, Permutation
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
@@ -33,30 +33,34 @@ def p_value(observed: float, shuffled: Sequence[float], metric: MetricInfo) -> f
     return (as_good + 1) / (len(shuffled) + 1)
 
 
-def shuffled_labels(data: Dataset, rng: np.random.Generator) -> Targets:
-    """Labels with no tie to the features, and the ties within groups intact.
+def shuffled_labels(data: Dataset, rng: np.random.Generator) -> Dataset:
+    """The rows with labels that have no tie to the features. A weight goes with its label."""
+    donors = data.info.take(_donors(data, rng))
+    return data.having(y=donors.y, weights=donors.weights)
+
+
+def _donors(data: Dataset, rng: np.random.Generator) -> Ints:
+    """(rows,) whose label each row gets, with the ties within groups intact.
 
     Where each group has one label, the groups exchange labels. Otherwise groups of one size
     exchange their sets of labels, and each set is shuffled within its group.
     """
     if data.info.groups is None:
-        return rng.permutation(data.y)
+        return rng.permutation(len(data))
     _, first, codes, sizes = np.unique(
         data.info.groups, return_index=True, return_inverse=True, return_counts=True
     )
     if np.array_equal(data.y, data.y[first][codes]):
-        return np.asarray(rng.permutation(data.y[first])[codes])
+        return np.asarray(rng.permutation(first)[codes])
     slots = np.lexsort([codes, sizes[codes]])
     donors = np.lexsort([rng.random(len(data)), rng.permutation(len(sizes))[codes], sizes[codes]])
-    labels = np.empty_like(data.y)
-    labels[slots] = data.y[donors]
-    return labels
+    return donors[np.argsort(slots)]
 
 
 def _permutation(plan: Plan, dataset: Dataset, number: int) -> Permutation:
     settings = plan.settings
     rng = np.random.default_rng([settings.seed, 0, 0, number + 1])
-    dataset = dataset.having(y=shuffled_labels(dataset, rng))
+    dataset = shuffled_labels(dataset, rng)
     outer, rows = Outer.parse(settings.outer), plan.space.rows(dataset)
     plan = replace(plan, splits=OuterSplits.make(plan.splitter, outer, rows, settings.seed))
     results = [run_search(plan, dataset, fold) for fold in plan.folds if fold != FINAL]

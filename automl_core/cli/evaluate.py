@@ -5,12 +5,15 @@ import click
 
 from automl_core.cli import options
 from automl_core.cli.terms import CommandLine
+from automl_core.core.settings import OPTIONS
 
 
 @click.command()
 @click.argument("name", metavar="RUN|MODEL")
 @options.data
 @options.by
+@options.weight
+@click.option("--prevalence", type=options.Share(), help=OPTIONS["prevalence"].help)
 @options.as_is
 @options.simple
 @options.plugin
@@ -20,6 +23,7 @@ from automl_core.cli.terms import CommandLine
 def command(
     name: str,
     data: Path,
+    prevalence: float | None,
     simple: bool,
     plugins: tuple[str, ...],
     db: str,
@@ -48,10 +52,12 @@ def command(
             with database.reading() as connection:
                 run = find_complete_run(connection, name)
             number = run.id
-            evaluation, found = evaluate_run(database, run, data, reading, plugins, simple)
+            evaluation, found = evaluate_run(
+                database, run, data, reading, plugins, simple, prevalence=prevalence
+            )
         else:
             model, _ = open_model(name, db, plugins, simple)
-            cohort = cohort_from_file(model, data, reading)
+            cohort = cohort_from_file(model, data, reading, prevalence)
             evaluation, found = evaluate_model(model, cohort).evaluation, cohort.problems
     tell([*remarks(found), *evaluation.outcome.problems * as_json])  # else the summary has those
     if as_json:

@@ -57,6 +57,9 @@ db = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 simple = click.option("--simple", is_flag=True, help="Use the run's simple model.")
 by = repeatable("--by", "by", "COL", "Also score each site or subgroup in this column.")
+weight = click.option(
+    "--weight", metavar="COL", help="How many in the population a row stands for."
+)
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 confidence = click.option(
     "--confidence", type=Share(), default=0.95, show_default=True, help="The intervals' level."
@@ -94,6 +97,7 @@ columns = together(
     click.option(
         "--order-by", metavar="COL", help="Predict later rows from earlier ones, by this date."
     ),
+    weight,
     repeatable("--text", "text", "COL", "Read a column as free text."),
     repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),
     repeatable("--numeric", "numeric", "COL", "Read a column as numbers, not as codes."),

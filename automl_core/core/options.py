@@ -9,13 +9,14 @@ from typing import Literal, TypeAlias
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, TaskName
 
-Role: TypeAlias = Literal["target", "group", "order", "event"]
+Role: TypeAlias = Literal["target", "group", "order", "event", "weight"]
 
 ROLES: Mapping[Role, str] = {
     "target": "target",
     "group": "group",
     "order": "order_by",
     "event": "event",
+    "weight": "weight",
 }
 """What a column can be instead of a feature, and the option that names it."""
 

@@ -74,7 +74,13 @@ class Terms:
 
 
 PYTHON = Terms()
-_IN_PYTHON = {"group": "groups", "jobs": "n_jobs", "seed": "random_state", "interval": "level"}
+_IN_PYTHON = {
+    "group": "groups",
+    "weight": "sample_weight",
+    "jobs": "n_jobs",
+    "seed": "random_state",
+    "interval": "level",
+}
 _NOT_IN_PYTHON = {"target", "event", "task", "test", "data", "labels", "carry", "simple", "along"}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from automl_core.core.arrays import Targets
+from automl_core.core.arrays import Floats, Targets
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import (
     AutoMLError,
@@ -28,6 +28,7 @@ from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.columns.rereading import apply_recipe, name_by_position, new_rows_reader
 from automl_core.io.columns.roles import (
     RowNames,
+    weigh,
 )
 from automl_core.io.columns.target import Target, read_target
 from automl_core.io.formats.header import is_number
@@ -53,6 +54,7 @@ class NewRows:
     y: Targets | None
     names: RowNames  # empty, like y, without the target
     problems: tuple[Problem, ...]
+    weights: Floats | None = None
 
 
 def read_dataset(source: Path, options: ReadOptions) -> Reading:
@@ -86,18 +88,29 @@ def read_rows(
 ) -> NewRows:
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
     grid, options = load_new_rows(source, recipe, options)
+    weight = options.weight or next(iter(recipe.named("weight")), None)
     wanted = (
-        [*carry, *options.by, *(n for n in recipe.roles if n not in recipe.named("order"))]
+        [
+            *carry,
+            *options.by,
+            *filter(None, [weight]),
+            *(n for n in recipe.roles if n not in recipe.named("order")),
+        ]
         if with_target
         else carry
     )
     if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
         grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
 
-    problems, target, names = Problems(grid.problems), None, RowNames()
+    problems, target, weights, names = Problems(grid.problems), None, None, RowNames()
     if with_target:
         target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
-        grid = grid.take(target.rows) if target else grid
+        if options.weight:
+            problems.attempt(None, grid.position, options.weight)
+        if target:
+            weighed = problems.attempt(weight, weigh, NumberReader(grid, options), target, weight)
+            target, weights = weighed or (target, None)
+            grid = grid.take(target.rows)
         group = next(iter(recipe.named("group")), None)
         names = row_names(problems, NumberReader(grid, options), group)
     read = problems.attempt(None, apply_recipe, grid, recipe, needed, options)
@@ -113,7 +126,7 @@ def read_rows(
         *(target.problems if target else _matching_notes(grid, bool(carry))),
         *unseen,
     )
-    return NewRows(table, carried, target.y if target else None, names, found)
+    return NewRows(table, carried, target.y if target else None, names, found, weights)
 
 
 def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:

@@ -22,7 +22,7 @@ from automl_core.io.columns.identifiers import named_identifier
 from automl_core.io.columns.kinds import Column
 from automl_core.io.columns.levels import read_levels
 from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.roles import RowNames, read_groups, read_subgroups, read_times
+from automl_core.io.columns.roles import RowNames, read_groups, read_subgroups, read_times, weigh
 from automl_core.io.columns.target import Target, learn_target
 from automl_core.io.grid import Grid
 from automl_core.io.reports import ColumnReport, column_reports
@@ -64,7 +64,12 @@ def read_training(
     """
     problems, name = Problems(grid.problems), options.target or ""
     target = target or problems.attempt(name, _learn_target, NumberReader(roles or grid, options))
+    weights = None
     if target:
+        weighed = problems.attempt(
+            options.weight, weigh, NumberReader(roles or grid, options), target, options.weight
+        )
+        target, weights = weighed or (target, None)
         grid, roles = grid.take(target.rows), roles and roles.take(target.rows)
     apart = _roles_apart(grid, roles, options) if roles else {}
     features = problems.attempt(None, learn, grid, replace(options, **apart))
@@ -81,7 +86,7 @@ def read_training(
         names = replace(names, times=reader.grid.cells(reader.grid.position(options.order_by)))
 
     dataset = Dataset(
-        features.table, RowInfo(target.y, names.group_codes, times), target.classes, name
+        features.table, RowInfo(target.y, names.group_codes, times, weights), target.classes, name
     )
     found = _review(dataset, NumberReader(grid, options), features)
     if found.label:
@@ -104,7 +109,7 @@ def _roles_apart(grid: Grid, roles: Grid, options: ReadOptions) -> dict[str, Any
     """None for each option whose column is not also among the features."""
 
     def is_among(role: str, name: str) -> bool:
-        j = grid.find(name) if role in ("group", "order") else None
+        j = grid.find(name) if role in ("group", "order", "weight") else None
         return j is not None and grid.cells(j) == roles.cells(roles.position(name))
 
     apart = {ROLES[role]: None for role, name in options.roles.items() if not is_among(role, name)}

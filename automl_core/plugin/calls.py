@@ -101,9 +101,10 @@ def predict_path(
     values: tuple[float, ...],
     task: Task,
     present: Ints,
+    **weights: Floats,
 ) -> Iterator[Floats]:
     """The path's outputs. The caller passes them through `task.check_output`, folds together."""
-    steps = iter(estimator.predict_path(X, y, X_new, values, *task.arguments))
+    steps = iter(estimator.predict_path(X, y, X_new, values, *task.arguments, **weights))
     for _ in values:
         yield checked_shape(next(steps, None), X_new.shape[0], task, present)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.core.arrays import Ints, Matrix, Targets
+from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.records import Document, Params, TaskName
 from automl_core.core.table import Layout, Table
 from automl_core.plugin import calls
@@ -38,11 +38,12 @@ class Preprocessor:
         task: TaskName,
         input: Input,
         seed: int,
+        **weights: Floats,
     ) -> Preprocessor:
         """X is in the transformer's input, and `input` is the model's."""
         coded, given = np.flatnonzero(columns.levels), np.flatnonzero(columns.levels == 0)
         transformer = calls.new_estimator(record, task, params, columns.take(given), seed)
-        transformer.fit(quantities := _without(X, coded), y)
+        transformer.fit(quantities := _without(X, coded), y, **weights)
         output = calls.transform(transformer, quantities)
         names = tuple(f"{record.name}_{at}" for at in range(output.shape[1]))
         numeric, sparse = ((), names) if sp.issparse(output) else (names, ())

@@ -78,7 +78,11 @@ def _weighted(search: Search, space: Space) -> Choice:
     trials = list(pool.values())
     outputs = [inner.output(trial.candidate) for trial in trials]
     if inner.metric.squared:
-        residuals = np.stack([space.task.residuals(inner.y, each).ravel() for each in outputs])
+        y, weights = inner.info.y, inner.info.relative_weights
+        roots = 1.0 if weights is None else np.sqrt(weights)[:, None]
+        residuals = np.stack(
+            [(roots * space.task.residuals(y, o, weights)).ravel() for o in outputs]
+        )
         products = residuals @ residuals.T
 
     def losses(counts: Floats) -> Floats:

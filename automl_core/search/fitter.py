@@ -42,6 +42,8 @@ class Fitter:
         self._samples: dict[int, Fitter] = {}
         self._present, y = space.task.for_fitting(train.y)
         self._y = calls.read_only(y)
+        weights = train.info.relative_weights
+        self._weights = {} if weights is None else {"sample_weight": calls.read_only(weights)}
 
     def within(self, candidate: Candidate, affordable: float) -> Fitter:
         """The fitter of as many of these rows as the candidate can be fitted to at that cost."""
@@ -64,7 +66,7 @@ class Fitter:
         if member.estimator is None:
             return member
         X = self._input(member, self.train.table)
-        member.estimator.fit(X, self._y)
+        member.estimator.fit(X, self._y, **self._weights)
         if not equation:
             return member
         found = linear_scores(member.estimator, X, member.encoder.input, member.task, self._present)
@@ -89,7 +91,7 @@ class Fitter:
         values: Any = tuple(step.params[path.name] for step in steps)
         X, X_new = (self._input(member, rows) for rows in (self.train.table, table))
         yield from calls.predict_path(
-            estimator, X, self._y, X_new, values, member.task, self._present
+            estimator, X, self._y, X_new, values, member.task, self._present, **self._weights
         )
 
     def selected(self, candidate: Candidate) -> Ints:
@@ -127,7 +129,15 @@ class Fitter:
         if key not in self._preprocessors:
             X = self._matrix(self.train.table, encoder, columns)
             self._preprocessors[key] = Preprocessor.fit(
-                record, params, X, self._y, given, self.train.task, input, self._seed
+                record,
+                params,
+                X,
+                self._y,
+                given,
+                self.train.task,
+                input,
+                self._seed,
+                **self._weights,
             )
         return self._preprocessors[key]
 
@@ -190,6 +200,7 @@ class Fitter:
                 columns=Columns(encoder.columns.names.copy(), encoder.columns.levels.copy()),
                 options=self._space.options(name),
                 folds=partial(self._space.folds, train, self._settings.inner or 5, self._seed),
+                weights=self._weights.get("sample_weight"),
             )
             self._scores[name] = calls.feature_scores(scorer, rows, encoder)
         return self._scores[name]

@@ -14,7 +14,6 @@ from automl_core.core.trials import Shuffled
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import with_columns
 from automl_core.stats.correlation import correlations, variances
-from automl_core.tasks.base import constant_output
 
 BLOCKS = 10  # the fewest parts of the held-out rows that an importance's interval rests on
 ALL_FEATURES = 100  # a model with no more than this has every one shuffled
@@ -47,12 +46,16 @@ def shuffle_features(
     outputs = _output(predictor, _with_cells(table, features[at], given[altered, at]))
     after, before = outputs[: len(at)], outputs[len(at) :][places]
     y, block = test.y[rows], np.unique(units[rows], return_inverse=True)[1] % blocks
-    usual, counts = task.squared_errors(y, before), np.bincount(block)
+    weights = None if test.info.weights is None else test.info.weights[rows]
+    usual, counts = task.squared_errors(y, before, weights), np.bincount(block, weights)
 
     def rises(feature: int) -> tuple[float, ...]:
         output = before.copy()
         output[altered[at == feature]] = after[at == feature]
-        return tuple((np.bincount(block, task.squared_errors(y, output) - usual) / counts).tolist())
+        rise = task.squared_errors(y, output, weights) - usual
+        return tuple(
+            (np.bincount(block, rise if weights is None else weights * rise) / counts).tolist()
+        )
 
     return Shuffled(
         tuple((counts * len(test) / len(rows)).tolist()),
@@ -69,7 +72,7 @@ def _worth_shuffling(predictor: Predictor, train: Dataset) -> Ints:
     if len(used := predictor.features) <= ALL_FEATURES:
         return used
     task, shares = predictor.task, np.zeros(len(predictor.layout.features))
-    residuals = task.residuals(train.y, constant_output(task, train.y))
+    residuals = task.residuals(train.y, task.constant_output(train.info))
     encoded = cache(lambda encoder: encoder.transform(train.table))
     for member, weight in zip(predictor.members, predictor.weights, strict=True):
         encoder, columns = member.encoder, member.columns

@@ -59,12 +59,10 @@ class InnerFolds:
         self._order = np.argsort(rows, kind="stable")
         self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
         self.scored = rows[self._order]
-        self._info = self.data.info.take(self.scored)
-        self.y = self._info.y
+        self.info = self.data.info.take(self.scored)
         self._sampling = Sampling(settings.confidence, resamples=RESAMPLES)
-        predicted, probabilities = next(self._task.constant_answers(self.y))
-        constant = np.repeat(predicted if probabilities is None else probabilities, len(self.y), 0)
-        self._without_features = float(self._task.squared_errors(self.y, constant).mean())
+        constant = self._task.constant_output(self.info)
+        self._without_features = self._task.squared_error(self.info, constant)
 
     def cost(self, model: str, k: int | None = None) -> float:
         """Of one fold's fit."""
@@ -80,7 +78,7 @@ class InnerFolds:
         losses, squares, left = [], [], None
         for output in self._outputs_along(steps):
             outputs.append(output)
-            squares.append(float(self._task.squared_errors(self.y, output).mean()))
+            squares.append(self._task.squared_error(self.info, output))
             losses.append(self.loss(output, squares[-1]))
             if (
                 left is None
@@ -108,11 +106,13 @@ class InnerFolds:
         )
 
     def decision(self, output: Floats, calibrate: bool = False) -> Decision:
-        return self._task.decide(self.y, output, self.metric.per_class, calibrate, self._training)
+        return self._task.decide(
+            self.info, output, self.metric.per_class, calibrate, self._training
+        )
 
     def predictions(self, output: Floats, decision: Decision | None = None) -> Predictions:
         answers = (decision or self.decision(output)).answer(output)
-        return Predictions.single(self._info, answers, self._folds, self._task, self._sampling)
+        return Predictions.single(self.info, answers, self._folds, self._task, self._sampling)
 
     def estimate(self, output: Floats) -> Estimate:
         """A metric can be undefined, as AUC is on rows of one class. No candidate stands out."""
@@ -121,7 +121,7 @@ class InnerFolds:
     def loss(self, output: Floats, squared: float | None = None) -> float:
         """What the search minimises. It orders candidates as the metric does."""
         if squared is None:
-            squared = float(self._task.squared_errors(self.y, output).mean())
+            squared = self._task.squared_error(self.info, output)
         if self.metric.squared:
             return squared
         value = self.metric.value(self.predictions(output))

@@ -62,7 +62,7 @@ def run_search(
     with single_threaded() as problems:
         train = dataset if fold == FINAL else dataset.take(split.train)
         search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
-        test = dataset.take(split.held_out)
+        test = plan.space.weighted(dataset).take(split.held_out)
         finishing = _Finishing(plan, search, fold, split.held_out, test, measure_features)
         chosen, simple = finishing.chosen(), finishing.simple()
         families = {} if fold == FINAL else finishing.families()

@@ -31,6 +31,7 @@ from automl_core.search.space import Space, shape_of, work
 from automl_core.search.timing import affordable_trials
 from automl_core.stats.metrics import Metric
 from automl_core.tasks import TASKS, task_of
+from automl_core.tasks.classification import check_prevalence
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +67,15 @@ def make_plan(
     check_settings(asked)
     check_threshold(asked, dataset)
     settings = TASKS[dataset.task].resolve(asked, dataset.y, dataset.classes)
+    task = task_of(dataset.task, dataset.classes, settings)
+    weighting = []
+    if settings.prevalence is not None:
+        weighting.append(check_prevalence(settings.prevalence, dataset.classes, task.positive))
+        dataset = replace(
+            dataset, info=dataset.info.at_prevalence(task.positive, settings.prevalence)
+        )
     shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
-    task = task_of(dataset.task, dataset.classes, settings).for_target(dataset.y)
+    task = task.for_target(dataset.y, dataset.info.weights)
     space = Space.choose(settings, shape, task, registry)
     for name, record in space.learners.items():
         if record.validate:
@@ -89,7 +97,7 @@ def make_plan(
 
     settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
     space, left_out = probe(dataset, space, settings, registry, stored)
-    problems += [*left_out, *positive_problems(asked, settings, dataset)]
+    problems += [*weighting, *left_out, *positive_problems(asked, settings, dataset)]
     one_model = len(space.contenders) <= 1
     settings = replace(
         settings,

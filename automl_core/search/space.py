@@ -72,10 +72,11 @@ class Space:
     shape: Shape
     linear: frozenset[str] = frozenset()  # the models that have an equation
     max_features: int | None = None
+    prevalence: float | None = None
 
     @classmethod
     def choose(cls, settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
-        scoring = Scoring.choose(task, settings, registry.of_kind(Metric))
+        scoring = Scoring.choose(task, settings, registry.of_kind(Metric), shape.weighted)
         splitter = next(iter(_pick(Splitter, (), shape, registry).values()))
         models = _pick(Model, settings.models, shape, registry)
         baselines = {n: m for n, m in registry.models.items() if m.baseline}
@@ -125,7 +126,9 @@ class Space:
         strategies = {name: strategy for name, strategy in strategies.items() if name in used}
         space = replace(space, scorers=scorers, strategies=strategies)
         fixed = {n: _checked(n, p, space.learners) for n, p in settings.params.items()}
-        return replace(space, fixed=fixed, max_features=settings.max_features)
+        return replace(
+            space, fixed=fixed, max_features=settings.max_features, prevalence=settings.prevalence
+        )
 
     @property
     def task(self) -> Task:
@@ -140,6 +143,12 @@ class Space:
     def learners(self) -> dict[str, Model | Transformer | FeatureScorer]:
         """The records that have parameters."""
         return {**self.models, **self.transformers, **self.scorers}
+
+    def weighted(self, data: Dataset) -> Dataset:
+        """The rows at any given prevalence. A search counts only its training rows for that."""
+        if self.prevalence is None:
+            return data
+        return replace(data, info=data.info.at_prevalence(self.task.positive, self.prevalence))
 
     def rows(self, data: Dataset) -> Rows:
         return Rows(len(data), self.task.strata(data.y), data.info.groups, data.info.order)
@@ -264,6 +273,7 @@ def shape_of(data: Dataset) -> Shape:
         cells=len(data) * (len(layout.numeric) + indicators) + len(stored),
         negative=bool((table.dense < 0).any() or (stored < 0).any()),
         ordered=data.info.order is not None,
+        weighted=data.info.weights is not None,
     )
 
 

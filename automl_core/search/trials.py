@@ -26,6 +26,7 @@ class Search:
     def __init__(
         self, train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1
     ) -> None:
+        train = space.weighted(train)
         self.inner = InnerFolds(train, space, settings, seed, threads)
         self.fitter = self.inner.fitter_for(train)
         self.trials: list[Trial] = []

@@ -39,10 +39,13 @@ def compare(
         if not (
             np.array_equal(predictions.folds, best.folds)
             and (predictions.actual == best.actual).all()
+            and np.allclose(
+                *(p.sampling.relative_weights(len(p.actual)) for p in (predictions, best))
+            )
         ):
             raise AutoMLError(
                 "These were not scored on the same folds, so their scores cannot be paired. Search "
-                "the same file with the same target, groups, outer folds and seed."
+                "the same file with the same target, groups, weights, outer folds and seed."
             )
     halves = [_half_widths(by_name, ranked[0], blocks, metric) for blocks in _blockings(best)]
     leaderboard = []

@@ -6,11 +6,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from automl_core.core.arrays import Floats, Ints
+from automl_core.core.arrays import Floats, Ints, average
 from automl_core.core.records import Estimate
 from automl_core.core.rows import RowInfo
 
@@ -80,13 +81,35 @@ class Sampling:
     ordered: bool = False  # whether each fold is a period of time
     own_cut_offs: bool = False  # whether each fold's answers follow a threshold of its own
     reported: bool = False  # False in a search, which reads standard errors from the intervals
+    weights: Floats | None = None  # (rows,) of any scale
 
     def over(self, info: RowInfo) -> Sampling:
         """The same way of making intervals, for these rows."""
-        return replace(self, groups=info.groups)
+        return replace(self, groups=info.groups, weights=info.weights)
 
     def where(self, chosen: np.ndarray) -> Sampling:
-        return self if self.groups is None else replace(self, groups=self.groups[chosen])
+        """Of some rows, by position or by mask."""
+        if self._plain:
+            return self
+        groups, weights = (a if a is None else a[chosen] for a in (self.groups, self.weights))
+        return replace(
+            self, groups=cast("Ints | None", groups), weights=cast("Floats | None", weights)
+        )
+
+    def mean(self, values: np.ndarray) -> float:
+        """Of (rows,) or (repeats, rows) values, under the rows' weights."""
+        return average(values, self.weights)
+
+    def relative_weights(self, rows: int) -> Floats:
+        """(rows,) with a mean of 1."""
+        return np.ones(rows) if self.weights is None else self.weights / self.weights.mean()
+
+    def size(self, chosen: np.ndarray) -> float:
+        """Kish's effective number of the (rows,) or (repeats, rows) true cells, in one repeat."""
+        if self.weights is None:
+            return float(chosen.mean()) * chosen.shape[-1]
+        total, squares = (float((chosen @ w).mean()) for w in (self.weights, self.weights**2))
+        return total**2 / squares if squares else 0.0
 
     @property
     def quantile(self) -> float:
@@ -105,28 +128,29 @@ class Sampling:
         """
         size, z = self.effective_size(hits)
         if among is None:
-            return score_interval(float(hits.mean()), size, z)
-        return score_interval(float(hits[among].mean()), size * float(among.mean()), z)
+            return score_interval(min(self.mean(hits), 1.0), size, z)
+        share = min(self.mean(hits & among) / self.mean(among), 1.0)
+        return score_interval(share, size * self.size(among) / self.size(np.ones_like(among)), z)
 
     def effective_size(self, hits: np.ndarray) -> tuple[float, float]:
         """How many independent rows (repeats, rows) true values are worth, and the quantile."""
-        repeats, n = hits.shape
-        share = float(hits.mean())
+        repeats, n = len(hits), self.size(np.ones(hits.shape[1], dtype=bool))
+        share = min(self.mean(hits), 1.0)
         spread = share * (1 - share)
         inflation = self.inflation
         if repeats > 1:
-            disagreement = float(hits.var(axis=0, ddof=1).sum())
+            disagreement = n * self.mean(hits.var(axis=0, ddof=1))
             inflation = 1 + INSTABILITY * min(1, (disagreement + 0.5) / (n * spread + 1))
-        if self.groups is None:
+        if self._plain:
             return n / inflation, critical(self.confidence)
-        between, instability, count = _grouped_variances(hits.astype(float), self.groups)
+        between, instability, count = self._variances(hits.astype(float))
         variance = between + INSTABILITY * instability if repeats > 1 else between * inflation
         size = min(n / inflation, spread / variance) if variance > 0 else count / inflation
         return size, critical(self.confidence, count - 1)
 
     def mean_loss(self, losses: Floats) -> Estimate:
         """The mean of (repeats, rows) losses. They are skewed, so the interval is in logs."""
-        mean = float(losses.mean())
+        mean = self.mean(losses)
         if mean <= 0:
             return Estimate(0.0, 0.0, 0.0)
         factor = math.exp(min(self.half_width(losses / mean), 100))
@@ -139,10 +163,12 @@ class Sampling:
         the degrees of freedom are Satterthwaite's, from the kurtosis. One that lacks them looks
         both better and steadier than its population, so the upper half is the longer.
         """
-        rows, squares = influence.shape[1], (influence - influence.mean()) ** 2
+        rows = influence.shape[1]
+        squares = (self.relative_weights(rows) * (influence - self.mean(influence))) ** 2
         df, stretch = math.inf, 1.0
         if self.reported and squares.var() > 0:
-            df, stretch = 2 * rows * squares.mean() ** 2 / squares.var(), 1 + SKEW / math.sqrt(rows)
+            df = 2 * rows * squares.mean() ** 2 / squares.var()
+            stretch = 1 + SKEW / math.sqrt(self.size(np.ones(rows, dtype=bool)))
         half = min(self.half_width(influence, df=df), 100)
         return Estimate(value, value / math.exp(half), value * math.exp(half * stretch))
 
@@ -153,8 +179,10 @@ class Sampling:
         n = values.shape[1]
         variance = float(values.var(axis=1, ddof=1).mean()) / n if n > 1 else 1.0
         between, count = 0.0, float(n)
-        if self.groups is not None:
-            between, _, count = _grouped_variances(values, self.groups)
+        if not self._plain:
+            between, _, count = self._variances(values)
+        if self.weights is not None and n > 1:
+            variance = replace(self, groups=None)._variances(values)[0]
         variance = max(variance, between, least_variance)
         return critical(self.confidence, min(count - 1, df)) * math.sqrt(self.inflation * variance)
 
@@ -164,11 +192,11 @@ class Sampling:
         At worst, a group's rows count as one.
         """
         if self.groups is None:
-            return float(chosen.sum())
-        least = _grouped_variances(values[:, chosen], self.groups[chosen])[2]
+            return self.size(chosen)
+        least = self.where(chosen)._variances(values[:, chosen])[2]
         alone = replace(self, groups=None).half_width(values)
         share = (alone / self.half_width(values)) ** 2 if alone else 0.0
-        return max(least, share * float(chosen.sum()))
+        return max(least, share * self.size(chosen))
 
     def bootstrap(self, statistic: Callable[[Ints], float | None], rows: int) -> Estimate | None:
         """The percentile interval of a function of some rows, widened as the others are.
@@ -188,17 +216,25 @@ class Sampling:
         floor = 0.0 if min(values) >= 0 else -math.inf
         return Estimate(value, max(min(low, value), floor), max(high, value))
 
+    @property
+    def _plain(self) -> bool:
+        return self.groups is None and self.weights is None
 
-def _grouped_variances(losses: Floats, groups: Ints) -> tuple[float, float, float]:
-    """The mean's variance from the draw of groups and from the repeats; Kish's count of groups."""
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    n = len(groups)
-    count = n * n / float(sizes @ sizes)
-    if len(sizes) < 2:
-        return 0.0, 0.0, count
-    totals = np.array([np.bincount(codes, repeat) for repeat in losses])
-    residuals = totals - np.outer(losses.mean(axis=1), sizes)
-    # A large group pulls the mean towards itself, which shrinks its own residual.
-    between = float((residuals**2 / (1 - sizes / n)).sum(axis=1).mean()) / n**2
-    instability = float(totals.var(axis=0, ddof=1).sum()) / n**2 if len(losses) > 1 else 0.0
-    return between, instability, count
+    def _variances(self, losses: Floats) -> tuple[float, float, float]:
+        """The mean's variance from the draw of units and from the repeats; Kish's count of units.
+
+        A unit is a group, or else a row. The first is the sandwich form.
+        """
+        n = losses.shape[1]
+        weights = self.relative_weights(n)
+        codes = np.arange(n) if self.groups is None else np.unique(self.groups, False, True)[1]
+        sizes = np.bincount(codes, weights)
+        count = n * n / float(sizes @ sizes)
+        if len(sizes) < 2:
+            return 0.0, 0.0, count
+        totals = np.array([np.bincount(codes, weights * repeat) for repeat in losses])
+        residuals = totals - np.outer(totals.sum(axis=1) / n, sizes)
+        # A large unit pulls the mean towards itself, which shrinks its own residual.
+        between = float((residuals**2 / np.maximum(1 - sizes / n, 1e-9)).sum(axis=1).mean()) / n**2
+        instability = float(totals.var(axis=0, ddof=1).sum()) / n**2 if len(losses) > 1 else 0.0
+        return between, instability, count

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from automl_core.core.arrays import Targets
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Estimate, TaskName
@@ -46,17 +45,21 @@ class Metric(MetricInfo):
         Whether runs that do not name it report it.
     selectable : bool
         Whether a search may choose by it.
+    weighted : bool
+        Whether it allows for the rows' weights. `score` is then given them as `sample_weight`, in
+        a run that has any, and `estimate` finds them in `predictions.weights`.
     """
 
     kind: ClassVar[str] = "metric"
 
     tasks: tuple[TaskName, ...] = ("classification",)
-    score: Callable[[Targets, Any], float] | None = None
+    score: Callable[..., float] | None = None
     probabilities: bool = False  # whether `score` takes them in place of the predicted classes
     estimate: Callable[[Predictions], Estimate | None] | None = None
     baseline: Callable[[Predictions], float] | None = None  # by default, the best constant's value
     default: bool = True  # reported by runs that do not name it
     selectable: bool = True  # False where a useless model could win; it then has no baseline
+    weighted: bool = False
     per_class: PerClass | None = None  # given these scores, a search also chooses a threshold
     proper: bool = False  # whether true probabilities score best; if not, a search calibrates
     squared: bool = False  # whether it orders models as squared error does, which is quicker
@@ -81,7 +84,11 @@ class Metric(MetricInfo):
             found = self._pooled(predictions)
             return found.value if found else None
         given = predictions.probabilities if self.probabilities else predictions.predicted
-        value = float(np.mean([self.score(predictions.actual.copy(), own.copy()) for own in given]))
+        weights = (
+            {} if predictions.weights is None else {"sample_weight": predictions.weights.copy()}
+        )
+        values = [self.score(predictions.actual.copy(), own.copy(), **weights) for own in given]
+        value = float(np.mean(values))
         return value if math.isfinite(value) else None
 
     def evaluate(self, predictions: Predictions) -> Estimate | None:
@@ -104,7 +111,6 @@ class Metric(MetricInfo):
         """The best that these rows allow with no features."""
         if self.baseline:
             return self.baseline(predictions)
-        constants = predictions.task.constant_answers(predictions.actual)
-        values = (self.value(predictions.answering(answers)) for answers in constants)
+        values = map(self.value, predictions.constants())
         defined = [value for value in values if value is not None]
         return min(defined, key=lambda value: self.sign * value, default=None)

@@ -75,7 +75,9 @@ def _confusion(predictions: Predictions) -> tuple[tuple[float, ...], ...]:
     if not predictions.classes:
         return ()
     cells = (predictions.actual * predictions.classes + predictions.predicted).ravel()
-    counts = np.bincount(cells, minlength=predictions.classes**2) / len(predictions.predicted)
+    repeats, rows = predictions.predicted.shape
+    weights = np.tile(predictions.sampling.relative_weights(rows), repeats)
+    counts = np.bincount(cells, weights, predictions.classes**2) / repeats
     return tuple(map(tuple, counts.reshape(predictions.classes, -1).tolist()))
 
 

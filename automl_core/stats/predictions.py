@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +26,11 @@ class Predictions:
     sampling: Sampling
 
     @property
+    def weights(self) -> Floats | None:
+        """(rows,) if the run has any."""
+        return self.sampling.weights
+
+    @property
     def classes(self) -> int:
         return len(self.task.classes)
 
@@ -42,7 +47,7 @@ class Predictions:
     def single(
         cls, info: RowInfo, answers: Answers, folds: Ints, task: Task, sampling: Sampling
     ) -> Predictions:
-        """One repeat. The rows' groups join the `sampling`."""
+        """One repeat. The rows' groups and weights join the `sampling`."""
         predicted, probabilities = answers
         stacked = np.empty((1, len(info), 0)) if probabilities is None else probabilities[None]
         return cls(info.y, predicted[None], stacked, folds[None], task, sampling.over(info))
@@ -89,7 +94,16 @@ class Predictions:
             sampling=self.sampling.where(rows),
         )
 
-    def answering(self, answers: Answers) -> Predictions:
+    def squared_errors(self) -> Floats:
+        """(repeats, rows) of the probabilities: each row's part in the Brier score."""
+        each = (self.task.squared_errors(self.actual, p, self.weights) for p in self.probabilities)
+        return np.stack(list(each))
+
+    def constants(self) -> Iterator[Predictions]:
+        """These rows under answers that use no feature. The first has the least squared error."""
+        return map(self._answering, self.task.constant_answers(self.actual, self.weights))
+
+    def _answering(self, answers: Answers) -> Predictions:
         """These rows, if each were given this one row's answers."""
         predicted, probabilities = (
             own if own is None else np.broadcast_to(own, (len(self.actual), *own.shape[1:]))

@@ -28,8 +28,15 @@ class Scoring:
     own_cut_offs: bool = False  # whether each search sets a threshold
 
     @classmethod
-    def choose(cls, task: Task, settings: Settings, offered: Mapping[str, Metric]) -> Self:
+    def choose(
+        cls, task: Task, settings: Settings, offered: Mapping[str, Metric], weighted: bool = False
+    ) -> Self:
         suited = {name: metric for name, metric in offered.items() if task.name in metric.tasks}
+        if weighted and settings.metric in suited and not suited[settings.metric].weighted:
+            raise AutoMLError(f"The metric {settings.metric} takes no weights.", option="metric")
+        suited = {
+            name: metric for name, metric in suited.items() if metric.weighted or not weighted
+        }
         usable, chosen = [n for n, metric in suited.items() if metric.selectable], settings.metric
         if chosen is not None and chosen not in usable:
             why = "a useless model could win" if chosen in suited else f"this is {task.name}"

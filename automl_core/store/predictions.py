@@ -47,6 +47,8 @@ def _rows(held: HeldOut, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
         columns["probabilities"] = held.probabilities.tolist()
     if held.info.groups is not None:
         columns["data_group"] = held.info.groups.tolist()
+    if held.info.weights is not None:
+        columns["weight"] = held.info.weights.tolist()
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
@@ -113,7 +115,9 @@ def _arrays(rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
         fold=1,
         rows=array("data_row", np.intp) - 1,
         info=RowInfo(
-            actual if events is None else outcomes(events, actual), array("data_group", np.intp)
+            actual if events is None else outcomes(events, actual),
+            array("data_group", np.intp),
+            weights=array("weight", np.float64),
         ),
         predicted=targets("predicted"),
         probabilities=array("probabilities", np.float64),

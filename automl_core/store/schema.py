@@ -65,6 +65,7 @@ def _predictions() -> list[Column[Any]]:
         Column("actual_value", Double),
         Column("predicted_value", Double),
         Column("actual_event", Integer),  # in a survival run, 1 or 0; actual_value is then the time
+        Column("weight", Double),
     ]
 
 

@@ -13,10 +13,11 @@ from typing import ClassVar, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Ints, Targets, average
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document, TaskName
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 
 Answers: TypeAlias = tuple[Targets, Floats | None]
@@ -80,7 +81,7 @@ class Task(ABC):
             )
         return settings
 
-    def for_target(self, y: Targets) -> Self:
+    def for_target(self, y: Targets, weights: Floats | None = None) -> Self:
         """This task with the headline that suits this target."""
         return self
 
@@ -143,16 +144,28 @@ class Task(ABC):
         return list(values.tolist())
 
     @abstractmethod
-    def residuals(self, y: Targets, output: Floats) -> Floats:
-        """(rows, n) differences whose squares add up to each row's squared error."""
+    def residuals(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
+        """(rows, n) differences whose squares add up to each row's squared error.
 
-    def squared_errors(self, y: Targets, output: Floats) -> Floats:
+        They are not multiplied by the rows' weights, which only a censoring curve needs.
+        """
+
+    def squared_errors(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
         """(rows,) a smooth and proper loss: the Brier score, or the squared error."""
-        residuals = self.residuals(y, output)
+        residuals = self.residuals(y, output, weights)
         return np.asarray(np.einsum("ik,ik->i", residuals, residuals))
 
+    def squared_error(self, rows: RowInfo, output: Floats) -> float:
+        """The mean of the rows' squared errors."""
+        return average(self.squared_errors(rows.y, output, rows.weights), rows.weights)
+
+    def constant_output(self, rows: RowInfo) -> Floats:
+        """For each row, the output that has the least squared error with no feature."""
+        predicted, probabilities = next(self.constant_answers(rows.y, rows.weights))
+        return np.repeat(predicted if probabilities is None else probabilities, len(rows), axis=0)
+
     @abstractmethod
-    def constant_answers(self, y: Targets) -> Iterator[Answers]:
+    def constant_answers(self, y: Targets, weights: Floats | None = None) -> Iterator[Answers]:
         """Answers for one row that use no feature. A metric's baseline is the best of them.
 
         The first has the least squared error.
@@ -161,7 +174,7 @@ class Task(ABC):
     @abstractmethod
     def decide(
         self,
-        y: Targets,
+        rows: RowInfo,
         output: Floats,
         per_class: PerClass | None,
         calibrate: bool = False,
@@ -173,9 +186,3 @@ class Task(ABC):
 
     @abstractmethod
     def load_decision(self, document: Document) -> Decision: ...
-
-
-def constant_output(task: Task, y: Targets) -> Floats:
-    """For each row, the output that has the least squared error with no feature."""
-    predicted, probabilities = next(task.constant_answers(y))
-    return np.repeat(predicted if probabilities is None else probabilities, len(y), axis=0)

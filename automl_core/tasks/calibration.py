@@ -24,7 +24,7 @@ class Calibration:
     offsets: Floats  # (classes,)
 
     @classmethod
-    def fit(cls, y: Targets, output: Floats) -> Self:
+    def fit(cls, y: Targets, output: Floats, weights: Floats | None = None) -> Self:
         """Minimises log loss. As in Platt's method, the labels are smoothed by one row of each
         class, so that rows which happen to be separable do not give certainty.
 
@@ -33,18 +33,23 @@ class Calibration:
         """
         logs, classes = np.log(np.maximum(output, SMALLEST)), output.shape[1]
         logs -= logs.mean(axis=1, keepdims=True)
-        centre = logs.mean(axis=0)
+        centre = np.average(logs, axis=0, weights=weights)
         logs -= centre
         sizes = np.bincount(y, minlength=classes)
         doubt = 1 / (sizes[y] + 2)
+        if weights is not None:  # the doubt of a heavy class must not swamp a light one
+            typical = np.bincount(y, weights, classes) / np.maximum(sizes, 1)
+            doubt *= typical[sizes > 0].min() / typical[y]
         others = (sizes > 0) * (1 - np.eye(classes)[y])
         targets = others * (doubt / np.maximum(others.sum(axis=1), 1))[:, None]
         targets[np.arange(len(y)), y] = 1 - targets.sum(axis=1)
+        scale = 1.0 if weights is None else weights[:, None]
+        targets *= scale
 
         def loss(values: Floats) -> tuple[float, Floats]:
             slope, offsets = values[0], values[1:]
             fitted = log_softmax(centre + slope * logs + offsets, axis=1)
-            misses = np.exp(fitted) - targets
+            misses = scale * np.exp(fitted) - targets
             gradient = np.append(np.vdot(misses, logs), misses.sum(axis=0) + 2 * PRIOR * offsets)
             return float(PRIOR * offsets @ offsets - np.vdot(targets, fitted)), gradient
 

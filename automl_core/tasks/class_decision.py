@@ -56,7 +56,9 @@ class ClassDecision:
         )
 
 
-def best_multipliers(per_class: PerClass, actual: Targets, output: Floats) -> Floats:
+def best_multipliers(
+    per_class: PerClass, actual: Targets, output: Floats, weights: Floats | None = None
+) -> Floats:
     """The multipliers that give these predictions the highest mean score over the classes.
 
     Two classes try every threshold. More try a few powers of the inverse class shares.
@@ -64,17 +66,20 @@ def best_multipliers(per_class: PerClass, actual: Targets, output: Floats) -> Fl
     Predictions that do no better than guessing get equal ones. A threshold at their class shares
     would turn on the count of each class, which under leave-one-out gives away the label.
     """
-    sizes = np.bincount(actual, minlength=output.shape[1])
+    weights = np.ones(len(actual)) if weights is None else weights
+    sizes = np.bincount(actual, weights, output.shape[1])
     if len(sizes) > 2:
-        options = np.maximum(sizes, 1) ** -np.array([[1], [0.5], [0]])
+        options = np.where(sizes, sizes, 1) ** -np.array([[1], [0.5], [0]])
         answers = [(output * multipliers).argmax(axis=1) for multipliers in options]
-        hits = np.array([np.bincount(actual, answer == actual, len(sizes)) for answer in answers])
-        named = np.array([np.bincount(answer, minlength=len(sizes)) for answer in answers])
+        hits = np.array([np.bincount(actual, weights * (a == actual), len(sizes)) for a in answers])
+        named = np.array([np.bincount(answer, weights, len(sizes)) for answer in answers])
     else:
         distinct, share = np.unique(output[:, 1]), sizes[1] / len(actual)
         cuts = np.append((distinct[1:] + distinct[:-1]) / 2, share)
         cuts = cuts[np.argsort(np.abs(cuts - share), kind="stable")]  # ties go to the class share
-        below = [np.searchsorted(np.sort(output[actual == k, 1]), cuts, "right") for k in (0, 1)]
+        order = np.argsort(output[:, 1])
+        places = np.searchsorted(output[order, 1], cuts, "right")
+        below = [np.append(0, np.cumsum((weights * (actual == k))[order]))[places] for k in (0, 1)]
         options = np.column_stack([cuts, 1 - cuts])
         hits = np.column_stack([below[0], sizes[1] - below[1]])
         named = np.column_stack([below[0] + below[1], len(actual) - below[0] - below[1]])

@@ -12,8 +12,9 @@ from scipy.special import softmax
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unknown
 from automl_core.core.records import Document
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
-from automl_core.tasks.base import Answers, PerClass, Task
+from automl_core.tasks.base import TWO_CLASSES, Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.class_decision import ClassDecision, best_multipliers
 from automl_core.tasks.threshold import Threshold
@@ -53,8 +54,9 @@ class Classification(Task):
             raise unknown("class", settings.positive, classes)
         return settings
 
-    def for_target(self, y: Targets) -> Self:
-        return replace(self, rare=self.events(y) < RARE * len(y))
+    def for_target(self, y: Targets, weights: Floats | None = None) -> Self:
+        sizes = np.bincount(y, weights)
+        return replace(self, rare=bool(sizes.sum() - sizes.max() < RARE * sizes.sum()))
 
     @property
     def headline(self) -> str:
@@ -116,7 +118,7 @@ class Classification(Task):
     def labels(self, values: Targets) -> list[object]:
         return [self.classes[code] for code in values.tolist()]
 
-    def residuals(self, y: Targets, output: Floats) -> Floats:
+    def residuals(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
         """Two classes count once, as is usual in the Brier score."""
         if output.shape[1] == 2:
             return np.asarray(output[:, 1] - y)[:, None]
@@ -124,30 +126,46 @@ class Classification(Task):
         residuals[np.arange(len(y)), y] -= 1
         return residuals
 
-    def constant_answers(self, y: Targets) -> Iterator[Answers]:
-        shares = np.bincount(y, minlength=len(self.classes)) / len(y)
+    def constant_answers(self, y: Targets, weights: Floats | None = None) -> Iterator[Answers]:
+        sizes = np.bincount(y, weights, len(self.classes))
+        shares = sizes / sizes.sum()
         for label in np.argsort(-shares, kind="stable")[:MOST_CONSTANTS]:
             yield np.array([label]), shares[None]
 
     def decide(
         self,
-        y: Targets,
+        rows: RowInfo,
         output: Floats,
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
     ) -> ClassDecision:
-        calibration = Calibration.fit(y, output) if calibrate and np.ptp(y) else None
+        y, weights = rows.y, rows.relative_weights
+        calibration = Calibration.fit(y, output, weights) if calibrate and np.ptp(y) else None
         output = calibration.apply(output) if calibration else output
         if self.threshold_rule:
             rule, positive = Threshold.parse(self.threshold_rule), self.positive
-            cut = rule.cut_off(y == positive, output[:, positive])
+            cut = rule.cut_off(y == positive, output[:, positive], weights)
             return ClassDecision(np.where(np.arange(2) == positive, 1 - cut, cut), calibration)
-        multipliers = best_multipliers(per_class, y, output) if per_class else None
+        multipliers = best_multipliers(per_class, y, output, weights) if per_class else None
         return ClassDecision(multipliers, calibration)
 
     def load_decision(self, document: Document) -> ClassDecision:
         return ClassDecision.load(document)
+
+
+def check_prevalence(share: float, classes: tuple[str, ...], positive: int) -> Problem:
+    """What the reader of a weighted estimate must be told. It refuses an impossible share."""
+    if len(classes) != 2:
+        raise AutoMLError(TWO_CLASSES, option="prevalence")
+    if not 0 < share < 1:
+        message = f"It must lie between 0 and 1, as 0.05 for 5%: {share:g}."
+        raise AutoMLError(message, option="prevalence")
+    return Problem.settled(
+        "prevalence",
+        f"The rows are weighted, so every figure is for a population in which {100 * share:.3g}% "
+        f"are {classes[positive]!r}.",
+    )
 
 
 def _label_order(label: str) -> tuple[bool, float, str]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Ints, Targets, average, quantiles
 from automl_core.core.equation import Link
 from automl_core.core.records import Document
+from automl_core.core.rows import RowInfo
 from automl_core.tasks.base import Answers, PerClass, Task
 
 FLOOR = 0.1  # of the least target, which leaves room to extrapolate
@@ -44,23 +45,23 @@ class Regression(Task):
     selection_metric = headline_metric = "rmse"
     interval = "range"
 
-    def residuals(self, y: Targets, output: Floats) -> Floats:
+    def residuals(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
         return np.asarray(output - y)[:, None]
 
-    def constant_answers(self, y: Targets) -> Iterator[Answers]:
-        for value in (y.mean(), *np.quantile(y, np.linspace(0, 1, 21))):
+    def constant_answers(self, y: Targets, weights: Floats | None = None) -> Iterator[Answers]:
+        for value in (average(y, weights), *quantiles(y, np.linspace(0, 1, 21), weights)):
             yield np.array([value]), None
 
     def decide(
         self,
-        y: Targets,
+        rows: RowInfo,
         output: Floats,
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
     ) -> ValueDecision:
         """A target that was never negative stays so, and one that was always positive too."""
-        least = float((y if training is None else training).min())
+        least = float((rows.y if training is None else training).min())
         return ValueDecision(FLOOR * least if least >= 0 else None)
 
     def load_decision(self, document: Document) -> ValueDecision:

@@ -15,6 +15,7 @@ from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.records import Document
+from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, Decision, PerClass, Task
 from automl_core.tasks.calibration import LEAST_SLOPE
@@ -135,27 +136,31 @@ class Survival(Task):
         """The risk by the horizon alone, as one column."""
         return risks_from(scores)
 
-    def residuals(self, y: Targets, output: Floats) -> Floats:
+    def residuals(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
         """The mean of the rows' squared errors is the integrated Brier score."""
-        happened, roots = _brier_terms(y.tobytes(), y.dtype, self.times)
+        happened, roots = _brier_terms(
+            y.tobytes(), y.dtype, self.times, None if weights is None else weights.tobytes()
+        )
         return np.asarray((output - happened) * roots)
 
-    def constant_answers(self, y: Targets) -> Iterator[Answers]:
-        risks = kaplan_meier(y, self.times)
+    def constant_answers(self, y: Targets, weights: Floats | None = None) -> Iterator[Answers]:
+        risks = kaplan_meier(y, self.times, weights)
         yield risks[-1:], risks[None]
 
     def decide(
         self,
-        y: Targets,
+        rows: RowInfo,
         output: Floats,
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
     ) -> RiskDecision:
-        follow_up = float((y if training is None else training)["time"].max())
+        follow_up = float((rows.y if training is None else training)["time"].max())
         if not calibrate:
             return RiskDecision(follow_up)
-        return RiskDecision(follow_up, *_calibration(output, *censoring_weights(y, self.times)))
+        happened, known = censoring_weights(rows.y, self.times, weights := rows.relative_weights)
+        known = known if weights is None else known * weights[:, None]
+        return RiskDecision(follow_up, *_calibration(output, happened, known))
 
     def load_decision(self, document: Document) -> RiskDecision:
         return RiskDecision(document["follow_up"], document["slope"], document["offset"])
@@ -171,11 +176,14 @@ def risks_from(log_hazards: Floats) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _brier_terms(y: bytes, dtype: np.dtype, times: tuple[float, ...]) -> tuple[Floats, Floats]:
+def _brier_terms(
+    y: bytes, dtype: np.dtype, times: tuple[float, ...], weights: bytes | None
+) -> tuple[Floats, Floats]:
     """What happened, and the root of its weight in the trapezoid rule. A search asks very often."""
-    happened, weights = censoring_weights(np.frombuffer(y, dtype), times)
+    given = None if weights is None else np.frombuffer(weights)
+    happened, known = censoring_weights(np.frombuffer(y, dtype), times, given)
     shares = np.convolve(np.diff(times), [0.5, 0.5]) / (times[-1] - times[0])
-    return happened, np.sqrt(weights * shares)
+    return happened, np.sqrt(known * shares)
 
 
 def _calibration(output: Floats, happened: Floats, weights: Floats) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.core.arrays import Floats
+from automl_core.core.arrays import Floats, average
 from automl_core.core.problems import AutoMLError
 
 _LIMITS = {"probability": 1.0, "sensitivity": 1.0, "specificity": 1.0, "cost": math.inf}
@@ -36,26 +36,30 @@ class Threshold:
     def __str__(self) -> str:
         return f"{self.kind}:{self.value:.15g}".removeprefix("probability:")
 
-    def cut_off(self, events: np.ndarray, risks: Floats) -> float:
+    def cut_off(self, events: np.ndarray, risks: Floats, weights: Floats | None = None) -> float:
         """From (rows,) held-out probabilities, and which of the rows are positive."""
+        weights = np.ones(len(risks)) if weights is None else weights
         if self.kind == "sensitivity":
-            return _finding(self.value, events, risks)
+            return _finding(self.value, events, risks, weights)
         if self.kind == "specificity":
-            return 1 - _finding(self.value, ~events, 1 - risks)
+            return 1 - _finding(self.value, ~events, 1 - risks, weights)
         return self.value if self.kind == "probability" else 1 / (1 + self.value)
 
 
-def _finding(share: float, wanted: np.ndarray, risks: Floats) -> float:
+def _finding(share: float, wanted: np.ndarray, risks: Floats, weights: Floats) -> float:
     """The cut-off above which this share of new wanted rows is expected.
 
     A new one falls below the k-th lowest of n with probability k / (n + 1). Where that cut-off does
     no better than guessing, every row is named: one near the class shares would turn on the count
     of each class, which under leave-one-out gives away the label.
     """
-    own = np.sort(risks[wanted])
-    if len(own) in (0, len(risks)):
+    if wanted.all() or not wanted.any():
         return 0.0
-    lowest = own[max(int((1 - share) * (len(own) + 1) + 1e-9), 1) - 1]
-    if np.mean(own >= lowest) <= np.mean(risks[~wanted] >= lowest):
+    order = np.flatnonzero(wanted)[np.argsort(risks[wanted])]
+    ranks = np.cumsum(weights[order]) / weights[order].mean()
+    k = int(np.searchsorted(ranks, (1 - share) * (len(order) + 1) + 1e-9, "right"))
+    lowest = risks[order[max(k, 1) - 1]]
+    found, others = (average(risks[rows] >= lowest, weights[rows]) for rows in (wanted, ~wanted))
+    if found <= others:
         return 0.0
     return float(lowest + risks[risks < lowest].max()) / 2

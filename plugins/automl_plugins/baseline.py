@@ -9,11 +9,11 @@ from automl_core.plugin import Document, Floats, Matrix, Model, Targets, kaplan_
 
 
 class Constant:
-    def __init__(self, statistic: Callable[[Targets], object]) -> None:
+    def __init__(self, statistic: Callable[[Targets, Floats | None], object]) -> None:
         self.statistic = statistic
 
-    def fit(self, X: Matrix, y: Targets) -> Self:
-        self.output = np.asarray(self.statistic(y), dtype=float)
+    def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
+        self.output = np.asarray(self.statistic(y, sample_weight), dtype=float)
         return self
 
     def predict(self, X: Matrix) -> Floats:
@@ -32,7 +32,9 @@ class KaplanMeier(Constant):
     """Kaplan-Meier's curve. Its output holds the event times, and the risk by each."""
 
     def __init__(self) -> None:
-        super().__init__(lambda y: [at := np.unique(y["time"][y["event"]]), kaplan_meier(y, at)])
+        super().__init__(
+            lambda y, w: [at := np.unique(y["time"][y["event"]]), kaplan_meier(y, at, w)]
+        )
 
     def predict_risk(self, X: Matrix, times: Floats) -> Floats:
         moments, risks = self.output
@@ -40,8 +42,8 @@ class KaplanMeier(Constant):
         return np.tile(by_then, (X.shape[0], 1))
 
 
-def _shares(y: Targets) -> Floats:
-    return np.bincount(y) / len(y)
+def _shares(y: Targets, weights: Floats | None) -> Floats:
+    return np.bincount(y, weights) / len(y)
 
 
 MODEL = Model(
@@ -50,12 +52,13 @@ MODEL = Model(
     prose="a baseline with no features",
     build={
         "classification": lambda params: Constant(_shares),
-        "regression": lambda params: Constant(np.mean),
+        "regression": lambda params: Constant(lambda y, w: np.average(y, weights=w)),
         "survival": lambda params: KaplanMeier(),
     },
     tasks=("classification", "regression", "survival"),
     input="values",
     sparse=True,
+    weighted=True,
     complexity=0,
     baseline=True,
     keeps_rows=False,

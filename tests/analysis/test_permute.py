@@ -38,7 +38,7 @@ def _sets_of_labels(y):
 
 
 def _shuffled(y):
-    return shuffled_labels(dataset(np.zeros((len(y), 1)), y, GROUPS), np.random.default_rng(1))
+    return shuffled_labels(dataset(np.zeros((len(y), 1)), y, GROUPS), np.random.default_rng(1)).y
 
 
 def test_groups_with_one_label_exchange_it():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
+from automl_core.core.rows import RowInfo
 from stats.held_out import METRICS, noisy, scoring_for
 
 SCORES = {
@@ -14,7 +15,7 @@ SCORES = {
 
 def decided(metric, actual, output):
     task = scoring_for(tuple("abcd"[: output.shape[1]])).task
-    return task.decide(actual, output, METRICS[metric].per_class)
+    return task.decide(RowInfo(actual), output, METRICS[metric].per_class)
 
 
 @pytest.mark.parametrize("metric", SCORES)

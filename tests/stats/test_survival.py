@@ -154,7 +154,7 @@ def test_equal_risks_or_a_perfect_order_of_a_few_events_leave_a_wide_interval():
 
 def test_calibration_restores_risks_that_were_too_alike():
     true, timid = predictions(2000), predictions(2000, slope=0.3)
-    decision = TASK.decide(timid.actual, timid.probabilities[0], None, calibrate=True)
+    decision = TASK.decide(RowInfo(timid.actual), timid.probabilities[0], None, calibrate=True)
     assert np.abs(timid.probabilities - true.probabilities).mean() > 0.1
     assert np.abs(decision.answer(timid.probabilities[0])[1] - true.probabilities).mean() < 0.02
 

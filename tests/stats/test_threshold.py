@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from automl_core.core.problems import AutoMLError
+from automl_core.core.rows import RowInfo
 from automl_core.tasks.threshold import Threshold
 from stats.held_out import noisy, scoring_for
 
@@ -10,7 +11,7 @@ ACTUAL = (np.arange(100) % 5 == 0).astype(int)
 
 def decided(rule, output, positive="b", actual=ACTUAL):
     task = scoring_for(("a", "b"), threshold=rule, positive=positive).task
-    return task.decide(actual, output, None)
+    return task.decide(RowInfo(actual), output, None)
 
 
 @pytest.mark.parametrize("positive", [0, 1])

@@ -1,4 +1,4 @@
-"""What it takes to repeat a run, and views of its options, baselines and predictions."""
+"""What it takes to repeat a run, rows' weights, and views of options and predictions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -27,7 +27,7 @@ WHERE o.value IS NOT NULL AND o.key NOT IN ('keep', 'positive')
 PREDICTION_RESULTS = """
 CREATE VIEW prediction_results AS
 SELECT s.run_id, s.outer_repeat, s.outer_fold, p.data_row, p.actual_label, p.predicted_label,
-       p.actual_value, p.predicted_value, p.actual_event
+       p.actual_value, p.predicted_value, p.actual_event, p.weight
 FROM searches s JOIN held_out p ON p.search_id = s.id AND p.family IS NULL
 """
 
@@ -43,6 +43,8 @@ DIALECTS = {
 def upgrade() -> None:
     for name, kind in (("asked", sa.JSON), ("labels_hash", sa.Text), ("plugin_files", sa.JSON)):
         op.add_column("runs", sa.Column(name, kind))
+    for table in ("held_out", "evaluation_predictions"):
+        op.add_column(table, sa.Column("weight", sa.Double))
     op.execute("DROP VIEW run_results")
     for view in (RUN_RESULTS, RUN_OPTIONS, PREDICTION_RESULTS):
         op.execute(view.format(**DIALECTS[op.get_bind().dialect.name]))

@@ -102,6 +102,7 @@ def _uses(grid: Grid, options: ReadOptions, problems: Problems) -> dict[int, str
     agreeing += [
         ("group", "drop"),
         ("order_by", "drop"),
+        ("weight", "drop"),
         ("group", "order_by"),
         ("target", "numeric"),
     ]

@@ -1,18 +1,19 @@
-"""The columns that give each row its group, its subgroups and its time."""
+"""The columns that give each row its group, its subgroups, its time and its weight."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Levels
 from automl_core.io.columns.dates import look_like_dates, numbers_are_dates, read_dates
 from automl_core.io.columns.levels import read_levels
 from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.target import Target
 from automl_core.io.grid import shown
 
 NO_LEVEL = "(missing)"
@@ -30,6 +31,14 @@ class RowNames:
     @property
     def levels(self) -> Levels:
         return {**self.groups, **self.subgroups}
+
+    def take(self, rows: Ints) -> RowNames:
+        """The groups and subgroups of some rows."""
+        both = (self.groups, self.subgroups)
+        groups, subgroups = (
+            {k: [v[row] for row in rows] for k, v in each.items()} for each in both
+        )
+        return RowNames(groups, subgroups)
 
     @property
     def group_codes(self) -> Ints | None:
@@ -92,3 +101,35 @@ def read_times(reader: NumberReader, j: int) -> Floats:
             "remove them.",
         )
     return reader.finite(j, parsed)
+
+
+def read_weights(reader: NumberReader, j: int) -> Floats:
+    """Numbers that are not negative, in every row."""
+    grid, parsed = reader.grid, reader.read(j)
+    if len(bad := np.flatnonzero(~(parsed.values >= 0))):
+        cell = grid.cells(j)[bad[0]]
+        raise grid.error(
+            bad[0],
+            j,
+            f"The cell {f'holds {shown(cell)}' if cell else 'is empty'}, but every row needs a "
+            f"weight of 0 or more. Such rows: {len(bad):,}. Correct them, or remove them.",
+        )
+    return reader.finite(j, parsed)
+
+
+def weigh(reader: NumberReader, target: Target, name: str | None) -> tuple[Target, Floats | None]:
+    """The target without any rows of weight 0, and the others' weights if there are any."""
+    if name is None or (j := reader.grid.find(name)) is None:
+        return target, None
+    weights = read_weights(NumberReader(reader.grid.take(target.rows), reader.options), j)
+    used = weights > 0
+    lost = sorted(set(target.y.tolist()) - set(target.y[used].tolist())) if target.classes else []
+    if lost or not used.any():
+        rows = f"row of class {target.classes[lost[0]]!r}" if used.any() else "row"
+        raise AutoMLError(f"Every {rows} has a weight of zero in {name!r}.", option="weight")
+    message = f"The rows are weighted by {name!r}, so every figure is for their population."
+    message += f" Rows of weight 0 were left out: {(~used).sum():,}." * (not used.all())
+    problems = (*target.problems, Problem.settled("weighted", message, column=name))
+    return replace(target, rows=target.rows[used], y=target.y[used], problems=problems), weights[
+        used
+    ]

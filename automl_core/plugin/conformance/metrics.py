@@ -70,6 +70,6 @@ def _predictions(task: Task, signal: float) -> Predictions:
     else:
         actual = rng.normal(10, 1, ROWS)
         output = 10 + signal / 2 * (actual - 10) + rng.normal(0, 0.3, ROWS)
-    answers = task.decide(actual, output, None).answer(output)
+    answers = task.decide(RowInfo(actual), output, None).answer(output)
     sampling = Sampling(0.95, resamples=40)
     return Predictions.single(RowInfo(actual), answers, np.arange(ROWS) // 24, task, sampling)

@@ -1,5 +1,11 @@
 """The built-in metrics. One that the rows cannot define is None, never NaN."""
 
+from dataclasses import replace
+
 from automl_plugins.metrics import classification, regression, survival
 
-METRICS = [*classification.METRICS, *regression.METRICS, *survival.METRICS]
+METRICS = [
+    replace(metric, weighted=True)
+    for task in (classification, regression, survival)
+    for metric in task.METRICS
+]

@@ -20,26 +20,27 @@ def _one_against_rest(predictions: Predictions, label: int) -> Estimate | None:
         return None
     repeats = np.arange(len(predictions.folds))[:, None]
     scores, marks = predictions.probabilities[:, :, label].ravel(), np.tile(positive, len(repeats))
+    weights = np.tile(predictions.sampling.relative_weights(len(positive)), len(repeats))
     # Folds' models differ in their offsets, so pairs across folds bias the area. They are the
     # last resort, for when no fold holds both classes, as in leave-one-out.
     folds = (repeats * (predictions.folds.max() + 1) + predictions.folds).ravel()
     for blocks in (folds, np.repeat(repeats, len(positive))):
-        found = _pairs(scores, marks, blocks) + _pairs(-scores, ~marks, blocks)
+        found = _pairs(scores, marks, blocks, weights) + _pairs(-scores, ~marks, blocks, weights)
         wins, pairs = found.reshape(2, len(repeats), -1)
         if pairs.any():
             break
-    area = float(wins.sum() / pairs.sum())
+    area = min(predictions.sampling.mean(wins) / predictions.sampling.mean(pairs), 1.0)
     return _interval(area, wins - area * pairs, predictions, positive)
 
 
-def _pairs(scores: Floats, own: np.ndarray, folds: Ints) -> Floats:
-    """(2, rows) how many others of its fold an own row beats (ties count half), and meets."""
+def _pairs(scores: Floats, own: np.ndarray, folds: Ints, weights: Floats) -> Floats:
+    """(2, rows) the weight of others in its fold that an own row beats (ties half), and meets."""
     keys = folds * len(scores) + np.unique(scores, return_inverse=True)[1]
-    others, found = np.sort(keys[~own]), np.zeros((2, len(scores)))
-    first = np.searchsorted(others, folds[own] * len(scores))
-    last = np.searchsorted(others, (folds[own] + 1) * len(scores))
-    below = np.searchsorted(others, keys[own]) + np.searchsorted(others, keys[own], "right")
-    found[:, own] = below / 2 - first, last - first
+    order, found = np.argsort(keys[~own]), np.zeros((2, len(scores)))
+    others, sums = keys[~own][order], np.append(0.0, np.cumsum(weights[~own][order]))
+    asked = folds[own] * len(scores), (folds[own] + 1) * len(scores), keys[own], keys[own] + 1
+    first, last, below, up_to = sums[np.searchsorted(others, np.array(asked))]
+    found[:, own] = (below + up_to) / 2 - first, last - first
     return found
 
 

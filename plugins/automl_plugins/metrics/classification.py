@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Floats, Metric, Predictions
+from automl_core.plugin import Estimate, Metric, Predictions
 from automl_plugins.metrics import risks
 from automl_plugins.metrics.auc import auc
 from automl_plugins.metrics.regression import MEAN_LOSS
@@ -49,7 +49,7 @@ def macro_f1(predictions: Predictions) -> Estimate:
 
 
 def brier(predictions: Predictions) -> Estimate:
-    loss, worst = predictions.sampling.mean_loss(_squared_errors(predictions)), _worst(predictions)
+    loss, worst = predictions.sampling.mean_loss(predictions.squared_errors()), _worst(predictions)
     found = _with_unseen_errors(loss, predictions, worst / 4)
     return replace(found, high=min(found.high, worst))
 
@@ -60,9 +60,8 @@ def brier_skill(predictions: Predictions) -> Estimate | None:
     So the luck of how many events there were cancels, which is most of the doubt in a rare
     outcome's Brier score. The interval is never wider than that score's allows.
     """
-    shares = next(predictions.task.constant_answers(predictions.actual))
-    losses, plain = map(_squared_errors, (predictions, predictions.answering(shares)))
-    if not (baseline := float(plain.mean())):
+    losses, plain = predictions.squared_errors(), next(predictions.constants()).squared_errors()
+    if not (baseline := predictions.sampling.mean(plain)):
         return None
     alone = brier(predictions)
     half = predictions.sampling.half_width(losses - plain * alone.value / baseline)
@@ -71,11 +70,6 @@ def brier_skill(predictions: Predictions) -> Estimate | None:
     )
     found = _with_unseen_errors(paired, predictions, _worst(predictions) / 4)
     return Estimate(*(1 - loss / baseline for loss in (found.value, found.high, found.low)))
-
-
-def _squared_errors(predictions: Predictions) -> Floats:
-    actual, task = predictions.actual, predictions.task
-    return np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
 
 
 def _worst(predictions: Predictions) -> float:

@@ -22,7 +22,10 @@ def concordance(predictions: Predictions) -> Estimate | None:
 def horizon_auc(predictions: Predictions) -> Estimate | None:
     """Rows with an event by the horizon against those without, weighted for censoring."""
     happened, weights = (
-        own[:, 0] for own in censoring_weights(predictions.actual, predictions.times[-1:])
+        own[:, 0]
+        for own in censoring_weights(
+            predictions.actual, predictions.times[-1:], predictions.weights
+        )
     )
     order = (happened == 0).astype(np.intp)
     return _agreement(predictions, order, weights * happened, weights * (1 - happened))
@@ -37,6 +40,8 @@ def _agreement(
     fold has one, as in leave-one-out.
     """
     repeats, folds = len(predictions.folds), predictions.folds
+    weights = predictions.sampling.relative_weights(len(order))
+    first, second = first * weights, second * weights
     layers = np.broadcast_to(np.arange(repeats)[:, None], folds.shape)
     tiled: list[np.ndarray] = [np.tile(own, repeats) for own in (order, first, second)]
     for blocks in (layers * (folds.max() + 1) + folds, layers):

@@ -3,12 +3,14 @@
 import math
 
 import numpy as np
+from scipy.special import kl_div
 
-from automl_core.plugin import Estimate, Floats, Metric, Predictions
+from automl_core.plugin import Estimate, Floats, Metric, Predictions, quantiles
 
 MEAN_LOSS = "derived from a t interval for the log of the mean loss"
 TAILED = f"{MEAN_LOSS}, allowing for its skew and heavy tail"
 PAIRED = "a t interval on each row's gain over the baseline"
+LEAST = 1e-3  # of the mean target; a prediction of zero would have an infinite deviance
 
 
 def rmse(predictions: Predictions) -> Estimate:
@@ -22,13 +24,34 @@ def mae(predictions: Predictions) -> Estimate:
 
 def r2(predictions: Predictions) -> Estimate | None:
     actual = predictions.actual
-    return skill((predictions.predicted - actual) ** 2, (actual - actual.mean()) ** 2, predictions)
+    return skill(
+        (predictions.predicted - actual) ** 2,
+        (actual - predictions.sampling.mean(actual)) ** 2,
+        predictions,
+    )
 
 
 def mae_skill(predictions: Predictions) -> Estimate | None:
     actual = predictions.actual
-    plain = np.abs(actual - np.median(actual))
+    plain = np.abs(actual - quantiles(actual, 0.5, predictions.weights))
     return skill(np.abs(predictions.predicted - actual), plain, predictions)
+
+
+def mape(predictions: Predictions) -> Estimate | None:
+    """It needs a target that is never zero or negative."""
+    actual = predictions.actual
+    if actual.min() <= 0:
+        return None
+    return _mean(np.abs(predictions.predicted / actual - 1), predictions)
+
+
+def poisson_deviance(predictions: Predictions) -> Estimate | None:
+    """It needs a target that is never negative."""
+    actual = predictions.actual
+    if actual.min() < 0 or not actual.any():
+        return None
+    predicted = np.maximum(predictions.predicted, LEAST * predictions.sampling.mean(actual))
+    return _mean(2 * kl_div(actual, predicted).clip(0), predictions)
 
 
 def skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate | None:
@@ -41,13 +64,13 @@ def skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate |
         return None
     if not losses.any():
         return Estimate(1.0, 1.0, 1.0)
-    influence = losses / losses.mean() - plain / plain.mean()
-    ratio = predictions.sampling.unbounded_loss(float(losses.mean() / plain.mean()), influence)
+    loss, baseline = map(predictions.sampling.mean, (losses, plain))
+    ratio = predictions.sampling.unbounded_loss(loss / baseline, losses / loss - plain / baseline)
     return Estimate(1 - ratio.value, 1 - ratio.high, 1 - ratio.low)
 
 
 def _mean(losses: Floats, predictions: Predictions) -> Estimate:
-    mean = float(losses.mean())
+    mean = predictions.sampling.mean(losses)
     return predictions.sampling.unbounded_loss(mean, losses / (mean or 1))
 
 
@@ -84,6 +107,27 @@ METRICS = [
         greater_is_better=True,
         format="percent",
         method=PAIRED,
+        default=False,
+        question="values",
+    ),
+    Metric(
+        name="mape",
+        label="percentage error",
+        summary="the mean size of an error, as a share of a positive target",
+        tasks=("regression",),
+        estimate=mape,
+        format="percent",
+        method=TAILED,
+        default=False,
+        question="values",
+    ),
+    Metric(
+        name="poisson_deviance",
+        label="Poisson deviance",
+        summary="the error of a count or an amount, which may miss large ones by more",
+        tasks=("regression",),
+        estimate=poisson_deviance,
+        method=TAILED,
         default=False,
         question="values",
     ),

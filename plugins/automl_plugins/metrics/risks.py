@@ -25,20 +25,23 @@ def calibration_slope(events: np.ndarray, risks: Floats, held: Predictions) -> E
         if not overlap or _one_value_a_fold(own, folds):
             return None
     designs = [np.column_stack([np.ones(len(own)), own - own.mean()]) for own in scores]
-    return _last_coefficient([_logistic(X, 0.0, events) for X in designs], held)
+    return _last_coefficient([_logistic(X, 0.0, events, held) for X in designs], held)
 
 
 def calibration_intercept(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     ones = np.ones((len(events), 1))
-    return _last_coefficient([_logistic(ones, own, events) for own in _logits(risks)], held)
+    return _last_coefficient([_logistic(ones, own, events, held) for own in _logits(risks)], held)
 
 
 def observed_expected(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     """The interval is in logs, where the ratio is a difference of two means."""
-    observed, expected = events.mean(), risks.mean(axis=1, keepdims=True)
+    weights = held.sampling.relative_weights(len(events))
+    observed, expected = held.sampling.mean(events), (risks * weights).mean(axis=1, keepdims=True)
     if expected.min() < SMALLEST:
         return None
-    binomial = float((risks * (1 - risks)).mean() / (expected.mean() * events.sum()))
+    binomial = held.sampling.mean(risks * (1 - risks)) / float(
+        expected.mean() * observed * len(events)
+    )
     half = held.sampling.half_width(events / observed - risks / expected, binomial)
     ratio, factor = float((observed / expected).mean()), math.exp(min(half, 100))
     return Estimate(ratio, ratio / factor, ratio * factor)
@@ -50,14 +53,18 @@ def average_precision(predictions: Predictions) -> Estimate | None:
     With more than two classes, the mean of each class against the rest.
     """
 
-    def at_least(among: Floats, cuts: Floats) -> Floats:
-        return np.asarray(len(among) - np.searchsorted(np.sort(among), cuts), dtype=float)
+    weights = predictions.sampling.relative_weights(len(predictions.actual))
+
+    def precision(risks: Floats, own: np.ndarray) -> Floats:
+        order = np.argsort(-risks)
+        flagged = np.searchsorted(-risks[order], -risks[own], "right") - 1
+        return (np.cumsum((weights * own)[order]) / np.cumsum(weights[order]))[flagged]
 
     found = []
     for label in [predictions.positive] if predictions.classes == 2 else range(predictions.classes):
         own, risks = predictions.actual == label, predictions.probabilities[:, :, label]
         if own.any() and not own.all():
-            precisions = np.array([at_least(r[own], r[own]) / at_least(r, r[own]) for r in risks])
+            precisions = np.array([precision(repeat, own) for repeat in risks])
             found.append(astuple(predictions.sampling.where(own).proportion(precisions)))
     return Estimate(*np.mean(found, axis=0).tolist()) if found else None
 
@@ -72,19 +79,20 @@ def _one_value_a_fold(scores: Floats, folds: np.ndarray) -> bool:
 
 
 def _logistic(
-    X: Floats, offset: Floats | float, events: np.ndarray
+    X: Floats, offset: Floats | float, events: np.ndarray, held: Predictions
 ) -> tuple[float, float, Floats] | None:
     """The last coefficient of an unpenalised fit, its variance, and each row's influence on it."""
+    weights = held.sampling.relative_weights(len(X))
 
     def likelihood(beta: Floats) -> float:
-        return float(log_expit(np.where(events, 1, -1) * (X @ beta + offset)).sum())
+        return float(weights @ log_expit(np.where(events, 1, -1) * (X @ beta + offset)))
 
     beta = np.zeros(X.shape[1])
     for _ in range(MOST_STEPS):
         fitted = expit(X @ beta + offset)
-        covariance = np.linalg.pinv(X.T @ (X * (fitted * (1 - fitted))[:, None]))
+        covariance = np.linalg.pinv(X.T @ (X * (weights * fitted * (1 - fitted))[:, None]))
         pulls = (X * (events - fitted)[:, None]) @ covariance
-        step, before = pulls.sum(axis=0), likelihood(beta)
+        step, before = weights @ pulls, likelihood(beta)
         if np.abs(X @ step).max() < 1e-7:
             return float(beta[-1] + step[-1]), float(covariance[-1, -1]), len(X) * pulls[:, -1]
         while likelihood(beta + step) < before - 1e-9 * (1 - before):

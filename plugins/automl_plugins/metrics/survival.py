@@ -19,17 +19,16 @@ SURE = 1e-9  # risks are kept this far from 0 and 1
 def integrated_brier(predictions: Predictions) -> Estimate | None:
     if not censoring_weights(predictions.actual, predictions.times[:1])[1].any():
         return None
-    found = predictions.sampling.mean_loss(_squared_errors(predictions))
+    found = predictions.sampling.mean_loss(predictions.squared_errors())
     return replace(found, high=max(min(found.high, 1.0), found.value))
 
 
 def integrated_brier_skill(predictions: Predictions) -> Estimate | None:
     """Each row is paired with its own loss under Kaplan-Meier's curve."""
-    curve = next(predictions.task.constant_answers(predictions.actual))
-    losses, plain = map(_squared_errors, (predictions, predictions.answering(curve)))
-    if not (baseline := float(plain.mean())):
+    losses, plain = predictions.squared_errors(), next(predictions.constants()).squared_errors()
+    if not (baseline := predictions.sampling.mean(plain)):
         return None
-    ratio = float(losses.mean()) / baseline
+    ratio = predictions.sampling.mean(losses) / baseline
     half = predictions.sampling.half_width(losses - ratio * plain) / baseline
     return Estimate(1 - ratio, 1 - ratio - half, min(1 - ratio + half, 1.0))
 
@@ -40,9 +39,9 @@ def observed_expected(predictions: Predictions) -> Estimate | None:
     risks = predictions.predicted.mean(axis=0)
     if not (weights @ happened and risks.any()):
         return None
-    observed = float(weights @ happened) / len(risks)
-    influence = weights * (happened / observed - 1) - (risks / risks.mean() - 1)
-    ratio, half = observed / float(risks.mean()), predictions.sampling.half_width(influence[None])
+    observed, expected = map(predictions.sampling.mean, (weights * happened, risks))
+    influence = weights * (happened / observed - 1) - (risks / expected - 1)
+    ratio, half = observed / expected, predictions.sampling.half_width(influence[None])
     factor = math.exp(min(half, 100))
     return Estimate(ratio, ratio / factor, ratio * factor)
 
@@ -55,9 +54,13 @@ def calibration_slope(predictions: Predictions) -> Estimate | None:
     """
     repeats = len(predictions.predicted)
     happened, weights = (np.tile(own, repeats) for own in _at_horizon(predictions))
+    stands_for = predictions.sampling.relative_weights(len(predictions.actual))
+    counts = np.tile(stands_for, repeats)
+    weights = weights * counts
     scores = np.log(-np.log1p(-np.clip(predictions.predicted.ravel(), SURE, 1 - SURE)))
     folds = (predictions.folds * repeats + np.arange(repeats)[:, None]).ravel()
-    scores = (scores - np.bincount(folds, scores)[folds] / np.bincount(folds)[folds]).round(9)
+    centres = np.bincount(folds, counts * scores)[folds] / np.bincount(folds, counts)[folds]
+    scores = (scores - centres).round(9)
     cases, others = scores[happened * weights > 0], scores[(happened == 0) & (weights > 0)]
     if not (
         len(cases) and len(others) and cases.min() < others.max() and others.min() < cases.max()
@@ -75,18 +78,14 @@ def calibration_slope(predictions: Predictions) -> Estimate | None:
         if np.abs(step).max() < 1e-7:
             slope = float(coef[1])
             by_row = influence[1].reshape(repeats, -1).sum(axis=0, keepdims=True)
-            half = predictions.sampling.half_width(by_row * by_row.size)
+            half = predictions.sampling.half_width(by_row * by_row.size / stands_for)
             return Estimate(slope, slope - half, slope + half)
     return None
 
 
-def _squared_errors(predictions: Predictions) -> Floats:
-    actual, task = predictions.actual, predictions.task
-    return np.stack([task.squared_errors(actual, own) for own in predictions.probabilities])
-
-
 def _at_horizon(predictions: Predictions) -> tuple[Floats, Floats]:
-    happened, weights = censoring_weights(predictions.actual, predictions.times[-1:])
+    y, horizon = predictions.actual, predictions.times[-1:]
+    happened, weights = censoring_weights(y, horizon, predictions.weights)
     return happened[:, 0], weights[:, 0]
 
 
