@@ -9,7 +9,7 @@ import numpy as np
 
 from automl_core.account.telling import account_of_evaluation
 from automl_core.core.outcome import Evaluation, Shift
-from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed
+from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
@@ -36,6 +36,7 @@ class Training:
     estimates: Mapping[str, Estimate]  # the nested ones
     dataset: Dataset | None = None
     groups: Collection[str] = ()
+    recalibrated: str | None = None  # the digest of a cohort that it has been recalibrated to
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +49,21 @@ class Evaluated:
 def evaluate_model(
     model: FittedModel, cohort: Cohort, trained: Dataset | None = None, groups: Collection[str] = ()
 ) -> Evaluated:
-    """Scored as in its run. A metric that was a function in Python gives way to the default."""
+    """Scored as in its run, and set against its nested estimates."""
+    nested = {name: Estimate(**e) for name, e in model.validation.get("estimates", {}).items()}
+    training = Training(model.recipe, nested, trained, groups, model.validation.get("recalibrated"))
+    return evaluate(model.predictor, cohort, scoring_of(model, cohort), training)
+
+
+def scoring_of(model: FittedModel, cohort: Cohort) -> Scoring:
+    """That of the model's run. A metric that was a function in Python gives way to the default."""
     known, offered = model.validation, Registry.load(model.plugins).of_kind(Metric)
     settings = Settings(
         metric=known["metric"] if known.get("metric") in offered else None,
         confidence=known.get("confidence", Settings.confidence),
     )
-    nested = {name: Estimate(**own) for name, own in known.get("estimates", {}).items()}
-    scoring = Scoring.choose(
-        model.predictor.task, settings, offered, cohort.dataset.info.weights is not None
-    )
-    return evaluate(
-        model.predictor, cohort, scoring, Training(model.recipe, nested, trained, groups)
-    )
+    weighted = cohort.dataset.info.weights is not None
+    return Scoring.choose(model.predictor.task, settings, offered, weighted)
 
 
 def evaluate(
@@ -72,15 +75,7 @@ def evaluate(
             f"This is a {task.name} model, and these rows have a target for {data.task}. "
             "Give the target in the form that it had in training."
         )
-    # One group says nothing of other groups, so the intervals are then for that group's rows.
-    groups = data.info.groups if data.info.groups is not None and np.ptp(data.info.groups) else None
-    held_out = HeldOut(
-        1,
-        1,
-        np.arange(len(data)),
-        replace(data.info, groups=groups),
-        *predictor.predict(data.table),
-    )
+    held_out = HeldOut(1, 1, np.arange(len(data)), data.info, *predictor.predict(data.table))
     outcome = judge([held_out], scoring, cohort.names.subgroups)
     shifted = _shifts(training.recipe, data, predictor)
     problems = [
@@ -122,12 +117,16 @@ def _failings(evaluation: Evaluation) -> Iterator[Problem]:
     """The account's failures that the list of warnings holds too."""
     for failure in account_of_evaluation(evaluation).failures:
         if failure.code in ("worse_than_estimate", "miscalibrated"):
-            yield Problem.note(failure.code, failure.text)
+            repair = remedy("To fit its risks to these rows", recalibrate="intercept")
+            yield Problem.note(
+                failure.code, failure.text, *[repair] * (failure.code == "miscalibrated")
+            )
 
 
 def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Problem]:
     data, seen, profile = cohort.dataset, 0, training.recipe.profile
-    if profile and is_training_data(profile, data, {*predictor.needed, data.target}):
+    whole = profile and is_training_data(profile, data, {*predictor.needed, data.target})
+    if whole or cohort.digest == training.recalibrated:
         seen = len(data)
     elif training.dataset is not None:
         seen = _rows_seen(data, training.dataset, predictor)

@@ -14,7 +14,9 @@ from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.table import Dataset
 from automl_core.export.files import model_of_run
+from automl_core.io.cohorts import Cohort
 from automl_core.io.files import read_dataset
+from automl_core.model.fitted import FittedModel
 from automl_core.store.database import Database
 from automl_core.store.evaluations import (
     count_other_models,
@@ -42,14 +44,22 @@ def evaluate_run(
     """
     model = model_of_run(database, run, plugins, simple)
     cohort = cohort_from_file(model, data, options, prevalence)
-    cohort = replace(cohort, path=name or cohort.path)
+    return evaluate_on(
+        database, run, model, replace(cohort, path=name or cohort.path), simple
+    ), cohort.problems
+
+
+def evaluate_on(
+    database: Database, run: Run, model: FittedModel, cohort: Cohort, simple: bool
+) -> Evaluation:
+    """Scores one of a run's models on a cohort, and stores that."""
     with database.reading() as connection:
         groups = load_levels(connection, run.id, model.recipe.named("group"))
     found = evaluate_model(model, cohort, _training_rows(run), groups)
     found = replace(found, evaluation=replace(found.evaluation, simple=simple))
     with database.writing() as connection:
         run = find_complete_run(connection, run.id)  # it may have been deleted meanwhile
-        return store_evaluation(connection, run, found), cohort.problems
+        return store_evaluation(connection, run, found)
 
 
 def store_evaluation(connection: Connection, run: Run, found: Evaluated) -> Evaluation:

@@ -14,6 +14,19 @@ from automl_core.core.settings import OPTIONS
 @options.by
 @options.weight
 @click.option("--prevalence", type=options.Share(), help=OPTIONS["prevalence"].help)
+@click.option(
+    "--recalibrate",
+    "method",
+    type=click.Choice(["intercept", "slope"]),
+    help="Also write the model with its risks fitted to these rows: by intercept, or slope too.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The recalibrated model's file.  [default: recalibrated.json]",
+)
+@click.option("--with-rows", is_flag=True, help="Write it even if it keeps training rows.")
 @options.as_is
 @options.simple
 @options.plugin
@@ -24,6 +37,9 @@ def command(
     name: str,
     data: Path,
     prevalence: float | None,
+    method: str | None,
+    output: Path | None,
+    with_rows: bool,
     simple: bool,
     plugins: tuple[str, ...],
     db: str,
@@ -34,33 +50,51 @@ def command(
 
     The model is not changed. A run keeps each evaluation, and its report shows them.
     """
+    import json
+
     from automl_core.account.documents import evaluation_document
     from automl_core.analysis.cohorts import cohort_from_file
     from automl_core.analysis.evaluate import evaluate_model
-    from automl_core.analysis.evaluations import evaluate_run
-    from automl_core.cli.output import plugins_on_stderr, print_json, remarks, tell
+    from automl_core.analysis.evaluations import evaluate_on
+    from automl_core.analysis.recalibrate import recalibrate
+    from automl_core.cli.output import plugins_on_stderr, print_json, remarks, say, tell
     from automl_core.cli.predict import is_run, open_model
     from automl_core.core.options import ReadOptions
+    from automl_core.core.upgrade import upgrade
+    from automl_core.export.files import model_json
+    from automl_core.io.writing import write_files
     from automl_core.report.cohorts import render_evaluation
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
-    number, reading = None, ReadOptions(**read)
+    if output and not method:
+        raise click.UsageError("-o names a recalibrated model. Add --recalibrate intercept.")
+    run, updated, output = None, None, output or Path("recalibrated.json")
     with plugins_on_stderr():
+        model, inputs = open_model(name, db, plugins, simple, writing=bool(method))
+        cohort = cohort_from_file(model, data, ReadOptions(**read), prevalence)
         if is_run(name):
             database = open_database(db)
             with database.reading() as connection:
                 run = find_complete_run(connection, name)
-            number = run.id
-            evaluation, found = evaluate_run(
-                database, run, data, reading, plugins, simple, prevalence=prevalence
-            )
+        if method:
+            text = model_json(database, run, simple, with_rows) if run else Path(name).read_bytes()
+            updated = recalibrate(model, upgrade(json.loads(text)), cohort, method, prevalence)
+            read_here = {*inputs, str(data), read["labels"]}
+            write_files({output: json.dumps(updated.document).encode()}, read_here)
+        if run:
+            evaluation = evaluate_on(database, run, model, cohort, simple)
         else:
-            model, _ = open_model(name, db, plugins, simple)
-            cohort = cohort_from_file(model, data, reading, prevalence)
-            evaluation, found = evaluate_model(model, cohort).evaluation, cohort.problems
-    tell([*remarks(found), *evaluation.outcome.problems * as_json])  # else the summary has those
+            evaluation = evaluate_model(model, cohort).evaluation
+    number = run.id if run else None
+    lasting = evaluation.outcome.problems * as_json  # else the summary has those
+    tell([*model.problems, *remarks(cohort.problems), *lasting])
     if as_json:
-        print_json(evaluation_document(evaluation, number))
+        after = updated and evaluation_document(updated.evaluation, None)
+        print_json(evaluation_document(evaluation, number) | {"recalibrated": after})
     else:
         click.echo(render_evaluation(evaluation, number, CommandLine()))
+        if updated:
+            click.echo(f"\n{render_evaluation(updated.evaluation, None, CommandLine())}")
+    if updated:
+        say(f"Wrote {output}.")

@@ -25,6 +25,11 @@ class Cohort:
     path: str | None = None
     problems: tuple[Problem, ...] = ()
 
+    def __post_init__(self) -> None:
+        """One group says nothing of other groups, so the intervals are then for its rows."""
+        if (groups := self.dataset.info.groups) is not None and not np.ptp(groups):
+            object.__setattr__(self, "dataset", self.dataset.having(groups=None))
+
     def at_prevalence(self, positive: int, share: float | None) -> "Cohort":
         """These rows, weighted so that the positive class has any given share."""
         if share is None:

@@ -184,5 +184,14 @@ class Task(ABC):
         only some rows were held out.
         """
 
+    def recalibrate(
+        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
+    ) -> Decision:
+        """The decision whose risks suit other rows than training's. A given `slope` is kept."""
+        raise AutoMLError(
+            f"Only risks can be recalibrated, and this is {self.name}. Search on the new rows.",
+            option="recalibrate",
+        )
+
     @abstractmethod
     def load_decision(self, document: Document) -> Decision: ...

@@ -24,9 +24,11 @@ class Calibration:
     offsets: Floats  # (classes,)
 
     @classmethod
-    def fit(cls, y: Targets, output: Floats, weights: Floats | None = None) -> Self:
-        """Minimises log loss. As in Platt's method, the labels are smoothed by one row of each
-        class, so that rows which happen to be separable do not give certainty.
+    def fit(
+        cls, y: Targets, output: Floats, weights: Floats | None = None, slope: float | None = None
+    ) -> Self:
+        """Minimises log loss, at any given slope. As in Platt's method, the labels are smoothed by
+        one row of each class, so that rows which happen to be separable do not give certainty.
 
         The slope turns about the mean row. About even odds, a steep slope for a rare class would
         need large offsets, which their penalty would prevent.
@@ -53,8 +55,10 @@ class Calibration:
             gradient = np.append(np.vdot(misses, logs), misses.sum(axis=0) + 2 * PRIOR * offsets)
             return float(PRIOR * offsets @ offsets - np.vdot(targets, fitted)), gradient
 
-        bounds = [(LEAST_SLOPE, MOST_SLOPE), *[(None, None)] * classes]
-        found = minimize(loss, np.eye(1 + classes)[0], jac=True, bounds=bounds, tol=1e-10).x
+        bounds = [(slope or LEAST_SLOPE, slope or MOST_SLOPE), *[(None, None)] * classes]
+        found = minimize(
+            loss, np.eye(1 + classes)[0] * (slope or 1), jac=True, bounds=bounds, tol=1e-10
+        ).x
         return cls(float(found[0]), found[1:] + (1 - found[0]) * centre)
 
     def apply(self, output: Floats) -> Floats:

@@ -140,8 +140,24 @@ class Classification(Task):
         calibrate: bool = False,
         training: Targets | None = None,
     ) -> ClassDecision:
+        wanted = calibrate and np.ptp(rows.y)
+        calibration = Calibration.fit(rows.y, output, rows.relative_weights) if wanted else None
+        return self._decision(rows, output, per_class, calibration)
+
+    def recalibrate(
+        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
+    ) -> ClassDecision:
+        calibration = Calibration.fit(rows.y, output, rows.relative_weights, slope)
+        return self._decision(rows, output, per_class, calibration)
+
+    def _decision(
+        self,
+        rows: RowInfo,
+        output: Floats,
+        per_class: PerClass | None,
+        calibration: Calibration | None,
+    ) -> ClassDecision:
         y, weights = rows.y, rows.relative_weights
-        calibration = Calibration.fit(y, output, weights) if calibrate and np.ptp(y) else None
         output = calibration.apply(output) if calibration else output
         if self.threshold_rule:
             rule, positive = Threshold.parse(self.threshold_rule), self.positive

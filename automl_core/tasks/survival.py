@@ -158,9 +158,15 @@ class Survival(Task):
         follow_up = float((rows.y if training is None else training)["time"].max())
         if not calibrate:
             return RiskDecision(follow_up)
+        return replace(self.recalibrate(rows, output, None, None), follow_up=follow_up)
+
+    def recalibrate(
+        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
+    ) -> RiskDecision:
         happened, known = censoring_weights(rows.y, self.times, weights := rows.relative_weights)
         known = known if weights is None else known * weights[:, None]
-        return RiskDecision(follow_up, *_calibration(output, happened, known))
+        follow_up = float(rows.y["time"].max())
+        return RiskDecision(follow_up, *_calibration(output, happened, known, slope))
 
     def load_decision(self, document: Document) -> RiskDecision:
         return RiskDecision(document["follow_up"], document["slope"], document["offset"])
@@ -186,7 +192,9 @@ def _brier_terms(
     return happened, np.sqrt(known * shares)
 
 
-def _calibration(output: Floats, happened: Floats, weights: Floats) -> tuple[float, float]:
+def _calibration(
+    output: Floats, happened: Floats, weights: Floats, slope: float | None
+) -> tuple[float, float]:
     """The slope and offset with the least weighted log loss, averaged over the times."""
     logs, weights = log_hazards(output), weights * (output > 0) / output.shape[1]
     centre = float(np.median(logs[:, -1]))
@@ -199,6 +207,6 @@ def _calibration(output: Floats, happened: Floats, weights: Floats) -> tuple[flo
         gradient = np.array([slopes @ scores, slopes.sum()]) + 2 * PRIOR * change
         return float(np.vdot(weights, losses) + PRIOR * change @ change), gradient
 
-    bounds = [(LEAST_SLOPE - 1, None), (None, None)]
+    bounds = [((slope or LEAST_SLOPE) - 1, slope and slope - 1), (None, None)]
     steeper, shift = minimize(loss, np.zeros(2), jac=True, bounds=bounds, tol=1e-8).x.tolist()
     return 1 + steeper, shift - steeper * centre

@@ -167,10 +167,16 @@ def rounds_leak(patch, data, held_out):
 def calibration_leak(patch, data, held_out):
     fit = Calibration.fit
 
-    def to_every_row_s_shares(y, output):
+    def to_every_row_s_shares(y, output, weights):
         return replace(fit(y, output), offsets=np.log(np.bincount(data.y)))
 
     patch(Calibration, "fit", to_every_row_s_shares)
+
+
+def prevalence_leak(patch, data, held_out):
+    """Weighs each class by its count among all the rows."""
+    counts = np.bincount(data.y)
+    patch(Space, "weighted", lambda _, rows: rows.having(weights=1 / counts[rows.y]))
 
 
 def floor_leak(patch, data, held_out):
@@ -179,7 +185,7 @@ def floor_leak(patch, data, held_out):
 
 def censoring_leak(patch, data, held_out):
     curve = censoring.still_followed
-    patch(censoring, "still_followed", lambda y, times: curve(data.y, times))
+    patch(censoring, "still_followed", lambda y, times, weights: curve(data.y, times))
     patch(survival, "_brier_terms", survival._brier_terms.__wrapped__)
 
 
@@ -304,6 +310,7 @@ STEPS = {
         rounds_leak,
     ),
     "calibration": (only("l2_logistic", metric="auc"), calibration_leak),
+    "prevalence": (only("l2_logistic", prevalence=0.5), prevalence_leak),
     "floor": (only("ridge", task="regression"), floor_leak),
     "censoring curve": (only("l2_cox", task="survival", trials=1), censoring_leak),
     "baseline hazard": (only("l2_cox", task="survival", trials=1), baseline_hazard_leak),

@@ -129,7 +129,7 @@ def weigh(reader: NumberReader, target: Target, name: str | None) -> tuple[Targe
         raise AutoMLError(f"Every {rows} has a weight of zero in {name!r}.", option="weight")
     message = f"The rows are weighted by {name!r}, so every figure is for their population."
     message += f" Rows of weight 0 were left out: {(~used).sum():,}." * (not used.all())
-    problems = (*target.problems, Problem.settled("weighted", message, column=name))
+    problems = (*target.problems, Problem.settled("weighted", message))
     return replace(target, rows=target.rows[used], y=target.y[used], problems=problems), weights[
         used
     ]
