@@ -130,7 +130,7 @@ def _rescaled(equation: Equation, before: Predictor, after: Predictor) -> Equati
     if factor != 1:
         scaled = (tuple(factor * value for value in term.coefficients) for term in terms)
         terms = tuple(
-            replace(term, coefficients=values, low=None, high=None)
+            replace(term, coefficients=values)
             for term, values in zip(terms, scaled, strict=True)
         )
     intercepts = factor * (np.array(equation.intercepts) - old_offsets) + offsets
