@@ -36,8 +36,9 @@ def run_name(run: Run) -> str:
 def obstacles(first: Run, second: Run) -> list[str]:
     """What two runs must share to be paired, and do not."""
     a, b = first.setup, second.setup
+    frames = a.data_path is None and b.data_path is None  # a hash covers only the columns given
     pairs = {
-        "data": (a.data_hash, b.data_hash),
+        "data": (a.rows, b.rows) if frames else (a.data_hash, b.data_hash),
         "target": ((a.target, a.classes), (b.target, b.classes)),
         "event": (a.read_options.get("event"), b.read_options.get("event")),
         "horizon": (a.settings.horizon, b.settings.horizon),

@@ -1,5 +1,6 @@
 """Two stored runs, paired on their held-out predictions."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from automl_core.account.comparison import conclusion, obstacles, run_name, what_differs
@@ -68,6 +69,12 @@ class Comparison:
         runs = [{"run": int(s.model), "estimate": asdict(s.estimate)} for s in self.leaderboard]
         gap = asdict(other.difference)
         return {"runs": runs, "difference": gap, "tied": other.tied, "conclusion": self.sentence}
+
+
+def comparison_document(found: Sequence[Comparison]) -> Document:
+    """What `compare --json` prints: the deciding metric's comparison, then every metric's."""
+    each = {comparison.metric.name: comparison.document() for comparison in found}
+    return {"metric": found[0].metric.name, **found[0].document(), "metrics": each}
 
 
 def compare_runs(

@@ -14,16 +14,14 @@ def command(
     first: str, second: str, metric: str | None, plugins: tuple[str, ...], db: str, as_json: bool
 ) -> None:
     """Compare two runs that share their outer folds."""
-    from automl_core.analysis.compare import compare_runs
+    from automl_core.analysis.compare import compare_runs, comparison_document
     from automl_core.cli.output import print_json
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import render_comparisons
     from automl_core.store.database import open_database
 
     found = compare_runs(open_database(db), first, second, Registry.load(plugins), metric)
-    main = found[0]
     if as_json:
-        each = {own.metric.name: own.document() for own in found}
-        print_json({"metric": main.metric.name, **main.document(), "metrics": each})
-        return
-    click.echo(render_comparisons(found))
+        print_json(comparison_document(found))
+    else:
+        click.echo(render_comparisons(found))

@@ -5,16 +5,14 @@ from datetime import date, timedelta
 
 from click import style
 
-from automl_core.account import telling
 from automl_core.account.account import Account
 from automl_core.account.failures import level_metric, site_metric
-from automl_core.account.telling import account_of, account_of_evaluation, cohort_name, is_seen
+from automl_core.account.telling import account_of_evaluation, cohort_name, is_seen
 from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Shift, Subgroup
 from automl_core.core.problems import Terms
 from automl_core.core.records import PERIOD
 from automl_core.report import terminal as t
 from automl_core.report import wording
-from automl_core.store.summary import Summary
 
 MOST_LINES = 12  # of a table in a summary; the JSON and the full summary have them all
 LABEL = 10  # characters
@@ -116,7 +114,7 @@ def period_scores(outcome: Outcome, metric: MetricInfo) -> str:
 def tests(evaluations: Sequence[Evaluation]) -> str:
     """How often a run's models were tested, and the latest score."""
     last = evaluations[-1]
-    text = f"{t.count(len(evaluations), 'time')} on other rows"
+    text = f"{t.count(len(evaluations), 'time') if evaluations[1:] else 'once'} on other rows"
     if found := last.outcome.estimates.get(name := last.outcome.metric):
         text += f"; last{' the simple model' * last.simple} on {cohort_name(last)}: "
         text += wording.estimated(last.metrics[name], found)
@@ -155,23 +153,3 @@ def _shifts(evaluation: Evaluation) -> str:
     table = t.table(["Shifted", "", "training", "here", "in SDs"], rows)
     rest = len(shifts) - MOST_LINES
     return table + f"\nand {rest:,} more in the JSON" * (rest > 0)
-
-
-# The pages still call these.
-def headline(summary: Summary) -> tuple[str, bool]:
-    return account_of(summary).conclusion, account_of(summary).favourable
-
-
-def evaluation_verdict(evaluation: Evaluation) -> str:
-    return account_of_evaluation(evaluation).conclusion
-
-
-def is_favourable(evaluation: Evaluation) -> bool:
-    return account_of_evaluation(evaluation).favourable
-
-
-def by_column(outcome: Outcome) -> dict[str, list[Subgroup]]:
-    return outcome.by_column
-
-
-cohort_size = telling.cohort_size

@@ -77,9 +77,9 @@ def _which_family(points: Sequence[CurvePoint]) -> str:
     if not worse:
         text = f"No family is shown to be better than another. {text}, which may be chance."
     elif tied:
-        text += f", but is tied with {', '.join(tied)}. Shown to be worse: {', '.join(worse)}."
+        text += f". Inconclusive against it: {', '.join(tied)}. Clearly worse: {', '.join(worse)}."
     else:
-        text += ", and every other family is shown to be worse."
+        text += ", and every other family is clearly worse."
     early, _, behind = at(fewest)
     if best in behind:
         text += f" At {fewest:,.0f} rows it was behind {early}."

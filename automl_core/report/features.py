@@ -65,15 +65,14 @@ def stability_meaning(found: Stability | None) -> str:
     chance = "" if found.chance is None else f" Shuffled labels gave {found.chance:z.2f}."
     return (
         f"The folds chose {sizes}, with a stability of {found.value:z.2f}: 1 if all agree, and 0 "
-        f"for "
-        f"a random choice. They share most rows, so a new sample would agree less.{chance}"
+        f"for a random choice. They share most rows, so a new sample would agree less.{chance}"
     )
 
 
 def stand_in_lines(features: Sequence[Feature]) -> list[tuple[str, str, str, str]]:
     """A feature, the shares of folds that chose it and that chose it or a stand-in, and those.
 
-    One that has been named as a stand-in gets no line of its found.
+    One that has been named as a stand-in gets no line of its own.
     """
     lines, named = [], set[str]()
     for feature in features:

@@ -1,22 +1,27 @@
 """All that a report shows, read from the database alone."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from automl_core.account.account import Account
 from automl_core.account.telling import account_of
 from automl_core.analysis.shuffles import p_value
 from automl_core.core.outcome import MetricInfo, Outcome, PluginInfo
+from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import CurvePoint
+from automl_core.core.records import CurvePoint, Document
 from automl_core.core.trials import Choice, Trial, held_out_of
 from automl_core.export.equation import load_equation_table
 from automl_core.model.equation_table import EquationTable
+from automl_core.model.predictor import Predictor
+from automl_core.plugin.registry import Registry
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features, made_a_choice
-from automl_core.store.models import load_curves, load_recipe
+from automl_core.store.models import load_curves, load_model_document, load_recipe
 from automl_core.store.permutations import load_permutations
 from automl_core.store.predictions import load_evaluated
 from automl_core.store.runs import Run, Setup, find_complete_run
@@ -45,6 +50,17 @@ class Findings:
     blends: int  # the searches that chose a blend
     calibrated: bool  # whether the final model's probabilities were recalibrated
     equation: EquationTable | None  # of the simple model, or of the final one if it has none
+    documents: Mapping[str, Document]  # the stored models: the final one, and any simple one
+    plugins: tuple[object, ...]
+
+    @cached_property
+    def predictors(self) -> dict[str, Predictor]:
+        """Those of the stored models that can be opened with the plugins at hand."""
+        registry, found = Registry.load(self.plugins), {}
+        for name, document in self.documents.items():
+            with suppress(AutoMLError):
+                found[name] = Predictor.load(document, registry)
+        return found
 
     @property
     def run(self) -> Run:
@@ -88,7 +104,7 @@ class Findings:
         return [point for point in self.curves if point.curve == kind]
 
 
-def load_findings(database: Database, run: Run) -> Findings:
+def load_findings(database: Database, run: Run, plugins: Iterable[object] = ()) -> Findings:
     with database.reading() as connection:
         run = find_complete_run(connection, run.id)
         summary = load_summary(connection, run)
@@ -100,6 +116,9 @@ def load_findings(database: Database, run: Run) -> Findings:
         curves = load_curves(connection, run.id)
         recipe = Recipe.load(load_recipe(connection, run.id))
         equation = load_equation_table(connection, run, summary.simple is not None, shared=True)
+        documents = {"Final model": load_model_document(connection, run.id)}
+        if summary.simple and not summary.simple_is_final:
+            documents["Simple model"] = load_model_document(connection, run.id, simple=True)
         selected = made_a_choice(connection, run.id, simple)
         shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
     assert summary.outcome is not None
@@ -128,6 +147,8 @@ def load_findings(database: Database, run: Run) -> Findings:
         sum(len(search.choice.trials) > 1 for search in (final, *folds)),
         bool(final.choice.document.get("calibration")),
         equation,
+        documents,
+        tuple(plugins),
     )
 
 

@@ -23,9 +23,20 @@ _SOFTWARE = {
 }
 
 
-def methods(findings: Findings) -> str:
-    parts = (_data, _missing, _coding, _search, _choice, _output, _validation, _scoring, _software)
-    return " ".join(sentence for part in parts for sentence in part(findings))
+def methods(findings: Findings) -> list[str]:
+    """A paragraph each on the data, the search, and the validation."""
+    topics = (
+        (_data, _missing, _coding),
+        (_search, _choice, _output),
+        (_validation, _scoring, _software),
+    )
+    return [" ".join(text for part in parts for text in part(findings)) for parts in topics]
+
+
+def predicted(findings: Findings) -> str:
+    """The target or, for a time to an event, the event by the horizon."""
+    setup, event = findings.setup, next(iter(findings.recipe.named("event")), "the event")
+    return f"{event} by {horizon_of(setup)}" if setup.settings.horizon else setup.target
 
 
 def _data(findings: Findings) -> Iterator[str]:
@@ -35,8 +46,7 @@ def _data(findings: Findings) -> Iterator[str]:
     if len(classes) > 6:
         target = f"{setup.target} ({len(classes)} classes)"
     if setup.settings.horizon:
-        event = next(iter(recipe.named("event")), None)
-        target = f"the risk of the event{f' ({event})' if event else ''} by {horizon_of(setup)}"
+        target = f"the risk of {predicted(findings)}"
     rows = t.count(setup.rows, "row")
     if described.groups:
         by = "".join(f" by {column}" for column in recipe.named("group"))

@@ -17,14 +17,15 @@ from automl_core.report.curves import answers
 from automl_core.report.figures import charts
 from automl_core.report.figures.chart import Chart, short
 from automl_core.report.findings import Findings, load_findings
-from automl_core.report.methods import methods
+from automl_core.report.gains import gains
+from automl_core.report.methods import methods, predicted
 from automl_core.report.results import results
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
 
 SECTIONS = (
-    *("scores", "model", "predictions", "cohorts", "features"),
-    *("curves", "search", "warnings", "paper"),
+    *("scores", "model", "predictions", "gains", "cohorts", "features", "effects"),
+    *("equation", "curves", "search", "warnings", "paper"),
 )
 """The templates that follow the verdict, in order. Each leaves itself out if it has nothing to say,
 and each `<section id>` that starts with an `<h2>` joins the list of contents."""
@@ -56,11 +57,13 @@ def render_page(
         account=findings.account,
         sections=SECTIONS,
         back=back,
+        predicted=predicted(findings),
         commands=bool(terms.typed("runs")),
         terms=terms,
         file=path and PurePath(path).name,
         charts=charts(findings),
         classes=_class_lines(findings),
+        gains=gains(findings.predictions),
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
         methods=methods(findings),

@@ -11,10 +11,15 @@ from automl_core.report.findings import Findings
 from automl_core.report.methods import parameters
 
 
-def results(findings: Findings) -> str:
-    parts = (_final_model, _estimates, _simple_model, _evaluations)
-    sentences = [sentence for part in parts for sentence in part(findings)]
-    return " ".join([*sentences, *(failure.text for failure in findings.account.failures)])
+def results(findings: Findings) -> list[str]:
+    """A paragraph each on the final model, the simple one, other cohorts, and any failures."""
+    paragraphs = (
+        [*_final_model(findings), *_estimates(findings)],
+        _simple_model(findings),
+        _evaluations(findings),
+        (failure.text for failure in findings.account.failures),
+    )
+    return list(filter(None, map(" ".join, paragraphs)))
 
 
 def _final_model(findings: Findings) -> Iterator[str]:
@@ -43,8 +48,7 @@ def _estimates(findings: Findings) -> Iterator[str]:
         shuffles = len(findings.shuffled)
         yield (
             f"Repeating the whole procedure on {count(shuffles, 'permutation')} of the outcome "
-            f"gave "
-            f"p = {findings.p_value:.3g}; the least possible was {1 / (shuffles + 1):.3g}."
+            f"gave p = {findings.p_value:.3g}; the least possible was {1 / (shuffles + 1):.3g}."
         )
 
 

@@ -64,10 +64,10 @@ def _unfinished(run: Run) -> str:
 
 def _side_by_side(summary: Summary, outcome: Outcome, account: Account) -> str:
     """The estimate, then the two scores that are not one. Only estimates have an interval."""
-    metric, scores = (
-        summary.run.setup.metrics[outcome.metric],
-        wording.score_lines(summary, account),
-    )
+    setup, scores = summary.run.setup, wording.score_lines(summary, account)
+    if not scores:
+        return ""
+    metric, score = setup.metrics[outcome.metric], scores[0]
     rows = (
         [
             s.name,
@@ -77,13 +77,14 @@ def _side_by_side(summary: Summary, outcome: Outcome, account: Account) -> str:
         ]
         for s in scores
     )
-    interval = _interval_heading(summary.run.setup) if any(s.estimate for s in scores) else ""
-    header, *lines = t.table(["", str(metric), interval, ""], rows, wrap=False).splitlines()
-    styled = (
-        style(line, bold=True) if s.estimate else style(line, dim=True) if s.optimistic else line
-        for s, line in zip(scores, lines, strict=True)
-    )
-    return "\n".join([header, *styled])
+    estimated, styled = any(s.estimate for s in scores), []
+    for line in t.table([""] * 4, rows).splitlines():
+        score = next((s for s in scores if line.startswith(s.name)), score)
+        styled.append(style(line, bold=bool(score.estimate) or None, dim=score.optimistic or None))
+    # A long name reaches back over the first column, so that the table keeps its width.
+    end = max(len(s.name) for s in scores) + 2 + max(len(t.score(metric, s.value)) for s in scores)
+    header = f"{t.printable(str(metric)):>{end}}  {_interval_heading(setup) * estimated}"
+    return "\n".join([header.rstrip(), *styled])
 
 
 def _uses(account: Account) -> Iterator[str]:

@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
-from automl_core.account import numbers
 from automl_core.account.account import Account
 from automl_core.account.comparison import conclusion
 from automl_core.account.telling import account_of_evaluation
@@ -12,7 +10,6 @@ from automl_core.core.outcome import MetricInfo, Outcome
 from automl_core.core.records import Estimate
 from automl_core.core.trials import Choice, Trial
 from automl_core.report import terminal as t
-from automl_core.stats.verdicts import deciding, evidence
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Summary
 
@@ -125,12 +122,3 @@ def standings(outcome: Outcome, metric: MetricInfo) -> list[str]:
     baseline = outcome.baseline.get(metric.name)
     words = [conclusion(metric, each.difference, top.estimate.value, baseline) for each in others]
     return ["clearly best" if set(words) == {"clearly worse"} else "top score", *words]
-
-
-# The pages still call these.
-listed = numbers.listed
-
-
-def uses(verdicts: Any, estimates: Any, setup: Any) -> list[Any]:
-    every = deciding(verdicts, setup.metrics)
-    return [{"words": m.question, "metric": setup.metrics[evidence(m, estimates)]} for m in every]

@@ -61,7 +61,8 @@ def paragraph(*parts):
     database = open_database("automl.db")
     with database.reading() as connection:
         run = find_run(connection, "last")
-    return " ".join(part(load_findings(database, run)) for part in parts or (methods, results))
+    findings = load_findings(database, run)
+    return " ".join(text for part in parts or (methods, results) for text in part(findings))
 
 
 @pytest.mark.parametrize("claim", CLAIMS)

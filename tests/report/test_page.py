@@ -10,7 +10,7 @@ from automl_core import AutoClassifier
 from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
 
 ALWAYS = {"scores", "history", "path"}
-CLASSES = {"confusion", "roc", "calibration", "decision"}
+CLASSES = {"confusion", "roc", "calibration", "decision", "gains"}
 VALUES = {"predicted", "residuals"}
 LINEAR = ["--model", "l2_logistic", "--strategy", "all"]
 
@@ -18,7 +18,7 @@ KINDS = {
     "multiclass holdout": (
         table("abc", rows=60),
         ["--model", "l2_logistic", *SELECTING, "--outer", "holdout:0.3"],
-        CLASSES - {"decision"} | {"weights", "feature_count"},
+        CLASSES - {"decision", "gains"} | {"weights", "feature_count"},
     ),
     "text": (
         messages(),
@@ -41,6 +41,8 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     Path("data.csv").unlink()  # the database is enough
     automl("report", 1)
     shown = figures()
+    assert ("effect_1" in shown) == ("body" not in columns)
+    shown = {name for name in shown if not name.startswith("effect_")}
     studied = {"importance", "sizes"} if "top_k" in flags else {"importance"}
     assert shown == ALWAYS | expected | (set() if "none" in flags else studied)
     estimate = json.loads(automl("show", 1, "--json").stdout)["estimate"]

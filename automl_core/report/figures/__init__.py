@@ -1,6 +1,6 @@
 """A run's figures. One that the run has nothing for is left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from matplotlib.figure import Figure
@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
 from automl_core.report.figures.cohorts import forests
+from automl_core.report.figures.effects import effect_charts
 from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
 from automl_core.report.findings import Findings, load_findings
@@ -24,6 +25,7 @@ _MAKERS = (
     curves.sizes,
     features.weights,
     features.selection,
+    effect_charts,
     curves.fitting,
     curves.learning,
     curves.bias_variance,
@@ -31,9 +33,10 @@ _MAKERS = (
 )
 
 
-def run_figures(database: Database, run: Run) -> dict[str, Figure]:
+def run_figures(database: Database, run: Run, plugins: Iterable[object] = ()) -> dict[str, Figure]:
     """Each figure of a complete run's report, by the name that its file would have."""
-    return {name: chart.figure() for name, chart in charts(load_findings(database, run)).items()}
+    found = charts(load_findings(database, run, plugins))
+    return {name: chart.figure() for name, chart in found.items()}
 
 
 def charts(findings: Findings) -> dict[str, Chart]:

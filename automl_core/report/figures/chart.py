@@ -29,7 +29,7 @@ from automl_core.core.outcome import MetricInfo
 from automl_core.report import terminal as t
 
 BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"
-SLATE = "#55677d"  # for what is not a score
+SLATE, PLUM = "#55677d", "#a23b72"  # for what is not a score
 WIDTH = 4.0  # inches: a journal's column, and 12-pixel text across a phone
 LONGEST_NAME = 160  # characters that a wrapped label keeps
 FONT = "DejaVu Sans"
@@ -180,21 +180,19 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(False, axis="y")
 
 
-def plain_ticks(axis: Axis) -> None:
+def plain_ticks(axis: Axis, percent: bool = False) -> None:
     """A few numbers, as people write them: no exponent or offset stands apart."""
     if axis.get_scale() == "log":
         axis.set_major_locator(LogLocator(numticks=6))
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(_plain))
+    axis.set_major_formatter(FuncFormatter(_percent if percent else _plain))
     axis.set_minor_locator(NullLocator())
 
 
 def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
     axis.set_label_text(capitalised(f"{prefix}{metric}"))
-    plain_ticks(axis)
-    if metric.format == "percent":
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
+    plain_ticks(axis, metric.format == "percent")
 
 
 def share_axis(axis: Axis, label: str, top: float = 1) -> None:
@@ -206,6 +204,10 @@ def share_axis(axis: Axis, label: str, top: float = 1) -> None:
 def legend(axes: Axes, columns: int = 2) -> None:
     """Above the plot, where it hides nothing."""
     axes.figure.legend(loc="outside upper center", ncols=columns)
+
+
+def _percent(value: float, position: object) -> str:
+    return f"{100 * value:.4g}%"
 
 
 def _plain(value: float, position: object) -> str:

@@ -109,7 +109,7 @@ def bias_variance(findings: Findings) -> Iterator[c.Chart]:
     def draw(axes: Axes) -> None:
         _plot(axes, line(points, "held_out"), c.BLUE, "Total")
         _plot(axes, line(points, "bias"), c.INK, "Bias² + noise", marker="s", lw=1.1, ms=3)
-        _plot(axes, line(points, "variance"), "#a23b72", "Variance", marker="^", lw=1.1)
+        _plot(axes, line(points, "variance"), c.PLUM, "Variance", marker="^", lw=1.1)
         _axes(axes, points, metric_of(points, findings.setup))
         c.legend(axes, 3)
 

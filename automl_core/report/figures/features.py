@@ -47,10 +47,10 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
 
 
 def selection(findings: Findings) -> Iterator[c.Chart]:
-    """Left out where it would say nothing: with one fold, or if no fold made a choice."""
+    """Left out where it would say nothing: with one fold, no choice, or only ties at the top."""
     ranked = sorted(findings.features, key=lambda feature: -(feature.frequency or 0))
     shown, folds = ranked[:MOST], findings.setup.planned_searches - 1
-    if folds < 2 or not findings.selected:
+    if folds < 2 or not findings.selected or all(f.frequency == 1 for f in ranked[: MOST + 1]):
         return
     names = [c.wrapped(feature.name) for feature in shown]
 

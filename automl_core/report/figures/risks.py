@@ -10,6 +10,7 @@ from automl_core.account.numbers import capitalised
 from automl_core.core.arrays import Floats, Ints
 from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
+from automl_core.report.gains import gains_curve, weights_of
 from automl_core.stats.predictions import Predictions
 
 FALSE_POSITIVES = np.linspace(0, 1, 401)
@@ -25,6 +26,7 @@ def risk_charts(held_out: Predictions, scores: Sequence[Measure]) -> Iterator[c.
     yield _calibration(held_out, [s for s in scores if s.metric.role == "calibration"])
     if held_out.classes == 2 and ranking:
         yield _decision(held_out)
+        yield _gains(held_out)
 
 
 def roc_curve(held_out: Predictions, label: int) -> Floats:
@@ -140,6 +142,19 @@ def _decision(held_out: Predictions) -> c.Chart:
         "others. The lines have no intervals, so a small gap proves little."
     )
     return c.Chart("decision", "Decision curve", caption, draw, 3.2)
+
+
+def _gains(held_out: Predictions) -> c.Chart:
+    shares = np.linspace(0, 1, 101)
+    prevalence = np.average(held_out.actual == held_out.positive, weights=weights_of(held_out))
+
+    def draw(axes: Axes) -> None:
+        axes.plot([0, prevalence, 1], [0, 1, 1], color=c.GREY, lw=1, ls=":")
+        axes.plot(shares, gains_curve(held_out, shares), color=c.BLUE, lw=2)
+        _square(axes, "Share of rows, highest risks first", f"Share{_for(held_out, 'of')} found", 1)
+
+    caption = "The diagonal is a random choice of rows, and the dotted line a perfect model."
+    return c.Chart("gains", "Gains", caption, draw, 3.2)
 
 
 def _square(axes: Axes, x: str, y: str, top: float) -> None:
