@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 from automl_core.core.problems import AutoMLError
 
 if TYPE_CHECKING:
-    from automl_core.estimators import AutoClassifier, AutoRegressor, AutoSurvival, load_model
+    from automl_core.estimators import (
+        AutoClassifier,
+        AutoRegressor,
+        AutoSurvival,
+        compare,
+        load_model,
+        load_run,
+    )
     from automl_core.plugin.conformance.metrics import check_metric
     from automl_core.plugin.conformance.models import check_model
     from automl_core.plugin.conformance.samplers import check_sampler
@@ -30,7 +37,9 @@ __all__ = [
     "check_splitter",
     "check_strategy",
     "check_transformer",
+    "compare",
     "load_model",
+    "load_run",
 ]
 
 

@@ -45,44 +45,29 @@ def command(
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
     from automl_core.cli.output import progress_bar, say, tell
-    from automl_core.core.problems import AutoMLError, unknown
-    from automl_core.export.files import export_files
+    from automl_core.core.problems import unknown
+    from automl_core.export.languages import LANGUAGES
+    from automl_core.export.writing import write_export
     from automl_core.io.spreadsheet import csv_notes
-    from automl_core.io.writing import write_files
     from automl_core.store.database import open_database
-    from automl_core.store.inputs import stored_inputs
     from automl_core.store.runs import find_complete_run
 
+    if language and (language := language.lower()) not in LANGUAGES:
+        raise click.BadParameter(str(unknown("language", language, LANGUAGES)), param_hint="--as")
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)
-    if studies and studies.exists():  # it could hold someone's own studies
-        raise AutoMLError(f"{studies} exists already. Delete it, or give --optuna another name.")
-
+    if studies:
+        with progress_bar("Exporting") as progress:
+            write_export(database, run, studies, "optuna", progress=progress)
+        url = shell_word(f"sqlite:///{studies}")
+        say(f"Wrote {studies}. To open it: optuna-dashboard {url}")
     if language:
-        from automl_core.export.languages import LANGUAGES, export_as
-
-        if (language := language.lower()) not in LANGUAGES:
-            raise click.BadParameter(
-                str(unknown("language", language, LANGUAGES)), param_hint="--as"
-            )
         path = output or Path(f"run-{run.id}{LANGUAGES[language].suffix}")
-        content = export_as(database, run, language, simple, with_rows)
-        write_files({path: content}, stored_inputs(database))
+        write_export(database, run, path, language, simple, with_rows)
         say(f"Wrote {path}.")
     elif output or not studies:
         folder = output or Path(f"run-{run.id}")
-        if folder.is_file():
-            raise click.UsageError(f"{folder} is a file. Without --as, -o names a folder.")
-        files = export_files(database, run, simple, with_rows)
-        folder.mkdir(parents=True, exist_ok=True)
-        write_files({folder / file: data for file, data in files.items()}, stored_inputs(database))
+        files = write_export(database, run, folder, "folder", simple, with_rows)
         tell(csv_notes([run.setup.classes]))
-        say(f"Wrote {', '.join(files)} in {folder}.")
-    if studies:
-        from automl_core.export.studies import optuna_file
-
-        with progress_bar("Exporting") as progress:
-            write_files({studies: optuna_file(database, run, progress)})
-        url = shell_word(f"sqlite:///{studies}")
-        say(f"Wrote {studies}. To open it: optuna-dashboard {url}")
+        say(f"Wrote {', '.join(file.name for file in files)} in {folder}.")

@@ -1,116 +1,236 @@
-"""Python's objects for an estimator's arguments, as the records that a plugin would register."""
+"""The estimators' arguments, and how they stand to the engine's settings."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from os import PathLike
+from typing import Any, Literal, TypeVar
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 
-from automl_core.core.arrays import Targets
-from automl_core.core.problems import AutoMLError
-from automl_core.core.records import TaskName
-from automl_core.core.table import Dataset
-from automl_core.core.trials import NO_PREPROCESSING
-from automl_core.plugin import Metric, Sampler, Splitter, Transformer
-from automl_core.plugin.registry import Registry
-from automl_core.search.outer import MOST_SEARCHES
+from automl_core.core.options import ReadOptions
+from automl_core.core.records import Params, Workers
+from automl_core.core.settings import OPTIONS, Settings
+from automl_core.estimators.given import Names, as_names, plain, reusable
+from automl_core.io.frames import in_days
 
+T = TypeVar("T", bound=type)
 
-def register_objects(registry: Registry, preprocess: Any, sampler: Any) -> dict[str, Any]:
-    """The values of these two in `Settings`. Any that is not a name joins the registry."""
-    several = isinstance(preprocess, list | tuple)
-    names: list[str] = []
-    for given in preprocess if several else [] if preprocess is None else [preprocess]:
-        if not isinstance(given, str | None):
-            record = given if isinstance(given, Transformer) else transformer_from(given)
-            name = f"{record.name}_{len(names) + 1}" if record.name in names else record.name
-            registry.override(replace(record, name=name))
-            given = name
-        names.append(given or NO_PREPROCESSING)
-    if not isinstance(sampler, str | None):
-        if not callable(sampler):
-            raise AutoMLError(
-                "Each search needs a new sampler with a seed of its own. Give a name, or a "
-                "function such as `lambda seed: TPESampler(seed=seed)`.",
-                option="sampler",
-            )
-        registry.override(
-            Sampler(name="custom", prose="a sampler given by the user", build=sampler)
-        )
-        sampler = "custom"
-    return {"preprocess": tuple(names), "sampler": sampler}
-
-
-def transformer_from(given: Any) -> Transformer:
-    """The record of a scikit-learn transformer, which gets numbers as given and terms as counts.
-
-    Missing cells are filled with their column's mean, unless it says that it takes them.
+_LISTS = ("text", "categorical", "numeric", "feature", "drop", "keep", "missing", "censored")
+_PARAMETERS = """
+    Parameters
+    ----------
+    models, scorers, strategies : str or list of str, optional
+        Search only those named. By default, those that suit the data.
+    params : dict, optional
+        Fixed values, as ``{"l2_logistic": {"lambda": 0.1}}``.
+    plugins : list, optional
+        Plugin files, records, or objects with hooks.
+    preprocess : str, transformer or list, optional
+        A step before the model, which is fitted inside each fold. A list is searched, and may
+        hold None.
+    sampler : str or callable, optional
+        What proposes trials: a name, or a function from a seed to an Optuna sampler.
+    text, categorical, numeric : str or list of str, optional
+        Columns to read as free text, as levels, or as amounts.
+    drop : str or list of str, optional
+        Columns to leave out.
+    feature : str or list of str, optional
+        Columns that are ordinary features, though they look like identifiers or leaks.
+    missing : value or list, optional
+        More spellings of a missing cell, such as -999.
+    recode : dict, optional
+        Numbers for cells that are not numbers, as ``{"<0.5": 0.25}``.
+    dates : {"dmy", "mdy"}, optional
+        The order in a date such as 01/02/2003.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are given as text.
+    independent : bool, default False
+        Whether the rows are independent, however alike they look.
+    as_is : bool, default False
+        Whether to predict rows that are plainly unlike those of training.
+    censored : value or list, optional
+        The values of a survival run's event column that mean censoring.
+    keep : str or list of str, optional
+        Columns that are in every subset of features and every equation.
+    spline : str or list of str, optional
+        Numeric columns that get a curve in every equation.
+    max_features : int, optional
+        The most features that the final model may use.
+    stop_words : "english" or list of str, optional
+        Terms that score zero.
+    metric : str or callable, optional
+        What to choose and judge by: a name, or a loss of ``(actual, predicted)``.
+    positive : label, optional
+        The class that risks and sensitivity refer to, or the value that means the event.
+    threshold : float or str, optional
+        The cut-off for the positive class: a probability, or a rule such as "sensitivity:0.9",
+        "specificity:0.9" or "cost:5".
+    prevalence : float, optional
+        The positive class's share in the population, if it is not that of these rows.
+    horizon : float or timedelta, optional
+        The time by which a survival model predicts the risk.
+    trials : int, optional
+        The trials in each search.
+    time_limit : float, optional
+        Seconds to which the number of trials is fitted.
+    outer : str, int, splitter, list of (train, test) or None, default "auto"
+        The folds behind the estimate, such as "5x10", "loo" or "holdout:0.3". None gives none.
+    inner : int, optional
+        The folds that score a trial.
+    search_rows : int, optional
+        Search on a sample of this size, and refit on all rows.
+    select : {"best", "simplest"}, default "best"
+        The best trial, or the simplest within one standard error of it.
+    blend : int, optional
+        Average the best N families, where 1 is the best trial. By default, a weighted blend.
+    confidence : float, default 0.95
+        The intervals' level.
+    db : str or path, optional
+        The file or URL of a database to store the run in. By default nothing is stored.
+    name : str, optional
+        The run's name, for reports and comparisons.
+    random_state : int, RandomState or None, default 0
+        The seed.
+    n_jobs : int, optional
+        Processes to search in: one by default, and -1 for every core.
     """
-    steps = [step for _, step in given.steps] if isinstance(given, Pipeline) else [given]
-    methods = ("fit", "transform", "get_params")
-    if isinstance(given, type) or not all(hasattr(given, method) for method in methods):
-        raise AutoMLError(
-            f"{given!r} is neither a name nor a scikit-learn transformer, such as PCA(5).",
-            option="preprocess",
+
+
+def with_parameters(estimator: T) -> T:
+    """Ends a class's docstring with the arguments that all the estimators share."""
+    estimator.__doc__ = f"{(estimator.__doc__ or '').rstrip()}\n{_PARAMETERS}"
+    return estimator
+
+
+def arguments_of(options: ReadOptions, settings: Settings) -> dict[str, Any]:
+    """The arguments that stand for a run's options, but for those at their defaults."""
+    values = {name: getattr(options, name) for name in (*_LISTS, "dates", "decimal", "independent")}
+    values |= {name: value for name, value in vars(settings).items() if name != "seed"}
+    pairs = (pair.rpartition("=") for pair in options.recode)
+    values["recode"] = {text: float(number) for text, _, number in pairs}
+    given = {name: value for name, value in values.items() if value}
+    return given | {"random_state": settings.seed}
+
+
+class Arguments(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        *,
+        models: Names = None,
+        scorers: Names = None,
+        strategies: Names = None,
+        params: Mapping[str, Params] | None = None,
+        plugins: Iterable[object] | None = None,
+        preprocess: Any = None,
+        sampler: Any = None,
+        text: Names = None,
+        categorical: Names = None,
+        drop: Names = None,
+        numeric: Names = None,
+        feature: Names = None,
+        missing: Any = None,
+        recode: Mapping[str, float] | None = None,
+        dates: Literal["dmy", "mdy"] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        independent: bool = False,
+        as_is: bool = False,
+        censored: Any = None,
+        keep: Names = None,
+        spline: Names = None,
+        max_features: int | None = None,
+        stop_words: Names = None,
+        metric: str | Callable[[Any, Any], float] | None = None,
+        positive: object = None,
+        threshold: float | str | None = None,
+        prevalence: float | None = None,
+        horizon: Any = None,
+        trials: int | None = None,
+        time_limit: float | None = None,
+        outer: Any = "auto",
+        inner: int | None = None,
+        search_rows: int | None = None,
+        select: Literal["best", "simplest"] = "best",
+        blend: int | None = None,
+        confidence: float = 0.95,
+        db: str | PathLike[str] | None = None,
+        name: str | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.models = models
+        self.scorers = scorers
+        self.strategies = strategies
+        self.params = params
+        self.plugins = reusable(plugins)
+        self.preprocess = preprocess
+        self.sampler = sampler
+        self.text = text
+        self.categorical = categorical
+        self.drop = drop
+        self.numeric = numeric
+        self.feature = feature
+        self.missing = missing
+        self.recode = recode
+        self.dates = dates
+        self.decimal = decimal
+        self.independent = independent
+        self.as_is = as_is
+        self.censored = censored
+        self.keep = keep
+        self.spline = spline
+        self.max_features = max_features
+        self.stop_words = stop_words
+        self.metric = metric
+        self.positive = positive
+        self.threshold = threshold
+        self.prevalence = prevalence
+        self.horizon = horizon
+        self.trials = trials
+        self.time_limit = time_limit
+        self.outer = reusable(outer)
+        self.inner = inner
+        self.search_rows = search_rows
+        self.select = select
+        self.blend = blend
+        self.confidence = confidence
+        self.db = db
+        self.name = name
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def _workers(self) -> Workers:
+        return Workers(1 if self.n_jobs is None else self.n_jobs)
+
+    def _read_options(self, **roles: Any) -> ReadOptions:
+        lists: dict[str, Any] = {name: as_names(getattr(self, name)) for name in _LISTS}
+        return ReadOptions(
+            recode=tuple(f"{text}={number}" for text, number in (self.recode or {}).items()),
+            dates=self.dates,
+            decimal=self.decimal,
+            independent=bool(self.independent),
+            **lists,
+            **roles,
         )
-    if isinstance(steps[0], ColumnTransformer):
-        raise AutoMLError(
-            "A ColumnTransformer picks columns by name or position, and would be given neither "
-            "yours. Categories and text are encoded already: give the step for the numbers alone.",
-            option="preprocess",
-        )
-    takes_missing = (
-        hasattr(steps[0], "__sklearn_tags__") and get_tags(steps[0]).input_tags.allow_nan
-    )
-    pipeline = make_pipeline(
-        *[] if takes_missing else [SimpleImputer(keep_empty_features=True)], given
-    )
-    return Transformer(
-        name=type(given).__name__.lstrip("_"),
-        build=lambda params: clone(pipeline),
-        input="values",
-        sparse=True,
-        subsets=False,
-        default=False,
-    )
 
-
-def metric_from(
-    loss: Callable[[Any, Any], float], task: TaskName, labels: Targets | None
-) -> Metric:
-    """`labels` are the user's own for each class code."""
-
-    def score(actual: Targets, predicted: Targets) -> float:
-        return (
-            loss(actual, predicted) if labels is None else loss(labels[actual], labels[predicted])
-        )
-
-    name = getattr(loss, "__name__", type(loss).__name__)
-    return Metric(name=name, label=name, score=score, tasks=(task,))
-
-
-def splitter_from(
-    outer: Any, X: Any, y: Targets, groups: Any, data: Dataset
-) -> tuple[Splitter, Dataset]:
-    """From a scikit-learn splitter, or its (train, test) pairs.
-
-    Splits that all run forward through the rows show that those are in order of time. The dataset
-    then says so, and the inner folds run forward too.
-    """
-    splits = hasattr(outer, "split")
-    try:
-        found = outer.split(X, y, groups) if splits else outer
-        pairs = [(np.asarray(a), np.asarray(b)) for a, b in islice(found, MOST_SEARCHES + 1)]
-        forward = len(pairs) > 1 and all(train.max() < test.min() for train, test in pairs)
-    except (TypeError, ValueError) as error:
-        raise AutoMLError(f"outer={outer!r} cannot split these rows: {error}") from error
-    if forward and data.info.order is None:
-        data = data.having(order=np.arange(len(data), dtype=float))
-    name = type(outer).__name__.lstrip("_") if splits else "given"
-    return Splitter(name=name, split=lambda rows, size, rng: pairs), data
+    def _settings(self, **named: Any) -> Settings:
+        """`named` holds the engine's names for the arguments that are Python objects."""
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        values: dict[str, Any] = {
+            "params": {
+                plugin: {name: plain(value) for name, value in fixed.items()}
+                for plugin, fixed in (self.params or {}).items()
+            },
+            "horizon": None if self.horizon is None else in_days(np.array([self.horizon])).item(),
+            "outer": str(self.outer),
+            "seed": int(seed),
+            **named,
+        }
+        for name in OPTIONS.keys() - values.keys():
+            listed = isinstance(getattr(Settings, name), tuple)
+            values[name] = (as_names if listed else plain)(getattr(self, name))
+        return Settings(**values)

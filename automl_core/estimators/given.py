@@ -1,7 +1,6 @@
 """What an estimator is given, in the plain forms that the engine takes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,6 @@ from sklearn.utils import column_or_1d
 
 from automl_core.core.arrays import Ints, Targets
 from automl_core.core.problems import AutoMLError
-from automl_core.plugin import Rows
-from automl_core.plugin.contracts import Splitter
 
 Names = str | Iterable[str] | None
 
@@ -56,17 +53,3 @@ def numbered(values: Targets) -> tuple[tuple[str, ...], Ints]:
     """Sorted as text, as a file's labels and groups are, so that both give the same folds."""
     labels, codes = np.unique(values.astype(str), return_inverse=True)
     return tuple(labels.tolist()), codes
-
-
-def keeping_units_whole(splitter: Splitter) -> Splitter:
-    """The user's splitter cannot know of groups that the data showed. So each of its splits
-    trains without the other rows of the groups that it holds out.
-    """
-
-    def split(rows: Rows, size: Any, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
-        for train, held_out in splitter.split(rows, size, rng):
-            if rows.groups is not None:
-                train = train[~np.isin(rows.groups[train], rows.groups[held_out])]
-            yield train, held_out
-
-    return replace(splitter, split=split)

@@ -1,39 +1,80 @@
-"""A fitted estimator's run for a notebook: data frames, the summary and the report."""
+"""A fitted estimator's run for a notebook: values, data frames, text, figures and files."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import asdict, replace
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from textwrap import fill
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from click import unstyle
-from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 from sqlalchemy import Connection
 
-from automl_core.account.documents import TRIAL_COLUMNS, trial_document
-from automl_core.core.arrays import Targets
-from automl_core.estimators.kept import Kept
+from automl_core.account.account import Account
+from automl_core.account.documents import (
+    TRIAL_COLUMNS,
+    estimates_document,
+    model_document,
+    simple_document,
+    trial_document,
+)
+from automl_core.account.telling import load_account
+from automl_core.core.outcome import Outcome
+from automl_core.core.records import Document
+from automl_core.core.trials import Choice
+from automl_core.estimators.inputs import Inputs
+from automl_core.estimators.storage import RunInDatabase, RunInMemory
 from automl_core.export.equation import load_equation_table
-from automl_core.export.files import held_out_table, load_held_out
+from automl_core.export.files import held_out_table
+from automl_core.export.writing import form_of, write_export
 from automl_core.io.writing import write_files
+from automl_core.model.fitted import FittedModel
 from automl_core.report.terminal_summary import render_summary
-from automl_core.store.database import Database
+from automl_core.stats.verdicts import verdicts
 from automl_core.store.features import load_features
 from automl_core.store.inputs import stored_inputs
-from automl_core.store.runs import Run
+from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import load_summary
 from automl_core.store.trials import list_trials
+
+if TYPE_CHECKING:  # Matplotlib is slow to import
+    from matplotlib.figure import Figure
 
 _COEFFICIENTS = ("model", "score", "feature", "kind", "level", "unit", "coefficient", "missing")
 
 
-class Results(BaseEstimator):  # type: ignore[misc]
-    _kept: Kept
-    _index: pd.Index  # of the training rows
+class Results(Inputs):
+    _run: RunInDatabase | RunInMemory | None = None  # a model from a file has none
+    _is_simple = False
+    simple_: Self | None
+
+    @property
+    def conclusion_(self) -> str | None:
+        """The verdict in words, with any site, period or cohort in which the model failed."""
+        account = self._account()
+        return account.conclusion if account else None
+
+    @property
+    def cut_off_(self) -> Document | None:
+        """The `value` above which one of two classes is flagged, and a `message` on its results."""
+        account = self._account()
+        cut_off = account.cut_off if account else None
+        return {"value": cut_off.value, "message": str(cut_off)} if cut_off else None
+
+    @property
+    def columns_(self) -> dict[str, str]:
+        """How each column was read, such as "numeric", "categorical" or "identifier"."""
+        check_is_fitted(self)
+        return dict(self._model.recipe.kinds)
 
     @property
     def trials_(self) -> pd.DataFrame:
@@ -45,20 +86,25 @@ class Results(BaseEstimator):  # type: ignore[misc]
 
     @property
     def held_out_(self) -> pd.DataFrame:
-        """Each row's prediction by a model that never saw it, in each repeat, under X's index."""
+        """Each row's prediction by a model that never saw it, in each repeat.
+
+        The index is X's. That of a loaded run is the `row`, counted from 1.
+        """
         with self._reading() as (connection, run):
-            header, rows = held_out_table(run, load_held_out(connection, run, simple=False))
+            header, rows = held_out_table(connection, run, self._is_simple)
         frame = pd.DataFrame(rows, columns=header).sort_values(["outer_repeat", "row"])
-        frame.index = self._index[frame.pop("row").to_numpy(int) - 1]
+        frame = frame.set_index("row")
+        if self._index is not None:
+            frame.index = self._index[frame.index.to_numpy(int) - 1]
         return frame.assign(
             **{name: self._as_given(frame[name]) for name in ("actual", "prediction")}
         )
 
     @property
     def coefficients_(self) -> pd.DataFrame:
-        """The final model's equation if it has one, or else the simple model's."""
+        """The model's equation, or the simple model's if it has none: `model` says which."""
         with self._reading() as (connection, run):
-            final = load_equation_table(connection, run, simple=False)
+            final = None if self._is_simple else load_equation_table(connection, run, simple=False)
             equation = final or load_equation_table(connection, run, simple=True)
         lines = []
         if equation:
@@ -78,7 +124,7 @@ class Results(BaseEstimator):  # type: ignore[misc]
     def importances_(self) -> pd.DataFrame:
         """By feature, the most important first. It is NaN where no fold shuffled a feature."""
         with self._reading() as (connection, run):
-            features = load_features(connection, run.id)
+            features = load_features(connection, run.id, self._is_simple)
         frame = pd.DataFrame(
             [vars(each.importance) if each.importance else {} for each in features],
             pd.Index([each.name for each in features], name="feature"),
@@ -90,39 +136,144 @@ class Results(BaseEstimator):  # type: ignore[misc]
         return frame.sort_values("importance", ascending=False, kind="stable")
 
     def summary(self, full: bool = False) -> str:
-        """What `automl show` prints. A notebook shows it in place of the estimator."""
+        """Describes the model and its estimate. A notebook shows this in place of the estimator.
+
+        Parameters
+        ----------
+        full : bool, default False
+            Whether to add every metric, family and feature.
+
+        Returns
+        -------
+        str
+            What `automl show` prints. A simple model, or one from a file, has a shorter text.
+        """
+        if self._run is None or self._is_simple:
+            return _brief(self._account())
         with self._reading() as (connection, run):
             return unstyle(render_summary(load_summary(connection, run), full=full))
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Writes the page of `automl report`."""
-        from automl_core.report.findings import load_findings
-        from automl_core.report.page import render_page  # Matplotlib is slow to import
+        """Writes the run's report, as `automl report` does.
 
-        with self._run() as (database, run):
+        Parameters
+        ----------
+        path : str or path
+            The HTML file to write.
+        """
+        from automl_core.report.findings import load_findings
+        from automl_core.report.page import render_page
+
+        with self._storage().opened() as (database, run):
             findings, inputs = load_findings(database, run), stored_inputs(database)
         write_files({Path(path): render_page(findings).encode()}, inputs)
 
+    def figures(self) -> dict[str, Figure]:
+        """Draws the figures of the run's report.
+
+        Returns
+        -------
+        dict
+            A Matplotlib figure for each name, such as "roc". A notebook shows one without pyplot.
+        """
+        from automl_core.report.figures import run_figures
+
+        with self._storage().opened() as (database, run):
+            return run_figures(database, run)
+
+    def export(self, path: str | PathLike[str], *, with_rows: bool = False) -> list[Path]:
+        """Writes the model in the form that the path's ending names, as `automl export` does.
+
+        Parameters
+        ----------
+        path : str or path
+            A name with no ending is a folder for model.json, the trials and the held-out
+            predictions. With .json it is the model alone, for `load_model`. With .sql, .R, .py or
+            .xlsx it is the equation in that language. With .db it is the trials, for Optuna.
+        with_rows : bool, default False
+            Whether to write a model from which training rows could be read back.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
+        form = form_of(path := Path(path))
+        with self._storage().opened() as (database, run):
+            return write_export(database, run, path, form, self._is_simple, with_rows)
+
     @property
     def _repr_html_(self) -> Any:
-        if not hasattr(self, "_kept"):
+        if not self.__sklearn_is_fitted__():
             return super()._repr_html_
         return lambda: f"<pre>{escape(self.summary())}</pre>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        if not hasattr(self, "_kept"):
+        if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        return {"text/plain": self.summary(), "text/html": self._repr_html_()}
+        text = self.summary()
+        return {"text/plain": text, "text/html": f"<pre>{escape(text)}</pre>"}
 
-    def _as_given(self, answers: Any) -> Targets:
-        """The engine's answers in the type of y."""
-        return np.asarray(answers)
+    def _set_results(
+        self,
+        setup: Setup,
+        outcome: Outcome,
+        final: Choice,
+        simple: Choice | None,
+        model: Callable[[bool], FittedModel],
+    ) -> None:
+        """`model(simple)` gives the final model or the simple one, ready to predict."""
+        self._model = model(False)
+        self.run_ = self._run.run.id if isinstance(self._run, RunInDatabase) else None
+        self.estimates_ = estimates_document(outcome.estimates)
+        self.baseline_ = dict(outcome.baseline)
+        self.verdict_ = outcome.verdict
+        self.verdicts_ = dict(outcome.verdicts)
+        self.subgroups_ = [asdict(subgroup) for subgroup in outcome.subgroups]
+        self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
+        self.model_ = model_document(final)
+        self.simple_model_ = simple_document(simple, outcome)
+        self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
+        self.warnings_ = [problem.dump() for problem in outcome.problems]
+        self.simple_ = None
+        if simple is not None:
+            estimates = outcome.simple.estimates if outcome.simple else {}
+            found = verdicts(estimates, outcome.baseline, setup.metrics, outcome.metric)
+            its = replace(
+                outcome,
+                estimates=estimates,
+                verdicts=found,
+                verdict=found.get(outcome.metric, "not_shown") if estimates else outcome.verdict,
+                subgroups=(),  # only the final model's were scored
+            )
+            other = copy(self)
+            other._is_simple = True
+            other._set_results(setup, its, simple, None, lambda _: model(True))
+            self.simple_ = other
 
-    def _run(self) -> AbstractContextManager[tuple[Database, Run]]:
+    def _account(self) -> Account | None:
         check_is_fitted(self)
-        return self._kept.opened()
+        if self._run is None:
+            return Account.load(self._model.account) if self._model.account else None
+        with self._reading() as (connection, run):
+            return load_account(connection, run, self._is_simple)
+
+    def _storage(self) -> RunInDatabase | RunInMemory:
+        check_is_fitted(self)
+        if self._run is None:
+            raise NotFittedError("A model file does not hold its search. Open that with load_run.")
+        return self._run
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[Connection, Run]]:
-        with self._run() as (database, run), database.reading() as connection:
+        with self._storage().opened() as (database, run), database.reading() as connection:
             yield connection, run
+
+
+def _brief(account: Account | None) -> str:
+    if account is None:
+        return "This model's file holds no summary. Export its run again for one."
+    lines = [account.conclusion, account.subject]
+    if account.headline:
+        lines.append(f"Nested estimate: {account.headline}; {account.expectation}.")
+    return "\n".join(fill(line, 80) for line in [*lines, str(account.cut_off or "")] if line)

@@ -11,6 +11,7 @@ from automl_core.core.arrays import Floats
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Kind, Recipe
 from automl_core.core.rows import RowInfo
+from automl_core.estimators.arguments import with_parameters
 from automl_core.estimators.base import AutoEstimator
 from automl_core.io.frames import as_pandas, in_days
 from automl_core.plugin.registry import Registry
@@ -19,34 +20,69 @@ from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 
 
+@with_parameters
 class AutoSurvival(AutoEstimator):
     """Searches for a model of the time to an event, and estimates its concordance on new rows.
 
-    It has the options and results of `AutoClassifier`. `y` is scikit-survival's structured array,
-    or two columns in either order: the time, and the event as 0 and 1, as truth values, or as two
-    labels of which `positive` names the event. Durations count in days. `horizon_` is the time
-    that `predict` is for.
+    `y` is scikit-survival's structured array, or two columns in either order: the time, and the
+    event as 0 and 1, as truth values, or as two labels of which `positive` names the event.
+    Durations count in days. After `fit`, `summary()` tells the result.
     """
 
     _task = "survival"
 
     @property
     def horizon_(self) -> float:
-        return float(self._predictor.task.times[-1])
+        """The time by which `predict` gives the risk."""
+        return float(self._model.predictor.task.times[-1])
 
     def predict(self, X: Any) -> Floats:
-        """(rows,) the risk of the event by the horizon."""
+        """Predicts the risk of the event by `horizon_`.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            A row with no usable value gets NaN, unless `as_is`.
+        """
         return self._answers(X)[0]
 
     def predict_risk(self, X: Any, times: Sequence[float]) -> Floats:
-        """(rows, times) the risk of the event by each time."""
+        """Predicts the risk of the event by other times.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            New rows.
+        times : sequence of float or timedelta
+            In the unit of y's times.
+
+        Returns
+        -------
+        ndarray of shape (rows, times)
+        """
         table = self._table(X)
         return self._model.risks(table, in_days(np.ravel(times)).tolist(), self.as_is)
 
     def score(self, X: Any, y: Any) -> float:
-        """Harrell's concordance, or NaN if no two rows can be compared."""
+        """Scores the predictions by Harrell's concordance.
+
+        Parameters
+        ----------
+        X, y
+            New rows, in the forms that `fit` takes.
+
+        Returns
+        -------
+        float
+            NaN if no two rows can be compared.
+        """
         answers, actual = self._answers(X, every_row=True), self._actual(y)
-        folds, task = np.zeros(len(actual), dtype=np.intp), self._predictor.task
+        folds, task = np.zeros(len(actual), dtype=np.intp), self._model.predictor.task
         predictions = Predictions.single(
             RowInfo(actual), answers, folds, task, Sampling(self.confidence)
         )

@@ -12,7 +12,7 @@ from automl_core.account.telling import load_account
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
-from automl_core.core.trials import HeldOut, held_out_of
+from automl_core.core.trials import Choice, HeldOut, held_out_of
 from automl_core.io.spreadsheet import to_csv
 from automl_core.model.fitted import FORMAT, FORMAT_VERSION, FittedModel, model_from_document
 from automl_core.model.intervals import Conformal
@@ -35,11 +35,11 @@ def export_files(
     model = model_json(database, run, simple, with_rows)
     with database.reading() as connection:
         trials = map(trial_document, list_trials(connection, run.id, order="trial"))
-        folds = load_held_out(connection, run, simple)
+        held_out = held_out_table(connection, run, simple)
     return {
         "model.json": model,
         "trials.csv": to_csv(TRIAL_COLUMNS, (trial.values() for trial in trials)).encode(),
-        "held_out.csv": to_csv(*held_out_table(run, folds)).encode(),
+        "held_out.csv": to_csv(*held_out).encode(),
     }
 
 
@@ -97,12 +97,21 @@ def caveats_of(account: Document | None) -> list[str]:
     return Account.load(account).caveats if account else []
 
 
-def held_out_table(run: Run, folds: Sequence[HeldOut]) -> tuple[list[str], Iterator[list[object]]]:
-    """The header, and a line for each prediction."""
-    labels = list(run.setup.classes)
+def held_out_table(
+    connection: Connection, run: Run, simple: bool
+) -> tuple[list[str], list[list[object]]]:
+    """The header, and a line for each held-out prediction, with any cut-off that its fold had."""
+    labels, models = list(run.setup.classes), _models(connection, run, simple)
     header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
     header += ["event"] if run.setup.settings.horizon else [f"p_{label}" for label in labels]
-    return header, (row for fold in folds for row in _held_out_rows(fold, labels))
+    cut = any(model.threshold is not None for model in models)
+    lines = [
+        [*line, *[model.threshold] * cut]
+        for model in models
+        if model.held_out
+        for line in _held_out_rows(model.held_out, labels)
+    ]
+    return header + ["cut_off"] * cut, lines
 
 
 def model_document(
@@ -121,16 +130,21 @@ def model_document(
         "model": model,
         "validation": validation_document(run.setup, load_estimates(connection, run.id, simple)),
         "account": load_account(connection, run, simple).dump(),
-        "intervals": _intervals(run, load_held_out(connection, run, simple)) if intervals else None,
+        "intervals": _intervals(connection, run, simple) if intervals else None,
     }
 
 
-def load_held_out(connection: Connection, run: Run, simple: bool) -> list[HeldOut]:
-    return held_out_of(r.simple if simple else r.choice for r in load_searches(connection, run))
+def _models(connection: Connection, run: Run, simple: bool) -> list[Choice]:
+    """The final or the simple model of each search that has one."""
+    found = (
+        search.simple if simple else search.choice for search in load_searches(connection, run)
+    )
+    return list(filter(None, found))
 
 
-def _intervals(run: Run, folds: Sequence[HeldOut]) -> Document | None:
-    found = Conformal.fit(folds, task_of(run.setup.task, run.setup.classes, run.setup.settings))
+def _intervals(connection: Connection, run: Run, simple: bool) -> Document | None:
+    task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
+    found = Conformal.fit(held_out_of(_models(connection, run, simple)), task)
     return found.dump() if found else None
 
 

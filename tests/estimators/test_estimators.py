@@ -157,8 +157,8 @@ def test_labels_and_positive_work_in_any_type(frame, labels, positive):
     y = labels.iloc[(frame["dose"] > 0).astype(int)]
     model = AutoClassifier(positive=positive, **LINEAR).fit(frame[["dose"]], y)
     assert (model.predict(frame[["dose"]]) == y).mean() > 0.9
-    engines = tuple(model.classes_.astype(str)[np.argsort(model._codes)])
-    assert model._settings(engines).positive == model.classes_.astype(str)[0]
+    [answer] = model.reasons(frame[["dose"]][:1], 1)["answer"]
+    assert answer.startswith(f"Risk of {model.classes_.astype(str)[0]}: ")
 
 
 def test_one_label_in_two_types_is_refused(frame):

@@ -1,4 +1,4 @@
-"""Where an estimator's run is kept. Either way it opens as a database, as the commands need."""
+"""Where an estimator's run is. Either kind opens as a database, so one code reads both."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,30 +6,28 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, TypeAlias
+from typing import Self
+
+from sqlalchemy import Connection
 
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Levels
-from automl_core.job import Job
 from automl_core.run import Finished, store_finished
 from automl_core.store.database import Database, open_database
-from automl_core.store.runs import Run, Setup, create_run, find_run
+from automl_core.store.runs import Run, Setup, create_run, find_complete_run, find_run, rename_run
 from automl_core.store.searches import save_search
 
 
 @dataclass(frozen=True)
-class Stored:
-    """In the user's database."""
-
+class RunInDatabase:
     location: str | Path
     run: Run
 
     @classmethod
-    def of(cls, db: str | PathLike[str], finished: Finished) -> Self:
-        assert finished.run
+    def find(cls, db: str | PathLike[str], name: int | str) -> Self:
         location = str(db) if "://" in str(db) else Path(db).expanduser().resolve()
-        with open_database(location).reading() as connection:
-            return cls(location, find_run(connection, finished.run))
+        with open_database(db).reading() as connection:
+            return cls(location, find_complete_run(connection, name))
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Database, Run]]:
@@ -42,37 +40,39 @@ class Stored:
 
 
 @dataclass(eq=False)
-class Unstored:
-    """In memory, without the training rows. A fit whose results nobody reads costs no SQL."""
+class RunInMemory:
+    """A run without its training rows. A fit whose results nobody reads costs no SQL."""
 
     setup: Setup
     recipe: Document
     levels: Levels
     finished: Finished
+    name: str | None
     content: bytes = b""  # of a SQLite file, once one was needed
 
-    @classmethod
-    def of(cls, job: Job, finished: Finished) -> Self:
-        return cls(job.setup, job.recipe.dump(), job.levels, finished)
+    def save(self, connection: Connection) -> Run:
+        """Adds it to a database as a new run, as it was when its fit ended."""
+        run = find_run(connection, create_run(connection, self.setup, self.recipe, ()))
+        rename_run(connection, run.id, self.name)
+        for search in self.finished.searches:
+            save_search(connection, run, search)
+        store_finished(connection, run, self.finished, self.levels, None)
+        return find_run(connection, run.id)
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Database, Run]]:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "automl.db")
-            path.write_bytes(self.content)
-            database = open_database(path, create=True)
+        with temporary_database(self.content) as (database, path):
             with database.writing() as connection:
-                if not self.content:
-                    number = create_run(connection, self.setup, self.recipe, ())
-                    run = find_run(connection, number)
-                    for search in self.finished.searches:
-                        save_search(connection, run, search)
-                    store_finished(connection, run, self.finished, self.levels, None)
-                run = find_run(connection, "last")
+                run = find_run(connection, "last") if self.content else self.save(connection)
             try:
                 yield database, run
             finally:  # an interrupted permutation test keeps its shuffles
                 self.content = path.read_bytes()
 
 
-Kept: TypeAlias = Stored | Unstored
+@contextmanager
+def temporary_database(content: bytes = b"") -> Iterator[tuple[Database, Path]]:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "automl.db")
+        path.write_bytes(content)
+        yield open_database(path, create=True), path

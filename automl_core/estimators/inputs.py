@@ -1,0 +1,173 @@
+"""An estimator's X and y, read as a file's rows are. Each task adds its form of y."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from automl_core.core.arrays import Ints, Targets
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError
+from automl_core.core.recipe import Recipe
+from automl_core.core.records import TaskName
+from automl_core.core.settings import Settings
+from automl_core.core.table import Table
+from automl_core.estimators.arguments import Arguments
+from automl_core.estimators.given import as_list, complete
+from automl_core.estimators.records import (
+    keeping_units_whole,
+    metric_from,
+    name_of_loss,
+    register_objects,
+    splitter_from,
+)
+from automl_core.io.columns.events import read_outcome
+from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.target import Target, read_target
+from automl_core.io.frames import as_pandas, new_table, read_frame, role_columns, roles_grid
+from automl_core.io.training import Reading
+from automl_core.model.fitted import FittedModel
+from automl_core.plugin.registry import Registry
+
+_MISSING_Y = "Input y has values that count as missing. Leave those rows out."
+
+
+class Inputs(Arguments):
+    _task: ClassVar[TaskName]
+    _model: FittedModel
+    _index: pd.Index | None = None  # of the rows that were fitted; a loaded run has none
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _prepare(
+        self, X: Any, y: Any, **roles: Any
+    ) -> tuple[Reading, ReadOptions, Registry, Settings]:
+        """The training rows, and how to search them. It sets `classes_`."""
+        reading, options, used = self._read(X, y, **roles)
+        data, registry, groups = reading.dataset, self._registry(), roles.get("groups")
+        named = register_objects(registry, self.preprocess, self.sampler)
+        named["positive"] = None if self.positive is None else self._positive(data.classes)
+        if callable(self.metric):
+            named["metric"] = name_of_loss(self.metric)
+        if not isinstance(self.outer, str | Real | None):
+            given = as_pandas(X)[groups] if isinstance(groups, str) else groups
+            actual = self._outcome(y).iloc[:, -1] if data.task == "survival" else complete(y, "y")
+            splitter, forward = splitter_from(self.outer, X, actual, given, used)
+            if forward and data.info.order is None:  # the checks and the inner folds must know
+                order = np.arange(len(actual), dtype=float)
+                reading, options, _ = self._read(X, y, **roles | {"order_by": order})
+            registry.override(splitter if groups is not None else keeping_units_whole(splitter))
+            named["outer"] = splitter.name
+        return reading, options, registry, self._settings(**named)
+
+    def _registry(self) -> Registry:
+        """The plugins, with any function that was given as the metric."""
+        registry = Registry.load(as_list(self.plugins))
+        if callable(self.metric):
+            registry.override(metric_from(self.metric, self._task, self._labels_by_code()))
+        return registry
+
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        order_by: Any = None,
+        by: Any = None,
+        sample_weight: Any = None,
+    ) -> tuple[Reading, ReadOptions, Ints]:
+        """The rows, the options that would read them from a file, and their positions in X."""
+        X = as_pandas(X)
+        validate_data(self, X, y, skip_check_array=True)
+        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
+        check_consistent_length(X, outcome := self._outcome(y))
+        given = {"group": groups, "order_by": order_by, "by": by, "weight": sample_weight}
+        group, order, levels, weight = (
+            role_columns(X, len(outcome), values, name) for name, values in given.items()
+        )
+        roles = group | order | levels | weight
+        outcome = outcome.rename(columns=lambda name: f"{name} (y)" if name in roles else name)
+        event = next(iter(outcome.columns[1:]), None)
+        options = self._read_options(
+            target=outcome.columns[0],
+            task=self._task,
+            event=event,
+            positive=None if event is None or self.positive is None else str(self.positive),
+            group=next(iter(group), None),
+            order_by=next(iter(order), None),
+            weight=next(iter(weight), None),
+            by=tuple(levels),
+        )
+        reading = read_frame(X, dict(outcome.items()) | roles, options, self._target(outcome))
+        used = np.flatnonzero(pd.to_numeric(next(iter(weight.values()), np.ones(len(outcome)))))
+        if len(reading.dataset) < len(used):
+            raise AutoMLError(_MISSING_Y)
+        self._index = X.index[used] if isinstance(X, pd.DataFrame) else pd.Index(used)
+        absent = (name for name in levels if name not in reading.recipe.kinds)
+        reading = replace(reading, recipe=self._with_target(reading.recipe, outcome))
+        return reading, replace(options, drop=(*options.drop, *absent)), used
+
+    def _table(self, X: Any) -> Table:
+        """New rows. A data frame's columns are matched by name, and an array's by position."""
+        check_is_fitted(self)
+        X = as_pandas(X)
+        X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=False)
+        return new_table(X, self._model.recipe, self._model.predictor.needed, self.as_is)
+
+    def _actual(self, y: Any) -> Targets:
+        """New rows' y, coded as in training."""
+        outcome, recipe = self._outcome(y), self._model.recipe
+        options = ReadOptions(missing=recipe.missing, recode=recipe.recode)
+        reader = NumberReader(roles_grid(dict(outcome.items())), options)
+        if recipe.events:
+            target = read_outcome(reader, 0, 1, recipe.events, None)
+        else:
+            target = read_target(reader, 0, self._model.predictor.classes, None)
+        if len(target.rows) < len(outcome):
+            raise AutoMLError(_MISSING_Y)
+        return target.y
+
+    def _checked_array(self, X: Any, reset: bool) -> Any:
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=True,
+            dtype=None,
+            ensure_all_finite=False,
+            ensure_min_samples=1 + reset,
+        )
+
+    def _outcome(self, y: Any) -> pd.DataFrame:
+        """y as a file's columns: the target, and then any event."""
+        raise NotImplementedError
+
+    def _target(self, outcome: pd.DataFrame) -> Target | None:
+        """The target, unless the rules for a file's can read it."""
+        return None
+
+    def _with_target(self, recipe: Recipe, outcome: pd.DataFrame) -> Recipe:
+        """The recipe with what a loaded model must know of y."""
+        return recipe
+
+    def _positive(self, classes: tuple[str, ...]) -> str:
+        """The engine's name for `positive`."""
+        return str(self.positive)
+
+    def _labels_by_code(self) -> Targets | None:
+        """The user's label for each of the engine's classes."""
+        return None
+
+    def _as_given(self, answers: Any) -> Targets:
+        """The engine's answers in the type of y."""
+        return np.asarray(answers)
