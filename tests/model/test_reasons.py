@@ -25,7 +25,8 @@ def test_a_case_is_set_against_the_cut_off_and_its_reasons_are_changes_in_that_r
     found, risks = model.fit(X, y).reasons(NEW, 2), 100 * model.predict_proba(NEW)[:, 1]
     assert 10 < risks[0] < 50
     assert found["answer"][0] == (
-        f"Risk of stroke: {risks[0]:.3g}%. That is above the cut-off of 10%, so this case is flagged."
+        f"Risk of stroke: {risks[0]:.3g}%. "
+        "That is above the cut-off of 10%, so this case is flagged."
     )
     assert found["answer"][2].endswith("below the cut-off of 10%, so this case is not flagged.")
     assert found[["reason_1", "reason_2"]].notna().sum(axis=1).tolist() == [0, 1, 1, 2]
