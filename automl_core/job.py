@@ -120,6 +120,7 @@ def job_from_reading(
         ),
         asked=asdict(settings),
         labels_hash=options.labels and file_digest(Path(options.labels)),
+        plugin_files={k: v for k, v in registry.files.items() if k in plan.versions.values()},
     )
     recipe = replace(reading.recipe, profile=profile_of(data))
     return Job(
@@ -132,6 +133,8 @@ def job_of_run(
 ) -> Job:
     """A stored run's job again, without its test file."""
     setup, options = run.setup, ReadOptions.load(run.setup.read_options)
+    if changed := registry.check_files(setup.versions, setup.plugin_files):
+        raise AutoMLError(changed)
     if isinstance(data, Reading):
         reading = data
         if reading.digest != setup.data_hash:

@@ -153,7 +153,8 @@ def _rows_seen(data: Dataset, trained: Dataset, predictor: Predictor) -> int:
     """
 
     def keys(own: Dataset) -> list[tuple[int, object]]:
-        return list(zip(row_keys(own.table, predictor.features), own.y.tolist(), strict=True))
+        table = own.table.align(predictor.layout, ())
+        return list(zip(row_keys(table, predictor.features), own.y.tolist(), strict=True))
 
     known = Counter(keys(trained))
     chance = sum(count for count in known.values() if count > 1) / len(trained)

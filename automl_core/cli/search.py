@@ -84,9 +84,13 @@ def command(
     flags["stop_words"] = _stop_words(flags["stop_words"])
 
     read, settings, workers = ReadOptions(), Settings(), Workers(flags["jobs"], flags["cluster"])
+    with plugins_on_stderr():
+        registry = Registry.load(plugins)
     if like is not None:
         with open_database(db).reading() as connection:
-            read, settings = options_like(find_run(connection, like))
+            earlier = find_run(connection, like)
+        tell(registry.check_files(earlier.setup.versions, earlier.setup.plugin_files))
+        read, settings = options_like(earlier)
     source = click.get_current_context().get_parameter_source
 
     def given(record: Any) -> dict[str, Any]:
@@ -95,7 +99,7 @@ def command(
 
     read, settings = replace(read, **given(read)), replace(settings, **given(settings))
     with plugins_on_stderr():
-        job = job_from_file(data, read, settings, Registry.load(plugins), workers, test)
+        job = job_from_file(data, read, settings, registry, workers, test)
     tell(job.problems if as_json else remarks(job.problems))  # the summary holds the rest
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:

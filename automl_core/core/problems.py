@@ -65,6 +65,8 @@ class Terms:
         return None
 
     def sentence(self, remedy: Remedy) -> str | None:
+        if self is PYTHON and remedy.options == (("simple", True),):
+            return f"{remedy.purpose}, use `simple_`."
         if remedy.command:
             action = self.command(remedy.command)
         else:
@@ -76,6 +78,7 @@ class Terms:
 PYTHON = Terms()
 _IN_PYTHON = {
     "group": "groups",
+    "output": "path",
     "weight": "sample_weight",
     "jobs": "n_jobs",
     "seed": "random_state",

@@ -67,8 +67,8 @@ def read_only(matrix: Matrix) -> Matrix:
 
 
 def with_columns(X: Matrix, columns: Ints) -> Matrix:
-    """Some columns in ascending order, read-only. All of them need no copy."""
-    if len(columns) < X.shape[1]:
+    """Some columns, read-only. All of them in order need no copy."""
+    if not np.array_equal(columns, np.arange(X.shape[1])):
         X = X[:, columns] if sp.issparse(X) else X.take(columns, axis=1)
     return read_only(X)
 

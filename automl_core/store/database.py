@@ -166,6 +166,7 @@ def _sqlite(given: Path, create: bool) -> Database:
         connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA secure_delete = ON")  # else a deleted run stays in free pages
         return connection
 
     return Database(_engine(URL.create("sqlite", database=str(path)), creator=connect), str(given))

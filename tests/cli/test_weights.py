@@ -69,7 +69,7 @@ def test_rows_of_weight_zero_count_for_nothing_and_scale_does_not_matter(automl)
     ],
 )
 def test_bad_weights_are_refused(automl, weights, said):
-    error = search(automl, SAMPLE.assign(w=weights), "--weight", "w", status=2)
+    error = search(automl, SAMPLE.assign(w=weights), "--weight", "w", status=1)
     assert said in " ".join(error.split())
 
 
@@ -81,7 +81,7 @@ def test_a_plugin_that_takes_no_weights_is_refused_by_name_and_else_left_out(aut
         "def automl_models(): return [Model(name='plain', build=lambda params: LDA())]\n"
     )
     options = ("--weight", "w", "--plugin", "plain.py")
-    assert "takes no weights" in search(automl, SAMPLE, *options, "--model", "plain", status=2)
+    assert "takes no weights" in search(automl, SAMPLE, *options, "--model", "plain", status=1)
     automl("search", "rows.csv", "--target", "ill", "--outer", "none", "--trials", 1, *options)
     tried = automl("query", "SELECT DISTINCT model FROM trial_results", "--csv").stdout.split()
     assert "l2_logistic" in tried

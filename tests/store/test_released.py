@@ -23,7 +23,8 @@ def test_a_released_database_opens_shows_and_predicts(automl, database):
         assert model.items() <= shown["model"].items()
         assert model["name"] in automl("show", run).stdout
         predicted = automl("predict", run, database.with_suffix(".csv"), "--json").stdout
-        assert json.loads(predicted) == [pytest.approx(row) for row in expected["predict"]]
+        rows = [{k: v for k, v in row.items() if k != "cut_off"} for row in json.loads(predicted)]
+        assert rows == [pytest.approx(row) for row in expected["predict"]]
 
 
 def test_an_unfinished_run_of_another_release_says_why_it_cannot_resume(automl):
