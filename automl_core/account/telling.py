@@ -99,7 +99,9 @@ def account_of_evaluation(evaluation: Evaluation) -> Account:
     """The account of a frozen model on one other cohort."""
     outcome, metrics = evaluation.outcome, evaluation.metrics
     uses = _uses(outcome, metrics, len(evaluation.classes))
-    subject = f"On {cohort_name(evaluation)}, the {'simple ' * evaluation.simple}model"
+    model = "recalibrated " * evaluation.recalibrated + "simple " * evaluation.simple + "model"
+    subject = f"On {cohort_name(evaluation)}, the {model}"
+    expectation = "cross-validated on these rows" if evaluation.recalibrated else "on these rows"
     judged = uses and not is_seen(evaluation)
     failures = (*_evaluation_failures(evaluation), *_unanswered(outcome, metrics, []))
     cut_off = None
@@ -112,7 +114,7 @@ def account_of_evaluation(evaluation: Evaluation) -> Account:
         verdict=_verdict(uses, subject) if judged else f"{subject} has no verdict.",
         failures=failures,
         headline=_score(outcome, metrics[outcome.metric]),
-        expectation="optimistic: it saw these rows" if is_seen(evaluation) else "on these rows",
+        expectation="optimistic: it saw these rows" if is_seen(evaluation) else expectation,
         confidence=evaluation.confidence,
         uses=uses if judged else (),
         cut_off=cut_off,

@@ -13,11 +13,12 @@ from automl_core.core.records import CurvePoint, Document, Estimate
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
 Question: TypeAlias = Literal["ranking", "risks", "answers", "values", ""]
 """What a metric judges, in the order in which verdicts are told. "" is a question of its own."""
-MetricRole: TypeAlias = Literal["verdict", "cut_off", "level", "calibration", ""]
+MetricRole: TypeAlias = Literal["verdict", "cut_off", "cost", "level", "calibration", ""]
 """Where a metric is told, beyond the table of every measure.
 
 - `verdict`: it answers its question in every run, and not only where it is the headline.
 - `cut_off`: it says what a cut-off achieves, and stands beside it.
+- `cost`: it says what the answers cost, in a run that has a cost for a miss.
 - `level`: it is observed over expected events, which shows risks to be too high or too low.
 - `calibration`: it stands beside the calibration plot.
 """

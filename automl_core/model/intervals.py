@@ -48,13 +48,16 @@ class Conformal:
         actual, predicted, rows = joined("actual"), joined("predicted"), joined("rows")
         info = RowInfo.joined([fold.info for fold in folds])
         units, size = rows if info.groups is None else info.groups, len(np.unique(rows))
+        weights = np.ones(len(rows)) if info.weights is None else info.weights
         if task.interval == "set":
             scores = 1 - joined("probabilities")[np.arange(len(actual)), actual]
             classes = (actual == code for code in range(len(task.classes)))
-            return cls(size, [_cuts(scores[at], units[at], rows[at]) for at in classes])
+            return cls(
+                size, [_cuts(scores[at], units[at], rows[at], weights[at]) for at in classes]
+            )
         errors = np.abs(actual - predicted)
         knots, scales = _scale(predicted, errors, size)
-        cuts = _cuts(errors / np.interp(predicted, knots, scales), units, rows)
+        cuts = _cuts(errors / np.interp(predicted, knots, scales), units, rows, weights)
         return cls(size, [cuts], knots.tolist(), scales.tolist())
 
     def dump(self) -> Document:
@@ -112,13 +115,22 @@ def no_intervals(task: Task) -> AutoMLError:
     )
 
 
-def _cuts(scores: Floats, units: Ints, rows: Ints) -> list[float]:
-    """The ⌈(n + 1) × level⌉-th smallest score of n rows, for each level. Units weigh the same."""
+def _cuts(scores: Floats, units: Ints, rows: Ints, weights: Floats) -> list[float]:
+    """The ⌈(n + 1) × level⌉-th smallest score of n rows, for each level.
+
+    A unit weighs the mean of its rows' weights, and n is Kish's effective number of rows.
+    """
+    if not len(scores):
+        return []
     _, unit, counts = np.unique(units, return_inverse=True, return_counts=True)
-    order, size = np.argsort(scores), len(np.unique(rows))
-    ranks = np.cumsum(1 / counts[unit][order]) * (size / max(len(counts), 1))
+    order, once = np.argsort(scores), weights[np.unique(rows, return_index=True)[1]]
+    size, ranks = (
+        int(once.sum() ** 2 / (once @ once) + 1e-6),
+        np.cumsum((weights / counts[unit])[order]),
+    )
     wanted = -(-(size + 1) * np.arange(1, STEPS) // STEPS)
-    return list(scores[order][np.searchsorted(ranks, wanted[wanted <= size] - 1e-6)].tolist())
+    places = np.searchsorted(ranks * size / ranks[-1], wanted[wanted <= size] - 1e-6)
+    return list(scores[order][places].tolist())
 
 
 def _scale(predicted: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from itertools import chain
 
 from click import style
 
@@ -66,9 +67,15 @@ def render_evaluation(evaluation: Evaluation, run: int | None, terms: Terms) -> 
     ending += (
         labelled("Note", p.told(terms)) for p in account.notes if p.code != "shifted_columns"
     )
+    mends = (p.remedies for p in evaluation.outcome.problems if p.code == "miscalibrated")
+    if not evaluation.recalibrated:
+        ending += (labelled("Repair", x) for x in map(terms.sentence, chain(*mends)) if x)
     ending += [t.printable(f"{'Next':{LABEL}}{terms.typed(f'report {run}')}")] * (run is not None)
+    subject = number + account.subject
+    if evaluation.recalibrated:
+        subject += ". These scores are cross-validated: expect them on new rows from there."
     parts = [
-        f"{render_conclusion(account)}\n{t.paragraph(number + account.subject)}",
+        f"{render_conclusion(account)}\n{t.paragraph(subject)}",
         _measures(evaluation),
         *render_subgroups(evaluation.outcome, evaluation.metrics, full=True),
         _shifts(evaluation),

@@ -85,6 +85,11 @@ class Findings:
         return self.setup.settings.positive
 
     @property
+    def weighted(self) -> bool:
+        """Whether the held-out rows have weights."""
+        return self.predictions is not None and self.predictions.weights is not None
+
+    @property
     def p_value(self) -> float | None:
         if not (self.shuffled and self.run.estimate):
             return None

@@ -26,9 +26,9 @@ def gains(held_out: Predictions | None) -> list[Gain]:
     """A line for each of SHARES. There is none unless the rows have both of two classes."""
     if held_out is None or held_out.classes != 2 or not np.ptp(held_out.actual):
         return []
-    events, weights = held_out.actual == held_out.positive, weights_of(held_out)
+    events = held_out.actual == held_out.positive
     risks, lines = held_out.probabilities[:, :, held_out.positive], []
-    prevalence, places = float(np.average(events, weights=weights)), _places(risks, weights)
+    prevalence, places = held_out.sampling.mean(events), _places(held_out)
     for share in SHARES:
         inside = _inside(places, share)
         found = held_out.sampling.where(events).proportion(inside[:, events])
@@ -40,23 +40,16 @@ def gains(held_out: Predictions | None) -> list[Gain]:
 
 def gains_curve(held_out: Predictions, shares: Floats) -> Floats:
     """The share of the events among each of these shares of the rows, the highest risks first."""
-    events, weights = held_out.actual == held_out.positive, weights_of(held_out)
-    places = _places(held_out.probabilities[:, :, held_out.positive], weights)[:, :, events]
-    found = [_inside(places, share).mean(axis=0) @ weights[events] for share in shares]
-    return np.array(found) / weights[events].sum()
+    events = held_out.actual == held_out.positive
+    places, sampling = _places(held_out)[:, :, events], held_out.sampling.where(events)
+    return np.array([sampling.mean(_inside(places, share)) for share in shares])
 
 
-def weights_of(held_out: Predictions) -> Floats:
-    """(rows,) how much each counts."""
-    weights = getattr(held_out.sampling, "weights", None)
-    return np.ones(len(held_out.actual)) if weights is None else weights
-
-
-def _places(risks: Floats, weights: Floats) -> Floats:
+def _places(held_out: Predictions) -> Floats:
     """(2, repeats, rows) the shares of the rows with a higher risk, and with the same one."""
-    places = []
-    for own in risks:
-        rank = np.unique(-own, return_inverse=True)[1]
+    places, weights = [], held_out.sampling.relative_weights(len(held_out.actual))
+    for risks in held_out.probabilities[:, :, held_out.positive]:
+        rank = np.unique(-risks, return_inverse=True)[1]
         tied = np.bincount(rank, weights) / weights.sum()
         places.append([(tied.cumsum() - tied)[rank], tied[rank]])
     return np.swapaxes(places, 0, 1)

@@ -36,7 +36,7 @@ class Metric(MetricInfo):
     format : {"digits", "decimals", "percent"}
     question : {"ranking", "risks", "answers", "values", ""}
         What it judges. As the headline, it replaces the usual metric of that question.
-    role : {"verdict", "cut_off", "level", "calibration", ""}
+    role : {"verdict", "cut_off", "cost", "level", "calibration", ""}
         Where it is told. With "verdict", it answers its question in every run.
     paired : str
         The metric that sets it against the baseline row by row, and so gives its verdict.

@@ -44,7 +44,9 @@ class Scoring:
             cause = refusal if chosen in offered else f"There is no metric {chosen!r}"
             raise AutoMLError(f"{cause}. Choose from: {', '.join(usable)}.")
         selection = suited[chosen or task.selection_metric]
-        asked = (chosen, selection.paired)
+        asked = {chosen, selection.paired}
+        if suited[task.headline].role == "cost":
+            asked |= {name for name, metric in suited.items() if metric.role == "cost"}
         return cls(
             task,
             {name: metric for name, metric in suited.items() if metric.default or name in asked},

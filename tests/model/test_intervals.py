@@ -52,6 +52,14 @@ def test_a_large_group_counts_as_much_as_a_small_one():
     assert ends([fold(errors, np.zeros(90))], [0])["high"] == pytest.approx(50)
 
 
+def test_weights_set_the_margin_by_the_population_and_not_by_the_sample():
+    errors, weights = np.tile([1.0, 50.0], 40), np.tile([30.0, 1.0], 40)
+    rows = HeldOut(1, 1, np.arange(80), RowInfo(errors, weights=weights), np.zeros(80), None)
+    assert ends([rows], [0])["high"] == pytest.approx(1)
+    with pytest.raises(AutoMLError, match=r"up to the level 0\.976"):  # they are worth 42 rows
+        ends([rows], [0], 0.98)
+
+
 def test_an_interval_stops_at_the_floor_and_survives_perfect_predictions():
     values = np.repeat([1.0, 2.0], 150)
     assert ends([fold(values + 3, values)], [1], floor=0)["low"] == 0

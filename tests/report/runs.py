@@ -30,7 +30,8 @@ def messages(rows=48):
     rng = np.random.default_rng(0)
     labels, words = np.resize(["ham", "spam"], rows), [f"word{j}" for j in range(90)]
     telling = {"ham": "lunch", "spam": "prize"}
-    return {"body": [" ".join([telling[y], *rng.choice(words, 6)]) for y in labels], "y": labels}
+    hints = [telling[y] if row % 3 else "hello" for row, y in enumerate(labels)]
+    return {"body": [" ".join([hint, *rng.choice(words, 6)]) for hint in hints], "y": labels}
 
 
 def search(automl, columns, *flags):

@@ -67,7 +67,8 @@ def _confusion(findings: Findings) -> c.Chart:
         axes.grid(not few)
 
     repeats = ", averaged over repeats" if _first_repeat(findings.predictions) else ""
-    caption = f"Held-out rows{repeats}. Right answers are on the diagonal."
+    weighted = ", weighted" * findings.weighted
+    caption = f"Held-out rows{weighted}{repeats}. Right answers are on the diagonal."
     if len(shown) < len(labels):
         caption += f" These are the {len(shown)} largest of {len(labels)} classes."
     lines = max(name.count("\n") + 1 for name in names)
@@ -78,10 +79,11 @@ def _confusion(findings: Findings) -> c.Chart:
 def _residuals(findings: Findings, held_out: Predictions) -> Iterator[c.Chart]:
     rows = np.random.default_rng(0).permutation(len(held_out.actual))[:MOST_POINTS]
     actual, predicted = held_out.actual[rows], held_out.predicted[0, rows]
+    areas = 16 * held_out.sampling.relative_weights(len(held_out.actual))[rows]
     target = c.short(findings.setup.target)
 
     def scatter(axes: Axes, values: Floats, label: str, slope: int) -> None:
-        axes.plot(predicted, values, "o", color=c.BLUE, alpha=0.45, mew=0)
+        axes.scatter(predicted, values, areas, c.BLUE, alpha=0.45, linewidths=0)
         centre = float(actual.mean())
         axes.axline((centre, slope * centre), slope=slope, color=c.GREY, lw=1, ls="--")
         axes.set(xlabel=f"Predicted {target}", ylabel=label)
@@ -94,7 +96,8 @@ def _residuals(findings: Findings, held_out: Predictions) -> Iterator[c.Chart]:
     yield c.Chart(
         "predicted",
         "Actual against predicted",
-        f"{sampled} rows{_first_repeat(held_out)}. A perfect model would put them all on the line.",
+        f"{sampled} rows{_first_repeat(held_out)}. A perfect model would put them all on the line."
+        + " A point's area is its weight." * (held_out.weights is not None),
         lambda axes: scatter(axes, actual, f"Actual {target}", 1),
     )
     yield c.Chart(

@@ -10,7 +10,7 @@ from automl_core.account.numbers import capitalised
 from automl_core.core.arrays import Floats, Ints
 from automl_core.report import terminal as t
 from automl_core.report.figures import chart as c
-from automl_core.report.gains import gains_curve, weights_of
+from automl_core.report.gains import gains_curve
 from automl_core.stats.predictions import Predictions
 
 FALSE_POSITIVES = np.linspace(0, 1, 401)
@@ -31,25 +31,39 @@ def risk_charts(held_out: Predictions, scores: Sequence[Measure]) -> Iterator[c.
 
 def roc_curve(held_out: Predictions, label: int) -> Floats:
     """Sensitivity at each of FALSE_POSITIVES, with one cut-off for every fold and repeat."""
-    scores, positive = held_out.probabilities[:, :, label], held_out.actual == label
-    cuts = np.unique(scores)[::-1]
-    x, y = (_share_from(scores[:, rows], cuts) for rows in (~positive, positive))
+    cuts, positive = np.unique(held_out.probabilities[:, :, label])[::-1], held_out.actual == label
+    x, y = (_share_from(held_out.take(rows), label, cuts) for rows in (~positive, positive))
     return np.asarray(np.interp(FALSE_POSITIVES, np.append(0, x), np.append(0, y)))
 
 
-def net_benefit(events: np.ndarray, risks: Floats, cuts: Floats) -> Floats:
-    """True positives less false ones at the odds of each cut-off, per row. `risks` has repeats."""
-    found, alarms = (_share_from(risks[:, rows], cuts) * rows.mean() for rows in (events, ~events))
+def net_benefit(held_out: Predictions, cuts: Floats) -> Floats:
+    """True positives less false ones at the odds of each cut-off, per row."""
+    events = held_out.actual == held_out.positive
+    found, alarms = (
+        _share_from(held_out.take(rows), held_out.positive, cuts) * held_out.sampling.mean(rows)
+        for rows in (events, ~events)
+    )
     return np.asarray(found - alarms * cuts / (1 - cuts))
 
 
-def equal_bins(risks: Floats, count: int) -> Ints:
-    """Each row's bin. Bins are equal in size, but for equal risks, which stay together."""
-    return np.asarray(np.searchsorted(np.sort(risks), risks) * count // len(risks))
+def risk_bins(risks: Floats, count: int) -> Ints:
+    """Each row's bin. Equal risks stay together.
+
+    A row takes room as the standard deviation of its outcome. In bins of equal size, nearly all of
+    a rare outcome's events would be in the last.
+    """
+    ordered = np.sort(risks)
+    room = np.append(0, np.cumsum(np.sqrt(ordered * (1 - ordered)) + 1e-9))
+    return np.asarray(room[np.searchsorted(ordered, risks)] * count // room[-1], np.intp)
 
 
-def _share_from(scores: Floats, cuts: Floats) -> Floats:
-    return np.asarray(1 - np.searchsorted(np.sort(scores, axis=None), cuts) / scores.size)
+def _share_from(held_out: Predictions, label: int, cuts: Floats) -> Floats:
+    """The share of the rows whose probability of the class reaches each cut-off."""
+    scores = held_out.probabilities[:, :, label]
+    order = np.argsort(scores, axis=None)
+    weights = np.tile(held_out.sampling.relative_weights(scores.shape[1]), len(scores))[order]
+    below = np.append(0, np.cumsum(weights))
+    return np.asarray(1 - below[np.searchsorted(scores.ravel()[order], cuts)] / below[-1])
 
 
 def _roc(held_out: Predictions, ranking: Measure) -> c.Chart:
@@ -64,7 +78,7 @@ def _roc(held_out: Predictions, ranking: Measure) -> c.Chart:
         axes.plot(x, np.append(0, np.mean(curves, axis=0)), color=c.BLUE, lw=2)
         if marked:
             flagged, cases = (a == held_out.positive for a in (held_out.predicted, held_out.actual))
-            point = flagged[:, ~cases].mean(), flagged[:, cases].mean()
+            point = [held_out.sampling.where(at).mean(flagged[:, at]) for at in (~cases, cases)]
             axes.plot(*point, "o", ms=7, color=c.INK, mfc="white", mew=1.5)
         _square(axes, "1 − specificity", f"Sensitivity{_for(held_out)}", 1)
 
@@ -88,19 +102,19 @@ def _calibration(held_out: Predictions, scores: Sequence[Measure]) -> c.Chart:
         label = probabilities.argmax(axis=1)
     given, happened = probabilities[np.arange(len(label)), label], held_out.actual == label
     rarer = min(happened.sum(), (~happened).sum())
-    bins = equal_bins(given, int(np.clip(rarer // EVENTS_IN_BIN, 4, MOST_BINS)))
+    bins = risk_bins(given, int(np.clip(rarer // EVENTS_IN_BIN, 4, MOST_BINS)))
     members = [bins == number for number in np.unique(bins)]
     shares = [held_out.sampling.where(rows).proportion(happened[None, rows]) for rows in members]
     top = _round_up(max(np.quantile(given, 0.99), *(share.high for share in shares)))
-    top = max(top, _round_up(given[members[-1]].mean()))
+    means = [held_out.sampling.where(rows).mean(given[rows]) for rows in members]
+    top = max(top, _round_up(means[-1]))
 
     def draw(axes: Axes) -> None:
-        counts, edges = np.histogram(np.minimum(given, top), 40, (0, top))
+        counts, edges = np.histogram(np.minimum(given, top), 40, (0, top), weights=held_out.weights)
         floor = -0.16 * top
         heights = floor + 0.13 * top * np.sqrt(counts / counts.max())
         axes.stairs(heights, edges, baseline=floor, fill=True, color=c.GREY, alpha=0.5)
-        for rows, share in zip(members, shares, strict=True):
-            x = given[rows].mean()
+        for x, share in zip(means, shares, strict=True):
             axes.plot([x, x], [share.low, share.high], color=c.BLUE, lw=1.2, alpha=0.5)
             axes.plot(x, share.value, "o", ms=5, color=c.BLUE)
         _square(axes, f"Predicted probability{_for(held_out, 'of')}", "Observed share", top)
@@ -109,9 +123,9 @@ def _calibration(held_out: Predictions, scores: Sequence[Measure]) -> c.Chart:
     repeat = ", in the first repeat" * (len(held_out.folds) > 1)
     what = " of the likeliest class" * (held_out.classes > 2)
     caption = (
-        f"Rows are sorted by their probability{what} into {t.count(len(members), 'bin')} of about "
-        f"equal size{repeat}. Points near the diagonal mean that a probability can be taken at "
-        "face value. Grey shows where the probabilities lie."
+        f"Rows are sorted by their probability{what} into {t.count(len(members), 'bin')}{repeat}. "
+        "Points near the diagonal mean that a probability can be taken at face value."
+        " Grey shows where the probabilities lie."
     )
     caption += "".join(
         f" {capitalised(str(s))} is {s.metric.summary.partition(';')[0]}." for s in scores
@@ -120,14 +134,14 @@ def _calibration(held_out: Predictions, scores: Sequence[Measure]) -> c.Chart:
 
 
 def _decision(held_out: Predictions) -> c.Chart:
-    events = held_out.actual == held_out.positive
-    risks, share = held_out.probabilities[:, :, held_out.positive], float(events.mean())
+    risks = held_out.probabilities[:, :, held_out.positive]
+    share = held_out.sampling.mean(held_out.actual == held_out.positive)
     top = _round_up(max(np.quantile(risks, 0.99), 2 * share))
     cuts = np.linspace(0, min(top, 0.95), 101)
 
     def draw(axes: Axes) -> None:
-        everyone = net_benefit(events, np.ones_like(risks[:1]), cuts)
-        axes.plot(cuts, 100 * net_benefit(events, risks, cuts), color=c.BLUE, lw=2, label="Model")
+        everyone = share - (1 - share) * cuts / (1 - cuts)
+        axes.plot(cuts, 100 * net_benefit(held_out, cuts), color=c.BLUE, lw=2, label="Model")
         axes.plot(cuts, 100 * everyone, color=c.GREY, lw=1.2, ls="--", label="Act on all")
         axes.axhline(0, color=c.INK, lw=1, label="Act on none", zorder=1)
         axes.set(xlim=(0, 1.02 * top), ylim=(-25 * share, 108 * share))
@@ -146,7 +160,7 @@ def _decision(held_out: Predictions) -> c.Chart:
 
 def _gains(held_out: Predictions) -> c.Chart:
     shares = np.linspace(0, 1, 101)
-    prevalence = np.average(held_out.actual == held_out.positive, weights=weights_of(held_out))
+    prevalence = held_out.sampling.mean(held_out.actual == held_out.positive)
 
     def draw(axes: Axes) -> None:
         axes.plot([0, prevalence, 1], [0, 1, 1], color=c.GREY, lw=1, ls=":")

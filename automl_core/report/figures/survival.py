@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from automl_core.account.numbers import percent
 from automl_core.account.telling import horizon_of
-from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Targets, quantiles
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 from automl_core.stats.predictions import Predictions
@@ -27,31 +27,44 @@ def risks(findings: Findings) -> Iterator[c.Chart]:
             yield _calibration(findings, held_out)
 
 
-def risk_groups(risks: Floats, count: int) -> Ints:
-    """(rows,) groups from 0, of about equal size. Equal risks stay together."""
-    return np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
+def risk_groups(held_out: Predictions, count: int) -> dict[int, Predictions]:
+    """Groups of about equal size, numbered from the lowest risks. Equal risks stay together."""
+    risks = held_out.predicted[0]
+    places = np.searchsorted(quantiles(risks, np.arange(1, count) / count, held_out.weights), risks)
+    return {place: held_out.take(places == place) for place in np.unique(places).tolist()}
 
 
-def observed_risk(y: Targets, time: float, confidence: float) -> tuple[float, float, float]:
+def observed_risk(
+    y: Targets, time: float, confidence: float, weights: Floats | None = None
+) -> tuple[float, float, float]:
     """Kaplan-Meier's risk, with Greenwood's interval on the scale log(−log(1 − risk)).
 
-    With no event, or no survivor, the interval is the exact binomial one.
+    Under weights, each event adds its own to the variance. With no event, or no survivor, the
+    interval is the exact binomial one.
     """
-    [risk], tail = kaplan_meier(y, [time]).tolist(), (1 - confidence) / 2
-    if risk == 0:
-        return 0.0, 0.0, 1 - tail ** (1 / at_risk(y, [time])[0])
-    moments, events = np.unique(y["time"][y["event"] & (y["time"] <= time)], return_counts=True)
-    if risk == 1:
-        return 1.0, tail ** (1 / events.sum()), 1.0
-    rows = at_risk(y, moments)
-    error = np.sqrt((events / (rows * (rows - events))).sum()) / -np.log1p(-risk)
+    [risk], tail = kaplan_meier(y, [time], weights).tolist(), (1 - confidence) / 2
+    weights = np.ones(len(y)) if weights is None else weights
+    happened = y["event"] & (y["time"] <= time)
+    if risk in (0, 1):
+        known = weights[happened if risk else y["time"] >= time]
+        end = tail ** (known @ known / known.sum() ** 2)
+        return (1.0, end, 1.0) if risk else (0.0, 0.0, 1 - end)
+    moments, at = np.unique(y["time"][happened], return_inverse=True)
+    events, squares = (np.bincount(at, weights[happened] ** power) for power in (1, 2))
+    order = np.argsort(y["time"])
+    rows = np.cumsum(weights[order][::-1])[::-1][np.searchsorted(y["time"][order], moments)]
+    error = np.sqrt((squares / (rows * (rows - events))).sum()) / -np.log1p(-risk)
     low, high = 1 - (1 - risk) ** np.exp(ndtri(tail) * error * np.array([1, -1]))
     return risk, low, high
 
 
+def _observed(group: Predictions, time: float) -> tuple[float, float, float]:
+    return observed_risk(group.actual, time, group.sampling.confidence, group.weights)
+
+
 def _risk_groups(findings: Findings, held_out: Predictions) -> c.Chart:
     y, horizon = held_out.actual, held_out.times[-1]
-    groups, end = risk_groups(held_out.predicted[0], len(GROUPS)), y["time"].max()
+    groups, end = risk_groups(held_out, len(GROUPS)), y["time"].max()
 
     def draw(axes: Axes) -> None:
         axes.set(xlim=(0, end), ylim=(0, 1.02))
@@ -66,16 +79,16 @@ def _risk_groups(findings: Findings, held_out: Predictions) -> c.Chart:
             axes.annotate(text, (x, 0), offset, textcoords="offset points", ha=side, size=8.5)
 
         write("Number at risk", 0, 0, left=True)
-        for line, number in enumerate(np.unique(groups), 1):
-            (name, colour, style), group = GROUPS[number], y[groups == number]
-            times = np.linspace(0, group["time"].max(), POINTS)
-            free = 1 - kaplan_meier(group, times)
+        for line, (place, group) in enumerate(groups.items(), 1):
+            name, colour, style = GROUPS[place]
+            times = np.linspace(0, group.actual["time"].max(), POINTS)
+            free = 1 - kaplan_meier(group.actual, times, group.weights)
             axes.step(times, free, where="post", color=colour, ls=style, label=f"{name} risk")
             coarse = times[:: POINTS // BAND_POINTS]
-            ends = [observed_risk(group, time, held_out.sampling.confidence)[1:] for time in coarse]
+            ends = [_observed(group, time)[1:] for time in coarse]
             axes.fill_between(coarse, *(1 - np.transpose(ends)), color=colour, alpha=0.15, lw=0)
             write(name, 0, line, left=True)
-            for tick, rows in zip(ticks, at_risk(group, ticks), strict=True):
+            for tick, rows in zip(ticks, at_risk(group.actual, ticks), strict=True):
                 write(f"{rows:,}", tick, line)
         c.legend(axes, 3)
 
@@ -88,20 +101,26 @@ def _risk_groups(findings: Findings, held_out: Predictions) -> c.Chart:
 
 
 def _calibration(findings: Findings, held_out: Predictions) -> c.Chart:
-    y, horizon, given = held_out.actual, held_out.times[-1], held_out.predicted[0]
+    y, horizon = held_out.actual, held_out.times[-1]
     events = (y["event"] & (y["time"] <= horizon)).sum()
-    bins = risk_groups(given, int(np.clip(events // EVENTS_PER_BIN, 3, 10)))
-    every = [bins == number for number in np.unique(bins)]
-    known = [r for r in every if at_risk(y[r], [horizon]) or kaplan_meier(y[r], [horizon]) == 1]
+    every = risk_groups(held_out, int(np.clip(events // EVENTS_PER_BIN, 3, 10))).values()
+    known = [
+        group
+        for group in every
+        if at_risk(group.actual, [horizon]) or kaplan_meier(group.actual, [horizon]) == 1
+    ]
 
     def draw(axes: Axes) -> None:
         axes.plot([0, 1], [0, 1], color=c.GREY, lw=1, ls="--")
-        for rows in known:
-            risk, *ends = observed_risk(y[rows], horizon, held_out.sampling.confidence)
-            axes.plot([given[rows].mean()] * 2, ends, color=c.BLUE, lw=1.2, alpha=0.5)
-            axes.plot(given[rows].mean(), risk, "o", ms=5, color=c.BLUE)
+        for group in known:
+            given, (risk, *ends) = (
+                group.sampling.mean(group.predicted[0]),
+                _observed(group, horizon),
+            )
+            axes.plot([given, given], ends, color=c.BLUE, lw=1.2, alpha=0.5)
+            axes.plot(given, risk, "o", ms=5, color=c.BLUE)
         axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-        c.share_axis(axes.xaxis, f"Predicted risk by {horizon:g}")
+        c.share_axis(axes.xaxis, f"Predicted risk by {c.short(horizon_of(findings.setup))}")
         c.share_axis(axes.yaxis, "Kaplan-Meier risk")
 
     caption = (

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from automl_plugins.metrics import classification, regression, survival
+from automl_plugins.metrics import classification, cost, regression, survival
 
 METRICS = [
     replace(metric, weighted=True)
-    for task in (classification, regression, survival)
-    for metric in task.METRICS
+    for module in (classification, cost, regression, survival)
+    for metric in module.METRICS
 ]
