@@ -35,7 +35,9 @@ def scoring(task: TaskName, classes: tuple[str, ...], *names: str) -> Scoring:
 
 
 NUMBERS = scoring("regression", (), "rmse", "r2")
-CLASSES = scoring("classification", ("no", "yes"), "error", "auc", "brier", "observed_expected")
+CLASSES = scoring(
+    "classification", ("no", "yes"), "error", "auc", "brier", "brier_skill", "observed_expected"
+)
 
 
 def ridge(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -87,6 +89,13 @@ def signal(rows: int, r2: float, noise: str, scheme: str, rng: Rng) -> bool:
     return judged(X, y, scheme, {}).verdict == "beats_baseline"
 
 
+def risks(rows: int, share: float, gap: float, rng: Rng) -> bool:
+    """Whether any use of a classifier is said to beat the baseline."""
+    X, y = rng.normal(size=(rows, 8)), rng.permutation(1 * (np.arange(rows) < share * rows))
+    X[:, 0] += gap * y
+    return "beats_baseline" in judged(X, y, "folds", {}).verdicts.values()
+
+
 def failure(rows: int, sites: int, share: float | None, scheme: str, fault: bool, rng: Rng) -> bool:
     """With a `fault`, the features say nothing at one site, or ever less as time goes on."""
     X, site = rng.normal(size=(rows, 4)), rng.integers(max(sites, 1), size=rows)
@@ -124,6 +133,9 @@ def main() -> None:
     ):
         cases = (partial(signal, rows, r2, noise, scheme) for r2 in (0, 0.08))
         line(f"{rows} rows, {noise} noise, {scheme}", *cases)
+    print(f"\n{'A classifier beats it, at any use':52}{'noise':>8}{'1 sd':>8}")
+    for rows, share in ((100, 0.5), (500, 0.08)):
+        line(f"{rows} rows, {share:.0%} events", *(partial(risks, rows, share, g) for g in (0, 1)))
     print(f"\n{'A site fails, or the model decays':52}{'equal':>8}{'faulty':>8}")
     for rows, sites, share, scheme in (
         (800, 4, 0.3, "folds"),

@@ -65,7 +65,7 @@ class Classification(Task):
         With a rare outcome, even a good model's error is about that of always saying no.
         """
         if self.threshold_rule:
-            return "balanced_accuracy"
+            return "cost" if self.threshold_rule.startswith("cost:") else "balanced_accuracy"
         return "auc" if self.rare else self.headline_metric
 
     def strata(self, y: Targets) -> Ints:
