@@ -65,8 +65,8 @@ class Terms:
         return None
 
     def sentence(self, remedy: Remedy) -> str | None:
-        if self is PYTHON and remedy.options == (("simple", True),):
-            return f"{remedy.purpose}, use `simple_`."
+        if self is PYTHON and (done := _DONE_IN_PYTHON.get(next(iter(dict(remedy.options)), ""))):
+            return f"{remedy.purpose}, {done}."
         if remedy.command:
             action = self.command(remedy.command)
         else:
@@ -84,7 +84,8 @@ _IN_PYTHON = {
     "seed": "random_state",
     "interval": "level",
 }
-_NOT_IN_PYTHON = {"target", "event", "task", "test", "data", "labels", "carry", "simple", "along"}
+_DONE_IN_PYTHON = {"simple": "use `simple_`", "recalibrate": "call recalibrate(X, y)"}
+_NOT_IN_PYTHON = {"target", "event", "task", "test", "data", "labels", "carry", "along"}
 
 
 class Facts(TypedDict, total=False):

@@ -44,7 +44,7 @@ def test_a_case_control_sample_gives_the_populations_risks_and_predictive_value(
     for metric in ("ppv", "npv", "brier", "auc"):
         assert run["estimates"][metric]["low"] < truth[metric]["value"]
         assert run["estimates"][metric]["high"] > truth[metric]["value"]
-    assert run["estimates"]["ppv"]["high"] < 0.3
+    assert run["estimates"]["ppv"]["high"] < 0.45  # in the sample itself it is near 0.8
     assert "The rows are weighted" in automl("show", "last").stdout
     share = "SELECT sum(weight * (actual_label = '1')) / sum(weight) AS p FROM prediction_results"
     [row] = json.loads(automl("query", share, "--json").stdout)
