@@ -4,7 +4,8 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 from importlib.util import find_spec
 from io import BytesIO
 from itertools import chain
@@ -44,9 +45,13 @@ def csv_notes(rows: Iterable[Iterable[object]], *instead: Remedy) -> list[Proble
 
 
 def to_xlsx(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> bytes:
-    """A workbook whose cells have the types of their values. Any notes get a second sheet."""
+    """A workbook whose cells have the types of their values. Any notes get a second sheet.
+
+    A column of text becomes numbers or dates if each cell then shows as sent: not 007 or 1.10.
+    """
     from xlsxwriter import Workbook
 
+    typed = zip(*map(_typed, zip(*rows, strict=True)), strict=True)
     file = BytesIO()
     options = {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
     with Workbook(file, options) as book:
@@ -55,7 +60,7 @@ def to_xlsx(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> byt
         sheet.add_write_handler(str, write_text)
         sheet.add_write_handler(tuple, _write_set)
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(chain([header], rows)):
+        for number, row in enumerate(chain([header], typed)):
             if sheet.write_row(number, 0, row):
                 raise AutoMLError(
                     "A workbook holds at most 1,048,576 rows, 16,384 columns and 32,767 "
@@ -89,6 +94,25 @@ EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows, Sequence[str]], bytes
     ".parquet": to_parquet,
 }
 """By suffix, the formats whose cells have types, so that no text needs altering."""
+
+
+def _typed(cells: Sequence[Any]) -> Sequence[object]:
+    kinds: list[Callable[[str], object]] = [float, date.fromisoformat, datetime.fromisoformat]
+    for kind in kinds if all(isinstance(cell, str) for cell in cells) else ():
+        with suppress(ValueError):
+            values = [kind(cell) if cell else None for cell in cells]
+            if list(map(_as_shown, values)) == list(cells):
+                return values
+    return cells
+
+
+def _as_shown(value: object) -> str | None:
+    """None for what Excel would not show in full: a long number, an early date or a time zone."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0") if abs(value) < 1e11 else None
+    if isinstance(value, date):
+        return str(value) if value.year > 1900 and not getattr(value, "tzinfo", None) else None
+    return ""
 
 
 def _write_set(sheet: Any, row: int, column: int, labels: tuple[str, ...], *_: object) -> Any:

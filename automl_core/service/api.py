@@ -104,13 +104,18 @@ def predict(
 ) -> Response:
     """Predict new rows, as `automl predict --json` does, or as CSV with `Accept: text/csv`.
 
-    The `AutoML-Warnings` header holds a JSON list of any warnings about the rows.
+    The `AutoML-Warnings` header holds a JSON list of what to know of the model, such as its
+    cut-off, and of these rows.
     """
     csv = "text/csv" in accept
-    body, problems = service.predict(run, form, csv)
-    warnings = in_fields(problems[:5])["problems"]
-    while len(json.dumps(warnings)) > _LONGEST_HEADER:
-        warnings.pop()
+    asked = form.model_dump(include={"carry", "interval", "explain", "reasons"})
+    with service.uploads.for_request(upload_of(form.file)) as table:
+        rows = service.new_rows(run, table, form)
+        body, problems = service.call(rows.predictions, csv, horizons=form.horizon, **asked)
+    warnings: list[Document] = []
+    for warning in in_fields(problems)["problems"]:
+        if len(json.dumps([*warnings, warning])) <= _LONGEST_HEADER:
+            warnings.append(warning)
     headers = {"AutoML-Warnings": json.dumps(warnings)}
     return Response(body, headers=headers, media_type="text/csv" if csv else "application/json")
 
@@ -124,7 +129,7 @@ def evaluate(
     The run keeps the evaluation with its predictions, but not the file.
     """
     with service.uploads.for_request(upload_of(form.file)) as table:
-        return evaluation_document(service.evaluate(run, table, form), run)
+        return evaluation_document(service.call(service.new_rows(run, table, form).evaluate), run)
 
 
 @router.delete("/runs/{run}/evaluations/{number}", status_code=204)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 LEVEL = 0.9  # of the interval
 MOST_BOXES = 100
-MOST_REASONS = 12
 
 
 class _TypedCells(Grid):
@@ -43,22 +42,13 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Reasons:
-    """How a case's features move its risk, probability or value from the typical case's."""
-
-    typical: Mapping[str, str]  # that case, by column
-    base: float
-    largest: Sequence[tuple[str, float]]  # features with their contributions
-    others: Sequence[float]
-    total: float
-
-
-@dataclass(frozen=True)
 class Answer:
-    prediction: str | float
-    probabilities: Sequence[tuple[str, float]]  # of classes, the likeliest first
+    sentence: str
+    likeliest: Sequence[tuple[str, float]]  # of more than two classes, with their probabilities
     interval: Mapping[str, Any]  # `low` and `high`, a `set`, or nothing
-    reasons: Reasons
+    typical: Mapping[str, str]  # the typical case, by column
+    base: float  # its risk, probability or value
+    reasons: Sequence[tuple[str, float]]  # how each feature moves that, the strongest first
 
 
 @dataclass(frozen=True)
@@ -89,7 +79,7 @@ def predict_case(
     if not (read := problems.attempt(None, apply_recipe, grid, recipe, names, ReadOptions())):
         return replace(case, problems=problems.found)
     table, noted = read
-    if False:
+    if not model.usable(table)[0]:
         empty = Problem.stop("empty_case", "The model has nothing to go on. Give a value.")
         return replace(case, problems=[*noted, empty])
     return replace(case, problems=noted, answer=_answer(model, table))
@@ -102,30 +92,24 @@ def _box(name: str, recipe: Recipe) -> Box:
 
 
 def _answer(model: FittedModel, table: Table) -> Answer:
-    predictor, task, conformal = model.predictor, model.predictor.task, model.conformal
-    predicted, probabilities = answers = predictor.predict(table)
-    interval = {}
-    if conformal:
-        with suppress(AutoMLError):  # too few rows were held out for this level
-            interval = conformal.columns(LEVEL, answers, task, predictor.decision)
-    shares = []
-    if task.classes and probabilities is not None:
-        shares = list(zip(task.classes, probabilities[0].tolist(), strict=True))
-    return Answer(
-        task.classes[predicted[0]] if task.classes else float(predicted[0]),
-        sorted(shares, key=lambda share: -share[1]),
-        {name: column.tolist()[0] for name, column in interval.items()},
-        _reasons(model, table),
-    )
-
-
-def _reasons(model: FittedModel, table: Table) -> Reasons:
     from automl_core.model.explanation import explain, typical_case
+    from automl_core.model.reasons import answers_in_words
 
-    found = explain(model.predictor, table, in_prediction=True)
-    base, amounts = float(found.base[0]), found.contributions[0].tolist()
-    moving = [reason for reason in zip(found.features, amounts, strict=True) if reason[1]]
-    moving.sort(key=lambda reason: -abs(reason[1]))
-    others = [amount for _, amount in moving[MOST_REASONS:]]
-    typical = typical_case(model.predictor, model.recipe)
-    return Reasons(typical, base, moving[:MOST_REASONS], others, base + sum(amounts))
+    predictor, task, interval = model.predictor, model.predictor.task, {}
+    _, probabilities = answers = predictor.predict(table)
+    if model.conformal and len(task.classes) != 2:  # of two, the risk and the cut-off say it all
+        with suppress(AutoMLError):  # too few rows were held out for this level
+            interval = model.conformal.columns(LEVEL, answers, task, predictor.decision)
+    shares = []
+    if len(task.classes) > 2 and probabilities is not None:
+        shares = list(zip(task.classes, probabilities[0].tolist(), strict=True))
+    found = explain(predictor, table, in_prediction=True)
+    reasons = zip(found.features, found.contributions[0].tolist(), strict=True)
+    return Answer(
+        answers_in_words(predictor, table)[0],
+        sorted(shares, key=lambda share: -share[1])[:5],
+        {name: column.tolist()[0] for name, column in interval.items()},
+        typical_case(predictor, model.recipe),
+        float(found.base[0]),
+        sorted((reason for reason in reasons if reason[1]), key=lambda reason: -abs(reason[1])),
+    )

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from automl_core.core.problems import Problem
-from automl_core.export.equation import load_equation as load_equation_table
-from automl_core.export.equation import load_formula as load_equation
-from automl_core.export.equation import no_equation
+from automl_core.export.equation import load_equation_table, no_equation
 from automl_core.io.spreadsheet import to_csv
 from automl_core.service.config import Config
 from automl_core.store.database import open_database
+from automl_core.store.models import load_equation
 from automl_core.store.runs import Run
 
 
@@ -28,7 +27,7 @@ def offers(config: Config, run: Run, with_simple: bool) -> list[Offer]:
     database, found = open_database(config.db), []
     for simple in (False, True) if with_simple else (False,):
         with database.reading() as connection:
-            equation = load_equation(connection, run, simple)
+            equation = load_equation(connection, run.id, simple)
         held, exportable = rows_held(database, run, simple), bool(equation and equation.exportable)
         found.append(Offer(simple, held, equation is not None, exportable))
     return found
@@ -48,7 +47,7 @@ def equation_file(config: Config, run: Run, simple: bool, language: str) -> byte
     if language != "csv":
         return export_as(database, run, language, simple)
     with database.reading() as connection:
-        if (table := load_equation_table(connection, run, simple)) is None:
+        if (table := load_equation_table(connection, run, simple, shared=True)) is None:
             raise no_equation(connection, run, simple)
     rows = [*table.rows, (), *([note] for note in table.notes)]
     return to_csv(table.header, rows).encode("utf-8-sig")  # Excel needs the byte order mark

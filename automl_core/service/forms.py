@@ -40,7 +40,7 @@ def _filled(texts: list[str]) -> list[str]:
     return [text for text in texts if text]
 
 
-class Format(BaseModel):
+class FileFields(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1000)
 
     header: bool = True
@@ -66,7 +66,7 @@ class Format(BaseModel):
         return as_pairs(self.model_dump(exclude={"file"}, exclude_defaults=True))
 
 
-class Roles(Format):
+class Roles(FileFields):
     name: RunName | None = None
     target: str | None = None
     task: TaskName | None = None
@@ -76,6 +76,7 @@ class Roles(Format):
     group: str | None = None
     independent: bool = False
     order_by: str | None = None
+    weight: str | None = None
     by: list[str] = []
     text: list[str] = []
     categorical: list[str] = []
@@ -114,8 +115,9 @@ class NewRun(Search):
     file: UploadFile
 
 
-class NewRowOptions(Format):
+class NewRowOptions(FileFields):
     as_is: bool = Field(False, description="Take rows that are plainly unlike those of training.")
+    simple: bool = Field(False, description="Use the simple model in place of the final one.")
 
 
 class PredictionRequest(NewRowOptions):
@@ -124,11 +126,15 @@ class PredictionRequest(NewRowOptions):
     file: UploadFile
     carry: list[str] = Field([], description="Columns, such as an ID, to copy to the output.")
     horizon: list[float] = Field([], description="Times by which to give a survival model's risk.")
+    interval: float | None = Field(
+        None, description="Add each row's interval, or set of classes, at a level such as 0.9."
+    )
+    reasons: int | None = Field(None, description="Add each row's strongest N reasons, in words.")
+    explain: bool = Field(False, description="Add each feature's contribution to each row.")
 
 
 class EvaluationOptions(NewRowOptions):
     by: list[str] = Field([], description="Columns whose levels are each scored.")
-    simple: bool = Field(False, description="Score the simple model in place of the final one.")
 
 
 class NewCohort(EvaluationOptions):

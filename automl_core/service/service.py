@@ -14,20 +14,14 @@ from sqlalchemy import Connection
 
 from automl_core.account.documents import run_document, summary_document
 from automl_core.core.options import ReadOptions
-from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document
 from automl_core.core.settings import Settings
 from automl_core.service import work
 from automl_core.service.config import Config
-from automl_core.service.forms import (
-    EvaluationOptions,
-    PredictionRequest,
-    Search,
-    in_fields,
-    upload_of,
-)
+from automl_core.service.forms import NewRowOptions, Search, in_fields
 from automl_core.service.limits import Limits
+from automl_core.service.new_rows import Batch
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
 from automl_core.service.uploads import Upload, Uploads, load_stop, mark, save_stop
@@ -159,14 +153,9 @@ class Service:
             raise HTTPException(409, f"Run {number} is running elsewhere. Stop it there first.")
         self.call(work.delete, self.config, number)
 
-    def predict(self, number: int, form: PredictionRequest, csv: bool) -> tuple[str, list[Problem]]:
-        run, asked = self.complete(number), (form.as_record(ReadOptions), form.carry, form.horizon)
-        with self.uploads.for_request(upload_of(form.file)) as table:
-            return self.call(work.predict, self.config, run, table, *asked, csv)
-
-    def evaluate(self, number: int, table: Path, form: EvaluationOptions) -> Evaluation:
-        asked = self.complete(number), table, form.as_record(ReadOptions), form.simple
-        return self.call(work.evaluate, self.config, *asked)
+    def new_rows(self, number: int, table: Path, form: NewRowOptions) -> Batch:
+        options = form.as_record(ReadOptions)
+        return Batch(self.config, self.complete(number), form.simple, table, options)
 
     def remove_evaluation(self, number: int, evaluation: int) -> None:
         self.call(work.remove_evaluation, self.config, self.complete(number).id, evaluation)

@@ -37,9 +37,10 @@ class Survey:
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
     """`layout` is `options` without those that name columns."""
     from automl_core.io.files import inspect_file
+    from automl_core.io.formats.source import sheet_names
     from automl_core.io.loading import load_cases
 
-    problems, sheets = Problems(), sheets_of(table)
+    problems, sheets = Problems(), sheet_names(table)
     read = problems.attempt(None, inspect_file, table, options)
     found = Survey(sheets, problems=problems.found)
     if read:
@@ -85,9 +86,3 @@ def _values(grid: Grid, layout: ReadOptions, name: str | None) -> list[str]:
 
 def _columns(reports: Iterable[ColumnReport]) -> list[SurveyedColumn]:
     return [SurveyedColumn(r.name, r.kind, r.missing, r.examples) for r in reports]
-
-
-def sheets_of(table: Path) -> list[str]:
-    from automl_core.io.formats.source import sheet_names
-
-    return sheet_names(table)

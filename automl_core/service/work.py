@@ -1,15 +1,11 @@
 """What worker processes do."""
 
-import json
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.outcome import Evaluation
-from automl_core.core.problems import Problem, Terms
+from automl_core.core.problems import Terms
 from automl_core.core.settings import Settings
-from automl_core.io.spreadsheet import csv_notes, to_csv
 from automl_core.service.config import Config
 from automl_core.service.uploads import delete_with_upload
 from automl_core.store.database import Database, open_database
@@ -73,35 +69,6 @@ def _wait_for_workers(database: Database, run: int) -> Status:
         if status != "running":
             return status
         time.sleep(0.2)
-
-
-def predict(
-    config: Config,
-    run: Run,
-    table: Path,
-    options: ReadOptions,
-    carry: Sequence[str],
-    horizons: Sequence[float],
-    csv: bool,
-) -> tuple[str, list[Problem]]:
-    """What `automl predict` prints, and its warnings."""
-    from automl_core.export.files import model_of_run
-
-    model = model_of_run(open_database(config.db), run, config.plugins)
-    found = model.predict_file(table, options, carry, horizons)
-    problems = [*found.problems, *(csv_notes([found.columns, *found.rows]) if csv else ())]
-    if csv:
-        return to_csv(found.columns, found.rows), problems
-    return json.dumps([dict(zip(found.columns, row, strict=True)) for row in found.rows]), problems
-
-
-def evaluate(
-    config: Config, run: Run, table: Path, options: ReadOptions, simple: bool
-) -> Evaluation:
-    from automl_core.analysis.evaluations import evaluate_run
-
-    database = open_database(config.db)
-    return evaluate_run(database, run, table, options, config.plugins, simple, table.name)[0]
 
 
 def report(config: Config, run: Run) -> str:

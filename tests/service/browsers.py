@@ -152,6 +152,7 @@ class User:
 
     def choose(self, label, words):
         control = self.find(label)
+        eventually(lambda: any(text.startswith(words) for text in self.options(label)))
         options = self.options(label)
         place = next(n for n, text in enumerate(options) if text.startswith(words))
         if self.keyboard:

@@ -73,7 +73,8 @@ def test_predictions_are_those_of_the_command(server, run, table, printed):
     answer = server.send_table(route, table, carry="id")
     assert answer.json() == json.loads(printed(*command, "--json"))
     assert list(answer.json()[0]) == ["id", "prediction", "p_no", "p_yes"]
-    assert answer.headers["AutoML-Warnings"] == "[]"
+    [cut_off] = json.loads(answer.headers["AutoML-Warnings"])
+    assert cut_off["message"].startswith("It flags 'yes' above a risk of 50%")
     as_csv = server.send_table(route, table, {"Accept": "text/csv"}, carry="id")
     assert as_csv.text.splitlines() == printed(*command).splitlines()
 

@@ -70,8 +70,8 @@ def test_from_upload_to_report(server, user, tmp_path):
     server.post(user.driver.current_url, data={"trials": 3, "inner": 2, "save": 1} | LINEAR)
     user.open(user.driver.current_url)
     user.choose("Target", "y")
-    assert user.options("Positive class") == ["Choose for me", "no", "yes"]
     user.choose("Positive class", "no")
+    assert user.options("Positive class") == ["Choose for me", "no", "yes"]
     user.choose("Estimate", "Quick")
     user.unfold("More options")
     user.type("Name", "<i>First</i> try")
@@ -327,7 +327,7 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
     user.press("Evaluate")
     [found] = server.show(run)["evaluations"]
     assert [each["level"] for each in found["subgroups"]] == ["N", "S", "W"]
-    assert user.texts(".evaluation p b") == [f"{found['estimate']['value']:.1%}"]
+    assert user.texts(".evaluation .figure") == [f"{found['estimate']['value']:.1%}"]
     assert "But it did worse than estimated on reversed.csv" in user.text
     assert user.texts(".good") == []
     user.press("All runs")
@@ -348,14 +348,10 @@ def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
     rows = [[r["nodes"], r["months"], ["well", "ill"][int(r["relapse"])]] for r in rows]
     table = write_rows(tmp_path / "relapse.csv", ["nodes", "months", "relapse"], rows)
     user.open(server.draft(table, target="relapse", outer="1x2", models="l2_cox", scorers=[]))
-    assert "look like an event and its follow-up time" in user.text
-    user.choose("Target", "months")
-    user.choose("Event", "relapse")  # in sight, since the warning names it
+    user.press("Target: months, Event: relapse")
     user.type("Horizon", "24")
     user.press("Start the search")
-    assert "Name the event with “Positive class”" in user.text
-    user.type("Positive class", "ill")
-    user.press("Check again")
+    user.press("Positive class: ill")
     assert user.texts(".problem") == []
     user.press("Start the search")
     user.wait_for("estimated concordance")
@@ -364,7 +360,7 @@ def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
     user.press("Type in one case")
     user.type("nodes", rows[0][0])
     user.press("Predict")
-    assert f"{risk['prediction']:.1%} risk of relapse by months = 24" in user.text
+    assert f"Risk of the event by 24: {100 * risk['prediction']:.3g}%." in user.text
 
 
 def test_one_case_gets_its_prediction_interval_and_reasons(server, user, automl, priced):
@@ -379,7 +375,10 @@ def test_one_case_gets_its_prediction_interval_and_reasons(server, user, automl,
     case = write_rows(Path("case.csv"), ["size", "kind"], [[1.5, MARKUP]])
     flags = ("--interval", 0.9, "--explain", "--json", "--db", server.folder / "automl.db")
     [printed] = json.loads(automl("predict", priced, case, *flags).stdout)
-    shown = [*user.texts(".figure"), *user.texts("#interval b")[0].split(" to ")]
+    shown = [
+        user.texts("#answer h2")[0].split()[1][:-1],
+        *user.texts("#interval b")[0].split(" to "),
+    ]
     shown += user.texts(".reasons td:nth-child(2)")[1:3]
     columns = ["prediction", "low", "high", "contribution_kind", "contribution_size"]
     assert list(map(float, shown)) == pytest.approx([printed[c] for c in columns], rel=0.01)

@@ -21,9 +21,10 @@ from automl_core.service.uploads import Pairs, Upload
 Model = TypeVar("Model", bound=BaseModel)
 
 _TYPES = ("numeric", "categorical", "text")  # a column has one at most
-KINDS = (*_TYPES, "feature", "keep")  # one list of a column offers these fields
+KINDS = (*_TYPES, "spline", "feature")  # one list of a column offers these fields
+_OF_FEATURES = (*KINDS, "keep")
 _FIELDS = Search.model_fields | EvaluationOptions.model_fields
-_ESCAPED = {*ROLES.values(), *KINDS, "by", "drop", "sheet", "positive", "censored"}
+_ESCAPED = {*ROLES.values(), *_OF_FEATURES, "weight", "by", "drop", "sheet", "positive", "censored"}
 _NOT_KEPT = {"file", "find", "page", "rule", "save", "show"}
 _MOST_FIELDS = 50_000
 
@@ -54,7 +55,7 @@ class Choices:
         values: dict[str, object] = {}
         dropped = set(self._all("drop"))
         for name in model.model_fields:
-            if given := [v for v in self._all(name) if not (name in KINDS and v in dropped)]:
+            if given := [v for v in self._all(name) if not (name in _OF_FEATURES and v in dropped)]:
                 values[name] = given if _is_list(name) else given[-1]
         try:
             return model.model_validate(values)

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from automl_core.service import downloads
+from automl_core.service.pages.controls import has_other_model
 from automl_core.service.pages.rendering import download, page
 from automl_core.service.pages.results import complete_summary
-from automl_core.service.pages.wording import has_other_model
 from automl_core.service.service import Served
 
 router = APIRouter(prefix="/runs/{run}")

@@ -4,17 +4,14 @@ from pathlib import Path
 
 from fastapi import APIRouter, Response
 
-from automl_core.core.options import ReadOptions
-from automl_core.service import new_rows
-from automl_core.service.forms import EvaluationOptions, Format
+from automl_core.service.forms import EvaluationOptions
+from automl_core.service.new_rows import Batch
 from automl_core.service.pages.choices import Choices, Sent, upload_in
-from automl_core.service.pages.predictions import kept_rows
-from automl_core.service.pages.rendering import page, redirect
+from automl_core.service.pages.predictions import kept_rows, show_rows
+from automl_core.service.pages.rendering import redirect
 from automl_core.service.pages.results import complete_summary
-from automl_core.service.pages.tables import OFFERED
 from automl_core.service.refusals import REFUSED, Refusal, explain
 from automl_core.service.service import Served, Service
-from automl_core.service.survey import sheets_of
 
 router = APIRouter(prefix="/runs/{run}/evaluations")
 
@@ -47,7 +44,8 @@ def evaluate(service: Served, run: int, key: str, form: Sent) -> Response:
         return _show(service, run, table, choices)
 
     def score() -> int:
-        return service.evaluate(run, table, choices.validated(EvaluationOptions)).number or 0
+        rows = service.new_rows(run, table, choices.validated(EvaluationOptions))
+        return service.call(rows.evaluate).number or 0
 
     try:
         number = service.once((run, table, *choices.pairs), score)
@@ -59,23 +57,4 @@ def evaluate(service: Served, run: int, key: str, form: Sent) -> Response:
 def _show(
     service: Service, run: int, table: Path, choices: Choices, refusal: Refusal | None = None
 ) -> Response:
-    summary, found = complete_summary(service, run), None
-    try:
-        options = choices.validated(Format).as_record(ReadOptions)
-        asked = summary.run, table, options
-        found = service.call(new_rows.outline, service.config, *asked)
-    except REFUSED as error:
-        refusal = refusal or explain(error, service.config)
-    columns = found.columns if found else ()
-    return page(
-        service.config,
-        "evaluate",
-        refusal,
-        summary=summary,
-        key=table.parent.name,
-        file=table.name,
-        found=found,
-        sheets=service.call(sheets_of, table),
-        offered=list(dict.fromkeys([*columns[: OFFERED // 2], *columns[-OFFERED // 2 :]])),
-        choices=choices,
-    )
+    return show_rows(service, "evaluate", run, table, choices, Batch.outline, refusal)

@@ -1,20 +1,19 @@
 """Predictions for a file of new rows, which is kept for a while so that links can lead to them."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from automl_core.account.telling import account_of
-from automl_core.core.options import ReadOptions
-from automl_core.service import new_rows
 from automl_core.service.forms import NewRowOptions
+from automl_core.service.new_rows import ROWS, Batch
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.rendering import download, page, redirect
 from automl_core.service.pages.results import complete_summary
-from automl_core.service.refusals import REFUSED, explain
+from automl_core.service.refusals import REFUSED, Refusal, explain
 from automl_core.service.service import Served, Service
-from automl_core.service.survey import sheets_of
 
 router = APIRouter(prefix="/runs/{run}/predictions")
 
@@ -31,8 +30,8 @@ def as_file(
     service: Served, run: int, key: str, kind: Literal["csv", "xlsx"], request: Request
 ) -> Response:
     options = Choices.of(request.query_params.multi_items()).validated(NewRowOptions)
-    asked = service.complete(run), kept_rows(service, key), options.as_record(ReadOptions)
-    content = service.call(new_rows.predict_file, service.config, *asked, kind == "xlsx")
+    rows = service.new_rows(run, kept_rows(service, key), options)
+    content = service.call(rows.file, kind == "xlsx")
     return download(f"run-{run}-predictions.{kind}", content)
 
 
@@ -44,29 +43,31 @@ def show(
     request: Request,
     number: Annotated[int, Query(alias="page", ge=1, le=10**6)] = 1,
 ) -> Response:
-    summary = complete_summary(service, run)
-    asked = summary.run, kept_rows(service, key)
-    choices = Choices.of(request.query_params.multi_items())
-    sheet, refusal = None, None
+    table, choices = kept_rows(service, key), Choices.of(request.query_params.multi_items())
+    read = partial(Batch.page, number=number)
+    return show_rows(service, "predictions", run, table, choices, read, number=number, rows=ROWS)
+
+
+def show_rows(
+    service: Service,
+    template: str,
+    run: int,
+    table: Path,
+    choices: Choices,
+    read: Callable[[Batch], object],
+    refusal: Refusal | None = None,
+    **values: object,
+) -> Response:
+    """A page that is given what `read` makes of the rows as `found`, and the file's `sheets`."""
+    summary, found, sheets = complete_summary(service, run), None, []
     try:
-        options = choices.validated(NewRowOptions).as_record(ReadOptions)
-        sheet = service.call(new_rows.predict_page, service.config, *asked, options, number)
+        rows = service.new_rows(run, table, choices.validated(NewRowOptions))
+        found, stops, sheets = service.call(rows.attempt, read)
+        refusal = refusal or (Refusal(422, stops) if stops else None)
     except REFUSED as error:
-        refusal = explain(error, service.config)
-    return page(
-        service.config,
-        "predictions",
-        refusal,
-        run=asked[0],
-        key=key,
-        file=asked[1].name,
-        sheet=sheet,
-        account=account_of(summary),
-        sheets=service.call(sheets_of, asked[1]),
-        choices=choices,
-        number=number,
-        pages=-(-sheet.total // new_rows.ROWS) if sheet else 0,
-    )
+        refusal = refusal or explain(error, service.config)
+    values |= {"found": found, "sheets": sheets, "choices": choices, "table": table}
+    return page(service.config, template, refusal, summary=summary, **values)
 
 
 def kept_rows(service: Service, key: str) -> Path:

@@ -10,9 +10,9 @@ from markupsafe import Markup
 from automl_core.account import numbers
 from automl_core.account.telling import account_of, account_of_evaluation
 from automl_core.service.config import Config
-from automl_core.service.forms import LONGEST_NAME, Format, NewRowOptions, Search
+from automl_core.service.forms import LONGEST_NAME, FileFields, NewRowOptions, Search
 from automl_core.service.guards import SCRIPT
-from automl_core.service.pages import wording as controls
+from automl_core.service.pages import controls
 from automl_core.service.pages.choices import KINDS, escaped
 from automl_core.service.refusals import Refusal
 
@@ -59,7 +59,7 @@ _templates.globals |= {
     "account_of_evaluation": account_of_evaluation,
     "controls": controls,
     "script": Markup(SCRIPT),
-    "format_fields": list(Format.model_fields),
+    "format_fields": list(FileFields.model_fields),
     "search_fields": list(Search.model_fields),
     "row_fields": list(NewRowOptions.model_fields),
     "kinds_offered": KINDS,

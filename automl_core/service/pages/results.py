@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from automl_core.service import work
+from automl_core.service.pages.controls import Controls
 from automl_core.service.pages.rendering import page
 from automl_core.service.pages.runs import options
-from automl_core.service.pages.wording import Controls
 from automl_core.service.service import Served, Service
 from automl_core.store.summary import Summary, load_summary
 

@@ -12,9 +12,9 @@ from automl_core.service import work
 from automl_core.service.api import Offset
 from automl_core.service.forms import RunName, Search, as_pairs
 from automl_core.service.pages.choices import Choices, Sent
+from automl_core.service.pages.controls import LABELS, choice
 from automl_core.service.pages.rendering import page, redirect
 from automl_core.service.pages.tables import open_draft
-from automl_core.service.pages.wording import LABELS, choice
 from automl_core.service.service import Served, State, find
 from automl_core.service.uploads import Pairs, Upload, load_choices
 from automl_core.store.runs import list_runs

@@ -13,10 +13,10 @@ from fastapi import APIRouter, HTTPException, Query, Response
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Problem
-from automl_core.service.forms import Format, Roles, Search
+from automl_core.service.forms import FileFields, Roles, Search
 from automl_core.service.pages.choices import Choices, Sent, upload_in
+from automl_core.service.pages.controls import named
 from automl_core.service.pages.rendering import page, redirect
-from automl_core.service.pages.wording import named
 from automl_core.service.refusals import REFUSED, explain
 from automl_core.service.service import Served, Service
 from automl_core.service.survey import Survey, survey_table
@@ -48,7 +48,7 @@ def choose(
     table = _draft(service, key)
     choices, refused = Choices(load_choices(table) or []), load_stop(table) or []
     try:
-        layout, options = (choices.validated(m).as_record(ReadOptions) for m in (Format, Roles))
+        layout, options = (choices.validated(m).as_record(ReadOptions) for m in (FileFields, Roles))
         found = service.call(survey_table, table, layout, options)
     except REFUSED as error:
         found = Survey(problems=explain(error, service.config).problems)

@@ -1,4 +1,4 @@
-"""The names of the pages' controls, and the words for a run and its answers."""
+"""The names of the pages' controls, and a problem's remedies as those controls."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -21,6 +21,10 @@ LABELS = {
     "censored": "Means no event yet",
     "order_by": "Time order",
     "by": "Subgroups",
+    "weight": "Weight",
+    "prevalence": "Prevalence",
+    "models": "Model",
+    "spline": "Numbers, as a curve",
     "simple": "Use the simple model",
     "positive": "Positive class",
     "threshold": "Threshold",
