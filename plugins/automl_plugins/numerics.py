@@ -21,9 +21,29 @@ def softmax(scores: Floats) -> Floats:
     return shares.T
 
 
-def membership(labels: Ints) -> Floats:
-    """Return (labels, rows) ones and zeros, which mark each row's label."""
-    return np.asarray(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
+def membership(labels: Ints, weights: Floats | None = None) -> Floats:
+    """Return (labels, rows) zeros, but for each row's weight, or 1, at its label."""
+    marks = np.asarray(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
+    return marks if weights is None else marks * weights
+
+
+def or_ones(weights: Floats | None, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else np.array(weights, dtype=float)
+
+
+def mean_and_sd(y: Floats, weights: Floats | None) -> tuple[float, float]:
+    """Return the weighted mean and standard deviation, with 1 in place of a deviation of 0."""
+    mean = float(np.average(y, weights=weights))
+    return mean, float(np.average((y - mean) ** 2, weights=weights) ** 0.5) or 1.0
+
+
+def column_moments(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the columns' weighted means and standard deviations, skipping NaN."""
+    missing = np.isnan(X)
+    totals = np.maximum(weights @ ~missing, 1e-300)
+    means = weights @ np.where(missing, 0, X) / totals
+    sds = np.sqrt(weights @ np.where(missing, 0, X - means) ** 2 / totals)
+    return means, sds * (sds > 1e-13 * np.abs(means))  # a constant can miss its mean by rounding
 
 
 def quartiles(y: Floats) -> Ints:

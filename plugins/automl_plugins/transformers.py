@@ -7,6 +7,7 @@ import numpy as np
 from optuna.distributions import IntDistribution
 
 from automl_core.plugin import Document, Floats, Ints, Targets, Transformer
+from automl_plugins.numerics import column_moments, or_ones
 
 FLAT = 1e-8  # of the largest singular value: a smaller one is rounding error
 PENALTY = 1.0  # a ridge of this many rows keeps an imputation's regression well posed
@@ -18,9 +19,10 @@ class PrincipalComponents:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.components = params["components"]
 
-    def fit(self, X: Floats, y: Targets) -> Self:
-        self.means = X.mean(axis=0)
-        _, values, directions = np.linalg.svd(X - self.means, full_matrices=False)
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        self.means = np.average(X, axis=0, weights=sample_weight)
+        scaled = (X - self.means) * np.sqrt(or_ones(sample_weight, len(X)))[:, None]
+        _, values, directions = np.linalg.svd(scaled, full_matrices=False)
         rank = max(np.count_nonzero(values > FLAT * values[0]), 1)
         self.directions = directions[: min(self.components, rank)]
         return self
@@ -44,13 +46,12 @@ class IterativeImputer:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.rounds, self.predictors = params["rounds"], params["predictors"]
 
-    def fit(self, X: Floats, y: Targets) -> Self:
-        missing = np.isnan(X)
-        counts = np.maximum((~missing).sum(axis=0), 1)
-        self.means = np.nansum(X, axis=0) / counts
-        sds = np.sqrt(np.nansum((X - self.means) ** 2, axis=0) / counts)
-        self.sds = np.where(sds > 1e-13 * np.abs(self.means), sds, 1)
-        Z = self._standardised(X)
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        missing, row_weights = np.isnan(X), or_ones(sample_weight, len(X))
+        self.means, sds = column_moments(X, row_weights)
+        self.sds = np.where(sds, sds, 1)
+        # Each row is scaled by the root of its weight, so that plain least squares is weighted.
+        Z = self._standardised(X) * np.sqrt(row_weights)[:, None]
         incomplete = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)).tolist()
         others = {column: self._most_correlated(Z, column) for column in incomplete}
         self.regressions: dict[int, tuple[Ints, Floats]] = {}
@@ -94,6 +95,7 @@ TRANSFORMERS = [
         prose="principal component analysis",
         build=PrincipalComponents,
         space={"components": IntDistribution(2, 50, log=True)},
+        weighted=True,
         default=False,
         keeps_rows=False,
     ),
@@ -104,6 +106,7 @@ TRANSFORMERS = [
         build=IterativeImputer,
         options={"rounds": 5, "predictors": 10},
         input="values",
+        weighted=True,
         default=False,
         keeps_rows=False,
         missing_cells="imputed by chained ridge regressions",

@@ -42,6 +42,7 @@ def _model(
         starts=({},),  # the middle of each range
         cost=costs.naive_bayes,
         complexity=complexity,
+        weighted=True,
         keeps_rows=False,
         missing_cells=missing_cells,
         **traits,

@@ -17,7 +17,7 @@ class Likelihood:
     def set_columns(self, columns: Columns) -> None:
         """Take note of the columns' names and levels. Most likelihoods have no use for them."""
 
-    def learn(self, X: Matrix, y: Ints) -> None:
+    def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
         raise NotImplementedError
 
     def evidence(self, X: Matrix) -> Floats:
@@ -52,16 +52,24 @@ class NaiveBayes:
     def set_columns(self, columns: Columns) -> None:
         self.likelihood.set_columns(columns)
 
-    def fit(self, X: Matrix, y: Ints) -> Self:
-        self.log_prior = np.log(np.bincount(y) / len(y)) * self.prior
-        self.likelihood.learn(X, y)
+    def fit(self, X: Matrix, y: Ints, sample_weight: Floats | None = None) -> Self:
+        sizes = np.bincount(y, sample_weight)
+        self.log_prior = np.log(sizes / sizes.sum()) * self.prior
+        self.likelihood.learn(X, y, sample_weight)
         return self
 
     def predict_proba(self, X: Matrix) -> Floats:
         return softmax(self.log_prior + self.likelihood.evidence(X) / self.temperature)
 
-    def predict_path(self, X: Matrix, y: Ints, X_new: Matrix, values: Sequence[float]) -> Floats:
-        evidence = self.fit(X, y).likelihood.evidence(X_new)
+    def predict_path(
+        self,
+        X: Matrix,
+        y: Ints,
+        X_new: Matrix,
+        values: Sequence[float],
+        sample_weight: Floats | None = None,
+    ) -> Floats:
+        evidence = self.fit(X, y, sample_weight).likelihood.evidence(X_new)
         return softmax(self.log_prior + evidence / np.array(values)[:, None, None])
 
     @property

@@ -18,11 +18,11 @@ class Gaussian(Likelihood):
     def __init__(self, smoothing: float, shared: bool = False) -> None:
         self.smoothing, self.shared = smoothing, shared
 
-    def learn(self, X: Floats, y: Ints) -> None:
-        members, missing = membership(y), np.isnan(X)
+    def learn(self, X: Floats, y: Ints, weights: Floats | None) -> None:
+        members, missing = membership(y, weights), np.isnan(X)
         gaps = missing.any()
-        counts = members.sum(axis=1, keepdims=True) - (members @ missing if gaps else 0)
-        total, seen = np.maximum(counts.sum(axis=0), 1), np.maximum(counts, 1)
+        counts = members @ ~missing if gaps else members.sum(axis=1, keepdims=True)
+        total, seen = np.maximum(counts.sum(axis=0), 1e-300), np.maximum(counts, 1e-300)
         sums = members @ (np.where(missing, 0, X) if gaps else X)
         self.centre = sums.sum(axis=0) / total
         deviations = (sums / seen).take(y, axis=0)
@@ -77,11 +77,11 @@ class Mixed(Likelihood):
     def set_columns(self, columns: Columns) -> None:
         self.coded = columns.levels > 0
 
-    def learn(self, X: Floats, y: Ints) -> None:
+    def learn(self, X: Floats, y: Ints, weights: Floats | None) -> None:
         if self.coded is None:
             self.coded = np.zeros(X.shape[1], dtype=bool)
         for _, part, taken in self._used():
-            part.learn(X[:, taken], y)
+            part.learn(X[:, taken], y, weights)
 
     def evidence(self, X: Floats) -> Floats:
         return np.asarray(sum(part.evidence(X[:, taken]) for _, part, taken in self._used()))

@@ -24,10 +24,10 @@ class Categorical(Likelihood):
     def __init__(self, smoothing: float) -> None:
         self.smoothing = smoothing
 
-    def learn(self, X: Matrix, y: Ints) -> None:
+    def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
         # Each column's last level is a spare one, for all that is skipped.
         self.levels = np.fmax(np.fmax.reduce(X, axis=0), 0).astype(np.intp) + 2
-        counts = Counts(self._codes(X), self.levels, y, int(y.max()) + 1)
+        counts = Counts(self._codes(X), self.levels, y, int(y.max()) + 1, weights)
         counts.table[counts.starts + self.levels - 1] = 0
         seen = counts.table.any(axis=1, keepdims=True)
         smoothed = (counts.table + self.smoothing) * seen
@@ -56,12 +56,12 @@ class Bernoulli(Likelihood):
     def __init__(self, smoothing: float, threshold: float) -> None:
         self.smoothing, self.threshold = smoothing, threshold
 
-    def learn(self, X: Matrix, y: Ints) -> None:
+    def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
         self.cuts, self.presence = np.zeros(X.shape[1]), sp.issparse(X) and X.min() >= 0
         if not sp.issparse(X):
             self.cuts = X.min(axis=0) + self.threshold * np.ptp(X, axis=0)
-        sizes = np.bincount(y)[:, None]
-        counts = membership(y) @ self._binary(X)
+        sizes = np.bincount(y, weights)[:, None]
+        counts = membership(y, weights) @ self._binary(X)
         self.on = log_share(counts + self.smoothing, sizes + 2 * self.smoothing)
         self.off = log_share(sizes - counts + self.smoothing, sizes + 2 * self.smoothing)
 
@@ -88,9 +88,11 @@ class Multinomial(Likelihood):
     def __init__(self, smoothing: float, complement: bool = False) -> None:
         self.smoothing, self.complement = smoothing, complement
 
-    def learn(self, X: Matrix, y: Ints) -> None:
-        members = membership(y)
-        counts = (1 - members if self.complement else members) @ X + self.smoothing
+    def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
+        members = membership(y, weights)
+        counts = (
+            members.sum(axis=0) - members if self.complement else members
+        ) @ X + self.smoothing
         shares = log_share(counts, counts.sum(axis=1, keepdims=True))
         self.weights = -shares if self.complement else shares
 

@@ -28,12 +28,12 @@ class Pairwise(Categorical):
     def set_columns(self, columns: Columns) -> None:
         self.positions = {name: at for at, name in enumerate(columns.names)} if self.named else {}
 
-    def learn(self, X: Ints, y: Ints) -> None:
+    def learn(self, X: Ints, y: Ints, weights: Floats | None) -> None:
         self.widths = X.max(axis=0).astype(np.intp) + 2  # with room for a code not seen here
         present = [pair for pair in self.named if set(pair) <= set(self.positions)]
         pairs = [[self.positions[name] for name in pair] for pair in present]
-        self.pairs = np.array(pairs if self.named else self._most_dependent(X, y))
-        super().learn(self._joined(X), y)
+        self.pairs = np.array(pairs if self.named else self._most_dependent(X, y, weights))
+        super().learn(self._joined(X), y, weights)
 
     def evidence(self, X: Ints) -> Floats:
         return super().evidence(self._joined(X))
@@ -44,10 +44,11 @@ class Pairwise(Categorical):
         codes[:, first] = codes[:, first] * self.widths[second] + codes[:, second]
         return np.asarray(np.delete(codes, second, axis=1))
 
-    def _most_dependent(self, X: Ints, y: Ints) -> list[list[int]]:
-        pool = np.sort(np.argsort(-information(X, self.widths, y), kind="stable")[:SCREEN])
+    def _most_dependent(self, X: Ints, y: Ints, weights: Floats | None) -> list[list[int]]:
+        alone = information(X, self.widths, y, weights)
+        pool = np.sort(np.argsort(-alone, kind="stable")[:SCREEN])
         codes, widths = X[:, pool].astype(np.intp), self.widths[pool]
-        shared = np.array([information(codes, widths, column, given=y) for column in codes.T])
+        shared = np.array([information(codes, widths, column, weights, y) for column in codes.T])
         shared[np.tril_indices(len(pool))] = -1
         pairs = []
         for _ in range(min(self.count, len(pool) // 2)):

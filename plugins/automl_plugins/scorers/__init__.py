@@ -19,7 +19,8 @@ def _filter(statistic: Callable[[TrainingRows], Floats], **traits: Any) -> Featu
         scores = statistic(rows)
         return lambda candidates, given=(): scores[candidates]
 
-    return FeatureScorer(name=statistic.__name__, prepare=prepare, **{"sparse": True, **traits})
+    traits = {"sparse": True, "weighted": True, **traits}
+    return FeatureScorer(name=statistic.__name__, prepare=prepare, **traits)
 
 
 def _cv_accuracy(rows: TrainingRows) -> Score:
@@ -50,6 +51,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         tasks=BOTH,
         input="bins",
         sparse=True,
+        weighted=True,
         conditional=True,
     ),
     FeatureScorer(
@@ -59,6 +61,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         prepare=_cv_accuracy,
         input="values",
         options={"smoothing": 1.0, "variance_smoothing": 0.01},
+        weighted=True,
         conditional=True,
         default=lambda shape: shape.features <= 60,
     ),
@@ -75,6 +78,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         prepare=log_rank.AdjustedLogRank,
         tasks=("survival",),
         input="values",
+        weighted=True,
         conditional=True,
     ),
     _filter(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from automl_core.plugin import Floats, Ints, TrainingRows
-from automl_plugins.numerics import membership
+from automl_plugins.numerics import membership, or_ones
 
 PENALTY = 0.1  # for each row
 DROPPED = 0.15  # of the remaining columns, in each round
@@ -16,21 +16,22 @@ def recursive_elimination(rows: TrainingRows) -> Floats:
     """
     X = np.asarray(rows.X)
     Y = membership(rows.y).T if rows.classes else rows.y[:, None]
-    Y, penalty = Y - Y.mean(axis=0), PENALTY * len(X)
+    weights = or_ones(rows.weights, len(X))
+    roots, penalty = np.sqrt(weights)[:, None], PENALTY * weights.sum()
+    X, Y = (A - weights @ A / weights.sum() for A in (X, Y))
+    X *= roots
+    Y *= roots
     names, order = np.arange(X.shape[1]), []
     while len(names) > len(X):
         # Solve in the space of the rows. Copying X is the cost, so it shrinks only now and then.
         gram, left = X @ X.T, np.arange(len(names))
         while len(left) > max(len(X), len(names) // 4):
-            centred = gram - gram.mean(axis=0)
-            centred -= centred.mean(axis=1, keepdims=True)
-            coefficients = (_solve(centred, penalty, Y).T @ X).T[left]
+            coefficients = (_solve(gram, penalty, Y).T @ X).T[left]
             weakest, left = (left[part] for part in _split(coefficients))
             dropped = X.take(np.sort(weakest), axis=1)
             gram -= dropped @ dropped.T
             order.append(names[weakest])
         X, names = X.take(left, axis=1), names[left]
-    X = X - X.mean(axis=0)
     gram, products, left = X.T @ X, X.T @ Y, np.arange(len(names))
     while len(left):
         coefficients = _solve(gram[np.ix_(left, left)], penalty, products[left])

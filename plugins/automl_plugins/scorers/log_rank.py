@@ -8,16 +8,22 @@ import numpy as np
 
 from automl_core.plugin import Floats, Ints, TrainingRows
 from automl_plugins.linear.cox import expected_events
+from automl_plugins.numerics import or_ones
 
 RIDGE = 1e-6  # settles copies of a column; columns have length 1
 
 
 def log_rank(rows: TrainingRows) -> Floats:
-    expected = expected_events(rows.y)
+    expected, excess = _expected_and_excess(rows)
     squares = expected @ rows.X**2
     spread = squares - (expected @ rows.X) ** 2 / (expected.sum() or 1)
-    excess = (rows.y["event"] - expected) @ rows.X
-    return np.asarray(excess**2 / np.maximum(spread, 1e-9 * squares + 1e-300))
+    return np.asarray((excess @ rows.X) ** 2 / np.maximum(spread, 1e-9 * squares + 1e-300))
+
+
+def _expected_and_excess(rows: TrainingRows) -> tuple[Floats, Floats]:
+    """Return each row's E and O − E, times its weight."""
+    expected, weights = expected_events(rows.y, rows.weights), or_ones(rows.weights, len(rows.y))
+    return weights * expected, weights * (rows.y["event"] - expected)
 
 
 class AdjustedLogRank:
@@ -28,8 +34,8 @@ class AdjustedLogRank:
     """
 
     def __init__(self, rows: TrainingRows) -> None:
-        expected, levels = expected_events(rows.y), rows.columns.levels
-        excess, X = rows.y["event"] - expected, rows.X.copy()
+        expected, excess = _expected_and_excess(rows)
+        X, levels = rows.X.copy(), rows.columns.levels
         for at in np.flatnonzero(levels):
             codes = np.nan_to_num(X[:, at], nan=levels[at]).astype(np.intp)
             X[:, at] = (np.bincount(codes, excess) / (np.bincount(codes, expected) + 1e-300))[codes]

@@ -1,12 +1,15 @@
 """Scores from count tables. A regression's target is cut at its quartiles."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse as sp
 
 from automl_core.plugin import Floats, Ints, TrainingRows
 from automl_plugins.counting import Counts, information
-from automl_plugins.numerics import dense, quartiles
+from automl_plugins.numerics import dense, or_ones, quartiles
 
+TINY = 1e-300  # stands in for an empty total
 FEW_CELLS = 300_000  # up to here, counting all pairs at once is cheaper than a call for each
 
 
@@ -18,7 +21,8 @@ class MutualInformation:
 
     def __init__(self, rows: TrainingRows) -> None:
         self._X, self._levels, self._labels = rows.X, rows.columns.levels, _labels(rows)
-        self._alone = information(self._X, self._levels, self._labels)
+        self._information = partial(information, labels=self._labels, weights=rows.weights)
+        self._alone = self._information(self._X, self._levels)
         self._slots = np.full(len(self._levels), -1)
 
     def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
@@ -48,14 +52,14 @@ class MutualInformation:
             codes = dense(codes).astype(np.intp)
             pairs = codes[:, first] * levels[second] + codes[:, second]
             joint = np.full((len(pool), len(pool)), np.inf)
-            joint[first, second] = information(pairs, levels[first] * levels[second], self._labels)
+            joint[first, second] = self._information(pairs, levels[first] * levels[second])
             joint[second, first] = joint[first, second]
             self._beside = (joint - self._alone[pool, None]).round(10)
             self._places = np.arange(len(pool))
 
     def _count_given(self, slot: int) -> None:
         column = dense(self._codes[:, [slot]]).ravel().astype(np.intp)
-        added = information(self._codes, self._pool_levels, self._labels, column).round(10)
+        added = self._information(self._codes, self._pool_levels, given=column).round(10)
         added[slot], self._places[slot] = np.inf, len(self._beside)
         self._beside = np.vstack([self._beside, added])
 
@@ -67,8 +71,8 @@ def chi2(rows: TrainingRows) -> Floats:
     """
     counts = _counts(rows)
     level_totals = counts.table.sum(axis=1)
-    scaled = (counts.table**2 / np.maximum(counts.label_totals, 1)).sum(axis=1)
-    statistic = counts.rows * (counts.by_column(scaled / np.maximum(level_totals, 1)) - 1)
+    scaled = (counts.table**2 / np.maximum(counts.label_totals, TINY)).sum(axis=1)
+    statistic = counts.rows * (counts.by_column(scaled / np.maximum(level_totals, TINY)) - 1)
     levels = counts.by_column((level_totals > 0).astype(int))
     df = (levels - 1) * (np.count_nonzero(counts.label_totals) - 1)
     spread = 2 / (9 * np.maximum(df, 1))
@@ -86,13 +90,11 @@ def reverse_error(rows: TrainingRows) -> Floats:
 
 def document_frequency(rows: TrainingRows) -> Floats:
     """Return the number of rows in which each feature is present and not zero."""
-    X = rows.X
-    if sp.issparse(X):
-        above = np.bincount(X.indices, np.abs(X.data) > 0, X.shape[1])
-        missing = np.bincount(X.indices, np.isnan(X.data), X.shape[1])
-    else:
-        above, missing = (np.abs(X) > 0).sum(axis=0), np.isnan(X).sum(axis=0)
-    return np.where(rows.columns.levels > 0, X.shape[0] - missing, above).astype(float)
+    X, weights = sp.csr_array(rows.X), or_ones(rows.weights, len(rows.y))
+    each = np.repeat(weights, np.diff(X.indptr))
+    above = np.bincount(X.indices, each * (np.abs(X.data) > 0), X.shape[1])
+    missing = np.bincount(X.indices, each * np.isnan(X.data), X.shape[1])
+    return np.where(rows.columns.levels > 0, weights.sum() - missing, above)
 
 
 def _labels(rows: TrainingRows) -> Ints:
@@ -101,4 +103,4 @@ def _labels(rows: TrainingRows) -> Ints:
 
 def _counts(rows: TrainingRows) -> Counts:
     labels = _labels(rows)
-    return Counts(rows.X, rows.columns.levels, labels, int(labels.max()) + 1)
+    return Counts(rows.X, rows.columns.levels, labels, int(labels.max()) + 1, rows.weights)

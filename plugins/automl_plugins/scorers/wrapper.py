@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.plugin import Columns, Floats, Ints, TrainingRows
+from automl_plugins.numerics import or_ones
 
 BLOCK = 2**22  # the most margins that are held or worked on at once
 IMPOSSIBLE = -1e30  # the log prior of a class that a fold's training rows lack
@@ -21,7 +22,8 @@ class CrossValidatedAccuracy:
 
     def __init__(self, rows: TrainingRows, build: Callable[[], Any]) -> None:
         self._rows, self._build, self._folds = rows, build, rows.folds()
-        self._classes = len(rows.classes)
+        self._classes, self._weights = len(rows.classes), or_ones(rows.weights, len(rows.y))
+        self._held_out = self._weights[np.concatenate([test for _, test in self._folds])]
         self._width = max(BLOCK // (len(rows.y) * self._classes), 1)
         self._slots = np.full(rows.X.shape[1], -1)
 
@@ -38,8 +40,9 @@ class CrossValidatedAccuracy:
         changed = self._margins[self._slots[candidates]]
         changed *= signs[:, None, None]
         changed += total
-        correct = np.count_nonzero((changed < 0).all(axis=1), axis=1)
-        return np.asarray(signs * (correct - (total < 0).all(axis=0).sum()) / len(self._rows.y))
+        gained = (changed < 0).all(axis=1) - 1.0 * (total < 0).all(axis=0)
+        # Rounding lets equal gains tie, whatever the order in which their weights were summed.
+        return np.asarray(signs * (gained @ self._held_out) / self._weights.sum()).round(12)
 
     def _fit(self, pool: Ints) -> None:
         """Set (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
@@ -50,7 +53,7 @@ class CrossValidatedAccuracy:
             estimator = self._build()
             if hasattr(estimator, "set_columns"):
                 estimator.set_columns(Columns(described.names[pool], described.levels[pool]))
-            estimator.fit(X[train], np.searchsorted(present, y[train]))
+            estimator.fit(X[train], np.searchsorted(present, y[train]), self._weights[train])
             prior = np.full(self._classes, IMPOSSIBLE)
             terms = np.zeros((self._classes, len(test), len(pool)))
             prior[present], found = estimator.contributions(X[test])

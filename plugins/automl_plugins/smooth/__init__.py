@@ -19,6 +19,7 @@ def _model(kind: type[Smooth], **traits: Any) -> Model:
             "regression": partial(kind, classifying=False),
         },
         tasks=("classification", "regression"),
+        weighted=True,
         missing_cells=missing.IMPUTED,
         **traits,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from automl_core.plugin import Floats, Params, Targets
-from automl_plugins.numerics import membership, probabilities
+from automl_plugins.numerics import mean_and_sd, membership, probabilities
 from automl_plugins.seeding import Seeded
 
 BATCH = 2000  # rows that are scored at once
@@ -22,11 +22,11 @@ class Smooth(Seeded):
 
     predict_proba = predict
 
-    def _targets(self, y: Targets) -> Floats:
+    def _targets(self, y: Targets, weights: Floats) -> Floats:
         """Return (rows, outputs) indicators, only the second of two, or standardised values."""
         if self.classifying:
             return membership(y)[1 if y.max() == 1 else 0 :].T
-        mean, sd = self.scale = [float(y.mean()), float(y.std()) or 1.0]
+        mean, sd = self.scale = list(mean_and_sd(y, weights))
         return np.asarray((y[:, None] - mean) / sd)
 
     def _output(self, scores: Floats) -> Floats:

@@ -17,6 +17,7 @@ from scipy.linalg.lapack import dposv, dtrtri
 from automl_core.plugin import Document, Floats, Ints, Targets
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import class_loss
+from automl_plugins.numerics import or_ones
 from automl_plugins.smooth.base import Smooth
 
 MOST_CELLS = 500_000  # of the stored rows, which are then about 3 MB of JSON
@@ -30,15 +31,20 @@ BLOCK = 128  # rows of the kernel that are worked on at once, so that they stay 
 class LearnedKernel(Smooth):
     STATE = ("landmarks", "metric", "weights", "intercepts")
 
-    def fit(self, X: Floats, y: Targets) -> Self:
-        next(self._fits(X, y, [self.params["lambda"]]))
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        next(self._fits(X, y, sample_weight, [self.params["lambda"]]))
         return self
 
     def predict_path(
-        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float]
+        self,
+        X: Floats,
+        y: Targets,
+        X_new: Floats,
+        values: Sequence[float],
+        sample_weight: Floats | None = None,
     ) -> Iterator[Floats]:
         similarities = None
-        for weights, intercepts in self._fits(X, y, values):
+        for weights, intercepts in self._fits(X, y, sample_weight, values):
             similarities = self._similarities(X_new) if similarities is None else similarities
             yield self._output(similarities @ weights + intercepts)
 
@@ -56,7 +62,7 @@ class LearnedKernel(Smooth):
         return matern(np.arcsinh(X) @ self.metric, self.landmarks @ self.metric)
 
     def _fits(
-        self, X: Floats, y: Targets, penalties: Sequence[float]
+        self, X: Floats, y: Targets, row_weights: Floats | None, penalties: Sequence[float]
     ) -> Iterator[tuple[Floats, Floats]]:
         """Set the (landmarks, outputs) weights and the intercepts for each λ, and yield them."""
         params = self.params
@@ -64,20 +70,22 @@ class LearnedKernel(Smooth):
         most = min(int(params["landmarks"]), MOST_CELLS // X.shape[1])
         rows = _shuffled(strata, params["random_state"])[-max(most, strata.max() + 1) :]
         y, self.landmarks = y[rows], np.arcsinh(X[rows]).round(3)
-        targets = self._targets(y)
-        targets = targets - targets.mean(axis=0)
+        shares = or_ones(row_weights, len(X))[rows]
+        targets = self._targets(y, shares)
+        targets = targets - np.average(targets, axis=0, weights=shares)
         first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
         self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
         points = self.landmarks @ self.metric
         kernel = matern(points, points)
         for penalty in penalties:
-            weights, factor = _ridge(kernel, targets, penalty)
+            weights, factor = _ridge(kernel, targets, penalty / shares)
             self.weights, self.intercepts = weights, np.zeros(weights.shape[1])
             if self.classifying:
                 last = np.s_[-max(CALIBRATING_ROWS, len(self.intercepts)) :]
                 scores = leave_one_out(targets[last], weights[last], factor[last, last])
                 sd = scores.std() or 1.0
-                *_, link = l2_path(scores / sd, class_loss(y[last]), [0.1, 1 / len(y)])
+                loss = class_loss(y[last], shares[last] / shares[last].mean())
+                *_, link = l2_path(scores / sd, loss, [0.1, 1 / len(y)])
                 self.weights, self.intercepts = weights @ link[1:] / sd, link[0]
             del factor  # as large as the kernel, and every inner fold waits here at once
             yield self.weights, self.intercepts
@@ -130,8 +138,8 @@ def leave_one_out(targets: Floats, weights: Floats, corner: Floats) -> Floats:
     return np.asarray(targets - weights / np.einsum("ij,ij->i", inverse, inverse)[:, None])
 
 
-def _ridge(kernel: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Return the weights, and the upper Cholesky factor of kernel + penalty × identity."""
+def _ridge(kernel: Floats, targets: Floats, penalty: Floats | float) -> tuple[Floats, Floats]:
+    """Return the weights, and the upper Cholesky factor of kernel + diag(penalty)."""
     system = kernel.copy().T
     np.fill_diagonal(system, 1 + penalty)
     factor, weights, failed = dposv(system, targets, overwrite_a=True)

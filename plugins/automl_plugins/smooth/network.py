@@ -14,7 +14,7 @@ import numpy as np
 
 from automl_core.plugin import Document, Floats, Ints, Targets
 from automl_plugins.compiling import compiled
-from automl_plugins.numerics import Singles
+from automl_plugins.numerics import Singles, or_ones
 from automl_plugins.smooth.base import BATCH, Smooth
 
 FEW_NUMBERS = 15  # with fewer numeric columns, each gets the first of the next two
@@ -68,15 +68,20 @@ class Ramps:
 
 
 class Network(Smooth):
-    def fit(self, X: Floats, y: Targets) -> Self:
-        next(self._train(X, y, [self.params["epochs"]]))
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        next(self._train(X, y, or_ones(sample_weight, len(y)), [self.params["epochs"]]))
         return self
 
     def predict_path(
-        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float]
+        self,
+        X: Floats,
+        y: Targets,
+        X_new: Floats,
+        values: Sequence[float],
+        sample_weight: Floats | None = None,
     ) -> Iterator[Floats]:
         inputs = None
-        for layers in self._train(X, y, values):
+        for layers in self._train(X, y, or_ones(sample_weight, len(y)), values):
             inputs = self.ramps.transform_singly(X_new) if inputs is None else inputs
             single = [layer.astype(np.float32) for layer in layers]
             yield self._output(forward(inputs, single).astype(float))
@@ -95,13 +100,15 @@ class Network(Smooth):
     def _scores(self, X: Floats) -> Floats:
         return forward(self.ramps.transform(X), self.layers)
 
-    def _train(self, X: Floats, y: Targets, stops: Sequence[float]) -> Iterator[Layers]:
+    def _train(
+        self, X: Floats, y: Targets, weights: Floats, stops: Sequence[float]
+    ) -> Iterator[Layers]:
         """Set `layers` and yield them, after each of these rising numbers of epochs."""
         self.ramps = Ramps.fit(X)
         inputs = self.ramps.transform_singly(X)
         centre = inputs.mean(axis=0, dtype=float)
         inputs -= centre
-        epochs = self._epochs(inputs, self._targets(y).astype(np.float32), np.ones(len(y)))
+        epochs = self._epochs(inputs, self._targets(y, weights).astype(np.float32), weights)
         for done, wanted in pairwise([0, *(max(int(stop), 1) for stop in stops)]):
             layers = [
                 layer.astype(float) for layer in next(islice(epochs, wanted - done - 1, None))
@@ -121,7 +128,7 @@ class Network(Smooth):
         for layer in layers:
             layer[1:] = rng.uniform(-1, 1, layer[1:].shape) / np.sqrt(len(layer) - 1)
         if self.classifying:
-            shares = targets.mean(axis=0)
+            shares = np.average(targets, axis=0, weights=row_weights)
             layers[-1][0] = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
 
         size = min(max(rows // STEPS_PER_EPOCH, SMALLEST_BATCH), LARGEST_BATCH, rows)

@@ -44,6 +44,7 @@ GRADIENT_BOOSTING = Model(
     path=ParameterPath("rounds", (10, 20, 40, 70, 120, 200, 300, 450, 700, 1000)),
     tasks=("classification", "regression", "survival"),
     input="values",
+    weighted=True,
     starts=_boosting_starts,
     cost=costs.boosting,
     default=defaults.boosting,
@@ -75,6 +76,7 @@ def _wrap(
         space=space,
         starts=({},),
         tasks=("classification", "regression"),
+        weighted=True,
         default=False,  # they are slow beside the others
         complexity=8,
         keeps_rows=False,

@@ -8,7 +8,7 @@ import numpy as np
 
 from automl_core.plugin import Columns, Document, Floats, Ints, Targets
 from automl_plugins.linear.losses import Loss, Poisson, Squared, class_loss
-from automl_plugins.numerics import probabilities
+from automl_plugins.numerics import mean_and_sd, or_ones, probabilities
 from automl_plugins.seeding import Seeded
 from automl_plugins.trees.ensemble import Trees
 from automl_plugins.trees.growing import Binned, add_steps, choose_splits
@@ -24,17 +24,21 @@ class Boosted(Seeded):
     def set_columns(self, columns: Columns) -> None:
         self.levels = columns.levels
 
-    def fit(self, X: Floats, y: Targets) -> Self:
-        rounds = islice(self._rounds(X, y, X[:0]), int(self.params["rounds"]))
-        self.trees = Trees.symmetric(
-            *map(np.array, zip(*(tree for tree, _ in rounds), strict=True))
-        )
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        rounds = islice(self._rounds(X, y, X[:0], sample_weight), int(self.params["rounds"]))
+        trees = [tree for tree, _ in rounds]
+        self.trees = Trees.symmetric(*map(np.array, zip(*trees, strict=True)))
         return self
 
     def predict_path(
-        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float]
+        self,
+        X: Floats,
+        y: Targets,
+        X_new: Floats,
+        values: Sequence[float],
+        sample_weight: Floats | None = None,
     ) -> Iterator[Floats]:
-        rounds, done = self._rounds(X, y, X_new), 0
+        rounds, done = self._rounds(X, y, X_new, sample_weight), 0
         for value in map(int, values):
             _, scores = next(islice(rounds, value - done - 1, None))
             done = value
@@ -57,14 +61,15 @@ class Boosted(Seeded):
         return np.ascontiguousarray(share * linear + (1 - share) * self.intercept[:, None])
 
     def _rounds(
-        self, X: Floats, y: Targets, X_new: Floats
+        self, X: Floats, y: Targets, X_new: Floats, weights: Floats | None
     ) -> Iterator[tuple[tuple[Ints, Floats, Floats], Floats]]:
         """Yield each tree, and the (outputs, rows) scores of `X_new` so far, without end."""
         params, rows = self.params, len(y)
         rng = np.random.default_rng(params["random_state"])
         order = rng.permutation(rows)
-        loss = self._loss(y[order])
-        binned, scores = self._prepare(X[order], loss, X_new)
+        weights = None if weights is None else weights[order] / weights.mean()
+        loss = self._loss(y[order], weights)
+        binned, scores = self._prepare(X[order], loss, or_ones(weights, rows), X_new)
         depth = min(int(params["depth"]), max(int(np.log2(rows / ROWS_PER_LEAF)), 1))
         penalty = params["leaf_penalty"] * self.curvature / rows + 1e-12
         while True:
@@ -76,15 +81,17 @@ class Boosted(Seeded):
             steps = add_steps(scores, leaves, 2**depth, *newton, float(params["learning_rate"]))
             yield (columns, binned.edges[columns, cuts], steps), scores[:, rows:]
 
-    def _prepare(self, X: Floats, loss: Loss, X_new: Floats) -> tuple[Binned, Floats]:
+    def _prepare(
+        self, X: Floats, loss: Loss, weights: Floats, X_new: Floats
+    ) -> tuple[Binned, Floats]:
         """Return the bins and first scores of the training rows, followed by the new rows'."""
         self.intercept = loss.intercept
-        self.inputs, *training = Inputs.fit(X, self.levels, loss)
+        self.inputs, *training = Inputs.fit(X, self.levels, loss, weights)
         both = zip(training, self.inputs.transform(X_new), strict=True)
         quantities, linear = map(np.hstack, both)
         return Binned.of(quantities, len(X)), self._start(linear)
 
-    def _loss(self, y: Targets) -> Loss:
+    def _loss(self, y: Targets, weights: Floats | None) -> Loss:
         raise NotImplementedError
 
     def _output(self, scores: Floats) -> Floats:
@@ -97,8 +104,8 @@ class BoostedClassifier(Boosted):
     def predict_proba(self, X: Floats) -> Floats:
         return self._predict(X)
 
-    def _loss(self, y: Targets) -> Loss:
-        return class_loss(y)
+    def _loss(self, y: Targets, weights: Floats | None) -> Loss:
+        return class_loss(y, weights)
 
     def _output(self, scores: Floats) -> Floats:
         return probabilities(scores)
@@ -120,11 +127,12 @@ class BoostedRegressor(Boosted):
         super().load(document)
         self.mean, self.sd, self.log = document["mean"], document["sd"], document["log"]
 
-    def _loss(self, y: Targets) -> Loss:
-        self.mean, self.sd = float(y.mean()), float(y.std()) or 1.0
+    def _loss(self, y: Targets, weights: Floats | None) -> Loss:
+        self.mean, self.sd = mean_and_sd(y, weights)
         standardised = (y - self.mean) / self.sd
-        self.log = bool(y.min() >= 0 and (standardised**3).mean() > SKEWED and np.ptp(y))
-        return Poisson(y / self.mean) if self.log else Squared(standardised)
+        skewness = np.average(standardised**3, weights=weights)
+        self.log = bool(y.min() >= 0 and skewness > SKEWED and np.ptp(y))
+        return Poisson(y / self.mean, weights) if self.log else Squared(standardised, weights)
 
     def _output(self, scores: Floats) -> Floats:
         score = scores[:, 0]

@@ -7,26 +7,31 @@ import numpy as np
 
 from automl_core.plugin import Document, Floats, Targets
 from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
-from automl_plugins.linear.losses import Loss
 from automl_plugins.trees.boosting import Boosted
 
 
 class BoostedCox(Boosted):
     """Boosted Cox regression. Its baseline hazard scores the training rows as if they were new."""
 
-    def fit(self, X: Floats, y: Targets) -> Self:
-        super().fit(X, y)
-        self.baseline = BaselineHazard.fit(PartialLikelihood(y), self._predict(X))
+    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
+        super().fit(X, y, sample_weight)
+        self.baseline = BaselineHazard.fit(self._loss(y, sample_weight), self._predict(X))
         return self
 
     def predict_risk(self, X: Floats, times: Floats) -> Floats:
         return self.baseline.risks(self._predict(X), times)
 
     def predict_path(  # type: ignore[override]
-        self, X: Floats, y: Targets, X_new: Floats, values: Sequence[float], times: Floats
+        self,
+        X: Floats,
+        y: Targets,
+        X_new: Floats,
+        values: Sequence[float],
+        times: Floats,
+        sample_weight: Floats | None = None,
     ) -> Iterator[Floats]:
-        loss = PartialLikelihood(y)
-        for scores in super().predict_path(X, y, np.vstack([X, X_new]), values):
+        loss = self._loss(y, sample_weight)
+        for scores in super().predict_path(X, y, np.vstack([X, X_new]), values, sample_weight):
             yield BaselineHazard.fit(loss, scores[: len(X)]).risks(scores[len(X) :], times)
 
     def dump(self) -> Document:
@@ -36,8 +41,8 @@ class BoostedCox(Boosted):
         super().load(document)
         self.baseline = BaselineHazard.load(document["baseline"])
 
-    def _loss(self, y: Targets) -> Loss:
-        return PartialLikelihood(y)
+    def _loss(self, y: Targets, weights: Floats | None) -> PartialLikelihood:
+        return PartialLikelihood(y, weights)
 
     def _output(self, scores: Floats) -> Floats:
         return scores[:, 0]

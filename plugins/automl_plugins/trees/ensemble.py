@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -78,12 +78,13 @@ class Trees:
 
     def total(self, X: Matrix) -> Floats:
         """Return the (rows, outputs) sums of the leaves that each row reaches. X holds no NaN."""
-        totals = np.empty((X.shape[0], self.leaves.shape[1]))
+        return np.vstack([self.leaves.take(at, axis=0).sum(axis=0) for at in self.reached(X)])
+
+    def reached(self, X: Matrix) -> Iterator[Ints]:
+        """Yield the (trees, rows) numbers of the leaves reached, for a batch of rows at a time."""
         rows = max(BATCH // len(self.roots), 1)
-        for start in range(0, len(totals), rows):
-            reached = self._descend(dense(X[start : start + rows]))
-            totals[start : start + rows] = self.leaves.take(reached, axis=0).sum(axis=0)
-        return totals
+        for start in range(0, X.shape[0] or 1, rows):
+            yield self._descend(dense(X[start : start + rows]))
 
     def dump(self) -> Document:
         return {name: array.tolist() for name, array in vars(self).items()}
@@ -102,7 +103,6 @@ class Trees:
             raise ValueError("A split's children must come after it, or a descent might not end.")
 
     def _descend(self, X: Floats) -> Ints:
-        """Return the (trees, rows) numbers of the leaves reached."""
         nodes = np.repeat(self.roots, len(X))
         starts = np.tile(np.arange(len(X)) * X.shape[1], len(self.roots))
         reached, skipped, places = np.empty_like(nodes), np.zeros_like(nodes), np.arange(len(nodes))

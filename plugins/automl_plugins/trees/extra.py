@@ -4,6 +4,7 @@ Each node draws one threshold, uniformly within its rows' range, for each of som
 the one that most lowers the squared error of the target, or of the classes' indicators.
 """
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,9 @@ from scipy import sparse as sp
 
 from automl_core.plugin import Floats, Ints, Matrix, Targets
 from automl_plugins.compiling import compiled
-from automl_plugins.numerics import Singles
+from automl_plugins.numerics import Singles, mean_and_sd, or_ones
 from automl_plugins.trees.ensemble import Trees
-from automl_plugins.trees.wrapped import Forest
+from automl_plugins.trees.wrapped import PRECISION, Forest
 
 MOST_LEAVES = 80_000  # in all the trees, which are then about 3 MB of JSON
 DOUBT = 0.004  # of a leaf's probability is spread evenly: so few trees cannot prove a risk is zero
@@ -21,18 +22,34 @@ GRAIN = 1e4  # a threshold is rounded to one part in this, where it still parts 
 
 
 class ExtraTrees(Forest):
-    def fit(self, X: Matrix, y: Targets) -> Self:
-        if sp.issparse(X):  # the loop below visits every cell, and scikit-learn's the stored ones
-            return super().fit(X, y)
+    def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
+        if sp.issparse(X):  # our loop visits every cell, and scikit-learn's the stored ones
+            super().fit(X, y, sample_weight)
+        else:
+            self.trees = self._grown(X, y, or_ones(sample_weight, len(y)))
+        if sample_weight is not None and np.ptp(sample_weight):
+            self._weigh_leaves(X, sample_weight)
+        return self
+
+    def _weigh_leaves(self, X: Matrix, weights: Floats) -> None:
+        """Let a leaf's vote count by its rows' mean weight, which a leaf of one row would lose."""
+        reached, leaves = np.hstack([*self.trees.reached(X.astype(PRECISION))]), self.trees.leaves
+        totals = np.bincount(reached.ravel(), np.tile(weights, len(reached)))
+        if leaves.shape[1] == 1:
+            leaves = np.column_stack([leaves, np.ones(len(leaves))])
+        votes = totals / np.bincount(reached.ravel())
+        self.trees = replace(self.trees, leaves=leaves * votes[:, None])
+
+    def _grown(self, X: Floats, y: Targets, weights: Floats) -> Trees:
         params, classifying = self.params, self.name.endswith("Classifier")
-        X = np.array(X, dtype=np.float32, order="C")
-        mean, sd = y.mean(), y.std() or 1.0
+        X = np.array(X, dtype=PRECISION, order="C")
+        mean, sd = mean_and_sd(y, weights)
         slots = np.array(y if classifying else np.zeros(len(y)), dtype=np.intp)
         values = np.ones(len(y)) if classifying else (y - mean) / sd
         count, smallest = int(params["n_estimators"]), int(params["min_samples_leaf"])
         tried = max(round(params["max_features"] * X.shape[1]), 1)
         outputs, most_leaves = int(slots.max()) + 1, min(max(MOST_LEAVES // count, 2), len(y))
-        problem = X, slots, values, np.ones(len(y)), outputs, tried, smallest, most_leaves
+        problem = X, slots, values, weights, outputs, tried, smallest, most_leaves
         trees = []
         for seed in np.random.default_rng(params["random_state"]).integers(2**32, size=count):
             columns, thresholds, lefts, means = _grow(*problem, int(seed))
@@ -43,8 +60,7 @@ class ExtraTrees(Forest):
             trees.append(
                 Trees.ordinary(lefts == 0, columns, thresholds, lefts[:, None] + (0, 1), leaves)
             )
-        self.trees = Trees.join(trees)
-        return self
+        return Trees.join(trees)
 
 
 @compiled

@@ -10,6 +10,7 @@ from scipy import sparse as sp
 from automl_core.plugin import Document, Floats, Ints, Matrix
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import Loss
+from automl_plugins.numerics import column_moments
 
 LAMBDAS = (0.3, 0.03)  # the linear model's; the first is only a warm start
 CLIP = 3.0  # standard deviations, beyond which the linear model is flat
@@ -34,7 +35,9 @@ class Inputs:
     numbers: Floats  # (all levels, numbers); each column's last level is the missing cell
 
     @classmethod
-    def fit(cls, X: Floats, levels: Ints, loss: Loss) -> tuple[Inputs, Floats, Floats]:
+    def fit(
+        cls, X: Floats, levels: Ints, loss: Loss, row_weights: Floats
+    ) -> tuple[Inputs, Floats, Floats]:
         """Return the fitted inputs, and their transform of these rows, which must be shuffled.
 
         But here a row's mean slope comes only from the rows before it. If its own target took
@@ -43,7 +46,8 @@ class Inputs:
         levels = np.where(levels > 2, levels, 0)  # two levels are in order as they are
         values, codes = _split(X, levels)
         incomplete = np.flatnonzero(np.isnan(values).any(axis=0))
-        moments = _moments(values)
+        centres, sds = column_moments(values, row_weights)
+        moments = np.stack([centres, 1 / np.where(sds, sds, np.inf)])
         sizes = levels[levels > 0] + 1
         marks = _indicators(codes, int(sizes.sum()))
         design = _standardised(values, moments)
@@ -54,7 +58,7 @@ class Inputs:
         slopes = loss.at(np.repeat(loss.intercept[:, None], len(X), axis=1)).slope.T * len(X)
         axes = np.linalg.eigh(slopes.T @ slopes)[1][:, -MOST_NUMBERS:]
         slopes = slopes @ axes
-        means = marks.T @ slopes / (marks.sum(axis=0)[:, None] + PRIOR_ROWS)
+        means = marks.T @ slopes / ((marks.T @ row_weights)[:, None] + PRIOR_ROWS)
         many = sizes > MANY_LEVELS + 1
         coefficients = weights[1 + values.shape[1] :] @ axes
         numbers = np.where(np.repeat(many, sizes)[:, None], means, coefficients)
@@ -64,7 +68,8 @@ class Inputs:
         quantities, scores = fitted.transform(X)
         width = axes.shape[1]
         for at in np.flatnonzero(many):
-            quantities[at * width : (at + 1) * width] = _earlier_means(codes[:, at], slopes).T
+            earlier = _earlier_sums(codes[:, at], np.column_stack([slopes, row_weights])).T
+            quantities[at * width : (at + 1) * width] = earlier[:-1] / (earlier[-1] + PRIOR_ROWS)
         return fitted, quantities, scores
 
     def transform(self, X: Floats) -> tuple[Floats, Floats]:
@@ -104,14 +109,6 @@ def _indicators(codes: Ints, width: int) -> Matrix:
     return sp.csr_array((np.ones(codes.size), codes.ravel(), starts), shape=(len(codes), width))
 
 
-def _moments(values: Floats) -> Floats:
-    present = np.maximum((~np.isnan(values)).sum(axis=0), 1)
-    means = np.nansum(values, axis=0) / present
-    sd = np.sqrt(np.nansum((values - means) ** 2, axis=0) / present)
-    varies = sd > 1e-13 * np.abs(means)
-    return np.stack([means, np.divide(1, sd, out=np.zeros_like(sd), where=varies)])
-
-
 def _standardised(values: Floats, moments: Floats) -> Floats:
     scaled = values - moments[0]
     scaled *= moments[1]
@@ -120,13 +117,11 @@ def _standardised(values: Floats, moments: Floats) -> Floats:
     return np.asarray(scaled)
 
 
-def _earlier_means(codes: Ints, slopes: Floats) -> Floats:
-    """Return for each row the shrunken mean slope of the earlier rows of its level."""
+def _earlier_sums(codes: Ints, values: Floats) -> Floats:
+    """Return for each row the sums of (rows, columns) values over the earlier rows of its level."""
     order = np.argsort(codes, kind="stable")
     firsts = np.searchsorted(codes[order], codes[order])
-    before = np.cumsum(slopes[order], axis=0) - slopes[order]
-    means = np.empty_like(slopes)
-    means[order] = (before - before[firsts]) / (np.arange(len(codes)) - firsts + PRIOR_ROWS)[
-        :, None
-    ]
-    return means
+    before = np.cumsum(values[order], axis=0) - values[order]
+    sums = np.empty_like(values)
+    sums[order] = before - before[firsts]
+    return sums

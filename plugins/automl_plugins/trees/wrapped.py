@@ -9,16 +9,18 @@ from automl_plugins.numerics import probabilities
 from automl_plugins.seeding import Seeded
 from automl_plugins.trees.ensemble import Trees
 
+PRECISION = np.float32  # of the values between which a forest chose its thresholds
+
 
 class Wrapped(Seeded):
     def __init__(self, name: str, params: Params) -> None:
         super().__init__(params)
         self.name = name
 
-    def fit(self, X: Matrix, y: Targets) -> Self:
+    def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
         from sklearn import ensemble  # slow to import, and most searches never need it
 
-        self.load_attributes(getattr(ensemble, self.name)(**self.params).fit(X, y))
+        self.load_attributes(getattr(ensemble, self.name)(**self.params).fit(X, y, sample_weight))
         return self
 
     def load_attributes(self, fitted: Any) -> None:
@@ -27,12 +29,15 @@ class Wrapped(Seeded):
 
 
 class Forest(Wrapped):
+    """A leaf holds probabilities or a mean. With weights, they may be times the leaf's weight."""
+
     def predict(self, X: Matrix) -> Floats:
-        return self.predict_proba(X)[:, 0]
+        sums, *weights = self.trees.total(X.astype(PRECISION)).T
+        return np.asarray(sums / (weights[0] if weights else len(self.trees.roots)))
 
     def predict_proba(self, X: Matrix) -> Floats:
-        # scikit-learn chose the thresholds between values of this precision.
-        return self.trees.total(X.astype(np.float32)) / len(self.trees.roots)
+        sums = self.trees.total(X.astype(PRECISION))
+        return np.asarray(sums / sums.sum(axis=1, keepdims=True))
 
     def dump(self) -> Document:
         return self.trees.with_shared_leaves().dump()
