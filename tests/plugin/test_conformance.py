@@ -144,7 +144,28 @@ def rewriting(X, values):
     return X
 
 
+def weighted(record):
+    return replace(record, weighted=True)
+
+
+def ignoring(self, X, y, sample_weight=None):
+    return fit(self, X, y)
+
+
+def shifting(self, X, y, sample_weight=None):
+    return fit(self, X if sample_weight is None else X * sample_weight[:, None], y)
+
+
+def path_ignoring(self, X, y, X_new, values, sample_weight=None):
+    return Centroids.predict_path(self, X, y, X_new, values)
+
+
 BROKEN = [
+    ("weights", weighted(model())),
+    ("weights", weighted(model(fit=ignoring))),
+    ("weights", weighted(model(fit=shifting, predict_path=path_ignoring))),
+    ("weights", weighted(transformer(fit=ignoring))),
+    ("weights", weighted(scorer())),
     ("workers", replace(model(), default=threading.Lock())),
     ("runs", model(fit=lambda self, X, y: 1 / 0)),
     ("runs", model(fit=lambda self, X, y: fit(self, X + 0 * X[:, [1]], y))),

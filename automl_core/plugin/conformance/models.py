@@ -19,8 +19,10 @@ from automl_core.core.records import Params, Value
 from automl_core.plugin import calls
 from automl_core.plugin.conformance.examples import SIGNAL, Example, examples
 from automl_core.plugin.conformance.rules import (
+    WEIGHTS,
     Case,
     check_record,
+    check_weights,
     require,
     require_close,
     unchanged,
@@ -54,6 +56,8 @@ def check_model(model: Model) -> None:
         for params in settings:
             _checked_fit(_Fit(model, params, example.only(fewest)))
             _check(_Fit(model, params, example))
+        if model.weighted:
+            _check_weights(_Fit(model, settings[0], example))
 
 
 @dataclass(frozen=True)
@@ -73,10 +77,10 @@ class _Fit:
     def predict(self, estimator: Any, X: Matrix) -> Floats:
         return calls.predict(estimator, X, self.example.task, self.example.present)
 
-    def output(self) -> Floats:
+    def output(self, **weights: Floats) -> Floats:
         """A new estimator's predictions for the new rows."""
         estimator = self.new()
-        estimator.fit(self.example.X, self.example.y)
+        estimator.fit(self.example.X, self.example.y, **weights)
         return self.predict(estimator, self.example.X_new)
 
 
@@ -109,6 +113,13 @@ def _check(fit: _Fit) -> None:
         loaded = load_estimator(fit.model, example.task.name, fit.params, document)
         complaint = "It predicts differently once stored and loaded. Put all it learned in `dump`."
         require_close(fit.predict(loaded, example.X_new), output, complaint)
+
+
+def _check_weights(fit: _Fit) -> None:
+    check_weights(fit.case, lambda weights: fit.output(sample_weight=weights))
+    if hasattr(fit.new(), "predict_path"):
+        with fit.case.rule("weights"):
+            _check_path(fit, sample_weight=WEIGHTS)
 
 
 def _checked_fit(fit: _Fit) -> tuple[Any, Floats]:
@@ -144,14 +155,16 @@ def _check_risks(fit: _Fit, estimator: Any) -> None:
     require(risks[early, -1].mean() > risks[~early, -1].mean() - 0.05, complaint)
 
 
-def _check_path(fit: _Fit) -> None:
+def _check_path(fit: _Fit, **weights: Floats) -> None:
     path, example = fit.model.path, fit.example
     require(path, "The estimator has `predict_path`, so give its Model a `path`.")
     assert path is not None
     arrays = (example.X, example.y, example.X_new)
-    outputs = calls.predict_path(fit.new(), *arrays, path.values, example.task, example.present)
+    outputs = calls.predict_path(
+        fit.new(), *arrays, path.values, example.task, example.present, **weights
+    )
     for value, output in zip(path.values, outputs, strict=True):
-        plain = _Fit(fit.model, {**fit.params, path.name: value}, example).output()
+        plain = _Fit(fit.model, {**fit.params, path.name: value}, example).output(**weights)
         complaint = f"`predict_path` and a plain fit differ at {path.name}={value!r}."
         require_close(output, plain, complaint, SOLVER)
 

@@ -1,7 +1,7 @@
 """How a broken rule is reported, and the rules that several kinds of plugin share."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -13,10 +13,12 @@ from scipy import sparse as sp
 from automl_core.core.arrays import Floats, Matrix
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params
-from automl_core.plugin.calls import FAILURES, cause
+from automl_core.plugin.calls import FAILURES, cause, read_only
+from automl_core.plugin.conformance.examples import ROWS
 from automl_core.plugin.contracts import Record
 
 ROUNDING = 1e-5  # wide enough for a plugin that computes in single precision
+WEIGHTS = read_only(np.resize([0.1, 0.4, 1.0, 2.5], ROWS))
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ def require_close(
 ) -> None:
     same = found.shape == expected.shape and np.allclose(found, expected, tolerance, tolerance)
     require(same, otherwise)
+
+
+def check_weights(case: Case, output_with: Callable[[Floats], Floats]) -> None:
+    with case.rule("weights"):
+        complaint = "Uneven weights change nothing. Use them, or leave `weighted` unset."
+        require(not np.array_equal(output_with(WEIGHTS), output_with(np.ones(ROWS))), complaint)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from automl_core.plugin.conformance.rules import (
     ROUNDING,
     Case,
     check_record,
+    check_weights,
     require,
     require_close,
     unchanged,
@@ -76,6 +77,13 @@ def _check(scorer: FeatureScorer, example: Example) -> None:
         by_chance = ask(scorer.prepare(shuffled), everything, NO_FEATURES)
         complaint = "A telling column scores higher once the target is shuffled. Negate the scores."
         require(scores[0][SIGNAL] >= by_chance[SIGNAL] - ROUNDING, complaint)
+    if scorer.weighted:
+
+        def weighted(weights: Floats) -> Floats:
+            score = scorer.prepare(replace(rows, weights=weights))
+            return np.array([ask(score, everything, given) for given in givens])
+
+        check_weights(case, weighted)
     if example.classes:
         with Case(scorer, f"{case.situation}, one of which has no rows").rule("absent class"):
             lacking = replace(rows, y=read_only(rows.y + 1), classes=("_", *rows.classes))

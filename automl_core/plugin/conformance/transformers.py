@@ -14,6 +14,7 @@ from automl_core.plugin.conformance.models import extremes
 from automl_core.plugin.conformance.rules import (
     Case,
     check_record,
+    check_weights,
     require_close,
     unchanged,
 )
@@ -46,9 +47,9 @@ def check_transformer(transformer: Transformer) -> None:
 def _check(record: Transformer, params: Params, example: Example) -> None:
     case, task = Case.on(record, example.description, params), example.task.name
 
-    def fitted(X: Matrix, y: Any) -> Any:
+    def fitted(X: Matrix, y: Any, **weights: Floats) -> Any:
         transformer = calls.new_estimator(record, task, params, example.columns, seed=0)
-        transformer.fit(X, y)
+        transformer.fit(X, y, **weights)
         return transformer
 
     with unchanged(case, example.X, example.y, example.X_new) as (X, y, X_new), case.rule("runs"):
@@ -64,6 +65,12 @@ def _check(record: Transformer, params: Params, example: Example) -> None:
         parts = [_output(transformer, example.X_new[rows]) for rows in (np.s_[:1], np.s_[1:])]
         complaint = "A row's output depends on the rows beside it. Learn only in `fit`."
         require_close(np.concatenate(parts), output, complaint)
+    if record.weighted and example.X.shape[1] > 1:
+
+        def weighted(weights: Floats) -> Floats:
+            return _output(fitted(example.X, example.y, sample_weight=weights), example.X)
+
+        check_weights(case, weighted)
     with case.rule("storage"):
         document = json.loads(json.dumps(dump_estimator(transformer), allow_nan=False))
         loaded = load_estimator(record, task, params, document)
