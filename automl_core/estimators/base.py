@@ -1,5 +1,6 @@
 """What every estimator does with rows: fit, test, explain and evaluate."""
 
+import json
 from copy import copy
 from dataclasses import asdict, replace
 from numbers import Integral
@@ -12,8 +13,9 @@ from automl_core.account.documents import evaluation_document, validation_docume
 from automl_core.analysis.cohorts import cohort_from_python
 from automl_core.analysis.curves import add_learning_curves
 from automl_core.analysis.evaluate import evaluate_model
-from automl_core.analysis.evaluations import store_evaluation
+from automl_core.analysis.evaluations import evaluate_on
 from automl_core.analysis.permute import permute_run
+from automl_core.analysis.recalibrate import recalibrate
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
@@ -21,15 +23,16 @@ from automl_core.core.trials import held_out_of
 from automl_core.estimators.given import as_list
 from automl_core.estimators.results import Results
 from automl_core.estimators.storage import RunInDatabase, RunInMemory
+from automl_core.export.files import model_json, rows_held
+from automl_core.io.cohorts import Cohort
 from automl_core.io.frames import log_problems
 from automl_core.io.training import Reading
 from automl_core.job import job_from_reading, job_of_run
-from automl_core.model.fitted import FittedModel
+from automl_core.model.fitted import FittedModel, model_from_document
 from automl_core.model.intervals import Conformal
 from automl_core.plugin.registry import Registry
 from automl_core.run import Finished, resume_run, run_job
 from automl_core.store.database import open_database
-from automl_core.store.evaluations import load_levels
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Setup
 from automl_core.tasks.base import Answers
@@ -151,34 +154,66 @@ class AutoEstimator(Results):
             job = job_of_run(database, run, registry, self._workers, rows)
             return pd.DataFrame(add_learning_curves(database, run, job, lambda *_: None))
 
-    def evaluate(self, X: Any, y: Any, groups: Any = None, by: Any = None) -> Document:
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        by: Any = None,
+        sample_weight: Any = None,
+        prevalence: float | None = None,
+    ) -> Document:
         """Scores the model on another cohort. Its run keeps the scores, and its report shows them.
 
         Parameters
         ----------
-        X, y, groups, by
+        X, y, groups, by, sample_weight
             The cohort, in the forms that `fit` takes.
+        prevalence : float, optional
+            The positive class's share in this cohort's population, if not that of its rows.
 
         Returns
         -------
         dict
             What `automl evaluate --json` prints, with the `conclusion` and the `estimates`.
         """
-        check_is_fitted(self)
-        model = self._model
-        cohort = cohort_from_python(model, X, self._actual(y), groups, by, self.as_is)
+        cohort = self._cohort(X, y, groups, by, sample_weight, prevalence)
         if self._run is None:
-            evaluation = evaluate_model(model, cohort).evaluation
+            evaluation = evaluate_model(self._model, cohort).evaluation
         else:
             with self._run.opened() as (database, run):
-                with database.reading() as connection:
-                    seen = load_levels(connection, run.id, model.recipe.named("group"))
-                found = evaluate_model(model, cohort, groups=seen)
-                found = replace(found, evaluation=replace(found.evaluation, simple=self._is_simple))
-                with database.writing() as connection:
-                    evaluation = store_evaluation(connection, run, found)
+                evaluation = evaluate_on(database, run, self._model, cohort, self._is_simple)
         log_problems(evaluation.outcome.problems)
         return evaluation_document(evaluation, getattr(self, "run_", None))
+
+    def recalibrate(self, X: Any, y: Any, method: str = "intercept", **cohort: Any) -> Self:
+        """Fits the model's risks to another cohort. This estimator stays as it is.
+
+        Parameters
+        ----------
+        X, y, **cohort
+            What `evaluate` takes, with `groups` and the like as keywords.
+        method : {"intercept", "slope"}
+            Whether to fit the intercept alone, or the slope too.
+
+        Returns
+        -------
+        estimator
+            A new one, like that of `load_model`. Its `estimates_` are cross-validated on the cohort.
+        """
+        rows, model = self._cohort(X, y, **cohort), self._model
+        updated = type(self)(plugins=self.plugins, positive=self.positive, as_is=self.as_is)
+        labels = {name: vars(self)[name] for name in ("classes_", "_codes") if name in vars(self)}
+        vars(updated).update(labels, _is_simple=self._is_simple, _rows_held=self._rows_held)
+        document = model.document
+        if self._run is not None:
+            with self._run.opened() as (database, run):
+                document = json.loads(model_json(database, run, self._is_simple, with_rows=True))
+                updated._rows_held = rows_held(database, run, self._is_simple)
+        found = recalibrate(model, document, rows, method, cohort.get("prevalence"))
+        updated._set_model(model_from_document(found.document, "recalibration", model.plugins))
+        log_problems(found.evaluation.outcome.problems)
+        return updated
 
     def predict_interval(self, X: Any, level: float = 0.9) -> pd.DataFrame:
         """Gives each row an interval, or a set of classes.
@@ -231,6 +266,20 @@ class AutoEstimator(Results):
             Under X's index, the `base` and the contributions, whose sum is what `explained` names.
         """
         return self._frame(X, explain=True)
+
+    def _cohort(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        by: Any = None,
+        sample_weight: Any = None,
+        prevalence: float | None = None,
+    ) -> Cohort:
+        check_is_fitted(self)
+        return cohort_from_python(
+            self._model, X, self._actual(y), groups, by, self.as_is, sample_weight, prevalence
+        )
 
     def _frame(self, X: Any, **asked: Any) -> pd.DataFrame:
         table = self._table(X)

@@ -109,7 +109,7 @@ def _estimator_of(model: FittedModel, original_labels: bool = True) -> AutoEstim
     """The estimator of the model's task, fitted, and with no run."""
     estimator: AutoEstimator = ESTIMATORS[model.predictor.task.name](plugins=model.plugins or None)
     estimator.positive = next(iter(model.recipe.events), None)
-    estimator._model = model
+    estimator._set_model(model)
     if model.predictor.classes:
         labels = np.array(model.predictor.classes, dtype=object)
         labels = _original_labels(model, labels) if original_labels else labels

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -80,18 +81,16 @@ def transformer_from(given: Any) -> Transformer:
     )
 
 
-def metric_from(
-    loss: Callable[[Any, Any], float], task: TaskName, labels: Targets | None
-) -> Metric:
+def metric_from(loss: Callable[..., float], task: TaskName, labels: Targets | None) -> Metric:
     """`labels` are the user's own for each class code."""
 
-    def score(actual: Targets, predicted: Targets) -> float:
-        return (
-            loss(actual, predicted) if labels is None else loss(labels[actual], labels[predicted])
-        )
+    def score(actual: Targets, predicted: Targets, **weights: Any) -> float:
+        if labels is not None:
+            actual, predicted = labels[actual], labels[predicted]
+        return loss(actual, predicted, **weights)
 
-    name = name_of_loss(loss)
-    return Metric(name=name, label=name, score=score, tasks=(task,))
+    name, weighted = name_of_loss(loss), "sample_weight" in signature(loss).parameters
+    return Metric(name=name, label=name, score=score, tasks=(task,), weighted=weighted)
 
 
 def name_of_loss(loss: Callable[[Any, Any], float]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -12,7 +13,6 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 from click import unstyle
 from sklearn.exceptions import NotFittedError
@@ -21,24 +21,28 @@ from sqlalchemy import Connection
 
 from automl_core.account.account import Account
 from automl_core.account.documents import (
-    TRIAL_COLUMNS,
     estimates_document,
     model_document,
     simple_document,
-    trial_document,
 )
 from automl_core.account.telling import load_account
+from automl_core.core.equation import Equation
 from automl_core.core.outcome import Outcome
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document
-from automl_core.core.trials import Choice
+from automl_core.core.trials import Choice, held_out_of
+from automl_core.estimators import frames
 from automl_core.estimators.inputs import Inputs
 from automl_core.estimators.storage import RunInDatabase, RunInMemory
 from automl_core.export.equation import load_equation_table
-from automl_core.export.files import held_out_table
+from automl_core.export.files import chosen_models, held_out_table
 from automl_core.export.writing import form_of, write_export
 from automl_core.io.writing import write_files
+from automl_core.model.equation_table import EquationTable
 from automl_core.model.fitted import FittedModel
+from automl_core.report.gains import gains
 from automl_core.report.terminal_summary import render_summary
+from automl_core.stats.predictions import Predictions
 from automl_core.stats.verdicts import verdicts
 from automl_core.store.features import load_features
 from automl_core.store.inputs import stored_inputs
@@ -49,12 +53,11 @@ from automl_core.store.trials import list_trials
 if TYPE_CHECKING:  # Matplotlib is slow to import
     from matplotlib.figure import Figure
 
-_COEFFICIENTS = ("model", "score", "feature", "kind", "level", "unit", "coefficient", "missing")
-
 
 class Results(Inputs):
     _run: RunInDatabase | RunInMemory | None = None  # a model from a file has none
     _is_simple = False
+    _rows_held: Problem | None = None  # by a recalibrated model, as by the one that it came from
     simple_: Self | None
 
     @property
@@ -80,9 +83,7 @@ class Results(Inputs):
     def trials_(self) -> pd.DataFrame:
         """Each search's trials, as in the view `trial_results`. Inner scores are optimistic."""
         with self._reading() as (connection, run):
-            trials = list_trials(connection, run.id, order="trial")
-        frame = pd.DataFrame(map(trial_document, trials), columns=TRIAL_COLUMNS)
-        return frame.astype(dict.fromkeys(("outer_repeat", "outer_fold", "k", "winner"), "Int64"))
+            return frames.trials_frame(list_trials(connection, run.id, order="trial"))
 
     @property
     def held_out_(self) -> pd.DataFrame:
@@ -103,37 +104,29 @@ class Results(Inputs):
     @property
     def coefficients_(self) -> pd.DataFrame:
         """The model's equation, or the simple model's if it has none: `model` says which."""
+        check_is_fitted(self)
+        if self._run is None:
+            equation = Equation.of(self._model.document["model"])
+            table = EquationTable(equation, self._model.recipe) if equation else None
+            return frames.coefficients_frame(table, "simple" if self._is_simple else "final")
         with self._reading() as (connection, run):
             final = None if self._is_simple else load_equation_table(connection, run, simple=False)
-            equation = final or load_equation_table(connection, run, simple=True)
-        lines = []
-        if equation:
-            document, model = equation.document(), "final" if final else "simple"
-            start = {"feature": "(intercept)", "kind": "intercept"}
-            intercept = [start | {"coefficients": document["intercepts"]}] * bool(
-                document["intercepts"]
-            )
-            lines = [
-                {**term, "model": model, "score": score, "coefficient": term["coefficients"][j]}
-                for j, score in enumerate(document["scores"].values())
-                for term in (*intercept, *document["terms"])
-            ]
-        return pd.DataFrame(lines, columns=_COEFFICIENTS)
+            table = final or load_equation_table(connection, run, simple=True)
+        return frames.coefficients_frame(table, "final" if final else "simple")
 
     @property
     def importances_(self) -> pd.DataFrame:
         """By feature, the most important first. It is NaN where no fold shuffled a feature."""
         with self._reading() as (connection, run):
-            features = load_features(connection, run.id, self._is_simple)
-        frame = pd.DataFrame(
-            [vars(each.importance) if each.importance else {} for each in features],
-            pd.Index([each.name for each in features], name="feature"),
-            ["value", "low", "high"],
-            float,
-        ).rename(columns={"value": "importance"})
-        frame["frequency"] = np.array([each.frequency for each in features], float)
-        frame["in_model"] = [each.in_model for each in features]
-        return frame.sort_values("importance", ascending=False, kind="stable")
+            return frames.importances_frame(load_features(connection, run.id, self._is_simple))
+
+    @property
+    def gains_(self) -> pd.DataFrame:
+        """For two classes, the share of the `events` among each share of the `rows`, by risk."""
+        with self._reading() as (connection, run):
+            folds = held_out_of(chosen_models(connection, run, self._is_simple))
+        task, confidence = self._model.predictor.task, run.setup.settings.confidence
+        return frames.gains_frame(gains(Predictions.of(folds, task, confidence) if folds else None))
 
     def summary(self, full: bool = False) -> str:
         """Describes the model and its estimate. A notebook shows this in place of the estimator.
@@ -198,8 +191,16 @@ class Results(Inputs):
         list of Path
             The files that were written.
         """
+        check_is_fitted(self)
         form = form_of(path := Path(path))
-        with self._storage().opened() as (database, run):
+        if self._run is None:
+            if form != "model":
+                raise AutoMLError("A model without its run is exported only as a .json file.")
+            if self._rows_held and not with_rows:
+                raise AutoMLError([self._rows_held])
+            write_files({path: json.dumps(self._model.document).encode()})
+            return [path]
+        with self._run.opened() as (database, run):
             return write_export(database, run, path, form, self._is_simple, with_rows)
 
     @property
@@ -251,6 +252,10 @@ class Results(Inputs):
             other._set_results(setup, its, simple, None, lambda _: model(True))
             self.simple_ = other
 
+    def _set_model(self, model: FittedModel) -> None:
+        """For a model that comes without its run."""
+        self._model, self.estimates_ = model, dict(model.validation.get("estimates", {}))
+
     def _account(self) -> Account | None:
         check_is_fitted(self)
         if self._run is None:
@@ -261,7 +266,7 @@ class Results(Inputs):
     def _storage(self) -> RunInDatabase | RunInMemory:
         check_is_fitted(self)
         if self._run is None:
-            raise NotFittedError("A model file does not hold its search. Open that with load_run.")
+            raise NotFittedError("This model does not hold its search. Open that with load_run.")
         return self._run
 
     @contextmanager
@@ -273,7 +278,7 @@ class Results(Inputs):
 def _brief(account: Account | None) -> str:
     if account is None:
         return "This model's file holds no summary. Export its run again for one."
-    lines = [account.conclusion, account.subject]
-    if account.headline:
-        lines.append(f"Nested estimate: {account.headline}; {account.expectation}.")
-    return "\n".join(fill(line, 80) for line in [*lines, str(account.cut_off or "")] if line)
+    score = account.headline and f"Estimate: {account.headline}; {account.expectation}."
+    settled = (problem.told() for problem in account.settled)
+    lines = [account.conclusion, account.subject, score, account.cut_off, *settled]
+    return "\n".join(fill(str(line), 80) for line in lines if line)

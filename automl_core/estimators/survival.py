@@ -68,12 +68,12 @@ class AutoSurvival(AutoEstimator):
         table = self._table(X)
         return self._model.risks(table, in_days(np.ravel(times)).tolist(), self.as_is)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Scores the predictions by Harrell's concordance.
 
         Parameters
         ----------
-        X, y
+        X, y, sample_weight
             New rows, in the forms that `fit` takes.
 
         Returns
@@ -83,8 +83,9 @@ class AutoSurvival(AutoEstimator):
         """
         answers, actual = self._answers(X, every_row=True), self._actual(y)
         folds, task = np.zeros(len(actual), dtype=np.intp), self._model.predictor.task
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
         predictions = Predictions.single(
-            RowInfo(actual), answers, folds, task, Sampling(self.confidence)
+            RowInfo(actual, weights=weights), answers, folds, task, Sampling(self.confidence)
         )
         value = Registry.load().find(Metric, task.headline_metric).value(predictions)
         return np.nan if value is None else value

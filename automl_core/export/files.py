@@ -101,17 +101,18 @@ def held_out_table(
     connection: Connection, run: Run, simple: bool
 ) -> tuple[list[str], list[list[object]]]:
     """The header, and a line for each held-out prediction, with any cut-off that its fold had."""
-    labels, models = list(run.setup.classes), _models(connection, run, simple)
+    labels, models = list(run.setup.classes), chosen_models(connection, run, simple)
     header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
     header += ["event"] if run.setup.settings.horizon else [f"p_{label}" for label in labels]
     cut = any(model.threshold is not None for model in models)
+    weighted = any(fold.info.weights is not None for fold in held_out_of(models))
     lines = [
         [*line, *[model.threshold] * cut]
         for model in models
         if model.held_out
         for line in _held_out_rows(model.held_out, labels)
     ]
-    return header + ["cut_off"] * cut, lines
+    return header + ["weight"] * weighted + ["cut_off"] * cut, lines
 
 
 def model_document(
@@ -134,7 +135,7 @@ def model_document(
     }
 
 
-def _models(connection: Connection, run: Run, simple: bool) -> list[Choice]:
+def chosen_models(connection: Connection, run: Run, simple: bool) -> list[Choice]:
     """The final or the simple model of each search that has one."""
     found = (
         search.simple if simple else search.choice for search in load_searches(connection, run)
@@ -144,7 +145,7 @@ def _models(connection: Connection, run: Run, simple: bool) -> list[Choice]:
 
 def _intervals(connection: Connection, run: Run, simple: bool) -> Document | None:
     task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
-    found = Conformal.fit(held_out_of(_models(connection, run, simple)), task)
+    found = Conformal.fit(held_out_of(chosen_models(connection, run, simple)), task)
     return found.dump() if found else None
 
 
@@ -156,7 +157,8 @@ def _held_out_rows(fold: HeldOut, labels: Sequence[str]) -> Iterator[list[object
             answers = [actual[1], predicted, int(actual[0])]
         elif fold.probabilities is not None:
             answers = [labels[actual], labels[predicted], *fold.probabilities[i].tolist()]
-        yield [fold.repeat, fold.fold, row + 1, *answers]
+        weight = [] if fold.info.weights is None else [fold.info.weights[i].item()]
+        yield [fold.repeat, fold.fold, row + 1, *answers, *weight]
 
 
 def model_of_run(

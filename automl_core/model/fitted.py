@@ -54,8 +54,13 @@ class FittedModel:
     conformal: Conformal | None = None
     validation: Document = field(default_factory=dict)  # how its run scored it
     plugins: tuple[object, ...] = ()
-    account: Document | None = None  # of its run
+    document: Document = field(default_factory=dict)  # its model.json, unless it was just fitted
     problems: tuple[Problem, ...] = ()  # found as it was loaded
+
+    @property
+    def account(self) -> Document | None:
+        """That of its run, as `Account.dump` gives it."""
+        return self.document.get("account")
 
     def usable(self, table: Table) -> np.ndarray:
         """(rows,) whether any column of the model holds a number, a known level or any text."""
@@ -241,7 +246,7 @@ def model_from_document(
             Conformal(**intervals) if intervals else None,
             document["validation"],
             plugins,
-            document["account"],
+            document,
             tuple(changed),
         )
     except AutoMLError:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.model_selection import KFold
 
 import automl_core
 from automl_core import AutoClassifier, AutoMLError, compare, load_model, load_run
@@ -172,3 +173,47 @@ def test_a_plugin_file_is_asked_for_by_name_and_never_run_unasked(automl, caplog
     assert "has changed" in automl(*later[1], "--plugin", plugin, status=1).stderr
     assert load_run(1, plugins=plugin).score(X, y) > 0.8
     assert "has changed" in caplog.text
+
+
+def test_the_gains_count_the_events_among_the_highest_held_out_risks(model):
+    for each in (model, model.simple_):
+        top = each.held_out_.nlargest(27, "p_10")
+        line = each.gains_.set_index("rows").loc[0.3]
+        assert line["events"] == pytest.approx((top["actual"] == 10).sum() / (y == 10).sum())
+        assert line["low"] < line["events"] < line["high"]
+
+
+@pytest.mark.parametrize("outer", ["1x3", KFold(3)])
+def test_weights_count_in_the_estimate_and_rows_of_no_weight_are_left_out(outer):
+    weights = pd.Series(np.resize([0, 1, 5, 2], 90))
+
+    def wrong(actual, predicted, sample_weight=None):
+        return np.average(actual != predicted, weights=sample_weight)
+
+    options = QUICK | {"outer": outer, "models": "l2_logistic", "metric": wrong}
+    fitted = AutoClassifier(**options).fit(X, y, sample_weight=weights)
+    held_out = fitted.held_out_
+    assert held_out["weight"].to_dict() == weights[weights > 0].to_dict()
+    expected = wrong(y[held_out.index], held_out["prediction"], held_out["weight"])
+    for name in ("wrong", "error"):
+        assert fitted.estimates_[name]["value"] == pytest.approx(expected)
+    if outer != "1x3":
+        assert (held_out["outer_fold"] == held_out.index // 30 + 1).all()
+    found = fitted.evaluate(X, y, sample_weight=weights)["estimates"]["error"]["value"]
+    assert found == pytest.approx(1 - fitted.score(X, y, weights))
+
+
+def test_a_recalibrated_model_is_a_new_one_whose_risks_fit_the_cohort(model, tmp_path):
+    rows, before = pd.concat([X[y == 9], X[y == 10][:15]]), model.predict_proba(X)
+    actual = y[rows.index]
+    updated = model.recalibrate(rows, actual)
+    risks = [each.predict_proba(rows)[:, 1].mean() for each in (updated, model)]
+    assert risks[0] == pytest.approx((actual == 10).mean(), abs=0.01)
+    assert risks[1] > risks[0] + 0.05
+    np.testing.assert_array_equal(model.predict_proba(X), before)
+    assert "recalibrated to" in updated.summary()
+    assert updated.estimates_["brier"] != model.estimates_["brier"]
+    with pytest.raises(AutoMLError, match="keeps training rows"):
+        updated.export(tmp_path / "model.json")
+    [file] = updated.export(tmp_path / "model.json", with_rows=True)
+    assert load_model(file).predict(X).tolist() == updated.predict(X).tolist()
