@@ -1,26 +1,45 @@
-"""From 100 patients to a model, an estimate of its error, and predictions for 20 more."""
+"""From 100 patients to a model, its plots and its files, then next month's 20 predictions.
+
+It writes into the folder `patients`.
+"""
 
 from pathlib import Path
 
 import pandas as pd
 
-from automl_core import AutoClassifier
+from automl_core import AutoClassifier, load_model
 
 HERE = Path(__file__).parent
 
 
-def walk_through(**options):
-    patients, new = pd.read_csv(HERE / "patients.csv"), pd.read_csv(HERE / "new_patients.csv")
-    model = AutoClassifier(**options).fit(patients.drop(columns="diagnosis"), patients["diagnosis"])
+def first_month(folder, **options):
+    X = pd.read_csv(HERE / "patients.csv")
+    y = X.pop("diagnosis")
+    model = AutoClassifier(positive="malignant", threshold="sensitivity:0.9", **options).fit(X, y)
+    print(model.summary())
 
-    error = model.estimates_["error"]
-    print(f"Verdict: {model.verdict_}, with {model.model_['name']}")
-    print(f"Expect {error['value']:.1%} error ({error['low']:.1%} to {error['high']:.1%})")
-    print(f"Always naming the larger class gives {model.baseline_['error']:.1%}")
+    folder.mkdir(exist_ok=True)
+    figures = model.figures()
+    for name in ("roc", "calibration", "gains"):
+        figures[name].savefig(folder / f"{name}.png")
 
-    right = model.predict(new.drop(columns="diagnosis")) == new["diagnosis"]
-    print(f"New patients: {right.sum()} of {len(right)} right")
+    # The simple model is an equation, so it holds no patient's row and can be handed over.
+    model.simple_.export(folder / "model.json")
+    model.simple_.export(folder / "model.sql")
+
+
+def second_month(folder):
+    """It needs only model.json."""
+    model, X = load_model(folder / "model.json"), pd.read_csv(HERE / "new_patients.csv")
+    y = X.pop("diagnosis")
+    predictions = model.reasons(X, count=2)
+    predictions.to_csv(folder / "predictions.csv", index=False)
+    print("", *predictions.loc[0, "answer":], sep="\n")
+
+    # Later, when the diagnoses are known:
+    print(model.evaluate(X, y)["conclusion"])
 
 
 if __name__ == "__main__":
-    walk_through(n_jobs=-1)
+    first_month(Path("patients"), n_jobs=-1)
+    second_month(Path("patients"))

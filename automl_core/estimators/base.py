@@ -199,7 +199,7 @@ class AutoEstimator(Results):
         Returns
         -------
         estimator
-            A new one, like that of `load_model`. Its `estimates_` are cross-validated on the cohort.
+            A new one, as from `load_model`. Its `estimates_` are cross-validated on the cohort.
         """
         rows, model = self._cohort(X, y, **cohort), self._model
         updated = type(self)(plugins=self.plugins, positive=self.positive, as_is=self.as_is)

@@ -1,6 +1,6 @@
 """Two fitted estimators, paired on their held-out predictions."""
 
-from automl_core.analysis.compare import compare_runs
+from automl_core.analysis.compare import compare_runs, comparison_document
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document
 from automl_core.estimators.results import Results
@@ -48,5 +48,4 @@ def compare(first: Results, second: Results, metric: str | None = None) -> Docum
             found = compare_runs(database, run.id, later.id, registry, metric)
     else:
         raise AutoMLError("To compare two estimators, fit both with one `db`, or both with none.")
-    each = {own.metric.name: own.document() for own in found}
-    return {"metric": found[0].metric.name, **found[0].document(), "metrics": each}
+    return comparison_document(found)

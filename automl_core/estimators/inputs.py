@@ -91,6 +91,8 @@ class Inputs(Arguments):
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         check_consistent_length(X, outcome := self._outcome(y))
+        if not isinstance(sample_weight, str | pd.Series | None):
+            sample_weight = np.asarray(sample_weight)
         given = {"group": groups, "order_by": order_by, "by": by, "weight": sample_weight}
         group, order, levels, weight = (
             role_columns(X, len(outcome), values, name) for name, values in given.items()

@@ -158,7 +158,8 @@ class Results(Inputs):
         from automl_core.report.page import render_page
 
         with self._storage().opened() as (database, run):
-            findings, inputs = load_findings(database, run), stored_inputs(database)
+            findings = load_findings(database, run, self._model.plugins)
+            inputs = stored_inputs(database)
         write_files({Path(path): render_page(findings).encode()}, inputs)
 
     def figures(self) -> dict[str, Figure]:
@@ -172,7 +173,7 @@ class Results(Inputs):
         from automl_core.report.figures import run_figures
 
         with self._storage().opened() as (database, run):
-            return run_figures(database, run)
+            return run_figures(database, run, self._model.plugins)
 
     def export(self, path: str | PathLike[str], *, with_rows: bool = False) -> list[Path]:
         """Writes the model in the form that the path's ending names, as `automl export` does.

@@ -46,13 +46,18 @@ def test_the_walk_through_in_the_shell_predicts_the_new_patients(tmp_path, monke
 
 def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys):
     db = tmp_path / "automl.db"
-    example("patients", "walk_through")(models=MODELS, outer=3, trials=6, db=db)
+    example("patients", "first_month")(tmp_path, models=MODELS, outer=3, trials=6, db=db)
+    example("patients", "second_month")(tmp_path)
     printed = capsys.readouterr().out
-    assert "beats_baseline" in printed
-    assert int(re.search(r"(\d+) of 20 right", printed)[1]) >= 18
+    assert "The model beats the baseline" in printed
+    assert (tmp_path / "gains.png").read_bytes().startswith(b"\x89PNG")
+    assert "SELECT" in (tmp_path / "model.sql").read_text("utf-8")
+    found, new = map(pd.read_csv, [tmp_path / "predictions.csv", EXAMPLES / "new_patients.csv"])
+    assert (found["prediction"] == new["diagnosis"]).sum() >= 17
+    assert found["reason_2"].str.contains("the risk by").all()
 
     estimate, best, wins, optimism, penalties, time, *_ = example("queries", "load")(db).values()
-    assert f"Expect {estimate['value'].item():.1%} error" in printed
+    assert re.search(rf"Nested estimate +{estimate['value'].item():.1%}", printed)
     assert len(best) == 5
     assert best["inner_score"].is_monotonic_increasing
     assert wins["folds"].sum() == 3
