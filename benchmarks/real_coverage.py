@@ -64,6 +64,7 @@ def load(folder: Path, population: Population) -> tuple[pd.DataFrame, pd.Series,
     X, y, _ = entry.load()
     kept = ~X.assign(target=y).duplicated() & y.isin(population.classes or y)
     X, y, units = X[kept], y[kept], np.arange(kept.sum())
+    X = X.rename(columns={"Time": "Term"})  # of a loan, and not a time of follow-up
     if population.design == "groups":  # by the numbers' ranks and the label, as a patient's visits
         ranks = X.select_dtypes("number").rank(pct=True).fillna(0.5)
         points = np.column_stack([ranks, pd.factorize(y)[0]])
