@@ -116,6 +116,9 @@ def _check(fit: _Fit) -> None:
 
 
 def _check_weights(fit: _Fit) -> None:
+    """On a shuffled target, since weights need not matter where every row can be fitted."""
+    y = calls.read_only(np.random.default_rng(0).permutation(fit.example.y))
+    fit = replace(fit, example=replace(fit.example, y=y))
     check_weights(fit.case, lambda weights: fit.output(sample_weight=weights))
     if hasattr(fit.new(), "predict_path"):
         with fit.case.rule("weights"):
