@@ -35,13 +35,12 @@ def compare(
         return ()
     ranked = sorted(estimates, key=lambda name: metric.sign * estimates[name].value)
     best = by_name[ranked[0]]
+    weights = best.sampling.relative_weights(len(best.actual))
     for predictions in by_name.values():
         if not (
             np.array_equal(predictions.folds, best.folds)
             and (predictions.actual == best.actual).all()
-            and np.allclose(
-                *(p.sampling.relative_weights(len(p.actual)) for p in (predictions, best))
-            )
+            and np.allclose(predictions.sampling.relative_weights(len(weights)), weights)
         ):
             raise AutoMLError(
                 "These were not scored on the same folds, so their scores cannot be paired. Search "

@@ -107,7 +107,7 @@ class Sampling:
     def size(self, chosen: np.ndarray) -> float:
         """Kish's effective number of the (rows,) or (repeats, rows) true cells, in one repeat."""
         if self.weights is None:
-            return float(chosen.mean()) * chosen.shape[-1]
+            return float(chosen.mean() * chosen.shape[-1])
         total, squares = (float((chosen @ w).mean()) for w in (self.weights, self.weights**2))
         return total**2 / squares if squares else 0.0
 

@@ -208,3 +208,16 @@ def test_the_baselines_are_the_best_constant_answers():
     assert baselines(predictions_of(TARGETS[2], noisy(TARGETS[2], 2))) == pytest.approx(expected)
     found = baselines(predictions_of(np.array([0.0, 0, 0, 4]), np.zeros((1, 4))))
     assert found == pytest.approx({"rmse": np.sqrt(3), "mae": 1, "r2": 0})
+
+
+def test_average_precision_s_interval_is_as_wide_as_the_jackknife_s():
+    rng = np.random.default_rng(0)
+    y = 1 * (rng.random(400) < 0.2)
+    risks = 1 / (1 + np.exp(-rng.normal(size=400) - y))
+    held_out, metric = (
+        predictions_of(y, np.stack([1 - risks, risks], -1)[None]),
+        METRICS["average_precision"],
+    )
+    without = [metric.value(held_out.take(np.arange(400) != row)) for row in range(400)]
+    found = metric.evaluate(held_out)
+    assert found.value - found.low == pytest.approx(1.966 * np.std(without) * 399**0.5, rel=0.08)

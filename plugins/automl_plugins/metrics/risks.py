@@ -52,21 +52,31 @@ def average_precision(predictions: Predictions) -> Estimate | None:
 
     With more than two classes, the mean of each class against the rest.
     """
+    labels = [predictions.positive] if predictions.classes == 2 else range(predictions.classes)
+    found = [_one_precision(predictions, label) for label in labels]
+    defined = [each for each in found if each]
+    return Estimate(*np.mean(defined, axis=0).tolist()) if defined else None
 
-    weights = predictions.sampling.relative_weights(len(predictions.actual))
 
-    def precision(risks: Floats, own: np.ndarray) -> Floats:
-        order = np.argsort(-risks)
-        flagged = np.searchsorted(-risks[order], -risks[own], "right") - 1
-        return (np.cumsum((weights * own)[order]) / np.cumsum(weights[order]))[flagged]
+def _one_precision(predictions: Predictions, label: int) -> tuple[float, float, float] | None:
+    """The wider of Wilson's interval on the class's rows, and a t interval on rows' influence.
 
-    found = []
-    for label in [predictions.positive] if predictions.classes == 2 else range(predictions.classes):
-        own, risks = predictions.actual == label, predictions.probabilities[:, :, label]
-        if own.any() and not own.all():
-            precisions = np.array([precision(repeat, own) for repeat in risks])
-            found.append(astuple(predictions.sampling.where(own).proportion(precisions)))
-    return Estimate(*np.mean(found, axis=0).tolist()) if found else None
+    Each row also moves the PPV of the class's rows below it, which Wilson's alone would miss.
+    """
+    own, sampling = predictions.actual == label, predictions.sampling
+    if own.all() or not own.any():
+        return None
+    weights, precisions, influences = sampling.relative_weights(len(own)), [], []
+    for risks in predictions.probabilities[:, :, label]:
+        rank = np.unique(-risks, return_inverse=True)[1]
+        events, flagged = np.bincount(rank, weights * own), np.bincount(rank, weights).cumsum()
+        ppv = events.cumsum() / flagged
+        pull, drag = (np.cumsum((events * each / flagged)[::-1])[::-1] for each in (1, ppv))
+        precisions.append(ppv[rank][own])
+        influences.append(own * (ppv + pull - events @ ppv / events.sum())[rank] - drag[rank])
+    value, low, high = astuple(sampling.where(own).proportion(np.array(precisions)))
+    half = sampling.half_width(np.array(influences) / sampling.mean(own))
+    return value, max(min(low, value - half), 0), min(max(high, value + half), 1)
 
 
 def _logits(risks: Floats) -> Floats:
@@ -140,7 +150,7 @@ METRICS = [
         estimate=average_precision,
         greater_is_better=True,
         format="decimals",
-        method="a Wilson score interval on the number of positive rows",
+        method="the wider of a Wilson score interval on the positive rows and a jackknife t interval",
         question="ranking",
         of_positive=True,
     ),
