@@ -41,7 +41,9 @@ def frame():
     ids=["classifier", "regressor"],
 )
 def test_scikit_learns_checks_pass(estimator):
-    results = check_estimator(estimator, on_skip=None)
+    reason = "A weight is no repeated row, and these checks leave 9 rows where a search needs 10."
+    unmet = {f"check_sample_weight_equivalence_on_{x}_data": reason for x in ("dense", "sparse")}
+    results = check_estimator(estimator, on_skip=None, expected_failed_checks=unmet)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 

@@ -97,9 +97,9 @@ def test_an_export_takes_its_form_from_its_name_and_holds_rows_only_if_asked(mod
     for name, start in starts.items():
         [path] = model.simple_.export(tmp_path / name)
         assert path.read_bytes().startswith(start)
-    predict = runpy.run_path(str(tmp_path / "m.py"))["predict"]
+    predict = runpy.run_path(str(tmp_path / "m.py"))["predict_row"]
     expected = model.simple_.predict_proba(X[:1])[0, 1]
-    assert predict(X.iloc[0].to_dict())["p_10"] == pytest.approx(expected)
+    assert predict(X.iloc[0].to_dict(), 1)["p_10"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("unused", [["noise"], ["noise", "other"]])
