@@ -25,7 +25,7 @@ from automl_core.estimators.results import Results
 from automl_core.estimators.storage import RunInDatabase, RunInMemory
 from automl_core.export.files import model_json, rows_held
 from automl_core.io.cohorts import Cohort
-from automl_core.io.frames import log_problems
+from automl_core.io.frames import as_pandas, log_problems
 from automl_core.io.training import Reading
 from automl_core.job import job_from_reading, job_of_run
 from automl_core.model.fitted import FittedModel, model_from_document
@@ -168,7 +168,8 @@ class AutoEstimator(Results):
         Parameters
         ----------
         X, y, groups, by, sample_weight
-            The cohort, in the forms that `fit` takes.
+            The cohort, in the forms that `fit` takes. A column of X that held training's groups
+            or weights does so here too.
         prevalence : float, optional
             The positive class's share in this cohort's population, if not that of its rows.
 
@@ -276,7 +277,12 @@ class AutoEstimator(Results):
         sample_weight: Any = None,
         prevalence: float | None = None,
     ) -> Cohort:
+        """As in a file, the columns that held training's groups and weights are used if present."""
         check_is_fitted(self)
+        X, kinds = as_pandas(X), self._model.recipe.kinds
+        found = {kinds.get(name): name for name in getattr(X, "columns", ())}
+        groups = found.get("group") if groups is None else groups
+        sample_weight = found.get("weight") if sample_weight is None else sample_weight
         return cohort_from_python(
             self._model, X, self._actual(y), groups, by, self.as_is, sample_weight, prevalence
         )
@@ -301,7 +307,10 @@ class AutoEstimator(Results):
 
     def __sklearn_clone__(self) -> Any:
         """A simple model refuses, since its clone would fit a final one."""
-        return Results.__sklearn_clone__(self._for_fitting())
+        cloned = Results.__sklearn_clone__(self._for_fitting())
+        if self._roles:
+            cloned._roles = self._roles
+        return cloned
 
     def _rows_again(
         self, setup: Setup, X: Any, y: Any, roles: dict[str, Any]

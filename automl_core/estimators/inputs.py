@@ -1,5 +1,6 @@
 """An estimator's X and y, read as a file's rows are. Each task adds its form of y."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar
@@ -40,6 +41,7 @@ class Inputs(Arguments):
     _task: ClassVar[TaskName]
     _model: FittedModel
     _index: pd.Index | None = None  # of the rows that were fitted; a loaded run has none
+    _roles: Mapping[str, Any] = {}  # the columns that a loaded run had as `groups` and the like
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -53,6 +55,13 @@ class Inputs(Arguments):
         self, X: Any, y: Any, **roles: Any
     ) -> tuple[Reading, ReadOptions, Registry, Settings]:
         """The training rows, and how to search them. It sets `classes_`."""
+        for role, names in self._roles.items():
+            if roles.get(role) is None:
+                if not set(as_list(names)) <= set(getattr(as_pandas(X), "columns", ())):
+                    raise AutoMLError(
+                        f"The run had {role}={names!r}, which X lacks. Pass `{role}`."
+                    )
+                roles[role] = names
         reading, options, used = self._read(X, y, **roles)
         data, registry, groups = reading.dataset, self._registry(), roles.get("groups")
         named = register_objects(registry, self.preprocess, self.sampler)
@@ -93,7 +102,7 @@ class Inputs(Arguments):
         check_consistent_length(X, outcome := self._outcome(y))
         if not isinstance(sample_weight, str | pd.Series | None):
             sample_weight = np.asarray(sample_weight)
-        given = {"group": groups, "order_by": order_by, "by": by, "weight": sample_weight}
+        given = {"group": groups, "order_by": order_by, "by": by, "sample_weight": sample_weight}
         group, order, levels, weight = (
             role_columns(X, len(outcome), values, name) for name, values in given.items()
         )

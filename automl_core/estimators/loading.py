@@ -87,7 +87,8 @@ def load_run(
     Returns
     -------
     AutoClassifier, AutoRegressor or AutoSurvival
-        Its arguments are the run's options, so `fit` on other rows repeats the analysis.
+        Its arguments are the run's options, so `fit` on other rows repeats the analysis,
+        with the same columns as groups, order and weights.
     """
     stored = RunInDatabase.find(db or os.environ.get("AUTOML_DB") or "automl.db", run)
     with stored.opened() as (database, found), database.reading() as connection:
@@ -99,7 +100,9 @@ def load_run(
     apart = set(options.by) - set(estimator.columns_)  # given as values, they are not in X
     options = replace(options, drop=tuple(name for name in options.drop if name not in apart))
     estimator.set_params(**arguments_of(options, settings), db=stored.location)
-    estimator._run = stored
+    roles = {"groups": options.group, "order_by": options.order_by, "by": list(options.by)}
+    roles["sample_weight"] = options.weight
+    estimator._run, estimator._roles = stored, {role: n for role, n in roles.items() if n}
     estimator._set_results(found.setup, summary.outcome, summary.choice, summary.simple, model)
     _log_caveats(estimator)
     return estimator

@@ -13,16 +13,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse as sp
+from scipy.special import expit
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.recipe import Recipe, date_of
 from automl_core.core.table import Layout, Table
 from automl_core.model.predictor import Member, Predictor
+from automl_core.plugin.calls import read_only
 
 MOST_PAIRS = 8  # of orders
 STEPS = 80  # features times pairs of orders, unless one pair has more
 MOST_CELLS = 20_000_000  # rows times features
+TINY = 1e-15  # keeps the log odds of a certainty finite
 BATCH_CELLS = 2_000_000  # of one member's matrix
 
 
@@ -47,7 +50,8 @@ def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> 
     Parameters
     ----------
     in_prediction : bool
-        Whether to explain an equation's probability or risk, as any other model's, not its score.
+        Whether to explain the probability or risk of any model, and not an equation's score. Its
+        change is shared out as that of its log odds is, where the order of features matters less.
     """
     table = table.align(predictor.layout, predictor.needed)
     features, dense = predictor.features, table.dense.shape[1]
@@ -65,7 +69,11 @@ def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> 
     widest = max(len(member.columns) for member in predictor.members)
     size = len(table) if table.sparse is not None else BATCH_CELLS // max(widest, 1)
     batches = np.array_split(np.arange(len(table)), len(table) // max(size, 1) + 1)
-    parts = [_sampled(predictor, table.take(rows), features) for rows in batches if len(rows)]
+    parts = [
+        _sampled(predictor, table.take(rows), features, in_prediction)
+        for rows in batches
+        if len(rows)
+    ]
     explained, base, contributions = map(np.concatenate, zip(*parts, strict=True))
     return Explanation(False, explained, base, names, contributions)
 
@@ -119,7 +127,9 @@ def _exact(
     return Explanation(True, meanings[which], base, names, contributions)
 
 
-def _sampled(predictor: Predictor, table: Table, features: Ints) -> tuple[Targets, Floats, Floats]:
+def _sampled(
+    predictor: Predictor, table: Table, features: Ints, by_odds: bool
+) -> tuple[Targets, Floats, Floats]:
     """In the probability of the positive class, or of the predicted one, or in the prediction."""
     task, everyone = predictor.task, np.arange(len(table))
     explained, classes = np.full(len(table), "prediction", object), None
@@ -129,11 +139,15 @@ def _sampled(predictor: Predictor, table: Table, features: Ints) -> tuple[Target
         explained = "p_" + np.array(task.classes, object)[classes]
     members = [_Mixture(each, table, predictor.reference, features) for each in predictor.members]
 
+    by_odds = by_odds and task.name != "regression"
+
     def values(rows: Ints) -> Floats:
         predicted, probabilities = predictor.answer([member.output[rows] for member in members])
-        if classes is None or probabilities is None:
-            return predicted
-        return np.asarray(probabilities[np.arange(len(rows)), classes[rows]])
+        rest = 1 - predicted
+        if classes is not None and probabilities is not None:
+            chosen = np.arange(len(task.classes)) == classes[rows, None]
+            predicted, rest = probabilities[chosen], np.where(chosen, 0, probabilities).sum(axis=1)
+        return np.log((predicted + TINY) / (rest + TINY)) if by_odds else predicted
 
     base, orders = values(everyone), list(_orders(len(features)))
     contributions = np.zeros((len(table), len(features)))
@@ -147,7 +161,13 @@ def _sampled(predictor: Predictor, table: Table, features: Ints) -> tuple[Target
                 after = values(rows)
                 contributions[rows, feature] += after - current[rows]
                 current[rows] = after
-    return explained, base, contributions / len(orders)
+    contributions /= len(orders)
+    if by_odds:
+        change = contributions.sum(axis=1)
+        change[np.abs(change) < 1e-6] = 1e-6  # the ratio is then the slope at the base
+        contributions *= ((expit(base + change) - expit(base)) / change)[:, None]
+        base = expit(base)
+    return explained, base, contributions
 
 
 def _orders(features: int) -> Iterator[Ints]:
@@ -175,18 +195,23 @@ class _Mixture:
 
     def reset(self) -> None:
         self.output, self.switched = self.start.copy(), np.zeros(self.X.shape[1], bool)
+        self.dense = None if sp.issparse(self.X) else np.repeat(self.typical, len(self.X), axis=0)
 
     def switch(self, feature: int) -> Ints:
         """Gives the rows their own values of a feature, and returns those that this changes."""
-        self.switched[_entries(self.belongs, feature)] = True
-        rows = _entries(self.changed, feature)
-        if len(rows):
-            self.output[rows] = self.member.output_for(self._mixed(rows))
+        columns, rows = _entries(self.belongs, feature), _entries(self.changed, feature)
+        self.switched[columns] = True
+        if not len(rows):
+            return rows
+        if self.dense is None:
+            self.output[rows] = self.member.output_for(self._sparse(rows))
+            return rows
+        self.dense[:, columns] = self.X[:, columns]
+        which = rows if len(rows) < 0.9 * len(self.X) else slice(None)  # a slice needs no copy
+        self.output[which] = self.member.output_for(read_only(self.dense[which]))
         return rows
 
-    def _mixed(self, rows: Ints) -> Matrix:
-        if not sp.issparse(self.X):
-            return np.where(self.switched, self.X[rows], self.typical)
+    def _sparse(self, rows: Ints) -> Matrix:
         given, typical = self.X[rows], self.typical[np.zeros(len(rows), np.intp)]
         given.data[~self.switched[given.indices]] = 0
         typical.data[self.switched[typical.indices]] = 0

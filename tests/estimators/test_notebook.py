@@ -104,6 +104,8 @@ def test_the_report_shows_later_work_and_names_no_command(model, tmp_path):
 def test_other_rows_or_folds_are_refused(model):
     with pytest.raises(AutoMLError, match="other rows"):
         model.permute(X, y[::-1], groups=FAMILY)
+    with pytest.raises(AutoMLError, match="other rows"):
+        model.permute(X, y, groups=FAMILY, sample_weight=FAMILY + 1)
     with pytest.raises(AutoMLError, match="other folds"):
         model.curve(X, y)
     unseeded = classifier(outer=KFold(2, shuffle=True)).fit(X, y)

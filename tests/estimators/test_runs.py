@@ -217,3 +217,14 @@ def test_a_recalibrated_model_is_a_new_one_whose_risks_fit_the_cohort(model, tmp
         updated.export(tmp_path / "model.json")
     [file] = updated.export(tmp_path / "model.json", with_rows=True)
     assert load_model(file).predict(X).tolist() == updated.predict(X).tolist()
+
+
+def test_a_runs_groups_and_weights_are_not_forgotten_for_other_rows(automl):
+    rows = X.assign(ward=np.arange(90) // 9, w=np.resize([1, 4], 90))
+    options = QUICK | {"models": "l2_logistic", "db": "automl.db"}
+    fitted = AutoClassifier(**options).fit(rows, y, groups="ward", sample_weight="w")
+    named = fitted.evaluate(X, y, groups=rows["ward"], sample_weight=rows["w"])["estimates"]
+    assert fitted.evaluate(rows, y)["estimates"] == named != fitted.evaluate(X, y)["estimates"]
+    assert clone(load_run(1)).fit(rows, y).estimates_ == fitted.estimates_
+    with pytest.raises(AutoMLError, match="groups='ward', which X lacks"):
+        load_run(1).fit(X, y)

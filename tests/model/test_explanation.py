@@ -113,3 +113,15 @@ def test_too_many_contributions_are_refused(monkeypatch):
     monkeypatch.setattr(explanation, "MOST_CELLS", 31)
     with pytest.raises(AutoMLError, match="8 rows by 4 features"):
         explain(*fitted(0, ("ridge",)))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_change_in_probability_is_shared_out_as_that_of_its_log_odds(classes):
+    predictor, table = fitted(classes, ("l2_logistic",))
+    predicted, probabilities = predictor.predict(table)
+    found = explain(predictor, table, in_prediction=True)
+    assert total(found) == pytest.approx(probabilities[range(8), predicted if classes > 2 else 1])
+    if classes == 2:
+        odds = shapley(predictor, table, lambda answers: logit(answers[1][:, 1]))
+        shares = odds / odds.sum(axis=1, keepdims=True)
+        assert found.contributions == pytest.approx(shares * (total(found) - found.base)[:, None])
