@@ -123,14 +123,14 @@ def _rescaling(predictor: Predictor) -> tuple[float, Floats]:
 
 
 def _rescaled(equation: Equation, before: Predictor, after: Predictor) -> Equation:
-    """Its coefficients are no longer those that any intervals were for."""
+    """Only coefficients that stay as they were keep their intervals."""
     (old_slope, old_offsets), (slope, offsets) = _rescaling(before), _rescaling(after)
     factor = slope / old_slope
     terms = equation.terms
     if factor != 1:
         scaled = (tuple(factor * value for value in term.coefficients) for term in terms)
         terms = tuple(
-            replace(term, coefficients=values)
+            replace(term, coefficients=values, low=None, high=None)
             for term, values in zip(terms, scaled, strict=True)
         )
     intercepts = factor * (np.array(equation.intercepts) - old_offsets) + offsets
@@ -141,6 +141,8 @@ def _rescaled(equation: Equation, before: Predictor, after: Predictor) -> Equati
         equation.labels,
         slope,
         tuple(offsets.tolist()),
+        level=equation.level if factor == 1 else None,
+        inference=equation.inference if factor == 1 else None,
     )
 
 

@@ -6,7 +6,7 @@ This module imports nothing heavy, so an equation is shown without NumPy or the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -18,7 +18,7 @@ class Link:
     """From a row's scores to the columns of `predict`.
 
     Expressions are written as in Python. They may hold numbers, quoted labels, the names of scores
-    and of earlier steps, + - * /, one > or >=, `exp(x)`, `max(x, y, ...)` and
+    and of earlier steps, + - * /, one > or >=, `exp(x)`, `max(x, y, ...)`, `min(x, y)` and
     `first(test, value, test, value, ...)`, which is the value after the first test that holds.
     """
 
@@ -51,6 +51,8 @@ class Term:
     kind      value
     ========  ==================================================================================
     number    `expression` of the cell, or `missing` if there is none
+    curve     likewise: the cube of how far the number is above `knot`, or 0. With their number's
+              term, these make a restricted cubic spline
     missing   likewise: 1 where a number is missing, and otherwise 0
     level     1 in the rows that have it. The first is the reference, whose coefficients are 0
     other     1 where the cell is missing or is none of the levels
@@ -59,7 +61,7 @@ class Term:
     """
 
     feature: str
-    kind: Literal["number", "missing", "level", "other", "word"]
+    kind: Literal["number", "curve", "missing", "level", "other", "word"]
     coefficients: tuple[float, ...]  # one for each score
     level: str | None = None
     missing: float | None = None  # the value for a missing cell
@@ -67,18 +69,39 @@ class Term:
     sd: float | None = None  # of a number in training
     measure: str | None = None
     binary: bool = False  # whether the number was only ever 0 or 1
+    knot: float | None = None
+    low: tuple[float, ...] | None = None  # the coefficients' intervals, if they have any
+    high: tuple[float, ...] | None = None
 
     @property
     def expression(self) -> str:
         """The value where the cell holds the number `x`, in the language of a `Link`."""
         if self.kind == "missing":
             return "0 * x"
+        if self.knot is not None:
+            above = f"max(x {'+' if self.knot < 0 else '-'} {abs(self.knot)!r}, 0)"
+            return " * ".join([above] * 3)
         return "x" if self.least is None else f"max(x, {self.least!r})"
 
     @property
     def case(self) -> str | None:
         """Which rows it is for, if not for all."""
+        if self.knot is not None:
+            return f"(excess over {self.knot:.15g}) cubed"
         return {"missing": "(missing)", "other": "(missing or other)"}.get(self.kind, self.level)
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What stands behind a prespecified model's intervals, and what its tests need."""
+
+    errors: str  # the kind of standard error: "model-based", "robust" or "cluster-robust"
+    separated: bool  # whether the coefficients are Firth's, as there were no finite others
+    deviance: float
+    parameters: int
+    dof: int | None  # of Student's t, or None for the normal distribution
+    inverse: Sequence[Sequence[float]]  # of the information, by term and then by score
+    covariance: Sequence[Sequence[float]]  # likewise
 
 
 @dataclass(frozen=True)
@@ -91,11 +114,20 @@ class Equation:
     labels: tuple[str, ...] = ()  # the class that each score speaks for
     slope: float = 1.0  # of a recalibration, which the numbers above include
     offsets: tuple[float, ...] = ()  # likewise; empty if there was none
+    low: tuple[float, ...] | None = None  # the intercepts' intervals, if they have any
+    high: tuple[float, ...] | None = None
+    level: float | None = None  # of the intervals. Only a prespecified model has it, and the next
+    inference: Inference | None = None
 
     @property
     def features(self) -> tuple[str, ...]:
         """The strongest first."""
         return tuple(dict.fromkeys(term.feature for term in self.terms))
+
+    @property
+    def curved(self) -> frozenset[str]:
+        """The features that have a spline, whose coefficients mean nothing one by one."""
+        return frozenset(term.feature for term in self.terms if term.kind == "curve")
 
     @property
     def exportable(self) -> bool:
@@ -105,21 +137,35 @@ class Equation:
     def records(self) -> Iterator[Document]:
         """A record for each coefficient, as the `weights` table and `features --json` have it."""
         for term in self.terms:
-            for label, value in zip(self.labels or [None], term.coefficients, strict=True):
-                if value or term.kind == "level":
-                    place = {"feature": term.feature, "level": term.case, "label": label}
-                    yield place | {"value": value, "standardised": value * (term.sd or 1)}
+            for at, label in enumerate(self.labels or [None]):
+                if (value := term.coefficients[at]) or term.kind == "level":
+                    yield {
+                        "feature": term.feature,
+                        "level": term.case,
+                        "label": label,
+                        "value": value,
+                        "standardised": value * (term.sd or 1),
+                        "low": term.low and term.low[at],
+                        "high": term.high and term.high[at],
+                    }
 
     @classmethod
     def of(cls, model: Document) -> Equation | None:
         """That of a stored model, if it is one linear model."""
         if not (stored := model.get("equation")):
             return None
-        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        terms = (Term(**t | {"coefficients": tuple(t["coefficients"])}) for t in stored["terms"])
-        values |= {"terms": tuple(terms), "link": Link.load(stored["link"])}
+        values: Document = _with_tuples(stored) | {
+            "terms": tuple(Term(**_with_tuples(term)) for term in stored["terms"]),
+            "link": Link.load(stored["link"]),
+            "inference": stored.get("inference") and Inference(**stored["inference"]),
+        }
         return cls(**values)
 
     def dump(self) -> Document:
         terms = [{k: v for k, v in vars(term).items() if v is not None} for term in self.terms]
-        return vars(self) | {"terms": terms, "link": self.link.dump()}
+        inference = self.inference and vars(self.inference)
+        return vars(self) | {"terms": terms, "link": self.link.dump(), "inference": inference}
+
+
+def _with_tuples(document: Document) -> Document:
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in document.items()}

@@ -1,78 +1,120 @@
 """From a linear model's coefficients on encoded columns to its equation in the user's units."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from automl_core.core.arrays import Floats
 from automl_core.core.equation import Equation, Term
-from automl_core.core.table import Table
+from automl_core.core.table import Dataset, Table
+from automl_core.model.inference import with_intervals
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.encoding import Encoder
 
 _MEASURES = {"standardised": "TF-IDF", "counts": "count"}
 
 
-def equation_of(predictor: Predictor, train: Table) -> Equation | None:
-    """The model's equation, or None unless it is one linear model that knows every class."""
+class _Feature(NamedTuple):
+    """How one feature's columns become its terms."""
+
+    terms: list[Term]  # with no coefficients yet
+    contrasts: Floats  # (terms, columns) from the columns' coefficients to the terms'
+    intercept: Floats  # (columns,) likewise, to what the intercept gains
+
+
+def equation_of(
+    predictor: Predictor, train: Dataset, level: float | None = None
+) -> Equation | None:
+    """The model's equation, or None unless it is one linear model that knows every class.
+
+    Parameters
+    ----------
+    level : float, optional
+        Of the coefficients' intervals. Only a prespecified model may be given one.
+    """
     linear, member, task = predictor.equation, predictor.members[0], predictor.task
     if linear is None or len(member.present) < len(task.classes):
         return None
-    link, encoder = predictor.decision.link(task), member.encoder
+    link, encoder = predictor.link, member.encoder
     intercepts, weights = link.sign * linear.intercepts, link.sign * linear.coefficients.T
-    owners, gains = encoder.features[encoder.owners[member.columns]], encoder.gains()
-    levels, typical = encoder.indicated_levels(), predictor.reference.dense[0]
-    layout, found = predictor.layout, []
+    owners, shifts = encoder.features[encoder.owners[member.columns]], np.zeros(len(weights))
+    found, typical = [], predictor.reference.dense[0]
     for feature, group in groupby(range(len(owners)), owners.__getitem__):
-        at = list(group)
-        name, block, columns = layout.features[feature], weights[at], member.columns[at]
-        if not block.any():
-            continue
-        if levels[columns[0]] is not None:
-            known = encoder.levels[feature - len(layout.numeric)]
-            reference = int((known == typical[feature]).argmax())
-            terms = list(_levels(name, [levels[column] for column in columns], block, reference))
-            intercepts = intercepts + block[reference]
-        elif linear.presence or layout.origins[feature] >= len(layout.columns) - len(layout.text):
-            measure = "presence" if linear.presence else _MEASURES[encoder.input]
-            terms = [Term(name, "word", _plain(block[0]), measure=measure)]
-        else:
-            number = _number(name, feature, block[0], float(gains[columns[0]]), encoder)
-            intercepts = intercepts - np.array(number.coefficients) * number.missing
-            cells = train.dense[:, feature] if feature < len(layout.numeric) else np.inf
-            terms = [replace(number, binary=bool(np.isin(np.nan_to_num(cells), (0, 1)).all()))]
-            # A second column marks the rows in which the number is missing.
-            terms += (Term(name, "missing", _plain(w), missing=1.0) for w in block[1:] if w.any())
-        found.append((-np.abs(block).max(), name, terms))
+        if weights[at := list(group)].any():
+            own = _feature(feature, len(at), encoder, train.table, typical)
+            shifts[at], name = own.intercept, own.terms[0].feature
+            found.append((-np.abs(weights[at]).max(), name, at, own))
+    terms, contrasts = [], [np.append(1, shifts)]
+    for *_, at, own in sorted(found, key=lambda each: each[:2]):
+        for term, row in zip(own.terms, own.contrasts, strict=True):
+            values = row @ weights[at]
+            if values.any() or term.kind not in ("missing", "curve"):
+                if linear.presence and term.kind in ("number", "word"):
+                    term = Term(term.feature, "word", (), measure="presence")
+                terms.append(replace(term, coefficients=_plain(values)))
+                contrasts += [np.bincount(np.add(at, 1), row, 1 + len(weights))] if level else []
     slope, offsets = predictor.decision.rescaling(member.present)
     calibrated = slope != 1 or np.any(offsets)
-    return Equation(
-        _plain(intercepts),
-        tuple(term for *_, terms in sorted(found, key=lambda f: f[:2]) for term in terms),
+    equation = Equation(
+        _plain(intercepts + shifts @ weights),
+        tuple(terms),
         link,
         (task.classes[task.positive],) if len(task.classes) == 2 else task.classes,
         float(slope),
         _plain(link.sign * np.atleast_1d(offsets)) if calibrated else (),
     )
+    if not level or calibrated:
+        return equation
+    return with_intervals(equation, np.array(contrasts), member, train, level)
 
 
-def _levels(name: str, levels: list[str | None], weights: Floats, reference: int) -> Iterator[Term]:
-    for at in (reference, *(at for at in range(len(levels)) if at != reference)):
-        yield Term(name, "level", _plain(weights[at] - weights[reference]), levels[at])
-    yield Term(name, "other", _plain(-weights[reference]))
-
-
-def _number(name: str, feature: int, weights: Floats, gain: float, encoder: Encoder) -> Term:
-    """A missing cell is encoded as 0, and so stands for the number that is encoded as 0."""
-    coefficients = _plain(weights * gain)
+def _feature(feature: int, width: int, encoder: Encoder, train: Table, typical: Floats) -> _Feature:
+    layout, name = encoder.layout, encoder.layout.features[feature]
+    numeric, dense = len(layout.numeric), len(typical)
+    if numeric <= feature < dense:
+        known = encoder.levels[feature - numeric]
+        levels = [layout.categorical[name][code] for code in known]
+        return _category(name, levels, int((known == typical[feature]).argmax()))
+    one, nothing = np.eye(1), np.zeros(1)
+    if feature >= dense + len(layout.sparse):
+        return _Feature([Term(name, "word", (), measure=_MEASURES[encoder.input])], one, nothing)
+    cells = train.dense[:, feature] if feature < numeric else np.inf
+    binary = bool(np.isin(np.nan_to_num(cells), (0, 1)).all())
+    term = Term(name, "number", (), missing=0.0, binary=binary)
     if encoder.input == "counts":
-        return Term(name, "number", coefficients, missing=0.0, least=0.0)
-    if feature >= len(encoder.layout.numeric):  # a sparse column is scaled, but not centred
-        return Term(name, "number", coefficients, missing=0.0)
-    mean = float(encoder.numeric[0, feature])
-    return Term(name, "number", coefficients, missing=mean, sd=1 / gain if gain else None)
+        return _Feature([replace(term, least=0.0)], one, nothing)
+    if feature >= dense:  # a sparse column is scaled, but not centred
+        return _Feature([term], one * encoder.scales[feature - dense], nothing)
+    return _standardised(term, feature, np.eye(width), encoder, train)
+
+
+def _category(name: str, levels: list[str], reference: int) -> _Feature:
+    order = [reference, *(at for at in range(len(levels)) if at != reference)]
+    terms = [*(Term(name, "level", (), levels[at]) for at in order), Term(name, "other", ())]
+    marks = np.eye(len(levels) + 1, len(levels))
+    return _Feature(terms, marks[[*order, len(levels)]] - marks[reference], marks[reference])
+
+
+def _standardised(
+    term: Term, feature: int, columns: Floats, encoder: Encoder, train: Table
+) -> _Feature:
+    """A missing cell is encoded as 0, and so stands for the mean."""
+    mean, gain = encoder.numeric[:, feature].tolist()
+    terms = [replace(term, missing=mean, sd=1 / gain if gain else None)]
+    rows, intercept = [gain * columns[0]], np.zeros(len(columns))
+    if spline := encoder.splines.get(feature):
+        intercept, line, *cubes = spline.mixing @ columns[2 - len(spline.knots) :]
+        rows = [rows[0] + gain * line, *(gain**3 * cube for cube in cubes)]
+        for knot in spline.knots.tolist():
+            sd = float(np.nanstd(np.maximum(train.dense[:, feature] - knot, 0) ** 3))
+            missing = max(mean - knot, 0.0) ** 3
+            terms.append(Term(term.feature, "curve", (), missing=missing, sd=sd, knot=knot))
+    if feature in encoder.flagged:
+        terms.append(Term(term.feature, "missing", (), missing=1.0))
+        rows.append(columns[1])
+    return _Feature(terms, np.array(rows), intercept - mean * rows[0])
 
 
 def _plain(values: Floats) -> tuple[float, ...]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from automl_core.core.equation import Equation, Term
+from automl_core.core.equation import Equation, Inference, Term
+from automl_core.core.problems import listed
 from automl_core.core.recipe import Recipe, date_of
 from automl_core.core.records import Document
 
@@ -52,8 +53,8 @@ class EquationTable:
 
     def blocks(self, lines: int) -> Iterator[Cells]:
         """The first lines, as one table for each few scores, so that many classes fit a page."""
-        start, width = self.text_columns, len(self.header)
-        end = start + len(self.equation.link.scores)
+        start, width, scores = self.text_columns, len(self.header), len(self.equation.link.scores)
+        end = start + scores if scores == 1 else width - (self.header[-1] == "if missing")
         for left in range(start, end, SCORES_ACROSS):
             at = [*range(start), *range(left, min(left + SCORES_ACROSS, end)), *range(end, width)]
             header, *rows = ([row[j] for j in at] for row in (self.header, *self.rows[:lines]))
@@ -66,6 +67,8 @@ class EquationTable:
         return {
             "scores": dict(link.scores),
             "intercepts": list(equation.intercepts),
+            **_bounds(equation),
+            "confidence": equation.level,
             "terms": [
                 {
                     "feature": term.feature,
@@ -73,6 +76,8 @@ class EquationTable:
                     "level": term.level,
                     "unit": unit_of(term, self.recipe) or None,
                     "coefficients": list(term.coefficients),
+                    **_bounds(term),
+                    "knot": term.knot,
                     "missing": term.missing,
                     "least": term.least,
                 }
@@ -87,26 +92,48 @@ class EquationTable:
     def _cells(self) -> Cells:
         equation, link = self.equation, self.equation.link
         single, digits = len(link.scores) == 1, _digits_needed(equation)
-        scores = ["coefficient"] if single else list(link.scores.values())
-        header = ["feature", "level or unit", *scores, "times sd", link.ratio or "", "if missing"]
-        intercepts = [_rounded(x, digits) for x in equation.intercepts]
-        rows = [["(intercept)", "", *intercepts, "", "", ""]] if intercepts else []
-        previous = None
+        level = f"{100 * (equation.level or 0):g}% CI"
+        scores = ["coefficient"] if single else link.scores.values()
+        header = ["feature", "level or unit", *(cell for name in scores for cell in (name, level))]
+        header += ["times sd", link.ratio or "", level, "if missing"]
+
+        def figures(values: Sequence[float], line: Term | Equation) -> Iterator[str]:
+            """Where there are ratios, only they show their intervals."""
+            for at, value in enumerate(values):
+                yield _rounded(value, digits)
+                yield "" if link.ratio else _interval(line, at, "{:.3g}".format)
+
+        rows, previous, curved = [], None, equation.curved
+        if equation.intercepts:
+            rows.append(["(intercept)", "", *figures(equation.intercepts, equation), *[""] * 4])
         for term in equation.terms:
             first = term.coefficients[0]
             reference = term.level and term.feature != previous and not any(term.coefficients)
+            alone = single and (term.feature not in curved or term.kind == "missing")
+            alone = alone and bool(term.low or reference or not equation.level)
             rows.append(
                 [
                     term.feature,
                     f"{term.level} (reference)" if reference else line_name(term, self.recipe),
-                    *(_rounded(x, digits) for x in term.coefficients),
-                    f"{first * term.sd:.3g}" if single and term.sd else "",
-                    _ratio(first) if link.ratio else "",
+                    *figures(term.coefficients, term),
+                    f"{first * term.sd:.3g}" if alone and term.sd and not equation.level else "",
+                    _ratio(first) if alone and link.ratio else "",
+                    _interval(term, 0, _ratio) if alone and link.ratio else "",
                     _missing(term, self.recipe, digits),
                 ]
             )
             previous = term.feature
         return without_empty_columns(header, rows)
+
+
+def _bounds(line: Term | Equation) -> Document:
+    return {"low": line.low and list(line.low), "high": line.high and list(line.high)}
+
+
+def _interval(line: Term | Equation, score: int, written: Callable[[float], str]) -> str:
+    if not (line.low and line.high) or line.low[score] == line.high[score]:
+        return ""
+    return f"{written(line.low[score])} to {written(line.high[score])}"
 
 
 def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Cells:
@@ -144,9 +171,16 @@ def notes(equation: Equation) -> Iterator[str]:
         negative = "or negative " * any(term.least is not None for term in equation.terms)
         added = ", and adds the coefficient of any line '(missing)'" * ("missing" in kinds)
         yield f"A missing {negative}number counts as its value under 'if missing'{added}."
-    if len(link.scores) == 1 and any(term.sd for term in equation.terms):
-        ratio = f" The {link.ratio} is for one unit." if link.ratio else ""
-        yield f"'Times sd' is the coefficient times the number's standard deviation.{ratio}"
+    if equation.curved:
+        yield (
+            "A number's excess over a knot is the number less the knot, or 0 if that is negative. "
+            "Its lines add up to a restricted cubic spline, and mean nothing one by one."
+        )
+    if len(link.scores) == 1 and {t.feature for t in equation.terms if t.sd} - equation.curved:
+        if not equation.level:
+            yield "'Times sd' is the coefficient times the number's standard deviation."
+        if link.ratio:
+            yield f"The {link.ratio} is for one unit."
     if "word" in kinds:
         yield "Only model.json can find the terms in a text, so this table alone cannot predict."
     if equation.offsets:
@@ -155,11 +189,28 @@ def notes(equation: Equation) -> Iterator[str]:
             f"These numbers include a recalibration, with slope {equation.slope:.3g} and offset "
             f"{offsets}. Do not apply it again."
         )
-    if equation.terms:
+    if equation.inference:
+        yield from _inference_notes(equation, equation.inference)
+    elif equation.terms:
         yield (
             "The coefficients were fitted to predict. They are not tests, or causal effects, and "
             "a feature that is only noise gets one too."
         )
+
+
+def _inference_notes(equation: Equation, inference: Inference) -> Iterator[str]:
+    yield (
+        f"The confidence intervals (CI) are Wald's, with {inference.errors} standard errors. They "
+        "hold only if the columns were chosen before the data were seen, and do not show causes."
+    )
+    if inference.separated:
+        yield (
+            "Some columns separate the outcomes, so the usual estimates would be infinite. These "
+            "are Firth's, and their intervals are rough."
+        )
+    gaps = (t for t in equation.terms if not t.low and t.kind != "other" and any(t.coefficients))
+    if names := [repr(name) for name in dict.fromkeys(term.feature for term in gaps)]:
+        yield f"Some lines of {listed(names)} repeat other columns, and so have no interval."
 
 
 def _missing(term: Term, recipe: Recipe, digits: int) -> str:
@@ -181,7 +232,8 @@ def _ratio(coefficient: float) -> str:
 def _digits_needed(equation: Equation) -> int:
     """More than usual where a number lies far from 0, as a date does, and cancels the intercept."""
     distances = (abs(term.missing or 0) / term.sd for term in equation.terms if term.sd)
-    return min(DIGITS + int(math.log10(max([1.0, *distances]))), 15)
+    digits = DIGITS + 2 * bool(equation.curved)  # a spline's cubes cancel too
+    return min(digits + int(math.log10(max([1.0, *distances]))), 15)
 
 
 def _rounded(number: float, digits: int) -> str:

@@ -104,7 +104,7 @@ def _exact(
     """In the model's score. Of several, that of the predicted class, less their mean."""
     [member], equation = predictor.members, predictor.equation
     assert equation
-    link, predicted = predictor.decision.link(predictor.task), predictor.predict(table)[0]
+    link, predicted = predictor.link, predictor.predict(table)[0]
     intercepts, weights = link.sign * equation.intercepts, link.sign * equation.coefficients
     meanings, which = np.array(list(link.scores.values()), object), np.zeros(len(table), np.intp)
     if len(intercepts) > 1:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.equation import Link
 from automl_core.core.records import Document
 from automl_core.plugin import calls
 from automl_core.plugin.encoding import ONE_HOT, Input
@@ -26,6 +27,7 @@ class LinearScores:
     intercepts: Floats  # (scores,) two classes have one score: the second's log odds
     coefficients: Floats  # (scores, columns)
     presence: bool = False  # whether X counts as 1 wherever it is above 0, as a term can
+    ceiling: float | None = None  # under a log link, the prediction is exp(score) up to this
 
     @property
     def used(self) -> Ints:
@@ -39,7 +41,18 @@ class LinearScores:
         intercepts, coefficients = (
             np.array(document[name]) for name in ("intercepts", "coefficients")
         )
-        return cls(intercepts, coefficients, document["presence"])
+        return cls(intercepts, coefficients, document["presence"], document.get("ceiling"))
+
+
+def on_log_scale(link: Link, ceiling: float) -> Link:
+    """A regression's link, for a score that is the logarithm of the prediction."""
+    return Link(
+        scores={"score": "log of the prediction"},
+        steps={"amount": f"min(exp(score), {ceiling!r})"},
+        columns={name: value.replace("score", "amount") for name, value in link.columns.items()},
+        summary=f"{link.summary.replace('the score', 'exp(score)')} It is at most {ceiling:.6g}.",
+        ratio="ratio of means",
+    )
 
 
 def linear_scores(
@@ -57,7 +70,8 @@ def linear_scores(
     X = X[:CHECKED_ROWS]
     output = calls.predict(estimator, X, task, present)
     output = output[:, present] if len(present) else output
-    scores = task.to_scores(output)
+    ceiling = getattr(estimator, "ceiling_", None)
+    scores = task.to_scores(np.log(output) if ceiling else output)
     if coef.shape != (scores.shape[1], X.shape[1]):
         return None
     output = task.from_scores(scores)  # the part of it that scores determine
@@ -66,6 +80,8 @@ def linear_scores(
     for presence in (False, True) if sp.issparse(X) else (False,):
         terms = (X > 0 if presence else X) @ coef.T
         intercepts = scores[row] - terms[row]
+        if len(coef) > 1 and not coef[0].any():  # the first class is the reference
+            intercepts -= intercepts[0]
         if np.allclose(task.from_scores(terms + intercepts), output, 0, tolerance):
-            return LinearScores(intercepts, coef, presence)
+            return LinearScores(intercepts, coef, presence, ceiling)
     return None

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
-from automl_core.model.linear import LinearScores
+from automl_core.model.linear import LinearScores, on_log_scale
 from automl_core.plugin import calls
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.preprocessing import Preprocessor
@@ -139,9 +140,14 @@ class Predictor:
             return None
         slope, offsets = self.decision.rescaling(member.present)
         own = member.equation
-        return LinearScores(
-            slope * own.intercepts + offsets, slope * own.coefficients, own.presence
-        )
+        intercepts, coefficients = slope * own.intercepts + offsets, slope * own.coefficients
+        return replace(own, intercepts=intercepts, coefficients=coefficients)
+
+    @property
+    def link(self) -> Link:
+        """From the scores of `equation` to the answers."""
+        link, own = self.decision.link(self.task), self.members[0].equation
+        return on_log_scale(link, own.ceiling) if own and own.ceiling else link
 
     @property
     def reference(self) -> Table:

@@ -130,6 +130,7 @@ def _member(
         known=np.cumsum(kept[dense:])[encoder.known[known]] - 1,
         scales=encoder.scales[known],
         flagged=np.cumsum(kept)[encoder.flagged[kept[encoder.flagged]]],
+        splines={int(kept[: at + 1].sum()): s for at, s in encoder.splines.items() if kept[at]},
     )
     stays = kept[encoder.features[encoder.owners]]
     columns = (np.cumsum(stays) * stays)[np.array(member["columns"], np.intp)]

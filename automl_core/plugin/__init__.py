@@ -17,6 +17,7 @@ from automl_core.plugin.contracts import (
 )
 from automl_core.plugin.encoding import Columns
 from automl_core.plugin.hookspecs import hookimpl
+from automl_core.plugin.likelihood import Likelihood
 from automl_core.plugin.rows import Rows
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
@@ -30,6 +31,7 @@ __all__ = [
     "FeatureScorer",
     "Floats",
     "Ints",
+    "Likelihood",
     "Matrix",
     "Metric",
     "Model",

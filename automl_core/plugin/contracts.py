@@ -35,6 +35,8 @@ class Shape:
         The numbers that a standardised matrix stores.
     negative, ordered, weighted : bool
         Whether any value is below zero, and whether the rows have an order in time, or weights.
+    amounts : bool
+        Whether the target is a number that cannot be negative.
     """
 
     task: TaskName
@@ -47,6 +49,7 @@ class Shape:
     negative: bool
     ordered: bool = False
     weighted: bool = False
+    amounts: bool = False
 
     @property
     def features(self) -> int:
@@ -209,7 +212,7 @@ class Model(Buildable):
     starts : list of dicts, or a function from a `Shape` to one
         Values to try first. A model with none is given extra trials.
     tasks : tuple of {"classification", "regression", "survival"}
-    input : {"standardised", "values", "bins", "counts"}
+    input : {"standardised", "values", "bins", "counts", "splines"}
     sparse : bool
         Whether it takes a CSR array, as a table with text gives.
     weighted : bool
@@ -229,6 +232,11 @@ class Model(Buildable):
         What becomes of them, to follow "Missing values were".
     baseline : bool
         Whether it uses no features, and joins every search.
+    prespecified : bool
+        Whether it is a linear model with no penalty. It is given every feature. Searched alone,
+        it is the run's model, and its coefficients get intervals.
+    amounts : bool
+        Whether it needs a target that is never negative, as a log link does.
 
     Notes
     -----
@@ -239,7 +247,9 @@ class Model(Buildable):
       sum over any subset of the columns is the log posterior of a model fitted to that subset;
     - `dump()` gives a JSON object, and `load(document)` restores it on a new estimator;
     - `set_columns(columns)` is told what the matrix holds, before fitting;
-    - `coef_` holds a linear model's coefficients.
+    - `coef_` holds a linear model's coefficients;
+    - `ceiling_` says that a regression predicts the exponential of its score, up to this value;
+    - `likelihood(X, y)` gives a `Likelihood`. A prespecified model must have it.
     """
 
     kind = "model"
@@ -249,6 +259,8 @@ class Model(Buildable):
     cost: Callable[[Shape], float] | None = None
     complexity: int = 5
     baseline: bool = False
+    prespecified: bool = False
+    amounts: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -261,6 +273,14 @@ class Model(Buildable):
             known = isinstance(start, Mapping) and set(start) <= set(self.space)
             self._require(known, "`starts` that are dicts of parameters in its `space`")
             self._require_plain(start.values())
+
+    def unsuitable(self, shape: Shape) -> str | None:
+        coefficients = shape.cells // shape.rows * max(shape.classes - 1, 1)
+        if self.prespecified and not shape.sparse and 2 * coefficients > shape.rows:
+            return f"{shape.rows:,} rows are too few for {coefficients:,} unpenalised coefficients"
+        if self.amounts and not shape.amounts:
+            return "it needs a target that is a number, and never negative"
+        return super().unsuitable(shape)
 
     def starts_for(self, shape: Shape) -> Sequence[Params]:
         return (self.starts(shape) if callable(self.starts) else self.starts) or [{}]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -13,8 +13,9 @@ from scipy import sparse as sp
 from automl_core.core.arrays import Floats, Ints, Matrix
 from automl_core.core.records import Document
 from automl_core.core.table import Layout, Table
+from automl_core.plugin.splines import Spline
 
-Input: TypeAlias = Literal["standardised", "values", "bins", "counts"]
+Input: TypeAlias = Literal["standardised", "values", "bins", "counts", "splines"]
 """How a plugin wants its matrix. It is sparse whenever the table has text or sparse columns.
 
 ============  ==========================  ======================  ================
@@ -27,10 +28,11 @@ counts        as given; missing is 0      one 0/1 column a level  count
 ============  ==========================  ======================  ================
 
 Under "standardised", a numeric column that is often missing is followed by a 0/1 column that marks
-where it is, since a model that is given the mean could not tell.
+where it is, since a model that is given the mean could not tell. After that come the columns of
+its spline, if the user asked for one. "splines" is "standardised" with one for every number.
 """
 
-ONE_HOT: tuple[Input, ...] = ("standardised", "counts")
+ONE_HOT: tuple[Input, ...] = ("standardised", "counts", "splines")
 FEWEST_MISSING = 5  # missing cells, and present ones, that give a column its indicator
 FEWEST_ROWS = 3  # that must have a level or term; a rarer one could point to a person
 MAX_BINS = 8
@@ -48,13 +50,17 @@ class Columns:
         Its feature's name, which the 0/1 columns of one feature share.
     levels : array of shape (columns,)
         How many codes a coded column can hold, or 0 for a quantity.
+    kept : array of shape (columns,) or None
+        Whether the user wants it in the model whatever it is worth, so with no penalty.
     """
 
     names: np.ndarray
     levels: Ints
+    kept: np.ndarray | None = None
 
     def take(self, columns: Ints) -> Columns:
-        return Columns(self.names[columns], self.levels[columns])
+        kept = None if self.kept is None else self.kept[columns]
+        return Columns(self.names[columns], self.levels[columns], kept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +74,36 @@ class Encoder:
     known: Ints  # the known columns of the table's sparse block
     scales: Floats  # (known,) 1/max|x| of a sparse column, inverse document frequency of a term
     flagged: Ints  # the numeric columns that are followed by an indicator of missing cells
+    splines: Mapping[int, Spline] = field(default_factory=dict)  # by numeric column
+    keep: Collection[str] = ()  # this and the next matter only in fitting, and are not stored
+    curved: Collection[str] = ()  # the kept columns whose splines are kept too
 
     @classmethod
-    def fit(cls, table: Table, input: Input, stop_words: Collection[str] = ()) -> Encoder:
-        layout = table.layout
+    def fit(
+        cls,
+        table: Table,
+        input: Input,
+        stop_words: Collection[str] = (),
+        keep: Collection[str] = (),
+        curved: Collection[str] = (),
+    ) -> Encoder:
+        layout, splines = table.layout, {}
+        wanted = layout.numeric if input == "splines" else curved
+        input = "standardised" if input == "splines" else input
         values, codes = _numbers_and_codes(table)
         numeric, flagged = np.empty((0, values.shape[1])), np.empty(0, dtype=np.intp)
         if input == "standardised":
             numeric, missing = _means_and_gains(values), np.isnan(values).sum(axis=0)
             flagged = np.flatnonzero(np.minimum(missing, len(values) - missing) >= FEWEST_MISSING)
+            for at in sorted(map(layout.numeric.index, wanted)):
+                if spline := Spline.fit(values[:, at], *numeric[:, at]):
+                    splines[at] = spline
         elif input == "bins":
             numeric = _bin_edges(values)
         most = int(np.clip(MAX_INDICATORS // max(codes.shape[1], 1), 10, MAX_LEVELS))
         levels = tuple(_commonest(column, most) for column in codes.T)
-        return cls(layout, input, numeric, levels, *_vocabulary(table, stop_words), flagged)
+        known, scales = _vocabulary(table, stop_words)
+        return cls(layout, input, numeric, levels, known, scales, flagged, splines, keep, curved)
 
     def transform(self, table: Table) -> Matrix:
         values, codes = _numbers_and_codes(table)
@@ -104,16 +126,11 @@ class Encoder:
         """For each column of the matrix, the position of its feature in `features`."""
         widths = np.ones(len(self.features), dtype=np.intp)
         widths[self.flagged] = 2
+        for at, spline in self.splines.items():
+            widths[at] += len(spline.knots) - 2
         if self.input in ONE_HOT:
             widths[self._categorical_span] = [len(known) for known in self.levels]
         return np.repeat(np.arange(len(widths)), widths)
-
-    @cached_property
-    def indicates_missing(self) -> np.ndarray:
-        """For each column of the matrix, whether it marks the missing cells of the one before."""
-        marks = np.zeros(len(self.owners), dtype=bool)
-        marks[self.flagged + np.arange(len(self.flagged)) + 1] = True
-        return marks
 
     @cached_property
     def columns(self) -> Columns:
@@ -126,31 +143,20 @@ class Encoder:
             levels[self._categorical_span] = [
                 max(len(known) + missing_code, 1) for known in self.levels
             ]
-        return Columns(self.layout.features[self.features[self.owners]], levels)
+        names = self.layout.features[self.features[self.owners]]
+        if not self.keep:
+            return Columns(names, levels)
+        kept = np.array([name in self.keep for name in names], bool)
+        for at, spline in self.splines.items():
+            end = np.searchsorted(self.owners, at, "right")
+            kept[end + 2 - len(spline.knots) : end] = self.layout.numeric[at] in self.curved
+        return Columns(names, levels, kept)
 
     def columns_of(self, features: Ints) -> Ints:
         """The matrix's columns for some positions in `features`, in ascending order."""
         wanted = np.zeros(len(self.features), dtype=bool)
         wanted[features] = True
         return np.flatnonzero(wanted[self.owners])
-
-    def indicated_levels(self) -> list[str | None]:
-        """For each column of a one-hot matrix, the level that it marks."""
-        dictionaries = zip(self.layout.categorical.values(), self.levels, strict=True)
-        marked = [names[code] for names, known in dictionaries for code in known]
-        numbers = len(self.layout.numeric) + len(self.flagged)
-        return [*[None] * numbers, *marked, *[None] * len(self.known)]
-
-    def gains(self) -> Floats:
-        """For each column of a one-hot matrix, its change per unit of the user's column."""
-        gains = np.ones(len(self.owners))
-        if self.input == "standardised":
-            gains[np.flatnonzero(~self.indicates_missing)[: len(self.layout.numeric)]] = (
-                self.numeric[1]
-            )
-            plain = len(self.layout.sparse)
-            gains[len(gains) - len(self.known) :][:plain] = self.scales[:plain]
-        return gains
 
     def dump(self) -> Document:
         return {
@@ -160,6 +166,7 @@ class Encoder:
             "known": self.known.tolist(),
             "weights": self.scales.tolist(),
             "flagged": self.flagged.tolist(),
+            "splines": [[at, spline.dump()] for at, spline in self.splines.items()],
         }
 
     @classmethod
@@ -173,6 +180,7 @@ class Encoder:
             np.array(document["known"], dtype=np.intp),
             np.array(document["weights"], dtype=float),
             np.array(document["flagged"], dtype=np.intp),
+            {at: Spline.load(spline) for at, spline in document.get("splines", ())},
         )
 
     @property
@@ -192,9 +200,11 @@ class Encoder:
         scaled = values - self.numeric[0]
         scaled *= self.numeric[1]
         scaled[np.isnan(scaled)] = 0
-        if not len(self.flagged):
-            return scaled
-        return np.insert(scaled, self.flagged + 1, np.isnan(values[:, self.flagged]), axis=1)
+        after, added = self.flagged.tolist(), [np.isnan(values[:, self.flagged])]
+        for at, spline in self.splines.items():
+            added.append(spline.transform(scaled[:, at], *self.numeric[:, at]))
+            after += [at] * added[-1].shape[1]
+        return np.insert(scaled, np.add(after, 1), np.hstack(added), axis=1) if after else scaled
 
     def _categorical(self, codes: Floats, known: Ints) -> Matrix:
         marks = codes[:, None] == known

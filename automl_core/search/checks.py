@@ -57,9 +57,9 @@ def check_settings(settings: Settings) -> None:
         raise AutoMLError(
             f"It must be a positive time in seconds: {settings.time_limit}.", option="time_limit"
         )
-    if len(set(settings.keep)) > (settings.max_features or math.inf):
+    if (kept := len({*settings.keep, *settings.spline})) > (settings.max_features or math.inf):
         raise AutoMLError(
-            f"It allows {settings.max_features}, and {len(set(settings.keep))} columns are kept. "
+            f"It allows {settings.max_features}, and {kept} columns are kept. "
             f"Raise it, or keep fewer.",
             option="max_features",
         )

@@ -10,6 +10,7 @@ from automl_core.core.arrays import Floats
 from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.trials import Choice, Trial
+from automl_core.search.inner import MOVE
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
@@ -24,6 +25,8 @@ def mean_of(*trials: Trial) -> Choice:
 
 def choose(search: Search, space: Space, settings: Settings) -> Choice:
     """The trials that make the search's model, with their weights."""
+    if space.prespecified:
+        return mean_of(next(trial for trial in search.ranked() if trial.candidate.strategy))
     if settings.select == "simplest":
         ranked = search.ranked()
         close = _close_to(ranked[0], search, settings.confidence)
@@ -41,9 +44,13 @@ def choose(search: Search, space: Space, settings: Settings) -> Choice:
 def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | None:
     """The linear model with the fewest features, within a standard error of the best linear one.
 
-    A stronger penalty can drop features too, so each model's best path is looked along.
+    A stronger penalty can drop features too, so each model's best path is looked along. Curves are
+    harder to read than lines, so they must be clearly better.
     """
     linear = [trial for trial in search.ranked() if space.has_equation(trial.candidate)]
+    straight = [t for t in linear if space.models[t.candidate.model].input != "splines"]
+    if straight and not _clearly_better(linear[0], straight[0], search, space):
+        linear = straight
     if not linear:
         return None
     close, inner = _close_to(linear[0], search, settings.confidence), search.inner
@@ -59,6 +66,14 @@ def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | 
         return mean_of(chosen)
     known = (trial for trial in linear if trial.candidate == sparser[0])
     return mean_of(next(known, None) or search.record(sparser[0], "path", sparser[1], start))
+
+
+def _clearly_better(one: Trial, other: Trial, search: Search, space: Space) -> bool:
+    ours, theirs = (
+        space.task.squared_error(search.inner.info, search.inner.output(trial.candidate))
+        for trial in (one, other)
+    )
+    return ours < (1 - MOVE) * theirs
 
 
 def _close_to(best: Trial, search: Search, confidence: float) -> Callable[[Estimate | None], bool]:

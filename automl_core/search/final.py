@@ -11,7 +11,7 @@ import numpy as np
 from automl_core.core.arrays import Floats
 from automl_core.core.equation import Equation
 from automl_core.core.records import CurvePoint, Document
-from automl_core.core.table import Table
+from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Candidate, Choice
 from automl_core.model.equation import equation_of
 from automl_core.model.predictor import Predictor
@@ -44,7 +44,7 @@ def describe(
     except FAILURES as error:  # as at a size that no trial used
         model = choice.trials[0].candidate.model
         warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
-    document = _document(predictor, train.table, space)
+    document = _document(predictor, train, space)
     return replace(
         choice,
         document=document,
@@ -65,10 +65,11 @@ def _typical_row(table: Table) -> Floats:
     return np.append(np.take_along_axis(ordered, last[None] // 2, axis=0), np.array(commonest))
 
 
-def _document(predictor: Predictor, train: Table, space: Space) -> Document:
+def _document(predictor: Predictor, train: Dataset, space: Space) -> Document:
     """The model as JSON, or why it could not be stored: that must not cost the run its estimate."""
     try:
-        equation = equation_of(predictor, train)
+        level = space.scoring.confidence if space.prespecified else None
+        equation = equation_of(predictor, train, level)
         stored = predictor.dump() | {"equation": equation and equation.dump()}
         document: Document = json.loads(json.dumps(stored, allow_nan=False))
         for member in document["members"]:

@@ -148,7 +148,8 @@ class Fitter:
 
     def _encoder(self, input: Input) -> Encoder:
         if input not in self._encoders:
-            self._encoders[input] = Encoder.fit(self.train.table, input, self._settings.stop_words)
+            asked = self._settings.stop_words, self._settings.keep, self._settings.spline
+            self._encoders[input] = Encoder.fit(self.train.table, input, *asked)
         return self._encoders[input]
 
     def _matrix(self, table: Table, encoder: Encoder, columns: Ints | None = None) -> Matrix:

@@ -15,6 +15,7 @@ from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, name_key
 from automl_core.plugin.contracts import Record, Sampler, Shape, Splitter
 from automl_core.plugin.registry import DISTRIBUTION, Registry, key_of
+from automl_core.plugin.splines import FEWEST_VALUES
 from automl_core.plugin.versions import library_versions
 from automl_core.search.budget import usual_trials
 from automl_core.search.checks import (
@@ -95,7 +96,11 @@ def make_plan(
             message = f"Small classes or few groups allow {fits} outer folds, not {wanted.size}."
             problems.append(Problem.settled("fewer_folds", message))
 
-    settings = replace(settings, keep=_kept(settings, dataset), stop_words=_stop_words(settings))
+    keep, spline = (
+        _kept(settings.keep + settings.spline, dataset),
+        _curved(settings.spline, dataset),
+    )
+    settings = replace(settings, keep=keep, spline=spline, stop_words=_stop_words(settings))
     space, left_out = probe(dataset, space, settings, registry, stored)
     problems += [*weighting, *left_out, *positive_problems(asked, settings, dataset)]
     one_model = len(space.contenders) <= 1
@@ -150,10 +155,10 @@ def _origins(registry: Registry, records: list[Record]) -> dict[str, str]:
     return origins
 
 
-def _kept(settings: Settings, data: Dataset) -> tuple[str, ...]:
+def _kept(names: tuple[str, ...], data: Dataset) -> tuple[str, ...]:
     layout = data.table.layout
-    columns = {name_key(name): name for name in layout.columns} if settings.keep else {}
-    for name in settings.keep:
+    columns = {name_key(name): name for name in layout.columns} if names else {}
+    for name in names:
         if name_key(name) not in columns:
             raise unknown("feature to keep named", name, layout.columns)
         if columns[name_key(name)] in layout.text:
@@ -162,7 +167,19 @@ def _kept(settings: Settings, data: Dataset) -> tuple[str, ...]:
                 remedy("To keep every term", strategies="all"),
                 option="keep",
             )
-    return tuple(sorted({columns[name_key(name)] for name in settings.keep}))
+    return tuple(sorted({columns[name_key(name)] for name in names}))
+
+
+def _curved(names: tuple[str, ...], data: Dataset) -> tuple[str, ...]:
+    numeric = data.table.layout.numeric
+    for name in (names := _kept(names, data)):
+        cells = data.table.dense[:, numeric.index(name)] if name in numeric else np.empty(0)
+        if len(np.unique(cells[~np.isnan(cells)])) < FEWEST_VALUES:
+            message = (
+                f"A curve needs a number with {FEWEST_VALUES} values or more, unlike {name!r}."
+            )
+            raise AutoMLError(message, option="spline")
+    return names
 
 
 def _stop_words(settings: Settings) -> tuple[str, ...]:

@@ -92,8 +92,17 @@ class Space:
         strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
         strategies = _within_limit(strategies, settings, shape)
         selects = settings.strategies or settings.scorers or settings.max_features
+        whole = {n: s for n, s in strategies.items() if s.scorer == "none"}
+        if any(m.prespecified for m in models.values()) and not whole:
+            raise AutoMLError(
+                "A prespecified model fits every column. Drop those that it should not have, or "
+                "choose a model that selects.",
+                option="models",
+            )
+        if all(m.prespecified or m.baseline for m in models.values()) and len(models) > 1:
+            strategies = whole
         if not (selects or all(transformer.subsets for transformer in transformers.values())):
-            strategies = {n: s for n, s in strategies.items() if s.scorer == "none"}
+            strategies = whole
         sampler = next(iter(samplers.values()))
         space = cls(
             models,
@@ -180,6 +189,12 @@ class Space:
     def contenders(self) -> list[str]:
         """The models other than the baseline."""
         return [name for name, model in self.models.items() if not model.baseline]
+
+    @property
+    def prespecified(self) -> bool:
+        """Whether the user fixed the model in advance, so that the rows choose nothing."""
+        alone = len(self.contenders) == 1 and not self.transformers
+        return alone and self.models[self.contenders[0]].prespecified
 
     @cached_property
     def starts(self) -> list[Candidate]:
@@ -274,6 +289,7 @@ def shape_of(data: Dataset) -> Shape:
         negative=bool((table.dense < 0).any() or (stored < 0).any()),
         ordered=data.info.order is not None,
         weighted=data.info.weights is not None,
+        amounts=data.task == "regression" and bool(data.y.min() >= 0),
     )
 
 

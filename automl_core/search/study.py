@@ -122,6 +122,8 @@ def _suggest_candidate(
     candidate = Candidate(model, space.params(model, params(model)))
     if (preprocess := suggest("preprocess")) in space.transformers:
         candidate = space.preprocessed(candidate, preprocess, params(preprocess))
+    if space.models[model].prespecified:
+        return search.with_most_features(candidate)
     strategy = suggest("strategy")
     if space.strategies[strategy].scorer == "none":
         return replace(candidate, strategy=strategy)

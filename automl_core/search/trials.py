@@ -103,6 +103,7 @@ class Search:
     def predictor(self, choice: Choice) -> Predictor:
         """The choice refitted. It is calibrated unless it is the best by a proper score already."""
         calibrate = not self.inner.metric.proper or choice.trials[0].origin == "path"
+        calibrate = calibrate and not self._space.prespecified
         decision = self.inner.decision(self.inner_output(choice), calibrate)
         return Predictor(tuple(map(self.refit, choice.trials)), choice.weights, decision)
 

@@ -112,7 +112,8 @@ def test_a_blend_shows_its_simple_models_equation_or_says_that_it_has_none(autom
 
 
 def test_terms_of_text_say_how_they_are_measured(automl):
-    search(automl, messages(), "--text", "body", "--model", "multinomial_nb", "--strategy", "all")
+    flags = ("--text", "body", "--feature", "body", "--strategy", "all")
+    search(automl, messages(), "--model", "multinomial_nb", *flags)
     printed = automl("features", 1, "--equation").stdout
     assert re.search(r"body:prize +count +\d", printed)
     assert "cannot predict" in " ".join(printed.split())

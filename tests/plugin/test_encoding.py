@@ -41,5 +41,5 @@ def test_a_column_that_is_often_missing_is_followed_by_a_mark_of_where():
     table = Table.build(20, numeric=(list("abc"), values), categorical={"d": "xy" * 10})
     encoder = Encoder.fit(table, "standardised")
     assert encoder.columns.names.tolist() == list("aabccdd")
-    marks = encoder.transform(table)[:, encoder.indicates_missing]
+    marks = encoder.transform(table)[:, [1, 4]]
     assert marks.tolist() == np.isnan(values[:, [0, 2]]).tolist()

@@ -53,7 +53,7 @@ def table_with(text, task, rewritten=()):
         colours[row], notes[row] = "amber", f"aardvark w3 w{row}"
     words = {"note": notes} if text else None
     if task == "regression":
-        y = y + np.sin(np.arange(ROWS)) / 4
+        y = 1 + y + np.sin(np.arange(ROWS)) / 4
     if task == "survival":
         y = outcomes((np.arange(ROWS) % 4 > 0) | (y > 0), 3 - y + np.sin(np.arange(ROWS)).round(1))
     return dataset(X + 50, y, categorical={"colour": colours}, text=words)  # counts are positive
@@ -246,8 +246,8 @@ def target_scale_leak(patch, data, held_out):
     """Scales the target by every row's spread, which changes what an L1 penalty drops."""
     path = LeastSquares._path
 
-    def rescaled(self, X, y, values):
-        return path(self, X, y, [value * data.y.std() / y.std() for value in values])
+    def rescaled(self, X, loss, values):
+        return path(self, X, loss, [value * data.y.std() / self.unit for value in values])
 
     patch(LeastSquares, "_path", rescaled)
 

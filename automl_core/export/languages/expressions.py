@@ -19,7 +19,7 @@ _NEGATION = 3
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a language spells quoted text, names, and the functions exp, max and first."""
+    """How a language spells quoted text, names, and the functions exp, max, min and first."""
 
     text: Callable[[str], str]
     name: Callable[[str], str] = str
@@ -49,7 +49,7 @@ class Dialect:
                 sign, rank = _OPERATORS[type(operator)]
                 text = f"{self._write(left, rank)} {sign} {self._write(right, rank + 1)}"
                 return f"({text})" if rank < within else text
-            case ast.Call(ast.Name("exp" | "max" | "first" as name), arguments):
+            case ast.Call(ast.Name("exp" | "max" | "min" | "first" as name), arguments):
                 return self.functions.get(name, call(name))([*map(self._write, arguments)])
         raise ValueError(f"A link cannot hold {ast.unparse(node)}.")
 

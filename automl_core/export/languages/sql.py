@@ -28,7 +28,7 @@ def write_sql(source: Source) -> bytes:
             remedy("To search again for a smaller one", max_features=MOST_COLUMNS),
         )
     equation, link = source.equation, source.equation.link
-    dialect = Dialect(_text, "_{}".format, {"exp": _exp, "max": _max, "first": _case})
+    dialect = Dialect(_text, "_{}".format, {"exp": _exp, "max": _max, "min": _min, "first": _case})
     inputs = {f"_x{at}": column for at, column in enumerate(source.inputs, 1)}
     cells: dict[str, str] = {}
     for x, column in inputs.items():
@@ -145,6 +145,11 @@ def _max(arguments: Sequence[str]) -> str:
         for at, x in enumerate(arguments[:-1])
     ]
     return _lines([*pairs, (f"{arguments[-1]} > {arguments[-2]}", arguments[-1])])
+
+
+def _min(arguments: Sequence[str]) -> str:
+    x, y = arguments
+    return _lines([(f"{x} > {y}", y)], x)
 
 
 def _double(value: str) -> str:

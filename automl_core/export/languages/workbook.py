@@ -114,7 +114,12 @@ class _Writer:
         read = start + len(cells)  # where the inputs' values start
         first = read + len(inputs)  # and the lines'
         values = f"{_cell(first)}:{_cell(first + len(self.lines))}"
-        functions = {"exp": _exp, "max": call("MAX"), "first": call("_xlfn.IFS")}
+        functions = {
+            "exp": _exp,
+            "max": call("MAX"),
+            "min": call("MIN"),
+            "first": call("_xlfn.IFS"),
+        }
         dialect = Dialect(self._store, cells.__getitem__, functions)
 
         def score(at: int) -> str:

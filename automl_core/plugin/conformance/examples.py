@@ -111,4 +111,4 @@ def _table(classes: int, text: bool) -> tuple[Table, Targets]:
         categorical={"colour": [*colours[:-1], "unseen"]},
         text={"note": [*notes[:-2], "unseen", None]} if text else None,
     )
-    return table, kinds if classes else kinds + rng.normal(0, 0.3, rows)
+    return table, kinds if classes else 2 + kinds + rng.normal(0, 0.3, rows)

@@ -160,6 +160,8 @@ def _check_risks(fit: _Fit, estimator: Any) -> None:
 
 def _check_path(fit: _Fit, **weights: Floats) -> None:
     path, example = fit.model.path, fit.example
+    if fit.model.prespecified:  # it may share a class with penalised models
+        return
     require(path, "The estimator has `predict_path`, so give its Model a `path`.")
     assert path is not None
     arrays = (example.X, example.y, example.X_new)

@@ -28,12 +28,12 @@ class PartialLikelihood:
 
     def __init__(self, y: Targets, weights: Floats | None = None) -> None:
         self.weights = np.ones(len(y)) if weights is None else weights
-        time, self._event = y["time"], y["event"] * self.weights
+        time, self.event = y["time"], y["event"] * self.weights
         self.moments, at = np.unique(time[y["event"]], return_inverse=True)
-        self.events = np.bincount(at, self._event[y["event"]])
+        self.events = np.bincount(at, self.event[y["event"]])
         self._latest_first = np.argsort(-time, kind="stable")
         self._ends = len(y) - 1 - np.searchsorted(np.sort(time), self.moments)
-        self._passed = np.searchsorted(self.moments, time, "right")
+        self.passed = np.searchsorted(self.moments, time, "right")
 
     def over_risk_sets(self, values: Floats) -> Floats:
         """Return the (..., moments) sums of (..., rows) values over each event time's risk set."""
@@ -41,7 +41,7 @@ class PartialLikelihood:
 
     def over_follow_up(self, values: Floats) -> Floats:
         """Return the (rows,) sums of (moments,) values over the times that each row is at risk."""
-        return np.concatenate([[0.0], values.cumsum()]).take(self._passed)
+        return np.concatenate([[0.0], values.cumsum()]).take(self.passed)
 
     def at(self, scores: Floats) -> Local:
         rows, mean = scores.shape[1], scores.mean()
@@ -50,8 +50,8 @@ class PartialLikelihood:
         totals = self.over_risk_sets(hazards)
         expected = hazards * self.over_follow_up(self.events / totals)
         beyond = scores - np.maximum(np.minimum(scores, BOUND), -BOUND)
-        total = self.events @ np.log(totals) - self._event @ shifted + np.vdot(beyond, beyond) / 2
-        slope, curvature = expected - self._event + mean + beyond, expected + (beyond != 0)
+        total = self.events @ np.log(totals) - self.event @ shifted + np.vdot(beyond, beyond) / 2
+        slope, curvature = expected - self.event + mean + beyond, expected + (beyond != 0)
         roots = np.sqrt(self.events / rows) / totals
         return _RiskSets(
             total / rows + mean**2 / 2,
@@ -87,6 +87,16 @@ class _RiskSets(Local):
         shared = self.loss.over_risk_sets(change[0] * self.hazards) * self.roots * self.roots
         moved = self.curvature * change - self.hazards * self.loss.over_follow_up(shared)
         return np.asarray(moved + change.mean() / change.size, dtype=change.dtype)
+
+    def by_row(self, design: Floats) -> Floats:
+        """Return the score residuals, in which a column counts from its risk sets' means."""
+        loss, rows = self.loss, design.shape[1]
+        totals = loss.over_risk_sets(self.hazards)
+        means = loss.over_risk_sets(design * self.hazards) / totals
+        steps = loss.events / totals
+        exposure = design * loss.over_follow_up(steps) - [*map(loss.over_follow_up, means * steps)]
+        at_event = np.pad(means, ((0, 0), (1, 0)))[:, loss.passed]
+        return np.asarray((self.hazards * exposure - loss.event * (design - at_event)).T / rows)
 
     def single(self) -> Local:
         return self

@@ -43,6 +43,10 @@ class Local:
             moved -= self.coupling * np.einsum("kn,kn->n", self.coupling, change)
         return moved
 
+    def by_row(self, design: Floats) -> Floats:
+        """Return each row's part of the gradient, as (rows, columns × outputs)."""
+        return np.reshape(design.T[:, :, None] * self.slope.T[:, None], (design.shape[1], -1))
+
     def single(self) -> Local:
         """Return a copy in single precision, for `times`.
 

@@ -1,0 +1,123 @@
+"""Confidence intervals for a prespecified model's coefficients, and the test between two."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from automl_core.core.arrays import Floats
+from automl_core.core.equation import Equation, Inference, Term
+from automl_core.core.table import Dataset
+from automl_core.model.predictor import Member
+from automl_core.plugin.calls import with_columns
+from automl_core.plugin.likelihood import Likelihood
+from automl_core.stats.intervals import critical
+
+
+def with_intervals(
+    equation: Equation, contrasts: Floats, member: Member, train: Dataset, level: float
+) -> Equation:
+    """The equation with Wald intervals, for each coefficient that the rows determine.
+
+    Parameters
+    ----------
+    contrasts : array of shape (1 + terms, 1 + columns)
+        From the member's intercept and coefficients to the equation's.
+    """
+    X, info = with_columns(member.encoder.transform(train.table), member.columns), train.info
+    weights = {} if info.weights is None else {"sample_weight": info.relative_weights}
+    fit: Likelihood = member.estimator.likelihood(X, info.y, **weights)
+    covariance, dof, errors = _covariance(fit, train)
+    if dof is not None and dof < 1:
+        return equation
+    scores = len(equation.intercepts)
+    each = np.kron(contrasts, np.eye(scores))
+    inverse, covariance = each @ fit.inverse @ each.T, each @ covariance @ each.T
+    variances = covariance.diagonal()
+    if fit.separated:  # rows that are fitted perfectly add next to nothing to a sandwich
+        variances = np.maximum(variances, inverse.diagonal())
+    halves = critical(level, dof or np.inf) * np.sqrt(variances.clip(0)).reshape(-1, scores)
+    values = np.array([equation.intercepts, *(term.coefficients for term in equation.terms)])
+    known = _determined(contrasts, X) & halves.any(axis=1)
+    known[0] &= not member.task.times  # the intercept then holds a baseline hazard
+    (low, high), *bounds = (
+        (tuple((value - half).tolist()), tuple((value + half).tolist())) if ok else (None, None)
+        for value, half, ok in zip(values, halves, known, strict=True)
+    )
+    terms = (replace(t, low=a, high=b) for t, (a, b) in zip(equation.terms, bounds, strict=True))
+    matrices = (matrix[scores:, scores:].tolist() for matrix in (inverse, covariance))
+    inference = Inference(errors, fit.separated, fit.deviance, fit.parameters, dof, *matrices)
+    return replace(
+        equation, terms=tuple(terms), low=low, high=high, level=level, inference=inference
+    )
+
+
+def _covariance(fit: Likelihood, train: Dataset) -> tuple[Floats, int | None, str]:
+    """The weights' covariance, its degrees of freedom if it is estimated, and its name."""
+    info, rows = train.info, len(train)
+    spare = rows - fit.parameters
+    if info.groups is None and info.weights is None and fit.variance != "unknown":
+        if fit.variance == "known":
+            return fit.inverse, None, "model-based"
+        return fit.inverse * fit.deviance / max(spare, 1), spare, "model-based"
+    units = int(info.units.max()) + 1
+    moves = np.zeros((units, len(fit.inverse)))
+    np.add.at(moves, info.units, fit.gradients @ fit.inverse)
+    sandwich = moves.T @ moves * units / max(units - 1, 1) * (rows - 1) / max(spare, 1)
+    return sandwich, min(units - 1, spare), "robust" if info.groups is None else "cluster-robust"
+
+
+def _determined(contrasts: Floats, X: Floats) -> np.ndarray:
+    """Whether each contrast has the same value under all coefficients that fit these rows alike."""
+    design = np.column_stack([np.ones(len(X)), X])
+    _, lengths, axes = np.linalg.svd(design, full_matrices=False)
+    axes = axes[lengths > 1e-7 * np.sqrt(len(X))]
+    beyond = contrasts - contrasts @ axes.T @ axes
+    return np.asarray(np.linalg.norm(beyond, axis=1) <= 1e-6 * np.linalg.norm(contrasts, axis=1))
+
+
+@dataclass(frozen=True)
+class LikelihoodRatio:
+    """The test that what the larger of two nested models adds is of no use."""
+
+    added: tuple[str, ...]  # the features that only the larger has, and "a curve in" any other
+    statistic: float  # chi-squared, in large samples
+    df: int
+    p: float
+    robust: bool  # whether it has Rao and Scott's correction, for groups or weights
+
+
+def likelihood_ratio(smaller: Equation, larger: Equation) -> LikelihoodRatio | None:
+    """The test, or None unless both are prespecified and the larger has all the smaller's terms.
+
+    They must have been fitted to the same rows, groups and weights. The fall in deviance is divided
+    by the added coefficients' mean ratio of variance to inverse information. That is 1 for logistic
+    and Cox regression, gives least squares its F test, and is Rao and Scott's correction under
+    robust errors, where unequal ratios also cost degrees of freedom.
+    """
+    few, many = smaller.inference, larger.inference
+    if not (few and many) or smaller.link.ratio != larger.link.ratio:
+        return None
+    known, df = set(map(_key, smaller.terms)), many.parameters - few.parameters
+    new = np.array([_key(term) not in known for term in larger.terms], bool)
+    if not known <= set(map(_key, larger.terms)) or df < 1:
+        return None
+    at = np.repeat(new, len(larger.intercepts)) & (np.diagonal(many.inverse) > 0)
+    inverse, covariance = (np.array(each)[at][:, at] for each in (many.inverse, many.covariance))
+    sds = np.sqrt(inverse.diagonal())
+    spectrum, axes = np.linalg.eigh(inverse / np.outer(sds, sds))
+    root = axes[:, -df:] / np.sqrt(spectrum[-df:]) / sds[:, None]
+    ratios = np.linalg.eigvalsh(root.T @ covariance @ root)
+    if many.separated:
+        ratios = np.maximum(ratios, 1)
+    statistic = max(few.deviance - many.deviance, 0) / ratios.mean()
+    effective = ratios.sum() ** 2 / (ratios @ ratios)
+    p = fdtrc(effective, many.dof, statistic / df) if many.dof else chdtrc(df, statistic)
+    names = dict.fromkeys(t.feature for t, added in zip(larger.terms, new, strict=True) if added)
+    added = tuple(f"a curve in {name}" if name in smaller.features else name for name in names)
+    return LikelihoodRatio(added, float(statistic), df, float(p), many.errors != "model-based")
+
+
+def _key(term: Term) -> tuple[object, ...]:
+    """The mean that stands for a missing number tells apart columns that were read differently."""
+    return term.feature, term.kind, term.level, term.knot, f"{term.missing or 0:.9g}"

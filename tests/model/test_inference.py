@@ -1,0 +1,231 @@
+"""A prespecified model's coefficients, intervals and tests are those of statsmodels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+from scipy.optimize import minimize
+
+from automl_core.core.arrays import outcomes
+from automl_core.core.problems import AutoMLError
+from automl_core.model.inference import likelihood_ratio
+from search.engine import dataset, plan_for, search
+
+pytestmark = pytest.mark.filterwarnings("ignore:cov_type not fully supported")
+ROWS = 150
+FAMILIES = {
+    "logistic": sm.families.Binomial,
+    "least_squares": sm.families.Gaussian,
+    "poisson": sm.families.Poisson,
+}
+rng = np.random.default_rng(0)
+X = rng.normal([50, 0], [10, 1], (ROWS, 2))
+SITE = rng.choice(list("abc"), ROWS, p=[0.3, 0.5, 0.2])
+GROUPS, COUNTS = np.arange(ROWS) % 30, rng.integers(1, 4, ROWS)
+SCORE = (
+    0.05 * (X[:, 0] - 50) + 0.3 * X[:, 1] + 0.5 * (SITE == "a") + rng.normal(size=30)[GROUPS] / 2
+)
+NOISY = SCORE + rng.logistic(size=ROWS)
+TARGETS = {
+    "logistic": (NOISY > 0).astype(int),
+    "least_squares": 100 + 5 * NOISY,
+    "poisson": rng.poisson(np.exp(SCORE)).astype(float),
+    "cox": outcomes(rng.random(ROWS) < 0.8, np.ceil(9 * rng.exponential(np.exp(-SCORE)))),
+}
+DESIGN = pd.DataFrame(
+    {"one": 1, "x00": X[:, 0], "x01": X[:, 1], "a": SITE == "a", "c": SITE == "c"}
+)
+DESIGN = DESIGN.astype(float)
+SAMPLES = {
+    "plain": {},
+    "groups": {"groups": GROUPS},
+    "weights": {"weights": COUNTS * 7.0},
+    "both": {"groups": GROUPS, "weights": COUNTS * 7.0},
+}
+
+
+def fitted(model, X=X, y=None, site=SITE, info=None, **settings):
+    levels = {} if site is None else {"site": list(site)}
+    data = dataset(X, TARGETS[model] if y is None else y, categorical=levels)
+    data = replace(data, info=replace(data.info, **info or {}))
+    return search(data, models=(model,), outer="none", trials=1, stored=False, **settings).choice
+
+
+def lines(equation, score=0):
+    """The coefficient, low and high of each line that has an interval."""
+    start = {"one": (equation.intercepts, equation.low, equation.high)}
+    every = start | {
+        t.level or t.knot or t.feature: (t.coefficients, t.low, t.high) for t in equation.terms
+    }
+    return {name: [each[score] for each in line] for name, line in every.items() if line[1]}
+
+
+def oracle(model, design, groups=None, weights=None):
+    """The coefficients, their covariance, the degrees of freedom and the log likelihood.
+
+    A weight is so many copies of its row, which all belong to one cluster.
+    """
+    robust = groups is not None or weights is not None or model == "poisson"
+    rows = np.repeat(np.arange(ROWS), 1 if weights is None else COUNTS)
+    units, y = (np.arange(ROWS) if groups is None else groups)[rows], TARGETS[model][rows]
+    count, spare = units.max() + 1, ROWS - design.shape[1]
+    if model == "cox":
+        design = design.drop(columns="one")
+        cox = sm.PHReg(y["time"], design.iloc[rows], y["event"])
+        found = cox.fit()
+        plain = covariance = found.cov_params()
+        if robust:
+            moves = pd.DataFrame(cox_residuals(design.to_numpy()[rows], y, found.params) @ plain)
+            covariance = (moves := moves.groupby(units).sum()).T @ moves
+    else:
+        glm = sm.GLM(y, design.iloc[rows], FAMILIES[model]())
+        clusters = {"cov_type": "cluster", "cov_kwds": {"groups": units, "use_correction": False}}
+        found = glm.fit(**clusters if robust else {})
+        covariance = found.cov_params()
+    factor = count / (count - 1) * (ROWS - 1) / spare if robust else 1
+    dof = min(count - 1, spare) if robust or model == "least_squares" else np.inf
+    return pd.Series(found.params, design.columns), factor * np.asarray(covariance), dof, found
+
+
+def cox_residuals(X, y, coefficients):
+    """Lin and Wei's score residuals, one event at a time."""
+    residuals, hazards = np.zeros_like(X), np.exp(X @ coefficients)
+    for row in np.flatnonzero(y["event"]):
+        shares = hazards * (y["time"] >= y["time"][row])
+        centred = X - (shares := shares / shares.sum()) @ X
+        residuals -= shares[:, None] * centred
+        residuals[row] += centred[row]
+    return residuals
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("model", TARGETS)
+def test_coefficients_and_intervals(model, sample):
+    equation = fitted(model, info=SAMPLES[sample], confidence=0.9).equation
+    values, covariance, dof, _ = oracle(model, DESIGN, **SAMPLES[sample])
+    halves = stats.t.ppf(0.95, dof) * np.sqrt(covariance.diagonal())
+    assert lines(equation) == {
+        name: pytest.approx([value, value - half, value + half], 1e-4, 1e-6)
+        for (name, value), half in zip(values.items(), halves, strict=True)
+    }
+
+
+def test_cluster_robust_intervals_are_those_that_statsmodels_prints():
+    ols = sm.OLS(TARGETS["least_squares"], DESIGN)
+    expected = ols.fit(cov_type="cluster", cov_kwds={"groups": GROUPS}, use_t=True).conf_int()
+    found = lines(fitted("least_squares", info=SAMPLES["groups"]).equation)
+    assert [found[name][1:] for name in DESIGN] == pytest.approx(expected.to_numpy())
+
+
+def test_several_classes_are_each_set_against_the_first():
+    y = np.digitize(NOISY, [-1, 1])
+    equation, expected = fitted("logistic", y=y).equation, sm.MNLogit(y, DESIGN).fit(disp=0)
+    for k in (1, 2):
+        found = np.array([lines(equation, k)[name] for name in DESIGN])
+        assert found[:, 0] == pytest.approx(expected.params[k - 1], 1e-4)
+        assert found[:, 1:] == pytest.approx(expected.conf_int().loc[str(k)].to_numpy(), 1e-4)
+
+
+@pytest.mark.parametrize("model", ["logistic", "least_squares", "cox"])
+def test_the_likelihood_ratio(model):
+    small, large = fitted(model, X[:, :1], site=None).equation, fitted(model).equation
+    few, many = (oracle(model, design)[-1] for design in (DESIGN[["one", "x00"]], DESIGN))
+    expected = stats.chi2.sf(2 * (many.llf - few.llf), 3)
+    if model == "least_squares":
+        expected = stats.f.sf((few.deviance - many.deviance) / 3 / many.scale, 3, many.df_resid)
+    test = likelihood_ratio(small, large)
+    assert (set(test.added), test.df, test.robust) == ({"x01", "site"}, 3, False)
+    assert test.p == pytest.approx(expected, 1e-4)
+    assert likelihood_ratio(large, small) is likelihood_ratio(large, large) is None
+    assert likelihood_ratio(fitted(model, X[:, :1] ** 2, site=None).equation, large) is None
+
+
+@pytest.mark.parametrize("sample", ["groups", "weights", "both"])
+@pytest.mark.parametrize("model", ["logistic", "cox"])
+def test_groups_and_weights_divide_the_likelihood_ratio_by_the_design_effect(model, sample):
+    info = SAMPLES[sample]
+    test = likelihood_ratio(*(fitted(model, x, info=info).equation for x in (X[:, :1], X)))
+    few = oracle(model, DESIGN.drop(columns="x01"), **info)[-1]
+    _, covariance, dof, many = oracle(model, DESIGN, **info)
+    effect = covariance[-3, -3] / np.linalg.inv(-many.model.hessian(many.params))[-3, -3]
+    assert test.robust
+    assert test.p == pytest.approx(stats.f.sf(2 * (many.llf - few.llf) / effect, 1, dof), 1e-4)
+
+
+def test_a_spline_is_harrells_and_its_test_is_one_of_linearity():
+    curved = fitted("logistic", spline=("x00",)).equation
+    knots = [term.knot for term in curved.terms if term.knot]
+    assert knots == pytest.approx(np.quantile(X[:, 0], [0.05, 0.35, 0.65, 0.95]), abs=0.06)
+    *cubes, before, last = (np.maximum(X[:, 0] - knot, 0) ** 3 for knot in knots)
+    bends = {
+        f"bend{at}": cube - (before * (knots[3] - t) - last * (knots[2] - t)) / np.diff(knots)[2]
+        for at, (cube, t) in enumerate(zip(cubes, knots, strict=False))
+    }
+    few, many = (oracle("logistic", design)[-1] for design in (DESIGN, DESIGN.assign(**bends)))
+    for ours, name in (("one", "one"), ("x00", "x00"), (knots[0], "bend0"), (knots[1], "bend1")):
+        expected = [many.params[name], *many.conf_int().loc[name]]
+        assert lines(curved)[ours] == pytest.approx(expected, 1e-4)
+    test = likelihood_ratio(fitted("logistic").equation, curved)
+    assert (test.added, test.df) == (("a curve in x00",), 2)
+    assert test.statistic == pytest.approx(2 * (many.llf - few.llf), 1e-4)
+
+
+@pytest.mark.parametrize("model", ["logistic", "cox"])
+def test_separation_gets_firths_estimates(model):
+    y, design = TARGETS[model].copy(), DESIGN.iloc[:, int(model == "cox") :]
+    (y["event"] if model == "cox" else y)[SITE == "c"] = 0
+    other = sm.PHReg(y["time"], design, y["event"]) if model == "cox" else sm.Logit(y, design)
+
+    def penalised(values):
+        return -other.loglike(values) - np.linalg.slogdet(-other.hessian(values))[1] / 2
+
+    equation = fitted(model, y=y).equation
+    found = np.array([lines(equation)[name][0] for name in design])
+    assert equation.inference.separated
+    assert -7 < found[-1] < -3
+    assert minimize(penalised, 0.9 * found).x == pytest.approx(found, abs=2e-3)
+
+
+@pytest.mark.parametrize("model", ["logistic", "cox"])
+def test_a_column_that_gives_the_outcome_away_has_a_finite_coefficient(model):
+    y = TARGETS[model]
+    equation = fitted(model, np.column_stack([-y["time"] if model == "cox" else y, X]), y).equation
+    assert equation.inference.separated
+    assert 0 < lines(equation)["x00"][1] < lines(equation)["x00"][2] < 50
+
+
+def test_only_columns_that_repeat_each_other_lose_their_intervals():
+    found = lines(fitted("logistic", np.column_stack([X, 2 * X[:, 1], np.ones(ROWS)])).equation)
+    expected = lines(fitted("logistic").equation)
+    assert found == {name: pytest.approx(expected[name]) for name in ("one", "x00", "a", "c")}
+
+
+def test_a_prespecified_model_of_noise_is_not_replaced_recalibrated_or_thinned():
+    y = np.arange(ROWS) % 2
+    choice = fitted("logistic", y=y, metric="auc", blend=None)
+    expected = sm.Logit(y, DESIGN).fit(disp=0).params
+    assert [lines(choice.equation)[name][0] for name in DESIGN] == pytest.approx(list(expected))
+
+
+def test_a_model_that_the_rows_chose_has_no_intervals():
+    data = dataset(X, TARGETS["logistic"])
+    result = search(data, models=("logistic", "l2_logistic"), trials=12, outer="none")
+    assert result.choice.equation.level is result.simple.equation.level is None
+    assert [t.size for t in result.trials if t.candidate.model == "logistic"] == [2]
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings", "message"),
+    [
+        (80, {}, "150 rows are too few for 80 unpenalised"),
+        (5, {"max_features": 2}, "fits every column"),
+        (5, {"spline": ("x00",)}, "5 values or more"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(columns, settings, message):
+    data = dataset(np.eye(ROWS, columns), TARGETS["logistic"])
+    with pytest.raises(AutoMLError, match=message):
+        plan_for(data, models=("logistic",), **settings)
