@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import asdict, replace
@@ -203,6 +203,10 @@ class Results(Inputs):
             return [path]
         with self._run.opened() as (database, run):
             return write_export(database, run, path, form, self._is_simple, with_rows)
+
+    def __dir__(self) -> Iterable[str]:
+        """scikit-learn's would compute every data frame at each press of Tab."""
+        return object.__dir__(self)
 
     @property
     def _repr_html_(self) -> Any:

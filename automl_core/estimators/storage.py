@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,5 +75,13 @@ class RunInMemory:
 def temporary_database(content: bytes = b"") -> Iterator[tuple[Database, Path]]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "automl.db")
-        path.write_bytes(content)
-        yield open_database(path, create=True), path
+        path.write_bytes(content or _empty_database())
+        yield open_database(path), path
+
+
+@cache
+def _empty_database() -> bytes:
+    """Its migrations take longer than most of what is then asked of it."""
+    with TemporaryDirectory() as folder:
+        open_database(path := Path(folder, "automl.db"), create=True)
+        return path.read_bytes()
