@@ -129,7 +129,8 @@ def evaluate(
     The run keeps the evaluation with its predictions, but not the file.
     """
     with service.uploads.for_request(upload_of(form.file)) as table:
-        return evaluation_document(service.call(service.new_rows(run, table, form).evaluate), run)
+        rows = service.new_rows(run, table, form)
+        return evaluation_document(service.call(rows.evaluate, form.prevalence), run)
 
 
 @router.delete("/runs/{run}/evaluations/{number}", status_code=204)

@@ -135,6 +135,8 @@ class PredictionRequest(NewRowOptions):
 
 class EvaluationOptions(NewRowOptions):
     by: list[str] = Field([], description="Columns whose levels are each scored.")
+    weight: str | None = Field(None, description="The column of the rows' sampling weights.")
+    prevalence: float | None = Field(None, gt=0, lt=1, description=OPTIONS["prevalence"].help)
 
 
 class NewCohort(EvaluationOptions):
@@ -172,7 +174,7 @@ def in_fields(problems: Sequence[Problem]) -> Document:
 
 def as_pairs(values: Document) -> Pairs:
     return [
-        (name, str(each).lower() if isinstance(each, bool) else str(each))
+        (name, each if isinstance(each, str) else str(each).lower().removesuffix(".0"))
         for name, value in values.items()
         for each in (value if isinstance(value, list | tuple) else [value])
     ]

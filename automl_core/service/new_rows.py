@@ -71,11 +71,11 @@ class Batch:
         notes = [problem for problem in grid.problems if problem.treatment != "stop"]
         return Outline(len(grid), list(grid.names), notes)
 
-    def evaluate(self) -> Evaluation:
+    def evaluate(self, prevalence: float | None) -> Evaluation:
         from automl_core.analysis.evaluations import evaluate_run
 
         asked = self.run, self.table, self.options, self.config.plugins, self.simple
-        return evaluate_run(open_database(self.config.db), *asked, self.table.name)[0]
+        return evaluate_run(open_database(self.config.db), *asked, self.table.name, prevalence)[0]
 
     def predictions(self, csv: bool, **asked: Any) -> tuple[str, list[Problem]]:
         """What `automl predict` prints, and what it says beside. `asked` is for `predict_file`."""

@@ -6,18 +6,15 @@ import secrets
 import socket
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
 
 from automl_core.core.problems import AutoMLError, remedy
-from automl_core.service import work
 from automl_core.service.app import make_app
 from automl_core.service.config import Config
-from automl_core.service.limits import Limits
-from automl_core.service.service import CALL_SECONDS, Service
+from automl_core.service.service import Service
 from automl_core.workers.processes import preload
 
 SHORTEST_TOKEN = 16
@@ -42,7 +39,6 @@ def serve(config: Config, host: str, port: int, ready: Callable[[str], None]) ->
         )
     with _listen(host, port) as listener, _hold(config):
         preload("automl_core.service.preloaded")
-        Limits(None).run(partial(work.prepare, config), CALL_SECONDS)
         service = Service(config)
         settings = uvicorn.Config(
             make_app(service),

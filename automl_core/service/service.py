@@ -66,12 +66,13 @@ class Service:
         self.config = config
         self.uploads = Uploads(config.uploads)
         self.once = Once()
-        self._database = open_database(config.db)
-        # One process's overlapping reads share one SQLite lock, and would keep a writer out.
-        self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
         self._calls = threading.Semaphore(CALLS_AT_ONCE)
         self._admitted = threading.Semaphore(CALLS_ADMITTED)
         self._limits = Limits(config.max_memory)
+        self.fixed_models = Limits(None).run(partial(work.prepare, config), CALL_SECONDS)
+        self._database = open_database(config.db)
+        # One process's overlapping reads share one SQLite lock, and would keep a writer out.
+        self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
         with self.reading() as connection:
             self.uploads.clear_leftovers(connection)
             runs = [run for run in reversed(list_runs(connection)) if run.status != "complete"]

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from automl_core.account.numbers import capitalised
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Terms
 from automl_core.core.settings import Settings
@@ -13,12 +14,17 @@ from automl_core.store.evaluations import delete_evaluation
 from automl_core.store.runs import Run, Status, find_run, rename_run
 
 
-def prepare(config: Config) -> None:
-    """Refuses the operator's mistakes before the first request."""
+def prepare(config: Config) -> dict[str, str]:
+    """The models that can be fixed in advance, in words. It refuses the operator's mistakes."""
     from automl_core.plugin.registry import Registry
 
-    Registry.load(config.plugins)
+    models = Registry.load(config.plugins).models.values()
     open_database(config.db, create=True)
+    return {
+        model.name: f"{capitalised(model.prose or model.name)}, for {' or '.join(model.tasks)}"
+        for model in models
+        if getattr(model, "prespecified", False)
+    }
 
 
 def record(

@@ -14,7 +14,6 @@ from service.servers import eventually
 webdriver = pytest.importorskip("selenium.webdriver", reason="Selenium is not installed")
 from selenium.common import WebDriverException  # noqa: E402
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
-from selenium.webdriver.support.select import Select  # noqa: E402
 
 TERMINAL = re.compile(r"(?<![\w-])--[a-z]|\bautoml [a-z]+ \d|`automl|, (pass|send) `?\w+[=`]")
 FIND = """
@@ -27,6 +26,16 @@ TABS_TO = """
 const kinds = "a, button, input, select, textarea, summary, [tabindex]";
 const stops = [...document.querySelectorAll(kinds)].filter(e => e.checkVisibility());
 return stops.indexOf(arguments[0]) - stops.indexOf(document.activeElement);
+"""
+LEAVE = """
+window.left = true;
+// Back may find this page kept whole. The one with the choices then reloads, and others do not.
+addEventListener("pageshow", () => window.left = !!document.getElementById("choices"));
+"""
+CHOOSE = """
+const [list, place] = arguments;
+list.selectedIndex = place;
+list.dispatchEvent(new Event("change", {bubbles: true}));
 """
 LOADED = """
 if (window.left || document.readyState !== "complete" || !document.body.innerText) return null;
@@ -42,15 +51,18 @@ def program(*names):
 
 def chromium(downloads):
     options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium", "chromium-browser")
+    # The shell has no window to draw, and loads a page in half the time.
+    options.binary_location = program("chromium-headless-shell", "chromium", "chromium-browser")
     options.accept_insecure_certs = True
-    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-    quiet = ["background-networking", "component-update", "gpu", "quic", "sync"]
+    quiet = ["background-networking", "component-update", "gpu", "quic", "smooth-scrolling", "sync"]
     for flag in ["headless", "no-proxy-server", *(f"disable-{name}" for name in quiet)]:
         options.add_argument(f"--{flag}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")  # it does not start as root otherwise
-    return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+    driver = webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+    saving = {"behavior": "allow", "downloadPath": str(downloads)}
+    driver.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    return driver
 
 
 def firefox(downloads):
@@ -87,14 +99,9 @@ class User:
         self.look()
 
     def back(self):
-        """A page that the browser kept whole is no longer one that was left, unless it reloads."""
-        self.wait_until_saved()
-        self.driver.back()
-        self.driver.execute_script("window.left &&= !!document.getElementById('choices')")
-        self.look()
-
-    def wait_until_saved(self):
         eventually(lambda: not self.texts("[aria-busy=true]"))
+        self.driver.execute_script(LEAVE + "history.back()")
+        self.look()
 
     def look(self):
         def loaded():
@@ -112,7 +119,7 @@ class User:
         eventually(lambda: words in self.look(), lambda: self.text)
 
     def find(self, words, kinds="input, select, textarea"):
-        """It waits, since the page's script fills some lists."""
+        """It waits, since a list is out of sight until the page's script fills it."""
         return eventually(
             lambda: self.driver.execute_script(FIND, words, kinds),
             lambda: f"No {words!r} in: {self.text}",
@@ -131,7 +138,7 @@ class User:
     def press(self, words):
         """A button or link that leads to another page."""
         control = self.find(words, "a, button")
-        self.driver.execute_script("window.left = true")
+        self.driver.execute_script(LEAVE)
         self._activate(control, Keys.ENTER)
         self.look()
 
@@ -151,15 +158,15 @@ class User:
         return self.driver.execute_script(script, self.find(label))
 
     def choose(self, label, words):
-        control = self.find(label)
-        eventually(lambda: any(text.startswith(words) for text in self.options(label)))
-        options = self.options(label)
-        place = next(n for n, text in enumerate(options) if text.startswith(words))
+        """It waits for the option, which the page's script may yet bring."""
+        [(place, text), *_] = eventually(
+            lambda: [each for each in enumerate(self.options(label)) if each[1].startswith(words)]
+        )
         if self.keyboard:
-            self._activate(control, Keys.HOME + Keys.DOWN * place)
-        else:
-            Select(self._in_view(control)).select_by_index(place)
-        assert self.value(label) == options[place]
+            self._activate(self.find(label), Keys.HOME + Keys.DOWN * place)
+            assert self.value(label) == text
+        else:  # an open list is the system's, and out of a driver's reach
+            self.driver.execute_script(CHOOSE, self.find(label), place)
 
     def attach(self, label, path):
         """The system's own dialog is out of a driver's reach."""

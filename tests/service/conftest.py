@@ -1,7 +1,6 @@
 import os
 from contextlib import ExitStack
 from functools import cache
-from zlib import crc32
 
 import pytest
 
@@ -10,7 +9,9 @@ from service.servers import Server
 
 pytest.importorskip("fastapi", reason="the serve extra is not installed")
 
-USERS = {"chromium": (1280, "keyboard"), "firefox": (360, "mouse")}
+USERS = [("chromium", 360, "mouse")]  # each has a browser, its width, and their hands
+if os.environ.get("BOTH_BROWSERS"):
+    USERS = [("chromium", 1280, "keyboard"), ("firefox", 360, "mouse")]
 
 
 @pytest.fixture(scope="session")
@@ -65,16 +66,9 @@ def user_of(tmp_path_factory, shared_server):
         yield user
 
 
-def pytest_generate_tests(metafunc):
-    """To save time a test has one user, picked by its name. With $BOTH_BROWSERS it has each."""
-    if "user" in metafunc.fixturenames:
-        picked = list(USERS)[crc32(metafunc.function.__name__.encode()) % len(USERS)]
-        browsers = list(USERS) if os.environ.get("BOTH_BROWSERS") else [picked]
-        metafunc.parametrize("user", browsers, indirect=True)
-
-
-@pytest.fixture
+@pytest.fixture(params=USERS, ids=lambda user: user[0])
 def user(request, user_of):
-    user = user_of(request.param, *USERS[request.param])
+    user = user_of(*request.param)
     yield user
-    user.driver.get("about:blank")  # a progress page would go on asking
+    if user.texts("#silence"):  # a progress page would go on asking
+        user.driver.get("about:blank")

@@ -79,6 +79,14 @@ def test_predictions_are_those_of_the_command(server, run, table, printed):
     assert as_csv.text.splitlines() == printed(*command).splitlines()
 
 
+def test_predictions_have_intervals_and_reasons_of_either_model(server, run, table, printed):
+    asked = {"interval": 0.9, "reasons": 2, "explain": True, "simple": True}
+    served = server.send_table(f"/api/runs/{run}/predictions", table, **asked).json()
+    flags = ("--interval=0.9", "--reasons=2", "--explain", "--simple", "--json")
+    assert served == json.loads(printed("predict", run, table, *flags))
+    assert {"set", "answer", "reason_2", "contribution_signal"} < served[0].keys()
+
+
 def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed, tmp_path):
     run, later = server.finish(server.start(table))["run"], tmp_path / "later.csv"
     route = f"/api/runs/{run}/evaluations"
@@ -166,11 +174,13 @@ def test_a_problem_comes_with_its_facts_and_with_remedies_that_are_fields(server
     server.start(tmp_path / "odd.csv", **problem["remedies"][0]["options"], **LINEAR)
 
 
-def test_warnings_about_new_rows_come_in_a_header(server, run, tmp_path):
-    (tmp_path / "new.csv").write_text("signal,noise1,noise2\n1%,2%,3%\n")
-    answer = server.send_table(f"/api/runs/{run}/predictions", tmp_path / "new.csv")
+def test_rows_unlike_training_are_refused_or_if_asked_warned_of(server, run, tmp_path):
+    route, new = f"/api/runs/{run}/predictions", tmp_path / "new.csv"
+    new.write_text("signal,noise1,noise2\n1%,2%,3%\n")
+    assert server.send_table(route, new).json()["detail"].endswith("send `as_is=true`.")
+    answer = server.send_table(route, new, as_is=True)
     assert len(answer.json()) == 1
-    assert "changed_sign" in [w["code"] for w in json.loads(answer.headers["AutoML-Warnings"])]
+    assert "unlike_training" in [w["code"] for w in json.loads(answer.headers["AutoML-Warnings"])]
 
 
 def test_new_rows_that_lack_a_column_are_refused(server, run, tmp_path):

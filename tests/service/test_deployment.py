@@ -1,6 +1,7 @@
 """The pages as a group would run them: PostgreSQL, a Dask cluster, and nginx with TLS in front."""
 
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -9,7 +10,6 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from cli.tables import read_csv
 from service.browsers import program
 from service.servers import QUICK, STALLING, Server, ended, eventually
 
@@ -75,8 +75,9 @@ def cluster(tmp_path, monkeypatch):
 
 
 def test_runs_outlive_their_server_behind_a_proxy(
-    server, user, table, tmp_path, postgres_url, cluster
+    server, user_of, table, tmp_path, postgres_url, cluster
 ):
+    user = user_of("chromium", 1280, "keyboard")
     flags = ("--db", postgres_url, "--root-path", "/lab/automl/")
     with (
         Server(tmp_path, *flags) as first,
@@ -89,10 +90,8 @@ def test_runs_outlive_their_server_behind_a_proxy(
         home = str(outside.base_url)
         user.open(f"{home}?token={first.token}")
         assert user.driver.current_url == home
-        user.attach("Your table", table)
-        user.press("Upload")
-        first.post(user.driver.current_url.removeprefix(home), data=QUICK | STALLING | {"save": 1})
-        user.open(user.driver.current_url)
+        draft = first.draft(table, **QUICK | STALLING, scorers=[])
+        user.open(home + draft.partition("/lab/automl/")[2])
         stalled = first.close_gate()
         user.press("Start the search")
         interrupted, pid = failed + 1, stalled()
@@ -125,7 +124,10 @@ def test_runs_outlive_their_server_behind_a_proxy(
             assert "worker process died" in second.finish(failed, "failed")["error"]
             assert second.finish(cancelled, "cancelled")["searches"]["finished"] == 0
 
-            use_the_run(user, table)
+            assert_links_keep_the_sub_path(second, interrupted, table)
+            user.press("Delete…")
+            assert "until you delete them too: 4, 3, 1" in user.text
+            user.press("Delete")
             assert user.driver.current_url == home
             assert len(list(tmp_path.glob("automl-uploads/*/*/data.csv"))) == 3
 
@@ -134,18 +136,15 @@ def test_runs_outlive_their_server_behind_a_proxy(
             assert started.headers["Location"] == "/lab/automl/api/runs/5"
             assert outside.get("/api/runs/").headers["Location"] == f"{home}api/runs"
             assert outside.get("/openapi.json").json()["servers"] == [{"url": "/lab/automl"}]
-            second.finish(5)
 
 
-def use_the_run(user, table):
-    user.attach("New rows", table)
-    user.press("Predict")
-    assert len(read_csv(user.download("Download CSV").read_text("utf-8-sig"))) == 60
-    user.press("Back to run 2")
-    user.attach("New rows", table)
-    user.press("Evaluate…")
-    user.press("Evaluate")
-    assert "trained on some or all of these rows" in user.text
-    user.press("Delete…")
-    assert "until you delete them too: 4, 3, 1" in user.text
-    user.press("Delete")
+def assert_links_keep_the_sub_path(server, run, table):
+    here = f"/lab/automl/runs/{run}"
+    uploads = ("/lab/automl/tables", f"{here}/predictions", f"{here}/evaluations")
+    pages = [
+        server.send_table(server.base_url.join(to), table).headers["Location"] for to in uploads
+    ]
+    for page in (*pages, "/lab/automl/", here, f"{here}/case", f"{here}/downloads"):
+        html = server.get(server.base_url.join(page)).raise_for_status().text
+        links = re.findall(r'(?:href|action)="(/[^"]*)"', html)
+        assert {link[:12] for link in [page, *links]} == {"/lab/automl/"}

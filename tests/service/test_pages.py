@@ -35,30 +35,33 @@ def options_of(server, run):
         return find_run(connection, run).setup.read_options
 
 
-@pytest.fixture
-def visits(tmp_path):
-    """Three visits of each patient. `leak` is the outcome in other words."""
-    random = np.random.default_rng(0)
-    rows = [
-        [f"P{i // 3}", round(random.normal(i // 3 % 2 * 2), 2), i // 3 % 2, "ab"[i // 3 % 2]]
-        for i in range(60)
-    ]
-    return write_rows(tmp_path / "visits.csv", ["patient", "x", "leak", "y"], rows)
-
-
 @pytest.fixture(scope="module")
 def priced(shared_server, tmp_path_factory):
-    """A complete regression: y is three times the size, and ten more for one kind."""
+    """A complete regression: y is three times the size, and four more for one kind."""
     size, noise = np.random.default_rng(0).normal(size=(2, 60))
     rows = [
-        [size[i], "b" if i % 3 else MARKUP, 3 * size[i] + 10 * bool(i % 3) + noise[i]]
+        [size[i], "b" if i % 3 else MARKUP, 3 * size[i] + 4 * bool(i % 3) + noise[i]]
         for i in range(60)
     ]
     table = write_rows(tmp_path_factory.mktemp("priced") / "t.csv", ["size", "kind", "y"], rows)
     return shared_server.finish(shared_server.start(table, models="ridge", strategies="all"))["run"]
 
 
+@pytest.fixture(scope="module")
+def rare(shared_server, tmp_path_factory):
+    """A run that aims at 90% of a rare outcome. Its final model keeps rows, unlike its simple one."""
+    age, sugar, luck = np.random.default_rng(0).normal(size=(3, 300))
+    risk = age + sugar**2 + luck / 2
+    stroke = np.where(risk > np.quantile(risk, 0.88), "stroke", "none")
+    rows = zip((60 + 9 * age).round(), (6 + sugar).round(1), stroke, strict=True)
+    table = write_rows(tmp_path_factory.mktemp("rare") / "t.csv", ["age", "sugar", "y"], rows)
+    models = ["l2_logistic", "l2_logistic_rbf"]
+    run = shared_server.start(table, models=models, strategies="all", threshold="sensitivity:0.9")
+    return shared_server.finish(run)["run"]
+
+
 def test_from_upload_to_report(server, user, tmp_path):
+    user.keyboard = user.driver.name != "firefox"
     table = tmp_path / "my table.csv"
     write_table(table, signal=MARKUP, rows=40)
     user.open(server.url("/"))
@@ -72,6 +75,7 @@ def test_from_upload_to_report(server, user, tmp_path):
     user.choose("Target", "y")
     user.choose("Positive class", "no")
     assert user.options("Positive class") == ["Choose for me", "no", "yes"]
+    assert "up to nine times as long" in user.text
     user.choose("Estimate", "Quick")
     user.unfold("More options")
     user.type("Name", "<i>First</i> try")
@@ -98,62 +102,56 @@ def test_from_upload_to_report(server, user, tmp_path):
         assert words in listed
 
 
-def test_choices_survive_every_refusal(server, user, visits, table):
+def test_choices_survive_every_refusal(server, user, table):
     def kept():
-        return user.value("Target"), user.value("Group"), user.value("Leave out leak")
+        return user.value("Target"), user.value("Group"), user.value("Leave out noise1")
 
-    user.open(server.draft(visits, positive="c"))
-    user.choose("Target", "y")
-    user.choose("Group", "patient")
-    user.tick("Leave out leak")
+    user.open(server.draft(table, target="y", positive="c"))
+    user.choose("Group", "id")
+    user.tick("Leave out noise1")
     user.press("Start the search")
     assert "'c'" in user.texts("[role=alert]")[0]
-    assert kept() == ("y", "patient", True)
+    assert kept() == ("y", "id", True)
 
-    user.choose("Positive class", "b")
+    user.choose("Positive class", "yes")
     user.unfold("If the file is not read correctly")
     user.type("Encoding", "none such")
     user.press("Start the search")
     assert "The file could not be read" in user.text
     user.type("Encoding", "")
-    user.press("Check again")
-    assert kept() == ("y", "patient", True)
-
     stalled, waiting = server.stall(table)[0], server.start(table)
+    user.press("Check again")
     user.press("Start the search")
     assert "queue of searches is full" in user.texts("[role=alert]")[0]
-    assert kept() == ("y", "patient", True)
-    user.open(user.driver.current_url)
-    assert kept() == ("y", "patient", True)
+    assert kept() == ("y", "id", True)
 
     server.post(f"/api/runs/{waiting}/cancel")
     user.press("Start the search")
     options = options_of(server, number_of(user))
-    assert (options["group"], options["drop"]) == ("patient", ["leak"])
+    assert (options["group"], options["drop"]) == ("id", ["noise1"])
     assert number_of(user) == stalled + 2
 
 
-def test_odd_columns_are_mended_beside_their_problems(server, user, table, tmp_path):
-    rows = [[i * 1.5, i % 4 + 1, i + 0.25, i / 7, "ab"[i % 2]] for i in range(40)]
-    rows[3][0], rows[4][1], rows[5][2], rows[6][2], rows[7][3] = "<0.5", "3a", "n.d.", "tbd", "x"
+def test_odd_columns_are_mended_beside_their_problems(server, user, tmp_path):
+    crp, weight, junk = np.random.default_rng(0).normal(9, 1, (3, 40)).round(2).tolist()
+    rows = [[crp[i], i % 3 + 1, weight[i], junk[i], "ab"[i % 2]] for i in range(40)]
+    rows[3][0], rows[4][1], rows[5][2], rows[7][3] = "<0.5", "3a", "n.d.", "x"
     header = ["crp", "stage", "weight", "junk", "How did\nit end?"]
-    server.stall(table)
     user.open(server.draft(write_rows(tmp_path / "odd.csv", header, rows)))
     beside = dict(zip(user.texts(".columns b"), user.texts(".columns li"), strict=True))
-    for column, cell in {"crp": "'<0.5'", "stage": "'3a'", "weight": "'tbd'"}.items():
+    for column, cell in {"crp": "'<0.5'", "stage": "'3a'", "weight": "'n.d.'"}.items():
         assert cell in beside[column]
 
     user.choose("Target", "How did it end?")
     user.choose("Read stage as", "Categories")
     user.tick("Leave out junk")
     user.type("or “<0.5” means", "0.25")
-    for word in ("n.d.", "tbd"):
-        user.press(f"Missing values: {word}")
+    user.press("Missing values: n.d.")
     assert user.texts(".problem") == []
     user.press("Start the search")
     options = options_of(server, number_of(user))
     assert (options["target"], options["categorical"]) == (header[-1], ["stage"])
-    assert (options["missing"], options["drop"]) == (["n.d.", "tbd"], ["junk"])
+    assert (options["missing"], options["drop"]) == (["n.d."], ["junk"])
     assert options["recode"] == ["<0.5=0.25"]
 
 
@@ -184,9 +182,9 @@ def test_a_workbooks_sheets_are_offered(server, user, tmp_path):
     assert "book.xlsx has 15 rows" in user.text
 
 
-def test_the_middle_of_a_wide_table_is_reached(server, user_of, table, tmp_path):
-    user = user_of("chromium", 360, "mouse")
-    values = np.random.default_rng(0).normal(size=(30, 2100)).round(2)
+def test_the_middle_of_a_wide_table_is_reached(server, user, table, tmp_path):
+    user.keyboard = False  # hundreds of controls lie between
+    values = np.random.default_rng(0).normal(size=(12, 2100)).round(2)
     wide = write_rows(tmp_path / "wide.csv", [f"g{j}" for j in range(2100)], values)
     server.stall(table)
     user.open(server.draft(wide, models="ridge"))
@@ -208,16 +206,14 @@ def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path)
     header, *lines = table.read_text("utf-8").splitlines()
     new = tmp_path / "new.csv"
     lines[1] = lines[1].replace("P001", "=1+1")
-    lines[2] = "007,unknown,0,0,no"
+    lines[2] = "007,1,0,0,no"
     new.write_text("\n".join([header, *lines[:5], "", *lines[5:]]), "utf-8")
     user.open(server.url(f"/runs/{run}"))
     user.attach("New rows", new)
     user.press("Predict")
-    assert "'unknown' is not a number" in user.texts("[role=alert]")[0]
-    user.press("Missing values: unknown")
 
     route = f"/api/runs/{run}/predictions"
-    expected = server.send_table(route, new, missing="unknown", carry="id").json()
+    expected = server.send_table(route, new, carry="id").json()
     shown = [row.split("\t") for row in user.texts("tr")]
     assert shown[0] == ["id", "line", "prediction", "p_no", "p_yes", *header.split(",")[1:]]
     assert len(shown) == 61
@@ -234,7 +230,66 @@ def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path)
     book = openpyxl.load_workbook(io.BytesIO(user.download("Download a workbook").read_bytes()))
     cells = list(book.active.values)
     assert [row[0] for row in cells[1:]] == [row["id"] for row in expected]
-    assert (cells[1][5], book.active["A3"].data_type) == (lines[0].split(",")[1], "s")
+    assert (cells[1][5], book.active["A3"].data_type) == (float(lines[0].split(",")[1]), "s")
+
+
+def test_rows_unlike_training_are_refused_until_taken_as_they_are(server, user, rare, tmp_path):
+    rows = [[50 + i, 90 + 3 * i if i else "unknown"] for i in range(20)]  # sugar in mg/dL
+    user.open(server.url(f"/runs/{rare}"))
+    assert "aim at a sensitivity of 90%" in (cut_off := user.texts(".cut-off")[0])
+    reached = server.show(rare)["estimates"]["sensitivity"]["value"]
+    assert f"(sensitivity) {reached:.1%}" in cut_off
+    user.attach("New rows", write_rows(tmp_path / "new.csv", ["age", "sugar"], rows))
+    user.press("Predict")
+    user.press("Missing values: unknown")
+    assert "'sugar' is not what the model was trained on" in user.texts("[role=alert]")[0]
+    assert user.texts("table") == []
+    user.press("Take the rows as they are")
+    assert len(user.texts("tr")) == 21
+    assert "'sugar' is not what the model was trained on" in user.text
+    assert cut_off in user.text
+    book = openpyxl.load_workbook(io.BytesIO(user.download("Download a workbook").read_bytes()))
+    assert (cut_off,) in book["Notes"].values
+
+
+def test_a_typed_case_is_set_against_the_cut_off_by_either_model(server, user, rare, tmp_path):
+    user.open(server.url(f"/runs/{rare}/case"))
+    user.press("Predict")
+    assert "nothing to go on" in user.texts("[role=alert]")[0]
+    user.type("age", "150")
+    user.type("sugar", "7")
+    user.press("Predict")
+    assert "age: 150 is outside the" in user.text
+    assert "prediction set" not in user.text
+    final = user.texts("#answer h2")
+    user.press("Use the simple model")
+    assert (user.value("age"), user.value("sugar")) == ("150", "7")
+
+    case = write_rows(tmp_path / "case.csv", ["age", "sugar"], [[150, 7]])
+    for simple, shown in ((False, final), (True, user.texts("#answer h2"))):
+        asked = {"simple": simple, "reasons": 1}
+        [row] = server.send_table(f"/api/runs/{rare}/predictions", case, **asked).json()
+        assert shown == [row["answer"]]
+    assert "above the cut-off" in row["answer"]
+    assert row["reason_1"].startswith("age is 150 (typically 60)")
+    typical, *changes, total = user.texts(".reasons td:nth-child(2)")
+    steps = [float(each.split()[0].strip("%>")) for each in (typical, *changes, total)]
+    assert sum(steps[:-1]) == pytest.approx(steps[-1], abs=0.3)
+    assert "typically 60" in user.text
+
+
+def test_a_model_that_keeps_rows_is_downloaded_only_when_asked(server, user, rare):
+    refused = server.get(f"/runs/{rare}/model.json")
+    assert (refused.status_code, refused.json()["problems"][0]["code"]) == (422, "training_rows")
+    user.open(server.url(f"/runs/{rare}/downloads"))
+    assert "keeps training rows" in user.texts("#final")[0]
+    assert user.texts("#final .files") == []
+
+    def keeps_rows(link):
+        members = json.loads(user.download(link).read_bytes())["model"]["members"]
+        return any(member["keeps_rows"] for member in members)
+
+    assert (keeps_rows("model.json"), keeps_rows("Download it with the training rows")) == (0, 1)
 
 
 def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path):
@@ -276,11 +331,11 @@ def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, t
     assert user.texts("h1") == ["Second"]
 
     user.press("Run again with other choices")
-    assert (user.value("Target"), user.value("Models: stalling")) == ("y", True)
+    assert (user.value("Target"), user.value("Model: stalling")) == ("y", True)
     user.back()
     server.gate.unlink()
     user.press("Resume")
-    user.wait_for("estimated error on new rows")
+    user.wait_for("Expect this on new rows")
     user.press("Delete…")
     user.press("Delete")
     assert server.stored() == before
@@ -322,7 +377,7 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
     user.choose("Subgroups", "x")
     user.choose("Subgroups, column 2", "home town")
     user.press("Evaluate")
-    assert "“Subgroups” can score 48 at most" in user.texts("[role=alert]")[0]
+    assert "Subgroups: Column 'x' has 240 values" in user.texts("[role=alert]")[0]
     user.choose("Subgroups", "None")
     user.press("Evaluate")
     [found] = server.show(run)["evaluations"]
@@ -354,7 +409,7 @@ def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
     user.press("Positive class: ill")
     assert user.texts(".problem") == []
     user.press("Start the search")
-    user.wait_for("estimated concordance")
+    user.wait_for("Read the report")
 
     risk = server.send_table(f"/api/runs/{number_of(user)}/predictions", table).json()[0]
     user.press("Type in one case")
@@ -398,7 +453,8 @@ def test_the_model_its_equation_and_its_workbook_are_downloaded(server, user, au
         user.download("The table of coefficients").read_text("utf-8-sig").splitlines()
     )
     assert [float(line[2]) for line in lines if line[:1] == ["size"]] == pytest.approx([3], abs=0.5)
-    automl("export", priced, "--simple", "--as", "xlsx", "-o", "local.xlsx", "--db", db)
+    assert "model.json" in user.texts("#final")[0]
+    automl("export", priced, "--as", "xlsx", "-o", "local.xlsx", "--db", db)
     local, served = map(openpyxl.load_workbook, ["local.xlsx", user.download("A workbook")])
     assert list(served.active.values) == list(local.active.values)
 

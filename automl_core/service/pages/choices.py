@@ -53,9 +53,9 @@ class Choices:
     def validated(self, model: type[Model]) -> Model:
         """The choices that the model has fields for. Leaving a column out overrides its kind."""
         values: dict[str, object] = {}
-        dropped = set(self._all("drop"))
+        dropped = set(self.all("drop"))
         for name in model.model_fields:
-            if given := [v for v in self._all(name) if not (name in _OF_FEATURES and v in dropped)]:
+            if given := [v for v in self.all(name) if not (name in _OF_FEATURES and v in dropped)]:
                 values[name] = given if _is_list(name) else given[-1]
         try:
             return model.model_validate(values)
@@ -66,7 +66,7 @@ class Choices:
 
     def values(self, name: str) -> list[str]:
         self._shown.add(name)
-        return self._all(name)
+        return self.all(name)
 
     def value(self, name: str) -> str:
         return "".join(self.values(name)[-1:])
@@ -87,9 +87,9 @@ class Choices:
         return urlencode([(n, escaped(v) if n in _ESCAPED else v) for n, v in self.pairs])
 
     def any_of(self, names: Iterable[str]) -> bool:
-        return any(map(self._all, names))
+        return any(map(self.all, names))
 
-    def _all(self, name: str) -> list[str]:
+    def all(self, name: str) -> list[str]:
         return [value for chosen, value in self.pairs if chosen == name]
 
 

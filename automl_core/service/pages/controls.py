@@ -17,7 +17,7 @@ LABELS = {
     "event": "Event",
     "horizon": "Horizon",
     "group": "Group",
-    "independent": "Every row is a separate case, however alike they look",
+    "independent": "Every row is a separate case",
     "censored": "Means no event yet",
     "order_by": "Time order",
     "by": "Subgroups",

@@ -44,8 +44,10 @@ def evaluate(service: Served, run: int, key: str, form: Sent) -> Response:
         return _show(service, run, table, choices)
 
     def score() -> int:
-        rows = service.new_rows(run, table, choices.validated(EvaluationOptions))
-        return service.call(rows.evaluate).number or 0
+        asked = choices.validated(EvaluationOptions)
+        return (
+            service.call(service.new_rows(run, table, asked).evaluate, asked.prevalence).number or 0
+        )
 
     try:
         number = service.once((run, table, *choices.pairs), score)

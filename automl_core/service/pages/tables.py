@@ -53,20 +53,18 @@ def choose(
     except REFUSED as error:
         found = Survey(problems=explain(error, service.config).problems)
     problems = list(dict.fromkeys([*refused, *found.problems]))
-    names = {column.name for column in found.columns}
-    stops: dict[str | None, list[Problem]] = {}
-    for problem in problems:
-        if problem.treatment == "stop":
-            stops.setdefault(problem.column if problem.column in names else None, []).append(
-                problem
-            )
-
+    troubled = {problem.column for problem in problems if problem.treatment == "stop"}
     matching = [column for column in found.columns if find.casefold() in column.name.casefold()]
-    matching.sort(key=lambda column: column.name not in stops)
+    matching.sort(key=lambda column: column.name not in troubled)
     pages = max(1, -(-len(matching) // LISTED))
     number = min(max(1, number), pages)
     listed = matching[LISTED * (number - 1) : LISTED * number]
-    offered = found.columns if len(names) <= OFFERED else [*listed, *found.columns[-LISTED:]]
+    names = {column.name for column in listed}
+    placed: dict[str | None, list[Problem]] = {}  # by column, or None for the top of the page
+    for problem in problems:
+        placed.setdefault(problem.column if problem.column in names else None, []).append(problem)
+    wide = len(found.columns) > OFFERED
+    offered = [*listed, *found.columns[-LISTED:]] if wide else found.columns
     response = page(
         service.config,
         "choose",
@@ -75,7 +73,9 @@ def choose(
         choices=choices,
         found=found,
         refused=bool(refused),
-        stops=stops,
+        placed=placed,
+        troubled=[column.name for column in listed if column.name in troubled],
+        fixed_models=service.fixed_models,
         named=named(problem for problem in problems if problem.treatment != "remark"),
         listed=listed,
         offered=list(dict.fromkeys(column.name for column in offered)),
