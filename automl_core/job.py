@@ -138,7 +138,9 @@ def job_of_run(
     if isinstance(data, Reading):
         reading = data
         if reading.digest != setup.data_hash:
-            raise AutoMLError(f"Run {run.id} was fitted to other rows. Give the same X and y.")
+            raise AutoMLError(
+                f"Run {run.id} was fitted to other rows. Give the same X, y and weights."
+            )
     elif not setup.read_options:
         raise AutoMLError(
             f"Run {run.id} was fitted from Python by an earlier release. Fit it again."

@@ -269,6 +269,8 @@ weights = _of_run(
     _required("value", Double),
     _required("standardised", Double),
     _of_simple_model(),
+    Column("low", Double),  # of a model that was fixed in advance
+    Column("high", Double),
 )
 
 importances = _of_run(

@@ -45,6 +45,8 @@ def upgrade() -> None:
         op.add_column("runs", sa.Column(name, kind))
     for table in ("held_out", "evaluation_predictions"):
         op.add_column(table, sa.Column("weight", sa.Double))
+    for end in ("low", "high"):
+        op.add_column("weights", sa.Column(end, sa.Double))
     op.execute("DROP VIEW run_results")
     for view in (RUN_RESULTS, RUN_OPTIONS, PREDICTION_RESULTS):
         op.execute(view.format(**DIALECTS[op.get_bind().dialect.name]))
