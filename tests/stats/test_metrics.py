@@ -167,7 +167,11 @@ def test_zero_errors_and_all_errors_still_leave_doubt(wrong):
 
 def test_what_the_rows_cannot_define_is_left_out():
     one_class = estimate_all(predictions_of(np.zeros(9, dtype=int), np.tile([0.9, 0.1], (1, 9, 1))))
-    defined = {name for name, metric in METRICS.items() if "classification" in metric.tasks}
+    defined = {
+        name
+        for name, metric in METRICS.items()
+        if "classification" in metric.tasks and metric.default
+    }
     assert defined - set(one_class) == {
         "auc",
         "brier_skill",

@@ -150,7 +150,7 @@ METRICS = [
         estimate=average_precision,
         greater_is_better=True,
         format="decimals",
-        method="the wider of a Wilson score interval on the positive rows and a jackknife t interval",
+        method="the wider of a Wilson score interval and a jackknife t interval",
         question="ranking",
         of_positive=True,
     ),
