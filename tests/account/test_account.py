@@ -179,3 +179,50 @@ def test_a_cohort_that_ends_before_the_horizon_does_not_test_the_risks(automl):
     assert "calibration" in figures()
     assert "evaluation_1_calibration" not in figures()
     assert "Brier" not in section("results").partition("In a cohort")[2].partition("On short")[0]
+
+
+def test_a_cost_rule_is_judged_by_its_cost_beside_flagging_everyone_and_no_one(automl):
+    columns = strokes(400, 0.1, 2.5)
+    search(automl, columns, *LOGISTIC, "--threshold", "cost:10")
+    query = "SELECT actual = 'stroke' AS event, predicted = 'stroke' AS flag FROM held_out_predictions"
+    rows = json.loads(automl("query", query, "--json").stdout)
+    cost = np.mean([10 * (r["event"] > r["flag"]) + (r["flag"] > r["event"]) for r in rows])
+    told, share = account(), np.mean(columns["y"] == "stroke")
+    assert (told.headline.metric.name, told.favourable) == ("cost", True)
+    assert told.headline.estimate.value == pytest.approx(cost)
+    rules = f"{1 - share:#.3g} for flagging everyone and {10 * share:#.3g} for flagging no one"
+    assert rules in told.caveats[-1]
+    automl("evaluate", 1, "data.csv")
+    assert "cost of flagging no one" in automl("show", 1, "--full").stdout
+    search(automl, strokes(400, 0.1, 0), *LOGISTIC, "--threshold", "cost:10")
+    assert not account().uses[-1].shown
+
+
+def test_the_test_of_two_prespecified_models_finds_a_marker_that_held_out_errors_miss(automl):
+    columns = strokes(300, 0.3, 0.6)
+    for flags in (["--drop", "marker"], [], ["--drop", "age"]):
+        search(automl, columns, "--model", "logistic", *flags)
+    found = json.loads(automl("compare", 1, 2, "--json").stdout)
+    assert found["tied"]
+    assert found["likelihood_ratio"]["p"] < 1e-4
+    assert found["conclusion"].startswith("Adding marker improves the model (likelihood-ratio")
+    assert automl("compare", 2, 3).stdout.startswith("Adding age is not shown to improve")
+    assert json.loads(automl("compare", 1, 3, "--json").stdout)["likelihood_ratio"] is None
+
+
+def test_concordance_is_the_predictor_s_own_though_most_risks_at_the_horizon_are_1(automl):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200).round(3)
+    time = np.exp(-x + 0.03 * rng.normal(size=200)).round(5)
+    columns = {"x": x, "y": np.minimum(time, 4), "died": 1 * (time < 4)}
+    flags = ("--event", "died", "--horizon", 3, "--model", "l2_cox", "--strategy", "all")
+    search(automl, columns, *flags, "--feature", "x")
+    own = np.mean(np.subtract.outer(x, x)[np.less.outer(time, time) & (time < 4)[:, None]] > 0)
+    assert account().headline.estimate.value == pytest.approx(own, abs=0.01)
+
+
+def test_a_summary_with_a_long_name_and_large_numbers_keeps_to_the_terminal_s_width(automl):
+    columns = table(())
+    columns["y"] = np.exp(columns["y"] + 17).round()
+    search(automl, columns, *RIDGE, "--metric", "poisson_deviance")
+    assert max(map(len, automl("show", 1).stdout.splitlines())) <= 80

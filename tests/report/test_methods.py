@@ -17,40 +17,68 @@ PLAIN = [*TWO, "--strategy", "all"]
 SITES = table() | {"site": [f"s{i // 8}" for i in range(48)]}
 GAPS = table() | {"noise0": ["", "", *table()["noise0"][2:]]}
 TEXT = ["--text", "body", "--model", "multinomial_nb", "--strategy", "all"]
+WEIGHED = table(shift=1) | {"w": [1, 2, 3] * 16}
 
-CLAIMS = {
-    "2 repeats of stratified 4-fold cross-validation": (table(), [*PLAIN, "--outer", "2x4"]),
-    "stratified random holdout of 25% of the rows": (table(), [*PLAIN, "--outer", "holdout:0.25"]),
-    "leaving out one group at a time": (SITES, [*PLAIN, "--outer", "loo", "--group", "site"]),
-    "same site stayed on one side": (SITES, [*PLAIN, "--outer", "none", "--group", "site"]),
-    "there is no nested estimate": (table(), [*PLAIN, "--outer", "none"]),
-    "chosen by ranking on the F statistic": (table(), [*TWO, *SELECTING]),
-    "subset of features included noise1": (table(), [*TWO, *SELECTING, "--keep", "noise1"]),
-    "left out the column noise2": (table(), [*PLAIN, "--drop", "noise2"]),
-    "left out the column id": (table() | {"id": [f"P{i}" for i in range(48)]}, PLAIN),
-    "term in the column body": (messages(), TEXT),
-    "stop words": (messages(), [*TEXT, "--stop-words", "english"]),
-    "logistic regression we fixed lambda = 0.5": (
-        table(),
-        [*PLAIN, "--param", "l2_logistic.lambda=0.5"],
+RUNS = {
+    "selection": (
+        table() | {"id": [f"P{i}" for i in range(48)]},
+        [*TWO, *SELECTING, "--outer", "2x2", "--keep", "noise1", "--drop", "noise2"],
+        "2 repeats of stratified 2-fold cross-validation",
+        "chosen by ranking on the F statistic",
+        "was given noise1, which the built-in linear models did not penalise",
+        "left out the columns noise2 and id",
     ),
-    "scored by AUC": (table(), [*PLAIN, "--metric", "auc"]),
-    "which was recalibrated": (table(), [*PLAIN, "--metric", "auc"]),
-    "cut-off was chosen for the best balanced accuracy": (
-        table(),
-        [*PLAIN, "--metric", "balanced_accuracy"],
+    "holdout": (
+        GAPS,
+        [*PLAIN, "--outer", "holdout:0.25", "--metric", "auc", "--seed", 7, "--confidence", 0.9],
+        "stratified random holdout of 25% of the rows",
+        "had 2 missing values, in 2 rows. They were replaced by",
+        "scored by AUC",
+        "were recalibrated on the inner",
+        "random seed 7",
+        "(90% interval",
     ),
-    "at a sensitivity of 90%": (table(), [*PLAIN, "--threshold", "sensitivity:0.9"]),
-    "a miss as 4 times as costly": (table(), [*PLAIN, "--threshold", "cost:4"]),
-    "within one standard error": (table(), [*PLAIN, "--select", "simplest"]),
-    "had 2 missing values, in 2 rows. They were replaced by": (GAPS, PLAIN),
-    "48 rows, which formed 6 groups by site": (SITES, [*PLAIN, "--group", "site"]),
-    "a sample of about 20 rows": (table(), [*PLAIN, "--search-rows", 20]),
-    "was fitted to the training rows of every fold": (table(), [*PLAIN, "--preprocess", "pca"]),
-    "(90% interval": (table(), [*PLAIN, "--confidence", 0.9]),
-    "random seed 7": (table(), [*PLAIN, "--seed", 7]),
-    "In a cohort of 48 rows (no: 24, yes: 24)": (table(), [*PLAIN, "--test", "test.csv"]),
+    "groups": (
+        SITES,
+        [*PLAIN, "--outer", "loo", "--group", "site", "--threshold", "sensitivity:0.9"],
+        "leaving out one group at a time",
+        "same site stayed on one side",
+        "48 rows, which formed 6 groups by site",
+        "at a sensitivity of 90%",
+    ),
+    "text": (
+        messages(),
+        [*TEXT, "--stop-words", "english", "--outer", "none", "--metric", "balanced_accuracy"],
+        "there is no nested estimate",
+        "term in the column body",
+        "stop words",
+        "cut-off was chosen for the best balanced accuracy",
+    ),
+    "limits": (
+        table(),
+        [*PLAIN, "--param", "l2_logistic.lambda=0.5", "--select", "simplest", "--search-rows", 20],
+        "logistic regression we fixed lambda = 0.5",
+        "simplest candidate within one standard error",
+        "a sample of about 20 rows",
+    ),
+    "preprocessing": (
+        table(),
+        [*PLAIN, "--preprocess", "pca", "--threshold", "cost:4", "--test", "test.csv"],
+        "was fitted to the training rows of every fold",
+        "a miss as 4 times as costly",
+        "In a cohort of 48 rows (no: 24, yes: 24)",
+    ),
+    "prespecified": (
+        WEIGHED,
+        ["--model", "logistic", "--spline", "signal", "--weight", "w", "--prevalence", 0.2],
+        "weighted by w and then to a prevalence of 20% for yes",
+        "It was prespecified",
+        "with robust standard errors",
+        "signal had a restricted cubic spline",
+        "with their knots, were in signal (",
+    ),
 }
+CLAIMS = [claim for _, _, *claims in RUNS.values() for claim in claims]
 
 
 def prose(model):
@@ -65,12 +93,15 @@ def paragraph(*parts):
     return " ".join(text for part in parts or (methods, results) for text in part(findings))
 
 
-@pytest.mark.parametrize("claim", CLAIMS)
-def test_a_setting_is_stated(automl, claim):
-    columns, flags = CLAIMS[claim]
+@pytest.mark.parametrize("kind", RUNS)
+def test_each_setting_is_stated_and_no_step_that_was_not_taken(automl, kind):
+    columns, flags, *claims = RUNS[kind]
     write(table(seed=1), "test.csv")
     search(automl, columns, *flags)
-    assert claim in paragraph()
+    text = paragraph()
+    assert [claim for claim in claims if claim not in text] == []
+    assert ("widened" in text) == (kind not in ("holdout", "text"))
+    assert ("Optuna study" in text) == ("inner cross-validation" in text) == (kind != "prespecified")
 
 
 def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(automl):
@@ -115,10 +146,3 @@ def test_selection_that_was_allowed_and_never_tried_is_not_claimed(automl):
 def test_it_gives_the_folds_that_were_run_and_not_those_asked_for(automl):
     search(automl, SITES, *PLAIN, "--group", "site", "--outer", "1x10")
     assert "stratified 6-fold" in paragraph()
-
-
-def test_a_holdout_interval_is_not_said_to_be_widened(automl):
-    search(automl, table(), *PLAIN)
-    assert "widened" in paragraph()
-    search(automl, table(), *PLAIN, "--outer", "holdout")
-    assert "widened" not in paragraph()

@@ -2,11 +2,16 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 from sqlalchemy import create_engine
 
 from automl_core import AutoClassifier
+from automl_core.report.figures import charts
+from automl_core.report.findings import load_findings
+from automl_core.store.database import open_database
+from automl_core.store.runs import find_run
 from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
 
 ALWAYS = {"scores", "history", "path"}
@@ -53,6 +58,7 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     else:
         assert section("verdict").startswith("No verdict")
         assert "interval" not in section("verdict")
+    assert ("stability of" in Path("run-1.html").read_text("utf-8")) == ("selection" in shown)
     answered, left = section("checklist").split("Only you can answer")
     assert "Performance, with intervals" in (answered if estimate else left)
 
@@ -141,3 +147,31 @@ def test_an_unfinished_run_is_sent_to_resume_and_leaves_no_file(automl):
     for command in (["report"], ["curve"], ["export"], ["export", "--optuna", "studies.db"]):
         assert "automl resume 1" in automl(*command, 1, status=1).stderr
     assert [*Path().glob("run-*"), *Path().glob("studies*")] == []
+
+
+def drawn(name):
+    database = open_database("automl.db")
+    with database.reading() as connection:
+        run = find_run(connection, "last")
+    return charts(load_findings(database, run))[name].figure().axes[0]
+
+
+def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step(automl):
+    columns = table(rows=120, shift=1)
+    columns["signal"] = (10 * columns["signal"]).round(2)
+    search(automl, columns, "--model", "logistic", "--outer", "none")
+    [row] = json.loads(automl("query", "SELECT * FROM weights WHERE feature = 'signal' LIMIT 1", "--json").stdout)
+    axes = drawn("coefficients")
+    assert axes.get_yticklabels()[0].get_text() == "signal, per 10"
+    ratios = (np.exp(10 * row[key]) for key in ("value", "low", "high"))
+    assert axes.texts[0].get_text() == "{:.2f} ({:.2f} to {:.2f})".format(*ratios)
+
+
+def test_a_feature_s_effect_shows_the_bend_that_the_final_model_has_and_a_line_lacks(automl):
+    x, noise = np.random.default_rng(0).uniform(-2, 2, (2, 150)).round(3)
+    models = ("--model", "ridge_poly", "--model", "lasso", "--strategy", "all")
+    search(automl, {"x": x, "y": x**2 + x + noise / 9}, *models, "--outer", "none")
+    final, simple = drawn("effect_1").lines
+    at = final.get_xdata()
+    assert final.get_ydata() == pytest.approx(at**2 + at, abs=0.2)
+    assert np.diff(simple.get_ydata(), 2) == pytest.approx(0, abs=1e-9)

@@ -10,7 +10,7 @@ import threading
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -19,7 +19,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager, get_font
+from matplotlib.font_manager import FontEntry, findSystemFonts, fontManager, get_font
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -129,11 +129,19 @@ def _add_fonts(figure: Figure) -> None:
 @cache
 def _font_for(character: str) -> str | None:
     """The name of a font that has it, or None if the usual font does, or no font."""
-    fonts = sorted(fontManager.ttflist, key=lambda font: (font.name != FONT, font.name))
-    usable = (font for font in fonts if not font.name.startswith("Last Resort"))
-    found = (font.name for font in usable if get_font(font.fname).get_char_index(ord(character)))
+    found = (f.name for f in _fonts() if get_font(f.fname).get_char_index(ord(character)))
     name = next(found, FONT)
     return None if name == FONT else name
+
+
+def _fonts() -> Iterator[FontEntry]:
+    """The usual font first, and last any that were installed after Matplotlib made its list."""
+    listed = sorted(fontManager.ttflist, key=lambda font: (font.name != FONT, font.name))
+    yield from (font for font in listed if not font.name.startswith("Last Resort"))
+    for path in sorted(set(findSystemFonts()) - {font.fname for font in listed}):
+        with suppress(OSError, RuntimeError):  # a font that cannot be read, or is not scalable
+            fontManager.addfont(path)
+            yield fontManager.ttflist[-1]
 
 
 def signature(name: str) -> str:

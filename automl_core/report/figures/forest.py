@@ -1,0 +1,84 @@
+"""The forest plot of a prespecified model: each ratio or coefficient with its interval."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
+
+from automl_core.account.numbers import capitalised, number, percent
+from automl_core.core.equation import Term
+from automl_core.report.figures import chart as c
+from automl_core.report.findings import Findings
+
+MOST = 30
+FURTHEST = math.log(1000)  # of a ratio from 1, on the axis
+
+
+def forest(findings: Findings) -> Iterator[c.Chart]:
+    equation = findings.equation.equation if findings.equation else None
+    if not (equation and equation.level):
+        return
+    lines = [
+        (_name(term, label if equation.labels[1:] else ""), _step(term) * np.array(ends))
+        for term in equation.terms
+        if term.low and term.high and term.feature not in equation.curved
+        for label, *ends in zip(
+            equation.labels or [""], term.coefficients, term.low, term.high, strict=True
+        )
+        if ends[1] < ends[2]
+    ]
+    if not lines:
+        return
+    names, ratio = [name for name, _ in lines[:MOST]], equation.link.ratio
+    scores = np.array([ends for _, ends in lines[:MOST]])
+    values = np.exp(scores.clip(-700, 700)) if ratio else scores
+    drawn = np.exp(scores.clip(-FURTHEST, FURTHEST)) if ratio else scores
+
+    def draw(axes: Axes) -> None:
+        rows = np.arange(len(names))
+        axes.axvline(1 if ratio else 0, color=c.GREY, lw=0.8)
+        axes.hlines(rows + 0.2, drawn[:, 1], drawn[:, 2], color=c.SLATE)
+        axes.plot(drawn[:, 0], rows + 0.2, "s", color=c.SLATE, ms=5)
+        for row, (value, low, high) in enumerate(values):
+            text = f"{number(value)} ({number(low)} to {number(high)})"
+            place = axes.get_yaxis_transform()
+            axes.text(1, row - 0.15, text, transform=place, ha="right", va="center", size=8)
+        axes.set(xscale="log" if ratio else "linear", xlabel=capitalised(ratio or "coefficient"))
+        c.name_rows(axes, names)
+        c.plain_ticks(axes.xaxis)
+        if ratio:
+            axes.xaxis.set_major_locator(FixedLocator(_ticks(*axes.get_xlim())))
+
+    caption = (
+        f"Each with its {percent(equation.level)} interval, and adjusted for all the others. A "
+        "level is against the commonest. An association is no proof of cause."
+    )
+    caption += " A feature with a spline has a curve instead." * bool(equation.curved)
+    caption += f" These are the first {MOST} of {len(lines):,}." * (len(lines) > MOST)
+    title = f"{capitalised(ratio or 'coefficient')}s, with intervals"
+    height = max(c.rows_height(len(names), names), 0.75 + 0.38 * len(names))
+    yield c.Chart("forest", title, caption, draw, height)
+
+
+def _step(term: Term) -> float:
+    """The power of ten nearest to a number's standard deviation, so that lines compare."""
+    if term.kind != "number" or term.binary or not term.sd:
+        return 1.0
+    return 10.0 ** round(math.log10(term.sd))
+
+
+def _name(term: Term, label: str) -> str:
+    name = f"{term.feature}: {term.case}" if term.case else term.feature
+    name += f", per {_step(term):,g}" * (term.kind == "number" and not term.binary)
+    return c.wrapped(name + f", for {label}" * bool(label), 20)
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """At most six round ratios between these."""
+    for steps in ((1, 1.2, 1.5, 2, 3, 5), (1, 2, 4, 10, 20), (1, 3, 10, 30), (1, 10, 100)):
+        ticks = [x for x in {*steps, *(float(f"{1 / x:.1g}") for x in steps)} if low <= x <= high]
+        if len(ticks) <= 6 and max(high, 1 / low) < 2 * steps[-1]:
+            break
+    return ticks
