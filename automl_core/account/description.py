@@ -11,6 +11,7 @@ from automl_core.core.table import Dataset
 from automl_core.plugin.contracts import FeatureScorer, Model, Sampler, SearchStrategy, Transformer
 from automl_core.tasks import Task
 
+_SCALED = ("standardised", "splines")
 Described: TypeAlias = Model | Transformer | FeatureScorer | SearchStrategy | Sampler
 
 
@@ -34,5 +35,5 @@ def describe(
 
 def _plugin_info(record: Described) -> PluginInfo:
     if isinstance(record, Model | Transformer):
-        return PluginInfo(record.prose, record.missing_cells, record.input == "standardised")
+        return PluginInfo(record.prose, record.missing_cells, record.input in _SCALED)
     return PluginInfo(record.prose)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from automl_core.account.comparison import conclusion, obstacles, run_name, what_differs
-from automl_core.account.numbers import capitalised, score, with_span
+from automl_core.account.numbers import capitalised, count, number, score, some, with_span
+from automl_core.analysis.added_value import added_value
 from automl_core.core.outcome import MetricInfo, Ranking
 from automl_core.core.problems import AutoMLError, remedy, unknown
 from automl_core.core.records import Document, Estimate
 from automl_core.core.trials import held_out_of
+from automl_core.model.inference import LikelihoodRatio
 from automl_core.plugin.registry import Registry
 from automl_core.stats.compare import compare, negated
 from automl_core.stats.metrics import Metric
@@ -29,6 +31,8 @@ class Comparison:
     runs: tuple[Run, Run]  # the earlier first
     baseline: float | None
     differs: str  # what sets the later run apart, such as "with 'marker'"
+    confidence: float
+    test: LikelihoodRatio | None  # of the two final models, if they are prespecified and nested
 
     @property
     def values(self) -> list[float]:
@@ -56,13 +60,19 @@ class Comparison:
         later += f", {self.differs}," if self.differs else ""
         before, after = (score(self.metric, value) for value in self.values)
         gap = with_span(self.metric, self.difference, "+")
+        figures = f"{self.metric} is {after} against {before}, a difference of {gap}"
+        if self.test:
+            alone = "by itself " * (self.conclusion == "inconclusive")
+            return (
+                f"{_tested(self.test, self.confidence)} On held-out rows, {later} is set against "
+                f"{earlier}: its {figures}, which {alone}is {self.conclusion}."
+            )
         claim = {
             "inconclusive": f"Inconclusive: these rows cannot tell whether {later} is better or "
             f"worse than {earlier}",
             "about equal": f"{later} is about equal to {earlier}",
         }.get(self.conclusion, f"{later} is {self.conclusion} than {earlier}")
-        figures = f"Its {self.metric} is {after} against {before}, a difference of {gap}."
-        return f"{capitalised(claim)}. {figures}"
+        return f"{capitalised(claim)}. Its {figures}."
 
     def document(self) -> Document:
         other = self.leaderboard[1]
@@ -71,10 +81,28 @@ class Comparison:
         return {"runs": runs, "difference": gap, "tied": other.tied, "conclusion": self.sentence}
 
 
+def _tested(test: LikelihoodRatio, confidence: float) -> str:
+    """The test decides whether features add anything, since held-out differences are weak at it."""
+    claim = "improves the model" if test.p < 1 - confidence else "is not shown to improve the model"
+    method = "likelihood-ratio test" + ", with Rao and Scott's correction" * test.robust
+    p = f"= {test.p:.2g}" if test.p > 1e-16 else "< 1e-16"
+    return (
+        f"Adding {some(test.added, 60)} {claim} ({method}: chi-squared {number(test.statistic)} "
+        f"on {count(test.df, 'degree')} of freedom, p {p})."
+    )
+
+
 def comparison_document(found: Sequence[Comparison]) -> Document:
     """What `compare --json` prints: the deciding metric's comparison, then every metric's."""
     each = {comparison.metric.name: comparison.document() for comparison in found}
-    return {"metric": found[0].metric.name, **found[0].document(), "metrics": each}
+    main, test = found[0], found[0].test
+    tested = test and asdict(test) | {"added": list(test.added)}
+    return {
+        "metric": main.metric.name,
+        **main.document(),
+        "likelihood_ratio": tested,
+        "metrics": each,
+    }
 
 
 def compare_runs(
@@ -93,6 +121,7 @@ def compare_runs(
         _check_comparable(*runs)
         earlier, later = sorted(runs, key=lambda run: run.id)
         differs = what_differs(connection, later, earlier)
+        test = added_value(connection, earlier, later)
         outcome = load_summary(connection, runs[0]).outcome
         folds = {
             str(run.id): held_out_of(r.choice for r in load_searches(connection, run))
@@ -113,6 +142,8 @@ def compare_runs(
             (earlier, later),
             outcome.baseline.get(each.name),
             differs,
+            scoring.confidence,
+            test if each is measure else None,
         )
         for each in [measure, *others]
     ]

@@ -12,7 +12,8 @@ def render_comparisons(comparisons: Sequence[Comparison]) -> str:
     """The one sentence, in the measure that was chosen beforehand, then every measure."""
     header, *lines = comparison_table(comparisons)
     table = t.table(header, lines, wrap=False)
-    note = "The first measure decides. Among many others, one may differ by chance."
+    decides = "The test" if comparisons[0].test else "The first measure"
+    note = f"{decides} decides. Among many measures, one may differ by chance."
     return "\n\n".join([t.paragraph(comparisons[0].sentence), table, t.paragraph(note)])
 
 

@@ -18,6 +18,7 @@ from automl_core.export.equation import load_equation_table
 from automl_core.model.equation_table import EquationTable
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
+from automl_core.report.wording import is_prespecified
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
 from automl_core.store.features import Feature, load_features, made_a_choice
@@ -48,7 +49,6 @@ class Findings:
     shuffled: list[float]  # the nested estimate on each shuffle of the labels
     trials: tuple[Trial, ...]  # of every search
     blends: int  # the searches that chose a blend
-    calibrated: bool  # whether the final model's probabilities were recalibrated
     equation: EquationTable | None  # of the simple model, or of the final one if it has none
     documents: Mapping[str, Document]  # the stored models: the final one, and any simple one
     plugins: tuple[object, ...]
@@ -83,6 +83,10 @@ class Findings:
     @property
     def positive(self) -> str | None:
         return self.setup.settings.positive
+
+    @property
+    def prespecified(self) -> bool:
+        return is_prespecified(self.choice)
 
     @property
     def weighted(self) -> bool:
@@ -150,7 +154,6 @@ def load_findings(database: Database, run: Run, plugins: Iterable[object] = ()) 
         shuffled,
         tuple(trial for search in (final, *folds) for trial in search.trials),
         sum(len(search.choice.trials) > 1 for search in (final, *folds)),
-        bool(final.choice.document.get("calibration")),
         equation,
         documents,
         tuple(plugins),

@@ -7,7 +7,7 @@ from automl_core.account.failures import site_metric
 from automl_core.account.numbers import listed
 from automl_core.account.telling import horizon_of
 from automl_core.core.outcome import Subgroup
-from automl_core.core.records import PERIOD, Value
+from automl_core.core.records import PERIOD, Document, Value
 from automl_core.core.trials import NO_PREPROCESSING
 from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
@@ -26,8 +26,8 @@ _SOFTWARE = {
 def methods(findings: Findings) -> list[str]:
     """A paragraph each on the data, the search, and the validation."""
     topics = (
-        (_data, _missing, _coding),
-        (_search, _choice, _output),
+        (_data, _weights, _missing, _coding),
+        (_prespecified, _output) if findings.prespecified else (_search, _choice, _output),
         (_validation, _scoring, _software),
     )
     return [" ".join(text for part in parts for text in part(findings)) for parts in topics]
@@ -59,6 +59,17 @@ def _data(findings: Findings) -> Iterator[str]:
         yield "Rows with no outcome were left out."
     if dropped := recipe.named("dropped", "identifier"):
         yield f"We left out the {_columns(dropped)}."
+
+
+def _weights(findings: Findings) -> Iterator[str]:
+    share, column = findings.setup.settings.prevalence, findings.recipe.named("weight")
+    ways = [f"by {column[0] if column else 'the weights given'}"] * findings.warned("weighted")
+    ways += [f"to a prevalence of {t.percent(share)} for {findings.positive}"] if share else []
+    if ways:
+        yield (
+            f"The rows were weighted {listed(ways, 'and then')} in every fit and estimate, and the "
+            "intervals allow for the weights. Counts of rows and events are unweighted."
+        )
 
 
 def _missing(findings: Findings) -> Iterator[str]:
@@ -95,11 +106,31 @@ def _coding(findings: Findings) -> Iterator[str]:
         yield f"Each term in the {_columns(text)} was a feature."
     if words := findings.setup.settings.stop_words:
         yield f"A list of {t.count(len(words), 'stop word')} was applied."
-    if scaled and steps:
+    if splines := findings.setup.settings.spline:
+        yield (
+            f"In the linear models, {listed(splines)} had a restricted cubic spline, with three to "
+            "five knots at quantiles of the training rows."
+        )
+    if findings.prespecified:
+        yield "Numbers kept their own units, and each category's commonest level was its reference."
+    elif scaled and steps:
         models = "every model" if scaled == families else _named(findings, scaled)
         yield f"For {models}, {listed(steps)}."
     elif families and findings.setup.description.plugins:
         yield "The features were not standardised."
+
+
+def _prespecified(findings: Findings) -> Iterator[str]:
+    equation, [model] = findings.choice.equation, _families(findings)
+    assert equation
+    assert equation.inference
+    yield (
+        f"The model was {findings.prose(model)} on every candidate feature. It was prespecified, "
+        "with no penalty, selection or tuning."
+    )
+    yield f"Its coefficients have Wald intervals, with {equation.inference.errors} standard errors."
+    if equation.inference.separated:
+        yield "The features separated the outcomes, so we applied Firth's correction."
 
 
 def _search(findings: Findings) -> Iterator[str]:
@@ -113,8 +144,11 @@ def _search(findings: Findings) -> Iterator[str]:
             f"{_named(findings, (each.strategy for each in selecting), 'or')} on "
             f"{_named(findings, (each.scorer for each in selecting), 'or')}."
         )
-    if selecting and settings.keep:
-        yield f"Every subset of features included {listed(settings.keep)}."
+    if settings.keep:
+        # The runs that describe no plugin come from releases that penalised these columns too.
+        free = ", which the built-in linear models did not penalise"
+        free *= bool(findings.setup.description.plugins)
+        yield f"Every model but the baseline was given {listed(settings.keep)}{free}."
     if settings.max_features:
         yield f"A model could use at most {t.count(settings.max_features, 'feature')}."
     for plugin, values in settings.params.items():
@@ -174,9 +208,12 @@ def _output(findings: Findings) -> Iterator[str]:
     if not (setup.classes or setup.settings.horizon):
         yield f"The model gives a value of {setup.target}."
         return
-    output = "a probability for each class" if setup.classes else "a risk"
-    how = "recalibrated on the inner held-out predictions" if findings.calibrated else ""
-    yield f"The model gives {output}, which was {how or 'not recalibrated afterwards'}."
+    output = "the classes' probabilities" if setup.classes else "risks"
+    yield f"The model gives {output}."
+    if names := [name.lower() for name, model in findings.documents.items() if _calibrated(model)]:
+        yield f"Those of the {listed(names)} were recalibrated on the inner held-out predictions."
+    else:
+        yield "They were not recalibrated afterwards."
     if cut_off and cut_off.reason:
         yield f"The cut-off was {cut_off.reason}{', on the inner folds' * cut_off.by_each_fold}."
     elif setup.classes and findings.selection.question != "answers":
@@ -248,6 +285,14 @@ def _software(findings: Findings) -> Iterator[str]:
     origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
     plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
     yield f"We used {listed([*used, *plugins])}, with random seed {settings.seed}."
+
+
+def _calibrated(model: Document) -> bool:
+    """A survival model holds its slope and offset directly."""
+    return bool(model.get("calibration")) or (model.get("slope", 1), model.get("offset", 0)) != (
+        1,
+        0,
+    )
 
 
 def _families(findings: Findings) -> list[str]:

@@ -1,5 +1,6 @@
 """A results paragraph for a paper. The methods paragraph says how these figures came about."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from automl_core.account.numbers import count, listed, percent, score, span
@@ -26,6 +27,7 @@ def _final_model(findings: Findings) -> Iterator[str]:
     steps = [findings.prose(name) for name in wording.transformers(findings.choice)]
     after = f", with {listed(steps)}" if steps else ""
     yield f"The final model was {_model(findings.choice, findings)}{after}."
+    yield from _knots(findings.choice)
 
 
 def _estimates(findings: Findings) -> Iterator[str]:
@@ -57,6 +59,7 @@ def _simple_model(findings: Findings) -> Iterator[str]:
     if simple is None or findings.summary.simple_is_final:
         return
     yield f"The simple model was {_model(simple, findings)}."
+    yield from _knots(simple)
     if outcome:
         yield (
             f"On the same held-out rows it had "
@@ -73,6 +76,15 @@ def _evaluations(findings: Findings) -> Iterator[str]:
                 f"In a cohort of {cohort_size(cohort)}{seen}, the "
                 f"{'simple' if cohort.simple else 'final'} model had {figures}."
             )
+
+
+def _knots(choice: Choice) -> Iterator[str]:
+    knots = defaultdict(list)
+    for term in choice.equation.terms if choice.equation else ():
+        if term.knot is not None:
+            knots[term.feature].append(f"{term.knot:g}")
+    if each := [f"{feature} ({', '.join(places)})" for feature, places in knots.items()]:
+        yield f"Its splines, with their knots, were in {listed(each)}."
 
 
 def _model(choice: Choice, findings: Findings) -> str:

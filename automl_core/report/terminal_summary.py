@@ -35,6 +35,7 @@ def render_summary(summary: Summary, terms: Terms = PYTHON, full: bool = False) 
             *(_details(summary, outcome) if full else ()),
         ]
         problems, suggested = (*account.settled, *account.notes), [f"predict {run.id} NEW_ROWS.csv"]
+        suggested += [f"report {run.id}"] * wording.is_prespecified(choice)
     ending = [labelled(problem.treatment.title(), problem.told(terms)) for problem in problems]
     ending += (
         t.printable(f"{'Next':{LABEL}}{typed}") for typed in map(terms.typed, suggested) if typed
@@ -108,6 +109,10 @@ def _elsewhere(summary: Summary, outcome: Outcome, account: Account) -> Iterator
 
 def _model(summary: Summary, choice: Choice, full: bool) -> Iterator[str]:
     setup, lines = summary.run.setup, wording.members(choice)
+    if wording.is_prespecified(choice):
+        yield labelled("Model", f"{lines[0]}, prespecified: its coefficients have intervals")
+        yield labelled("Features", _features(choice, full))
+        return
     if len(lines) > 1:
         lines = ["a blend of", *lines] if full else [f"a blend of {wording.families(choice, 50)}"]
         if not full and (steps := wording.transformers(choice)):
@@ -134,6 +139,8 @@ def _effort(summary: Summary, full: bool, terms: Terms) -> str:
     text = (
         f"{t.count(summary.trials, 'trial')} in {t.count(setup.planned_searches, 'search', 'es')}"
     )
+    if summary.choice and wording.is_prespecified(summary.choice):
+        text = "this model alone"
     more = not full and terms.typed(f"show {summary.run.id}", full=True)
     folds = terms.option("outer", setup.settings.outer)
     return labelled("Tried", text + (f"; more in `{more}`" if more else f" ({folds})"))

@@ -35,6 +35,11 @@ def estimated(metric: MetricInfo, estimate: Estimate) -> str:
     return f"{metric} {t.with_span(metric, estimate)}"
 
 
+def is_prespecified(choice: Choice) -> bool:
+    """Whether the model was fixed in advance, so that the rows chose nothing."""
+    return bool(choice.equation and choice.equation.level)
+
+
 def score_lines(summary: Summary, account: Account) -> list[ScoreLine]:
     """Each estimate with the baseline of its own rows, then the scores that are not estimates."""
     choice, metric, lines = summary.choice, summary.run.metric, []
@@ -47,8 +52,9 @@ def score_lines(summary: Summary, account: Account) -> list[ScoreLine]:
             lines.append(ScoreLine(name, told.expectation, found.estimate.value, found.estimate))
         if found and found.baseline is not None:
             lines.append(ScoreLine(baseline, "using no features", found.baseline))
+    inner = {} if is_prespecified(choice) else choice.inner
     for name, meaning, scores in (
-        ("Inner score", "optimistic: it chose the winner", choice.inner),
+        ("Inner score", "optimistic: it chose the winner", inner),
         ("Training score", "optimistic: rows it was fitted to", choice.training),
     ):
         if metric.name in scores:

@@ -184,7 +184,9 @@ def test_a_cohort_that_ends_before_the_horizon_does_not_test_the_risks(automl):
 def test_a_cost_rule_is_judged_by_its_cost_beside_flagging_everyone_and_no_one(automl):
     columns = strokes(400, 0.1, 2.5)
     search(automl, columns, *LOGISTIC, "--threshold", "cost:10")
-    query = "SELECT actual = 'stroke' AS event, predicted = 'stroke' AS flag FROM held_out_predictions"
+    query = (
+        "SELECT actual = 'stroke' AS event, predicted = 'stroke' AS flag FROM held_out_predictions"
+    )
     rows = json.loads(automl("query", query, "--json").stdout)
     cost = np.mean([10 * (r["event"] > r["flag"]) + (r["flag"] > r["event"]) for r in rows])
     told, share = account(), np.mean(columns["y"] == "stroke")

@@ -101,7 +101,9 @@ def test_each_setting_is_stated_and_no_step_that_was_not_taken(automl, kind):
     text = paragraph()
     assert [claim for claim in claims if claim not in text] == []
     assert ("widened" in text) == (kind not in ("holdout", "text"))
-    assert ("Optuna study" in text) == ("inner cross-validation" in text) == (kind != "prespecified")
+    assert (
+        ("Optuna study" in text) == ("inner cross-validation" in text) == (kind != "prespecified")
+    )
 
 
 def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(automl):

@@ -160,7 +160,9 @@ def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step
     columns = table(rows=120, shift=1)
     columns["signal"] = (10 * columns["signal"]).round(2)
     search(automl, columns, "--model", "logistic", "--outer", "none")
-    [row] = json.loads(automl("query", "SELECT * FROM weights WHERE feature = 'signal' LIMIT 1", "--json").stdout)
+    [row] = json.loads(
+        automl("query", "SELECT * FROM weights WHERE feature = 'signal' LIMIT 1", "--json").stdout
+    )
     axes = drawn("coefficients")
     assert axes.get_yticklabels()[0].get_text() == "signal, per 10"
     ratios = (np.exp(10 * row[key]) for key in ("value", "low", "high"))

@@ -9,6 +9,7 @@ from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
 from automl_core.report.figures.cohorts import forests
 from automl_core.report.figures.effects import effect_charts
+from automl_core.report.figures.forest import forest
 from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
 from automl_core.report.findings import Findings, load_findings
@@ -24,6 +25,7 @@ _MAKERS = (
     importance,
     curves.sizes,
     features.weights,
+    forest,
     features.selection,
     effect_charts,
     curves.fitting,

@@ -22,7 +22,7 @@ def fitting(findings: Findings) -> Iterator[c.Chart]:
     """The best trial's training and inner scores as one thing varies."""
     for kind in ("path", "features"):
         points = [point for point in findings.curve(kind) if point.metric == findings.metric.name]
-        if len({point.x for point in points}) > 1:
+        if len({point.x for point in points}) > 1 and not findings.prespecified:
             yield _fitting(findings, points)
 
 

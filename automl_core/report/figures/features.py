@@ -12,8 +12,10 @@ MOST = 15
 
 
 def weights(findings: Findings) -> Iterator[c.Chart]:
-    every = [weight for feature in findings.features for weight in feature.weights]
-    every = [weight for weight in every if weight["value"]]  # not the reference levels
+    """Not of reference levels, nor of splines. A prespecified model has its forest plot instead."""
+    curved = findings.equation.equation.curved if findings.equation else ()
+    straight = (feature for feature in findings.features if feature.name not in curved)
+    every = [weight for feature in straight for weight in feature.weights if weight["value"]]
     shown = sorted(every, key=lambda weight: -abs(weight["standardised"]))[:MOST]
     many = len(findings.setup.classes) > 2
     hazards = findings.setup.settings.horizon is not None
@@ -32,7 +34,7 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
         axes.set_xlabel("Log hazard ratio" if hazards else "Coefficient")
         c.plain_ticks(axes.xaxis)
 
-    if not shown:
+    if not shown or findings.prespecified:
         return
     effect = "the odds of the class named" if many else "the prediction"
     effect = f"the odds of {c.short(findings.positive, 40)}" if findings.positive else effect
@@ -43,6 +45,7 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
         "standard deviation, and a level's is against the commonest. Related features share their "
         "effect, which is no proof of cause."
     )
+    caption += " A feature with a spline has a curve instead." * bool(curved)
     yield c.Chart("weights", "Coefficients", caption, draw, c.rows_height(len(shown), names))
 
 

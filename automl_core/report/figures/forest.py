@@ -59,7 +59,7 @@ def forest(findings: Findings) -> Iterator[c.Chart]:
     caption += f" These are the first {MOST} of {len(lines):,}." * (len(lines) > MOST)
     title = f"{capitalised(ratio or 'coefficient')}s, with intervals"
     height = max(c.rows_height(len(names), names), 0.75 + 0.38 * len(names))
-    yield c.Chart("forest", title, caption, draw, height)
+    yield c.Chart("coefficients", title, caption, draw, height)
 
 
 def _step(term: Term) -> float:

@@ -94,7 +94,8 @@ def history(findings: Findings) -> Iterator[c.Chart]:
         "Each trial is one model with its settings and features, scored on the inner folds. The "
         "best of many such scores is optimistic."
     )
-    yield c.Chart("history", "The search, trial by trial", caption, draw)
+    if not findings.prespecified:
+        yield c.Chart("history", "The search, trial by trial", caption, draw)
 
 
 def _interval(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
