@@ -184,20 +184,16 @@ def test_a_cohort_that_ends_before_the_horizon_does_not_test_the_risks(automl):
 def test_a_cost_rule_is_judged_by_its_cost_beside_flagging_everyone_and_no_one(automl):
     columns = strokes(400, 0.1, 2.5)
     search(automl, columns, *LOGISTIC, "--threshold", "cost:10")
-    query = (
-        "SELECT actual = 'stroke' AS event, predicted = 'stroke' AS flag FROM held_out_predictions"
-    )
-    rows = json.loads(automl("query", query, "--json").stdout)
-    cost = np.mean([10 * (r["event"] > r["flag"]) + (r["flag"] > r["event"]) for r in rows])
+    (_, alarms), (misses, _) = json.loads(automl("show", 1, "--json").stdout)["confusion"]
     told, share = account(), np.mean(columns["y"] == "stroke")
     assert (told.headline.metric.name, told.favourable) == ("cost", True)
-    assert told.headline.estimate.value == pytest.approx(cost)
+    assert told.headline.estimate.value == pytest.approx((alarms + 10 * misses) / 400)
     rules = f"{1 - share:#.3g} for flagging everyone and {10 * share:#.3g} for flagging no one"
     assert rules in told.caveats[-1]
     automl("evaluate", 1, "data.csv")
     assert "cost of flagging no one" in automl("show", 1, "--full").stdout
     search(automl, strokes(400, 0.1, 0), *LOGISTIC, "--threshold", "cost:10")
-    assert not account().uses[-1].shown
+    assert account().verdict == "The model is not shown to beat the baseline."
 
 
 def test_the_test_of_two_prespecified_models_finds_a_marker_that_held_out_errors_miss(automl):

@@ -17,7 +17,7 @@ def write(columns, file="data.csv"):
         csv.writer(opened).writerows([columns, *zip(*columns.values(), strict=True)])
 
 
-def table(labels=("no", "yes"), rows=48, shift=3.0, seed=0):
+def table(labels=("no", "yes"), rows=48, shift=2.0, seed=0):
     """Only `signal` tells of y. Without labels, y is a number."""
     rng = np.random.default_rng(seed)
     codes = np.arange(rows) % len(labels) if labels else rng.normal(size=rows)

@@ -18,6 +18,7 @@ ALWAYS = {"scores", "history", "path"}
 CLASSES = {"confusion", "roc", "calibration", "decision", "gains"}
 VALUES = {"predicted", "residuals"}
 LINEAR = ["--model", "l2_logistic", "--strategy", "all"]
+ONE = {name: table()[name] for name in ("signal", "y")}  # each feature costs a figure
 
 KINDS = {
     "multiclass holdout": (
@@ -35,8 +36,12 @@ KINDS = {
         ["--group", "site", "--model", "ridge", "--model", "lasso", *SELECTING],
         VALUES | {"families", "weights", "selection", "feature_count"},
     ),
-    "leave one out": (table(rows=16), [*LINEAR, "--outer", "loo"], CLASSES | {"weights"}),
-    "no outer folds": (table(), [*LINEAR, "--outer", "none"], {"weights"}),
+    "leave one out": (
+        {name: cells[:16] for name, cells in ONE.items()},
+        [*LINEAR, "--outer", "loo"],
+        CLASSES | {"weights"},
+    ),
+    "no outer folds": (ONE, [*LINEAR, "--outer", "none"], {"weights"}),
 }
 
 
@@ -61,12 +66,6 @@ def test_each_kind_of_run_has_its_own_figures(automl, columns, flags, expected):
     assert ("stability of" in Path("run-1.html").read_text("utf-8")) == ("selection" in shown)
     answered, left = section("checklist").split("Only you can answer")
     assert "Performance, with intervals" in (answered if estimate else left)
-
-
-def test_noise_is_not_said_to_beat_the_baseline(automl):
-    search(automl, table(shift=0), *LINEAR)
-    automl("report", 1)
-    assert section("verdict").startswith("The model is not shown to beat the baseline.")
 
 
 def test_a_run_of_the_baseline_alone_says_that_it_uses_no_features(automl):
@@ -97,7 +96,7 @@ def test_a_run_fitted_from_python_has_a_report_and_needs_its_rows_for_curves(aut
 
 
 def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
-    search(automl, table(), *LINEAR, "--outer", "none")
+    search(automl, ONE, *LINEAR, "--outer", "none")
     automl("report", 1, "-o", "a.html", "--figures", "svg")
     automl("report", 1, "-o", "b.html", "--figures", "png")
     assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
@@ -109,9 +108,11 @@ def test_figures_are_saved_as_files_and_the_page_repeats_exactly(automl):
 
 
 def test_a_folder_of_figures_keeps_nothing_of_an_earlier_run_and_all_of_the_user_s(automl):
-    columns = table()
-    search(automl, {"\U0010fffd": columns.pop("signal")} | columns, *LINEAR, "--outer", "none")
-    assert "boxes in weights.png," in automl("report", 1, "-o", "a.html", "--figures", "png").stderr
+    search(automl, {"\U0010fffd": ONE["signal"], "y": ONE["y"]}, *LINEAR, "--outer", "none")
+    assert (
+        "boxes in effect_1.png, weights.png,"
+        in automl("report", 1, "-o", "a.html", "--figures", "png").stderr
+    )
     folder = Path("a-figures")
     old = (folder / "history.png").read_bytes()
     (folder / "mine.png").write_bytes(old)
@@ -123,7 +124,7 @@ def test_a_folder_of_figures_keeps_nothing_of_an_earlier_run_and_all_of_the_user
 
 def test_curves_report_and_studies_come_from_postgresql_too(automl, postgres_url, monkeypatch):
     monkeypatch.setenv("AUTOML_DB", postgres_url)
-    search(automl, table(), *LINEAR, "--outer", "none")
+    search(automl, ONE, *LINEAR, "--outer", "none")
     automl("curve", 1, "--jobs", 1)
     automl("report", 1)
     automl("export", 1, "--optuna", "studies.db")
@@ -160,12 +161,10 @@ def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step
     columns = table(rows=120, shift=1)
     columns["signal"] = (10 * columns["signal"]).round(2)
     search(automl, columns, "--model", "logistic", "--outer", "none")
-    [row] = json.loads(
-        automl("query", "SELECT * FROM weights WHERE feature = 'signal' LIMIT 1", "--json").stdout
-    )
+    printed = json.loads(automl("features", 1, "--equation", "--json").stdout)["terms"][0]
     axes = drawn("coefficients")
     assert axes.get_yticklabels()[0].get_text() == "signal, per 10"
-    ratios = (np.exp(10 * row[key]) for key in ("value", "low", "high"))
+    ratios = (np.exp(10 * printed[key][0]) for key in ("coefficients", "low", "high"))
     assert axes.texts[0].get_text() == "{:.2f} ({:.2f} to {:.2f})".format(*ratios)
 
 
