@@ -1,8 +1,10 @@
-"""Metrics and splitters of the user's own, as arguments and as plugins."""
+"""The estimators' arguments, among them metrics and splitters of the user's own."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
+from inspect import getdoc, isfunction, signature
 
 import numpy as np
 import pytest
@@ -11,7 +13,11 @@ from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit, cross_validate
 
+import automl_core
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, check_metric, check_splitter
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import PYTHON
+from automl_core.core.settings import OPTIONS
 from automl_core.plugin import FeatureScorer, Metric, Model, Splitter, hookimpl
 from automl_core.plugin.registry import Registry
 from search.engine import signal
@@ -36,6 +42,24 @@ def spy(seen):
 
     model = Model(name="spy", build=lambda params: Spy(), input="values", tasks=("regression",))
     return RIDGE | {"plugins": [model], "models": "spy"}
+
+
+def test_every_option_that_a_message_can_name_is_an_argument():
+    arguments = {*signature(AutoClassifier).parameters, *signature(AutoClassifier.fit).parameters}
+    named = {PYTHON.name(option) for option in [*OPTIONS, *vars(ReadOptions())]}
+    assert named - arguments == {None}
+
+
+def test_help_gives_every_parameter_and_what_is_returned():
+    public = [getattr(automl_core, name) for name in automl_core.__all__]
+    public += [getattr(each, name) for each in public for name in dir(each) if name[0] != "_"]
+    for each in public:
+        if getattr(each, "__module__", "").startswith("automl_core.estimators"):
+            given, doc = set(signature(each).parameters) - {"self"}, getdoc(each)
+            lines = re.findall(r"(?m)^([\w*, ]+?)(?: : .*)?$", doc.partition("Parameters\n")[2])
+            assert given <= set(re.findall(r"\w+", " ".join(lines))), each
+            if isfunction(each) and signature(each).return_annotation not in (None, "None"):
+                assert "Returns\n---" in doc, each
 
 
 def test_a_function_is_estimated_under_its_name_with_a_bootstrap_interval():
@@ -91,6 +115,7 @@ def test_overlapping_splits_and_plain_pairs_give_an_estimate(outer):
     assert 0.3 < model.estimates_["rmse"]["value"] < 0.7
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 def test_a_splitter_that_parts_a_group_is_refused():
     with pytest.raises(AutoMLError, match="one group on both sides"):
         AutoRegressor(**RIDGE | {"outer": KFold(3)}).fit(X, Y, np.arange(60) % 10)

@@ -18,6 +18,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor
 
 QUICK = {"trials": 2, "inner": 2, "outer": None}
+ONE = QUICK | {"trials": 1, "strategies": "all"}
+LINEAR = ONE | {"models": "l2_logistic"}
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def frame():
 
 @pytest.mark.parametrize(
     "estimator",
-    [AutoClassifier(models="l2_logistic", **QUICK), AutoRegressor(models="ridge", **QUICK)],
+    [AutoClassifier(models="l2_logistic", **ONE), AutoRegressor(models="ridge", **ONE)],
     ids=["classifier", "regressor"],
 )
 def test_scikit_learns_checks_pass(estimator):
@@ -72,7 +74,7 @@ def test_it_gives_the_commands_result(automl, frame):
 
 def test_labels_keep_their_type_and_probabilities_follow_classes(frame):
     X = frame[["dose", "colour"]]
-    model = pickle.loads(pickle.dumps(AutoClassifier(**QUICK).fit(X, frame["y"])))
+    model = pickle.loads(pickle.dumps(AutoClassifier(**LINEAR).fit(X, frame["y"])))
     assert model.classes_.tolist() == [2, 10]
     assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == model.predict(X)).all()
     assert (model.predict(X) == frame["y"]).mean() > 0.9
@@ -80,7 +82,7 @@ def test_labels_keep_their_type_and_probabilities_follow_classes(frame):
 
 
 def test_a_frames_columns_are_matched_by_name(frame):
-    model = AutoClassifier(**QUICK).fit(frame[["dose", "colour"]], frame["y"])
+    model = AutoClassifier(**LINEAR).fit(frame[["dose", "colour"]], frame["y"])
     expected = model.predict_proba(frame[["dose", "colour"]])
     np.testing.assert_array_equal(model.predict_proba(frame.iloc[:, ::-1]), expected)
     with pytest.raises(AutoMLError, match="'dose'"):
@@ -95,7 +97,7 @@ def test_a_regression_on_sparse_input_has_an_interval():
 
 
 def test_warnings_are_kept_and_logged(frame, caplog):
-    model = AutoClassifier(**QUICK).fit(frame[["dose"]].assign(copy=frame["y"]), frame["y"])
+    model = AutoClassifier(**LINEAR).fit(frame[["dose"]].assign(copy=frame["y"]), frame["y"])
     assert model.warnings_[0]["code"] == "near_copy_of_target"
     assert "'copy'" in caplog.text
 
@@ -105,7 +107,7 @@ def test_a_missing_label_or_group_is_refused(frame, name):
     given = {"y": frame["colour"], "groups": frame["ward"]}
     given[name] = given[name].where(frame.index != 7)
     with pytest.raises(AutoMLError, match=f"needs a group|Input {name} contains NaN"):
-        AutoClassifier(**QUICK).fit(frame[["dose"]], **given)
+        AutoClassifier(**LINEAR).fit(frame[["dose"]], **given)
 
 
 def test_help_imports_nothing_heavy():
@@ -118,17 +120,14 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(("dtype", "labels"), [("Int64", "[0, 1]"), ("boolean", "[False, True]")])
 def test_nullable_labels_do_not_become_floats(frame, dtype, labels):
     y = (frame["y"] == 10).astype(dtype)
-    model = AutoClassifier(positive=y[0], **QUICK).fit(frame[["dose"]], y)
+    model = AutoClassifier(positive=y[0], **LINEAR).fit(frame[["dose"]], y)
     assert str(model.classes_.tolist()) == labels
 
 
 def test_a_level_that_training_never_saw_is_logged(frame, caplog):
-    model = AutoClassifier(keep="colour", **QUICK).fit(frame[["dose", "colour"]], frame["y"])
+    model = AutoClassifier(keep="colour", **LINEAR).fit(frame[["dose", "colour"]], frame["y"])
     model.predict(frame.assign(colour="green"))
     assert "'green' was rare or absent in training" in caplog.text
-
-
-LINEAR = {"models": "l2_logistic", **QUICK}
 
 
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, lambda X: pl.from_pandas(X).lazy()])

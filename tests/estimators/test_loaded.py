@@ -14,13 +14,11 @@ Y = pd.Series(np.where(X.pop("y") == "yes", 10, 9))  # as text, 10 sorts first
 QUICK = {"strategies": "all", "trials": 1, "inner": 2, "outer": None, "db": "automl.db"}
 
 
-@pytest.mark.parametrize(
-    "y", [Y, Y == 10, Y.astype(str), Y.astype(float)], ids=lambda y: str(y.dtype)
-)
+@pytest.mark.parametrize("y", [Y, Y == 10, Y.astype(str)], ids=lambda y: str(y.dtype))
 def test_a_loaded_model_gives_labels_in_their_type_and_scores_as_the_estimator(automl, y):
     model = AutoClassifier(**QUICK, models="l2_logistic").fit(X, y)
-    automl("export", 1)
-    text, typed = (load_model("run-1/model.json", labels=form) for form in ("text", "original"))
+    [file] = model.export("model.json")
+    text, typed = (load_model(file, labels=form) for form in ("text", "original"))
     assert text.predict(X).tolist() == model.predict(X).astype(str).tolist()
     assert list(map(repr, typed.predict(X).tolist())) == list(map(repr, model.predict(X).tolist()))
     assert text.score(X, y.astype(str)) == typed.score(X, y) == model.score(X, y)

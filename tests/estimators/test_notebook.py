@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 
-from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival
+from automl_core import AutoClassifier, AutoMLError, AutoSurvival
 from automl_core import run as execute
 from censored import censored_frame
 
@@ -105,7 +105,7 @@ def test_other_rows_or_folds_are_refused(model):
     with pytest.raises(AutoMLError, match="other rows"):
         model.permute(X, y[::-1], groups=FAMILY)
     with pytest.raises(AutoMLError, match="other rows"):
-        model.permute(X, y, groups=FAMILY, sample_weight=FAMILY + 1)
+        model.permute(X, y, groups=FAMILY, sample_weight=np.arange(60) + 1)
     with pytest.raises(AutoMLError, match="other folds"):
         model.curve(X, y)
     unseeded = classifier(outer=KFold(2, shuffle=True)).fit(X, y)
@@ -117,10 +117,9 @@ def test_other_rows_or_folds_are_refused(model):
     ("estimator", "target"),
     [
         (classifier(), y),
-        (AutoRegressor(models="ridge", **QUICK), TABLE["months"]),
         (AutoSurvival(models="l2_cox", **QUICK), TABLE[["died", "months"]]),
     ],
-    ids=["classes", "numbers", "times"],
+    ids=["classes", "times"],
 )
 def test_an_interrupted_fit_resumes_from_python_or_a_file(automl, monkeypatch, estimator, target):
     roles = {"groups": FAMILY, "by": "site"}

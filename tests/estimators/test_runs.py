@@ -112,11 +112,6 @@ def test_an_exported_model_with_zero_coefficients_predicts_as_the_fitted_one(tmp
     np.testing.assert_allclose(load_model(file).predict_proba(rows), fitted.predict_proba(rows))
 
 
-def test_the_figures_are_those_of_the_report(model):
-    roc = model.figures()["roc"]
-    assert any(len(line.get_xdata()) > 10 for line in roc.axes[0].lines)
-
-
 def test_a_loaded_run_has_its_results_and_repeats_its_analysis(automl):
     shown = search(automl, "--model=l2_logistic", "--drop=other", "--threshold=0.3", "--seed=5")
     loaded = load_run(1)

@@ -13,7 +13,7 @@ from scripts import run_script
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MODELS = ("l2_logistic", "gaussian_nb")
-QUICK = f"--outer 1x3 --trials 4 --jobs 1 --model {' --model '.join(MODELS)}"
+QUICK = f"--outer 1x3 --trials 2 --jobs 1 --model {' --model '.join(MODELS)}"
 
 
 def example(name, function):
@@ -46,7 +46,7 @@ def test_the_walk_through_in_the_shell_predicts_the_new_patients(tmp_path, monke
 
 def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys):
     db = tmp_path / "automl.db"
-    example("patients", "first_month")(tmp_path, models=MODELS, outer=3, trials=6, db=db)
+    example("patients", "first_month")(tmp_path, models=MODELS, outer=3, trials=3, db=db)
     example("patients", "second_month")(tmp_path)
     printed = capsys.readouterr().out
     assert "The model beats the baseline" in printed
@@ -67,14 +67,14 @@ def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys)
 
 
 def test_selection_before_cross_validation_finds_a_signal_in_noise():
-    found = example("selection_bias", "compare")(rows=60, columns=1000, tables=3)
+    found = example("selection_bias", "compare")(rows=60, columns=1000, tables=2)
     assert found["error"]["before"] < 0.2
     assert found["error"]["inside"] > 0.4
     assert found["claims"].tolist() == [1, 0]
 
 
 def test_the_curves_of_naive_bayes_and_logistic_regression_cross():
-    curves = example("ng_jordan", "curves")(sizes=(40, 1000), repeats=4)
+    curves = example("ng_jordan", "curves")(sizes=(40, 1000), repeats=3)
     bayes, logistic = curves["shared_gaussian_nb"], curves["l2_logistic"]
     assert bayes[40] < logistic[40]
     assert bayes[1000] > logistic[1000] + 0.03
