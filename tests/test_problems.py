@@ -12,7 +12,7 @@ import automl_core
 from automl_core.cli import main
 from automl_core.cli.terms import CommandLine
 from automl_core.core.problems import AutoMLError, Problem, remedy
-from automl_core.service.pages.wording import Controls
+from automl_core.service.pages.controls import Controls
 
 SOURCE = Path(automl_core.__file__).parent
 PROBLEM = Problem.stop(
