@@ -16,7 +16,6 @@ from automl_core.core.settings import OPTIONS
 @click.option("--prevalence", type=options.Share(), help=OPTIONS["prevalence"].help)
 @click.option(
     "--recalibrate",
-    "method",
     type=click.Choice(["intercept", "slope"]),
     help="Also write the model with its risks fitted to these rows: by intercept, or slope too.",
 )
@@ -37,7 +36,7 @@ def command(
     name: str,
     data: Path,
     prevalence: float | None,
-    method: str | None,
+    recalibrate: str | None,
     output: Path | None,
     with_rows: bool,
     simple: bool,
@@ -56,30 +55,29 @@ def command(
     from automl_core.analysis.cohorts import cohort_from_file
     from automl_core.analysis.evaluate import evaluate_model
     from automl_core.analysis.evaluations import evaluate_on
-    from automl_core.analysis.recalibrate import recalibrate
+    from automl_core.analysis.recalibrate import recalibrate as update
     from automl_core.cli.output import plugins_on_stderr, print_json, remarks, say, tell
     from automl_core.cli.predict import is_run, open_model
     from automl_core.core.options import ReadOptions
-    from automl_core.core.upgrade import upgrade
     from automl_core.export.files import model_json
     from automl_core.io.writing import write_files
     from automl_core.report.cohorts import render_evaluation
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
-    if output and not method:
+    if output and not recalibrate:
         raise click.UsageError("-o names a recalibrated model. Add --recalibrate intercept.")
     run, updated, output = None, None, output or Path("recalibrated.json")
     with plugins_on_stderr():
-        model, inputs = open_model(name, db, plugins, simple, writing=bool(method))
+        model, inputs = open_model(name, db, plugins, simple, writing=bool(recalibrate))
         cohort = cohort_from_file(model, data, ReadOptions(**read), prevalence)
         if is_run(name):
             database = open_database(db)
             with database.reading() as connection:
                 run = find_complete_run(connection, name)
-        if method:
-            text = model_json(database, run, simple, with_rows) if run else Path(name).read_bytes()
-            updated = recalibrate(model, upgrade(json.loads(text)), cohort, method, prevalence)
+        if recalibrate:
+            shared = json.loads(model_json(database, run, simple, with_rows)) if run else None
+            updated = update(model, shared or model.document, cohort, recalibrate, prevalence)
             read_here = {*inputs, str(data), read["labels"]}
             write_files({output: json.dumps(updated.document).encode()}, read_here)
         if run:

@@ -80,7 +80,10 @@ OUTCOME = Outcome(
     SimpleOutcome({"auc": Estimate(0.7, 0.5, 0.8)}, Estimate(-0.1, -0.3, 0.1)),
     verdicts={"auc": "beats_baseline", "error": "beats_baseline"},
 )
-METRICS = {"error": MetricInfo(name="error"), "auc": MetricInfo(name="auc", greater_is_better=True)}
+METRICS = {
+    "error": MetricInfo(name="error", question="answers", role="verdict"),
+    "auc": MetricInfo(name="auc", greater_is_better=True),
+}
 SUBGROUPS = (
     Subgroup("site", "é", 4, {"error": Estimate(0.25, 0.1, 0.6)}, {"error": 0.5, "auc": 0.5}),
     Subgroup("site", "007", 5, {"error": Estimate(0.4, 0.1, 0.7)}, {}),

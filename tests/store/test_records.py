@@ -70,8 +70,8 @@ def test_the_views_hold_names_and_only_the_nested_estimates(database):
     samples.store_run(database)
     samples.store_run(database, finish=False)
     assert run_query(database, "SELECT * FROM run_results ORDER BY metric").rows == [
-        (1, "auc", 0.8, 0.6, 0.9),
-        (1, "error", 0.2, 0.1, 0.4),
+        (1, "auc", 0.8, 0.6, 0.9, 0.5),
+        (1, "error", 0.2, 0.1, 0.4, 0.55),
     ]
     sql = """SELECT outer_repeat, outer_fold, model, scorer, strategy, k, params, metric,
              inner_score, inner_low, inner_high FROM trial_results WHERE run_id = 1 AND winner = 2
@@ -151,5 +151,5 @@ def test_a_claimed_run_is_running_and_can_be_neither_claimed_nor_deleted(databas
 def test_an_unknown_run_is_refused(tmp_path, name):
     database = open_database(tmp_path / "automl.db", create=True)
     samples.store_run(database)
-    with database.reading() as connection, pytest.raises(AutoMLError, match="automl runs"):
+    with database.reading() as connection, pytest.raises(AutoMLError, match=r"no run|not a run"):
         find_run(connection, name)

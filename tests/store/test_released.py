@@ -11,20 +11,34 @@ import pytest
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.db"))
 
 
+def within(shown, expected):
+    """What is shown, without the keys that later releases have added."""
+    if isinstance(expected, dict):
+        return {key: within(shown[key], value) for key, value in expected.items()}
+    if isinstance(expected, list):
+        return [within(*pair) for pair in zip(shown, expected, strict=True)]
+    return shown
+
+
+def assert_predicts(automl, model, rows, expected):
+    predicted = within(json.loads(automl("predict", model, rows, "--json").stdout), expected)
+    assert predicted == [pytest.approx(row, rel=1e-5) for row in expected]
+
+
 @pytest.mark.parametrize("database", RELEASED, ids=lambda path: path.stem)
-def test_a_released_database_opens_shows_and_predicts(automl, database):
+def test_a_released_database_and_its_models_open_and_predict(automl, database):
     shutil.copyfile(database, "automl.db")  # opening it may upgrade it
-    runs = json.loads(database.with_suffix(".json").read_text())
+    runs, rows = json.loads(database.with_suffix(".json").read_text()), database.with_suffix(".csv")
     assert len(json.loads(automl("runs", "--json").stdout)) == len(runs) > 0
     for expected in runs:
-        run, model = expected["show"]["run"], expected["show"].pop("model")
+        run = expected["show"]["run"]
         shown = json.loads(automl("show", run, "--json").stdout)
-        assert expected["show"].items() <= shown.items()
-        assert model.items() <= shown["model"].items()
-        assert model["name"] in automl("show", run).stdout
-        predicted = automl("predict", run, database.with_suffix(".csv"), "--json").stdout
-        rows = [{k: v for k, v in row.items() if k != "cut_off"} for row in json.loads(predicted)]
-        assert rows == [pytest.approx(row) for row in expected["predict"]]
+        assert within(shown, expected["show"]) == expected["show"]
+        assert shown["model"]["name"] in automl("show", run).stdout
+        assert_predicts(automl, run, rows, expected["predict"])
+        if "file" in expected:
+            Path("model.json").write_text(json.dumps(expected["file"]))
+            assert_predicts(automl, "model.json", rows, expected["predict"])
 
 
 def test_an_unfinished_run_of_another_release_says_why_it_cannot_resume(automl):

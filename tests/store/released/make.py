@@ -1,8 +1,9 @@
 """Keeps a database of this release, which every later release must open and predict from.
 
-    python tests/store/released/make.py 0.1.0
+    python tests/store/released/make.py VERSION
 
-It writes NAME.db, the rows to predict in NAME.csv, and what is expected in NAME.json.
+It writes NAME.db, the rows to predict in NAME.csv, and in NAME.json what is expected, with each
+run's exported model.
 """
 
 import json
@@ -16,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+AUTOML = [sys.executable, "-m", "automl_core.cli"]
 
 
 def table(rows=48):
@@ -40,7 +43,7 @@ def make(stem):
     with tempfile.TemporaryDirectory() as folder:
 
         def automl(*words):
-            command = [sys.executable, "-m", "automl_core.cli", *words, "--json", "--db=automl.db"]
+            command = [*AUTOML, *words, "--json", "--db=automl.db"]
             return json.loads(subprocess.check_output(command, cwd=folder))
 
         table().to_csv(Path(folder, "automl.csv"), index=False)
@@ -54,10 +57,21 @@ def make(stem):
             [*classify, "--model=gradient_boosting", "--metric=auc", "--threshold=0.3"],
             [*classify, "--by=colour"],
             ["--target=days", "--event=outcome", "--positive=worse", "--model=l2_cox"],
+            [*classify, "--model=logistic", "--spline=dose", "--weight=days", "--drop=note"],
+            [*classify, "--model=l2_logistic", "--preprocess=pca"],
+            [*classify, "--model=extra_trees", "--param=extra_trees.n_estimators=3"],
+            [*classify, "--model=learned_kernel"],
+            [*classify, "--model=network", "--param=network.width=4"],
+            ["--target=days", "--drop=outcome", "--model=l1_poisson"],
         ):
             shown = automl(*search, *flags)
             kept = {key: shown[key] for key in ("run", "estimates", "verdict", "model")}
-            expected.append({"show": kept, "predict": automl("predict", "last", "automl.csv")})
+            predicted = automl("predict", "last", "automl.csv")
+            subprocess.run(
+                [*AUTOML, "export", "last", "--with-rows", "-o=."], cwd=folder, check=True
+            )
+            file = json.loads(Path(folder, "model.json").read_text())
+            expected.append({"show": kept, "predict": predicted, "file": file})
 
         with closing(sqlite3.connect(Path(folder, "automl.db"))) as connection:
             connection.executescript(
