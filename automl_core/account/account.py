@@ -71,7 +71,7 @@ class CutOff:
         return f"{who} gave: {listed([f'{each.name} {each.value}' for each in self.achieved])}."
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.rule, self.cost, self.result]))
+        return " ".join(filter(None, [self.rule, self.result, self.cost]))
 
 
 @dataclass(frozen=True)

@@ -60,19 +60,20 @@ class Comparison:
         later += f", {self.differs}," if self.differs else ""
         before, after = (score(self.metric, value) for value in self.values)
         gap = with_span(self.metric, self.difference, "+")
-        figures = f"{self.metric} is {after} against {before}, a difference of {gap}"
         if self.test:
-            alone = "by itself " * (self.conclusion == "inconclusive")
+            word = self.conclusion.replace("inconclusive", "by itself, inconclusive")
             return (
-                f"{_tested(self.test, self.confidence)} On held-out rows, {later} is set against "
-                f"{earlier}: its {figures}, which {alone}is {self.conclusion}."
+                f"{_tested(self.test, self.confidence)} On held-out rows, {later} has "
+                f"{self.metric} {after} against {before} for {earlier}, a difference of {gap}: "
+                f"{word}."
             )
         claim = {
             "inconclusive": f"Inconclusive: these rows cannot tell whether {later} is better or "
             f"worse than {earlier}",
             "about equal": f"{later} is about equal to {earlier}",
         }.get(self.conclusion, f"{later} is {self.conclusion} than {earlier}")
-        return f"{capitalised(claim)}. Its {figures}."
+        figures = f"Its {self.metric} is {after} against {before}, a difference of {gap}."
+        return f"{capitalised(claim)}. {figures}"
 
     def document(self) -> Document:
         other = self.leaderboard[1]

@@ -224,8 +224,7 @@ def _validation(findings: Findings) -> Iterator[str]:
     outer, grouped = Outer.parse(findings.setup.settings.outer), _grouped(findings)
     repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
     scheme = {
-        None: f"by nested cross-validation, with {repeats}{_stratified(findings)}{outer.size}-fold "
-        "cross-validation outside",
+        None: f"by nested cross-validation, with {repeats}{outer.size} {_stratified(findings)}outer folds",
         "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
         "a time",
         "holdout": f"on a {_stratified(findings)}random holdout of {t.percent(outer.size or 0)} of "
@@ -235,16 +234,17 @@ def _validation(findings: Findings) -> Iterator[str]:
     if order := _order(findings):
         scheme = {
             None: f"forward in time, by {order}: the later rows were cut into "
-            f"{len(_periods(findings))} periods, and each was predicted by a search on the rows "
-            "before it",
+            f"{len(_periods(findings))} periods, and each was predicted from the rows before it",
             "holdout": f"on the latest {t.percent(outer.size or 0)} of the rows by {order}",
         }.get(outer.name, scheme)
     if scheme:
+        if findings.prespecified:  # there is no inner loop to speak of
+            scheme = scheme.replace("nested ", "").replace("outer ", "")
         yield f"Performance was estimated {scheme}."
         yield "Every step that learns from the data used the training rows of each split alone."
     else:
         yield "No outer cross-validation was run, so there is no nested estimate."
-    if order:
+    if order and not findings.prespecified:
         yield "Inner folds also ran forward in time."
     if grouped:
         name = next(iter(findings.recipe.named("group")), "group")

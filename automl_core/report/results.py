@@ -46,6 +46,7 @@ def _estimates(findings: Findings) -> Iterator[str]:
             at = f"each fold's own cut-off ({cut_off.value:.3g} in the final model)"
         figures = listed([str(each) for each in cut_off.achieved])
         yield f"With {cut_off.positive} as the positive class, at {at}, it had {figures}."
+        yield from filter(None, [cut_off.cost])
     if findings.p_value is not None:
         shuffles = len(findings.shuffled)
         yield (

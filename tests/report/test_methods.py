@@ -23,7 +23,7 @@ RUNS = {
     "selection": (
         table() | {"id": [f"P{i}" for i in range(48)]},
         [*TWO, *SELECTING, "--outer", "2x2", "--keep", "noise1", "--drop", "noise2"],
-        "2 repeats of stratified 2-fold cross-validation",
+        "2 repeats of 2 stratified outer folds",
         "chosen by ranking on the F statistic",
         "was given noise1, which the built-in linear models did not penalise",
         "left out the columns noise2 and id",
@@ -147,4 +147,4 @@ def test_selection_that_was_allowed_and_never_tried_is_not_claimed(automl):
 
 def test_it_gives_the_folds_that_were_run_and_not_those_asked_for(automl):
     search(automl, SITES, *PLAIN, "--group", "site", "--outer", "1x10")
-    assert "stratified 6-fold" in paragraph()
+    assert "6 stratified outer folds" in paragraph()

@@ -162,10 +162,9 @@ def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step
     columns["signal"] = (10 * columns["signal"]).round(2)
     search(automl, columns, "--model", "logistic", "--outer", "none")
     printed = json.loads(automl("features", 1, "--equation", "--json").stdout)["terms"][0]
-    axes = drawn("coefficients")
-    assert axes.get_yticklabels()[0].get_text() == "signal, per 10"
+    label = drawn("coefficients").get_yticklabels()[0].get_text()
     ratios = (np.exp(10 * printed[key][0]) for key in ("coefficients", "low", "high"))
-    assert axes.texts[0].get_text() == "{:.2f} ({:.2f} to {:.2f})".format(*ratios)
+    assert label == "signal, per 10\n{:.2f} ({:.2f} to {:.2f})".format(*ratios)
 
 
 def test_a_feature_s_effect_shows_the_bend_that_the_final_model_has_and_a_line_lacks(automl):

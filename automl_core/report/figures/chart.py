@@ -151,8 +151,9 @@ def signature(name: str) -> str:
 
 def wrapped(name: str, room: int = 26) -> str:
     """A user's text as a label of several lines, so that long names stay distinct."""
-    lines = textwrap.wrap(short(name, LONGEST_NAME), room)
-    return "\n".join(part for line in lines for part in chop_cells(line, room))
+    text = short(name, LONGEST_NAME)
+    lines = textwrap.wrap(text.replace("_", "_ "), room) if len(text) > room else [text]
+    return "\n".join(part for line in lines for part in chop_cells(line.replace("_ ", "_"), room))
 
 
 def short(name: str, room: int = 22) -> str:

@@ -9,6 +9,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter
 from scipy.special import expit, logit
 
 from automl_core.account.telling import horizon_of
+from automl_core.core.arrays import Floats
 from automl_core.core.recipe import date_of
 from automl_core.report.effects import Effect, effects
 from automl_core.report.figures import chart as c
@@ -16,7 +17,7 @@ from automl_core.report.findings import Findings
 
 LEADING = 6  # of the final model's features; the simple model's follow
 MOST = 12
-SURE = 0.001  # a probability is drawn no nearer to 0 or 1
+SURE = 0.001  # the axis ends this near to 0 or 1, unless all the risks are nearer
 _TICKS = ((0.001, 0.01, 0.1, 0.5), (0.001, 0.005, 0.02, 0.05, 0.2, 0.5), (0.05, 0.1, 0.2, 0.3, 0.5))
 _DATE = "%Y\n%m-%d"
 _LINES = {"Final model": (c.SLATE, "-", "o"), "Simple model": (c.PLUM, "--", "D")}
@@ -45,22 +46,22 @@ def _effect(name: str, effect: Effect, ends: tuple[float, float], findings: Find
     names = c.distinct(effect.levels or [f"{value:g}" for value in effect.values], 18)
     what = f"Predicted {c.short(setup.target)}"
     if effect.label is not None:
-        what = f"Probability of {c.short(effect.label, 16)}"
+        what = c.wrapped(f"Probability of {c.short(effect.label)}", 40 if apart else 24)
     elif setup.settings.horizon:
         what = f"Risk by {c.short(horizon_of(setup))}"
 
     risks = bool(setup.classes or setup.settings.horizon)
 
     def draw(axes: Axes) -> None:
+        limits = _prediction_axis(axes, "x" if apart else "y", what, ends, risks)
         for model, predicted in effect.predictions.items():
             colour, style, marker = _LINES[model]
-            shown = np.clip(predicted, SURE, 1 - SURE) if risks else predicted
-            line = (shown, range(len(names)), marker) if apart else (effect.values, shown, style)
+            dots = predicted.clip(*limits), range(len(names)), marker
+            line = dots if apart else (effect.values, predicted, style)
             axes.plot(*line, color=colour, mfc="none", ms=6, label=model)
-        _prediction_axis(axes, "x" if apart else "y", what, ends, risks)
         if apart:
             c.name_rows(axes, names)
-            axes.set_ylabel(c.short(feature, 14))
+            axes.set_ylabel(c.wrapped(c.short(feature, 32), 16))
         else:
             unit = recipe.units.get(feature, "")
             axes.set_xlabel(c.short(feature, 34) + f" ({unit})" * bool(unit and ":" not in unit))
@@ -76,9 +77,10 @@ def _effect(name: str, effect: Effect, ends: tuple[float, float], findings: Find
 
 def _prediction_axis(
     axes: Axes, side: str, label: str, ends: tuple[float, float], risks: bool
-) -> None:
-    """Risks are in log odds, where a linear model is straight and a rare outcome's are not flat."""
-    low, high = logit(np.clip(ends, SURE, 1 - SURE)) if risks else ends
+) -> Floats:
+    """Sets the axis and returns its limits. Risks are in log odds, so small ones are not flat."""
+    sure = max(min(SURE, ends[1] / 100, (1 - ends[0]) / 100), 1e-9)
+    low, high = logit(np.clip(ends, sure, 1 - sure)) if risks else ends
     margin = 0.05 * (high - low) or 0.05
     limits = np.array([low - margin, high + margin])
     limits = expit(limits) if risks else limits
@@ -91,3 +93,4 @@ def _prediction_axis(
         if len(inside) >= 3:
             axis.set_major_locator(FixedLocator(inside))
             break
+    return limits

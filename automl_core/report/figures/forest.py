@@ -31,20 +31,19 @@ def forest(findings: Findings) -> Iterator[c.Chart]:
     ]
     if not lines:
         return
-    names, ratio = [name for name, _ in lines[:MOST]], equation.link.ratio
-    scores = np.array([ends for _, ends in lines[:MOST]])
+    scores, ratio = np.array([ends for _, ends in lines[:MOST]]), equation.link.ratio
     values = np.exp(scores.clip(-700, 700)) if ratio else scores
     drawn = np.exp(scores.clip(-FURTHEST, FURTHEST)) if ratio else scores
+    names = [
+        "{}\n{} ({} to {})".format(name, *map(number, ends))
+        for (name, _), ends in zip(lines, values, strict=False)
+    ]
 
     def draw(axes: Axes) -> None:
-        rows = np.arange(len(names))
+        rows = range(len(names))
         axes.axvline(1 if ratio else 0, color=c.GREY, lw=0.8)
-        axes.hlines(rows + 0.2, drawn[:, 1], drawn[:, 2], color=c.SLATE)
-        axes.plot(drawn[:, 0], rows + 0.2, "s", color=c.SLATE, ms=5)
-        for row, (value, low, high) in enumerate(values):
-            text = f"{number(value)} ({number(low)} to {number(high)})"
-            place = axes.get_yaxis_transform()
-            axes.text(1, row - 0.15, text, transform=place, ha="right", va="center", size=8)
+        axes.hlines(rows, drawn[:, 1], drawn[:, 2], color=c.SLATE)
+        axes.plot(drawn[:, 0], rows, "s", color=c.SLATE, ms=5)
         axes.set(xscale="log" if ratio else "linear", xlabel=capitalised(ratio or "coefficient"))
         c.name_rows(axes, names)
         c.plain_ticks(axes.xaxis)
@@ -58,21 +57,20 @@ def forest(findings: Findings) -> Iterator[c.Chart]:
     caption += " A feature with a spline has a curve instead." * bool(equation.curved)
     caption += f" These are the first {MOST} of {len(lines):,}." * (len(lines) > MOST)
     title = f"{capitalised(ratio or 'coefficient')}s, with intervals"
-    height = max(c.rows_height(len(names), names), 0.75 + 0.38 * len(names))
-    yield c.Chart("coefficients", title, caption, draw, height)
+    yield c.Chart("coefficients", title, caption, draw, c.rows_height(len(names), names))
 
 
 def _step(term: Term) -> float:
-    """The power of ten nearest to a number's standard deviation, so that lines compare."""
+    """A power of ten up to about a number's standard deviation, so that lines compare."""
     if term.kind != "number" or term.binary or not term.sd:
         return 1.0
-    return 10.0 ** round(math.log10(term.sd))
+    return 10.0 ** math.floor(math.log10(1.5 * term.sd))
 
 
 def _name(term: Term, label: str) -> str:
     name = f"{term.feature}: {term.case}" if term.case else term.feature
     name += f", per {_step(term):,g}" * (term.kind == "number" and not term.binary)
-    return c.wrapped(name + f", for {label}" * bool(label), 20)
+    return c.wrapped(name + f", for {label}" * bool(label), 22)
 
 
 def _ticks(low: float, high: float) -> list[float]:
