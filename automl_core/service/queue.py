@@ -25,12 +25,19 @@ _log = logging.getLogger(__name__)
 
 
 class Queue:
-    def __init__(self, config: Config, limits: Limits, unfinished: dict[int, Path]) -> None:
+    def __init__(
+        self,
+        config: Config,
+        limits: Limits,
+        unfinished: dict[int, Path],
+        done: Callable[[int], int],
+    ) -> None:
+        """`done` gives the number of a run's searches that are stored."""
         self.running: int | None = None
-        self._config, self._limits = config, limits
+        self._config, self._limits, self._done = config, limits, done
         self._waiting = unfinished  # each run's table, in the order of their turns
         self._promised = 0  # places held for tables that are being read
-        self._first_seen: tuple[float, int] | None = None  # a time, and the searches done by then
+        self._began: tuple[int, float, int] | None = None  # a run, when, and the searches it had
         self._changed = threading.Condition()
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -58,14 +65,12 @@ class Queue:
                 self.running = None
 
     def seconds_left(self, run: Run) -> float | None:
-        """At the pace since this was first asked. None until a search has ended since then."""
-        with self._changed:
-            if run.id != self.running:
-                return None
-            now, done = time.monotonic(), run.finished_searches
-            then, done_then = self._first_seen = self._first_seen or (now, done)
-        left = run.setup.planned_searches - done
-        return (now - then) / (done - done_then) * left if done > done_then else None
+        """At the pace since its turn began. None until a search has ended since then."""
+        number, then, had = self._began or (None, 0.0, 0)
+        if number != run.id or run.finished_searches <= had:
+            return None
+        pace = (time.monotonic() - then) / (run.finished_searches - had)
+        return pace * (run.setup.planned_searches - run.finished_searches)
 
     def close(self) -> None:
         """Stops searching. Nothing is cancelled, so the next server carries on."""
@@ -89,12 +94,13 @@ class Queue:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting)
                 run = self.running = next(iter(self._waiting))
-                table, self._first_seen = self._waiting.pop(run), None
+                table = self._waiting.pop(run)
             self._search(run, table)
 
     def _search(self, run: int, table: Path) -> None:
         search, failure = partial(work.search, self._config, run), None
         try:
+            self._began = run, time.monotonic(), self._done(run)
             self._limits.run(search, 60 * self._config.max_minutes, lambda: run == self.running)
         except Exception as error:  # whatever it is, the next run must still get its turn
             failure = error

@@ -78,7 +78,7 @@ class Service:
             runs = [run for run in reversed(list_runs(connection)) if run.status != "complete"]
         tables = {run.id: table for run in runs if (table := self.uploads.table_of(run))}
         wanted = {run: table for run, table in tables.items() if load_stop(table) is None}
-        self.queue = Queue(config, self._limits, wanted)
+        self.queue = Queue(config, self._limits, wanted, self._searches_done)
         threading.Thread(target=self._expire_uploads, daemon=True).start()
 
     @contextmanager
@@ -183,6 +183,10 @@ class Service:
             return state.table
         why = "is complete" if state.status == "complete" else "was not started by this server"
         raise HTTPException(409, f"Run {number} {why}, so there is nothing to {verb}.")
+
+    def _searches_done(self, number: int) -> int:
+        with self.reading() as connection:
+            return find(connection, number).finished_searches
 
     def _expire_uploads(self) -> None:
         while True:

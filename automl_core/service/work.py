@@ -23,7 +23,7 @@ def prepare(config: Config) -> dict[str, str]:
     return {
         model.name: f"{capitalised(model.prose or model.name)}, for {' or '.join(model.tasks)}"
         for model in models
-        if getattr(model, "prespecified", False)
+        if model.prespecified
     }
 
 

@@ -19,14 +19,14 @@ def build(params):
     estimator = MIXED.build(params)
     fit = estimator.fit
 
-    def stalling(X, y):
+    def stalling(X, y, *weights):
         if Path("greedy").exists():
             _HOARD.append(b"x" * int(Path("greedy").read_text()))
         if len(y) == 40 and Path("gate").exists():  # the training rows of one of three folds
             Path("stalled").write_text(str(os.getpid()))
             while Path("gate").exists():
                 time.sleep(0.05)
-        return fit(X, y)
+        return fit(X, y, *weights)
 
     estimator.fit = stalling
     return estimator

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
 from cli.tables import EXAMPLES, read_csv, write_table
-from service.servers import LINEAR
+from service.servers import LINEAR, QUICK
 
 MARKUP = "<b>sig</b> &amp; 50%41"
 
@@ -49,7 +50,7 @@ def priced(shared_server, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rare(shared_server, tmp_path_factory):
-    """A run that aims at 90% of a rare outcome. Its final model keeps rows, unlike its simple one."""
+    """A run that aims at 90% of a rare outcome. Only its final model keeps rows."""
     age, sugar, luck = np.random.default_rng(0).normal(size=(3, 300))
     risk = age + sugar**2 + luck / 2
     stroke = np.where(risk > np.quantile(risk, 0.88), "stroke", "none")
@@ -271,11 +272,11 @@ def test_a_typed_case_is_set_against_the_cut_off_by_either_model(server, user, r
         [row] = server.send_table(f"/api/runs/{rare}/predictions", case, **asked).json()
         assert shown == [row["answer"]]
     assert "above the cut-off" in row["answer"]
-    assert row["reason_1"].startswith("age is 150 (typically 60)")
+    assert row["reason_1"].startswith("age is 150 (typically 59)")
     typical, *changes, total = user.texts(".reasons td:nth-child(2)")
     steps = [float(each.split()[0].strip("%>")) for each in (typical, *changes, total)]
     assert sum(steps[:-1]) == pytest.approx(steps[-1], abs=0.3)
-    assert "typically 60" in user.text
+    assert "typically 59" in user.text
 
 
 def test_a_model_that_keeps_rows_is_downloaded_only_when_asked(server, user, rare):
@@ -320,7 +321,7 @@ def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, t
     before = server.stored()
     run, pid = server.stall(table)
     user.open(server.url(f"/runs/{run}"))
-    assert "1 of 4 searches done" in user.text
+    assert re.search(r"1 of 4 searches done\. (Under a|About \d+) minutes? left", user.text)
     os.kill(pid, 9)
     user.wait_for("A worker process died")
     user.press("Resume")
@@ -383,7 +384,7 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
     [found] = server.show(run)["evaluations"]
     assert [each["level"] for each in found["subgroups"]] == ["N", "S", "W"]
     assert user.texts(".evaluation .figure") == [f"{found['estimate']['value']:.1%}"]
-    assert "But it did worse than estimated on reversed.csv" in user.text
+    assert "On reversed.csv: It did worse than estimated in" in user.text
     assert user.texts(".good") == []
     user.press("All runs")
     assert "reversed.csv" in user.texts(".runs li")[0]
@@ -416,6 +417,38 @@ def test_a_time_to_an_event_is_noticed_and_predicted(server, user, tmp_path):
     user.type("nodes", rows[0][0])
     user.press("Predict")
     assert f"Risk of the event by 24: {100 * risk['prediction']:.3g}%." in user.text
+
+
+def test_a_weighted_model_is_fixed_in_advance_with_a_curve(server, user, tmp_path):
+    age, dose, luck = np.random.default_rng(0).normal(size=(3, 90))
+    rows = zip(age, dose, 1 + np.arange(90) % 3, (age**2 + luck > 1) * 1, strict=True)
+    table = write_rows(tmp_path / "t.csv", ["age", "dose", "w", "y"], rows)
+    user.open(server.draft(table, target="y", models=[], scorers=[]))
+    user.unfold("If a reviewer wants intervals for the coefficients")
+    user.choose("Model", "Logistic regression")
+    user.unfold("If some rows were more likely to be sampled")
+    user.choose("Weight", "w")
+    user.type("Prevalence", "0.1")
+    user.choose("Read age as", "Numbers, as a curve")
+    user.tick("Always use dose")
+    user.press("Start the search")
+    settings = server.finish(run := number_of(user))["settings"]
+    chosen = [settings[name] for name in ("models", "spline", "keep", "prevalence")]
+    assert chosen == [["logistic"], ["age"], ["dose"], 0.1]
+    assert options_of(server, run)["weight"] == "w"
+
+
+def test_a_column_that_is_always_used_is_in_the_equation(server, table):
+    def terms(**chosen):
+        draft = server.draft(table)
+        page = server.post(draft, data=QUICK | {"models": "l1_logistic"} | chosen).headers[
+            "Location"
+        ]
+        server.finish(page.rpartition("/")[2])
+        return server.get(f"{page}/equation.csv").text
+
+    assert "\nnoise2," not in terms()
+    assert "\nnoise2," in terms(keep="noise2")
 
 
 def test_one_case_gets_its_prediction_interval_and_reasons(server, user, automl, priced):

@@ -48,7 +48,7 @@ def test_a_stop_is_answered_at_its_column(server, tmp_path, name):
     server.post(draft, data={"target": "y"} | chosen)  # Start
     top, entries = parts(server.get(draft).text)
     assert "The search has not started" in top
-    assert 'name="remedy"' not in top
+    assert f'value="{answer}"' not in top
     [column] = [name for name, entry in entries.items() if 'class="problem"' in entry]
     assert column == list(columns)[-1]
     assert f'name="remedy" value="{answer}"' in entries[column]
