@@ -5,9 +5,7 @@ import math
 from automl_core.search.space import Space
 
 FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 8  # a small table cannot tell many candidates apart
-PROPOSALS_COST = (
-    500  # milliseconds for all of them in one fold, if each went to the costliest model
-)
+PROPOSALS_COST = 200  # milliseconds for all of them in one fold, at the costliest model
 TRANSFORMER_PROPOSALS = 4  # more for each transformer
 EXTRA_EACH, MOST_EXTRA = 12, 36  # for each parameter of a model that declares no starts
 EXTRA_SHARE = 0.75  # of the trials after the starts, at most

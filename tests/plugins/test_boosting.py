@@ -20,6 +20,7 @@ SETTING = {
     "column_share": 1.0,
     "leaf_penalty": 1.0,
     "linear_share": 0.5,
+    "bins": 256,
     "random_state": 0,
 }
 
@@ -49,7 +50,7 @@ def test_each_level_takes_the_split_that_brute_force_finds(outputs):
     for _ in range(3):
         expected = max((2 * expected + (x > cut) for x, cut in product(X, range(9))), key=gain)
     # Slopes of one size, on so few rows, put every row in the sample.
-    *_, leaves = choose_splits(Binned.of(X, 80), slopes, curvatures, 2.0, 3, 1.0, rng)
+    *_, leaves = choose_splits(Binned.of(X, 80), slopes, curvatures, 2.0, 3, 1.0, 9, rng)
     assert len(set(expected)) > 4
     assert leaves.tolist() == expected.tolist()
     G, H = sums(expected)
@@ -57,6 +58,15 @@ def test_each_level_takes_the_split_that_brute_force_finds(outputs):
     steps = add_steps(scores, leaves, 8, slopes, curvatures, 2.0, 0.5)
     assert steps == pytest.approx(-0.5 * G / (H + 2), abs=1e-5)
     assert scores == pytest.approx(1 + steps[leaves].T)
+
+
+def test_coarse_bins_move_the_threshold_from_tree_to_tree_and_still_find_the_step():
+    x = np.arange(100.0)[:, None]
+    y = 1.0 * (x[:, 0] > 36)
+    fine, coarse = (fitted(x, y, depth=1, bins=bins, linear_share=0.0) for bins in (256, 4))
+    assert set(fine.trees.thresholds[:10]) == {36.5}
+    assert len(set(coarse.trees.thresholds[:10])) > 5
+    assert ((coarse.predict(x) > 0.5) == y).mean() > 0.96
 
 
 def test_with_no_step_it_is_ridge_regression():

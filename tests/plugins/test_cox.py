@@ -80,7 +80,7 @@ def test_rows_in_perfect_order_or_without_events_give_valid_risks(name, events):
 
 def test_boosting_finds_a_risk_that_no_line_can():
     X, y = censored_table(900, 3, hazard=lambda X: 1.5 * (np.abs(X[:, 0]) > 1))
-    params = {"depth": 2, "learning_rate": 0.1, "column_share": 0.8, "leaf_penalty": 3}
+    params = {"depth": 2, "learning_rate": 0.1, "column_share": 0.8, "leaf_penalty": 3, "bins": 99}
     boosted = estimator(
         "gradient_boosting", "survival", [0] * 3, **params, linear_share=0.5, rounds=60
     ).set_params(random_state=0)

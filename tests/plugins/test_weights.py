@@ -89,7 +89,7 @@ def test_transformers(name):
 
 
 FLEXIBLE = {
-    "gradient_boosting": {"rounds": 40, "depth": 2, "learning_rate": 0.3},
+    "gradient_boosting": {"rounds": 40, "depth": 2, "learning_rate": 0.3, "bins": 256},
     "extra_trees": {"min_samples_leaf": 1},
     "network": {"epochs": 20, "units": 16},
     "learned_kernel": {"lambda": 1.0},

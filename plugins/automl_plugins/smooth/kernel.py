@@ -9,10 +9,11 @@ regression gives without refitting, turns scores into probabilities.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dtrtri
+from scipy.linalg import get_lapack_funcs
 
 from automl_core.plugin import Document, Floats, Ints, Targets
 from automl_plugins.linear.l2 import l2_path
@@ -25,6 +26,7 @@ METRIC_ROWS = 1000  # the metric is learned on the first rows, in their random o
 METRIC_PENALTY = 0.1
 POWER = 0.35  # of the outer product. Its square root would let the strongest direction take over
 CALIBRATING_ROWS = 1000  # the last rows. Their leave-one-out scores need only the factor's corner
+ROUGH = 0.01  # a penalty this large hides the rounding of single precision, which is twice as fast
 BLOCK = 128  # rows of the kernel that are worked on at once, so that they stay in the cache
 
 
@@ -76,9 +78,10 @@ class LearnedKernel(Smooth):
         first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
         self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
         points = self.landmarks @ self.metric
-        kernel = matern(points, points)
+        kernel = lru_cache(1)(lambda precision: matern(*[points.astype(precision)] * 2))
         for penalty in penalties:
-            weights, factor = _ridge(kernel, targets, penalty / shares)
+            precision = np.float32 if penalty >= ROUGH * shares.max() else np.float64
+            weights, factor = _ridge(kernel(precision), targets, penalty / shares)
             self.weights, self.intercepts = weights, np.zeros(weights.shape[1])
             if self.classifying:
                 last = np.s_[-max(CALIBRATING_ROWS, len(self.intercepts)) :]
@@ -93,12 +96,13 @@ class LearnedKernel(Smooth):
 
 def matern(rows: Floats, landmarks: Floats, slopes: bool = False) -> Floats:
     """Return the (rows, landmarks) kernel, or with `slopes` minus its derivative by r, over r."""
-    left = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
-    right = np.column_stack([-2 * landmarks, np.ones(len(landmarks)), (landmarks**2).sum(axis=1)])
+    ours, theirs = (rows**2).sum(axis=1), (landmarks**2).sum(axis=1)
+    left = np.column_stack([rows, ours, np.ones_like(ours)])
+    right = np.column_stack([-2 * landmarks, np.ones_like(theirs), theirs])
     kernel = left @ right.T
     for block in np.split(kernel, range(BLOCK, len(kernel), BLOCK)):
         # The ceiling keeps clear of subnormal numbers, which slow every product that they enter.
-        np.sqrt(block.clip(0, 1600, out=block), out=block)
+        np.sqrt(block.clip(0, 400, out=block), out=block)
         falling = np.exp(-block)
         block[:] = falling if slopes else falling * (1 + block)
     return kernel
@@ -113,9 +117,9 @@ def learn_metric(X: Floats, targets: Floats, width: float, updates: int) -> Floa
 
     metric = scaled(np.eye(X.shape[1]))
     for _ in range(updates):
-        points = X @ metric
+        points = (X @ metric).astype(np.float32)
         weights, _ = _ridge(matern(points, points), targets, METRIC_PENALTY)
-        products = metric @ gradient_products(points, weights) @ metric.T
+        products = metric @ gradient_products(points, weights.astype(np.float32)) @ metric.T
         # Half is diagonal, since a column's relevance takes fewer rows to learn than a direction.
         spectrum, axes = np.linalg.eigh(products + np.diag(products.diagonal()))
         if spectrum[-1] > 0:
@@ -134,7 +138,7 @@ def gradient_products(points: Floats, weights: Floats) -> Floats:
 
 def leave_one_out(targets: Floats, weights: Floats, corner: Floats) -> Floats:
     """Return the last rows' scores by fits without each, from their corner of the upper factor."""
-    inverse = np.triu(dtrtri(corner)[0])
+    inverse = np.triu(get_lapack_funcs("trtri", [corner])(corner)[0])
     return np.asarray(targets - weights / np.einsum("ij,ij->i", inverse, inverse)[:, None])
 
 
@@ -142,10 +146,10 @@ def _ridge(kernel: Floats, targets: Floats, penalty: Floats | float) -> tuple[Fl
     """Return the weights, and the upper Cholesky factor of kernel + diag(penalty)."""
     system = kernel.copy().T
     np.fill_diagonal(system, 1 + penalty)
-    factor, weights, failed = dposv(system, targets, overwrite_a=True)
+    factor, weights, failed = get_lapack_funcs("posv", [system])(system, targets, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The kernel is not positive definite. Raise lambda.")
-    return weights, factor
+    return weights.astype(float), factor
 
 
 def _shuffled(strata: Ints, seed: int | None) -> Ints:

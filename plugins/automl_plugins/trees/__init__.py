@@ -19,10 +19,13 @@ def _boosting_starts(shape: Shape) -> list[Params]:
     """Return deeper trees for more rows, and longer steps for very many, where rounds are slow.
 
     A leaf has a number for each class, so deep trees for many classes would be large to store.
+    A second start, on coarse bins and the whole linear model, suits smooth effects.
     """
     depth = 6 if shape.rows >= 1500 and shape.classes <= 2 else 5 if shape.rows >= 600 else 4
     rate = 0.06 if shape.rows < 10_000 else 0.12 if shape.rows < 50_000 else 0.25
-    return [{"depth": depth, "learning_rate": rate, "leaf_penalty": 4.0}]
+    sharp = {"depth": depth, "learning_rate": rate, "leaf_penalty": 4.0, "bins": 256}
+    smooth = {"depth": 4, "learning_rate": 0.1, "leaf_penalty": 1.5, "bins": 6, "linear_share": 0.9}
+    return [sharp, smooth] if shape.rows < 10_000 else [sharp]
 
 
 GRADIENT_BOOSTING = Model(
@@ -40,6 +43,7 @@ GRADIENT_BOOSTING = Model(
         "column_share": FloatDistribution(0.2, 0.8, log=True),
         "leaf_penalty": FloatDistribution(0.3, 15.0, log=True),
         "linear_share": FloatDistribution(0.0, 1.0),
+        "bins": IntDistribution(4, 256, log=True),
     },
     path=ParameterPath("rounds", (10, 20, 40, 70, 120, 200, 300, 450, 700, 1000)),
     tasks=("classification", "regression", "survival"),

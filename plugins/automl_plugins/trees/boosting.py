@@ -76,7 +76,7 @@ class Boosted(Seeded):
             local = loss.at(scores[:, :rows])
             newton = local.slope, local.diagonal(), penalty
             columns, cuts, leaves = choose_splits(
-                binned, *newton, depth, params["column_share"], rng
+                binned, *newton, depth, params["column_share"], int(params["bins"]), rng
             )
             steps = add_steps(scores, leaves, 2**depth, *newton, float(params["learning_rate"]))
             yield (columns, binned.edges[columns, cuts], steps), scores[:, rows:]

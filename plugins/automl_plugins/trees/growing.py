@@ -57,9 +57,14 @@ def choose_splits(
     penalty: float,
     depth: int,
     column_share: float,
+    bins: int,
     rng: Generator,
 ) -> tuple[Ints, Ints, Ints]:
-    """Return each level's column and bin, and each row's leaf. Derivatives are (outputs, rows)."""
+    """Return each level's column and bin, and each row's leaf. Derivatives are (outputs, rows).
+
+    A column's bins are merged into about `bins`, from a new random edge for each try. Few of them
+    make the thresholds differ from tree to tree, so that the trees add up to a smooth curve.
+    """
     outputs, rows = slopes.shape
     wanted = min(max(SAMPLED_SHARE * rows, FEWEST_SAMPLED), MOST_SAMPLED, rows)
     many = outputs > MOST_OUTPUTS
@@ -69,7 +74,8 @@ def choose_splits(
     available = len(binned.codes)
     tried = min(max(round(available * column_share), 2), available, MOST_COLUMNS)
     candidates = rng.random((depth, available)).argsort(axis=1)[:, :tried].copy()
-    return _best_splits(binned.codes, binned.sizes, candidates, sample, derivatives, penalty)
+    tries = candidates, bins, rng.random((depth, tried))
+    return _best_splits(binned.codes, binned.sizes, *tries, sample, derivatives, penalty)
 
 
 @compiled
@@ -107,7 +113,14 @@ def _sample(
 
 @compiled
 def _best_splits(
-    codes: Codes, sizes: Ints, candidates: Ints, sample: Rows, derivatives: Floats, penalty: float
+    codes: Codes,
+    sizes: Ints,
+    candidates: Ints,
+    most_bins: int,
+    offsets: Floats,
+    sample: Rows,
+    derivatives: Floats,
+    penalty: float,
 ) -> tuple[Ints, Ints, Ints]:
     """Return what `choose_splits` does, given the (levels, tried) columns to choose among."""
     depth, most = len(candidates), MOST_BINS
@@ -117,11 +130,16 @@ def _best_splits(
     G, H, gains = np.zeros(most), np.zeros(most), np.zeros(most)
     for level in range(depth):
         best = -1.0
-        for column in candidates[level]:
-            bins, coded = sizes[column], codes[column]
+        for tried, column in enumerate(candidates[level]):
+            shift = 0
+            while sizes[column] > most_bins << shift:
+                shift += 1
+            offset = int(offsets[level, tried] * (1 << shift))
+            bins, coded = ((sizes[column] - 1 + offset) >> shift) + 1, codes[column]
             for output in range(len(derivatives)):
                 for at in range(len(sample)):
-                    leaf, code = sampled_leaves[at], coded[sample[at]]
+                    leaf = sampled_leaves[at]
+                    code = np.uint32((coded[sample[at]] + offset) >> shift)
                     sums[leaf, code, 0] += derivatives[output, at, 0]
                     sums[leaf, code, 1] += derivatives[output, at, 1]
                 for node in range(1 << level):
@@ -138,7 +156,8 @@ def _best_splits(
                         gains[cut] += G[cut] ** 2 / left + (slope - G[cut]) ** 2 / right
             for cut in range(bins):
                 if gains[cut] > best:
-                    best, columns[level], cuts[level] = gains[cut], column, cut
+                    last = min(((cut + 1) << shift) - offset, sizes[column]) - 1
+                    best, columns[level], cuts[level] = gains[cut], column, last
                 gains[cut] = 0
         coded, chosen = codes[columns[level]], cuts[level]
         for row in range(len(leaves)):
