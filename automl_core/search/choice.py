@@ -10,7 +10,6 @@ from automl_core.core.arrays import Floats
 from automl_core.core.records import Estimate
 from automl_core.core.settings import Settings
 from automl_core.core.trials import Choice, Trial
-from automl_core.search.inner import MOVE
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
@@ -69,11 +68,14 @@ def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | 
 
 
 def _clearly_better(one: Trial, other: Trial, search: Search, space: Space) -> bool:
+    """Whether its gain in squared error, row by row, is above that gain's standard error."""
+    rows = search.inner.info
     ours, theirs = (
-        space.task.squared_error(search.inner.info, search.inner.output(trial.candidate))
+        space.task.squared_errors(rows.y, search.inner.output(trial.candidate), rows.weights)
         for trial in (one, other)
     )
-    return ours < (1 - MOVE) * theirs
+    gains = (theirs - ours) * (1 if rows.weights is None else rows.weights)
+    return bool(gains.mean() > gains.std() / math.sqrt(len(gains)))
 
 
 def _close_to(best: Trial, search: Search, confidence: float) -> Callable[[Estimate | None], bool]:
