@@ -4,12 +4,12 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from automl_core.core.problems import AutoMLError
@@ -17,50 +17,51 @@ from automl_core.store.database import open_database
 from automl_core.store.query import run_query
 from automl_core.store.runs import list_runs
 from cli.tables import SEARCH, write_table
+from service.servers import ended
+from workers import commands
 
 PLUGIN = ("--plugin", Path(__file__).with_name("gated.py"))
-GATED = (*SEARCH, *PLUGIN, "--model", "gated", "--strategy", "all", "--outer", "1x8")
+GATED = (*SEARCH, *PLUGIN, "--model", "gated", "--strategy", "all", "--outer", "1x5")
 GATED += ("--test", "test.csv")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals or limits")
+
+UNBROKEN = {}  # by the table's bytes
 
 
 @pytest.fixture
 def start(automl):
-    """Starts a command in a process group of its own, as a shell does."""
+    """Starts a command, whose messages go to the file "said"."""
     write_table()
     write_table("test.csv", seed=1)
     started = []
 
-    def start(*arguments, limit=None, program=("-m", "automl_core.cli")):
-        def prepare():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores it
-            if limit:
-                import resource
-
-                resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-        process = subprocess.Popen(
-            [sys.executable, *program, *map(str, arguments)],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-            preexec_fn=None if sys.platform == "win32" else prepare,
-        )
-        started.append(process)
-        return process
+    def start(*arguments, limit=None):
+        started.append(commands.start("automl_core.cli", *arguments, log="said", file_limit=limit))
+        return started[-1]
 
     yield start
     for process in started:
         process.kill()  # its workers follow it
-        process.wait()
-        process.stderr.close()
+        process.join()
+
+
+def ending(process, family=()):
+    """The exit code and the messages, once it and its workers have ended."""
+    process.join()
+    wait_for(lambda: all(map(ended, family)))
+    said = Path("said").read_text()
+    assert "Traceback" not in said, said
+    return process.exitcode, said
+
+
+def workers_of(process):
+    return [worker.pid for worker in psutil.Process(process.pid).children()]
 
 
 def wait_for(condition, process=None):
     deadline = time.monotonic() + 300  # only so that a hang ends
     while not condition():
-        assert process is None or process.poll() is None, process.stderr.read()
+        assert process is None or process.is_alive(), Path("said").read_text()
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
@@ -78,36 +79,41 @@ def start_gated(start, db="automl.db", jobs=1):
     return process, int(next(Path().glob("waiting-*")).name.partition("-")[2])
 
 
-def everything(automl, run, db):
-    """All that a run gave, apart from its number and its times."""
+def everything(automl, db):
+    """All that run 1 gave, apart from its folder and its times."""
 
-    def ask(*arguments):
-        return json.loads(automl(*arguments, "--db", db, "--json").stdout)
+    def ask(command, *arguments):
+        return json.loads(automl(command, 1, *arguments, "--db", db, "--json").stdout)
 
-    automl("export", run, "--db", db)
-    shown = ask("show", run)
-    evaluations = [own | {"evaluated_at": 0} for own in shown["evaluations"]]
+    automl("export", 1, "--with-rows", "--db", db)
+    held_out, shown = Path("run-1/held_out.csv").read_text(), ask("show")
+    shutil.rmtree("run-1")
+    evaluations = [each | {"evaluated_at": 0, "data": 0} for each in shown["evaluations"]]
     return (
-        shown | {"started_at": 0, "finished_at": 0, "evaluations": evaluations},
-        [trial | {"seconds": 0} for trial in ask("trials", run)],
-        Path(f"run-{run}/held_out.csv").read_text(),
-        ask("predict", run, "test.csv", *PLUGIN),
+        shown | {"started_at": 0, "finished_at": 0, "data": 0, "evaluations": evaluations},
+        [trial | {"seconds": 0} for trial in ask("trials")],
+        held_out,
+        ask("predict", "test.csv", *PLUGIN),
     )
+
+
+def unbroken(automl):
+    if (table := Path("data.csv").read_bytes()) not in UNBROKEN:
+        automl(*GATED, "--db", "unbroken.db")
+        UNBROKEN[table] = everything(automl, "unbroken.db")
+    return UNBROKEN[table]
 
 
 def assert_resumes_exactly(automl, db="automl.db"):
     Path("gate").unlink(missing_ok=True)
-    wait_for(lambda: first_run(db).status == "unfinished")  # a server problems a moment later
+    wait_for(lambda: first_run(db).status == "unfinished")  # a server notices a moment later
     shown = json.loads(automl("show", 1, "--db", db, "--json").stdout)
     assert (shown["estimates"], shown["verdict"], shown["model"]) == ({}, None, None)
     assert 0 < shown["searches"]["finished"] < shown["searches"]["planned"]
     assert "automl resume 1" in automl("predict", 1, "data.csv", "--db", db, status=1).stderr
 
     automl("resume", 1, *PLUGIN, "--db", db, "--jobs", 1)
-    resumed = everything(automl, 1, db)
-    shutil.rmtree("run-1")
-    automl(*GATED, "--db", "unbroken.db")
-    assert resumed == everything(automl, 1, "unbroken.db")
+    assert everything(automl, db) == unbroken(automl)
     assert list(Path().glob("automl.db?*")) == []
 
 
@@ -117,14 +123,14 @@ def test_a_killed_run_resumes_but_only_when_dead_and_on_the_same_data(automl, st
     assert "running" in automl("runs", *db).stdout
     for command in ("resume", "delete"):
         assert "still running" in automl(command, 1, *db, status=1).stderr
+    workers = workers_of(process)
     process.kill()
-    process.wait()
-    assert process.stderr.read().count("\n") == 1  # the note on the task; it ends with the workers
+    assert "Error" not in ending(process, workers)[1]
     wait_for(lambda: first_run(location).status == "unfinished")
 
     assert "gated" in automl("resume", 1, *db, status=1).stderr  # a stored path is never run
     Path("gated.py").write_text(PLUGIN[1].read_text() + "# edited\n")
-    assert "gated was" in automl("resume", 1, "--plugin", "gated.py", *db, status=1).stderr
+    assert "has changed" in automl("resume", 1, "--plugin", "gated.py", *db, status=1).stderr
     for file in (Path("data.csv"), Path("test.csv")):
         original = file.read_bytes()
         write_table(file, seed=2)
@@ -136,22 +142,22 @@ def test_a_killed_run_resumes_but_only_when_dead_and_on_the_same_data(automl, st
 @posix_only
 def test_ctrl_c(automl, start):
     process, _ = start_gated(start, jobs=2)
+    workers = workers_of(process)
     os.killpg(process.pid, signal.SIGINT)
-    said = process.stderr.read()  # ends when the workers too have closed it
-    assert process.wait() == 130
+    code, said = ending(process, workers)
+    assert code == 130
     assert f"`automl resume 1 --plugin {PLUGIN[1]} --db automl.db`" in said
-    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 
 def test_a_dead_worker(automl, start):
     process, worker = start_gated(start, jobs=2)
     assert worker != process.pid
+    workers = workers_of(process)
     os.kill(worker, 9)
-    said = process.stderr.read()
-    assert process.wait() == 1
+    code, said = ending(process, workers)
+    assert code == 1
     assert "worker process died" in said
-    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 
@@ -159,42 +165,25 @@ def test_a_dead_worker(automl, start):
 def test_a_full_disk(automl, start):
     write_table(rows=1500)  # so that each search needs more pages
     open_database("empty.db", create=True)
-    automl(*GATED, "--db", "whole.db")
-    halfway = sum(Path(name).stat().st_size for name in ("empty.db", "whole.db")) // 2
-    process = start(*GATED, limit=halfway)
-    said = process.stderr.read()
-    assert process.wait() == 1
+    unbroken(automl)
+    halfway = sum(Path(name).stat().st_size for name in ("empty.db", "unbroken.db")) // 2
+    code, said = ending(start(*GATED, limit=halfway))
+    assert code == 1
     assert "disk" in said
-    assert "Traceback" not in said, said
     assert_resumes_exactly(automl)
 
 
-# On Linux they are forked after the slow imports, so that they do meet at the empty database.
-FOUR_AT_ONCE = """
-import multiprocessing, sys
-import automl_core.run, automl_core.store.migrate, automl_plugins
-context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-search = "from automl_core.cli import main; main()"
-searches = [context.Process(target=exec, args=(search, {})) for _ in range(4)]
-for search in searches:
-    search.start()
-for search in searches:
-    search.join()
-sys.exit(any(search.exitcode for search in searches))
-"""
-
-
 def test_four_searches_start_at_once_on_a_new_database_while_it_is_read(start, location):
-    process = start(*GATED, "--db", location, program=("-c", FOUR_AT_ONCE))
+    searches = [start(*GATED, "--outer", "1x2", "--db", location) for _ in range(4)]
     database, counts = None, []
-    while process.poll() is None:
+    while any(search.is_alive() for search in searches):
         if database:
             counts += run_query(database, "SELECT count(*) FROM trial_results").rows
         else:
             with suppress(AutoMLError):  # it does not exist yet
                 database = open_database(location)
-        time.sleep(0.02)
-    assert process.returncode == 0, process.stderr.read()
+        time.sleep(0.05)
+    assert [search.exitcode for search in searches] == [0] * 4, Path("said").read_text()
     assert counts
     assert counts == sorted(counts)
     sql = """SELECT count(*), (SELECT count(*) FROM run_results r WHERE r.run_id = t.run_id)

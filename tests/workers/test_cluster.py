@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -16,33 +15,30 @@ import pytest
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
 from automl_core.workers import tasks as parallel
-from cli.tables import LINEAR, SEARCH, write_table
+from cli.tables import LINEAR, write_table
+from workers import commands
 
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
 
 PLUGIN = """
 import os, warnings
-from pathlib import Path
+from contextlib import suppress
 from sklearn.naive_bayes import GaussianNB
 from automl_core.plugin import Model, hookimpl
 
 class Own(GaussianNB):
     def fit(self, X, y):
         warnings.warn("Own is an example.")
-        fuse = Path({fuse!r})
-        if fuse.exists():
-            with fuse.open("ab") as tally:
-                tally.write(b".")
-                tally.flush()
-                if tally.tell() == 12:
-                    os.kill(os.getpid(), 9)
+        if os.getpid() != {spared}:
+            with suppress(FileNotFoundError):
+                os.rmdir({fuse!r})
+                os.kill(os.getpid(), 9)
         return super().fit(X, y)
 
 @hookimpl
 def automl_models():
     return [Model(name="own", build=lambda params: Own())]
 """
-OWN = (*SEARCH, "--model", "own", "--strategy", "all", "--outer", "1x6")
 
 
 class Cluster:
@@ -57,14 +53,14 @@ class Cluster:
         self.address = self.client.scheduler.address
 
     def start(self, role, *flags):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1"]
-        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        command += ["--scheduler-file", "scheduler.json", *flags]
-        self.processes.append(subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL))
+        flags += ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        flags += ("--scheduler-file", "scheduler.json")
+        places = {"log": self.folder / "log", "folder": self.folder}
+        self.processes.append(commands.start(f"distributed.cli.dask_{role}", *flags, **places))
         return self.processes[-1]
 
     def workers(self):
-        return [process for process in self.processes[1:] if process.poll() is None]
+        return [process for process in self.processes[1:] if process.is_alive()]
 
     def with_workers(self, count):
         """At least so many, with two threads each. One that a test killed may still be dying."""
@@ -80,7 +76,7 @@ class Cluster:
         self.client.close()
         for process in self.processes:
             process.kill()
-            process.wait()
+            process.join()
 
 
 @pytest.fixture(scope="module")
@@ -93,11 +89,6 @@ def scheduler(tmp_path_factory):
 @pytest.fixture
 def cluster(scheduler):
     return scheduler.with_workers(2)
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr("automl_core.workers.cluster.PATIENCE", 2)
 
 
 def on_cluster(cluster, work, items=(1,), versions=()):
@@ -121,7 +112,8 @@ def refusal(automl, *flags):
     return said
 
 
-def test_an_unreachable_scheduler_is_named(automl, impatient):
+def test_an_unreachable_scheduler_is_named(automl, monkeypatch):
+    monkeypatch.setattr("automl_core.workers.cluster.PATIENCE", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
@@ -139,7 +131,7 @@ def test_a_missing_extra_is_named(automl, scheduler, monkeypatch):
 
 
 def test_a_worker_without_an_installed_plugin_is_named(automl, cluster, tmp_path, monkeypatch):
-    Path("only_here.py").write_text(PLUGIN.format(fuse="absent"))
+    Path("only_here.py").write_text(PLUGIN.format(fuse="absent", spared=0))
     info = Path("only_here-1.0.dist-info")
     info.mkdir()
     (info / "METADATA").write_text("Name: only-here\nVersion: 1.0\n")
@@ -155,11 +147,6 @@ def test_a_worker_with_another_version_takes_no_task(cluster):
         parallel.check_workers(Workers(cluster=cluster.address), {"numpy": "1.0"})
     with pytest.raises(AutoMLError, match="joined later"):
         list(on_cluster(cluster, str, versions={"numpy": "1.0"}))
-
-
-def test_the_result_is_the_local_one(automl, cluster):
-    write_table()
-    assert result(automl, *LINEAR, "--cluster", cluster.address) == result(automl, *LINEAR)
 
 
 def test_data_travels_once_and_results_come_as_they_finish(cluster, tmp_path):
@@ -185,13 +172,15 @@ def test_data_travels_once_and_results_come_as_they_finish(cluster, tmp_path):
     assert (received() - before) // data.nbytes == 1  # from the other worker
 
 
-def test_a_plugin_file_travels_and_a_killed_worker_costs_only_time(automl, cluster, tmp_path):
+def test_the_result_is_the_local_one_with_a_plugin_file_and_a_killed_worker(
+    automl, cluster, tmp_path
+):
     write_table()
-    Path("own.py").write_text(PLUGIN.format(fuse=str(tmp_path / "fuse")))
-    search = (*OWN, "--plugin", "own.py")
+    Path("own.py").write_text(PLUGIN.format(fuse=str(tmp_path / "fuse"), spared=os.getpid()))
+    search = (*LINEAR, "--model", "own", "--plugin", "own.py")
     local = result(automl, *search)
     assert "Own is an example." in [warning["message"] for warning in local[0]["warnings"]]
-    Path("fuse").touch()
+    Path("fuse").mkdir()
     assert result(automl, *search, "--cluster", cluster.address) == local
     assert len(cluster.workers()) == 1
     here, there = (automl("predict", run, "data.csv", "--plugin", "own.py") for run in (1, 2))
@@ -207,10 +196,14 @@ def test_a_task_that_dask_gives_up_ends_the_run(scheduler):
         list(on_cluster(cluster, os._exit))
 
 
-def test_a_scheduler_without_workers_is_named(automl, scheduler, impatient):
+def test_a_scheduler_without_workers_is_named(automl, scheduler, monkeypatch):
+    wait = distributed.Client.wait_for_workers
+    monkeypatch.setattr(distributed.Client, "wait_for_workers", lambda c, n, **_: wait(c, n, 0.2))
     for worker in scheduler.workers():
         worker.kill()
-        worker.wait()
+        worker.join()
+    while scheduler.client.nthreads():
+        time.sleep(0.05)
     assert f"{scheduler.address} has no workers" in refusal(automl, "--cluster", scheduler.address)
 
 

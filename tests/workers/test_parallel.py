@@ -19,6 +19,7 @@ from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Workers
 from automl_core.search.threads import single_threaded
 from automl_core.workers import tasks as parallel
+from automl_core.workers.processes import on_cores
 
 
 def on_two_cores(task, items=(1, 2)):
@@ -88,7 +89,7 @@ def test_ctrl_c_while_workers_start_is_not_lost_and_leaves_none(capfd):
 
 def test_local_workers_also_start_inside_a_joblib_worker():
     def pids():
-        return os.getpid(), set(on_two_cores(lambda _: os.getpid()))
+        return os.getpid(), set(on_cores(2, lambda _: os.getpid(), [1, 2]))
 
     for parent, workers in [pids(), *joblib.Parallel(2)([joblib.delayed(pids)()])]:
         assert workers
