@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from automl_core.core.arrays import Floats
+from automl_core.core.arrays import Floats, Ints
 from automl_core.core.equation import Equation, Inference, Term
 from automl_core.core.table import Dataset
 from automl_core.model.predictor import Member
 from automl_core.plugin.calls import with_columns
 from automl_core.plugin.likelihood import Likelihood
 from automl_core.stats.intervals import critical
+
+MOST_LEVERAGE = 0.75  # Fay and Graubard's bound, for a unit that alone decides a coefficient
 
 
 def with_intervals(
@@ -60,11 +62,29 @@ def _covariance(fit: Likelihood, train: Dataset) -> tuple[Floats, int | None, st
         if fit.variance == "known":
             return fit.inverse, None, "model-based"
         return fit.inverse * fit.deviance / max(spare, 1), spare, "model-based"
-    units = int(info.units.max()) + 1
-    moves = np.zeros((units, len(fit.inverse)))
-    np.add.at(moves, info.units, fit.gradients @ fit.inverse)
-    sandwich = moves.T @ moves * units / max(units - 1, 1) * (rows - 1) / max(spare, 1)
-    return sandwich, min(units - 1, spare), "robust" if info.groups is None else "cluster-robust"
+    moves = _jackknife(fit, info.units)
+    errors = "robust" if info.groups is None else "cluster-robust"
+    return moves.T @ moves, min(len(moves) - 1, spare), errors
+
+
+def _jackknife(fit: Likelihood, units: Ints) -> Floats:
+    """(units, weights) how far one Newton step moves the weights when each unit is left out.
+
+    Their squares make the sandwich of Mancl and DeRouen, which for single rows is HC3. The plain
+    sandwich is too narrow where a few groups or heavy rows have much of the leverage.
+    """
+    spectrum, axes = np.linalg.eigh(fit.inverse)
+    root = (axes * np.sqrt(spectrum.clip(0)))[:, -fit.parameters :]
+    sizes, order, moves = np.bincount(units), np.argsort(units, kind="stable"), []
+    for size in np.unique(sizes):
+        rows = order[sizes[units[order]] == size].reshape(-1, size)
+        pulls = fit.gradients[rows].sum(axis=1) @ root
+        parts = (fit.roots[rows] @ root).reshape(len(rows), -1, fit.parameters)
+        _, lengths, ways = np.linalg.svd(parts, full_matrices=False)
+        leverages = np.minimum(lengths**2, MOST_LEVERAGE)
+        added = np.einsum("uwp,up->uw", ways, pulls) * leverages / (1 - leverages)
+        moves.append(pulls + np.einsum("uwp,uw->up", ways, added))
+    return np.asarray(np.vstack(moves) @ root.T)
 
 
 def _determined(contrasts: Floats, X: Floats) -> np.ndarray:

@@ -20,6 +20,8 @@ class Likelihood:
         A generalised inverse of the information matrix.
     gradients : array of shape (rows, weights)
         Each row's part of the log likelihood's gradient.
+    roots : array of shape (rows, scores, weights)
+        Each row's part of the information is the product of its root's transpose and its root.
     parameters : int
         The rank of `inverse`.
     variance : {"known", "constant", "unknown"}
@@ -31,6 +33,7 @@ class Likelihood:
     deviance: float
     inverse: Floats
     gradients: Floats
+    roots: Floats
     parameters: int
     variance: Literal["known", "constant", "unknown"] = "known"
     separated: bool = False

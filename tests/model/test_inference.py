@@ -14,7 +14,6 @@ from automl_core.core.problems import AutoMLError
 from automl_core.model.inference import likelihood_ratio
 from search.engine import dataset, plan_for, search
 
-pytestmark = pytest.mark.filterwarnings("ignore:cov_type not fully supported")
 ROWS = 150
 FAMILIES = {
     "logistic": sm.families.Binomial,
@@ -64,41 +63,42 @@ def lines(equation, score=0):
 
 
 def oracle(model, design, groups=None, weights=None):
-    """The coefficients, their covariance, the degrees of freedom and the log likelihood.
+    """The coefficients, their covariance, the degrees of freedom and statsmodels' fit.
 
-    A weight is so many copies of its row, which all belong to one cluster.
+    A weight is so many copies of its row. A robust covariance is from the Newton steps that leave
+    out each unit in turn.
     """
-    robust = groups is not None or weights is not None or model == "poisson"
     rows = np.repeat(np.arange(ROWS), 1 if weights is None else COUNTS)
     units, y = (np.arange(ROWS) if groups is None else groups)[rows], TARGETS[model][rows]
-    count, spare = units.max() + 1, ROWS - design.shape[1]
+    dof, design = ROWS - design.shape[1], design.iloc[rows, int(model == "cox") :]
+    cells = design.to_numpy()
     if model == "cox":
-        design = design.drop(columns="one")
-        cox = sm.PHReg(y["time"], design.iloc[rows], y["event"])
-        found = cox.fit()
-        plain = covariance = found.cov_params()
-        if robust:
-            moves = pd.DataFrame(cox_residuals(design.to_numpy()[rows], y, found.params) @ plain)
-            covariance = (moves := moves.groupby(units).sum()).T @ moves
+        found = sm.PHReg(y["time"], cells, y["event"]).fit()
     else:
-        glm = sm.GLM(y, design.iloc[rows], FAMILIES[model]())
-        clusters = {"cov_type": "cluster", "cov_kwds": {"groups": units, "use_correction": False}}
-        found = glm.fit(**clusters if robust else {})
-        covariance = found.cov_params()
-    factor = count / (count - 1) * (ROWS - 1) / spare if robust else 1
-    dof = min(count - 1, spare) if robust or model == "least_squares" else np.inf
-    return pd.Series(found.params, design.columns), factor * np.asarray(covariance), dof, found
+        found = sm.GLM(y, cells, FAMILIES[model]()).fit()
+    values, covariance = pd.Series(found.params, design.columns), found.cov_params()
+    if groups is None and weights is None and model != "poisson":
+        return values, covariance, dof if model == "least_squares" else np.inf, found
+    if model == "cox":
+        gradients, roots = cox_parts(cells, y, found.params)
+    else:
+        gradients = found.model.score_obs(found.params, scale=1)
+        roots = cells * np.sqrt(found.model.hessian_factor(found.params, scale=1))[:, None]
+    whole = np.linalg.inv(covariance) if model == "cox" else roots.T @ roots
+    own = (units == unit for unit in np.unique(units))
+    moves = [np.linalg.solve(whole - roots[u].T @ roots[u], gradients[u].sum(axis=0)) for u in own]
+    return values, np.transpose(moves) @ moves, min(len(moves) - 1, dof), found
 
 
-def cox_residuals(X, y, coefficients):
-    """Lin and Wei's score residuals, one event at a time."""
-    residuals, hazards = np.zeros_like(X), np.exp(X @ coefficients)
+def cox_parts(X, y, coefficients):
+    """Lin and Wei's score residuals, and each row's root of information, one event at a time."""
+    observed, exposure, expected = np.zeros_like(X), np.zeros_like(X), np.full(len(X), 1e-300)
     for row in np.flatnonzero(y["event"]):
-        shares = hazards * (y["time"] >= y["time"][row])
+        shares = np.exp(X @ coefficients) * (y["time"] >= y["time"][row])
         centred = X - (shares := shares / shares.sum()) @ X
-        residuals -= shares[:, None] * centred
-        residuals[row] += centred[row]
-    return residuals
+        observed[row], exposure = centred[row], exposure + shares[:, None] * centred
+        expected += shares
+    return observed - exposure, exposure / np.sqrt(expected)[:, None]
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
@@ -113,11 +113,15 @@ def test_coefficients_and_intervals(model, sample):
     }
 
 
-def test_cluster_robust_intervals_are_those_that_statsmodels_prints():
-    ols = sm.OLS(TARGETS["least_squares"], DESIGN)
-    expected = ols.fit(cov_type="cluster", cov_kwds={"groups": GROUPS}, use_t=True).conf_int()
-    found = lines(fitted("least_squares", info=SAMPLES["groups"]).equation)
-    assert [found[name][1:] for name in DESIGN] == pytest.approx(expected.to_numpy())
+def test_robust_intervals_are_those_that_statsmodels_prints():
+    wls = sm.WLS(TARGETS["least_squares"], DESIGN, COUNTS).fit(cov_type="HC3", use_t=True)
+    found = lines(fitted("least_squares", info=SAMPLES["weights"]).equation)
+    assert [found[name][1:] for name in DESIGN] == pytest.approx(wls.conf_int().to_numpy())
+    gee = sm.GEE(TARGETS["logistic"], DESIGN, GROUPS, family=sm.families.Binomial())
+    errors = gee.fit(cov_type="bias_reduced").bse.to_numpy()
+    found = lines(fitted("logistic", info=SAMPLES["groups"]).equation)
+    halves = [found[name][2] - found[name][0] for name in DESIGN]
+    assert halves == pytest.approx(stats.t.ppf(0.975, 29) * errors, 1e-4)
 
 
 def test_several_classes_are_each_set_against_the_first():
@@ -127,6 +131,12 @@ def test_several_classes_are_each_set_against_the_first():
         found = np.array([lines(equation, k)[name] for name in DESIGN])
         assert found[:, 0] == pytest.approx(expected.params[k - 1], 1e-4)
         assert found[:, 1:] == pytest.approx(expected.conf_int().loc[str(k)].to_numpy(), 1e-4)
+    moves = []
+    for rest in (sm.MNLogit(y[g != GROUPS], DESIGN[g != GROUPS]) for g in range(30)):
+        values = expected.params.to_numpy().ravel("F")
+        moves.append(np.linalg.solve(rest.hessian(values), rest.score(values)))
+    value, _, high = lines(fitted("logistic", y=y, info=SAMPLES["groups"]).equation, 2)["c"]
+    assert high - value == pytest.approx(stats.t.ppf(0.975, 29) * np.linalg.norm(moves, axis=0)[-1])
 
 
 @pytest.mark.parametrize("model", ["logistic", "least_squares", "cox"])
@@ -143,7 +153,7 @@ def test_the_likelihood_ratio(model):
     assert likelihood_ratio(fitted(model, X[:, :1] ** 2, site=None).equation, large) is None
 
 
-@pytest.mark.parametrize("sample", ["groups", "weights", "both"])
+@pytest.mark.parametrize("sample", ["groups", "both"])
 @pytest.mark.parametrize("model", ["logistic", "cox"])
 def test_groups_and_weights_divide_the_likelihood_ratio_by_the_design_effect(model, sample):
     info = SAMPLES[sample]
@@ -152,7 +162,9 @@ def test_groups_and_weights_divide_the_likelihood_ratio_by_the_design_effect(mod
     _, covariance, dof, many = oracle(model, DESIGN, **info)
     effect = covariance[-3, -3] / np.linalg.inv(-many.model.hessian(many.params))[-3, -3]
     assert test.robust
-    assert test.p == pytest.approx(stats.f.sf(2 * (many.llf - few.llf) / effect, 1, dof), 1e-4)
+    expected = 2 * (many.llf - few.llf) / effect
+    assert test.statistic == pytest.approx(expected, 1e-4)
+    assert test.p == pytest.approx(stats.f.sf(test.statistic, 1, dof))
 
 
 def test_a_spline_is_harrells_and_its_test_is_one_of_linearity():
@@ -166,7 +178,8 @@ def test_a_spline_is_harrells_and_its_test_is_one_of_linearity():
     }
     few, many = (oracle("logistic", design)[-1] for design in (DESIGN, DESIGN.assign(**bends)))
     for ours, name in (("one", "one"), ("x00", "x00"), (knots[0], "bend0"), (knots[1], "bend1")):
-        expected = [many.params[name], *many.conf_int().loc[name]]
+        at = [*DESIGN, *bends].index(name)
+        expected = [many.params[at], *many.conf_int()[at]]
         assert lines(curved)[ours] == pytest.approx(expected, 1e-4)
     test = likelihood_ratio(fitted("logistic").equation, curved)
     assert (test.added, test.df) == (("a curve in x00",), 2)

@@ -88,15 +88,18 @@ class _RiskSets(Local):
         moved = self.curvature * change - self.hazards * self.loss.over_follow_up(shared)
         return np.asarray(moved + change.mean() / change.size, dtype=change.dtype)
 
-    def by_row(self, design: Floats) -> Floats:
-        """Return the score residuals, in which a column counts from its risk sets' means."""
+    def by_row(self, design: Floats) -> tuple[Floats, Floats]:
+        """Return the score residuals, and roots. A column counts from its risk sets' means."""
         loss, rows = self.loss, design.shape[1]
         totals = loss.over_risk_sets(self.hazards)
         means = loss.over_risk_sets(design * self.hazards) / totals
         steps = loss.events / totals
-        exposure = design * loss.over_follow_up(steps) - [*map(loss.over_follow_up, means * steps)]
+        baseline = loss.over_follow_up(steps)
+        exposure = design * baseline - [*map(loss.over_follow_up, means * steps)]
         at_event = np.pad(means, ((0, 0), (1, 0)))[:, loss.passed]
-        return np.asarray((self.hazards * exposure - loss.event * (design - at_event)).T / rows)
+        gradients = (self.hazards * exposure - loss.event * (design - at_event)) / rows
+        roots = exposure * np.sqrt(self.hazards / rows / np.where(baseline, baseline, 1))
+        return gradients.T, roots.T[:, None]
 
     def single(self) -> Local:
         return self

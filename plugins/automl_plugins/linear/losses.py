@@ -43,9 +43,18 @@ class Local:
             moved -= self.coupling * np.einsum("kn,kn->n", self.coupling, change)
         return moved
 
-    def by_row(self, design: Floats) -> Floats:
-        """Return each row's part of the gradient, as (rows, columns × outputs)."""
-        return np.reshape(design.T[:, :, None] * self.slope.T[:, None], (design.shape[1], -1))
+    def by_row(self, design: Floats) -> tuple[Floats, Floats]:
+        """Return each row's part of the gradient, and the root of its part of the Hessian.
+
+        They are (rows, weights) and (rows, outputs, weights), for a (columns, rows) design.
+        """
+        outputs, rows = self.slope.shape
+        roots = np.eye(outputs)[:, :, None]
+        if self.coupling is not None:
+            roots = roots - self.curvature / self.curvature.sum(axis=0)
+        roots = np.einsum("jn,kn,kon->nkjo", design, np.sqrt(self.curvature), roots)
+        gradients = np.einsum("jn,on->njo", design, self.slope)
+        return gradients.reshape(rows, -1), roots.reshape(rows, outputs, -1)
 
     def single(self) -> Local:
         """Return a copy in single precision, for `times`.

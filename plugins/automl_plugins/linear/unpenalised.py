@@ -63,10 +63,12 @@ class Maximum:
         """Return it for weights that are `unit` times these."""
         rows, local = len(self.X), self.loss.at(self._scores(self.solution))
         root = unit * np.kron(self.axes, self.free) @ _inverse(self._factor(local))
+        gradients, roots = local.by_row(newton.design_of(self.X))
         return Likelihood(
             deviance=float(self.deviance),
             inverse=root @ root.T / rows,
-            gradients=-rows / unit * local.by_row(newton.design_of(self.X)),
+            gradients=-rows / unit * gradients,
+            roots=np.sqrt(rows) / unit * roots,
             parameters=len(self.solution),
             separated=self.separated,
         )
