@@ -69,6 +69,7 @@ def new_rows(seed):
     ]
     rows[0] |= {AGE: -999.0, "dose": 1250.125, SEEN: datetime(2000, 2, 29)}
     rows[1] |= {AGE: 0.0, "dose": 700.0, "score": -6e-4}  # far enough to meet a regression's floor
+    rows[2] |= {AGE: 150.0, "dose": 2200.0}  # and a log link's ceiling
     for row, (name, cell) in zip(rows[16:], spoilers, strict=True):
         row[name] = cell
     rows.append(dict.fromkeys(cells))

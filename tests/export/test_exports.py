@@ -8,6 +8,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -37,9 +38,10 @@ CASES = {
     "two": "--model l2_logistic --metric auc --threshold 0.3 --positive =low",
     "three": "--model l2_logistic --metric balanced_accuracy",
     "number": "--model ridge",
+    "amount": f"--model poisson --spline dose --spline score --spline '{SEEN}'",
     "german": "--model l2_logistic --dates dmy",
     "counts": "--model multinomial_nb --drop score",
-    "time": "--model l2_cox --event event --horizon 1.5",
+    "time": "--model cox --spline share --event event --horizon 1.5",
 }
 SUFFIXES = {"sql": "sql", "python": "py", "r": "R", "xlsx": "xlsx"}
 
@@ -87,6 +89,7 @@ def cases(tmp_path_factory):
         "three": {"y": [CLASSES[at] for at in np.digitize(signal, [-3, -1])]},
         "counts": {"y": [CLASSES[cell > "5"] for cell in cells["share"]]},
         "number": {"y": signal + 10},
+        "amount": {"y": np.exp(signal / 2)},
         "time": {"y": np.exp(-signal / 3), "event": np.arange(150) % 4 > 0},
     }
     made = {}
@@ -97,10 +100,11 @@ def cases(tmp_path_factory):
         for file, rows in (("clean.csv", clean), ("all.csv", ROWS)):
             awkward.write(folder / file, awkward.as_text(rows), ",;"[german])
         db = ("--db", folder / "automl.db")
-        run("search", folder / "old.csv", "--target", "y", *f"{QUICK} {flags}".split(), *db)
+        run("search", folder / "old.csv", "--target", "y", *shlex.split(f"{QUICK} {flags}"), *db)
         for language, suffix in SUFFIXES.items():
             run("export", 1, "--as", language, "-o", folder / f"model.{suffix}", *db)
         expected = json.loads(run("predict", 1, folder / "clean.csv", "--json", *db))
+        expected = [{k: v for k, v in row.items() if k != "cut_off"} for row in expected]
         assert len({row["prediction"] for row in expected}) > 1, name
         made[name] = Case(folder, [expected.pop(0) if clean else None for clean in CLEAN])
     return made
@@ -309,6 +313,10 @@ def test_the_cases_reach_every_part_of_an_equation(cases):
         min(row["prediction"] for row in cases["number"].expected if row)
         == stored("number")["floor"]
     )
+    amounts, curves = stored("amount")["equation"], {"dose", "score", SEEN}
+    assert {term["feature"] for term in amounts["terms"] if "knot" in term} == curves
+    most = max(row["prediction"] for row in cases["amount"].expected if row)
+    assert most == pytest.approx(stored("amount")["members"][0]["equation"]["ceiling"])
     assert any("least" in term for term in stored("counts")["equation"]["terms"])
     assert next(t for t in two["terms"] if t["feature"] == SITE)["coefficients"] == [0]
 
