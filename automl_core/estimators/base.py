@@ -205,7 +205,7 @@ class AutoEstimator(Results):
         rows, model = self._cohort(X, y, **cohort), self._model
         updated = type(self)(plugins=self.plugins, positive=self.positive, as_is=self.as_is)
         labels = {name: vars(self)[name] for name in ("classes_", "_codes") if name in vars(self)}
-        vars(updated).update(labels, _is_simple=self._is_simple, _rows_held=self._rows_held)
+        updated.__dict__.update(labels, _is_simple=self._is_simple, _rows_held=self._rows_held)
         document = model.document
         if self._run is not None:
             with self._run.opened() as (database, run):

@@ -73,7 +73,7 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         ndarray of shape (rows, classes)
             In the order of `classes_`. A row with no usable value gets NaN, unless `as_is`.
         """
-        return np.asarray(self._answers(X)[1][:, self._codes])
+        return np.asarray(self._answers(X)[1])[:, self._codes]
 
     def _outcome(self, y: Any) -> pd.DataFrame:
         labels = complete(y, "y")

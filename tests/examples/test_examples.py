@@ -46,7 +46,7 @@ def test_the_walk_through_in_the_shell_predicts_the_new_patients(tmp_path, monke
 
 def test_the_walk_through_in_python_and_the_queries_on_its_run(tmp_path, capsys):
     db = tmp_path / "automl.db"
-    example("patients", "first_month")(tmp_path, models=MODELS, outer=3, trials=3, db=db)
+    example("patients", "first_month")(tmp_path, models=MODELS, outer=3, trials=6, db=db)
     example("patients", "second_month")(tmp_path)
     printed = capsys.readouterr().out
     assert "The model beats the baseline" in printed
