@@ -1,7 +1,5 @@
 """Rows that are equal in all their features, more often than chance would make them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import TypeAlias

@@ -2,41 +2,43 @@
 such a column from a very good feature, so each is a question.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import numpy as np
+from scipy.special import gammaln
 
-from automl_core.core.arrays import Floats, Ints
+from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import Problem, Remedy, remedy
 from automl_core.core.table import Dataset, Table
 
 # How much of the target's disorder may be left, once the rows are sorted by the column.
-COPY = 0.1
+COPY = 0.1  # for a column of few levels
 SEPARATION = 0.03  # for a measurement, which in an easy problem comes close
-FEW_LEVELS = 20
+FEW_LEVELS = 10
+FEW_CLASSES = 5  # among more, an honest trait can go with whole classes, as feathers do with birds
+CHANCE = 1e-4  # that any of the columns divides the rows as the target does
 SAME_TIME = 0.35  # the share of rows, beyond chance, in which a second endpoint has the same time
 _SAMPLE_ROWS = 20_000
 _BLOCK_CELLS = 1_000_000
 
 
 def find_leaks(data: Dataset, ordinary: Collection[str]) -> Iterator[Problem]:
-    parts, times = [data], []
-    if data.y.dtype.names:  # a time to an event is checked as its two columns
-        event = replace(data.having(y=data.y["event"].astype(int)), classes=("0", "1"))
-        parts = [data.having(y=data.y["time"]), event]
-        times = list(_second_endpoints(parts[0]))
-    target = "the outcome" if parts[1:] else repr(data.target)
-    for name in dict.fromkeys([*times, *(name for part in parts for name in _near_copies(part))]):
-        if name not in ordinary:
-            cause = (
+    if data.task == "survival":
+        names = [
+            *_near_copies(data, data.y["time"], False),
+            *_near_copies(data, data.y["event"], True),
+        ]
+        causes = {name: f"{name!r} alone all but gives the outcome." for name in names}
+        for name in _second_endpoints(data.table, data.y["time"]):
+            causes[name] = (
                 f"{name!r} follows the time in {data.target!r} exactly in many rows, as another "
-                f"endpoint's time would. Its status would give the outcome away too."
-                if name in times
-                else f"{name!r} alone all but gives {target}."
+                "endpoint's time would. Its status would give the outcome away too."
             )
+    else:
+        names = [*_near_copies(data, data.y, bool(data.classes))]
+        causes = {name: f"{name!r} alone all but gives {data.target!r}." for name in names}
+    for name, cause in causes.items():
+        if name not in ordinary:
             yield Problem.stop("near_copy_of_target", cause, *known_or_not(name), column=name)
 
 
@@ -47,48 +49,59 @@ def known_or_not(name: str) -> tuple[Remedy, Remedy]:
     )
 
 
-def _near_copies(data: Dataset) -> Iterator[str]:
-    """The columns by which sorting the rows all but sorts the target.
-
-    The measure is how far the target moves from each row to the next: changes of class, or
-    distance in rank. It suits numbers, levels and a telling pattern of missing cells alike.
-    """
+def _near_copies(data: Dataset, y: Targets, classes: bool) -> Iterator[str]:
+    """The columns that copy the target: by their values and gaps, or by their values alone."""
     # Shuffled, so that a file sorted by its target does not make every tie look like a copy.
     rows = np.random.default_rng(0).permutation(len(data))[:_SAMPLE_ROWS]
-    if data.info.groups is not None:  # a unit's rows agree in both, whatever the column holds
-        rows = rows[np.sort(np.unique(data.info.groups[rows], return_index=True)[1])]
-    _, codes, counts = np.unique(data.y[rows], return_inverse=True, return_counts=True)
-    share = counts / len(rows)
-    changes = len(rows) * (1 - share @ share)  # expected, in a random order
-    layout = data.table.layout
-    # With few rows and many features, chance alone sorts the target.
-    if changes < 8 + 1.5 * np.log(len(layout.features) + 1):
-        return
-    if data.classes:
-        y, least, chance = codes.astype(float), len(counts) - 1.0, changes
-    else:
-        middles = np.cumsum(counts) - counts / 2
-        below = np.cumsum(share)[:-1]
-        least, chance = np.ptp(middles), 2 * len(rows) * (below * (1 - below)) @ np.diff(middles)
-        y = middles[codes]
-    for positions, block in _blocks(data.table, rows, len(rows) - counts.max()):
-        order = np.argsort(block, kind="stable")
-        steps, levels = np.diff(y[order]), _changes(np.take_along_axis(block, order, 1)) + 1
-        left = ((steps != 0 if data.classes else np.abs(steps)).sum(axis=1) - least) / (
-            chance - least
-        )
-        if data.classes:
-            copies = left <= np.where(levels <= max(FEW_LEVELS, len(counts)) // 2, COPY, SEPARATION)
-        else:  # bands of the target, such as low and high, change only where one of them ends
-            bands = _changes(block[:, np.argsort(y, kind="stable")]) + 1 == levels
-            copies = (left <= SEPARATION) | (bands & (levels <= len(rows) / 3) & (left <= 0.7))
+    # A unit's rows agree in both, whatever the column holds, so one row stands for each.
+    rows = rows[np.sort(np.unique(data.info.units[rows], return_index=True)[1])]
+    layout, y = data.table.layout, y[rows]
+    uncommon, features = len(y) - np.unique(y, return_counts=True)[1].max(), len(layout.features)
+    for positions, block in _blocks(data.table, rows, uncommon):
+        copies, present = _are_copies(block, y, classes, features), ~np.isnan(block)
+        for at in np.flatnonzero(~present.all(axis=1) & (present.mean(axis=1) > 0.5)):
+            values = block[at, present[at]][None]
+            copies[at] |= _are_copies(values, y[present[at]], classes, features)[0]
         yield from (layout.columns[at] for at in layout.origins[positions[copies]])
 
 
-def _changes(block: Floats) -> Ints:
-    """(features,) how often a value differs from the one before it. Missing cells are alike."""
-    filled = np.nan_to_num(block, nan=np.inf)
-    return np.asarray((filled[:, 1:] != filled[:, :-1]).sum(axis=1))
+def _are_copies(block: Floats, y: Targets, classes: bool, features: int) -> np.ndarray:
+    """(columns,) whether each all but sorts the target, or only merges the target's values.
+
+    The measure of order is how far the target moves from each row to the next: changes of class,
+    or distance in rank. It suits numbers, levels and a telling pattern of missing cells alike.
+    """
+    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    rows, share, block = len(y), counts / len(y), np.nan_to_num(block, nan=np.inf)
+    order = np.argsort(block, kind="stable")
+    levels = _changes(np.take_along_axis(block, order, 1)).sum(axis=1) + 1
+    changes = rows * (1 - share @ share)  # expected, in a random order
+    copies = np.zeros(len(block), bool)
+    if changes >= 8 + 1.5 * np.log(features + 1):  # else chance alone may sort the target
+        if classes:
+            moves, least, chance = _changes(codes[order]), len(counts) - 1, changes
+        else:
+            middles, below = np.cumsum(counts) - counts / 2, np.cumsum(share)[:-1]
+            moves, least = np.abs(np.diff(middles[codes][order])), np.ptp(middles)
+            chance = 2 * rows * (below * (1 - below)) @ np.diff(middles)
+        few = classes & (levels <= max(FEW_LEVELS, len(counts) / 2))
+        copies = moves.sum(axis=1) - least <= np.where(few, COPY, SEPARATION) * (chance - least)
+    if classes and len(counts) > FEW_CLASSES:
+        return copies
+    # Merged classes, and bands such as low and high, change only where the target does.
+    rising = np.argsort(codes, kind="stable")
+    steps = _changes(block[:, rising])
+    merged = ~(steps & ~_changes(codes[rising])).any(axis=1) & (levels <= rows / 3)
+    for at in np.flatnonzero(merged & (classes | (steps.sum(axis=1) + 1 == levels))):
+        sizes = np.unique(block[at], return_counts=True)[1]
+        ways = gammaln(rows + 1) - gammaln(sizes + 1).sum()
+        copies[at] |= ways > np.log(features / CHANCE) and sizes.max() <= 0.95 * rows
+    return copies
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    """Whether each value along the last axis differs from the one before it."""
+    return np.asarray(values[..., 1:] != values[..., :-1])
 
 
 def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Floats]]:
@@ -106,23 +119,22 @@ def _blocks(table: Table, rows: Ints, uncommon: int) -> Iterator[tuple[Ints, Flo
             yield width + positions, columns[:, positions].T.toarray()
 
 
-def _second_endpoints(data: Dataset) -> Iterator[str]:
-    """The columns that are the target's time in many rows, in any unit."""
-    rows = np.flatnonzero(data.y > 0)[:_SAMPLE_ROWS]
-    if len(rows) < 20:
-        return
-    times, shuffled = data.y[rows], np.random.default_rng(0).permutation(data.y[rows])
-    for name, values in zip(data.table.layout.numeric, data.table.dense[rows].T, strict=False):
-        if (values > 0).mean() > SAME_TIME:
-            positive = values > 0
-            same, chance = (
-                _commonest_ratio(values[positive] / t[positive]) for t in (times, shuffled)
-            )
-            if same - chance > max(SAME_TIME * len(rows), 10):
-                yield name
-
-
-def _commonest_ratio(ratios: Floats) -> int:
-    """How many lie within 2% of each other, which allows for rounding."""
-    ordered = np.sort(ratios)
-    return int((np.searchsorted(ordered, 1.02 * ordered, "right") - np.arange(len(ordered))).max())
+def _second_endpoints(table: Table, times: Floats) -> Iterator[str]:
+    """The columns that are the target's time in many rows, in any unit and however rounded."""
+    rng = np.random.default_rng(0)
+    for name, column in zip(table.layout.numeric, table.dense[:_SAMPLE_ROWS].T, strict=False):
+        rows = np.flatnonzero((column > 0) & (times[:_SAMPLE_ROWS] > 0))
+        values, own = column[rows], times[rows]
+        if len(rows) < 20 or len(distinct := np.unique(values)) < FEW_LEVELS or not np.ptp(own):
+            continue
+        ratios = np.sort((values / own)[own >= np.median(own)])  # rounding disturbs these least
+        ends = np.searchsorted(ratios, 1.04 * ratios)
+        start = (ends - np.arange(len(ratios))).argmax()
+        unit = np.median(ratios[start : ends[start]])
+        rounding = max(np.diff(distinct).min(), unit * np.diff(np.unique(own)).min()) / 2
+        same, chance = (
+            (np.abs(values - unit * each) <= rounding + 0.01 * values).sum()
+            for each in (own, rng.permutation(own))
+        )
+        if same - chance > max(SAME_TIME * len(column), 10):
+            yield name

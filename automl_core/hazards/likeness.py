@@ -1,6 +1,7 @@
 """Rows as points, in their features and in their target, and how alike pairs of them are."""
 
-from __future__ import annotations
+import re
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse as sp
@@ -9,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
 
-SIGNIFICANT = 3.0  # standard errors, for one column
+Pairs: TypeAlias = tuple[Ints, Ints]  # of rows
+
 MOST_COLUMNS = 200  # a sample of a wider table's columns tells its rows apart as well
 
 
@@ -25,23 +27,29 @@ def target_points(data: Dataset) -> Floats:
     return np.asarray(data.y["event"] - np.cumsum(hazards)[at])[:, None]
 
 
-def sampled_columns(table: Table) -> Ints:
-    """Positions of dense columns, evenly spread."""
+def feature_points(table: Table) -> tuple[Ints, Floats]:
+    """Positions of dense columns, evenly spread, and their values on a scale from 0 to 1.
+
+    That is the rank at each decile, so that no outlier decides, and straight in between, so that
+    close values stay close.
+    """
     width = table.dense.shape[1]
-    return np.unique(np.linspace(0, width - 1, min(width, MOST_COLUMNS)).astype(np.intp))
+    at = np.unique(np.linspace(0, width - 1, min(width, MOST_COLUMNS)).astype(np.intp))
+    points = table.dense[:, at]
+    for values in points.T:
+        if len(rising := np.flatnonzero(values == values)):
+            rising = rising[np.argsort(values[rising])]
+            knots = rising[np.linspace(0, len(rising) - 1, 11).astype(np.intp)]
+            values[rising] = np.interp(values[rising], values[knots], ranks(values)[knots])
+    return at, points
 
 
-def pairs_within(units: Ints) -> tuple[Ints, Ints]:
+def pairs_within(units: Ints) -> Pairs:
     """Each row of a unit, paired with its next in a shuffled order. Code -1 is no unit."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(units >= 0))
     rows = rows[np.argsort(units[rows], kind="stable")]
     same = units[rows[:-1]] == units[rows[1:]]
     return rows[:-1][same], rows[1:][same]
-
-
-def squared_gaps(points: Floats, pairs: tuple[Ints, Ints]) -> Floats:
-    """(pairs,)"""
-    return np.asarray(((points[pairs[0]] - points[pairs[1]]) ** 2).sum(axis=1))
 
 
 def target_likeness(target: Floats, units: Ints) -> float:
@@ -54,11 +62,16 @@ def target_likeness(target: Floats, units: Ints) -> float:
     return float((centred[first] * centred[second]).sum() / spread) if spread else 0.0
 
 
-def linked(rows: int, *links: tuple[Ints, Ints]) -> Ints:
+def linked(rows: int, *links: Pairs) -> Ints:
     """(rows,) a code for each set of rows that these pairs connect."""
     first, second = np.concatenate(links, axis=1)
     graph = sp.coo_array((np.ones(len(first)), (first, second)), shape=(rows, rows))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
+
+
+def words(name: str) -> str:
+    """A column's name in lower case, with spaces between its words."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
 
 
 def ranks(values: Floats) -> Floats:

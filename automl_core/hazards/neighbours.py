@@ -1,102 +1,101 @@
 """Units that no column names: each row has a few neighbours that are far nearer than the rest."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
-from automl_core.hazards.likeness import linked, ranks, sampled_columns, target_points
+from automl_core.hazards.likeness import (
+    Pairs,
+    feature_points,
+    linked,
+    ranks,
+    target_likeness,
+    target_points,
+)
 
-FEWEST_ROWS, FEWEST_COLUMNS = 30, 3
+FEWEST_ROWS, FEWEST_COLUMNS = 30, 2
+MANY_ROWS = 80  # among fewer, a real signal too has faded by a row's tenth neighbour
 LARGEST_UNIT = 15  # rows, for a gap in the distances to show it
 NEIGHBOURS = 40
 SURPRISE = 6.0  # -log of the chance of a gap, where rows are independent
 SHARE = 0.3  # of the rows that must have such a gap
+SHARED_TARGET = 2.5  # standard errors, by which rows of the units that show must share it
 NEAR_LINES = 6
 ADJACENT_SHARE = 0.6  # of the rows, beyond chance, whose nearest row must stand that near
 UNRELATED = 0.85  # of the gap between any two rows' targets: such neighbours say next to nothing
-LEAD = 0.3  # of that gap, by which the nearest must be closer
+LEAD = 0.2  # of that gap, by which the nearest must be closer
 _SAMPLE = 300  # rows that decide whether to look at them all
 _CHUNK_CELLS = 4_000_000
 
 
-def find_neighbours(table: Table) -> Ints | None:
+def find_neighbours(data: Dataset) -> Ints | None:
     """(rows,) a code that each unit's rows share, or None if no units show.
 
     They show by a gap in each row's distances to the others or, in a file that lists one unit after
     another, by a row's nearest standing beside it.
     """
-    points, lattice = _points(table)
+    points, steps = _points(data.table)
     if len(points) < FEWEST_ROWS or points.shape[1] < FEWEST_COLUMNS:
         return None
     rows = np.arange(len(points))
     sample = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
-    nearest, distances = _nearest(points, sample, lattice)
+    nearest, distances = _nearest(points, sample, steps)
     gapped = (_surprise(distances).max(axis=1) > SURPRISE).mean() >= SHARE
     chance = 2 * NEAR_LINES / len(points)
     beside = (np.abs(nearest[:, 0] - sample) <= NEAR_LINES).mean()
-    listed = beside - chance >= ADJACENT_SHARE * (1 - chance)
+    listed = points.shape[1] > 2 and beside - chance >= ADJACENT_SHARE * (1 - chance)
     if not (gapped or listed):
         return None
-    nearest, distances = _nearest(points, rows, lattice)
+    nearest, distances = _nearest(points, rows, steps)
     links = [_up_to_gaps(nearest, distances)] if gapped else []
-    return linked(len(points), *links, *([_runs(nearest)] if listed else []))
+    units = linked(len(points), *links, *([_runs(nearest)] if listed else []))
+    return units if target_likeness(target_points(data), units) > SHARED_TARGET else None
 
 
-def only_nearest_agree(data: Dataset, units: Ints) -> bool:
-    """Whether a row's nearest in another unit shares its target, though its next ones do not.
+def only_nearest_agree(data: Dataset) -> bool:
+    """Whether a row's nearest share its target, though the next ones do not.
 
     A real signal fades with distance. This marks units that overlap too much to be told apart.
     """
-    points, lattice = _points(data.table)
-    if (
-        len(points) < FEWEST_ROWS
-        or points.shape[1] < FEWEST_COLUMNS
-        or lattice * 40 > points.shape[1]
-    ):
+    points, steps = _points(data.table)
+    # In a few coarse columns, rows are equal by chance, and the next are a long step away.
+    if len(points) < MANY_ROWS or np.minimum(0.05 / steps, 1).sum() < FEWEST_COLUMNS:
         return False
-    sample, target = (
-        np.random.default_rng(0).permutation(len(points))[:_SAMPLE],
-        target_points(data),
-    )
-    nearest = _nearest(points, sample, lattice, units)[0]
+    sample = np.random.default_rng(0).permutation(len(points))[: 3 * _SAMPLE]
+    nearest, target = _nearest(points, sample, steps)[0][:, :15], target_points(data)
     gaps = ((target[sample, None] - target[nearest]) ** 2).sum(axis=2) / (2 * target.var(0).sum())
-    first, further = gaps[:, 0], gaps[:, 6:12].mean(axis=1)
+    further, counts = gaps[:, 6:].mean(), np.array([1, 2, 3])
+    leads = further - np.cumsum(gaps[:, :3].mean(axis=0)) / counts
     # Two rows are often each other's nearest, which halves the evidence.
-    error = gaps[:, 1:].std() * np.sqrt(2 / len(sample))
-    lead = further.mean() - first.mean()
-    return bool(further.mean() > UNRELATED and lead > max(LEAD, 4 * error))
+    errors = gaps.std(axis=1).mean() * np.sqrt(2 / (counts * len(sample)))
+    return bool(further > UNRELATED and (leads > np.maximum(LEAD, 4 * errors)).any())
 
 
-def _points(table: Table) -> tuple[Floats, float]:
-    """(rows, columns) standardised ranks, and the squared step between a coarse column's values."""
-    columns, steps = [], []
-    for j in sampled_columns(table):
-        values = np.nan_to_num(ranks(table.dense[:, j]), nan=0.5)
-        distinct = np.unique(values)
-        if len(distinct) > 1:
-            columns.append((values - values.mean()) / values.std())
-            steps.append(np.diff(distinct).max() / values.std())
-    points = np.array(columns).reshape(-1, len(table)).T
-    return points, float(np.median(np.square(steps or [0.0])))
+def _points(table: Table) -> tuple[Floats, Floats]:
+    """(rows, columns) standardised, and each column's largest step between two values, squared.
+
+    A column by which the file is sorted is left out, as it makes any lines in a row alike.
+    """
+    points = np.nan_to_num(feature_points(table)[1], nan=0.5)
+    rises = np.diff(points, axis=0)
+    points = points[:, (rises > 0).any(axis=0) & (rises < 0).any(axis=0)]
+    points = (points - points.mean(axis=0)) / points.std(axis=0)
+    steps = [np.diff(np.unique(each)).max() / each.std() for each in map(ranks, points.T)]
+    return points, np.square(steps)
 
 
-def _nearest(
-    points: Floats, rows: Ints, lattice: float, units: Ints | None = None
-) -> tuple[Ints, Floats]:
-    """(rows, neighbours) the nearest rows of other units, and their squared distances, rising.
+def _nearest(points: Floats, rows: Ints, steps: Floats) -> tuple[Ints, Floats]:
+    """(rows, neighbours) the nearest other rows, and their squared distances, rising.
 
     Coarse columns put many rows at exactly one distance, and none just beyond. Noise as large as
     their step closes those gaps.
     """
     rng, lengths = np.random.default_rng(0), (points**2).sum(axis=1)
-    units = np.arange(len(points)) if units is None else units
     count, found = min(NEIGHBOURS, len(points) // 2), []
     for part in np.array_split(rows, -(-len(rows) * len(points) // _CHUNK_CELLS)):
         squares = np.maximum(lengths[part, None] + lengths - 2 * points[part] @ points.T, 0)
-        squares += lattice * (1 + rng.random(squares.shape))
-        squares[units[part, None] == units] = np.inf
+        squares += np.median(steps) * (1 + rng.random(squares.shape))
+        squares[np.arange(len(part)), part] = np.inf
         near = np.argpartition(squares, count, axis=1)[:, :count]
         near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(axis=1), 1)
         found.append((near, np.take_along_axis(squares, near, 1)))
@@ -115,7 +114,7 @@ def _surprise(distances: Floats) -> Floats:
     return np.asarray(gaps[:, :near] / np.maximum(usual, usual.mean()))
 
 
-def _up_to_gaps(nearest: Ints, distances: Floats) -> tuple[Ints, Ints]:
+def _up_to_gaps(nearest: Ints, distances: Floats) -> Pairs:
     """Pairs each row with those before its gap. A row with no clear gap is paired with those that
     are as near as such pairs are, since joining too many costs less than parting a unit.
     """
@@ -127,7 +126,7 @@ def _up_to_gaps(nearest: Ints, distances: Floats) -> tuple[Ints, Ints]:
     return rows, nearest[rows, places]
 
 
-def _runs(nearest: Ints) -> tuple[Ints, Ints]:
+def _runs(nearest: Ints) -> Pairs:
     """Pairs each line with the next, if some row has one of its two nearest across that gap."""
     rows, other = np.repeat(np.arange(len(nearest)), 2), nearest[:, :2].ravel()
     beside = np.abs(other - rows) <= NEAR_LINES

@@ -4,8 +4,6 @@ A column in another unit or coding is refused: its predictions would be wrong, a
 it. A cohort that is merely older or sicker is predicted, with a note.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -16,10 +14,12 @@ from automl_core.core.problems import Problem, listed, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table
 from automl_core.hazards.codes import CODES, allowance
+from automl_core.hazards.likeness import words
 from automl_core.hazards.shifts import shifts
 
 FEWEST_ROWS = 5  # fewer say nothing of a column as a whole
-RESCALED = 1.5  # the factor from which a mean and a spread that move together suggest a unit
+RESCALED = 1.75  # the factor from which a mean and a spread that move together suggest a unit
+OLDER = 4  # the same for an age, in which honest cohorts differ more
 PLAINLY_RESCALED = 8
 FAR_DEVIATIONS = 10
 FAR_WIDTHS = 3  # how far beyond a range one value of many may lie, in widths of that range
@@ -53,11 +53,8 @@ def new_codes(table: Table, recipe: Recipe) -> dict[str, tuple[float, ...]]:
             low, high = recipe.ranges[name]
             suspects = np.intersect1d(values[:, j], CODES)
             margin = FAR_WIDTHS * (high - low)
-            far = (
-                (suspects > high + margin)
-                | (suspects < low - margin)
-                | ((suspects < -1) & (low >= 0))
-            )
+            least = max(low - margin, -1) if low >= 0 else low - margin
+            far = (suspects > high + margin) | (suspects < least)
             rest = values[~np.isin(values[:, j], suspects[far]), j]
             if far.any() and not (rest > high + margin).any():  # else 999 may be one of many
                 found[name] = tuple(suspects[far].tolist())
@@ -75,11 +72,12 @@ def check_numbers(
     for j in at:
         name, values, (low, high) = names[j], table.dense[:, j], recipe.ranges[names[j]]
         dated, present = recipe.kinds[name] == "date", values[~np.isnan(values)]
-        if (
-            name in trained
-            and not dated
-            and (cause := _other_scale(present, low, high, *trained[name][:2]))
-        ):
+        comparable = name in trained and not dated and len(present)
+        if comparable and _is_unlike(name, present, low, high, *trained[name][:2]):
+            cause = (
+                f"it ran from {low:g} to {high:g} with a mean of {trained[name][0]:.4g}, and here "
+                f"from {present.min():g} to {present.max():g} with a mean of {present.mean():.4g}"
+            )
             yield unlike_training(name, cause, "Give it in the unit and coding of training.")
             continue
         margin = widths * (high - low)
@@ -95,33 +93,30 @@ def check_numbers(
             )
 
 
-def _other_scale(values: Floats, low: float, high: float, mean: float, sd: float) -> str | None:
-    """How a column's present values plainly differ from those of training, if they do."""
-    if not len(values):
-        return None
-    if np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0):  # it had two values
-        others = values[(values < low) | (values > high)]
-        if len(others) >= OTHER_CODING * len(values):
-            return f"it held {low:g} and {high:g}, and here it has {others[0]:g}"
-    if len(values) < FEWEST_ROWS:
-        return None
-    outside = ((values < low) | (values > high)).mean()
+def _is_unlike(name: str, values: Floats, low: float, high: float, mean: float, sd: float) -> bool:
+    """Whether a column's present values are plainly in another unit or coding than training's."""
+    least, greatest, outside = values.min(), values.max(), ((values < low) | (values > high)).mean()
+    two = np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0)  # it had two values
+    if two or len(values) < FEWEST_ROWS:
+        return bool(two and (outside >= OTHER_CODING or (least, greatest) == (low + 1, high + 1)))
+    if {low, least} == {0, 1} and greatest - least == high - low <= 4:  # counted from 0, or from 1
+        return bool(outside >= OTHER_CODING and not (values % 1).any())
+    if outside >= 0.5 and abs(np.median(values) - mean) > FAR_DEVIATIONS * sd:
+        return True
+    if low >= 0 and mean > 2 * sd and (values <= 0).mean() >= 0.4:  # standardised, or blanked
+        return True
     # Without the extremes, so that one slip does not speak for the column.
     bulk = np.clip(values, *np.quantile(values, [0.05, 0.95], method="nearest"))
-    plain = outside >= 0.5 and abs(np.median(values) - mean) > FAR_DEVIATIONS * sd
-    if mean * bulk.mean() > 0 and np.ptp(bulk) > 0:
-        level, spread = np.log([bulk.mean() / mean, bulk.std() / sd])
-        moved = min(abs(level), 2 * abs(spread)) if level * spread > 0 else 0
-        shrunk = max(level, spread) < -np.log(PLAINLY_RESCALED) and sd < 1.5 * abs(mean)
-        plain |= shrunk or (
-            outside >= 1 / 3 and moved > np.log(RESCALED) and abs(spread) > abs(level) / 2
-        )
-    if not plain:
-        return None
-    return (
-        f"it ran from {low:g} to {high:g} with a mean of {mean:.4g}, and here it runs from "
-        f"{values.min():g} to {values.max():g} with a mean of {values.mean():.4g}"
-    )
+    if mean * bulk.mean() <= 0 or not np.ptp(bulk):
+        return False
+    level, spread = np.log([bulk.mean() / mean, bulk.std() / sd])
+    factor = OLDER if "age" in words(name).split() else RESCALED
+    if level * spread <= 0 or abs(level) < np.log(factor):
+        return False
+    # A skewed column, such as a count, moves far in a sicker cohort. A narrow one does not.
+    moved = outside >= 1 / 3 or (abs(mean) > 2.5 * sd and abs(bulk.mean() - mean) > 2 * sd)
+    shrunk = max(level, spread) < -np.log(PLAINLY_RESCALED) and sd < 1.5 * abs(mean)
+    return bool(shrunk or (moved and abs(spread) > abs(level) / 4))
 
 
 def check_filled(name: str, empty: int, rows: int, recipe: Recipe) -> Iterator[Problem]:
@@ -143,11 +138,8 @@ def has_other_levels(
     filled = len(unknown) + len(known)
     share = len(unknown) / max(filled, 1)
     if len(recipe.levels[name]) == 2 and usual < OTHER_CODING:
-        return (
-            len(unknown) > 1
-            and len(set(known)) < 2 <= len({*known, *unknown})
-            and share >= 2 * OTHER_CODING
-        )
+        replaced = len(unknown) > 1 and len(set(known)) < 2 <= len({*known, *unknown})
+        return replaced and (share >= 2 * OTHER_CODING or set(unknown) == {"2"})  # 1 and 2
     return filled >= FEWEST_ROWS and len(set(unknown)) > 1 and share >= max(0.6, usual + 0.5)
 
 

@@ -1,7 +1,5 @@
 """All the checks of a training table, in the order in which each clears the way for the next."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -61,26 +59,31 @@ def review(
         elif label in data.table.layout.columns:
             data = replace(data, table=data.table.align(data.table.layout.without(label), ()))
         if data.info.order is None:
-            found += find_drift(data, [name for name in dates if name not in ordinary])
-    questions = {
-        p.column: p for p in (*find_leaks(data, ordinary), *status_beside_time(data, ordinary))
-    }
-    return Review(data, codes, label, (*found, *questions.values(), *_notes(data)))
+            drift = [*find_drift(data, [name for name in dates if name not in ordinary])]
+            # Rows of one period are alike too, and the date says better why.
+            found = [p for p in found if not (drift and p.treatment == "stop")] + drift
+    leaks = {p.column: p for find in (find_leaks, status_beside_time) for p in find(data, ordinary)}
+    return Review(data, codes, label, (*found, *leaks.values(), *_notes(data)))
 
 
 def _target_codes(data: Dataset, options: ReadOptions) -> Iterator[Problem]:
     """Rows would be lost, so this is not settled unasked."""
-    if data.classes or data.target in options.numeric:
-        return
-    for codes in find_codes([data.target], _amounts(data)[:, None]).values():
-        yield Problem.stop(
-            "missing_code",
-            f"{codes[0]:.10g} in {data.target!r} stands far from the other values, as a code for a "
-            f"missing one would.",
-            remedy("To leave those rows out", missing=f"{codes[0]:.10g}"),
-            remedy("If it is real", numeric=data.target),
-            column=data.target,
-        )
+    values, real = _amounts(data), remedy("If it is real", numeric=data.target)
+    if data.classes:
+        if options.task or not all(label.removeprefix("-").isdecimal() for label in data.classes):
+            return
+        values = np.array(data.classes, float)[data.y]
+        real = remedy("If it is a class", task="classification")
+    for name, codes in find_codes([data.target], values[:, None]).items():
+        if name not in options.numeric:
+            yield Problem.stop(
+                "missing_code",
+                f"{codes[0]:.10g} in {name!r} stands apart from the other values, as a code for a "
+                "missing one would.",
+                remedy("To leave those rows out", missing=f"{codes[0]:.10g}"),
+                real,
+                column=name,
+            )
 
 
 def _notes(data: Dataset) -> Iterator[Problem]:

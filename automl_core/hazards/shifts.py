@@ -1,9 +1,7 @@
 """A summary of the training columns, and how a later cohort differs from it. No model uses it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -51,9 +49,7 @@ def shifts(training: Document, cohort: Dataset | Table, columns: Collection[str]
     """
     found = list(_comparisons(training, cohort, columns))
     bar = float(ndtri(1 - FALSE_ALARMS / (2 * max(len(found), 1))))
-    notable = [
-        each.shift for each in found if abs(each.shift.difference) >= NOTABLE and each.z > bar
-    ]
+    notable = [shift for shift, z in found if abs(shift.difference) >= NOTABLE and z > bar]
     largest: dict[str, Shift] = {}
     for shift in sorted(notable, key=lambda shift: -abs(shift.difference)):
         largest.setdefault(shift.column, shift)
@@ -64,21 +60,15 @@ def is_training_data(training: Document, cohort: Dataset, columns: Collection[st
     """Whether these are the very rows of training, as far as a summary can tell."""
     if training["rows"] != len(cohort):
         return False
-    differences = [each.shift.difference for each in _comparisons(training, cohort, columns)]
+    differences = [shift.difference for shift, _ in _comparisons(training, cohort, columns)]
     features = set(columns) - {cohort.target}
     summarised = features & {*training["numbers"], *training["levels"]}
     return bool(summarised) and bool(np.allclose(differences, 0, atol=1e-9))
 
 
-@dataclass(frozen=True)
-class _Comparison:
-    shift: Shift
-    z: float
-
-
 def _comparisons(
     then: Document, cohort: Dataset | Table, columns: Collection[str]
-) -> Iterator[_Comparison]:
+) -> Iterator[tuple[Shift, float]]:
     now = profile_of(cohort)
     rows = np.array([then["rows"], now["rows"]])
     levels = dict((cohort if isinstance(cohort, Table) else cohort.table).layout.categorical)
@@ -95,21 +85,21 @@ def _comparisons(
                 yield _of_shares(name, level, both, rows)
 
 
-def _of_shares(name: str, level: str | None, shares: Floats, rows: Floats) -> _Comparison:
+def _of_shares(name: str, level: str | None, shares: Floats, rows: Floats) -> tuple[Shift, float]:
     shift = Shift(name, "missing" if level is None else "share", level, *shares.tolist())
     return _compared(shift, shares * (1 - shares), rows)
 
 
-def _compared(shift: Shift, variances: Floats, rows: Floats) -> _Comparison:
+def _compared(shift: Shift, variances: Floats, rows: Floats) -> tuple[Shift, float]:
     """The gap in standard deviations, and in standard errors if the two were one population."""
     gap = shift.cohort - shift.training
     if abs(gap) <= 1e-12 * abs(shift.training):
-        return _Comparison(shift, 0.0)
+        return shift, 0.0
     scale = float(np.sqrt(variances.mean())) or abs(gap) / 2  # two constants
     weights = rows / rows.sum()
     together = weights @ variances + weights.prod() * gap**2
     z = abs(gap) / float(np.sqrt(together * (1 / rows).sum()))
-    return _Comparison(replace(shift, difference=gap / scale), z)
+    return replace(shift, difference=gap / scale), z
 
 
 def _shares(codes: Floats, levels: int) -> list[float]:

@@ -36,6 +36,7 @@ class Grid:
     gaps: tuple[int, ...] = ()  # the blank lines that stand between rows
     header_line: int | None = None  # where the names were found, if a user could name another
     group: str | None = None  # svmlight's qid
+    plain: bool = False  # an array, whose numbers are taken as they are
     key: str | None = None  # the column by which a labels file was joined
     # By column: the labels of its codes, its format for `strptime`, and for one from a labels
     # file, where each of `lines` has its cell.
@@ -80,6 +81,9 @@ class Grid:
         loose = {name_key(name): j for j, name in enumerate(self.names)}
         return loose | {name: j for j, name in enumerate(self.names)}
 
+    def noting(self, *problems: Problem) -> Grid:
+        return replace(self, problems=(*self.problems, *problems)) if problems else self
+
     def find(self, name: str) -> int | None:
         return self._positions.get(name, self._positions.get(name_key(name)))
 
@@ -121,9 +125,8 @@ class Grid:
         self, row: int, j: int, message: str, *remedies: Remedy, code: str = "bad_cell"
     ) -> AutoMLError:
         """The error for one cell. Its message starts with where that cell is."""
-        return AutoMLError(
-            f"{self.where(row, j)}: {message}", *remedies, code=code, **self.facts(row, j)
-        )
+        message = f"{self.where(row, j)}: {message}"
+        return AutoMLError(message, *remedies, code=code, **self.facts(row, j))
 
     def place(self, row: int, j: int) -> str:
         line = int(self.lines[row])

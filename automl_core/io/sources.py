@@ -13,11 +13,11 @@ def lasting(path: Path) -> str | None:
 
 
 def digest_of(dataset: Dataset) -> str:
-    table = dataset.table
+    table, weights = dataset.table, dataset.info.weights
     digest = hashlib.sha256(json.dumps([table.layout.columns, dataset.classes]).encode())
     sparse = table.sparse
     stored = () if sparse is None else (sparse.indptr, sparse.indices, sparse.data)
-    for array in (dataset.y, table.dense, *stored):
+    for array in (dataset.y, table.dense, *stored, *(() if weights is None else (weights,))):
         digest.update(array.tobytes())
     return digest.hexdigest()
 

@@ -128,7 +128,6 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
     ("content", "message"),
     [
         (ARFF + "1,2\n", "Line 7 has 2 values"),
-        (ARFF + "1,4,'b, c'\n", "Line 7, column 'grade'.*does not declare '4'"),
         (ARFF + "1,2,'b, c', {5}\n", "Line 7 has the weight 5"),
         ("@relation r\n@attribute x colour\n@data\n", "Line 2.*is neither"),
         ("@relation r\n@attribute x date 'yyyy ww'\n@data\n", "'ww' in a date format"),

@@ -47,13 +47,14 @@ _SPELLINGS = [
         rf"{_FULL_YEAR}[- ]?w(?P<week>\d\d?)",
     )
 ]
-# Dates that pass for numbers, and sort wrongly as such: 4.2021, 42021, 14042021 and 2021.4.
+# Dates that pass for numbers: 4.2021, 42021, 14042021, 20210414 and 2021.4.
 _AS_NUMBERS = [
     re.compile(spelling)
     for spelling in (
         r"(?P<month>\d\d?)\.(?P<decimals>19\d{0,2}|20\d{0,2}|2)",  # a number loses 2020's zero
         rf"(?P<month>\d\d?){_FULL_YEAR}",
         rf"(?P<first>\d\d?)(?P<other>\d\d){_FULL_YEAR}",
+        rf"{_FULL_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_FULL_YEAR}\.(?P<month>[1-9]|1[0-2])",
     )
 ]
@@ -73,17 +74,17 @@ def look_like_dates(distinct: Collection[str]) -> bool:
 def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
     """Whether a column of numbers is one of dates such as 04.2021: every one, and not by chance."""
     first = spell(next((value for value in values[:100].tolist() if value == value), None))
-    spelling = next((each for each in _AS_NUMBERS if each.fullmatch(first)), None)
-    if spelling is None:
-        return False
-    distinct = set(compress(grid.cells(j), values == values))
-    dates = [_match(cell, [spelling]) for cell in distinct]
-    if len(dates) < 3 or not all(map(_is_date, dates)):
-        return False
-    months = {int(parts.get("month") or parts["other"]) for parts in dates}
-    if spelling is _AS_NUMBERS[-1]:  # unlike years with decimals
-        return bool(months & {11, 12}) and bool(months & {*range(2, 10)})
-    return len(months) > 1 and any(int(parts["year"]) % 10 for parts in dates)
+    for spelling in (each for each in _AS_NUMBERS if each.fullmatch(first)):
+        dates = [
+            _match(cell, [spelling]) for cell in set(compress(grid.cells(j), values == values))
+        ]
+        if len(dates) >= 3 and all(map(_is_date, dates)):
+            months = {int(parts.get("month") or parts["other"]) for parts in dates}
+            if spelling is _AS_NUMBERS[-1]:  # unlike years with decimals
+                return bool(months & {11, 12}) and bool(months & {*range(2, 10)})
+            round_years = not any(int(parts["year"]) % 10 for parts in dates)
+            return len(first) == 8 or (len(months) > 1 and not round_years)
+    return False
 
 
 def read_dates(

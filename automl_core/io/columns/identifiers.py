@@ -36,11 +36,13 @@ def number_identifier(name: str, values: Floats, leading: bool) -> str | None:
     if reason := _named(name, whole):
         return reason
     low, high, distinct = values.min(), values.max(), len(set(whole))
+    in_r = _ROW_NAMES.fullmatch(name) and (np.diff(values) > 0).all()
     # Ages and years that each occur once are often real features.
-    if distinct == rows >= 10 and not ((low > 1 and high < 130) or (low > 1500 and high < 2100)):
+    real = (low > 9 and high < 130) or (low > 1500 and high < 2100)
+    if distinct >= max(10, 0.95 * rows) and (in_r or not real):
         # Measurements as dense as this would repeat, whichever rows were deleted or moved.
-        dense = rows == high - low + 1 or rows**2 / (2 * (high - low)) > _SURE_REPEATS
-        if dense or (_ROW_NAMES.fullmatch(name) and (np.diff(values) > 0).all()):
+        repeats = rows**2 / (2 * (high - low))
+        if in_r or distinct == high - low + 1 or repeats > _SURE_REPEATS + 4 * (rows - distinct):
             return "it numbers the rows"
     # Large, distinct amounts are common. Only serial numbers also rise down the file.
     if leading and low >= 10_000 and distinct >= 0.9 * rows >= 18:

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, listed
+from automl_core.core.problems import AutoMLError, remedy
 from automl_core.io import limits
 from automl_core.io.grid import Grid, pack, shown
 
@@ -44,7 +43,7 @@ class _Attribute:
     date_format: str | None
 
 
-def read_arff(text: str, options: ReadOptions) -> Grid:
+def read_arff(text: str, *_: object) -> Grid:
     stripped = enumerate(map(_without_comment, text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line)
     attributes = list(_attributes(lines))
@@ -52,13 +51,9 @@ def read_arff(text: str, options: ReadOptions) -> Grid:
     body = [(number, _without_weight(number, line)) for number, line in lines]
     sparse = any(line.startswith("{") for _, line in body)
     grid = (_sparse_grid if sparse else _dense_grid)(attributes, body)
-    nominal = {j: attribute.levels for j, attribute in enumerate(attributes) if attribute.levels}
-    return replace(
-        grid,
-        nominal=frozenset(nominal),
-        date_formats={a.name: a.date_format for a in attributes if a.date_format},
-        problems=tuple(p for j, levels in nominal.items() for p in _undeclared(grid, j, levels)),
-    )
+    nominal = frozenset(j for j, attribute in enumerate(attributes) if attribute.levels)
+    formats = {each.name: each.date_format for each in attributes if each.date_format}
+    return replace(grid, nominal=nominal, date_formats=formats)
 
 
 def _dense_grid(attributes: list[_Attribute], body: list[tuple[int, str]]) -> Grid:
@@ -95,10 +90,8 @@ def _without_weight(number: int, line: str) -> str:
     if weight is None:
         return line
     if not re.fullmatch(r"1(\.0*)?", weight[1]):
-        raise AutoMLError(
-            f"Line {number} has the weight {weight[1]}, but all rows count alike here. Remove the "
-            "weights."
-        )
+        message = f"Line {number} has the weight {weight[1]}. Put the weights in a column."
+        raise AutoMLError(message, remedy("To name that", weight=None))
     return line[: weight.start()].rstrip(", \t")
 
 
@@ -126,22 +119,9 @@ def _date_format(number: int, pattern: str) -> str:
             return (match[0].strip("'") or "'").replace("%", "%%")
         if field := _DATE_FIELDS.get(match[0], _DATE_FIELDS.get(match[1])):
             return field
-        raise AutoMLError(
-            f"Line {number}: {match[0]!r} in a date format is not supported. Write the dates as "
-            "yyyy-MM-dd."
-        )
+        raise AutoMLError(f"Line {number}: {match[0]!r} in a date format is not supported.")
 
     return re.sub(r"([A-Za-z])\1*|'[^']*'|%", translate, _unquote(pattern))
-
-
-def _undeclared(grid: Grid, j: int, levels: tuple[str, ...]) -> Iterator[Problem]:
-    cells, allowed = grid.cells(j), {*map(str.strip, levels), "?", ""}
-    if others := [cell for cell in dict.fromkeys(cells) if cell not in allowed]:
-        message = (
-            f"The @attribute does not declare {listed([*map(shown, others)])}. Correct the value, "
-            "or declare it."
-        )
-        yield from grid.error(cells.index(others[0]), j, message, code="undeclared_level").problems
 
 
 def _row(number: int, line: str, width: int) -> list[str]:
@@ -173,9 +153,8 @@ def _number(cell: str, line: int, name: str) -> float:
     try:
         return np.nan if cell == "?" else float(cell)
     except ValueError:
-        raise AutoMLError(
-            f"Line {line}, column {name!r}: {shown(cell)} is not a number. Correct it, or write ?."
-        ) from None
+        message = f"Line {line}, column {name!r}: {shown(cell)} is not a number. Correct it."
+        raise AutoMLError(message) from None
 
 
 def _values(line: str) -> list[str]:

@@ -6,6 +6,7 @@ import gzip
 import math
 import sys
 import zlib
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -37,38 +38,33 @@ def read_bytes(source: Path) -> bytes:
     """The bytes of a file or, for `-`, of standard input."""
     try:
         if source == Path("-"):
-            return _read_within_limit(sys.stdin.buffer)
+            return b"".join(_chunks(sys.stdin.buffer))
         limits.check_bytes(source.stat().st_size)
         with source.open("rb") as file:
-            return _read_within_limit(file)
+            return b"".join(_chunks(file))
     except OSError as error:
-        raise AutoMLError(
-            f"Cannot read '{source}': {error.strerror}. Give the path of a data file."
-        ) from None
-
-
-def _read_within_limit(stream: BinaryIO) -> bytes:
-    """All the bytes, in chunks, as a pipe has no size to check beforehand."""
-    kept = BytesIO()
-    while kept.write(stream.read(2**20)):
-        limits.check_bytes(kept.tell())
-    return kept.getvalue()
+        message = f"Cannot read '{source}': {error.strerror}. Give the path of a data file."
+        raise AutoMLError(message) from None
 
 
 def unpack(data: bytes) -> bytes:
-    """What a gzip file holds. Other bytes are returned as they are."""
+    """What a gzip file holds, measured before it is kept. Other bytes are returned as they are."""
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
-        with gzip.open(BytesIO(data)) as stream:
-            lines = 0
-            while chunk := stream.read(2**22):  # measure first, keeping nothing
-                lines += chunk.count(b"\n")
-                limits.check_bytes(stream.tell())
-                limits.check_shape(rows=lines - 1)
+        lines = sum(chunk.count(b"\n") for chunk in _chunks(gzip.GzipFile(fileobj=BytesIO(data))))
+        limits.check_shape(rows=lines - 1)
         return gzip.decompress(data)
     except (OSError, EOFError, zlib.error) as error:
         raise AutoMLError(f"The gzip file is damaged ({error}). Fetch or pack it again.") from None
+
+
+def _chunks(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
+    """Up to the limit, as a stream has no size to check beforehand."""
+    size = 0
+    while chunk := stream.read(2**20):
+        limits.check_bytes(size := size + len(chunk))
+        yield chunk
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[Problem, ...]]:
@@ -78,9 +74,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[Problem, ...]]
         try:
             text = data.decode(encoding)
         except (LookupError, UnicodeError) as error:
-            raise AutoMLError(
-                f"The file cannot be read as {encoding!r} ({error}).", option="encoding"
-            ) from None
+            message = f"The file cannot be read as {encoding!r} ({error})."
+            raise AutoMLError(message, option="encoding") from None
     elif (match := charset_normalizer.from_bytes(data, **_BY_VALIDITY).best()) is None:
         raise AutoMLError([NOT_TEXT])
     else:

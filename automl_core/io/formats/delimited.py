@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.problems import AutoMLError, Problems, remedy
 from automl_core.io import limits
 from automl_core.io.formats.header import Record, filled, find_header, take_head
 from automl_core.io.formats.records import build_grid
@@ -36,9 +37,8 @@ def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -
     if declared := _SEP_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     if separator and (len(separator) > 1 or separator in '"\r\n'):
-        raise AutoMLError(
-            f"It takes one character, 'tab' or 'space', not {separator!r}.", option="separator"
-        )
+        message = f"It takes one character, 'tab' or 'space', not {separator!r}."
+        raise AutoMLError(message, option="separator")
     if not separator:
         sample = text.lstrip("\n")[:_SAMPLE]
         separator = max(_SEPARATORS, key=lambda mark: _fit(sample, mark, options, expected))
@@ -62,31 +62,23 @@ def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> 
     if len(text) > 2 * limits.CELLS:
         chunks = (text[at : at + _SAMPLE] for at in range(0, len(text), _SAMPLE))
         limits.check_shape(cells=sum(len(chunk.split()) for chunk in chunks))
-    refusals: list[tuple[Problem, ...]] = []
-    for records in (
-        _records(text, " ", options.quotes),
-        _split_at_gaps(text),
-        _split_under_names(text, options, expected),
-    ):
-        try:
-            grid = build_grid(records, options, expected, "line", " ")
-        except AutoMLError as error:
-            if error.problems[0].code != "ragged_row" and not refusals:
-                raise
-            refusals.append(error.problems)
-            continue
-        ragged = tuple(problem for problem in grid.problems if problem.code == "ragged_row")
-        named = not expected or any(grid.find(name) is not None for name in expected)
-        if not ragged and (not refusals or (len(grid.names) > 1 and (named or not grid.headed))):
-            return grid
-        refusals.append(ragged)
-    raise AutoMLError(refusals[0])
-
-
-def _split_at_gaps(text: str) -> Iterator[Record]:
-    """Records whose cells are parted by two spaces or more."""
-    for number, line in enumerate(text.split("\n"), 1):
-        yield number, re.split(r"\s\s+|\t", line.strip())
+    build = partial(build_grid, options=options, expected=expected, unit="line", separator=" ")
+    plain = text.replace("\u00a0", " ")
+    grid = (first := Problems()).attempt(None, build, _records(text, " ", options.quotes))
+    first.found += grid.problems if grid else ()
+    if any(problem.code == "ragged_row" for problem in first.stops):
+        gaps = enumerate((re.split(r"\s\s+|\t", line.strip()) for line in plain.split("\n")), 1)
+        spaces = _records(plain, " ", options.quotes)
+        for records in (spaces, gaps, _split_under_names(plain, options, expected)):
+            other = Problems().attempt(None, build, records)
+            if other and len(other.names) > 1 and not Problems(other.problems).stops:
+                named = any(other.find(name) is not None for name in expected)
+                if named or not (expected and other.headed):
+                    return other
+        grid = None
+    if grid is None:
+        raise AutoMLError(first.stops)
+    return grid
 
 
 def _split_under_names(
@@ -124,9 +116,8 @@ def _fit(
         return ()
     start, named = find_header(head, options, expected)
     width, *others = (len(cells) for _, cells in head[start:])
-    regular = width > 1 and sum(abs(other - width) <= 1 < other for other in others) >= (
-        0.8 * len(others)
-    )
+    near = sum(abs(other - width) <= 1 < other for other in others)
+    regular = width > 1 and near >= 0.8 * len(others)
     exact = regular and others.count(width) >= 0.8 * len(others)
     aligned = "  " in sample.split("\n", head[start][0])[head[start][0] - 1].strip()
     return named, regular and separator != " ", exact, width > 1 and (separator != " " or aligned)
@@ -170,14 +161,15 @@ def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> It
             number += len(pending)
             pending.clear()
     except csv.Error as error:
-        if "field limit" not in str(error):
-            raise _stray_quote(number) from None
-        raise AutoMLError(
-            f"Line {number} has a cell longer than the limit of {limits.CELL_LENGTH:,} characters. "
-            "Shorten it.",
-            remedy("If a stray quotation mark opens it", quotes=False),
-            line=number,
-        ) from None
+        cause = (
+            f"a cell longer than the limit of {limits.CELL_LENGTH:,} characters. Shorten it"
+            if "field limit" in str(error)
+            else "a quotation mark that does not enclose one whole cell, so rows could be lost. "
+            "Close the quote, and double any inside it"
+        )
+        above = remedy("If the line is above the table", header_line=None)
+        message = f"Line {number} has {cause}."
+        raise AutoMLError(message, _NO_QUOTES, above, code="stray_quote", line=number) from None
     _check_joined(joined, sample, max(widths, key=widths.__getitem__, default=0), separator)
 
 
@@ -229,14 +221,3 @@ def _is_row(
 def _shape(cell: str) -> str:
     """The cell with each number in it replaced by 0."""
     return _NUMBER.sub("0", cell.strip('" \n'))
-
-
-def _stray_quote(line: int) -> AutoMLError:
-    return AutoMLError(
-        f"Line {line} has a quotation mark that does not enclose one whole cell, so rows could be "
-        "lost. Close the quote, and double any inside it.",
-        _NO_QUOTES,
-        remedy("If the line is above the table", header_line=None),
-        code="stray_quote",
-        line=line,
-    )

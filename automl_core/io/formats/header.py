@@ -24,6 +24,13 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
+def look_like_data(names: Sequence[str]) -> bool:
+    """Whether most are numbers. Positions and wavelengths, which are names, run in order."""
+    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
+    ordered = numbers == sorted(numbers) or (len(numbers) > 9 and numbers[::-1] == sorted(numbers))
+    return 2 * len(numbers) > len(names) and not ordered
+
+
 def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Iterator[Record]:
     """The records that are not blank. The lines of the others are added to `skipped`."""
     for line, cells in records:

@@ -3,13 +3,12 @@
 from importlib.util import find_spec
 from io import BytesIO
 
-from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, missing_extra
 from automl_core.io import limits
 from automl_core.io.grid import Grid
 
 
-def read_parquet(data: bytes, options: ReadOptions) -> Grid:
+def read_parquet(data: bytes, *_: object) -> Grid:
     if not find_spec("pyarrow"):
         raise missing_extra("Reading Parquet", "parquet")
     from pyarrow import ArrowException, parquet

@@ -1,14 +1,11 @@
 """From the records of a text file or a sheet to a grid: ragged rows, names, transposing."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from statistics import median_low
-from typing import Any
 
 import numpy as np
 
@@ -19,14 +16,17 @@ from automl_core.io.formats.header import (
     Record,
     filled,
     find_header,
-    is_number,
     is_transposed,
+    look_like_data,
     take_head,
     without_footer,
 )
 from automl_core.io.grid import Grid, join, pack
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
+_ELSEWHERE = remedy("If the names are elsewhere", header_line=None)
+_IN_A_COLUMN = remedy("If they are in a column", transpose=True)
+_NO_NAMES = remedy("If there are none", header=False)
 
 
 def build_grid(
@@ -37,36 +37,32 @@ def build_grid(
     separator: str | None = None,
 ) -> Grid:
     """The table among `records`. `unit` is what their numbers count: lines, or a sheet's rows."""
-    headed, skipped, doubled, footer = options.header, list[int](), list[int](), list[int]()
-    records = filled((record for record in records if record[0] >= options.first_line), skipped)
-    head = take_head(records)
-    if not head and options.first_line > 1:
-        raise AutoMLError(f"Nothing stands on {unit} {options.first_line} or below. Name another.")
-    if not head:
-        raise AutoMLError("The file is empty. Save or export it again.")
+    headed, blank, doubled, footer = options.header, list[int](), list[int](), list[int]()
+    records = filled((record for record in records if record[0] >= options.first_line), blank)
+    if not (head := take_head(records)):
+        raise AutoMLError(
+            f"Nothing stands on {unit} {options.first_line} or below. Name another."
+            if options.first_line > 1
+            else "The file is empty. Save or export it again."
+        )
     start = find_header(head, options, expected)[0]
     body = head[start + headed :]
     records = without_footer(chain(head[start:], records), body, footer)
     last_rows = [cells for _, cells in without_footer(head[start:], body, [])][-9:]
-    usual = median_low(map(len, last_rows))
-    if separator == "\t" and usual > 1:
+    if separator == "\t" and (usual := median_low(map(len, last_rows))) > 1:
         records = _single_tabs(records, usual, doubled)
     first_line, first = next(records)
     data_line = options.data_line or first_line + headed
     if data_line < first_line + headed:
-        raise AutoMLError(
-            f"{data_line} is not below the header, on {unit} {first_line}.",
-            remedy("If the header is elsewhere", header_line=None),
-            option="data_line",
-        )
+        message = f"{data_line} is not below the header, on {unit} {first_line}."
+        raise AutoMLError(message, _ELSEWHERE, option="data_line")
     transposed = is_transposed(first, options, expected)
     if transposed and headed and len(first) == len(last_rows[-1]) - 1 and last_rows[-1][-1].strip():
         first = ["", *first]  # R writes no heading over its row names
-    limits.check_shape(columns=len(first))
+    limits.check_shape(columns=(width := len(first)))
 
     lines: list[int] = []
     ragged: dict[int, list[int]] = defaultdict(list)  # lines, by their number of cells
-    width, blank = len(first), [""] * len(first)
     least = max(j + 1 for j, cell in enumerate(first) if cell.strip()) if headed else width
 
     def rows() -> Iterator[list[str]]:
@@ -77,10 +73,10 @@ def build_grid(
                 ragged[len(cells)].append(line)
             else:
                 lines.append(line)
-                yield cells if len(cells) == width else (cells + blank)[:width]
+                yield cells if len(cells) == width else (cells + [""] * width)[:width]
 
     if transposed:
-        split = [(r[0], join(r[headed:])) for r in chain([first] * headed, rows())]
+        split = [(row[0], join(row[headed:])) for row in chain([first] * headed, rows())]
         names, strings = [name for name, _ in split], tuple(cells for _, cells in split)
     else:
         names, strings = first, pack(rows(), width)
@@ -88,36 +84,28 @@ def build_grid(
     if sum(map(len, ragged.values())) > len(lines):  # then the rest is no table either
         raise AutoMLError(problems[:1])
     if start and not lines:
-        raise AutoMLError(
-            f"The header seems to be on {unit} {first_line}, and no rows follow.",
-            remedy("If it is elsewhere", header_line=None),
-            remedy("If the names are in a column", transpose=True),
-        )
+        message = f"The header seems to be on {unit} {first_line}, and no rows follow."
+        raise AutoMLError(message, _ELSEWHERE, _IN_A_COLUMN)
 
-    notes = []
-    if start:
-        notes.append(f"The header is on {unit} {first_line}. What stands above it was skipped.")
-    if footer:
-        notes.append(f"The notes below the table were skipped: {_places(unit, footer)}.")
-    if doubled:
-        notes.append(f"Doubled tabs are read as one, on {_places(unit, doubled)}.")
-    fields: dict[str, Any] = {"headed": headed, "separator": separator}
     names = [name.strip() if headed else str(j + 1) for j, name in enumerate(names)]
     if transposed:
-        _require_names(names[1:])
-        places = [first_line] * headed + lines
-        grid = _named(names, unit, places, range(1 + headed, width + 1), strings, fields)
-        grid = _without_blank_samples(replace(grid, unit="column"))
+        grid = _of_samples(names, unit, [first_line] * headed + lines, width, strings, headed)
     else:
-        gaps = tuple(line for line in skipped if lines and data_line <= line < lines[-1])
-        grid = _named(names, "column", range(1, width + 1), lines, strings, fields)
+        gaps = tuple(line for line in blank if lines and data_line <= line < lines[-1])
+        grid = _named(names, "column", range(1, width + 1), lines, strings)
         grid = replace(grid, unit=unit, gaps=gaps, header_line=first_line if headed else None)
-    return replace(grid, problems=(*grid.problems, *problems, *map(Problem.remark, notes)))
+    done = {
+        f"The header is on {unit} {first_line}. What stands above it was skipped.": start,
+        f"The notes below the table were skipped: {_places(unit, footer)}.": footer,
+        f"Doubled tabs are read as one, on {_places(unit, doubled)}.": doubled,
+    }
+    remarks = (Problem.remark(message) for message, holds in done.items() if holds)
+    return replace(grid, headed=headed, separator=separator).noting(*problems, *remarks)
 
 
 def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Grid:
     """The grid of a format that has no lines, transposed if the options ask for it."""
-    if not is_transposed(grid.names, options, expected):
+    if grid.header_line or grid.transposed or not is_transposed(grid.names, options, expected):
         return grid
     if grid.is_sparse:
         raise AutoMLError("A sparse file cannot be transposed. Leave it out.", option="transpose")
@@ -132,7 +120,6 @@ def _named(
     places: Sequence[int],
     lines: Sequence[int],
     strings: tuple[str, ...],
-    fields: dict[str, Any],
 ) -> Grid:
     """A grid in which each column has a distinct name. `places` are where the names stand."""
     while not names[-1] and not strings[len(names) - 1].strip("\0") and len(names) > 1:
@@ -142,44 +129,34 @@ def _named(
     problems, earliest = [], dict[str, int]()
     for j, name in enumerate(names):
         if (first := earliest.setdefault(name, j)) != j:
-            message = (
-                f"{unit.capitalize()}s {places[first]} and {places[j]} are both named {name!r}. "
-                "Rename one."
-            )
-            ways = (
-                remedy("If the names are elsewhere", header_line=None),
-                remedy("If there are none", header=False),
-                remedy("If they are in a column", transpose=True),
-            )
+            both = f"{unit.capitalize()}s {places[first]} and {places[j]}"
+            message = f"{both} are both named {name!r}. Rename one."
+            ways = _ELSEWHERE, _NO_NAMES, _IN_A_COLUMN
             problems.append(Problem.stop("repeated_name", message, *ways, column=name))
             names[j] = f"{name} ({unit} {places[j]})"
-    strings = strings[: len(names)]
-    return Grid.of_strings(
-        names, lines, strings, unnamed=unnamed, problems=tuple(problems), **fields
+    return Grid.of_strings(names, lines, strings[: len(names)], unnamed=unnamed).noting(*problems)
+
+
+def _of_samples(
+    names: list[str],
+    unit: str,
+    places: Sequence[int],
+    width: int,
+    strings: tuple[str, ...],
+    headed: bool,
+) -> Grid:
+    """A transposed file's grid, less the empty sample that a separator ending each line adds."""
+    if look_like_data(names[1:]) and 2 * sum(map(str.isdecimal, names)) < len(
+        names
+    ):  # not gene IDs
+        message = "The first column looks like data. Put the features' names there."
+        raise AutoMLError(message, _NO_NAMES)
+    grid = replace(
+        _named(names, unit, places, range(1 + headed, width + 1), strings), unit="column"
     )
-
-
-def _require_names(names: Sequence[str]) -> None:
-    """Stops if the names are values. Whole numbers may name genes, and wavelengths run in order."""
-    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
-    ordered = sorted(numbers) in (numbers, numbers[::-1])
-    if 2 * sum(number % 1 > 0 for number in numbers) > len(names) and not ordered:
-        raise AutoMLError(
-            "The first column looks like data, but a transposed file has the features' names "
-            "there. Put the names first.",
-            remedy("If there are none", header=False),
-        )
-
-
-def _without_blank_samples(grid: Grid) -> Grid:
-    """The grid without the empty samples that a separator at the end of each line adds."""
-    blank = [row for row, cell in enumerate(grid.cells(0)) if not cell]
-    for j in range(1, len(grid.names)):
-        if not blank:
-            break
-        cells = grid.cells(j)
-        blank = [row for row in blank if not cells[row]]
-    return grid.take(np.setdiff1d(np.arange(len(grid)), blank))
+    while len(grid) > 1 and not any(grid.row(-1)):
+        grid = grid.take(np.arange(len(grid) - 1))
+    return grid
 
 
 def _single_tabs(records: Iterable[Record], width: int, doubled: list[int]) -> Iterator[Record]:
@@ -204,7 +181,7 @@ def _ragged(unit: str, lines: list[int], found: int, first: int, wanted: int) ->
         "ragged_row",
         f"{unit.capitalize()} {lines[0]} has {found:,} cell{'s' * (found != 1)}, but {unit} "
         f"{first} has {wanted:,}.{more} {mend}.",
-        remedy("If the names are elsewhere", header_line=None),
+        _ELSEWHERE,
         remedy("If the data starts later", data_line=None),
         remedy("If the columns were split wrongly", separator=None),
         line=lines[0],

@@ -1,17 +1,15 @@
 """The table of formats, and reading a file by it. The content decides, never the file's name.
 
-To add a format, write a module whose function turns the content into a `Grid`, checking `limits`
-before it spends memory, and give it a line in `BINARY` or `TEXT`.
+To add a format, write a function that checks `limits` before it spends memory and returns a `Grid`,
+and give it a line in `BINARY` or `TEXT`.
 """
-
-from __future__ import annotations
 
 import hashlib
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import AnyStr, Generic
+from typing import Any, NamedTuple
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
@@ -23,46 +21,37 @@ from automl_core.io.formats.records import transpose
 from automl_core.io.grid import Grid
 
 
-@dataclass(frozen=True)
-class Format(Generic[AnyStr]):
+class Format(NamedTuple):
     """A kind of file. With no reader it is refused, by its name."""
 
     name: str
-    start: AnyStr  # a regular expression for how the content begins
-    # For a format that declares its columns:
-    read: Callable[[AnyStr, ReadOptions], Grid] | None = None
-    # For one whose header must be found, with the help of the names that are expected in it:
-    find_table: Callable[[AnyStr, ReadOptions, Collection[str]], Grid] | None = None
-    sheets: Callable[[AnyStr], list[str]] = lambda content: []  # the tables to choose from
+    start: Any  # a regular expression for how the content begins
+    # It is given the content, the options, and the names that may help it to find the header.
+    read: Callable[[Any, ReadOptions, Collection[str]], Grid] | None = None
+    sheets: Callable[[bytes], Collection[str]] = lambda content: ()  # the tables to choose from
 
 
-BINARY: Sequence[Format[bytes]] = (
-    Format("an xlsx workbook", rb"PK\x03\x04", None, workbook.read_xlsx, workbook.visible_sheets),
+BINARY = (
+    Format("an xlsx workbook", rb"PK\x03\x04", workbook.read_xlsx, workbook.visible_sheets),
     Format("Parquet", rb"PAR1\x15", parquet.read_parquet),
     Format("SPSS", rb"\$FL[23]", statistical.read_sav),
     Format("SPSS portable", rb"(?s).{200,480}SPSSPORT", statistical.read_por),
     Format("Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", statistical.read_dta),
     Format("SAS", rb"\x00{12}\xc2\xea\x81\x60", statistical.read_sas7bdat),
-    Format(
-        "SAS transport", rb"HEADER RECORD\*{7}LIB", statistical.read_xpt, sheets=statistical.members
-    ),
+    Format("SAS transport", rb"HEADER RECORD\*{7}LIB", statistical.read_xpt, statistical.members),
     # The memory that an .xls file needs cannot be known before it is loaded.
     Format("an .xls workbook, or an Office file with a password", rb"\xd0\xcf\x11\xe0"),
     Format("R's own data (.rds or .RData)", rb"RD[XA]\d\n|X\n\x00{3}[\x02\x03]"),
     Format("a PDF", rb"%PDF-\d"),
-    Format(
-        "a picture",
-        rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}|RIFF.{4}WEBP"
-        rb"|\x00.{3}ftyp(heic|mif1|avif)",
-    ),
+    Format("a picture", rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|\x00.{3}ftyp"),
 )
-TEXT: Sequence[Format[str]] = (
+TEXT = (
     Format("JSON", r'\s*+\[?\s*+\{\s*+"'),
     Format("HTML or XML", r"(?i)\s*+<(\?xml|!doctype|html|table)\b"),
     Format("ARFF", r"(?i)(?:\s*+%.*+)*+\s*+@relation\b", arff.read_arff),
     Format("svmlight", svmlight.START, svmlight.read_svmlight),
-    Format("a GEO series matrix", delimited.GEO_START, find_table=delimited.read_geo),
-    Format("delimited text", "", find_table=delimited.read_delimited),
+    Format("a GEO series matrix", delimited.GEO_START, delimited.read_geo),
+    Format("delimited text", "", delimited.read_delimited),
 )
 
 
@@ -91,20 +80,16 @@ def sheet_names(source: Path) -> list[str]:
     """The tables that there are to choose from. Most formats have none."""
     data = read_bytes(source)
     found = _format_of(data, BINARY)
-    return found.sheets(data) if found else []
+    return [*found.sheets(data)] if found else []
 
 
-def _format_of(content: AnyStr, formats: Sequence[Format[AnyStr]]) -> Format[AnyStr] | None:
+def _format_of(content: str | bytes, formats: Sequence[Format]) -> Format | None:
     return next((each for each in formats if re.match(each.start, content)), None)
 
 
-def _read(
-    found: Format[AnyStr], content: AnyStr, options: ReadOptions, expected: Collection[str]
-) -> Grid:
-    if found.find_table:
-        return found.find_table(content, options, expected)
-    if found.read:
-        return transpose(found.read(content, options), options, expected)
-    raise AutoMLError(
-        f"The file is {found.name}, which cannot be read. Save its table as CSV or .xlsx."
-    )
+def _read(found: Format, content: Any, options: ReadOptions, expected: Collection[str]) -> Grid:
+    if not found.read:
+        raise AutoMLError(
+            f"The file is {found.name}, which cannot be read. Save its table as CSV or .xlsx."
+        )
+    return transpose(found.read(content, options, expected), options, expected)

@@ -65,7 +65,7 @@ _MEMBER = re.compile(  # of a transport file: two records of 80 bytes, then one 
 )
 
 
-def _read(kind: str, time_formats: _TimeFormats, data: bytes, options: ReadOptions) -> Grid:
+def _read(kind: str, times: _TimeFormats, data: bytes, options: ReadOptions, *_: object) -> Grid:
     """The file's grid, with its declared missing codes missing. `kind` is pyreadstat's name."""
     if not find_spec("pyreadstat"):
         raise missing_extra("Reading SPSS, Stata and SAS files", "stats")
@@ -78,7 +78,7 @@ def _read(kind: str, time_formats: _TimeFormats, data: bytes, options: ReadOptio
         getattr(pyreadstat, f"read_{kind}"), disable_datetime_conversion=True, **encoding
     )
     try:
-        _, about = read(BytesIO(data), metadataonly=True)
+        about = read(BytesIO(data), metadataonly=True)[1]
         rows, width = about.number_rows or 0, about.number_columns  # some files state no rows
         limits.check_shape(rows, width, rows * width)
         most = 0 if rows > 0 else 1 + min(limits.ROWS, limits.CELLS // max(width, 1))
@@ -97,7 +97,7 @@ def _read(kind: str, time_formats: _TimeFormats, data: bytes, options: ReadOptio
     }
     for name, stored in about.readstat_variable_types.items():
         display = about.original_variable_types[name] or ""
-        timed = next((each for each in time_formats if re.fullmatch(each[0], display)), None)
+        timed = next((each for each in times if re.fullmatch(each[0], display)), None)
         if timed and stored != "string":
             frame[name] = _spell_times(frame[name].to_numpy(float), *timed[1:])
             labels.pop(name, None)
@@ -116,9 +116,9 @@ read_dta = partial(_read, "dta", _STATA)
 read_sas7bdat = partial(_read, "sas7bdat", _SAS)
 
 
-def read_xpt(data: bytes, options: ReadOptions) -> Grid:
+def read_xpt(data: bytes, options: ReadOptions, *_: object) -> Grid:
     """One member of a transport file. pyreadstat would read the others as more rows."""
-    starts = _member_starts(data)
+    starts = members(data)
     chosen = list(starts) if options.sheet is None else named_sheets(options.sheet, list(starts))
     if len(chosen) > 1:
         raise several_sheets("The SAS file has several tables", chosen)
@@ -129,12 +129,8 @@ def read_xpt(data: bytes, options: ReadOptions) -> Grid:
     return _read("xport", _SAS, data, options)
 
 
-def members(data: bytes) -> list[str]:
-    """The names of a transport file's tables."""
-    return list(_member_starts(data))
-
-
-def _member_starts(data: bytes) -> dict[str, int]:
+def members(data: bytes) -> dict[str, int]:
+    """The names of a transport file's tables, and where each starts."""
     starts: dict[str, int] = {}
     for match in _MEMBER.finditer(data):
         name = (match[1] or match[2]).decode("latin-1").strip()

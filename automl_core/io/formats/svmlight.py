@@ -10,7 +10,6 @@ from contextlib import suppress
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
 from automl_core.io.grid import Grid, join
@@ -23,7 +22,7 @@ _ROW = re.compile(r"\s*+([^\s:]++)(?:\s++qid:(\S++))?((?:\s++\d{1,10}+:[^\s:]++)
 _MOST_EMPTY = 20_000  # past this many indices with no value, only the others become columns
 
 
-def read_svmlight(text: str, options: ReadOptions) -> Grid:
+def read_svmlight(text: str, *_: object) -> Grid:
     """The label is column `1`, as in any headerless file. Index 7 is the column `f7`."""
     limits.check_shape(cells=text.count(":"))
     lines, labels, queries, starts = [], [], [], [0]

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
 from io import BytesIO
-from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 
@@ -22,7 +19,7 @@ from automl_core.io.formats.records import build_grid
 from automl_core.io.formats.xlsx import SheetSize, cell_name, measure_sheets, parts_of
 from automl_core.io.grid import Grid, spell
 
-_DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, ExpatError, ParseError)
+_DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, ExpatError)
 
 # A workbook may grow tenfold as it is loaded, and a small one up to these sizes.
 _GROWTH = 10
@@ -35,7 +32,8 @@ def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> G
         book, archive, unpacked = _open(data)
         chosen = options.sheet
         names = _visible(book) if chosen is None else named_sheets(chosen, book.sheet_names)
-        sizes = measure_sheets(archive, names, partial(_check_text, unpacked))
+        sizes = measure_sheets(archive, names)
+        _check_text(unpacked, sum(size.text_bytes for size in sizes.values()))
         _check_extent(sizes)
         sheets = [book.get_sheet_by_name(name) for name in names]
     except AutoMLError:
@@ -45,7 +43,6 @@ def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> G
             f"The file cannot be read as a workbook ({error}). Save it again as .xlsx or CSV."
         ) from None
     sheet = _choose(sheets, options, expected, unpacked)
-    limits.check_shape(cells=sheet.height * sheet.width)
     grid = build_grid(_records(sheet, unpacked), options, expected, "row")
     size = sizes.get(sheet.name)
     if not (size and size.void):
@@ -54,7 +51,7 @@ def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> G
         "Cells that hold an error such as #DIV/0!, or a formula with no saved value, are read as "
         f"missing. The sheet has {size.void:,}, the first at {size.first_void}."
     )
-    return replace(grid, problems=(*grid.problems, Problem.settled("error_cells", message)))
+    return grid.noting(Problem.settled("error_cells", message))
 
 
 def visible_sheets(data: bytes) -> list[str]:
@@ -74,11 +71,8 @@ def named_sheets(chosen: str, names: Sequence[str]) -> list[str]:
 
 def several_sheets(cause: str, names: Sequence[str]) -> AutoMLError:
     """The error that asks for one of a file's tables."""
-    return AutoMLError(
-        f"{cause}: {', '.join(map(repr, names))}.",
-        remedy("To choose one", sheet=None),
-        code="several_sheets",
-    )
+    message = f"{cause}: {', '.join(map(repr, names))}."
+    return AutoMLError(message, remedy("To choose one", sheet=None), code="several_sheets")
 
 
 def _open(data: bytes) -> tuple[CalamineWorkbook, ZipFile, int]:
@@ -86,11 +80,9 @@ def _open(data: bytes) -> tuple[CalamineWorkbook, ZipFile, int]:
     archive = ZipFile(BytesIO(data))
     parts = parts_of(archive)
     # calamine would open the other kinds too, and their size cannot be measured first.
-    kinds = {"content.xml": "an .ods", "xl/workbook.bin": "an .xlsb"}
-    if kind := next((kind for part, kind in kinds.items() if part in parts), None):
-        raise AutoMLError(
-            f"The file is {kind} workbook, which cannot be read. Save it as .xlsx or CSV."
-        )
+    for part, kind in (("content.xml", "an .ods"), ("xl/workbook.bin", "an .xlsb")):
+        if part in parts:
+            raise AutoMLError(f"The file is {kind} workbook. Save its table as .xlsx or CSV.")
     if "xl/workbook.xml" not in parts:
         raise AutoMLError("The file is a zip archive, and no workbook. Unpack it.")
     unpacked = sum(entry.file_size for entry in archive.infolist())

@@ -4,107 +4,32 @@ calamine loads the whole rectangle around the filled cells, and copies a shared 
 cell that uses it. Either can make a small file vast, and a failed allocation ends the process.
 """
 
-from __future__ import annotations
-
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import ZipFile
 
 from automl_core.io import limits
 
-
-class _Part:
-    """Streams one XML part of the archive through `start`, `end` and `text`."""
-
-    def read(self, archive: ZipFile, part: str, check: Callable[[], None] = lambda: None) -> None:
-        """`check` is called as it goes, so that a part past a limit is not read to its end."""
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
-        parser.CharacterDataHandler = self.text
-        with archive.open(part) as stream:
-            while chunk := stream.read(2**16):
-                parser.Parse(chunk)
-                check()
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        pass
-
-    def end(self, tag: str) -> None:
-        pass
-
-    def text(self, text: str) -> None:
-        pass
+_LINKS = "xl/_rels/workbook.xml.rels"
 
 
-class _SharedStrings(_Part):
-    def __init__(self) -> None:
-        self.lengths: list[int] = []
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if _local(tag) == "si":
-            self.lengths.append(0)
-
-    def text(self, text: str) -> None:
-        if self.lengths:
-            self.lengths[-1] += len(text.encode())
-
-
-class SheetSize(_Part):
-    def __init__(self, lengths: Sequence[int]) -> None:
-        self.filled = 0
-        self.text_bytes = 0  # with each shared string spelled out
-        self.rows, self.columns = set[int](), set[int]()  # those with a filled cell, from 1
-        self.void = 0  # errors and formulas with no saved value, which calamine leaves empty
-        self.first_void = ""
-        self._lengths = lengths
-        self._row = self._column = 0
-        self._type = self._value = self._tag = ""
-        self._formula = False
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._tag = tag = _local(tag)
-        if tag == "c":
-            if place := attributes.get("r"):
-                letters = place.rstrip("0123456789")
-                self._row, self._column = int(place[len(letters) :]), _column(letters)
-            else:
-                self._column += 1
-            self._type, self._value, self._formula = attributes.get("t", ""), "", False
-        elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
-        elif tag == "f":
-            self._formula = True
-
-    def text(self, text: str) -> None:
-        if self._tag == "v":
-            self._value += text
-
-    def end(self, tag: str) -> None:
-        self._tag = ""
-        if _local(tag) != "c":
-            return
-        kind, value = self._type, self._value
-        filled = bool(value) or kind in ("str", "inlineStr")
-        if filled:
-            self.filled += 1
-            self.rows.add(self._row)
-            self.columns.add(self._column)
-            if kind == "s":
-                self.text_bytes += self._lengths[int(value)]
-        if kind == "e" or (self._formula and not filled):
-            self.void += 1
-            self.first_void = self.first_void or cell_name(self._row, self._column)
+@dataclass
+class SheetSize:
+    filled: int = 0
+    text_bytes: int = 0  # with each shared string spelled out
+    rows: set[int] = field(default_factory=set)  # those with a filled cell, from 1
+    columns: set[int] = field(default_factory=set)
+    void: int = 0  # errors and formulas with no saved value, which calamine leaves empty
+    first_void: str = ""
 
     @property
     def cells(self) -> int:
         """The size of the rectangle around the filled cells."""
-        if not self.filled:
-            return 0
-        return (max(self.rows) - min(self.rows) + 1) * (max(self.columns) - min(self.columns) + 1)
+        height, width = (max(at) - min(at) + 1 if at else 0 for at in (self.rows, self.columns))
+        return height * width
 
 
 def parts_of(archive: ZipFile) -> dict[str, str]:
@@ -112,29 +37,20 @@ def parts_of(archive: ZipFile) -> dict[str, str]:
     return {part.replace("\\", "/").lower(): part for part in archive.namelist()}
 
 
-def measure_sheets(
-    archive: ZipFile, names: Sequence[str], check_text: Callable[[int], None]
-) -> dict[str, SheetSize]:
-    """The sizes of the named sheets."""
-    parts = parts_of(archive)
-    strings = _SharedStrings()
-    if shared := parts.get("xl/sharedstrings.xml"):
-        strings.read(archive, shared)
-    links = ElementTree.fromstring(archive.read(parts["xl/_rels/workbook.xml.rels"]))
-    targets = {link.get("Id"): link.get("Target", "") for link in links}
-    sizes: dict[str, SheetSize] = {}
-
-    def check() -> None:
-        limits.check_shape(cells=sum(size.filled for size in sizes.values()))
-        check_text(sum(size.text_bytes for size in sizes.values()))
-
-    book = ElementTree.fromstring(archive.read(parts["xl/workbook.xml"]))
-    for sheet in book.iterfind(".//{*}sheet"):
-        if (name := sheet.get("name", "")) in names:
-            link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-            path = posixpath.normpath(posixpath.join("/xl", targets[link].removeprefix("xl/")))
-            sizes[name] = SheetSize(strings.lengths)
-            sizes[name].read(archive, parts[path[1:].lower()], check)
+def measure_sheets(archive: ZipFile, names: Collection[str]) -> dict[str, SheetSize]:
+    lengths: list[int] = []  # of the shared strings
+    if "xl/sharedstrings.xml" in parts_of(archive):
+        for tag, _, text in _tags(archive, "xl/sharedstrings.xml"):
+            lengths += [0] * (tag == "si")
+            if lengths:
+                lengths[-1] += len(text.encode())
+    links = {a.get("Id"): a.get("Target", "") for _, a, _ in _tags(archive, _LINKS)}
+    sizes = {}
+    for tag, about, _ in _tags(archive, "xl/workbook.xml"):
+        if tag == "sheet" and about["name"] in names:
+            link = next((links[value] for key, value in about.items() if key.endswith(":id")), "")
+            path = posixpath.normpath(posixpath.join("/xl", link.removeprefix("xl/")))
+            sizes[about["name"]] = _measure(archive, path[1:].lower(), lengths)
     return sizes
 
 
@@ -147,9 +63,43 @@ def cell_name(row: int, column: int) -> str:
     return f"{letters}{row}"
 
 
-@cache
-def _local(tag: str) -> str:
-    return tag.rpartition(":")[2]
+def _measure(archive: ZipFile, part: str, lengths: Sequence[int]) -> SheetSize:
+    size, row, column, kind, unsaved = SheetSize(), 0, 0, "", False
+    for tag, about, text in _tags(archive, part):
+        if tag in ("row", "c", "") and (unsaved or kind == "e"):  # the cell before has ended
+            size.void, size.first_void = size.void + 1, size.first_void or cell_name(row, column)
+            kind, unsaved = "", False
+        if tag == "row":
+            row, column = int(about.get("r", row + 1)), 0
+        elif tag == "c":
+            letters = (place := about.get("r", "")).rstrip("0123456789")
+            row, column = int(place[len(letters) :] or row), _column(letters) or column + 1
+            kind = about.get("t", "")
+        elif tag == "f":
+            unsaved = kind != "str"
+        elif tag == "is" or (tag == "v" and (text.strip() or kind == "str")):
+            size.filled, unsaved = size.filled + 1, False
+            size.rows.add(row)
+            size.columns.add(column)
+            size.text_bytes += lengths[int(text)] if kind == "s" else 0
+            if size.filled > limits.CELLS:
+                break
+    return size
+
+
+def _tags(archive: ZipFile, part: str) -> Iterator[tuple[str, dict[str, str], str]]:
+    """Each opening tag with its attributes and the text up to the next, and then an empty tag."""
+    found: list[tuple[str, dict[str, str], list[str]]] = []
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = lambda tag, about: found.append((tag.split(":")[-1], about, []))
+    parser.CharacterDataHandler = lambda text: found[-1][2].append(text)
+    with archive.open(parts_of(archive)[part]) as stream:
+        while chunk := stream.read(2**16):
+            parser.Parse(chunk)
+            yield from ((tag, about, "".join(text)) for tag, about, text in found[:-1])
+            del found[:-1]
+    yield from ((tag, about, "".join(text)) for tag, about, text in [*found, ("", {}, [])])
 
 
 @cache
