@@ -234,7 +234,8 @@ def _validation(findings: Findings) -> Iterator[str]:
     if order := _order(findings):
         scheme = {
             None: f"forward in time, by {order}: the later rows were cut into "
-            f"{len(_periods(findings))} periods, and each was predicted from the rows before it",
+            f"{len(_periods(findings))} periods, and each was predicted from the rows "
+            "before it",
             "holdout": f"on the latest {t.percent(outer.size or 0)} of the rows by {order}",
         }.get(outer.name, scheme)
     if scheme:
