@@ -224,7 +224,8 @@ def _validation(findings: Findings) -> Iterator[str]:
     outer, grouped = Outer.parse(findings.setup.settings.outer), _grouped(findings)
     repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
     scheme = {
-        None: f"by nested cross-validation, with {repeats}{outer.size} {_stratified(findings)}outer folds",
+        None: f"by nested cross-validation, with {repeats}{outer.size} "
+        f"{_stratified(findings)}outer folds",
         "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
         "a time",
         "holdout": f"on a {_stratified(findings)}random holdout of {t.percent(outer.size or 0)} of "

@@ -46,10 +46,10 @@ def test_a_model_that_only_ranks_is_said_to_and_is_not_green(automl, rare):
 
 
 def test_the_larger_class_is_not_silently_positive(automl, rare):
-    text = " ".join(automl(*RARE).stdout.split())
+    text = " ".join(automl(*RARE).output.split())
     assert "It flags 'none' above" in text
     assert "looking for 'event', pass --positive event" in text
-    assert "--positive" not in automl(*RARE, "--positive", "none").stdout
+    assert "--positive" not in automl(*RARE, "--positive", "none").output
 
 
 def test_predictions_follow_the_threshold_that_is_shown(automl, rare):

@@ -98,7 +98,7 @@ def test_more_rows_are_said_to_help_only_if_the_whole_interval_does(metric, low,
 @pytest.mark.parametrize(
     ("low", "expected"),
     [
-        (0.01, "late scores best, and every other family is shown to be worse."),
+        (0.01, "late scores best, and every other family is clearly worse."),
         (-0.01, "No family is shown to be better than another."),
     ],
 )

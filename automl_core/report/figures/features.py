@@ -53,7 +53,7 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     """Left out where it would say nothing: with one fold, no choice, or only ties at the top."""
     ranked = sorted(findings.features, key=lambda feature: -(feature.frequency or 0))
     shown, folds = ranked[:MOST], findings.setup.planned_searches - 1
-    if folds < 2 or not findings.selected or all(f.frequency == 1 for f in ranked[: MOST + 1]):
+    if folds < 2 or not findings.selected or any(f.frequency == 1 for f in ranked[MOST:]):
         return
     names = [c.wrapped(feature.name) for feature in shown]
 
