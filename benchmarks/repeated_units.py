@@ -4,7 +4,8 @@
 
 Each table has 60 units. Its features and its target are unrelated, but a unit's rows resemble each
 other. The runs take no option about the rows. With --quick they search only a kernel model, the
-quickest to recognise a unit.
+quickest to recognise a unit. The first five of each kind are run again with the rows called
+independent, to show what the checks prevent.
 """
 
 import argparse
@@ -51,13 +52,21 @@ def main():
     parser.add_argument("--quick", action="store_true")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    options = {"models": "l2_logistic_rbf", "strategies": "all", "trials": 2, "outer": "2x5"}
+    options = {
+        "models": "l2_logistic_rbf",
+        "strategies": "all",
+        "trials": 2,
+        "outer": "2x5",
+        "n_jobs": 1,
+    }
     options = options if arguments.quick else {}
-    print(f"{'kind':12}{'tables':>8}{'favourable':>12}{'stopped':>9}")
+    print(f"{'kind':12}{'tables':>8}{'favourable':>12}{'stopped':>9}{'of 5 unchecked':>16}")
     for number, kind in enumerate(("patient_id", "names", "numbers", "no column", "copies")):
-        tables = (noise(np.random.default_rng([number, n]), kind) for n in range(arguments.tables))
+        tables = [noise(np.random.default_rng([number, n]), kind) for n in range(arguments.tables)]
         found = Counter(verdict(X, y, **options) for X, y in tables)
-        print(f"{kind:12}{found.total():8}{found['favourable']:12}{found['stopped']:9}", flush=True)
+        unchecked = [verdict(X, y, independent=True, **options) for X, y in tables[:5]]
+        counts = f"{found.total():8}{found['favourable']:12}{found['stopped']:9}"
+        print(f"{kind:12}{counts}{unchecked.count('favourable'):16}", flush=True)
 
 
 if __name__ == "__main__":

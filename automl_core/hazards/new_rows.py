@@ -62,11 +62,13 @@ def new_codes(table: Table, recipe: Recipe) -> dict[str, tuple[float, ...]]:
 
 
 def check_numbers(
-    table: Table, recipe: Recipe, needed: Collection[str], where: Callable[[int, str], str]
+    table: Table, recipe: Recipe, where: Callable[[int, str], str]
 ) -> Iterator[Problem]:
-    """A problem for each needed column that has one. `where` names a row's cell in a column."""
+    """A problem for each numeric column that has one. `where` names a row's cell in a column."""
     trained, names = recipe.profile.get("numbers", {}), table.layout.numeric
-    at = [j for j, name in enumerate(names) if name in needed and name in recipe.ranges]
+    for name, empty in zip(names, np.isnan(table.dense).sum(axis=0).tolist(), strict=False):
+        yield from check_filled(name, empty, len(table), recipe)
+    at = [j for j, name in enumerate(names) if name in recipe.ranges]
     # A few typed cases are each told of any step outside. Among many rows, some always take one.
     widths = FAR_WIDTHS * allowance(len(at)) if len(table) >= FEWEST_ROWS or len(at) > 100 else 0
     for j in at:
@@ -121,10 +123,14 @@ def _is_unlike(name: str, values: Floats, low: float, high: float, mean: float, 
 
 def check_filled(name: str, empty: int, rows: int, recipe: Recipe) -> Iterator[Problem]:
     """A problem if a column that was mostly filled in training is all but empty."""
-    summaries = recipe.profile.get("numbers", {}) | recipe.profile.get("levels", {})
-    usual = summaries.get(name, [0.0])[-1]
-    if rows >= FEWEST_ROWS and empty / rows >= max(0.8, usual + 0.5):
+    if rows >= FEWEST_ROWS and empty >= 0.8 * rows and empty / rows >= _missing(name, recipe) + 0.5:
         yield unlike_training(name, f"it is empty in {empty:,} of {rows:,} rows", "Fill it in.")
+
+
+def _missing(name: str, recipe: Recipe) -> float:
+    """The share of a column's cells that were missing in training."""
+    numbers, levels = (recipe.profile.get(kind, {}) for kind in ("numbers", "levels"))
+    return float((numbers.get(name) or levels.get(name) or [0])[-1])
 
 
 def has_other_levels(
@@ -134,8 +140,7 @@ def has_other_levels(
 
     One new level throughout is a new site or the like.
     """
-    usual = recipe.profile.get("levels", {}).get(name, [0.0])[-1]
-    filled = len(unknown) + len(known)
+    usual, filled = _missing(name, recipe), len(unknown) + len(known)
     share = len(unknown) / max(filled, 1)
     if len(recipe.levels[name]) == 2 and usual < OTHER_CODING:
         replaced = len(unknown) > 1 and len(set(known)) < 2 <= len({*known, *unknown})
@@ -150,7 +155,5 @@ def shift_note(table: Table, recipe: Recipe, columns: Collection[str]) -> Iterat
         aligned = table.align(replace(table.layout, categorical=levels), ()) if levels else table
         if found := shifts(recipe.profile, aligned, columns):
             names = listed([repr(shift.column) for shift in found])
-            message = (
-                f"Columns differ from training: {names}. The estimate is for rows like training's."
-            )
+            message = f"Columns differ from training: {names}. The estimate is for similar rows."
             yield Problem.note("shifted_columns", message)

@@ -1,10 +1,7 @@
 """Rows that are not cases: more header rows above the data, and summaries below it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -34,38 +31,26 @@ def without_extra_rows(grid: Grid, options: ReadOptions) -> Grid:
     if grid.stored.any():  # a format with types has no place for such rows
         return grid
     markers = NumberReader(grid, options).markers
-    problems = []
     open_start = grid.transposed or (grid.header_line and not options.data_line)
     start = _header_rows(grid, markers) if open_start else 0
-    if start and grid.transposed:
-        described = listed([shown(cell) for cell in grid.cells(0)[:start]])
-        problems.append(
-            Problem.remark(f"Columns that describe the rows are left out: {described}.")
-        )
-    elif start:
-        problems.append(_more_header(grid, start))
+    problems = [_more_header(grid, start)] if start else []
     if grid.transposed and _SUMMARY.fullmatch(last := grid.names[-1]):
-        problems.append(
-            Problem.remark(
-                f"The last row, {last!r}, is read as a feature.",
-                remedy("To leave it out", drop=last),
-            )
-        )
+        message = f"The last row, {last!r}, is read as a feature."
+        problems.append(Problem.remark(message, remedy("To leave it out", drop=last)))
     summaries = _summaries(grid, markers)
-    problems += [
-        Problem.stop(
-            "summary_row",
-            f"{grid.where(row, j)}: {shown(grid.cells(j)[row])} marks a summary of the data. "
-            f"Delete that {'column' if grid.transposed else 'row'}, or rename it if it is a case.",
-            **grid.facts(row, j),
+    for row, j in summaries.items():
+        message = (
+            f"{shown(grid.cells(j)[row])} marks a summary of the data. Delete that "
+            f"{'column' if grid.transposed else 'row'}, or rename it if it is a case."
         )
-        for row, j in summaries.items()
-    ]
-    grid = replace(grid, problems=(*grid.problems, *problems))
-    return grid.take(np.setdiff1d(np.arange(start, len(grid)), list(summaries)))
+        problems += grid.error(row, j, message, code="summary_row").problems
+    return grid.noting(*problems).take(np.setdiff1d(np.arange(start, len(grid)), list(summaries)))
 
 
 def _more_header(grid: Grid, rows: int) -> Problem:
+    if grid.transposed:
+        described = listed([shown(cell) for cell in grid.cells(0)[:rows]])
+        return Problem.remark(f"Columns that describe the rows are left out: {described}.")
     first, data = int(grid.lines[0]), int(grid.lines[rows])
     where = f"{grid.unit} {first}" if rows == 1 else f"{grid.unit}s {first} to {data - 1}"
     return Problem.stop(
@@ -85,7 +70,11 @@ def _header_rows(grid: Grid, markers: Collection[str]) -> int:
     for rows in range(min(_MOST_HEADER_ROWS, len(grid) - 1), 0, -1):
         telling = [cells for cells in columns if _is_regular(cells[rows:], markers)]
         verdicts = (
-            [_is_odd(cells[row], cells[rows:]) for cells in telling if cells[row] not in markers]
+            [
+                not (is_numeral(c[row]) or c[row] in c[rows:])
+                for c in telling
+                if c[row] not in markers
+            ]
             for row in range(rows)
         )
         if all(len(odd) >= 2 and all(odd) for odd in verdicts):
@@ -98,10 +87,6 @@ def _is_regular(cells: Sequence[str], markers: Collection[str]) -> bool:
     present = [cell for cell in cells if cell not in markers]
     few = 3 * len(set(present)) <= min(len(present), 30)
     return bool(present) and (few or all(map(is_numeral, present)))
-
-
-def _is_odd(cell: str, below: Sequence[str]) -> bool:
-    return not is_numeral(cell) and cell not in below
 
 
 def _summaries(grid: Grid, markers: Collection[str]) -> dict[int, int]:

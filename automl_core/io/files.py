@@ -1,7 +1,5 @@
 """From a file to a dataset, or to new rows for a model."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,34 +8,24 @@ import numpy as np
 
 from automl_core.core.arrays import Floats, Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import (
-    AutoMLError,
-    Problem,
-    Problems,
-    remedy,
-    unknown,
-)
+from automl_core.core.problems import AutoMLError, Problem, Problems, remedy, unknown
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table, name_key
 from automl_core.hazards.new_rows import shift_note
 from automl_core.io.columns.events import read_outcome
-from automl_core.io.columns.features import (
-    learn_features,
-)
+from automl_core.io.columns.features import learn_features
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.columns.rereading import apply_recipe, name_by_position, new_rows_reader
-from automl_core.io.columns.roles import (
-    RowNames,
-    weigh,
-)
+from automl_core.io.columns.roles import RowNames, row_names, weigh
 from automl_core.io.columns.target import Target, read_target
-from automl_core.io.formats.header import is_number
+from automl_core.io.formats.header import is_number, look_like_data
 from automl_core.io.grid import Grid
 from automl_core.io.loading import load_cases, load_training, with_labels
 from automl_core.io.reports import ColumnReport, column_reports
-from automl_core.io.training import Reading, read_training, row_names
+from automl_core.io.training import Reading, read_training
 
 _NO_HEADER = remedy("If the file has no header, to name its columns 1, 2, and so on", header=False)
+_LIKE_DATA = "The first row looks like data, not column names."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +60,8 @@ def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     features = problems.attempt(None, learn_features, grid, options)
     problems.check()
     assert features
-    found = (*grid.problems, *features.problems)
-    if _names_look_like_data(grid):
-        found += (Problem.remark("The first row looks like data.", _NO_HEADER),)
+    doubt = [Problem.remark(_LIKE_DATA, _NO_HEADER)] * _lacks_header(grid)
+    found = (*grid.problems, *features.problems, *doubt)
     return Inspection(len(grid), column_reports(grid, options, features), found)
 
 
@@ -89,27 +76,23 @@ def read_rows(
     """Reads the `needed` columns of new rows. `with_target` leaves out rows that have none."""
     grid, options = load_new_rows(source, recipe, options)
     weight = options.weight or next(iter(recipe.named("weight")), None)
-    wanted = (
-        [
-            *carry,
-            *options.by,
-            *filter(None, [weight]),
-            *(n for n in recipe.roles if n not in recipe.named("order")),
-        ]
-        if with_target
-        else carry
-    )
-    if options.labels and not (with_target and grid.find(recipe.target or "") is not None):
-        grid, _ = with_labels(grid, options, wanted, every_row=not with_target)
+    if not with_target:
+        grid = with_labels(grid, options, carry, every_row=True)[0]
+    elif grid.find(recipe.target or "") is None:
+        roles = (*recipe.named("target", "event", "group"), *filter(None, [weight]))
+        grid = with_labels(grid, options, [*carry, *options.by, *roles], every_row=False)[0]
 
     problems, target, weights, names = Problems(grid.problems), None, None, RowNames()
     if with_target:
-        target = problems.attempt(recipe.target, _new_target, grid, recipe, options)
+        reader = new_rows_reader(grid, recipe, options)
+        target = problems.attempt(recipe.target, _new_target, reader, recipe)
         if options.weight:
             problems.attempt(None, grid.position, options.weight)
         if target:
-            weighed = problems.attempt(weight, weigh, NumberReader(grid, options), target, weight)
-            target, weights = weighed or (target, None)
+            target, weights = problems.attempt(weight, weigh, reader, target, weight) or (
+                target,
+                None,
+            )
             grid = grid.take(target.rows)
         group = next(iter(recipe.named("group")), None)
         names = row_names(problems, NumberReader(grid, options), group)
@@ -117,16 +100,15 @@ def read_rows(
     positions = [problems.attempt(None, grid.position, name) for name in carry]
     problems.check()
     assert read
-    table, unseen = read
-    if not with_target:  # an evaluation says more of shifts
-        unseen += tuple(shift_note(table, recipe, set(needed) - {p.column for p in unseen}))
+    table, found = read
+    if target:  # an evaluation says more of shifts
+        found = (*target.problems, *found)
+    else:
+        shifted = shift_note(table, recipe, set(needed) - {p.column for p in found})
+        found = (*_matching_notes(grid, bool(carry)), *found, *shifted)
     carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
-    found = (
-        *grid.problems,
-        *(target.problems if target else _matching_notes(grid, bool(carry))),
-        *unseen,
-    )
-    return NewRows(table, carried, target.y if target else None, names, found, weights)
+    y = target.y if target else None
+    return NewRows(table, carried, y, names, (*grid.problems, *found), weights)
 
 
 def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[Grid, ReadOptions]:
@@ -140,53 +122,41 @@ def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> tuple[G
     if not options.header and recipe.named("text"):  # prose alone would be split at its commas
         options = replace(options, separator=options.separator or recipe.separator)
     grid, _ = load_cases(source, options, recipe.kinds)
-    if not grid.headed:
-        grid = _name_columns(grid, recipe)
-    return grid, options
+    if grid.headed:
+        return grid, options
+    first = tuple(grid.row(0))  # it may hold the names after all
+    by_chance = len(first) < 4 and all(map(is_number, first))
+    if first == tuple(filter(set(first).__contains__, recipe.kinds)) and not by_chance:
+        return replace(grid.take(np.arange(1, len(grid))), names=first), options
+    return name_by_position(grid, recipe), options
 
 
-def _new_target(grid: Grid, recipe: Recipe, options: ReadOptions) -> Target:
-    name = recipe.target or ""
-    j = grid.find(name)
-    if j is None:
-        raise AutoMLError(f"Scoring these rows needs the target, {name!r}. Add it.")
-    reader = new_rows_reader(grid, recipe, options)
-    for event in recipe.named("event"):
-        if (at := grid.find(event)) is None:
-            raise AutoMLError(f"Scoring these rows needs the event, {event!r}. Add it.")
-        return read_outcome(reader, j, at, recipe.events, recipe.units.get(name))
-    return read_target(reader, j, recipe.classes, recipe.units.get(name))
+def _new_target(reader: NumberReader, recipe: Recipe) -> Target:
+    def position(role: str) -> int:
+        name = next(iter(recipe.named(role)), "")
+        if (j := reader.grid.find(name)) is None:
+            raise AutoMLError(f"Scoring these rows needs the {role}, {name!r}. Add it.")
+        return j
+
+    j, unit = position("target"), recipe.units.get(recipe.target or "")
+    if recipe.named("event"):
+        return read_outcome(reader, j, position("event"), recipe.events, unit)
+    return read_target(reader, j, recipe.classes, unit)
 
 
 def _matching_notes(grid: Grid, carrying: bool) -> Iterator[Problem]:
     """Where the predictions do not stand line for line beside the file's rows."""
     if grid.gaps:
-        yield Problem.remark(
-            f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on.",
-            remedy("To match predictions to rows", carry=None),
-        )
+        message = f"Blank rows are skipped: {len(grid.gaps):,}, from {grid.unit} {grid.gaps[0]} on."
+        yield Problem.remark(message, remedy("To match predictions to rows", carry=None))
     if grid.transposed and grid.headed and not carrying:
-        yield Problem.remark(
-            "Each column of the file gets a prediction.",
-            remedy("To name them", carry=grid.names[0]),
-        )
-
-
-def _name_columns(grid: Grid, recipe: Recipe) -> Grid:
-    """Names by position, unless the first row holds the names after all."""
-    first = tuple(grid.row(0))
-    by_chance = len(first) < 4 and all(map(is_number, first))
-    in_order = first == tuple(filter(set(first).__contains__, recipe.kinds))
-    if in_order and not by_chance:
-        return replace(grid.take(np.arange(1, len(grid))), names=first)
-    return name_by_position(grid, recipe)
+        message = "Each column of the file gets a prediction."
+        yield Problem.remark(message, remedy("To name them", carry=grid.names[0]))
 
 
 def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
     if options.target is None:
-        raise AutoMLError(
-            "Nothing is named to predict.", remedy("To name that column", target=None)
-        )
+        raise AutoMLError("Nothing is named to predict.", remedy("To name it", target=None))
     problems = Problems(grid.problems)
     j = problems.attempt(None, _find_target, grid, options.target)
     if j is None:  # the names may be wrong altogether, so nothing more can be said
@@ -196,31 +166,21 @@ def _learn(grid: Grid, options: ReadOptions, digest: str) -> Reading:
 
 def _find_target(grid: Grid, name: str) -> int:
     j = grid.find(name)
-    if grid.label and j is None:
-        raise AutoMLError(
-            f"An svmlight file's label is column 1, not {name!r}.",
-            remedy("To predict it", target="1"),
-        )
-    if _names_look_like_data(grid) and (j is None or is_number(name)):
-        raise AutoMLError("The first row looks like data, not column names.", _NO_HEADER)
-    if j is None and grid.headed and name.isdigit():
-        raise AutoMLError(f"There is no column {name!r}.", _NO_HEADER)
+    if _lacks_header(grid) and (j is None or is_number(name)):
+        raise AutoMLError(_LIKE_DATA, _NO_HEADER)
     if j is not None:
         return j
-    remedies = []
-    if grid.transposed:
-        remedies.append(remedy("If the target is in another file", labels=None))
-    elif grid.header_line:
-        remedies.append(
-            remedy(f"If the names are not on {grid.unit} {grid.header_line}", header_line=None)
-        )
-        if name_key(name) in map(name_key, grid.cells(0)):
-            remedies.append(remedy("If they run down the first column", transpose=True))
-    raise unknown("column", name, grid.names, *remedies)
+    elsewhere = f"If the names are not on {grid.unit} {grid.header_line}"
+    in_first_column = grid.header_line and name_key(name) in map(name_key, grid.cells(0))
+    ways = {
+        remedy("For an svmlight file's label", target=grid.label): grid.label,
+        _NO_HEADER: grid.headed and name.isdigit(),
+        remedy("If the target is in another file", labels=None): grid.transposed,
+        remedy(elsewhere, header_line=None): grid.header_line,
+        remedy("If they run down the first column", transpose=True): in_first_column,
+    }
+    raise unknown("column", name, grid.names, *(way for way, fits in ways.items() if fits))
 
 
-def _names_look_like_data(grid: Grid) -> bool:
-    numbers = [float(name.replace(",", ".")) for name in grid.names if is_number(name)]
-    # Positions and wavelengths, which do name columns, rise from left to right.
-    typed = grid.headed and not grid.stored.any()
-    return typed and 2 * len(numbers) > len(grid.names) and numbers != sorted(numbers)
+def _lacks_header(grid: Grid) -> bool:
+    return grid.headed and not grid.stored.any() and look_like_data(grid.names)

@@ -1,7 +1,5 @@
 """From NumPy arrays, data frames and SciPy sparse matrices to tables."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -18,9 +16,7 @@ from automl_core.core.problems import AutoMLError, Problem, lasting_problems, un
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table
 from automl_core.hazards.new_rows import AS_IS, shift_note
-from automl_core.io.columns.features import Features, learn_features
-from automl_core.io.columns.numbers import infinity, too_large
-from automl_core.io.columns.rereading import apply_recipe, checked, name_by_position
+from automl_core.io.columns.rereading import apply_recipe, name_by_position
 from automl_core.io.columns.target import Target
 from automl_core.io.grid import Grid, join, spell, widen
 from automl_core.io.sources import digest_of
@@ -34,20 +30,7 @@ def read_frame(
 
     An array's columns are named x0, x1 and so on, and none is taken for an identifier.
     """
-    grid = _grid(X)
-
-    def learn(grid: Grid, options: ReadOptions) -> Features:
-        typed = options.text or options.categorical or options.drop or options.missing
-        if grid.headed:
-            return learn_features(grid, options)
-        if typed or not _is_plain(grid):
-            others = set(grid.names) - {*options.drop}
-            return learn_features(grid, replace(options, feature=tuple(others)))
-        return Features(
-            _plain_table(grid), Recipe(dict.fromkeys(grid.names, "numeric"), header=False), (), ()
-        )
-
-    reading = read_training(grid, options, roles=roles_grid(roles), target=target, learn=learn)
+    reading = read_training(_grid(X), options, roles=roles_grid(roles), target=target)
     recipe = replace(reading.recipe, numbers=_numbers(X))
     return replace(reading, recipe=recipe, digest=digest_of(reading.dataset))
 
@@ -61,9 +44,6 @@ def read_new_frame(
         grid = name_by_position(grid, recipe)
     if not as_is:
         _require_order(_numbers(X), recipe)
-    numeric = grid.names == recipe.named("numeric") == recipe.features
-    if numeric and _is_plain(grid) and not (recipe.missing or grid.headed):
-        return checked(grid, _plain_table(grid), recipe, needed, options)
     return apply_recipe(grid, recipe, needed, options)
 
 
@@ -96,14 +76,10 @@ def roles_grid(columns: Mapping[str, Any]) -> Grid:
 def _grid(X: Any) -> Grid:
     X = as_pandas(X)
     named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
-    grid = frame_grid(X) if named else replace(_array_grid(X), headed=False)
+    grid = frame_grid(X) if named else replace(_array_grid(X), headed=False, plain=True)
     if not grid.names:
         raise AutoMLError("X has no columns. Give it at least one feature.")
     return grid
-
-
-def _is_plain(grid: Grid) -> bool:
-    return bool(grid.stored.all()) and not grid.is_sparse
 
 
 def _numbers(X: Any) -> tuple[str, ...]:
@@ -224,10 +200,3 @@ def _array_grid(X: Any) -> Grid:
         return frame_grid(pd.DataFrame(values).infer_objects().set_axis(names, axis=1))
     numbers = sp.csc_array(values, dtype=np.float64) if sp.issparse(values) else widen(values)
     return Grid(names, np.arange(1, rows + 1), (), numbers, np.ones(width, bool), unit="row")
-
-
-def _plain_table(grid: Grid) -> Table:
-    """All the columns as numbers, with no look at each."""
-    if too_large(grid.numbers).any():
-        raise infinity(grid, *np.argwhere(too_large(grid.numbers))[0])
-    return Table.build(len(grid), numeric=(grid.names, grid.numbers))

@@ -1,7 +1,5 @@
 """A second file that holds the target and the groups, joined to the data by sample name."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -33,10 +31,11 @@ def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bo
         )
     present = set(samples)
     unused = [row for row, name in enumerate(known) if name not in present]
-    notes = [f"The labels file is joined by its {labels.names[k]!r} to {grid.names[j]!r}."]
-    problems = []
+    message = f"The labels file is joined by its {labels.names[k]!r} to {grid.names[j]!r}."
+    problems = [Problem.remark(message)]
     if unused:
-        notes.append(f"In the labels file but not in the data: {_some(labels, k, unused)}.")
+        message = f"In the labels file but not in the data: {_some(labels, k, unused)}."
+        problems.append(Problem.remark(message))
     if unlabelled:
         message = (
             f"Samples that the labels file lacks{'' if every_row else ' are left out'}: "
@@ -65,8 +64,7 @@ def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bo
         value_labels={**labels.value_labels, **grid.value_labels},
         key=grid.names[j],
         places=dict.fromkeys(names, places),
-        problems=(*grid.problems, *map(Problem.remark, notes), *problems),
-    )
+    ).noting(*problems)
     return joined if every_row else joined.take(np.setdiff1d(np.arange(len(grid)), unlabelled))
 
 

@@ -1,7 +1,5 @@
 """From one file, or a file and its labels, to a grid of cases."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Collection
 from dataclasses import replace
@@ -33,10 +31,8 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
         grid = replace(grid, names=names, strings=strings, stored=stored)
     if options.labels:
         if options.target is None or grid.find(options.target) is not None:
-            raise AutoMLError(
-                "The target must be a column of the labels file, and not of the data.",
-                option="labels",
-            )
+            message = "The target must be a column of the labels file, and not of the data."
+            raise AutoMLError(message, option="labels")
         wanted = [*options.roles.values(), *options.by]
         grid, other = with_labels(grid, options, wanted, every_row=False)
         digest = hashlib.sha256((digest + other).encode()).hexdigest()
@@ -44,10 +40,8 @@ def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions
         options = replace(options, target=grid.label)
     if (group := grid.group) and (j := grid.position(group)) not in map(grid.find, options.drop):
         if options.group is None and len(set(grid.cells(j))) > 1:
-            note = Problem.remark(
-                f"Rows with one {group} stay in one fold.", remedy("If they need not", drop=group)
-            )
-            grid = replace(grid, problems=(*grid.problems, note))
+            message = f"Rows with one {group} stay in one fold."
+            grid = grid.noting(Problem.remark(message, remedy("If they need not", drop=group)))
             options = replace(options, group=group)
         else:
             options = replace(options, drop=(*options.drop, group))
@@ -62,15 +56,13 @@ def with_labels(
     if not (absent and options.labels):
         return grid, ""
     # The options of layout describe the data, not this file.
-    shared = ReadOptions(encoding=options.encoding, missing=options.missing)
-    problems = Problems()
+    shared, problems = ReadOptions(encoding=options.encoding, missing=options.missing), Problems()
     loaded = problems.attempt(None, load_cases, Path(options.labels), shared, absent)
     if loaded:
         problems.found += loaded[0].problems
         for name in absent:
             problems.attempt(None, loaded[0].position, name)
-    found = (*grid.problems, *(problem.within("In the labels file") for problem in problems.found))
+    grid = grid.noting(*(problem.within("In the labels file") for problem in problems.found))
     if problems.stops or not loaded:
-        raise AutoMLError(Problems(found).stops)
-    labels, digest = loaded
-    return join_labels(replace(grid, problems=found), labels, absent, every_row), digest
+        raise AutoMLError(Problems(grid.problems).stops)
+    return join_labels(grid, loaded[0], absent, every_row), loaded[1]

@@ -1,7 +1,5 @@
 """What `inspect` says of each column."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import compress, islice
 
@@ -40,9 +38,7 @@ def _report(reader: NumberReader, j: int, column: Column) -> ColumnReport:
             return ColumnReport(grid.names[j], column.kind, column.reason, 0, 1, ("0",))
         values = np.append(grid.numbers.data[start:stop], [0.0] * int(stop - start < len(grid)))
     if values is None:
-        cells = column.words or [
-            None if cell in reader.blanks else cell for cell in reader.words(j)
-        ]
+        cells = column.words or reader.filled(j)
         distinct = dict.fromkeys(cell for cell in cells if cell is not None)
         missing, count, examples = cells.count(None), len(distinct), tuple(islice(distinct, 3))
     else:

@@ -1,11 +1,9 @@
 """From a grid to training rows. Files and data frames both pass through here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +18,12 @@ from automl_core.io.columns.events import learn_outcome
 from automl_core.io.columns.features import Features, learn_features
 from automl_core.io.columns.identifiers import named_identifier
 from automl_core.io.columns.kinds import Column
-from automl_core.io.columns.levels import read_levels
+from automl_core.io.columns.levels import one_spelling, read_levels
 from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.roles import RowNames, read_groups, read_subgroups, read_times, weigh
+from automl_core.io.columns.roles import RowNames, read_groups, read_times, row_names, weigh
 from automl_core.io.columns.target import Target, learn_target
 from automl_core.io.grid import Grid
 from automl_core.io.reports import ColumnReport, column_reports
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +39,7 @@ class Reading:
     def columns(self) -> tuple[ColumnReport, ...]:
         return self._describe()
 
-    def answered(self, outer: str) -> Reading:
+    def answered(self, outer: str) -> "Reading":
         """Raises the open questions. Without outer folds, and so an estimate, they are notes."""
         if outer.strip().casefold() != "none":
             Problems(self.problems).check()
@@ -54,110 +50,48 @@ def read_training(
     grid: Grid,
     options: ReadOptions,
     digest: str = "",
-    *,
     roles: Grid | None = None,
     target: Target | None = None,
-    learn: Callable[[Grid, ReadOptions], Features] = learn_features,
 ) -> Reading:
     """Python gives the target, groups and order apart from the features, as `roles`. It may also
     give a `target` that is read already, since its labels are objects of any type.
     """
-    problems, name = Problems(grid.problems), options.target or ""
-    target = target or problems.attempt(name, _learn_target, NumberReader(roles or grid, options))
-    weights = None
-    if target:
-        weighed = problems.attempt(
-            options.weight, weigh, NumberReader(roles or grid, options), target, options.weight
-        )
+    problems, name, weights = Problems(grid.problems), options.target or "", None
+    reader = NumberReader(roles or grid, options)
+    if target := target or problems.attempt(name, _learn_target, reader):
+        weighed = problems.attempt(options.weight, weigh, reader, target, options.weight)
         target, weights = weighed or (target, None)
         grid, roles = grid.take(target.rows), roles and roles.take(target.rows)
-    apart = _roles_apart(grid, roles, options) if roles else {}
-    features = problems.attempt(None, learn, grid, replace(options, **apart))
-    reader = NumberReader(roles or grid, options)
+    features = problems.attempt(None, learn_features, grid, _among(grid, roles, options))
+    reader, times = NumberReader(roles or grid, options), None
     names = row_names(problems, reader, options.group)
-    times = _role(problems, read_times, reader, options.order_by)
+    if options.order_by is not None and (j := reader.grid.find(options.order_by)) is not None:
+        times = problems.attempt(options.order_by, read_times, reader, j)
+        names = replace(names, times=reader.grid.cells(j))
     problems.check()
     assert target
     assert features
     if not len(features.table.layout.features):
         reasons = "".join(f"{p.message} " for p in lasting_problems(features.problems)[:3])
         raise AutoMLError(f"No column is left to predict {name!r} from. {reasons}Add a feature.")
-    if options.order_by is not None:
-        names = replace(names, times=reader.grid.cells(reader.grid.position(options.order_by)))
 
-    dataset = Dataset(
-        features.table, RowInfo(target.y, names.group_codes, times, weights), target.classes, name
-    )
-    found = _review(dataset, NumberReader(grid, options), features)
+    info, reader = RowInfo(target.y, names.group_codes, times, weights), NumberReader(grid, options)
+    found = _review(Dataset(features.table, info, target.classes, name), reader, features.recipe)
     if found.label:
-        features, names = _with_group(grid, options, features, names, found.label)
+        features, names = _with_group(reader, features, names, found.label)
+    codes = dict(features.recipe.codes)
+    codes |= {column: (*codes.get(column, ()), *more) for column, more in found.codes.items()}
     recipe = replace(
         features.recipe,
         classes=target.classes,
         units={**features.recipe.units, **({name: target.unit} if target.unit else {})},
         events=target.events,
-        codes=found.codes,
+        codes=codes,
         ranges=ranges_of(found.dataset.table),
     )
     said = (*grid.problems, *target.problems, *features.problems, *found.problems)
-    return Reading(
-        found.dataset, recipe, names, said, digest, partial(column_reports, grid, options, features)
-    )
-
-
-def _roles_apart(grid: Grid, roles: Grid, options: ReadOptions) -> dict[str, Any]:
-    """None for each option whose column is not also among the features."""
-
-    def is_among(role: str, name: str) -> bool:
-        j = grid.find(name) if role in ("group", "order", "weight") else None
-        return j is not None and grid.cells(j) == roles.cells(roles.position(name))
-
-    apart = {ROLES[role]: None for role, name in options.roles.items() if not is_among(role, name)}
-    return apart | {
-        "numeric": tuple(
-            n for n in options.numeric if n != options.target or grid.find(n) is not None
-        )
-    }
-
-
-def _review(dataset: Dataset, reader: NumberReader, features: Features) -> Review:
-    """A column that is no feature, because the user left it out too, can still name units."""
-    grid, options, identifiers, named = reader.grid, reader.options, {}, []
-    for name in features.recipe.named("identifier", "dropped"):
-        j = grid.position(name)
-        present = reader.present(j)
-        by_name = named_identifier(name, present)
-        if len(set(present)) < len(present) and (by_name or reader.read(j).strays):
-            words = [w and w.casefold() for w in read_levels(grid.cells(j), reader.markers)]
-            codes = {word: code for code, word in enumerate(sorted(filter(None, set(words))))}
-            identifiers[name] = np.array([codes.get(word or "", -1) for word in words])
-            named += [name] * bool(by_name)
-    spelt: dict[str, Any] = {
-        option: tuple(
-            n if (at := grid.find(n)) is None else grid.names[at] for n in getattr(options, option)
-        )
-        for option in ("feature", "numeric", "keep")
-    }
-    return review(
-        dataset, replace(options, **spelt), features.recipe.named("date"), identifiers, named
-    )
-
-
-def _with_group(
-    grid: Grid, options: ReadOptions, features: Features, names: RowNames, name: str
-) -> tuple[Features, RowNames]:
-    """As if the user had named this column as the group. One with gaps is only left out."""
-    j, recipe = grid.position(name), features.recipe
-    groups = Problems().attempt(name, read_groups, NumberReader(grid, options), j)
-    column = Column("group" if groups else "identifier", "rows with one value belong together")
-    levels = {other: known for other, known in recipe.levels.items() if other != name}
-    features = replace(
-        features,
-        recipe=replace(recipe, kinds={**recipe.kinds, name: column.kind}, levels=levels),
-        columns=(*features.columns[:j], column, *features.columns[j + 1 :]),
-        problems=tuple(p for p in features.problems if p.column != name),
-    )
-    return features, replace(names, groups={name: groups} if groups else {})
+    describe = partial(column_reports, grid, options, features)
+    return Reading(found.dataset, recipe, names, said, digest, describe)
 
 
 def _learn_target(reader: NumberReader) -> Target:
@@ -167,25 +101,51 @@ def _learn_target(reader: NumberReader) -> Target:
     return learn_target(reader, j) if event in (None, j) else learn_outcome(reader, j, event)
 
 
-def row_names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
-    grid, groups = reader.grid, _role(problems, read_groups, reader, group)
-    found = (problems.attempt(None, grid.position, name) for name in reader.options.by)
-    subgroups = {
-        grid.names[j]: problems.attempt(grid.names[j], read_subgroups, reader, j) or []
-        for j in found
-        if j is not None
-    }
-    return RowNames(
-        {grid.names[grid.position(group)]: groups} if group and groups else {}, subgroups
+def _among(grid: Grid, roles: Grid | None, options: ReadOptions) -> ReadOptions:
+    """The options without those for columns that only `roles` has."""
+    if roles is None:
+        return options
+    apart: dict[str, Any] = {}
+    for role, name in options.roles.items():
+        j = None if role in ("target", "event") else grid.find(name)
+        if j is None or grid.cells(j) != roles.cells(roles.position(name)):
+            apart[ROLES[role]] = None
+    numeric = (n for n in options.numeric if n != options.target or grid.find(n) is not None)
+    return replace(options, numeric=tuple(numeric), **apart)
+
+
+def _review(dataset: Dataset, reader: NumberReader, recipe: Recipe) -> Review:
+    """A column that is no feature, because the user left it out too, can still name units."""
+    grid, options, identifiers, named = reader.grid, reader.options, {}, []
+    for name in recipe.named("identifier", "dropped"):
+        present = reader.present(j := grid.position(name))
+        by_name = named_identifier(name, present)
+        if len(set(present)) < len(present) and (by_name or reader.read(j).strays):
+            words = one_spelling([w or "" for w in read_levels(grid.cells(j), reader.markers)])
+            codes = {word: code for code, word in enumerate(sorted({"", *words}), -1)}
+            identifiers[name] = np.array([codes[word] for word in words])
+            named += [name] * bool(by_name)
+
+    def spelt(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(n if (at := grid.find(n)) is None else grid.names[at] for n in names)
+
+    feature, numeric, keep = map(spelt, (options.feature, options.numeric, options.keep))
+    options = replace(options, feature=feature, numeric=numeric, keep=keep)
+    return review(dataset, options, recipe.named("date"), identifiers, named)
+
+
+def _with_group(
+    reader: NumberReader, features: Features, names: RowNames, name: str
+) -> tuple[Features, RowNames]:
+    """As if the user had named this column as the group. One with gaps is only left out."""
+    j, recipe = reader.grid.position(name), features.recipe
+    groups = Problems().attempt(name, read_groups, reader, j)
+    column = Column("group" if groups else "identifier", "rows with one value belong together")
+    levels = {other: known for other, known in recipe.levels.items() if other != name}
+    features = replace(
+        features,
+        recipe=replace(recipe, kinds={**recipe.kinds, name: column.kind}, levels=levels),
+        columns=(*features.columns[:j], column, *features.columns[j + 1 :]),
+        problems=tuple(p for p in features.problems if p.column != name),
     )
-
-
-def _role(
-    problems: Problems,
-    read: Callable[[NumberReader, int], T],
-    reader: NumberReader,
-    name: str | None,
-) -> T | None:
-    """A role's column, if these rows have it."""
-    j = None if name is None else reader.grid.find(name)
-    return None if j is None else problems.attempt(name, read, reader, j)
+    return features, replace(names, groups={name: groups} if groups else {})

@@ -1,7 +1,5 @@
 """Dates, read as days since 1970-01-01 UTC. A time of day is the fraction."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
@@ -75,9 +73,8 @@ def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
     """Whether a column of numbers is one of dates such as 04.2021: every one, and not by chance."""
     first = spell(next((value for value in values[:100].tolist() if value == value), None))
     for spelling in (each for each in _AS_NUMBERS if each.fullmatch(first)):
-        dates = [
-            _match(cell, [spelling]) for cell in set(compress(grid.cells(j), values == values))
-        ]
+        distinct = set(compress(grid.cells(j), values == values))
+        dates = [_match(cell, [spelling]) for cell in distinct]
         if len(dates) >= 3 and all(map(_is_date, dates)):
             months = {int(parts.get("month") or parts["other"]) for parts in dates}
             if spelling is _AS_NUMBERS[-1]:  # unlike years with decimals
@@ -110,13 +107,9 @@ def read_dates(
     if short := {cell: each for cell, each in parts.items() if len(each.get("year", "")) == 2}:
         first_year = _first_year([each["year"] for each in parts.values() if each], trained)
         if first_year is None:
-            raise grid.error(
-                cells.index(cell := next(iter(short))),
-                j,
-                f"The column's two-digit years, as in {shown(cell)}, do not show where one century "
-                "ends. Write them with four digits.",
-                code="century",
-            )
+            cell = next(iter(short))
+            message = f"Nothing shows the century of {shown(cell)}. Write years with four digits."
+            raise grid.error(cells.index(cell), j, message, code="century")
         for each in short.values():
             each["year"] = str(first_year + (int(each["year"]) - first_year) % 100)
     pairs = {cell: (int(p["first"]), int(p["other"])) for cell, p in parts.items() if "first" in p}
@@ -126,14 +119,9 @@ def read_dates(
     order = (chosen or proven or usual) if pairs else None
     doubtful = next((cell for cell, (first, other) in pairs.items() if first != other), None)
     if order is None and doubtful:
-        raise grid.error(
-            cells.index(doubtful),
-            j,
-            f"{shown(doubtful)} could have the day or the month first.",
-            remedy("If the day is first", dates="dmy"),
-            remedy("If the month is", dates="mdy"),
-            code="date_order",
-        )
+        ways = remedy("If the day is first", dates="dmy"), remedy("If the month is", dates="mdy")
+        message = f"{shown(doubtful)} could have the day or the month first."
+        raise grid.error(cells.index(doubtful), j, message, *ways, code="date_order")
     return Parsed.of(cells, {cell: _days(fields, order) for cell, fields in parts.items()}), order
 
 

@@ -1,7 +1,5 @@
 """A time to an event: the target's times, and the column that says whether the event ended them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,18 +8,14 @@ import numpy as np
 
 from automl_core.core.arrays import Targets, outcomes
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
-from automl_core.io.columns.levels import match_levels, read_levels
+from automl_core.io.columns.levels import match_levels, one_spelling, read_levels
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.columns.target import Target, present_rows, read_target
 from automl_core.io.columns.units import find_unit, unit_note
 from automl_core.io.grid import Grid, shown
 
-_OPPOSITE = re.compile(
-    r"cens|cnsr|alive|living|surviv(ed|or)|active|free|^no(ne|t)?\b", re.IGNORECASE
-)
-_EVENT = re.compile(
-    r"dead|death|died|deceased|event|relaps|recur|progress|fail|^yes$", re.IGNORECASE
-)
+_OPPOSITE = re.compile(r"(?i)cens|cnsr|alive|living|surviv(ed|or)|active|free|^no(ne|t)?\b")
+_EVENT = re.compile(r"(?i)dead|death|died|deceased|event|relaps|recur|progress|fail|^yes$")
 _UNEVEN = 0.1  # how much more often one kind of row may lack its time than the other
 
 
@@ -96,9 +90,8 @@ def _words(reader: NumberReader, j: int) -> list[str | None]:
     """Numbers are spelt one way, so that 1 and 1.0 are one value."""
     if not (parsed := reader.read(j)).strays:
         return [None if np.isnan(value) else f"{value:.15g}" for value in parsed.values.tolist()]
-    words = read_levels(reader.words(j), frozenset(reader.markers))
-    first: dict[str, str] = {}
-    return [word and first.setdefault(word.casefold(), word) for word in words]
+    words = read_levels(reader.words(j), reader.markers)
+    return [word or None for word in one_spelling(word or "" for word in words)]
 
 
 def _event_labels(reader: NumberReader, j: int) -> tuple[str, ...]:
@@ -123,17 +116,13 @@ def _event_labels(reader: NumberReader, j: int) -> tuple[str, ...]:
         raise AutoMLError(
             f"{name!r} holds {found}, and a run takes one event. An outcome that rules the event "
             f"out, such as death from another cause, is a competing risk, which is not supported.",
-            remedy(
-                "For each value that only ends follow-up, such as lost or withdrawn", censored=None
-            ),
+            remedy("For each value that only ends follow-up, such as lost", censored=None),
             code="competing_risks",
             column=name,
         )
     if len(values) == 1 and None in words and not censored:
         message = f"{name!r} holds only {found} and empty cells, so no row would be censored."
-        raise AutoMLError(
-            message, remedy("If an empty cell means censored", censored=""), column=name
-        )
+        raise AutoMLError(message, remedy("If those are censored", censored=""), column=name)
     if event is None:
         event = rest[0] if censored and rest else _plain_event(name, said, bool(meanings))
     return (event, *(value for value in values if value != event), *[""] * ("" in censored))

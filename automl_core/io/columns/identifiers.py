@@ -1,7 +1,5 @@
 """Which columns name rows instead of describing them. No rule here looks at the target."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence

@@ -1,8 +1,5 @@
 """Deciding what a column holds, from its name and cells and never from the target."""
 
-from __future__ import annotations
-
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -39,7 +36,7 @@ _BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?(-?[\d.,]+)|([\d.,]+) ?(?:\+|or (?:mo
 _PADDED = re.compile(r"\x000\d\d")
 _CASED = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # a genotype such as Aa
 _NINES = re.compile(r"-\d+|9*[7-9]|77+|88+")  # how codes for a missing answer are chosen
-_POSTAL = re.compile(r"(?<!by)(?<!per)(zip5?|zcta5?|plz|fips|(zip|post|postal|fips)code)$")
+_POSTAL = re.compile(r"(?<!by)(?<!per)((zip|zcta|plz|fips|postal)(code|cd|5)?|p(ost|in)code)$")
 _WRAPPED = re.compile(
     r"""(?P<before>[<>≤≥~(='" ]{0,3}|[A-Z]{3} )[-+]?\d[\d.,]{0,20}(?P<after>\D{0,10})"""
 )
@@ -97,8 +94,7 @@ def numeric_column(reader: NumberReader, j: int, reason: str, unit: str | None =
 
 def text_column(reader: NumberReader, j: int, reason: str, *notes: Problem) -> Column:
     """The column as free text."""
-    words = [None if cell in reader.blanks else cell for cell in reader.words(j)]
-    return Column("text", reason, words=words, problems=notes)
+    return Column("text", reason, words=reader.filled(j), problems=notes)
 
 
 def categorical_column(reader: NumberReader, j: int, reason: str, *notes: Problem) -> Column:
@@ -112,13 +108,9 @@ def categorical_column(reader: NumberReader, j: int, reason: str, *notes: Proble
             leave_out(name),
             remedy("To read it as free text", text=name),
         )
-    notes += tuple(
-        Problem.remark(
-            f"In {name!r}, {word!r} is a level.", remedy("If it means missing", missing=word)
-        )
-        for word in MISSING_WORDS
-        if word in levels and word != "None"
-    )
+    for word in (word for word in MISSING_WORDS if word in levels and word != "None"):
+        gap = remedy("If it means missing", missing=word)
+        notes += (Problem.remark(f"In {name!r}, {word!r} is a level.", gap),)
     if len(levels) > _MANY_LEVELS:
         notes += (Problem.remark(f"Column {name!r} has {len(levels):,} levels.", leave_out(name)),)
     return Column("categorical", reason, words=words, problems=(*notes, *spellings))
@@ -138,10 +130,10 @@ def _merge_spellings(
     many_letters = sum(len(level) == 1 for level in levels - alike.keys()) > 10
     codes = [c for c in alike if many_letters or is_numeral(c) or _CASED.fullmatch(c)]
     usual = match_levels((word for word in alike if word not in codes), levels - alike.keys())
-    problems = [
-        Problem.settled("similar_levels", f"{alike[word]} They are read as one level.", column=name)
-        for word in islice(usual, 1)
-    ]
+    problems = []
+    for word in islice(usual, 1):
+        message = f"{alike[word]} They are read as one level."
+        problems.append(Problem.settled("similar_levels", message, column=name))
     for code in codes[:1]:
         message = f"{alike[code]} They are two levels. If they mean the same, spell them alike."
         problems.append(Problem.note("similar_levels", message, column=name))
@@ -157,9 +149,7 @@ def meant_as_numbers(grid: Grid, j: int, parsed: Parsed) -> bool:
     cells, distinct = grid.cells(j), np.unique(numbers)
     words = {cells[row] for row in parsed.strays}
     bounds = [match[1] or match[2] for match in map(_BOUND.fullmatch, words) if match]
-    steps = (
-        len(distinct) <= _FEW_STEPS and not (distinct % 1).any() and len(numbers) > len(distinct)
-    )
+    steps = len(distinct) <= min(_FEW_STEPS, len(numbers) - 1) and not (distinct % 1).any()
     if steps and len(words) == sum(map(str.isdecimal, bounds)) <= 2:
         return False
     if strays == 1 or strays <= 0.1 * (strays + len(numbers)):
@@ -224,7 +214,7 @@ def _numbers(reader: NumberReader, j: int, is_feature: bool, values: Floats) -> 
     grid, name = reader.grid, reader.grid.names[j]
     if not is_feature and (reason := number_identifier(name, values, j == 0 and not grid.headed)):
         return Column("identifier", reason)
-    if math.isnan(values[0]) and np.isnan(values).all():
+    if np.isnan(values).all():
         empty = Problem.remark(f"Column {name!r} is empty.")
         return Column("numeric", "it is empty", values, problems=(empty,))
     if _are_postal_codes(name, values):
@@ -305,12 +295,10 @@ def _not_numbers(reader: NumberReader, j: int, is_feature: bool, parsed: Parsed)
         raise stray(grid, j, parsed, "a plain number", leave_out(name), _as_levels(name))
 
     varied = len(distinct) > min(100, len(present) / 2)
-    if varied and not name.lower().endswith("name"):
-        length = sum(len(cell.split()) for cell in present) / len(present)
-        if length >= 4:
-            note = Problem.remark(f"Column {name!r} is read as free text.", leave_out(name))
-            return text_column(reader, j, f"it averages {length:.0f} words a cell", note)
-
+    length = sum(len(cell.split()) for cell in present) / len(present) if varied else 0
+    if length >= 4 and not name.lower().endswith("name"):
+        note = Problem.remark(f"Column {name!r} is read as free text.", leave_out(name))
+        return text_column(reader, j, f"it averages {length:.0f} words a cell", note)
     if 2 * len(parsed.strays) > len(present):
         return _words(reader, j, is_feature, "it holds words")
     row = parsed.strays[0]
@@ -337,13 +325,8 @@ def _dates(reader: NumberReader, j: int) -> Column:
         raise stray(grid, j, dates, "a date", _as_levels(grid.names[j]))
     how = {"dmy": ", day first", "mdy": ", month first"}.get(order or "", "")
     note = f"Column {grid.names[j]!r} holds dates{how}. They are read as days since 1970-01-01."
-    return Column(
-        "date",
-        f"it holds dates{how}",
-        dates.values,
-        date_order=order,
-        problems=(Problem.remark(note),),
-    )
+    said = (Problem.remark(note),)
+    return Column("date", f"it holds dates{how}", dates.values, date_order=order, problems=said)
 
 
 def _long_codes(joined: str) -> bool:
@@ -370,10 +353,5 @@ def _unnamed(reader: NumberReader, j: int) -> Column:
         f"Column {j + 1} has no name and is left out. It has {len(rows):,} values, from "
         f"{grid.unit} {grid.lines[rows[0]]} on, which may have spilled from the column before."
     )
-    return Column(
-        "dropped",
-        "it has no name",
-        problems=(
-            Problem.settled("unnamed_column", message, remedy("To use it", feature=grid.names[j])),
-        ),
-    )
+    settled = Problem.settled("unnamed_column", message, remedy("To use it", feature=grid.names[j]))
+    return Column("dropped", "it has no name", problems=(settled,))

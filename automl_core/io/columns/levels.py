@@ -1,7 +1,5 @@
 """When two spellings are one level, and when they only look alike."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
@@ -42,6 +40,12 @@ def read_levels(cells: Sequence[str], blanks: Collection[str]) -> list[str | Non
     return [levels.get(cell) for cell in cells]
 
 
+def one_spelling(names: Iterable[str]) -> list[str]:
+    """Names that differ only in case take the first of their spellings."""
+    first: dict[str, str] = {}
+    return [first.setdefault(name.casefold(), name) for name in names]
+
+
 def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str | None]:
     """For each spelling found, the known level that it is or alone resembles."""
     counts = Counter(map(_likeness, known))
@@ -49,10 +53,7 @@ def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str 
     for pair in _PAIRS * (len(known) == 2):
         sides = [[level for key, level in alike.items() if key in words] for words in pair]
         if all(len(side) == 1 for side in sides):
-            synonyms = {
-                word: side[0] for words, side in zip(pair, sides, strict=True) for word in words
-            }
-            alike = synonyms | alike
+            alike = {w: s[0] for words, s in zip(pair, sides, strict=True) for w in words} | alike
     exact = {level: level for level in known}
     return {
         cell: exact.get(tidy(cell)) or exact.get(_level(cell)) or alike.get(_likeness(tidy(cell)))
@@ -65,11 +66,10 @@ def find_lookalikes(grid: Grid, j: int, levels: Sequence[str | None]) -> Iterato
     seen: dict[str, str] = {}
     for level, _ in Counter(levels).most_common():
         if level is not None and (usual := seen.setdefault(_likeness(level), level)) != level:
-            where = grid.where(levels.index(level), j)
-            yield (
-                level,
-                f"{where}: {shown(level)} differs from {shown(usual)} only in how it is typed.",
+            pair = (
+                f"{grid.where(levels.index(level), j)}: {shown(level)} differs from {shown(usual)}"
             )
+            yield level, f"{pair} only in how it is typed."
 
 
 def _level(cell: str) -> str:

@@ -80,6 +80,11 @@ class NumberReader:
             parsed.values[np.isin(parsed.values, codes)] = np.nan
         return self.recode(j, parsed)
 
+    def is_in_block(self, j: int) -> bool:
+        """Whether the column's numbers need no look of their own."""
+        grid = self.grid
+        return bool(grid.stored[j]) and (grid.is_sparse or (grid.plain and not self.recoded))
+
     def recode(self, j: int, parsed: Parsed) -> Parsed:
         """The column with the numbers that the user gave to cells such as `<0.5`."""
         if not self.recoded:
@@ -90,17 +95,19 @@ class NumberReader:
         values[list(given)] = list(given.values())
         return Parsed(values, [row for row in parsed.strays if row not in given])
 
-    def no_answers(self, j: int) -> dict[str, str]:
+    def no_answers(self, j: int) -> list[str]:
         """The codes whose labels in the file, such as "Refused", say that they are no amounts."""
         labels = self.grid.value_labels.get(self.grid.names[j], {})
-        return {
-            c: text for c, text in labels.items() if _CODE.fullmatch(c) and NO_ANSWER.match(text)
-        }
+        return [code for code in labels if _CODE.fullmatch(code) and NO_ANSWER.match(labels[code])]
 
     def words(self, j: int) -> list[str]:
         """A column's cells, with the file's labels in place of their codes."""
         cells, labels = self.grid.cells(j), self.grid.value_labels.get(self.grid.names[j])
         return [c if c in self.blanks else labels.get(c, c) for c in cells] if labels else cells
+
+    def filled(self, j: int) -> list[str | None]:
+        """The `words`, with None for a blank."""
+        return [None if cell in self.blanks else cell for cell in self.words(j)]
 
     def present(self, j: int) -> list[str]:
         """The cells that are neither missing nor recoded."""
@@ -167,14 +174,9 @@ class NumberReader:
             return "."
         if self._usual_mark:
             return self._usual_mark
-        raise self.grid.error(
-            row,
-            j,
-            f"{shown(cell)} could have decimals or thousands.",
-            remedy("If the decimal mark is a point", decimal="."),
-            remedy("If it is a comma", decimal=","),
-            code="decimal_mark",
-        )
+        ways = remedy("If it has a decimal point", decimal="."), remedy("If a comma", decimal=",")
+        message = f"{shown(cell)} could have decimals or thousands."
+        raise self.grid.error(row, j, message, *ways, code="decimal_mark")
 
     @cached_property
     def _only_points(self) -> bool:
@@ -196,11 +198,8 @@ def too_large(values: Floats) -> NDArray[np.bool_]:
 
 def infinity(grid: Grid, row: int, j: int) -> AutoMLError:
     """The error for a cell that is `too_large`."""
-    return AutoMLError(
-        f"{grid.where(row, j)} holds infinity, or a number beyond 1e100. Correct it, or leave the "
-        "cell empty.",
-        **grid.facts(row, j),
-    )
+    cause = f"{grid.where(row, j)} holds infinity, or a number beyond 1e100"
+    return AutoMLError(f"{cause}. Correct it, or leave the cell empty.", **grid.facts(row, j))
 
 
 def require_scale(name: str, values: Floats) -> None:
@@ -223,10 +222,8 @@ def _recoding(given: str) -> tuple[str, float]:
     text, _, typed = given.rpartition("=")
     number = _number(typed.strip(), "." if "." in typed else ",")
     if not text.strip() or number is None or not abs(number) <= 1e100:
-        raise AutoMLError(
-            f"{given!r} is not a cell, an equals sign and a number, as in '<0.5=0.25'.",
-            option="recode",
-        )
+        message = f"{given!r} is not a cell, an equals sign and a number, as in '<0.5=0.25'."
+        raise AutoMLError(message, option="recode")
     return _recoding_key(text), number
 
 

@@ -1,8 +1,6 @@
 """New rows' columns, read as those of training were, and checked against them."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +19,7 @@ from automl_core.hazards.new_rows import (
     unlike_training,
 )
 from automl_core.io.columns.dates import read_dates
-from automl_core.io.columns.features import SPARSE, briefly, build_table
+from automl_core.io.columns.features import STORED, briefly, build_table
 from automl_core.io.columns.kinds import Column, stray, text_column
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.columns.numbers import NumberReader, Parsed
@@ -32,58 +30,34 @@ from automl_core.io.grid import Grid, shown
 def apply_recipe(
     grid: Grid, recipe: Recipe, needed: Collection[str], options: ReadOptions
 ) -> tuple[Table, tuple[Problem, ...]]:
-    """The `needed` columns. No other column is looked at."""
+    """The `needed` columns, unless one is plainly not what it was. No other is looked at."""
     reader, wanted = new_rows_reader(grid, recipe, options), set(needed)
     positions = {name: grid.find(name) for name in recipe.features if name in wanted}
     absent = [name for name, j in positions.items() if j is None]
     problems = Problems(missing_columns(absent).problems if absent and grid.label is None else ())
     columns = {
-        name: (j, column)
+        name: column
         for name, j in positions.items()
         if j is not None and (column := problems.attempt(name, _reread, reader, j, name, recipe))
     }
     problems.check()
-    table = build_table(reader, columns)
+    table = without_codes(build_table(reader, columns), recipe.codes)
     if absent:  # an svmlight file ends at its last index that is not zero
         table = table.align(replace(table.layout, sparse=(*table.layout.sparse, *absent)), ())
-    found = [problem for _, column in columns.values() for problem in column.problems]
-    return checked(grid, table, recipe, wanted, options, found)
-
-
-def checked(
-    grid: Grid,
-    table: Table,
-    recipe: Recipe,
-    needed: Collection[str],
-    options: ReadOptions,
-    known: Sequence[Problem] = (),
-) -> tuple[Table, tuple[Problem, ...]]:
-    """The table with its codes missing, unless a column is plainly not what it was in training."""
-    table, found = without_codes(table, recipe.codes), list(known)
-    if codes := {name: each for name, each in new_codes(table, recipe).items() if name in needed}:
+    found = [problem for column in columns.values() for problem in column.problems]
+    if codes := new_codes(table, recipe):
         table = without_codes(table, codes)
         found.append(codes_problem(codes))
-    numbers = table.dense[:, : len(table.layout.numeric)]
-    empty = np.isnan(numbers).sum(axis=0)
-    for j in np.flatnonzero(2 * empty > len(table)):
-        if (name := table.layout.numeric[j]) in needed:
-            found += check_filled(name, int(empty[j]), len(table), recipe)
-    found += check_numbers(
-        table, recipe, needed, lambda row, name: grid.where(row, grid.position(name))
-    )
+    found += check_numbers(table, recipe, lambda row, name: grid.where(row, grid.position(name)))
     if options.as_is:
-        found = [replace(p, remedies=()) for p in as_notes(found)]
+        found = [replace(problem, remedies=()) for problem in as_notes(found)]
     Problems(found).check()
     return table, briefly(found)
 
 
 def new_rows_reader(grid: Grid, recipe: Recipe, options: ReadOptions) -> NumberReader:
-    options = replace(
-        options,
-        missing=(*recipe.missing, *options.missing),
-        recode=(*recipe.recode, *options.recode),
-    )
-    return NumberReader(grid, options, recipe.decimal)
+    missing, recode = (*recipe.missing, *options.missing), (*recipe.recode, *options.recode)
+    return NumberReader(grid, replace(options, missing=missing, recode=recode), recipe.decimal)
 
 
 def name_by_position(grid: Grid, recipe: Recipe) -> Grid:
@@ -112,12 +86,10 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     if kind == "categorical":
         return _levels(reader, j, name, recipe)
     if kind == "date":
-        usual = recipe.date_orders.get(name)
-        parsed, _ = read_dates(
-            grid, j, reader.markers, reader.options.dates, usual, trained=recipe.ranges.get(name)
-        )
-    elif grid.is_sparse and grid.stored[j]:
-        return SPARSE
+        usual, trained = recipe.date_orders.get(name), recipe.ranges.get(name)
+        parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates, usual, trained)
+    elif reader.is_in_block(j):
+        return STORED
     else:
         parsed = read_in(reader, j, recipe.units.get(name))
         if parsed.strays and recipe.ranges.get(name, (0, 1)) == (0, 1):
@@ -126,18 +98,14 @@ def _reread(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
         wanted = "a date" if kind == "date" else wanted_in(recipe.units.get(name))
         raise stray(grid, j, parsed, wanted)
     values = reader.finite(j, parsed)
-    return Column(
-        kind, reason, values, problems=tuple(_other_sign(reader, j, name, values, recipe))
-    )
+    return Column(kind, reason, values, problems=(*_other_sign(reader, j, name, values, recipe),))
 
 
 def _levels(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     grid, labels = reader.grid, recipe.value_labels.get(name, {})
-    words = [None if cell in reader.blanks else cell for cell in reader.words(j)]
-    typed = {
-        w: w if w in recipe.levels[name] else labels.get(w, w) for w in filter(None, set(words))
-    }
-    matches = match_levels(typed.values(), recipe.levels[name])
+    words, trained = reader.filled(j), recipe.levels[name]
+    typed = {w: w if w in trained else labels.get(w, w) for w in filter(None, set(words))}
+    matches = match_levels(typed.values(), trained)
     levels = [word and matches[typed[word]] for word in words]
     pairs = zip(words, levels, strict=True)
     unknown = [word for word, level in pairs if word and not level and word not in reader.markers]
@@ -145,7 +113,7 @@ def _levels(reader: NumberReader, j: int, name: str, recipe: Recipe) -> Column:
     found = list(check_filled(name, len(grid) - len(known) - len(unknown), len(grid), recipe))
     distinct = listed([*map(shown, dict.fromkeys(unknown))])
     if has_other_levels(name, unknown, known, recipe):
-        cause = f"it held {listed([*map(shown, recipe.levels[name])])}, and here it has {distinct}"
+        cause = f"it held {listed([*map(shown, trained)])}, and here it has {distinct}"
         found.append(unlike_training(name, cause, "Spell the levels as in training."))
     elif unknown:
         row = words.index(unknown[0])
@@ -166,15 +134,12 @@ def _other_sign(
         were_shares = max(map(abs, recipe.ranges.get(name, (0, 100)))) <= 1
         if (then and now) or ("%" in then + now and were_shares != (largest <= 1)):
             cause = f"it had {then or 'no sign'}, and here it has {now or 'none'}"
-            yield unlike_training(
-                name, cause, "Give it on the scale of training: 12% is read as 12."
-            )
+            yield unlike_training(name, cause, "Give it on training's scale: 12% is read as 12.")
 
 
 def _with_truths(cells: list[str], parsed: Parsed) -> Parsed:
     """A column of 1 and 0 may come again as True and False, or Yes and No."""
     digits = match_levels({cells[row] for row in parsed.strays}, ("0", "1"))
-    parsed.values[list(parsed.strays)] = [
-        float(digits[cells[row]] or "nan") for row in parsed.strays
-    ]
+    for row in parsed.strays:
+        parsed.values[row] = float(digits[cells[row]] or "nan")
     return Parsed(parsed.values, [row for row in parsed.strays if digits[cells[row]] is None])

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.problems import AutoMLError, Problem
+from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.records import Levels
 from automl_core.io.columns.dates import look_like_dates, numbers_are_dates, read_dates
-from automl_core.io.columns.levels import read_levels
+from automl_core.io.columns.levels import one_spelling, read_levels
 from automl_core.io.columns.numbers import NumberReader
 from automl_core.io.columns.target import Target
-from automl_core.io.grid import shown
+from automl_core.io.grid import Grid, shown
 
 NO_LEVEL = "(missing)"
 MOST_SUBGROUPS = 200
@@ -34,11 +34,8 @@ class RowNames:
 
     def take(self, rows: Ints) -> RowNames:
         """The groups and subgroups of some rows."""
-        both = (self.groups, self.subgroups)
-        groups, subgroups = (
-            {k: [v[row] for row in rows] for k, v in each.items()} for each in both
-        )
-        return RowNames(groups, subgroups)
+        both = self.groups, self.subgroups
+        return RowNames(*({k: [v[row] for row in rows] for k, v in each.items()} for each in both))
 
     @property
     def group_codes(self) -> Ints | None:
@@ -48,24 +45,28 @@ class RowNames:
         return None
 
 
+def row_names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
+    """The groups, if these rows have that column, and the subgroups that the options ask for."""
+    grid, groups, subgroups = reader.grid, {}, {}
+    if group is not None and (j := grid.find(group)) is not None:
+        groups[grid.names[j]] = problems.attempt(group, read_groups, reader, j) or []
+    for name in reader.options.by:
+        if (j := problems.attempt(None, grid.position, name)) is not None:
+            subgroups[grid.names[j]] = problems.attempt(name, read_subgroups, reader, j) or []
+    return RowNames(groups, subgroups)
+
+
 def read_groups(reader: NumberReader, j: int) -> list[str]:
-    """Each row's group. No row may lack one."""
-    grid = reader.grid
-    names = read_levels(grid.cells(j), reader.blanks)
-    if None in names:
-        raise grid.error(
-            names.index(None),
-            j,
-            "The cell is empty, but every row needs a group. Fill it in, with a new value if the "
-            "row belongs with no other.",
-        )
-    return _one_spelling(list(map(str, names)))
+    names = [name or "" for name in read_levels(reader.grid.cells(j), reader.blanks)]
+    wanted = "every row needs a group, if only one of its own"
+    _require(reader.grid, j, np.array([*map(bool, names)]), wanted)
+    return one_spelling(names)
 
 
 def read_subgroups(reader: NumberReader, j: int) -> list[str]:
     """Each row's subgroup. Rows without one form a subgroup too."""
     grid = reader.grid
-    levels = _one_spelling([n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks)])
+    levels = one_spelling(n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks))
     if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
         raise AutoMLError(
             f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and {most} "
@@ -73,12 +74,6 @@ def read_subgroups(reader: NumberReader, j: int) -> list[str]:
             option="by",
         )
     return levels
-
-
-def _one_spelling(names: list[str]) -> list[str]:
-    """Names that differ only in case take the first of their spellings."""
-    first: dict[str, str] = {}
-    return [first.setdefault(name.casefold(), name) for name in names]
 
 
 def read_times(reader: NumberReader, j: int) -> Floats:
@@ -91,29 +86,8 @@ def read_times(reader: NumberReader, j: int) -> Floats:
         else numbers_are_dates(grid, j, parsed.values)
     ):
         parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates)
-    if len(lacking := np.flatnonzero(np.isnan(parsed.values))):
-        cell = grid.cells(j)[lacking[0]]
-        raise grid.error(
-            lacking[0],
-            j,
-            f"The cell {f'holds {shown(cell)}' if cell else 'is empty'}, but the order in time "
-            f"needs a date or a number in every row. Such rows: {len(lacking):,}. Fill them in, or "
-            "remove them.",
-        )
-    return reader.finite(j, parsed)
-
-
-def read_weights(reader: NumberReader, j: int) -> Floats:
-    """Numbers that are not negative, in every row."""
-    grid, parsed = reader.grid, reader.read(j)
-    if len(bad := np.flatnonzero(~(parsed.values >= 0))):
-        cell = grid.cells(j)[bad[0]]
-        raise grid.error(
-            bad[0],
-            j,
-            f"The cell {f'holds {shown(cell)}' if cell else 'is empty'}, but every row needs a "
-            f"weight of 0 or more. Such rows: {len(bad):,}. Correct them, or remove them.",
-        )
+    wanted = "the order in time needs a date or a number in every row"
+    _require(grid, j, ~np.isnan(parsed.values), wanted)
     return reader.finite(j, parsed)
 
 
@@ -121,7 +95,9 @@ def weigh(reader: NumberReader, target: Target, name: str | None) -> tuple[Targe
     """The target without any rows of weight 0, and the others' weights if there are any."""
     if name is None or (j := reader.grid.find(name)) is None:
         return target, None
-    weights = read_weights(NumberReader(reader.grid.take(target.rows), reader.options), j)
+    reader = NumberReader(reader.grid.take(target.rows), reader.options)
+    weights = reader.finite(j, reader.read(j))
+    _require(reader.grid, j, weights >= 0, "every row needs a weight of 0 or more")
     used = weights > 0
     lost = sorted(set(target.y.tolist()) - set(target.y[used].tolist())) if target.classes else []
     if lost or not used.any():
@@ -130,6 +106,13 @@ def weigh(reader: NumberReader, target: Target, name: str | None) -> tuple[Targe
     message = f"The rows are weighted by {name!r}, so every figure is for their population."
     message += f" Rows of weight 0 were left out: {(~used).sum():,}." * (not used.all())
     problems = (*target.problems, Problem.settled("weighted", message))
-    return replace(target, rows=target.rows[used], y=target.y[used], problems=problems), weights[
-        used
-    ]
+    target = replace(target, rows=target.rows[used], y=target.y[used], problems=problems)
+    return target, weights[used]
+
+
+def _require(grid: Grid, j: int, good: np.ndarray, wanted: str) -> None:
+    """Stops at the first row that is not `good`."""
+    if len(bad := np.flatnonzero(~good)):
+        found = f"holds {shown(cell)}" if (cell := grid.cells(j)[bad[0]]) else "is empty"
+        mend = f"Such rows: {len(bad):,}. Correct them, or remove them."
+        raise grid.error(bad[0], j, f"The cell {found}, but {wanted}. {mend}")

@@ -1,7 +1,5 @@
 """The target: which task it poses, its classes, and the rows that lack it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.problems import AutoMLError, Problem, Problems, remedy
+from automl_core.core.problems import AutoMLError, Problem, Problems, listed, remedy
 from automl_core.core.records import TaskName
 from automl_core.io import limits
 from automl_core.io.columns.kinds import are_padded_codes, labelled_codes, meant_as_amounts, stray
@@ -18,6 +16,8 @@ from automl_core.io.columns.levels import find_lookalikes, match_levels, tidy
 from automl_core.io.columns.numbers import MISSING_WORDS, NumberReader, is_numeral, require_scale
 from automl_core.io.columns.units import find_unit, read_in, unit_note, wanted_in
 from automl_core.io.grid import Grid, shown
+
+_AS_CLASSES = remedy("To read it as a class", task="classification")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,8 @@ def learn_target(reader: NumberReader, j: int) -> Target:
     """Training's target, for the task that was asked for or else the one that its cells pose."""
     grid, name, task = reader.grid, reader.grid.names[j], reader.options.task
     if task == "survival":
-        raise AutoMLError(
-            "A survival run needs the time as its target, and an event column.",
-            remedy("To name that", event=None),
-        )
+        message = "A survival run needs the time as its target, and an event column."
+        raise AutoMLError(message, remedy("To name that", event=None))
     parsed, unit = reader.read(j), None
     declared = j in grid.nominal or are_padded_codes(reader, j)
     if parsed.strays and task != "classification":
@@ -46,11 +44,9 @@ def learn_target(reader: NumberReader, j: int) -> Target:
         if (task or (not declared and len(set(present)) > 10)) and (unit := find_unit(present)):
             parsed = read_in(reader, j, unit)
         if parsed.strays and (task or unit or (not declared and meant_as_amounts(grid, j, parsed))):
-            raise stray(
-                grid, j, parsed, wanted_in(unit), remedy("To read classes", task="classification")
-            )
+            raise stray(grid, j, parsed, wanted_in(unit), _AS_CLASSES)
 
-    remedies = []
+    other = None
     if unit:
         target, reason = _amounts(reader, j, reader.finite(j, parsed), unit), "holds amounts"
     elif parsed.strays or (declared and task != "regression"):
@@ -59,17 +55,14 @@ def learn_target(reader: NumberReader, j: int) -> Target:
         values = reader.finite(j, parsed)
         guess, reason = _infer_task(values[~np.isnan(values)])
         if (task or guess) == "regression":
-            target, remedies = (
-                _amounts(reader, j, values),
-                [remedy("If not", task="classification")],
-            )
+            target, other = _amounts(reader, j, values), "classification"
         else:
-            target = _classes(reader, j, _number_labels(grid.cells(j), values))
-            remedies = [remedy("If not", task="regression")]
+            target, other = _classes(reader, j, _number_labels(grid.cells(j), values)), "regression"
     if task:
         return target
     found = "classification" if target.classes else "regression"
-    inferred = Problem.remark(f"The task is {found}, because {name!r} {reason}.", *remedies)
+    ways = [remedy("If not", task=other)] if other else []
+    inferred = Problem.remark(f"The task is {found}, because {name!r} {reason}.", *ways)
     return replace(target, problems=(inferred, *target.problems))
 
 
@@ -108,11 +101,10 @@ def _classes(reader: NumberReader, j: int, labels: list[str | None]) -> Target:
             problems.found.append(Problem.remark(f"The label {word!r} is a class.", gap))
         else:
             message = f"{word!r} could be a class, or mark rows that have none."
-            as_class = remedy("If it is a class", task="classification")
-            row = labels.index(word)
-            problems.found += grid.error(
-                row, j, message, gap, as_class, code="missing_class"
-            ).problems
+            error = grid.error(
+                labels.index(word), j, message, gap, _AS_CLASSES, code="missing_class"
+            )
+            problems.found += error.problems
     problems.check()
     return Target(rows, _codes(labels, classes), classes, tuple(problems.found))
 
@@ -131,13 +123,9 @@ def read_target(reader: NumberReader, j: int, classes: tuple[str, ...], unit: st
     known = match_levels((label for label in dict.fromkeys(typed) if label is not None), classes)
     for label, match in known.items():
         if match is None and label not in reader.markers:
-            raise grid.error(
-                typed.index(label),
-                j,
-                f"{shown(label)} is none of the model's classes "
-                f"({', '.join(map(shown, classes[:10]))}). Correct it.",
-                remedy("To leave such rows out", missing=label),
-            )
+            message = f"{shown(label)} is none of the classes ({listed([*map(shown, classes)])})."
+            gap = remedy("To leave such rows out", missing=label)
+            raise grid.error(typed.index(label), j, f"{message} Correct it.", gap)
     labels = [None if label is None else known[label] for label in typed]
     rows, problems = present_rows(grid, j, [label is not None for label in labels])
     return Target(rows, _codes(labels, classes), classes, problems)
@@ -169,12 +157,14 @@ def _number_labels(cells: list[str], values: Floats) -> list[str | None]:
 
     Numbers with fractions stay as typed: they may be codes, where 250.1 is not 250.10.
     """
-    listed = values.tolist()
+    numbers = values.tolist()
     if (np.nan_to_num(values) % 1).any():
-        return [cell if value == value else None for value, cell in zip(listed, cells, strict=True)]
-    pairs = Counter(pair for pair in zip(listed, cells, strict=True) if pair[0] == pair[0])
+        return [
+            cell if value == value else None for value, cell in zip(numbers, cells, strict=True)
+        ]
+    pairs = Counter(pair for pair in zip(numbers, cells, strict=True) if pair[0] == pair[0])
     spellings = dict(pair for pair, _ in reversed(pairs.most_common()))
-    return [spellings.get(value) for value in listed]
+    return [spellings.get(value) for value in numbers]
 
 
 def _codes(labels: Sequence[str | None], classes: tuple[str, ...]) -> Ints:

@@ -1,7 +1,5 @@
 """Numbers that carry one unit, such as `84 kg`, and clock times and durations."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Weka's ARFF, dense and sparse. SciPy's reader takes neither sparse rows nor strings."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A file's bytes, unpacked and within the limits, and their text."""
 
-from __future__ import annotations
-
 import gzip
 import math
 import sys

@@ -1,7 +1,5 @@
 """CSV, TSV and their relatives."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

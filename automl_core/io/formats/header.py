@@ -1,7 +1,5 @@
 """Finding where the table begins and ends among the records of a text file or a sheet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, islice

@@ -4,8 +4,6 @@ These programs store a date or a duration as a number with a display format. pyr
 conversion drops a duration's days and misses many formats, so the numbers are converted here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Excel workbooks in the xlsx format."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from io import BytesIO
