@@ -85,7 +85,28 @@ _IN_PYTHON = {
     "interval": "level",
 }
 _DONE_IN_PYTHON = {"simple": "use `simple_`", "recalibrate": "call recalibrate(X, y)"}
-_NOT_IN_PYTHON = {"target", "event", "task", "test", "data", "labels", "carry", "along"}
+_OF_FILES = (
+    "header",
+    "header_line",
+    "data_line",
+    "encoding",
+    "sheet",
+    "separator",
+    "quotes",
+    "transpose",
+)
+_NOT_IN_PYTHON = {
+    "target",
+    "event",
+    "task",
+    "test",
+    "data",
+    "labels",
+    "carry",
+    "cluster",
+    *_OF_FILES,
+    "along",
+}
 
 
 class Facts(TypedDict, total=False):

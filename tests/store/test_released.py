@@ -22,7 +22,7 @@ def within(shown, expected):
 
 def assert_predicts(automl, model, rows, expected):
     predicted = within(json.loads(automl("predict", model, rows, "--json").stdout), expected)
-    assert predicted == [pytest.approx(row, rel=1e-5) for row in expected]
+    assert predicted == [pytest.approx(row) for row in expected]
 
 
 @pytest.mark.parametrize("database", RELEASED, ids=lambda path: path.stem)
