@@ -1,12 +1,10 @@
 """A run's equation with its units and cautions, read without NumPy or the model's plugin."""
 
 from dataclasses import replace
-from functools import partial
 
 from sqlalchemy import Connection
 
 from automl_core.account.telling import load_account
-from automl_core.core.equation import Equation
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.recipe import Recipe
 from automl_core.model.equation_table import EquationTable
@@ -44,13 +42,6 @@ def load_equation_table(
             equation = replace(equation, terms=terms)
             cautions.append(f"Lines for what only one or two rows have are left out: {hidden:,}.")
     return EquationTable(equation, recipe, tuple(cautions))
-
-
-load_equation = partial(load_equation_table, shared=True)
-
-
-def load_formula(connection: Connection, run: Run, simple: bool) -> Equation | None:
-    return models.load_equation(connection, run.id, simple)
 
 
 def no_equation(connection: Connection, run: Run, simple: bool) -> AutoMLError:

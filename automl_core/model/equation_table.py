@@ -200,8 +200,9 @@ def notes(equation: Equation) -> Iterator[str]:
 
 def _inference_notes(equation: Equation, inference: Inference) -> Iterator[str]:
     yield (
-        f"The confidence intervals (CI) are Wald's, with {inference.errors} standard errors. They "
-        "hold only if the columns were chosen before the data were seen, and do not show causes."
+        f"The {100 * (equation.level or 0):g}% confidence intervals (CI) are Wald's, with "
+        f"{inference.errors} standard errors. They hold only if the columns were chosen before the "
+        "data were seen, and do not show causes."
     )
     if inference.separated:
         yield (

@@ -133,3 +133,23 @@ def test_many_classes_are_laid_out_a_few_at_a_time(automl):
     printed = automl("features", 1, "--equation").stdout
     headers = [re.findall(r"score of (\w)", line) for line in printed.splitlines()]
     assert ["".join(labels) for labels in headers if labels] == ["abcd", "efgh", "i"]
+
+
+def test_a_prespecified_model_shows_the_same_intervals_everywhere(automl):
+    frame = pd.DataFrame(table(rows=80, shift=1))[["signal", "noise0", "y"]]
+    flags = ("--model", "logistic", "--spline", "noise0", "--positive", min(frame["y"]))
+    search(automl, frame.to_dict("list"), *flags)
+    document = json.loads(automl("features", 1, "--equation", "--json").stdout)
+    term = next(term for term in document["terms"] if term["feature"] == "signal")
+    [low], [value], [high] = term["low"], term["coefficients"], term["high"]
+    assert low < value < high < 0
+    printed = automl("features", 1, "--equation").stdout
+    ratio, interval = printed_lines(printed)["signal",][1:3]
+    found = [float(ratio), *map(float, interval.split(" to "))]
+    assert found == pytest.approx(np.exp([value, low, high]), rel=0.01)
+    assert all(" to " not in line for line in printed.splitlines() if line.startswith("noise0"))
+    query = "SELECT low, high FROM weights WHERE feature = 'signal' AND NOT simple"
+    assert json.loads(automl("query", query, "--json").stdout) == [{"low": low, "high": high}]
+    automl("export", 1, "--as", "xlsx")
+    sheet = pd.read_excel("run-1.xlsx", "Equation", index_col=0)
+    assert list(sheet.loc["signal"])[-3:] == pytest.approx([value, low, high])

@@ -17,6 +17,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
+from automl_core.core.equation import Equation, Term
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import date_of
 from automl_core.export.languages.expressions import Dialect, call
@@ -73,12 +74,14 @@ class _Writer:
 
     def _equation(self) -> None:
         sheet, equation = self.equation, self.source.equation
-        header = ["feature", "level or unit", "if missing", *equation.link.scores.values()]
+        scores, level = list(equation.link.scores.values()), equation.level
+        ends = (f"{end} end of the CI, {name}" for end in ("low", "high") for name in scores)
+        header = ["feature", "level or unit", "if missing", *scores, *(ends if level else ())]
         sheet.write_row(0, 0, header, self.heading)
-        sheet.write_row(1, 0, ["(intercept)", None, None, *equation.intercepts])
+        sheet.write_row(1, 0, ["(intercept)", None, None, *equation.intercepts, *_ends(equation)])
         for row, term in enumerate(self.lines, 2):
-            name = line_name(term, self.source.recipe)
-            sheet.write_row(row, 0, [term.feature, name, term.missing, *term.coefficients])
+            cells = [term.feature, line_name(term, self.source.recipe), term.missing]
+            sheet.write_row(row, 0, [*cells, *term.coefficients, *_ends(term)])
         sheet.set_column(0, len(header) - 1, 26)
         sheet.freeze_panes(1, 0)
 
@@ -182,6 +185,10 @@ class _Writer:
             self.texts.write_row(row, 0, texts)
             self._stored[texts] = f"Texts!{xl_range_abs(row, 0, row, len(texts) - 1)}"
         return self._stored[texts]
+
+
+def _ends(line: Equation | Term) -> tuple[float, ...]:
+    return (*(line.low or ()), *(line.high or ()))
 
 
 def _cell(column: int) -> str:
