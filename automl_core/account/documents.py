@@ -25,6 +25,7 @@ def run_document(run: Run) -> Document:
     setup = run.setup
     return {
         "run": run.id,
+        "name": run.name,
         "status": run.status,
         "task": setup.task,
         "target": setup.target,

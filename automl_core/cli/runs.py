@@ -28,16 +28,17 @@ def command(limit: int | None, db: str, as_json: bool) -> None:
             return f"{run.status}, {run.finished_searches}/{run.setup.planned_searches} searches"
         if run.estimate is None:
             return "none"
-        value = t.score(run.metric, run.estimate.value)
-        return f"{run.metric} {value} ({t.span(run.metric, run.estimate)})"
+        return f"{run.metric} {t.with_span(run.metric, run.estimate)}"
 
     def line(run: Run) -> list[str]:
-        data = PurePath(run.setup.data_path or "-").name
+        data = run.name or PurePath(run.setup.data_path or "-").name
         return [str(run.id), run.started_at[:10], data, run.setup.target, result(run)]
 
     if as_json:
         print_json([run_document(run) for run in runs])
     else:
-        print_table(["run", "started", "data", "target", "nested estimate"], map(line, runs))
+        print_table(
+            ["run", "started", "name or data", "target", "nested estimate"], map(line, runs)
+        )
         if len(runs) == limit:
             print_note("For older runs, raise --limit.")

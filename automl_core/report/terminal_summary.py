@@ -19,7 +19,9 @@ from automl_core.store.summary import Summary
 def render_summary(summary: Summary, terms: Terms = PYTHON, full: bool = False) -> str:
     """The text of a run's summary. `full` cuts nothing."""
     run, outcome, choice = summary.run, summary.outcome, summary.choice
-    heading = t.paragraph(f"Run {run.id}: {subject_of(run.setup)}")
+    heading = t.paragraph(
+        f"Run {run.id}{f' ({run.name})' if run.name else ''}: {subject_of(run.setup)}"
+    )
     if outcome is None or choice is None:
         parts, problems = [f"{_unfinished(run)}\n{heading}"], summary.problems
         suggested = [f"resume {run.id}"] if run.status == "unfinished" else []

@@ -1,6 +1,7 @@
 """The conclusion that a reader should leave with, on the account that every surface lays out."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,6 +75,9 @@ def test_a_comparison_names_the_runs_and_the_marker_and_only_like_runs_are_offer
     with open_database("automl.db").writing() as connection:
         rename_run(connection, 1, "clinical")
         assert [run.id for run in comparable_runs(connection, find_run(connection, 2))] == [1]
+    assert json.loads(automl("runs", "--json").stdout)[-1]["name"] == "clinical"
+    assert "clinical" in automl("runs").stdout
+    assert "Run 1 (clinical)" in automl("show", 1).stdout
     said = " ".join(automl("compare", 2, 1).stdout.split())
     assert said.startswith("Run 2, with 'marker', is clearly better than clinical (run 1). Its err")
 
@@ -176,6 +180,7 @@ def test_a_cohort_that_ends_before_the_horizon_does_not_test_the_risks(automl):
     automl("evaluate", 1, "short.csv")
     assert codes() == ["short_follow_up"]
     automl("report", 1)
+    assert 'id="verdict" class="not_shown"' in Path("run-1.html").read_text("utf-8")
     assert "calibration" in figures()
     assert "evaluation_1_calibration" not in figures()
     assert "Brier" not in section("results").partition("In a cohort")[2].partition("On short")[0]

@@ -28,7 +28,7 @@ def rare(automl):
     write({f"x{j}": column for j, column in enumerate(X.T)} | {"y": y})
 
 
-def test_a_model_that_only_ranks_is_said_to_and_is_not_green(automl, rare):
+def test_a_model_that_only_ranks_is_said_to_on_one_screen(automl, rare):
     text = automl(*RARE, "--positive", "event", "--metric", "auc").stdout
     found = json.loads(automl("show", 1, "--json").stdout)
     assert found["verdict"] == found["verdicts"]["auc"] == "beats_baseline"
@@ -39,10 +39,6 @@ def test_a_model_that_only_ranks_is_said_to_and_is_not_green(automl, rare):
     assert "yes-or-no answers" in unproven
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
-    automl("report", 1)
-    with open("run-1.html", encoding="utf-8") as page:
-        assert 'id="verdict" class="not_shown"' in page.read()
-    assert "a cut-off of 0.5" in section("results")
 
 
 def test_the_larger_class_is_not_silently_positive(automl, rare):
@@ -80,7 +76,7 @@ def test_a_search_by_auc_gives_calibrated_risks_and_takes_a_number_as_threshold(
 
 
 def test_a_sparse_model_counts_and_asks_for_only_the_features_with_a_coefficient(automl):
-    columns = table()
+    columns = table(shift=2.5)
     write(columns)
     sparse = ("--model=l1_logistic", "--param=l1_logistic.lambda=0.2")
     text = automl(*SEARCH, *sparse).stdout

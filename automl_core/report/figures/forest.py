@@ -74,9 +74,10 @@ def _name(term: Term, label: str) -> str:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """At most six round ratios between these."""
-    for steps in ((1, 1.2, 1.5, 2, 3, 5), (1, 2, 4, 10, 20), (1, 3, 10, 30), (1, 10, 100)):
-        ticks = [x for x in {*steps, *(float(f"{1 / x:.1g}") for x in steps)} if low <= x <= high]
-        if len(ticks) <= 6 and max(high, 1 / low) < 2 * steps[-1]:
-            break
+    """Round ratios between these, the roundest first, each a sixth of the axis from the others."""
+    ticks: list[float] = []
+    for x in (1, 10, 0.1, 100, 0.01, 2, 0.5, 5, 0.2, 3, 0.3, 1.5, 0.7, 1.2, 0.8, 1.1, 0.9):
+        gaps = (abs(math.log(x / other)) for other in ticks)
+        if low <= x <= high and min(gaps, default=math.inf) > math.log(high / low) / 6:
+            ticks.append(x)
     return ticks
