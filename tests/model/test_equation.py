@@ -151,5 +151,5 @@ def test_a_prespecified_model_shows_the_same_intervals_everywhere(automl):
     query = "SELECT low, high FROM weights WHERE feature = 'signal' AND NOT simple"
     assert json.loads(automl("query", query, "--json").stdout) == [{"low": low, "high": high}]
     automl("export", 1, "--as", "xlsx")
-    sheet = pd.read_excel("run-1.xlsx", "Equation", index_col=0)
+    sheet = pd.read_excel("run-1.xlsx", "Equation", index_col=0, engine="calamine")
     assert list(sheet.loc["signal"])[-3:] == pytest.approx([value, low, high])
