@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 from automl_core.core.equation import Equation, Inference, Term
@@ -53,10 +54,12 @@ class EquationTable:
 
     def blocks(self, lines: int) -> Iterator[Cells]:
         """The first lines, as one table for each few scores, so that many classes fit a page."""
-        start, width, scores = self.text_columns, len(self.header), len(self.equation.link.scores)
-        end = start + scores if scores == 1 else width - (self.header[-1] == "if missing")
-        for left in range(start, end, SCORES_ACROSS):
-            at = [*range(start), *range(left, min(left + SCORES_ACROSS, end)), *range(end, width)]
+        start, scores = self.text_columns, list(self.equation.link.scores.values())
+        last = len(self.header) - (self.header[-1] == "if missing")
+        across = SCORES_ACROSS // (2 if self.equation.level else 1)
+        edges = [start, *map(self.header.index, scores[across::across]), last]
+        for left, right in pairwise(edges):
+            at = [*range(start), *range(left, right), *range(last, len(self.header))]
             header, *rows = ([row[j] for j in at] for row in (self.header, *self.rows[:lines]))
             yield header, rows
 

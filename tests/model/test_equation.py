@@ -133,6 +133,12 @@ def test_many_classes_are_laid_out_a_few_at_a_time(automl):
     printed = automl("features", 1, "--equation").stdout
     headers = [re.findall(r"score of (\w)", line) for line in printed.splitlines()]
     assert ["".join(labels) for labels in headers if labels] == ["abcd", "efgh", "i"]
+    search(
+        automl, table(labels=tuple("abc"), rows=90, shift=0.5), "--model", "logistic", *flags[-2:]
+    )
+    printed = automl("features", 2, "--equation").stdout
+    headers = [re.findall(r"(?<=score of )\w|CI", line) for line in printed.splitlines()]
+    assert [cells for cells in headers if len(cells) > 1] == [["a", "b", "CI"], ["c", "CI"]]
 
 
 def test_a_prespecified_model_shows_the_same_intervals_everywhere(automl):

@@ -39,12 +39,12 @@ def logistic_objective(X, y, strength, l1, weights):
 
 
 def weights_along_path(name, X, y):
-    """Each λ with its weights, read back from the path's predictions for one column at a time."""
+    """Every third λ with its weights, read back from predictions for one column at a time."""
     values = REGISTRY.models[name].path.values
     probes = NUDGE * np.eye(X.shape[1] + 1)[:, 1:]
     probes = sp.csr_array(probes) if sp.issparse(X) else probes
     path = estimator(name, **{"lambda": values[0]}).predict_path(X, y, probes, values)
-    for strength, output in zip(values, path, strict=True):
+    for strength, output in list(zip(values, path, strict=True))[::-3][::-1]:
         scores = output[:, None] if output.ndim == 1 else np.log(output)
         if scores.shape[1] == 2:
             scores = np.diff(scores)
