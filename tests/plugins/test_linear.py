@@ -44,7 +44,8 @@ def weights_along_path(name, X, y):
     probes = NUDGE * np.eye(X.shape[1] + 1)[:, 1:]
     probes = sp.csr_array(probes) if sp.issparse(X) else probes
     path = estimator(name, **{"lambda": values[0]}).predict_path(X, y, probes, values)
-    for strength, output in list(zip(values, path, strict=True))[::-3][::-1]:
+    *steps, last = zip(values, path, strict=True)
+    for strength, output in [*steps[::3], last]:
         scores = output[:, None] if output.ndim == 1 else np.log(output)
         if scores.shape[1] == 2:
             scores = np.diff(scores)
