@@ -8,6 +8,7 @@ from automl_core.account.numbers import some
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Estimate
+from automl_core.core.settings import Settings
 from automl_core.store.models import load_recipe
 from automl_core.store.runs import Run, runs_like
 from automl_core.store.summary import first_fold
@@ -16,6 +17,7 @@ NEGLIGIBLE = 0.1  # of a model's gain over the baseline
 
 _SEARCHED = {"models": "models", "scorers": "feature selection", "strategies": "feature selection"}
 _SEARCHED |= {"params": "fixed parameters", "keep": "forced features", "threshold": "cut-off"}
+_SEARCHED |= {"spline": "splines"}
 
 
 def conclusion(metric: MetricInfo, gap: Estimate, value: float, baseline: float | None) -> str:
@@ -42,6 +44,7 @@ def obstacles(first: Run, second: Run) -> list[str]:
         "target": ((a.target, a.classes), (b.target, b.classes)),
         "event": (a.read_options.get("event"), b.read_options.get("event")),
         "horizon": (a.settings.horizon, b.settings.horizon),
+        "weights": tuple((s.read_options.get("weight"), s.settings.prevalence) for s in (a, b)),
         "outer folds": (a.settings.outer, b.settings.outer),
     }
     return [name for name, (one, other) in pairs.items() if one != other]
@@ -67,6 +70,8 @@ def what_differs(connection: Connection, run: Run, other: Run) -> str:
         if names := [repr(name) for name in having if name not in lacking]:
             parts.append(f"{word} {some(names, 50)}")
     a, b = run.setup.settings, other.setup.settings
+    if run.setup.asked and other.setup.asked:  # without the defaults that follow from them
+        a, b = Settings.load(run.setup.asked), Settings.load(other.setup.asked)
     changed = [each.name for each in fields(a) if getattr(a, each.name) != getattr(b, each.name)]
     if options := dict.fromkeys(_SEARCHED.get(name, name.replace("_", " ")) for name in changed):
         parts.append(f"with other settings for {some(list(options), 50)}")

@@ -168,5 +168,5 @@ def _check_comparable(first: Run, second: Run) -> None:
         raise AutoMLError(
             f"Runs {first.id} and {second.id} differ in their {' and '.join(differing)}, so they "
             f"were not scored on the same folds. Search one file with the same target, groups, "
-            f"outer folds and seed."
+            f"weights, outer folds and seed."
         )
