@@ -14,10 +14,9 @@ from automl_core.core.rows import RowInfo
 from automl_core.core.table import Dataset
 from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.roles import RowNames, weigh
+from automl_core.io.columns.roles import RowNames, row_names, weigh
 from automl_core.io.columns.target import Target
 from automl_core.io.sources import digest_of
-from automl_core.io.training import row_names
 from automl_core.model.fitted import FittedModel
 
 

@@ -88,8 +88,8 @@ def command(
     lasting = evaluation.outcome.problems * as_json  # else the summary has those
     tell([*model.problems, *remarks(cohort.problems), *lasting])
     if as_json:
-        after = updated and evaluation_document(updated.evaluation, None)
-        print_json(evaluation_document(evaluation, number) | {"recalibrated": after})
+        after = {"recalibrated": evaluation_document(updated.evaluation, None)} if updated else {}
+        print_json(evaluation_document(evaluation, number) | after)
     else:
         click.echo(render_evaluation(evaluation, number, CommandLine()))
         if updated:

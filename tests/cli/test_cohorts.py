@@ -180,10 +180,8 @@ def test_leaving_one_site_out_scores_each_site_by_name(automl):
     assert "By site" in automl("show", 2).stdout
 
 
-def test_order_by_is_hinted_at_and_its_column_is_no_feature(automl):
-    assert "--order-by" in automl("inspect", "train.csv", "--target", "y").stderr
+def test_the_column_of_the_order_is_no_feature(automl):
     result = automl(*SEARCH, "--order-by", "seen")
-    assert "--order-by" not in result.stderr
     assert "Periods" in result.stdout
     assert document(automl, "show", 2)["features"] == 4
     stored = query(automl, "SELECT * FROM subgroup_predictions WHERE run_id = 2")

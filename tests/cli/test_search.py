@@ -220,7 +220,9 @@ def test_shuffles_are_not_run_by_a_changed_plugin(automl):
     Path("loud.py").write_text(LOUD)
     automl(*SEARCH, "--model", "loud", "--plugin", "loud.py")
     Path("loud.py").write_text(LOUD + "# edited")
-    assert "other code: loud was" in automl("permute", 1, "--plugin", "loud.py", status=1).stderr
+    assert (
+        "has changed since the run" in automl("permute", 1, "--plugin", "loud.py", status=1).stderr
+    )
 
 
 def test_an_argument_that_cannot_be_stored_leaves_no_run(automl):

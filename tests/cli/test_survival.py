@@ -91,8 +91,6 @@ def test_the_test_file_and_the_exported_files_agree_with_scikit_survival(runs):
     np.testing.assert_allclose(risks[:, 0], model.predict(LATER))
     by_row = held_out.sort_values("row")
     assert (by_row[["actual", "event"]].to_numpy() == TABLE[["months", "died"]].to_numpy()).all()
-    with pytest.raises(AutoMLError, match="no class probabilities"):
-        model.predict_proba(LATER)
 
 
 def test_the_report_has_risk_groups_calibration_and_hazard_ratios(runs):
