@@ -42,8 +42,7 @@ def rows_under(heading):
 
 
 def test_the_tutorial_shows_the_example_s_files_whole():
-    *module, survival, test = blocks("py")
-    assert survival in (ROOT / "examples/survival_plugin.py").read_text()
+    *module, test = blocks("py")
     assert "\n\n".join(module) == (EXAMPLE / "automl_example.py").read_text()
     assert test == (EXAMPLE / "test_example.py").read_text()
     assert blocks("toml") == [(EXAMPLE / "pyproject.toml").read_text()]
