@@ -160,7 +160,7 @@ def _kept(names: tuple[str, ...], data: Dataset) -> tuple[str, ...]:
     columns = {name_key(name): name for name in layout.columns} if names else {}
     for name in names:
         if name_key(name) not in columns:
-            raise unknown("feature to keep named", name, layout.columns)
+            raise unknown("feature named", name, layout.columns)
         if columns[name_key(name)] in layout.text:
             raise AutoMLError(
                 f"{name!r} is a text column, whose terms are the features.",

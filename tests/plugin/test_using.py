@@ -151,7 +151,7 @@ def test_only_predicting_needs_the_plugin(automl):
     for command in ("show", "trials"):
         assert "nearest" in automl(command, 1).stdout
     predict = ["predict", 1, EXAMPLES / "new_patients.csv"]
-    assert "'nearest', which is not installed" in automl(*predict, status=1).stderr
+    assert "mine.py, which is loaded only if you name it" in automl(*predict, status=1).stderr
     shutil.move("moved_away", "mine.py")
     answers = [line.split(",")[0] for line in automl(*predict, *MINE).stdout.split()]
     assert set(answers) == {"prediction", "benign", "malignant"}

@@ -50,7 +50,7 @@ def fixing(model, **params):
         ("two", {"metric": "acu"}, "no metric 'acu'. Choose from: error, "),
         ("two", {"positive": "z"}, "no class 'z'"),
         ("three", {"positive": "a"}, "exactly two classes"),
-        ("two", {"keep": ("x0",)}, "no feature to keep named 'x0'"),
+        ("two", {"keep": ("x0",)}, "no feature named 'x0'"),
         ("text", {"keep": ("note",)}, "is a text column"),
         ("two", {"preprocess": ("pac",)}, "no transformer 'pac'"),
         ("text", {"preprocess": ("pca",)}, "no text or sparse columns"),
