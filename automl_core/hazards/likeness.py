@@ -13,6 +13,7 @@ from automl_core.core.table import Dataset, Table
 Pairs: TypeAlias = tuple[Ints, Ints]  # of rows
 
 MOST_COLUMNS = 200  # a sample of a wider table's columns tells its rows apart as well
+_KNOTS = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])
 
 
 def target_points(data: Dataset) -> Floats:
@@ -30,7 +31,7 @@ def target_points(data: Dataset) -> Floats:
 def feature_points(table: Table) -> tuple[Ints, Floats]:
     """Positions of dense columns, evenly spread, and their values on a scale from 0 to 1.
 
-    That is the rank at each decile, so that no outlier decides, and straight in between, so that
+    That is the rank at a few quantiles, so that no outlier decides, and straight in between, so that
     close values stay close.
     """
     width = table.dense.shape[1]
@@ -39,7 +40,7 @@ def feature_points(table: Table) -> tuple[Ints, Floats]:
     for values in points.T:
         if len(rising := np.flatnonzero(values == values)):
             rising = rising[np.argsort(values[rising])]
-            knots = rising[np.linspace(0, len(rising) - 1, 11).astype(np.intp)]
+            knots = rising[np.round(_KNOTS * (len(rising) - 1)).astype(np.intp)]
             values[rising] = np.interp(values[rising], values[knots], ranks(values)[knots])
     return at, points
 

@@ -17,12 +17,12 @@ FEWEST_ROWS, FEWEST_COLUMNS = 30, 2
 MANY_ROWS = 80  # among fewer, a real signal too has faded by a row's tenth neighbour
 LARGEST_UNIT = 15  # rows, for a gap in the distances to show it
 NEIGHBOURS = 40
-SURPRISE = 6.0  # -log of the chance of a gap, where rows are independent
-SHARE = 0.3  # of the rows that must have such a gap
-SHARED_TARGET = 2.5  # standard errors, by which rows of the units that show must share it
+# -log of the chance of a gap, where rows are independent, and the share of rows that must have one
+SURPRISES = ((6.0, 0.3), (4.0, 0.6))
+SHARED = 2.5  # standard errors, by which rows must share the target with their nearest
 NEAR_LINES = 6
 ADJACENT_SHARE = 0.6  # of the rows, beyond chance, whose nearest row must stand that near
-UNRELATED = 0.85  # of the gap between any two rows' targets: such neighbours say next to nothing
+UNRELATED = 0.87  # of the gap between any two rows' targets: such neighbours say next to nothing
 LEAD = 0.2  # of that gap, by which the nearest must be closer
 _SAMPLE = 300  # rows that decide whether to look at them all
 _CHUNK_CELLS = 4_000_000
@@ -40,16 +40,18 @@ def find_neighbours(data: Dataset) -> Ints | None:
     rows = np.arange(len(points))
     sample = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
     nearest, distances = _nearest(points, sample, steps)
-    gapped = (_surprise(distances).max(axis=1) > SURPRISE).mean() >= SHARE
+    surprise = _surprise(distances).max(axis=1)
+    gapped = [bar for bar, share in SURPRISES if (surprise > bar).mean() >= share]
     chance = 2 * NEAR_LINES / len(points)
     beside = (np.abs(nearest[:, 0] - sample) <= NEAR_LINES).mean()
     listed = points.shape[1] > 2 and beside - chance >= ADJACENT_SHARE * (1 - chance)
     if not (gapped or listed):
         return None
     nearest, distances = _nearest(points, rows, steps)
-    links = [_up_to_gaps(nearest, distances)] if gapped else []
-    units = linked(len(points), *links, *([_runs(nearest)] if listed else []))
-    return units if target_likeness(target_points(data), units) > SHARED_TARGET else None
+    if target_likeness(target_points(data), linked(len(rows), (rows, nearest[:, 0]))) < SHARED:
+        return None
+    links = [_up_to_gaps(nearest, distances, bar) for bar in gapped[:1]]
+    return linked(len(rows), *links, *([_runs(nearest)] if listed else []))
 
 
 def only_nearest_agree(data: Dataset) -> bool:
@@ -114,12 +116,12 @@ def _surprise(distances: Floats) -> Floats:
     return np.asarray(gaps[:, :near] / np.maximum(usual, usual.mean()))
 
 
-def _up_to_gaps(nearest: Ints, distances: Floats) -> Pairs:
+def _up_to_gaps(nearest: Ints, distances: Floats, bar: float) -> Pairs:
     """Pairs each row with those before its gap. A row with no clear gap is paired with those that
     are as near as such pairs are, since joining too many costs less than parting a unit.
     """
     surprise = _surprise(distances)
-    count, clear = surprise.argmax(axis=1) + 1, surprise.max(axis=1) > SURPRISE
+    count, clear = surprise.argmax(axis=1) + 1, surprise.max(axis=1) > bar
     inside = (np.arange(nearest.shape[1]) < count[:, None]) & clear[:, None]
     near = distances <= np.quantile(distances[inside], 0.95)
     rows, places = np.nonzero(inside | (near & ~clear[:, None]))

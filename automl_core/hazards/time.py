@@ -89,7 +89,8 @@ def status_beside_time(data: Dataset, ordinary: Collection[str]) -> Iterator[Pro
         if _FOLLOW_UP.search(words(name)):
             suspect = (status and early) or strength > max(chance, 0.05 if status else 0.2)
         else:
-            suspect = early and strength > max(chance, 0.15 if status else 0.45)
+            bare = " " not in words(name)  # unlike `months_as_member`
+            suspect = early and strength > max(chance, 0.15 if status else 0.45 if bare else 1)
         if suspect:
             harm = f"{name!r} is then known only afterwards, and the estimate would be too good"
             yield _censored(data.target, name, harm, name)

@@ -29,8 +29,8 @@ FEW_ROWS = 12  # in a level, on average. A level of more is usually a category, 
 MOST_PAIRS = 3000
 
 # How far apart rows of one level may be, in squared distance, as a share of the usual.
-ALIKE = 0.7  # for many small levels, of names or a numbering
-VERY_ALIKE = 0.4  # for other names and numberings
+ALIKE = 0.7  # for many small levels that look like identifiers
+VERY_ALIKE = 0.3  # for others, such as neighbourhoods or makes of car
 NEAR_EQUAL = 0.15  # for a measurement, which many ordinary columns follow closely
 
 
@@ -40,6 +40,7 @@ class UnitColumn:
     codes: Ints  # (rows,) -1 where the cell is missing
     is_label: bool = True  # whether it only names units, and measures nothing
     is_number: bool = False
+    is_coded: bool = True  # whether its levels are like m01, or of like size as in a design
 
 
 def find_unit_column(
@@ -90,12 +91,14 @@ def _has_units(column: UnitColumn) -> bool:
 
 def _marks_units(column: UnitColumn, features: float, outcome: float) -> bool:
     """By how far apart a level's rows are, in the median feature and in the target."""
-    levels, least = column.codes.max() + 1, min(features, outcome)
+    levels = column.codes.max() + 1
+    size = (column.codes >= 0).sum() / levels
     if not column.is_label:
-        return least < NEAR_EQUAL
-    if (column.codes >= 0).sum() > FEW_ROWS * levels:
+        return features < NEAR_EQUAL or (outcome < NEAR_EQUAL and size >= 2)
+    if size > FEW_ROWS:
         return features < VERY_ALIKE
-    return bool(least < (ALIKE if levels >= MANY_UNITS else VERY_ALIKE))
+    bar = ALIKE if column.is_coded and levels >= MANY_UNITS else VERY_ALIKE
+    return min(features, outcome) < bar
 
 
 def _repeating_features(table: Table) -> Iterator[UnitColumn]:
@@ -105,11 +108,15 @@ def _repeating_features(table: Table) -> Iterator[UnitColumn]:
     for j in np.flatnonzero((repeats >= len(table) / 10) & (distinct >= FEWEST_UNITS)).tolist():
         present, codes = ~np.isnan(table.dense[:, j]), np.full(len(table), -1)
         values, codes[present] = np.unique(table.dense[present, j], return_inverse=True)
-        name, number = table.layout.columns[j], j < len(table.layout.numeric)
-        # A numbering has whole numbers with few gaps, as 1, 2, 3 and 101, 102, 104.
-        numbering = not (values % 1).any() and bool((np.diff(values) == 1).mean() >= 0.8)
-        is_label = (numbering or not number) and "age" not in words(name).split()
-        yield UnitColumn(name, codes, is_label, number)
+        name, sizes = table.layout.columns[j], np.bincount(codes[present])
+        uneven = sizes.std() / sizes.mean()
+        if levels := table.layout.categorical.get(name):
+            digits = all(any(map(str.isdigit, level)) for level in levels)
+            yield UnitColumn(name, codes, is_coded=digits or uneven < 0.5)
+        else:  # a numbering has whole numbers with few gaps. An amount has favourites
+            steps = not (values % 1).any() and bool((np.diff(values) == 1).mean() >= 0.8)
+            numbering = steps and {"age", "year"}.isdisjoint(words(name).split())
+            yield UnitColumn(name, codes, numbering, is_number=True, is_coded=uneven < 1.1)
 
 
 def _pairs(column: UnitColumn) -> tuple[Pairs, Pairs]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -61,10 +62,10 @@ def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> 
         chunks = (text[at : at + _SAMPLE] for at in range(0, len(text), _SAMPLE))
         limits.check_shape(cells=sum(len(chunk.split()) for chunk in chunks))
     build = partial(build_grid, options=options, expected=expected, unit="line", separator=" ")
-    plain = text.replace("\u00a0", " ")
     grid = (first := Problems()).attempt(None, build, _records(text, " ", options.quotes))
     first.found += grid.problems if grid else ()
     if any(problem.code == "ragged_row" for problem in first.stops):
+        plain = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
         gaps = enumerate((re.split(r"\s\s+|\t", line.strip()) for line in plain.split("\n")), 1)
         spaces = _records(plain, " ", options.quotes)
         for records in (spaces, gaps, _split_under_names(plain, options, expected)):
