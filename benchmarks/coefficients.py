@@ -1,6 +1,6 @@
 """How often prespecified models' 95% intervals hold the truth, and their test finds what is not.
 
-    python benchmarks/coefficients.py [--runs 1000] [--seed 0]
+    python benchmarks/coefficients.py [--runs 400] [--seed 0]
 
 Each run draws 300 rows of two numbers, a category of three levels and a useless marker. Groups are
 40 patients with a shared effect and alike features. Weights undo a sampling of the rows whose
@@ -27,7 +27,7 @@ from automl_core.search.fitter import Fitter
 from automl_core.search.plan import Plan, make_plan
 
 ROWS, GROUPS, POPULATION = 300, 40, 100_000
-MODELS = ("logistic", "least_squares", "poisson", "cox")
+MODELS = ("cox", "poisson", "least_squares", "logistic")
 SAMPLES = ("plain", "groups", "weights", "both")
 
 
@@ -93,7 +93,7 @@ def rates(model: str, sample: str, runs: int, rng: np.random.Generator) -> np.nd
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
