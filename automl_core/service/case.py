@@ -46,6 +46,7 @@ class Answer:
     sentence: str
     likeliest: Sequence[tuple[str, float]]  # of more than two classes, with their probabilities
     interval: Mapping[str, Any]  # `low` and `high`, a `set`, or nothing
+    promise: str  # what that interval means
     typical: Mapping[str, str]  # the typical case, by column
     base: float  # its risk, probability or value
     reasons: Sequence[tuple[str, float]]  # how each feature moves that, the strongest first
@@ -95,11 +96,12 @@ def _answer(model: FittedModel, table: Table) -> Answer:
     from automl_core.model.explanation import explain, typical_case
     from automl_core.model.reasons import answers_in_words
 
-    predictor, task, interval = model.predictor, model.predictor.task, {}
+    predictor, task, interval, promise = model.predictor, model.predictor.task, {}, ""
     _, probabilities = answers = predictor.predict(table)
     if model.conformal and len(task.classes) != 2:  # of two, the risk and the cut-off say it all
         with suppress(AutoMLError):  # too few rows were held out for this level
             interval = model.conformal.columns(LEVEL, answers, task, predictor.decision)
+            promise = model.conformal.meaning(LEVEL, task)
     shares = []
     if len(task.classes) > 2 and probabilities is not None:
         shares = list(zip(task.classes, probabilities[0].tolist(), strict=True))
@@ -109,6 +111,7 @@ def _answer(model: FittedModel, table: Table) -> Answer:
         answers_in_words(predictor, table)[0],
         sorted(shares, key=lambda share: -share[1])[:5],
         {name: column.tolist()[0] for name, column in interval.items()},
+        promise,
         typical_case(predictor, model.recipe),
         float(found.base[0]),
         sorted((reason for reason in reasons if reason[1]), key=lambda reason: -abs(reason[1])),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,7 +19,8 @@ from automl_core.store.database import open_database
 from automl_core.store.runs import Run
 
 if TYPE_CHECKING:
-    from automl_core.model.fitted import FittedModel
+    from automl_core.model.fitted import FittedModel, PredictedRows
+    from automl_core.tasks import Task
 
 T = TypeVar("T")
 
@@ -112,6 +113,7 @@ class Batch:
         from automl_core.io.files import load_new_rows
 
         found = model.predict_file(self.table, self.options)
+        found = _with_one_probability(found, model.predictor.task) if most else found
         grid, _ = load_new_rows(self.table, model.recipe, self.options)
         names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
         first = _identifier(names, model.recipe)
@@ -133,6 +135,17 @@ class Batch:
             len(names) and len(grid.names) - len(names),
             found.problems,
         )
+
+
+def _with_one_probability(found: PredictedRows, task: Task) -> PredictedRows:
+    """That of the positive class, or of each row's answer. A page has no room for every class."""
+    if not task.classes:
+        return found
+    positive = task.classes[task.positive] if len(task.classes) == 2 else None
+    place = {label: found.columns.index(f"p_{label}") for label in task.classes}
+    rows = [(row[0], row[0] and row[place[positive or str(row[0])]]) for row in found.rows]
+    name = f"risk of {positive}" if positive else "probability"
+    return replace(found, columns=("prediction", name), rows=rows)
 
 
 def _identifier(names: Sequence[str], recipe: Recipe) -> list[str]:

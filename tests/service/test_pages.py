@@ -216,11 +216,11 @@ def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path)
     route = f"/api/runs/{run}/predictions"
     expected = server.send_table(route, new, carry="id").json()
     shown = [row.split("\t") for row in user.texts("tr")]
-    assert shown[0] == ["id", "line", "prediction", "p_no", "p_yes", *header.split(",")[1:]]
+    assert shown[0] == ["id", "line", "prediction", "risk of yes", *header.split(",")[1:]]
     assert len(shown) == 61
-    name, line, label, _, risk = shown[6][:5]
+    name, line, label, risk = shown[6][:4]
     assert (line, name, label) == ("8", "P005", expected[5]["prediction"])
-    assert risk == f"{expected[5]['p_yes']:.1%}"
+    assert risk == f"{100 * expected[5]['p_yes']:.3g}%"
 
     flagged = sum(row["prediction"] == "yes" for row in expected)
     assert f"{flagged} of 60 rows flagged as yes" in user.text
@@ -434,7 +434,7 @@ def test_a_weighted_model_is_fixed_in_advance_with_a_curve(server, user, tmp_pat
     user.press("Start the search")
     settings = server.finish(run := number_of(user))["settings"]
     chosen = [settings[name] for name in ("models", "spline", "keep", "prevalence")]
-    assert chosen == [["logistic"], ["age"], ["dose"], 0.1]
+    assert chosen == [["baseline", "logistic"], ["age"], ["age", "dose"], 0.1]
     assert options_of(server, run)["weight"] == "w"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from automl_core.account import numbers
+from automl_core.account.telling import horizon_of
 from automl_core.core.problems import OptionValue, Problem, Terms
 from automl_core.core.records import Value
 from automl_core.service.forms import as_pairs
@@ -97,9 +98,8 @@ def choice(field: str, value: str | None) -> str:
 
 def predicted(setup: Setup) -> str:
     """What a run's prediction is."""
-    if horizon := setup.settings.horizon:
-        event = setup.read_options.get("event") or "the event"
-        return f"risk of {event} by {setup.target} = {horizon:g}"
+    if setup.settings.horizon:
+        return f"risk of the event by {horizon_of(setup)}"
     return f"predicted {setup.target}"
 
 
@@ -119,7 +119,7 @@ def answer(value: Value, is_probability: bool) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
     if is_probability:
-        return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"
+        return "<0.01%" if value < 0.0001 else ">99.9%" if value > 0.999 else numbers.risk(value)
     return numbers.number(value)
 
 

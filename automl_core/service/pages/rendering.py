@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from automl_core.account import numbers
-from automl_core.account.telling import account_of, account_of_evaluation
+from automl_core.account.telling import account_of, account_of_evaluation, subject_of
 from automl_core.service.config import Config
 from automl_core.service.forms import LONGEST_NAME, FileFields, NewRowOptions, Search
 from automl_core.service.guards import SCRIPT
@@ -57,6 +57,7 @@ _templates.globals |= {
     "t": numbers,
     "account_of": account_of,
     "account_of_evaluation": account_of_evaluation,
+    "subject_of": subject_of,
     "controls": controls,
     "script": Markup(SCRIPT),
     "format_fields": list(FileFields.model_fields),
