@@ -31,8 +31,8 @@ def target_points(data: Dataset) -> Floats:
 def feature_points(table: Table) -> tuple[Ints, Floats]:
     """Positions of dense columns, evenly spread, and their values on a scale from 0 to 1.
 
-    That is the rank at a few quantiles, so that no outlier decides, and straight in between, so that
-    close values stay close.
+    That is the rank at a few quantiles, so that no outlier decides, and straight in between, so
+    that close values stay close.
     """
     width = table.dense.shape[1]
     at = np.unique(np.linspace(0, width - 1, min(width, MOST_COLUMNS)).astype(np.intp))

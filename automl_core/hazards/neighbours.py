@@ -22,6 +22,7 @@ SURPRISES = ((6.0, 0.3), (4.0, 0.6))
 SHARED = 2.5  # standard errors, by which rows must share the target with their nearest
 NEAR_LINES = 6
 ADJACENT_SHARE = 0.6  # of the rows, beyond chance, whose nearest row must stand that near
+PLAIN_SIGNAL = 0.45  # one column's correlation with the target, which explains agreeing neighbours
 UNRELATED = 0.87  # of the gap between any two rows' targets: such neighbours say next to nothing
 LEAD = 0.2  # of that gap, by which the nearest must be closer
 _SAMPLE = 300  # rows that decide whether to look at them all
@@ -63,8 +64,11 @@ def only_nearest_agree(data: Dataset) -> bool:
     # In a few coarse columns, rows are equal by chance, and the next are a long step away.
     if len(points) < MANY_ROWS or np.minimum(0.05 / steps, 1).sum() < FEWEST_COLUMNS:
         return False
+    target = target_points(data)
+    if (np.abs(points.T @ target) / len(points) > PLAIN_SIGNAL * target.std(axis=0)).any():
+        return False
     sample = np.random.default_rng(0).permutation(len(points))[: 3 * _SAMPLE]
-    nearest, target = _nearest(points, sample, steps)[0][:, :15], target_points(data)
+    nearest = _nearest(points, sample, steps)[0][:, :15]
     gaps = ((target[sample, None] - target[nearest]) ** 2).sum(axis=2) / (2 * target.var(0).sum())
     further, counts = gaps[:, 6:].mean(), np.array([1, 2, 3])
     leads = further - np.cumsum(gaps[:, :3].mean(axis=0)) / counts
