@@ -51,8 +51,10 @@ def find_neighbours(data: Dataset) -> Ints | None:
     nearest, distances = _nearest(points, rows, steps)
     if target_likeness(target_points(data), linked(len(rows), (rows, nearest[:, 0]))) < SHARED:
         return None
-    links = [_up_to_gaps(nearest, distances, bar) for bar in gapped[:1]]
-    return linked(len(rows), *links, *([_runs(nearest)] if listed else []))
+    links = [_runs(nearest)] if listed else []
+    if gapped and (gapped[0] == SURPRISES[0][0] or not listed):  # faint gaps join too much
+        links.append(_up_to_gaps(nearest, distances, gapped[0]))
+    return linked(len(rows), *links)
 
 
 def only_nearest_agree(data: Dataset) -> bool:

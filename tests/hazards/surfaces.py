@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import lasting_problems
+from automl_core.io.frames import read_frame
 
 QUICK = {"strategies": "all", "trials": 1, "outer": "1x4", "inner": 2}
 FLAGS = ("--strategy", "all", "--trials", 1, "--outer", "1x4", "--inner", 2, "--jobs", 1)
@@ -35,6 +38,22 @@ def fit(table, model="l2_logistic", event=None, **options):
     return kind(models=model, **QUICK | options).fit(X, y)
 
 
+def read(table, target="y", **options):
+    """The checks alone, with no search."""
+    roles = [target, *filter(None, [options.get("event")])]
+    given = {name: table[name] for name in roles}
+    return read_frame(table.drop(columns=roles), given, ReadOptions(target, **options))
+
+
+def found(table, target="y", **options):
+    """The codes of what the checks settle, ask or note."""
+    try:
+        problems = read(table, target, **options).problems
+    except AutoMLError as error:
+        problems = error.problems
+    return [problem.code for problem in lasting_problems(problems)]
+
+
 def asks(automl, table, code, model="l2_logistic", event=None):
     """Both surfaces stop with this code. Returns what each says."""
     said = search(automl, table, *["--event", event] * bool(event), model=model, status=1)
@@ -46,4 +65,4 @@ def asks(automl, table, code, model="l2_logistic", event=None):
 
 
 def codes(warnings):
-    return [warning["code"] for warning in warnings if warning["code"] != "positive_is_larger"]
+    return [warning["code"] for warning in warnings]

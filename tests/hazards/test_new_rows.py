@@ -1,5 +1,8 @@
 """New rows are refused if a column is plainly not what the model was trained on."""
 
+import re
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,32 +39,45 @@ def predict(automl, rows, *flags, status=0):
     return automl("predict", 1, "new.csv", *flags, status=status)
 
 
-def test_a_column_in_another_unit_or_coding_is_refused(automl, model):
-    search(automl, TRAINING)
-    for name, values in [
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
         ("glucose", NEW["glucose"] / 18),
+        ("glucose", NEW["glucose"] / 2.2),
+        ("glucose", NEW["glucose"] * 0),
         ("mass", NEW["mass"] * 2.2),
         ("mass", NEW["mass"] + 273),
+        ("mass", (NEW["mass"] - 32) / 7),
         ("mass", NEW["mass"].where(NEW.index == 0)),
+        ("age", NEW["age"] * 12),
         ("sex", NEW["sex"] + 1),
+        ("sex", (NEW.index < 3) + 1),
         ("smoker", NEW["smoker"].map({"yes": "ja", "no": "nein"})),
+        ("smoker", (NEW.index < 5) + 1),
         ("smoker", NEW["smoker"].where(NEW.index == 0)),
-    ]:
-        rows, cause = NEW.assign(**{name: values}), f"Column {name!r} is not what the model was"
-        refusal = predict(automl, rows, status=1)
-        assert (refusal.stdout, cause in refusal.stderr, "--as-is" in refusal.stderr) == (
-            "",
-            True,
-            True,
-        )
-        assert cause in automl("evaluate", 1, "new.csv", status=1).stderr
-        done = predict(automl, rows, "--as-is")
-        assert (len(read_csv(done.stdout)), cause in done.stderr) == (80, True)
-        with pytest.raises(AutoMLError, match=f"{cause}.*as_is=True"):
-            model.set_params(as_is=False).predict(rows)
-        assert len(model.set_params(as_is=True).predict(rows)) == 80
-    model.set_params(as_is=False)
+    ],
+)
+def test_a_column_in_another_unit_or_coding_is_refused(model, name, values):
+    rows = NEW.assign(**{name: values})
+    with pytest.raises(AutoMLError, match=f"{name!r} is not what the model was.*as_is=True"):
+        model.predict(rows)
+    assert len(copy(model).set_params(as_is=True).predict(rows)) == 80
+
+
+def test_the_commands_refuse_or_tell_what_is_unlike_training(automl):
+    search(automl, TRAINING)
+    rows, cause = NEW.assign(mass=NEW["mass"] * 2.2), "Column 'mass' is not what the model was"
+    refusal = predict(automl, rows, status=1)
+    assert (refusal.stdout, cause in refusal.stderr) == ("", True)
+    assert "--as-is" in automl("evaluate", 1, "new.csv", status=1).stderr
+    done = predict(automl, rows, "--as-is")
+    assert (len(read_csv(done.stdout)), cause in done.stderr) == (80, True)
     predict(automl, NEW.assign(**dict.fromkeys(NEW.columns[:-1])), status=1)
+
+    assert "training" not in predict(automl, NEW).stderr
+    assert "differ from training: 'age'" in predict(automl, NEW.assign(age=NEW["age"] + 30)).stderr
+    said = predict(automl, NEW[:1].assign(age=TRAINING["age"].max() + 5)).stderr
+    assert re.search("column 'age'.* is outside the", said)
 
 
 @pytest.mark.parametrize(
@@ -79,20 +95,9 @@ def test_a_spelling_that_can_mean_only_one_thing_is_matched(model, spelt, caplog
     assert caplog.messages == []
 
 
-def test_an_older_and_sicker_cohort_is_predicted_and_its_shifts_are_told(automl, model, caplog):
-    search(automl, TRAINING)
-    assert "training" not in predict(automl, NEW).stderr
-    rows = NEW.assign(age=NEW["age"] + 30, glucose=NEW["glucose"] * 1.4)
-    assert "Columns differ from training: 'age', 'glucose'" in predict(automl, rows).stderr
-    assert len(model.predict(rows)) == 80
-    assert "Columns differ from training" in caplog.text
-
-
-def test_one_case_outside_the_range_of_training_is_told_so(automl):
-    search(automl, TRAINING)
-    said = predict(automl, NEW[:1].assign(age=TRAINING["age"].max() + 5)).stderr
-    assert "column 'age'" in said
-    assert "is outside the" in said
+def test_an_older_and_sicker_cohort_is_predicted_and_its_shifts_are_told(model, caplog):
+    assert len(model.predict(NEW.assign(age=NEW["age"] * 1.8, glucose=NEW["glucose"] * 1.4))) == 80
+    assert "Columns differ from training: 'age', 'glucose'" in caplog.text
 
 
 def test_a_code_that_training_lacked_is_missing(model):

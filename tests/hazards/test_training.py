@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from numpy.testing import assert_array_equal
 from scipy import sparse as sp
 
 from automl_core import AutoClassifier, AutoMLError, AutoSurvival
-from hazards.surfaces import FLAGS, QUICK, asks, codes, coin, fit, noise, search
+from hazards.surfaces import FLAGS, QUICK, asks, codes, coin, fit, found, noise, read, search
 
 Y, EXTRA = coin(120), noise(120, 3, seed=5)
 TABLE = noise(120).assign(y=Y)
@@ -20,13 +21,15 @@ def follow_up():
 
 
 @pytest.mark.parametrize("name", ["X", "position"])
-def test_a_counter_with_gaps_is_no_feature(automl, name):
-    table = TABLE.sort_values("y").assign(**{name: range(1, 121)}).drop(TABLE.index[[7, 90]])
-    for shown in (
-        search(automl, table)["warnings"],
-        fit(table.sample(frac=1, random_state=0)).warnings_,
-    ):
-        assert (shown[0]["code"], shown[0]["column"]) == ("identifier", name)
+@pytest.mark.parametrize(
+    "counter",
+    [np.delete(np.arange(1, 123), [7, 90]), np.arange(3, 123), np.r_[1, 1:120]],
+    ids=["gaps", "first rows gone", "one twice"],
+)
+def test_a_counter_is_no_feature(name, counter):
+    table = TABLE.sort_values("y").assign(**{name: counter})
+    for rows in (table, table.sample(frac=1, random_state=0)):
+        assert (found(rows), read(rows).recipe.kinds[name]) == (["identifier"], "identifier")
 
 
 @pytest.mark.parametrize(
@@ -36,8 +39,9 @@ def test_a_counter_with_gaps_is_no_feature(automl, name):
         np.r_[1 - Y[:2], Y[2:]],
         Y * np.exp(3 * EXTRA["v1"]),
         np.where(Y, EXTRA["v1"], np.nan),
+        np.where(EXTRA["v1"] > 1, np.nan, Y),
     ],
-    ids=["recoded", "two slips", "zero or any amount", "missing in one class"],
+    ids=["recoded", "two slips", "zero or any amount", "missing in one class", "with gaps"],
 )
 def test_a_copy_of_the_target_is_a_question(automl, copy):
     said, in_python = asks(automl, TABLE.assign(leak=copy), "near_copy_of_target")
@@ -53,6 +57,13 @@ def test_the_question_is_answered_by_feature_or_drop_and_not_by_keep(automl):
     assert codes(fit(table, outer=None).warnings_) == ["near_copy_of_target"]
 
 
+def test_merged_classes_and_a_rare_class_in_few_rows_are_copies_too():
+    stage = np.arange(120) % 4
+    assert found(noise(120).assign(y=stage, ill=stage > 0)) == ["near_copy_of_target"]
+    rare = np.arange(40) % 8 == 0
+    assert "near_copy_of_target" in found(noise(40).assign(y=rare, leak=rare * 1))
+
+
 def test_a_copy_among_sparse_columns_is_a_question():
     X = sp.csr_array(np.column_stack([Y, np.eye(120)]))
     with pytest.raises(AutoMLError, match="'x0' alone all but gives"):
@@ -66,16 +77,39 @@ def test_a_function_of_an_amount_is_a_question(automl, recode):
 
 
 def test_good_features_and_chance_in_a_wide_table_are_no_question():
-    assert fit(TABLE.assign(good=3 * Y + EXTRA["v0"], constant=1), outer=None).warnings_ == []
-    wide = noise(12, 2000).assign(y=coin(12))
-    assert codes(fit(wide, outer=None).warnings_) == ["few_rows_in_class"]
+    assert found(TABLE.assign(good=3 * Y + EXTRA["v0"], constant=1)) == []
+    assert found(noise(12, 2000).assign(y=coin(12))) == ["few_rows_in_class"]
+    assert found((noise(24, 2000) > 0).assign(y=coin(24))) == []
 
 
 def test_a_status_beside_its_follow_up_time_is_a_question(automl):
     time = np.where(Y, 100, 400) * np.exp(EXTRA["v0"])
     said, _ = asks(automl, TABLE.assign(futime=time.round()), "looks_censored")
     assert "--target futime and --event y" in said
-    assert fit(TABLE.assign(tenure=time.round())).warnings_ == []
+
+
+@pytest.mark.parametrize(
+    ("status", "time", "asked"),
+    [
+        ("Status", "N_Days", True),
+        ("dead", "surv_mo", True),
+        ("delta", "T", True),
+        ("outcome", "months", True),
+        ("churn", "tenure_months", False),
+        ("attended", "months_as_member", False),
+        ("died", "age_years", False),
+    ],
+)
+def test_a_follow_up_time_is_known_by_its_name_and_its_values(status, time, asked):
+    rng = np.random.default_rng(0)
+    event, end = rng.exponential(600, 120), rng.uniform(300, 1200, 120)
+    table = noise(120).assign(**{status: event < end, time: np.minimum(event, end).round()})
+    assert found(table, status) == ["looks_censored"] * asked
+
+
+def test_the_term_of_a_loan_is_no_follow_up_time():
+    term = (6 * (6 - 2 * Y + 2 * EXTRA["v0"]).round()).clip(6, 60)
+    assert found(noise(120).assign(Status=Y, Time=term), "Status") == []
 
 
 def test_a_follow_up_time_beside_its_status_stops_even_without_an_estimate(automl):
@@ -90,17 +124,19 @@ def test_a_date_that_predicts_the_target_is_a_question(automl):
     dates = pd.Timestamp("2021-01-01") + pd.to_timedelta(3 * days, "D")
     table = noise(120).assign(y=waves, seen=dates)
     assert "--order-by seen" in asks(automl, table, "date_predicts_target")[0]
+    assert found(table, feature=("seen",)) == found(table.assign(y=Y)) == []
     assert search(automl, table, "--order-by", "seen")["features"] == 5
-    assert search(automl, table, "--feature", "seen")["features"] == 6
-    assert fit(table.assign(y=Y)).warnings_ == []
-    assert codes(fit(table.rename(columns={"seen": "date_of_birth"})).warnings_) == []
+    assert found(table.rename(columns={"seen": "date_of_birth"})) == []
+    assert found(table.assign(seen=dates.strftime("%Y%m%d").astype(int))) == [
+        "date_predicts_target"
+    ]
 
 
-@pytest.mark.parametrize("unit", [1, 30.44])
-def test_a_second_endpoint_is_a_question(automl, unit):
+@pytest.mark.parametrize(("unit", "digits"), [(1, 0), (30.44, 0), (365.25, 1)])
+def test_a_second_endpoint_is_a_question(automl, unit, digits):
     table = follow_up()
     earlier = np.where(EXTRA["v0"] > 0.3, np.abs(EXTRA["v1"]) / 4, 1)
-    table["other"] = (table["y"] * earlier / unit).round(2)
+    table["other"] = (table["y"] * earlier / unit).round(digits)
     assert "another endpoint" in asks(automl, table, "near_copy_of_target", "l2_cox", "status")[0]
 
 
@@ -160,32 +196,51 @@ def test_dates_are_no_times_and_durations_count_in_days():
         model.fit(X, table[["status"]].assign(y=pd.Timestamp("2020-01-01") + spans))
 
 
+def with_codes(values, missing):
+    """A table whose column has these codes, and the same with empty cells."""
+    y, gone = values / values.std() + EXTRA["v1"] / 2, np.arange(120) % 12 == 0
+    coded = noise(120).assign(y=y, x=values.mask(gone, np.resize(np.repeat(missing, 12), 120)))
+    return coded, coded.assign(x=values.mask(gone))
+
+
+def test_a_code_gives_the_result_of_an_empty_cell(automl):
+    coded, empty = with_codes(EXTRA["v0"], [-999])
+    shown, model, right = (
+        search(automl, coded, model="ridge"),
+        *(fit(table, "ridge") for table in (coded, empty)),
+    )
+    assert shown["estimates"] == model.estimates_ == right.estimates_
+    assert codes(shown["warnings"]) == ["missing_code"]
+    assert (model.predict(coded) == right.predict(empty)).all()
+
+
+SCORE, AGE = (EXTRA["v0"] + 3).round().clip(1, 5), (12 * EXTRA["v0"] + 70).round()
+
+
 @pytest.mark.parametrize(
     ("values", "missing"),
     [
-        (EXTRA["v0"], [-999]),
-        ((EXTRA["v0"] + 3).round().clip(1, 5), [-9]),
+        (SCORE, [-9]),
+        (SCORE, [-1]),
+        (SCORE, [8, 9]),
         ((4 * EXTRA["v0"] + 27).round(1), [-99]),
-        ((12 * EXTRA["v0"] + 70).round(), [998, 999]),
+        (AGE, [998, 999]),
+        (AGE, [-1]),
     ],
-    ids=["-999", "-9 in a score", "-99 in a BMI", "998 beside 999"],
 )
-def test_a_code_gives_the_result_of_an_empty_cell(automl, values, missing):
-    y, gone = values / values.std() + EXTRA["v1"] / 2, np.arange(120) % 12 == 0
-    coded = noise(120).assign(y=y, x=values.mask(gone, np.resize(np.repeat(missing, 12), 120)))
-    empty = fit(coded.assign(x=values.mask(gone)), "ridge")
-    shown, model = search(automl, coded, model="ridge"), fit(coded, "ridge")
-    assert shown["estimates"] == model.estimates_ == empty.estimates_
-    assert codes(shown["warnings"]) == ["missing_code"]
-    assert (model.predict(coded) == empty.predict(coded.assign(x=values.mask(gone)))).all()
-    assert fit(coded, "ridge", numeric="x").estimates_ != empty.estimates_
+def test_codes_are_missing_unless_the_user_calls_them_real(values, missing):
+    coded, empty = with_codes(values, missing)
+    assert_array_equal(read(coded).dataset.table.dense, read(empty).dataset.table.dense)
+    assert not np.isnan(read(coded, numeric=("x",)).dataset.table.dense).any()
 
 
 def test_a_code_in_the_target_is_a_question(automl):
     table = noise(120).assign(y=EXTRA["v0"].mask(np.arange(120) < 3, -999))
     assert "--missing -999" in asks(automl, table, "missing_code", "ridge")[0]
-    assert search(automl, table, "--missing", -999, model="ridge")["rows"] == 117
-    assert search(automl, table, "--numeric", "y", model="ridge")["rows"] == 120
+    assert len(read(table, missing=("-999",)).dataset) == 117
+    assert len(read(table, numeric=("y",)).dataset) == 120
+    classes = TABLE.assign(y=np.where(np.arange(120) < 12, 9, Y))
+    assert (found(classes), found(classes, task="classification")) == (["missing_code"], [])
 
 
 @pytest.mark.parametrize(
@@ -194,9 +249,11 @@ def test_a_code_in_the_target_is_a_question(automl):
         (np.where(np.arange(120) % 10, 0, 1990 + np.arange(120) // 10), []),
         (np.r_[1500, 100 / np.arange(2, 121) ** 1.5], []),
         (np.r_[99, 18 + np.arange(119) % 70], []),
+        (SCORE - 2, []),
+        (np.r_[9, SCORE[1:]], []),
         (np.r_[1750, 170 + 9 * EXTRA["v0"][1:]], ["wild_value"]),
     ],
-    ids=["a year that is mostly 0", "a long tail", "99 years old", "a slip"],
+    ids=["a year that is mostly 0", "a long tail", "99 years old", "from -1", "one 9", "a slip"],
 )
 def test_only_a_rare_slip_gets_a_note(values, expected):
-    assert codes(fit(TABLE.assign(x=values), outer=None).warnings_) == expected
+    assert found(TABLE.assign(x=values)) == expected

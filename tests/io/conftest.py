@@ -1,7 +1,25 @@
+from contextlib import contextmanager
+
 import pytest
 
 from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, Terms
 from automl_core.io.files import read_dataset, read_rows
+
+
+class EveryOption(Terms):
+    def name(self, option):
+        return option
+
+
+@contextmanager
+def with_every_remedy():
+    """Python's own messages leave out the options that only a file has."""
+    try:
+        yield
+    except AutoMLError as error:
+        error.args = (" ".join(error.lines(EveryOption())),)
+        raise
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +36,7 @@ def save(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def read(save):
+    @with_every_remedy()
     def read(content, target="y", **options):
         return read_dataset(save(content), ReadOptions(target=target, **options))
 
@@ -40,6 +59,7 @@ def read_column(read):
 def read_new(save):
     """Reads new rows for a reading's model, and gives them in its layout."""
 
+    @with_every_remedy()
     def read_new(reading, content, needed=None, with_target=False, carry=(), **options):
         layout = reading.dataset.table.layout
         needed = layout.columns if needed is None else needed

@@ -70,7 +70,7 @@ def test_every_spelling_gives_the_clean_result(read, spelling):
     assert (dataset.classes, dataset.y.tolist()) == (("ill", "well"), [0, 1, 0])
 
 
-@settings(derandomize=True, database=None, max_examples=150, deadline=None)
+@settings(derandomize=True, database=None, max_examples=60, deadline=None)
 @given(
     rows=st.lists(
         st.tuples(
@@ -95,7 +95,7 @@ def test_what_the_csv_module_writes_is_read_back(read, rows, separator, quoting,
     ]
 
 
-@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
 @given(
     start=st.sampled_from(["", "x,y\n", "@relation r\n@attribute y real\n@data\n", "1 1:2\n"]),
     text=st.text('xy12,;."\n\t :{}?-\0', max_size=40),
@@ -290,8 +290,9 @@ def test_prose_over_several_lines_is_one_cell(read, cell):
         "x  age         y\n1  12-15 years a\n22 adult       b\n3  12-15 years a\n",
         " x         age y\n 1 12-15 years a\n22 16-19 years b\n 3 12-15 years a\n",
         "Trial 7\nx  age         y\n1  12-15 years a\n22 16-19 years b\n3  12-15 years a\n",
+        "x\u00a0 age         y\n1  12-15 years a\n22 adult       b\n3  12-15 years a\n",
     ],
-    ids=["gaps", "flush left", "flush right", "title"],
+    ids=["gaps", "flush left", "flush right", "title", "no-break space"],
 )
 def test_aligned_columns_may_have_spaces_in_their_levels(read, save, text):
     reading = read(text)

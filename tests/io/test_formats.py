@@ -339,6 +339,7 @@ def test_a_labelled_code_among_amounts_is_no_amount(read, read_new, tmp_path, ki
     assert_array_equal(reading.dataset.table.dense[:, 0], [1, 5, 10, np.nan])
     assert "99 ('Refused')" in kept(reading)[0].message
     assert np.isnan(read_new(reading, labelled("Refused", SURVEY[2:]))[1].dense[1, 0])
+    assert np.isnan(read_new(reading, "mood,sex\n99,1")[1].dense[0, 0])
     with pytest.raises(AutoMLError, match=r"Row 4, column 'mood': 99 \('weiß nicht'\)"):
         read(labelled("weiß nicht"))
     assert read(labelled("weiß nicht"), numeric=("mood",)).dataset.table.dense[3, 0] == 99

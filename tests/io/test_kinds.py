@@ -173,6 +173,7 @@ PERIODS = {
     "{name}-{short}": 1,
     "{name}{y}": 1,
     "15{m:02}{y}": 15,
+    "{y}{m:02}15": 15,
     "{y}Q{q}": None,
     "Q{q} {y}": None,
 }
@@ -248,6 +249,7 @@ CLUSTERS = [town + 3 * i for town in (30301, 60601, 77002) for i in range(50)]
     [
         ("ZIP Code", range(98001, 98151), "categorical"),
         ("home_postcode", range(2000, 2150), "categorical"),
+        ("zip_cd", range(98001, 98151), "categorical"),
         ("x", SPREAD, "categorical"),
         ("x", CLUSTERS, "categorical"),
         ("income_by_zip", SPREAD // 2 + 30_000, "numeric"),
