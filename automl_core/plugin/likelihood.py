@@ -19,7 +19,7 @@ class Likelihood:
     inverse : array of shape (weights, weights)
         A generalised inverse of the information matrix.
     gradients : array of shape (rows, weights)
-        Each row's part of the log likelihood's gradient.
+        What each row adds to the log likelihood's gradient.
     roots : array of shape (rows, scores, weights)
         Each row's part of the information is the product of its root's transpose and its root.
     parameters : int

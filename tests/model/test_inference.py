@@ -80,7 +80,7 @@ def oracle(model, design, groups=None, weights=None):
     if groups is None and weights is None and model != "poisson":
         return values, covariance, dof if model == "least_squares" else np.inf, found
     if model == "cox":
-        gradients, roots = cox_parts(cells, y, found.params)
+        gradients, roots = cox_parts(cells, y, found.params, rows)
     else:
         gradients = found.model.score_obs(found.params, scale=1)
         roots = cells * np.sqrt(found.model.hessian_factor(found.params, scale=1))[:, None]
@@ -90,15 +90,17 @@ def oracle(model, design, groups=None, weights=None):
     return values, np.transpose(moves) @ moves, min(len(moves) - 1, dof), found
 
 
-def cox_parts(X, y, coefficients):
-    """Lin and Wei's score residuals, and each row's root of information, one event at a time."""
-    observed, exposure, expected = np.zeros_like(X), np.zeros_like(X), np.full(len(X), 1e-300)
-    for row in np.flatnonzero(y["event"]):
-        shares = np.exp(X @ coefficients) * (y["time"] >= y["time"][row])
+def cox_parts(X, y, coefficients, rows):
+    """Each row's pull on the score, and its root of information, one event at a time."""
+    pulls, exposure, expected = np.zeros_like(X), np.zeros_like(X), np.full(len(X), 1e-300)
+    for event in np.flatnonzero(y["event"]):
+        shares = np.exp(X @ coefficients) * (y["time"] >= y["time"][event])
         centred = X - (shares := shares / shares.sum()) @ X
-        observed[row], exposure = centred[row], exposure + shares[:, None] * centred
-        expected += shares
-    return observed - exposure, exposure / np.sqrt(expected)[:, None]
+        p = np.bincount(rows, shares)[rows]  # of a row's copies together
+        pulls -= (shares * (1 + p + p * p) * (rows != rows[event]))[:, None] * centred
+        pulls[event] += centred[event]
+        exposure, expected = exposure + shares[:, None] * centred, expected + shares
+    return pulls, exposure / np.sqrt(expected)[:, None]
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

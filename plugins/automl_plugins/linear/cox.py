@@ -89,17 +89,26 @@ class _RiskSets(Local):
         return np.asarray(moved + change.mean() / change.size, dtype=change.dtype)
 
     def by_row(self, design: Floats) -> tuple[Floats, Floats]:
-        """Return the score residuals, and roots. A column counts from its risk sets' means."""
+        """Return what each row takes from the gradient when it leaves, and its Hessian's root.
+
+        A row with the share p of a risk set moves the set's mean by p / (1 − p) of its distance
+        from it. Score residuals take that as p, which is too little for a heavy row late in
+        follow-up, so this takes p + p² + p³.
+        """
         loss, rows = self.loss, design.shape[1]
         totals = loss.over_risk_sets(self.hazards)
         means = loss.over_risk_sets(design * self.hazards) / totals
-        steps = loss.events / totals
-        baseline = loss.over_follow_up(steps)
-        exposure = design * baseline - [*map(loss.over_follow_up, means * steps)]
-        at_event = np.pad(means, ((0, 0), (1, 0)))[:, loss.passed]
-        gradients = (self.hazards * exposure - loss.event * (design - at_event)) / rows
-        roots = exposure * np.sqrt(self.hazards / rows / np.where(baseline, baseline, 1))
-        return gradients.T, roots.T[:, None]
+        own = self.hazards / np.append(1.0, totals)[loss.passed]
+        observed = loss.event * (design - np.pad(means, ((0, 0), (1, 0)))[:, loss.passed])
+
+        def exposure(power: int) -> Floats:
+            steps = loss.events / totals**power
+            sums = design * loss.over_follow_up(steps) - [*map(loss.over_follow_up, means * steps)]
+            return np.asarray(self.hazards**power * sums)
+
+        gradients = sum(exposure(k) - own**k * observed for k in (1, 2, 3)) - observed
+        roots = exposure(1) / (rows * np.sqrt(self.curvature.clip(1e-300)))
+        return gradients.T / rows, roots.T[:, None]
 
     def single(self) -> Local:
         return self
