@@ -32,8 +32,8 @@ Measure = Callable[..., float]  # from the estimator's options
 
 
 def fitted(X, y, regression: bool, groups=None, **options):
-    if groups is None and "independent" in inspect.signature(AutoClassifier).parameters:
-        options["independent"] = True
+    if "independent" in inspect.signature(AutoClassifier).parameters:
+        options |= {"independent": groups is None, "as_is": True}  # no question can be answered
     estimator = AutoRegressor if regression else AutoClassifier
     return estimator(outer=None, **options).fit(X, y, groups)
 

@@ -36,7 +36,7 @@ def kernel(shape: Shape) -> float:
 
 def learned_kernel(shape: Shape) -> float:
     rows, width = min(shape.rows, KERNEL_ROWS), shape.cells / shape.rows
-    return 2 + rows**2 * (5e-5 + 3e-8 * rows + 1e-7 * width) + 2e-4 * width**2
+    return 2 + rows**2 * (4e-5 + 2e-8 * rows + 1e-7 * width) + 2e-4 * width**2
 
 
 def network(shape: Shape) -> float:
@@ -46,8 +46,8 @@ def network(shape: Shape) -> float:
 
 def boosting(shape: Shape) -> float:
     columns = min(_outputs(shape), 3) * min(0.4 * shape.features, 24)
-    histograms = columns * (0.005 + 4e-6 * min(shape.rows, 50_000))
-    return ROUNDS * (0.06 + 2.5e-5 * shape.rows * _outputs(shape) + histograms)
+    histograms = columns * (0.005 + 8e-6 * min(shape.rows, 50_000))
+    return ROUNDS * (0.06 + 5e-5 * shape.rows * _outputs(shape) + histograms)
 
 
 def extra_trees(shape: Shape) -> float:

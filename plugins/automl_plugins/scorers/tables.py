@@ -10,7 +10,7 @@ from automl_plugins.counting import Counts, information
 from automl_plugins.numerics import dense, or_ones, quartiles
 
 TINY = 1e-300  # stands in for an empty total
-FEW_CELLS = 300_000  # up to here, counting all pairs at once is cheaper than a call for each
+FEW_CELLS = 1_000_000  # up to here, counting all pairs at once is cheaper than a call for each
 
 
 class MutualInformation:

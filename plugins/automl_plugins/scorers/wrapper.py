@@ -7,8 +7,10 @@ import numpy as np
 
 from automl_core.plugin import Columns, Floats, Ints, TrainingRows
 from automl_plugins.numerics import or_ones
+from automl_plugins.strategies import SCREEN
 
 BLOCK = 2**22  # the most margins that are held or worked on at once
+FEWEST_SAMPLED = 2000  # rows, however many classes there are
 IMPOSSIBLE = -1e30  # the log prior of a class that a fold's training rows lack
 
 
@@ -21,10 +23,15 @@ class CrossValidatedAccuracy:
     """
 
     def __init__(self, rows: TrainingRows, build: Callable[[], Any]) -> None:
-        self._rows, self._build, self._folds = rows, build, rows.folds()
+        # A large table is sampled, so that a greedy search's margins fit and are found only once.
+        most = max(BLOCK // ((SCREEN + 10) * len(rows.classes)), FEWEST_SAMPLED)
+        sampled = np.random.default_rng(0).permutation(len(rows.y)) < most
+        folds = [(train[sampled[train]], test[sampled[test]]) for train, test in rows.folds()]
+        self._rows, self._build = rows, build
+        self._folds = [(train, test) for train, test in folds if len(train) and len(test)]
         self._classes, self._weights = len(rows.classes), or_ones(rows.weights, len(rows.y))
         self._held_out = self._weights[np.concatenate([test for _, test in self._folds])]
-        self._width = max(BLOCK // (len(rows.y) * self._classes), 1)
+        self._width = max(BLOCK // (len(self._held_out) * self._classes), 1)
         self._slots = np.full(rows.X.shape[1], -1)
 
     def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
@@ -42,7 +49,7 @@ class CrossValidatedAccuracy:
         changed += total
         gained = (changed < 0).all(axis=1) - 1.0 * (total < 0).all(axis=0)
         # Rounding lets equal gains tie, whatever the order in which their weights were summed.
-        return np.asarray(signs * (gained @ self._held_out) / self._weights.sum()).round(12)
+        return np.asarray(signs * (gained @ self._held_out) / self._held_out.sum()).round(12)
 
     def _fit(self, pool: Ints) -> None:
         """Set (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
