@@ -129,6 +129,7 @@ def one_run(folder: Path, population: Population, number: int, outer: str) -> di
         groups=units[drawn] if design == "groups" else None,
         sample_weight=1 / chances[drawn] if design == "weights" else None,
     )
+    model.as_is = model.simple_.as_is = True  # a row with every used cell missing counts too
     rest = X[~drawn], y[~drawn].to_numpy(), 1 / (1 - chances[~drawn])
     line = {"population": population.name, "number": number, **rows_covered(model, *rest)}
     for prefix, fitted, estimates in [
