@@ -78,7 +78,7 @@ def recalibrate(
     seen = (p for p in frozen.outcome.problems if p.code == "test_rows_in_training")
     problems = (_told(updated, method, len(data)), *seen, *outcome.problems)
     outcome = replace(outcome, problems=(*problems, *lasting_problems(cohort.problems)))
-    evaluation = replace(frozen, outcome=outcome, shifts=None, recalibrated=True)
+    evaluation = replace(frozen, outcome=outcome, recalibrated=True)
     equation, intervals = Equation.of(document["model"]), Conformal.fit(folds, task)
     equation = equation and _rescaled(equation, predictor, updated)
     known = {"estimates": estimates_document(outcome.estimates), "recalibrated": cohort.digest}
