@@ -86,7 +86,8 @@ def wild_values(names: Sequence[str], values: Floats) -> Iterator[Problem]:
     for sign in (1, -1):
         top, bottom = np.fmax.reduce(sign * values), np.fmin.reduce(sign * values)
         second = (sign * values).max(axis=0, where=sign * values < top, initial=-1e300)
-        for j in np.flatnonzero((top - second > 10 * (second - bottom)) & (second > bottom)):
+        far = (top - second > 10 * (second - bottom)) & (second > bottom)
+        for j in np.flatnonzero(far).tolist():
             column = sign * values[:, j]
             rest, others = np.unique(column[column < top[j]]), (column < top[j]).sum()
             rare = (column == top[j]).sum() <= max(1, others / 9) and len(rest) >= _FEWEST_VALUES

@@ -79,7 +79,7 @@ def _are_copies(block: Floats, y: Targets, classes: bool, features: int) -> np.n
     copies = np.zeros(len(block), bool)
     if changes >= 8 + 1.5 * np.log(features + 1):  # else chance alone may sort the target
         if classes:
-            moves, least, chance = _changes(codes[order]), len(counts) - 1, changes
+            moves, least, chance = _changes(codes[order]), len(counts) - 1.0, changes
         else:
             middles, below = np.cumsum(counts) - counts / 2, np.cumsum(share)[:-1]
             moves, least = np.abs(np.diff(middles[codes][order])), np.ptp(middles)

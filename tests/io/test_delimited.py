@@ -46,6 +46,7 @@ SPELLINGS = {
     "title that is the target": "y\n" + CLEAN,
     "group names": "who,who,what,what\n" + CLEAN,
     "footnotes": CLEAN + "\nNotes:\n* in mg, daily\nSource: the clinic,,,\n(3 rows)\n",
+    "lines below a gap": CLEAN + "\nExported by J. Smith, clinic 4, Oslo\nEND\n",
     "fenced": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + SEMICOLONS,
     "trailing separator": CLEAN.replace("\n", ",\n"),

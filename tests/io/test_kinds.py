@@ -169,6 +169,7 @@ PERIODS = {
     "{m:02}{y}": 1,
     "{m:02}/{y}": 1,
     "{y}.{m}": 1,
+    "{y}{m:02}": 1,
     "{y}M{m:02}": 1,
     "{name}-{short}": 1,
     "{name}{y}": 1,
@@ -204,9 +205,10 @@ def test_amounts_that_resemble_months_are_amounts(read_column, values):
     assert read_column(values, order_by="x").dataset.info.order.tolist() == values
 
 
-def test_days_of_one_year_are_not_taken_for_years(read_column):
-    with pytest.raises(AutoMLError, match="'Apr-02', but the order in time"):
-        read_column(["Apr-02", "Apr-30", "May-01"], order_by="x")
+@pytest.mark.parametrize("cells", [["Apr-02", "Apr-30", "May-01"], ["04.21", "11.20", "01.22"]])
+def test_what_could_be_days_or_years_is_not_put_in_order(read_column, cells):
+    with pytest.raises(AutoMLError, match=f"'{cells[0]}', but the order in time"):
+        read_column(cells, order_by="x")
 
 
 @pytest.mark.parametrize(

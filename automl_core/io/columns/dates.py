@@ -45,14 +45,14 @@ _SPELLINGS = [
         rf"{_FULL_YEAR}[- ]?w(?P<week>\d\d?)",
     )
 ]
-# Dates that pass for numbers: 4.2021, 42021, 14042021, 20210414 and 2021.4.
+# Dates that pass for numbers: 4.2021, 42021, 14042021, 202104, 20210414 and 2021.4.
 _AS_NUMBERS = [
     re.compile(spelling)
     for spelling in (
         r"(?P<month>\d\d?)\.(?P<decimals>19\d{0,2}|20\d{0,2}|2)",  # a number loses 2020's zero
-        rf"(?P<month>\d\d?){_FULL_YEAR}",
+        rf"(?P<month>0?[1-9]|1[0-2]){_FULL_YEAR}",
         rf"(?P<first>\d\d?)(?P<other>\d\d){_FULL_YEAR}",
-        rf"{_FULL_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_FULL_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
         rf"{_FULL_YEAR}\.(?P<month>[1-9]|1[0-2])",
     )
 ]
@@ -79,8 +79,9 @@ def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
             months = {int(parts.get("month") or parts["other"]) for parts in dates}
             if spelling is _AS_NUMBERS[-1]:  # unlike years with decimals
                 return bool(months & {11, 12}) and bool(months & {*range(2, 10)})
-            round_years = not any(int(parts["year"]) % 10 for parts in dates)
-            return len(first) == 8 or (len(months) > 1 and not round_years)
+            # Amounts such as 1.2 and 12000 would have years that end in 0.
+            amounts = spelling in _AS_NUMBERS[:2] and not any(int(p["year"]) % 10 for p in dates)
+            return len(first) == 8 or (len(months) > 1 and not amounts)
     return False
 
 

@@ -20,9 +20,10 @@ from automl_core.hazards.new_rows import (
 )
 from automl_core.io.columns.dates import read_dates
 from automl_core.io.columns.features import STORED, briefly, build_table
-from automl_core.io.columns.kinds import Column, stray, text_column
+from automl_core.io.columns.kinds import Column, text_column
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.columns.numbers import NumberReader, Parsed
+from automl_core.io.columns.strays import stray
 from automl_core.io.columns.units import read_in, wanted_in
 from automl_core.io.grid import Grid, shown
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -34,8 +35,11 @@ class RowNames:
 
     def take(self, rows: Ints) -> RowNames:
         """The groups and subgroups of some rows."""
-        both = self.groups, self.subgroups
-        return RowNames(*({k: [v[row] for row in rows] for k, v in each.items()} for each in both))
+
+        def taken(levels: Levels) -> Levels:
+            return {name: [cells[row] for row in rows] for name, cells in levels.items()}
+
+        return RowNames(taken(self.groups), taken(self.subgroups))
 
     @property
     def group_codes(self) -> Ints | None:
@@ -86,7 +90,9 @@ def read_times(reader: NumberReader, j: int) -> Floats:
         else numbers_are_dates(grid, j, parsed.values)
     ):
         parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates)
-    wanted = "the order in time needs a date or a number in every row"
+    elif not parsed.strays:  # 04.21 is a month or a day, and as a number it would sort wrongly
+        parsed.values[[bool(re.match(r"0\d\.\d\d$", cell)) for cell in grid.cells(j)]] = np.nan
+    wanted = "the order in time needs a number, or a date such as 2021-04-15, in every row"
     _require(grid, j, ~np.isnan(parsed.values), wanted)
     return reader.finite(j, parsed)
 

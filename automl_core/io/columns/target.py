@@ -11,9 +11,10 @@ from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import AutoMLError, Problem, Problems, listed, remedy
 from automl_core.core.records import TaskName
 from automl_core.io import limits
-from automl_core.io.columns.kinds import are_padded_codes, labelled_codes, meant_as_amounts, stray
+from automl_core.io.columns.kinds import are_padded_codes, labelled_codes
 from automl_core.io.columns.levels import find_lookalikes, match_levels, tidy
 from automl_core.io.columns.numbers import MISSING_WORDS, NumberReader, is_numeral, require_scale
+from automl_core.io.columns.strays import meant_as_amounts, stray
 from automl_core.io.columns.units import find_unit, read_in, unit_note, wanted_in
 from automl_core.io.grid import Grid, shown
 

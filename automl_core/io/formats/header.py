@@ -1,5 +1,6 @@
 """Finding where the table begins and ends among the records of a text file or a sheet."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, islice
@@ -67,8 +68,8 @@ def without_footer(
 ) -> Iterator[Record]:
     """The records up to the notes below the table. The lines of those are added to `footer`.
 
-    A note has few cells and no number, and starts with a mark or a phrase. It must also be unlike
-    the first rows, `body`, or it could be a case with empty cells.
+    A note has few cells and no number, and follows a blank line or starts with a mark or a phrase.
+    The latter must be unlike the first rows, `body`, or it could be a case with empty cells.
     """
     width = max((len(cells) for _, cells in body), default=0)
 
@@ -81,13 +82,15 @@ def without_footer(
     rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
     wide = any(cell.strip() for cells in rows for cell in cells[1:])
     usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
-    pending: list[Record] = []
+    pending, last = list[Record](), math.inf
     for line, cells in records:
-        if wide and is_note(cells) and cells[0].strip()[0].isalnum() not in usual:
+        apart = line > last + 1 and len(cells) < width and not any(map(is_number, cells))
+        if wide and (apart or (is_note(cells) and cells[0].strip()[0].isalnum() not in usual)):
             pending.append((line, cells))
         else:
             yield from pending
             pending.clear()
+            last = line
             yield line, cells
     footer += (line for line, _ in pending)
 
