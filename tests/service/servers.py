@@ -14,7 +14,7 @@ PLUGIN = Path(__file__).with_name("plugin.py")
 QUICK = {"target": "y", "trials": 3, "outer": "1x3", "inner": 2}
 LINEAR = {"models": "l2_logistic", "scorers": "f_test"}
 STALLING = {"models": "stalling", "strategies": "all"}
-
+BRIEF = STALLING | {"outer": "none"}  # one search, which the gate lets pass
 
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
 
@@ -25,7 +25,7 @@ def eventually(look, instead=str):
     while time.monotonic() < deadline:
         if answer := look():
             return answer
-        time.sleep(pause := min(1.3 * pause, 0.15))
+        time.sleep(pause := min(1.3 * pause, 0.25))
     raise AssertionError(f"It never happened. {instead()}")
 
 
@@ -103,8 +103,11 @@ class Server(httpx.Client):
         return self.get(f"/api/runs/{run}").raise_for_status().json()
 
     def finish(self, run, status="complete"):
-        eventually(lambda: self.show(run)["status"] not in ("queued", "running"))
-        shown = self.show(run)
+        def ended():
+            shown = self.show(run)
+            return shown["status"] not in ("queued", "running") and shown
+
+        shown = eventually(ended)
         assert shown["status"] == status, shown["error"]
         return shown
 

@@ -14,7 +14,7 @@ from automl_core.core.settings import Settings
 from automl_core.service.forms import Search
 from automl_core.service.uploads import Upload, saved
 from cli import tables
-from service.servers import LINEAR, QUICK, STALLING
+from service.servers import BRIEF, QUICK
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_estimates_are_the_rows_of_the_view(server, run):
 @pytest.mark.parametrize("route", ["/api/runs", "/api/runs/{}/trials", "/api/estimates"])
 def test_pages_add_up_to_the_whole(server, run, table, route):
     while len(server.get("/api/runs").json()) < 3:
-        server.finish(server.start(table, **STALLING))
+        server.finish(server.start(table, **BRIEF))
 
     def page(**params):
         return server.get(route.format(run), params=params).json()
@@ -88,7 +88,7 @@ def test_predictions_have_intervals_and_reasons_of_either_model(server, run, tab
 
 
 def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed, tmp_path):
-    run, later = server.finish(server.start(table))["run"], tmp_path / "later.csv"
+    run, later = server.finish(server.start(table, **BRIEF))["run"], tmp_path / "later.csv"
     route = f"/api/runs/{run}/evaluations"
     later.write_text("signal,noise1,noise2\n1,2,3\n")
     assert "'y'" in server.send_table(route, later).json()["detail"]
@@ -172,7 +172,7 @@ def test_a_problem_comes_with_its_facts_and_with_remedies_that_are_fields(server
     assert facts == ["stray_cell", "signal", 2, "n.d."]
     assert "send `missing=n.d.`." in answer["detail"]
     assert problem["remedies"][0]["options"] == {"missing": "n.d."}
-    server.start(tmp_path / "odd.csv", **problem["remedies"][0]["options"], **LINEAR)
+    server.start(tmp_path / "odd.csv", **problem["remedies"][0]["options"], **BRIEF)
 
 
 def test_rows_unlike_training_are_refused_or_if_asked_warned_of(server, run, tmp_path):
@@ -212,7 +212,7 @@ def test_a_wrong_address_is_explained(server, route, status, cause):
 @pytest.mark.parametrize("name", ["../../up.csv", "C:\\tables\\up.csv", "/up.csv"])
 def test_the_name_of_an_upload_is_only_a_label(server, table, name):
     files = {"file": (name, table.read_bytes())}
-    answer = server.post("/api/runs", files=files, data=QUICK | LINEAR)
+    answer = server.post("/api/runs", files=files, data=QUICK | BRIEF)
     assert server.get(answer.headers["Location"]).json()["data"] == "up.csv"
     places = {path.parents[1] for path in server.folder.rglob("up.csv")}
     assert places == {server.folder / "automl-uploads" / "runs"}

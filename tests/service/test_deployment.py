@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from service.browsers import program
-from service.servers import QUICK, STALLING, Server, ended, eventually
+from service.servers import BRIEF, QUICK, STALLING, Server, ended, eventually
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
@@ -77,7 +77,7 @@ def cluster(tmp_path, monkeypatch):
 def test_runs_outlive_their_server_behind_a_proxy(
     server, user_of, table, tmp_path, postgres_url, cluster
 ):
-    user = user_of("chromium", 1280, "keyboard")
+    user = user_of("chromium", 1280, "mouse")
     flags = ("--db", postgres_url, "--root-path", "/lab/automl/")
     with (
         Server(tmp_path, *flags) as first,
@@ -95,7 +95,7 @@ def test_runs_outlive_their_server_behind_a_proxy(
         stalled = first.close_gate()
         user.press("Start the search")
         interrupted, pid = failed + 1, stalled()
-        cancelled, waiting = first.start(table), first.start(table, outer="none", **STALLING)
+        cancelled, waiting = first.start(table), first.start(table, **BRIEF)
         first.post(f"/api/runs/{cancelled}/cancel")
         done = first.get(f"/api/runs/{interrupted}/trials").json()
 
@@ -132,7 +132,7 @@ def test_runs_outlive_their_server_behind_a_proxy(
             assert len(list(tmp_path.glob("automl-uploads/*/*/data.csv"))) == 3
 
             files, outside.auth = {"file": table.read_bytes()}, ("any", first.token)
-            started = outside.post("/api/runs", files=files, data=QUICK | STALLING)
+            started = outside.post("/api/runs", files=files, data=QUICK | BRIEF)
             assert started.headers["Location"] == "/lab/automl/api/runs/5"
             assert outside.get("/api/runs/").headers["Location"] == f"{home}api/runs"
             assert outside.get("/openapi.json").json()["servers"] == [{"url": "/lab/automl"}]

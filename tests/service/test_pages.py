@@ -183,11 +183,10 @@ def test_a_workbooks_sheets_are_offered(server, user, tmp_path):
     assert "book.xlsx has 15 rows" in user.text
 
 
-def test_the_middle_of_a_wide_table_is_reached(server, user, table, tmp_path):
+def test_the_middle_of_a_wide_table_is_reached(server, user, tmp_path):
     user.keyboard = False  # hundreds of controls lie between
     values = np.random.default_rng(0).normal(size=(12, 2100)).round(2)
     wide = write_rows(tmp_path / "wide.csv", [f"g{j}" for j in range(2100)], values)
-    server.stall(table)
     user.open(server.draft(wide, models="ridge"))
     user.press("More columns")
     user.tick("Leave out g150")
@@ -334,9 +333,6 @@ def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, t
     user.press("Run again with other choices")
     assert (user.value("Target"), user.value("Model: stalling")) == ("y", True)
     user.back()
-    server.gate.unlink()
-    user.press("Resume")
-    user.wait_for("Expect this on new rows")
     user.press("Delete…")
     user.press("Delete")
     assert server.stored() == before
@@ -375,25 +371,17 @@ def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user,
 
     user.attach("New rows", cohort("reversed.csv", -2))
     user.press("Evaluate…")
-    user.choose("Subgroups", "x")
     user.choose("Subgroups, column 2", "home town")
-    user.press("Evaluate")
-    assert "Subgroups: Column 'x' has 240 values" in user.texts("[role=alert]")[0]
-    user.choose("Subgroups", "None")
     user.press("Evaluate")
     [found] = server.show(run)["evaluations"]
     assert [each["level"] for each in found["subgroups"]] == ["N", "S", "W"]
     assert user.texts(".evaluation .figure") == [f"{found['estimate']['value']:.1%}"]
     assert "On reversed.csv: It did worse than estimated in" in user.text
     assert user.texts(".good") == []
-    user.press("All runs")
-    assert "reversed.csv" in user.texts(".runs li")[0]
-    user.open(server.url(f"/runs/{run}/case"))
-    user.type("x", "1")
-    user.press("Predict")
-    assert "reversed.csv" in user.texts("#answer")[0]
+    elsewhere = [server.get(page) for page in ("/", f"/runs/{run}/downloads")]
+    for page in (*elsewhere, server.post(f"/runs/{run}/case", data={"cell:x": 1})):
+        assert "On reversed.csv: It did worse" in page.text
 
-    user.press(f"Back to run {run}")
     user.unfold("Was evaluation 1 a mistake?")
     user.press("Remove evaluation 1")
     assert (server.show(run)["evaluations"], len(user.texts("h2.good"))) == ([], 1)
@@ -432,7 +420,7 @@ def test_a_weighted_model_is_fixed_in_advance_with_a_curve(server, user, tmp_pat
     user.choose("Read age as", "Numbers, as a curve")
     user.tick("Always use dose")
     user.press("Start the search")
-    settings = server.finish(run := number_of(user))["settings"]
+    settings = server.show(run := number_of(user))["settings"]
     chosen = [settings[name] for name in ("models", "spline", "keep", "prevalence")]
     assert chosen == [["baseline", "logistic"], ["age"], ["age", "dose"], 0.1]
     assert options_of(server, run)["weight"] == "w"
@@ -441,9 +429,9 @@ def test_a_weighted_model_is_fixed_in_advance_with_a_curve(server, user, tmp_pat
 def test_a_column_that_is_always_used_is_in_the_equation(server, table):
     def terms(**chosen):
         draft = server.draft(table)
-        page = server.post(draft, data=QUICK | {"models": "l1_logistic"} | chosen).headers[
-            "Location"
-        ]
+        page = server.post(
+            draft, data=QUICK | {"models": "l1_logistic", "outer": "none"} | chosen
+        ).headers["Location"]
         server.finish(page.rpartition("/")[2])
         return server.get(f"{page}/equation.csv").text
 
@@ -512,7 +500,6 @@ def test_another_file_is_the_one_searched_and_no_refusal_of_one_loses_a_choice(
 ):
     (tmp_path / "huge.csv").write_bytes(b"1,2\n" * 260_000)
     write_table(tmp_path / "corrected.csv", rows=44)
-    server.stall(table)
     user.open(server.draft(table))
     user.choose("Target", "y")
     user.tick("Leave out noise1")

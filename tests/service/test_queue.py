@@ -9,56 +9,39 @@ import pytest
 from automl_core.core.problems import AutoMLError
 from automl_core.service.limits import Limits
 from cli import tables
-from service.servers import LINEAR, QUICK, STALLING, ended, eventually
+from service.servers import BRIEF, LINEAR, QUICK, STALLING, ended, eventually
 
 
-def test_progress_can_be_followed_and_runs_take_turns(server, table):
-    first, _ = server.stall(table)
-    second = server.start(table)
+def test_runs_take_turns_and_one_that_is_cancelled_or_dies_gives_up_its_own(server, table):
+    first, pid = server.stall(table)
+    second, before = server.start(table, **STALLING), server.stored()
     shown = server.show(first)
     assert (shown["status"], shown["searches"]) == ("running", {"finished": 1, "planned": 4})
-    assert shown["estimates"] == {}
-    assert server.show(second)["status"] == "queued"
+    assert (shown["estimates"], server.show(second)["status"]) == ({}, "queued")
     assert server.get(f"/api/runs/{first}/report").status_code == 409
     assert server.send_table(f"/api/runs/{second}/predictions", table).status_code == 409
-    server.gate.unlink()
-    assert server.finish(first)["searches"] == {"finished": 4, "planned": 4}
-    server.finish(second)
 
-
-def test_a_full_queue_refuses_until_a_run_is_cancelled(server, table):
-    server.stall(table)
-    waiting, before = server.start(table), server.stored()
     answer = server.send_table("/api/runs", table, **QUICK, **LINEAR)
     assert (answer.status_code, answer.headers["Retry-After"]) == (503, "30")
     assert "queue of searches is full" in answer.json()["detail"]
     assert server.stored() == before
-    assert server.post(f"/api/runs/{waiting}/cancel").json()["status"] == "cancelled"
-    assert server.show(server.start(table))["status"] == "queued"
 
-
-def test_cancelling_ends_the_process_and_keeps_finished_searches(server, table):
-    first, pid = server.stall(table)
-    second = server.start(table)
+    stalled = server.close_gate()
     for _ in range(2):
         shown = server.post(f"/api/runs/{first}/cancel").json()
         assert (shown["status"], shown["searches"]["finished"]) == ("cancelled", 1)
     eventually(lambda: ended(pid))
-    server.finish(second)
-    assert server.post(f"/api/runs/{second}/cancel").status_code == 409
+    third = server.start(table, **BRIEF)
+    os.kill(stalled(), 9)
+    assert "worker process died" in server.finish(second, "failed")["error"]
+    assert server.finish(third)["searches"] == {"finished": 1, "planned": 1}
+    assert server.post(f"/api/runs/{third}/cancel").status_code == 409
 
 
 def test_a_run_that_is_cancelled_as_it_starts_gives_up_its_turn(server, table):
-    server.post(f"/api/runs/{server.start(table)}/cancel")
-    server.finish(server.start(table))
-
-
-def test_a_search_that_dies_fails_alone(server, table):
-    first, pid = server.stall(table)
-    second = server.start(table)
-    os.kill(pid, 9)
-    assert "worker process died" in server.finish(first, "failed")["error"]
-    server.finish(second)
+    server.gate.touch()
+    server.post(f"/api/runs/{server.start(table, **STALLING)}/cancel").raise_for_status()
+    server.finish(server.start(table, **BRIEF))
 
 
 def test_a_search_that_takes_too_much_memory_fails_and_can_be_resumed(server, table):

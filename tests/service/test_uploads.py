@@ -10,7 +10,7 @@ import pytest
 from automl_core.service.uploads import Upload, Uploads, mark
 from automl_core.store.database import open_database
 from cli import tables
-from service.servers import QUICK, STALLING
+from service.servers import BRIEF, QUICK
 
 
 def upload():
@@ -87,7 +87,7 @@ def test_rows_sent_to_the_api_are_not_kept(server, run, table):
 def test_deleting_a_run_removes_every_copy_of_its_table_and_no_other(server, table, tmp_path):
     tables.write_table(private := tmp_path / "private.csv", seed=5)
     draft, twin, other = server.draft(private), server.draft(private), server.draft(table)
-    page = server.post(draft, data=QUICK | STALLING).headers["Location"]
+    page = server.post(draft, data=QUICK | BRIEF).headers["Location"]
     run = server.finish(page.rpartition("/")[2])["run"]
     again = server.post(f"{page}/again").headers["Location"]
     rows = server.send_table(f"{page}/predictions", private).headers["Location"]
