@@ -528,8 +528,8 @@ def test_a_double_click_starts_one_search_and_a_start_after_cancel_another(serve
     assert user.driver.execute_async_script(script) == [server.url(f"/runs/{before + 1}")] * 2
     user.press("Start the search")
     user.press("Cancel")
-    user.back()
-    user.back()
+    while not user.texts("#choices"):  # browsers differ in whether Cancel adds to the history
+        user.back()
     user.press("Start the search")
     assert (number_of(user), user.texts("#status")) == (before + 2, ["Waiting for its turn"])
 
