@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln
 
 from automl_core.core.arrays import Floats
 from automl_core.core.problems import Problem, listed, remedy
@@ -17,6 +19,7 @@ from automl_core.hazards.codes import CODES, allowance
 from automl_core.hazards.likeness import words
 from automl_core.hazards.shifts import shifts
 
+CHANCE = 1e-3  # at most, that rows like those of training are refused for one of their columns
 FEWEST_ROWS = 5  # fewer say nothing of a column as a whole
 RESCALED = 1.75  # the factor from which a mean and a spread that move together suggest a unit
 OLDER = 4  # the same for an age, in which honest cohorts differ more
@@ -75,7 +78,8 @@ def check_numbers(
         name, values, (low, high) = names[j], table.dense[:, j], recipe.ranges[names[j]]
         dated, present = recipe.kinds[name] == "date", values[~np.isnan(values)]
         comparable = name in trained and not dated and len(present)
-        if comparable and _is_unlike(name, present, low, high, *trained[name][:2]):
+        unlike = comparable and _is_unlike(name, present, low, high, *trained[name][:2])
+        if unlike and _lie_apart(name, present, recipe):
             cause = (
                 f"it ran from {low:g} to {high:g} with a mean of {trained[name][0]:.4g}, and here "
                 f"from {present.min():g} to {present.max():g} with a mean of {present.mean():.4g}"
@@ -121,9 +125,43 @@ def _is_unlike(name: str, values: Floats, low: float, high: float, mean: float, 
     return bool(shrunk or (moved and abs(spread) > abs(level) / 4))
 
 
+def _lie_apart(name: str, values: Floats, recipe: Recipe) -> bool:
+    """Whether more values lie far to one side than rows like training's would.
+
+    Cantelli's inequality gives the most training rows that lie as far, whatever their shape.
+    """
+    (low, high), (mean, sd, missing) = recipe.ranges[name], recipe.profile["numbers"][name]
+    for gaps, edge in ((values - mean, high - mean), (mean - values, mean - low)):
+        far = np.sort(gaps[gaps > 0])[::-1]
+        shares = np.where(far > edge, 0, sd**2 / (sd**2 + far**2))
+        if _beyond_chance(np.arange(1, len(far) + 1), len(values), shares, recipe, 1 - missing):
+            return True
+    return False
+
+
+def _beyond_chance(
+    count: ArrayLike, rows: int, usual: ArrayLike, recipe: Recipe, present: float = 1
+) -> bool:
+    """Whether `count` of these rows are too many, for a trait that training had in a `usual` share.
+
+    It bounds the chance that a random split of all the rows would put that many among these.
+    """
+
+    def log_ways(n: ArrayLike) -> Floats:
+        return np.asarray(gammaln(np.add(n, 1)) - gammaln(k + 1) - gammaln(np.subtract(n, k) + 1))
+
+    k, trained = np.asarray(count), present * recipe.profile.get("rows", 1000)
+    log_chance = (
+        log_ways(k + np.multiply(usual, trained)) + log_ways(rows) - log_ways(trained + rows)
+    )
+    return bool((log_chance < np.log(CHANCE / 2 / len(recipe.kinds))).any())
+
+
 def check_filled(name: str, empty: int, rows: int, recipe: Recipe) -> Iterator[Problem]:
     """A problem if a column that was mostly filled in training is all but empty."""
-    if rows >= FEWEST_ROWS and empty >= 0.8 * rows and empty / rows >= _missing(name, recipe) + 0.5:
+    usual = _missing(name, recipe)
+    plain = rows >= FEWEST_ROWS and empty / rows >= max(0.8, usual + 0.5)
+    if plain and _beyond_chance(empty, rows, usual, recipe):
         yield unlike_training(name, f"it is empty in {empty:,} of {rows:,} rows", "Fill it in.")
 
 
@@ -143,9 +181,16 @@ def has_other_levels(
     usual, filled = _missing(name, recipe), len(unknown) + len(known)
     share = len(unknown) / max(filled, 1)
     if len(recipe.levels[name]) == 2 and usual < OTHER_CODING:
-        replaced = len(unknown) > 1 and len(set(known)) < 2 <= len({*known, *unknown})
-        return replaced and (share >= 2 * OTHER_CODING or set(unknown) == {"2"})  # 1 and 2
-    return filled >= FEWEST_ROWS and len(set(unknown)) > 1 and share >= max(0.6, usual + 0.5)
+        replaced = len(set(known)) < 2 <= len({*known, *unknown})
+        if replaced and set(unknown) == {"2"} and known[0].isalpha():  # so 1 need not mean yes
+            return True
+        plain = replaced and share >= 2 * OTHER_CODING
+    else:
+        plain = filled >= FEWEST_ROWS and len(set(unknown)) > 1 and share >= max(0.6, usual + 0.5)
+    # New levels are about as common as those that training had once.
+    shares = recipe.profile.get("levels", {}).get(name, [0])[:-1]
+    once = sum(each for each in shares if each * recipe.profile["rows"] < 1.5)
+    return plain and _beyond_chance(len(unknown), filled, usual + once, recipe)
 
 
 def shift_note(table: Table, recipe: Recipe, columns: Collection[str]) -> Iterator[Problem]:

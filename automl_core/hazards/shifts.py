@@ -26,10 +26,11 @@ def profile_of(data: Dataset | Table) -> Document:
     names, values = layout.numeric, dense[:, : len(layout.numeric)]
     coded = dict(zip(layout.categorical, dense[:, len(names) :].T, strict=True))
     counts = {name: len(levels) for name, levels in layout.categorical.items()}
-    if isinstance(data, Dataset) and data.classes:
-        coded[data.target], counts[data.target] = data.y, len(data.classes)
-    elif isinstance(data, Dataset) and data.y.dtype.kind == "f":
-        names, values = (*names, data.target), np.column_stack([values, data.y])
+    if isinstance(data, Dataset) and data.target not in layout.columns:  # in Python, y can be both
+        if data.classes:
+            coded[data.target], counts[data.target] = data.y, len(data.classes)
+        elif data.y.dtype.kind == "f":
+            names, values = (*names, data.target), np.column_stack([values, data.y])
     present = ~np.isnan(values)
     size = np.maximum(present.sum(axis=0), 1)
     mean = values.sum(axis=0, where=present) / size
@@ -71,8 +72,10 @@ def _comparisons(
 ) -> Iterator[tuple[Shift, float]]:
     now = profile_of(cohort)
     rows = np.array([then["rows"], now["rows"]])
-    levels = dict((cohort if isinstance(cohort, Table) else cohort.table).layout.categorical)
-    levels |= {cohort.target: cohort.classes} if isinstance(cohort, Dataset) else {}
+    table, classes = cohort, {}
+    if isinstance(table, Dataset):
+        table, classes = table.table, {table.target: table.classes}
+    levels = {**classes, **table.layout.categorical}
     for name in sorted(columns):
         if name in then["numbers"] and name in now["numbers"]:
             means, deviations, missing = np.array([then["numbers"][name], now["numbers"][name]]).T

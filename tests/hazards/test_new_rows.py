@@ -2,14 +2,17 @@
 
 import re
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core import AutoMLError
+from automl_core import AutoMLError, AutoRegressor
+from automl_core.hazards.shifts import profile_of
+from automl_core.io.frames import read_new_frame
 from cli.tables import read_csv
-from hazards.surfaces import fit, noise, search
+from hazards.surfaces import QUICK, fit, noise, read, search
 
 
 def patients(rows, seed):
@@ -98,6 +101,22 @@ def test_a_spelling_that_can_mean_only_one_thing_is_matched(model, spelt, caplog
 def test_an_older_and_sicker_cohort_is_predicted_and_its_shifts_are_told(model, caplog):
     assert len(model.predict(NEW.assign(age=NEW["age"] * 1.8, glucose=NEW["glucose"] * 1.4))) == 80
     assert "Columns differ from training: 'age', 'glucose'" in caplog.text
+
+
+def test_a_random_part_of_a_wide_skewed_table_is_not_refused():
+    genes = np.exp(noise(62, 1500)).assign(y=np.arange(62) % 2)
+    reading = read(genes[:30])
+    recipe = replace(reading.recipe, profile=profile_of(reading.dataset))
+    for rows in (5, 10, 32):
+        assert len(read_new_frame(genes[-rows:], recipe, recipe.features)[0]) == rows
+    with pytest.raises(AutoMLError, match="'v7' is not what"):
+        read_new_frame(genes[30:].assign(v7=1000 * genes["v7"]), recipe, recipe.features)
+
+
+def test_a_feature_named_y_is_not_taken_for_the_target():
+    X = noise(60, 2).assign(y=5 + noise(60, 1, seed=3)["v0"])
+    prices = np.random.default_rng(9).normal(4000, 900, 60)
+    assert len(AutoRegressor(models="ridge", **QUICK).fit(X, prices).predict(X)) == 60
 
 
 def test_a_code_that_training_lacked_is_missing(model):
