@@ -61,10 +61,6 @@ class FileFields(BaseModel):
         values: dict[str, Any] = self.model_dump(include=names, exclude_none=True)
         return record.load(values)
 
-    def pairs(self) -> Pairs:
-        """The fields that are not at their defaults, as a form would send them."""
-        return as_pairs(self.model_dump(exclude={"file"}, exclude_defaults=True))
-
 
 class Roles(FileFields):
     name: RunName | None = None

@@ -118,7 +118,7 @@ class Batch:
         names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
         first = _identifier(names, model.recipe)
         ours = [grid.unit, *found.columns]
-        columns = [
+        columns: list[tuple[str, Sequence[object]]] = [
             (f"{name} (yours)" if name in ours else name, grid.cells(grid.position(name))[part])
             for name in dict.fromkeys([*first, *names])
         ]
@@ -145,7 +145,7 @@ def _with_one_probability(found: PredictedRows, task: Task) -> PredictedRows:
     place = {label: found.columns.index(f"p_{label}") for label in task.classes}
     rows = [(row[0], row[0] and row[place[positive or str(row[0])]]) for row in found.rows]
     name = f"risk of {positive}" if positive else "probability"
-    return replace(found, columns=("prediction", name), rows=rows)
+    return replace(found, columns=("prediction", name), rows=[*rows])
 
 
 def _identifier(names: Sequence[str], recipe: Recipe) -> list[str]:

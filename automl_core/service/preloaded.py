@@ -19,4 +19,4 @@ from automl_core.plugin.registry import Registry
 
 with suppress(AutoMLError):  # the first worker meets it again, and reports it
     Registry.load()
-numba.njit(lambda: None)()  # the first compiled function sets the compiler up, which takes a second
+numba.njit("void()")(lambda: None)  # the first compiled function sets the compiler up, in a second

@@ -69,7 +69,7 @@ class Service:
         self._calls = threading.Semaphore(CALLS_AT_ONCE)
         self._admitted = threading.Semaphore(CALLS_ADMITTED)
         self._limits = Limits(config.max_memory)
-        self.fixed_models = Limits(None).run(partial(work.prepare, config), CALL_SECONDS)
+        self.fixed_models = self.call(work.prepare, config)
         self._database = open_database(config.db)
         # One process's overlapping reads share one SQLite lock, and would keep a writer out.
         self._readers = threading.Semaphore(1 if self._database.engine.name == "sqlite" else 8)
@@ -126,7 +126,7 @@ class Service:
         asked = form.as_record(ReadOptions), form.as_record(Settings), form.name
 
         def record() -> tuple[int, Path]:
-            with self.uploads.for_run(upload, form.pairs()) as table:
+            with self.uploads.for_run(upload) as table:
                 return self.call(work.record, self.config, table, *asked), table
 
         return self.queue.add(record)

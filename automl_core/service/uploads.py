@@ -7,7 +7,7 @@ scratch/KEY/NAME      new rows, for the length of one request
 
 Beside a KEY stand its marks:
 
-KEY.choices           the fields of the form
+KEY.choices           the fields of a draft's form
 KEY.stopped           the problems that stopped its search; none if the run was cancelled
 KEY.loose             its run is being stored or deleted, so there may be none
 
@@ -98,12 +98,9 @@ class Uploads:
         self.drafts = Expiring(self._folder / "drafts", DRAFT_HOURS)
         self.rows = Expiring(self._folder / "rows", ROWS_HOURS)
 
-    @contextmanager
-    def for_run(self, upload: Upload, choices: Pairs) -> Iterator[Path]:
+    def for_run(self, upload: Upload) -> AbstractContextManager[Path]:
         """The saved table, which stays unless the block raises."""
-        with saved(self._folder / "runs", upload) as table:
-            save_choices(table, choices)
-            yield table
+        return saved(self._folder / "runs", upload)
 
     @contextmanager
     def for_request(self, upload: Upload) -> Iterator[Path]:
@@ -160,9 +157,8 @@ def save_choices(table: Path, choices: Pairs) -> None:
     _write_mark(table, "choices", choices)
 
 
-def load_choices(table: Path) -> Pairs | None:
-    stored = _read_mark(table, "choices")
-    return stored and [(name, value) for name, value in stored]
+def load_choices(table: Path) -> Pairs:
+    return [(name, value) for name, value in _read_mark(table, "choices") or ()]
 
 
 def save_stop(table: Path, problems: Sequence[Problem]) -> None:

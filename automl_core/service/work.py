@@ -1,6 +1,7 @@
 """What worker processes do."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from automl_core.account.numbers import capitalised
@@ -37,9 +38,7 @@ def record(
 
     job = job_from_file(table, options, settings, Registry.load(config.plugins), config.workers)
     with open_database(config.db).writing() as connection:
-        run = record_job(connection, job).id
-        rename_run(connection, run, name)
-    return run
+        return record_job(connection, replace(job, name=name)).id
 
 
 def rename(config: Config, run: int, name: str | None) -> None:

@@ -292,7 +292,7 @@ def test_a_model_that_keeps_rows_is_downloaded_only_when_asked(server, user, rar
     assert (keeps_rows("model.json"), keeps_rows("Download it with the training rows")) == (0, 1)
 
 
-def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path):
+def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path, automl):
     sent = [
         ["id", "signal", "noise1", "noise2", "code", "seen", "at", "born"],
         [
@@ -314,6 +314,12 @@ def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path):
     page = server.send_table(f"/runs/{run}/predictions", tmp_path / "new.xlsx").headers["Location"]
     book = openpyxl.load_workbook(io.BytesIO(server.get(f"{page}.xlsx").content))
     assert [[row[0], *row[5:]] for row in book.active.values] == sent
+
+    carried = [f"--carry={name}" for name in sent[0]]
+    automl(
+        "predict", run, "new.xlsx", *carried, "-o", "p.xlsx", "--db", server.folder / "automl.db"
+    )
+    assert [list(row[:8]) for row in openpyxl.load_workbook("p.xlsx").active.values] == sent
 
 
 def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, table):
@@ -338,19 +344,22 @@ def test_a_run_is_cancelled_resumed_repeated_renamed_and_deleted(server, user, t
     assert server.stored() == before
 
 
-def test_two_runs_are_compared(server, user, run, automl):
+def test_two_runs_are_compared(server, user, run, priced, automl):
     user.open(server.url(f"/runs/{run}"))
     user.press("Run again with other choices")
     user.tick("Leave out signal")
     user.press("Start the search")
     user.wait_for("The model is not shown to beat the baseline")
     other = number_of(user)
+    assert f"{priced}. t.csv" not in " ".join(user.options("Another run of this table"))
     user.choose("Another run of this table", f"{run}. data.csv")
     user.press("Compare")
     printed = automl("compare", run, other, "--db", server.folder / "automl.db").stdout
     [error] = [row for row in user.texts("tr") if row.startswith("error")]
     assert " ".join(error.split()) in " ".join(printed.split())
-    assert "Leave out: signal" in user.text
+    [sentence] = user.texts("#sentence")
+    assert sentence.startswith(f"Run {other}, without 'signal', is clearly worse than run {run}.")
+    assert sentence in " ".join(printed.split())
 
 
 def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from automl_core.service.uploads import Upload, Uploads, mark
+from automl_core.service.uploads import Upload, Uploads
 from automl_core.store.database import open_database
 from cli import tables
 from service.servers import BRIEF, QUICK
@@ -35,7 +35,7 @@ def search(automl):
 def test_the_command_deletes_an_upload_with_its_last_run_and_never_a_users_file(
     automl, uploads, search
 ):
-    with uploads.for_run(upload(), [("target", "y")]) as table:
+    with uploads.for_run(upload()) as table:
         for each in (table, table, "data.csv"):
             search(each)
     assert automl("delete", 1).stderr == "Deleted run 1.\n"
@@ -48,17 +48,16 @@ def test_the_command_deletes_an_upload_with_its_last_run_and_never_a_users_file(
 
 def test_a_start_clears_what_a_killed_server_left(uploads, search):
     # Each block is entered and never left, as if the server were killed inside it.
-    blocks = [*(uploads.for_run(upload(), []) for _ in range(2)), uploads.for_request(upload())]
+    blocks = [*(uploads.for_run(upload()) for _ in range(2)), uploads.for_request(upload())]
     recorded, orphan, sent = (block.__enter__() for block in blocks)
     search(recorded)
     shown, draft = uploads.rows.add(upload()), uploads.drafts.add(upload())
-    with uploads.for_run(upload(), []) as of_another_database:
+    with uploads.for_run(upload()) as of_another_database:
         assert {orphan, sent, shown} <= set(files())
 
     with open_database("automl.db").reading() as connection:
         uploads.clear_leftovers(connection)
-    kept = [recorded, of_another_database]
-    assert files() == sorted([draft, *kept, *(mark(table, "choices") for table in kept)])
+    assert files() == sorted([draft, recorded, of_another_database])
 
 
 @pytest.mark.parametrize(("kind", "hours"), [("drafts", 24), ("rows", 1)])

@@ -59,7 +59,8 @@ def show_rows(
     **values: object,
 ) -> Response:
     """A page that is given what `read` makes of the rows as `found`, and the file's `sheets`."""
-    summary, found, sheets = complete_summary(service, run), None, []
+    summary, found = complete_summary(service, run), None
+    sheets: list[str] = []
     try:
         rows = service.new_rows(run, table, choices.validated(NewRowOptions))
         found, stops, sheets = service.call(rows.attempt, read)

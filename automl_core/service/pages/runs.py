@@ -1,6 +1,5 @@
 """The list of runs, and a run's page with all that can be done to it."""
 
-from dataclasses import asdict
 from typing import Annotated
 from urllib.parse import parse_qsl
 
@@ -12,15 +11,16 @@ from automl_core.service import work
 from automl_core.service.api import Offset
 from automl_core.service.forms import RunName, Search, as_pairs
 from automl_core.service.pages.choices import Choices, Sent
-from automl_core.service.pages.controls import LABELS, choice
+from automl_core.service.pages.controls import choice
 from automl_core.service.pages.rendering import page, redirect
 from automl_core.service.pages.tables import open_draft
 from automl_core.service.service import Served, State, find
-from automl_core.service.uploads import Pairs, Upload, load_choices
-from automl_core.store.runs import list_runs
+from automl_core.service.uploads import Pairs, Upload
+from automl_core.store.runs import Setup, list_runs
 from automl_core.store.summary import load_summary
 
 RUNS = 20  # on a page
+_SHOWN = ("outer", "positive", "threshold", "max_features", "horizon")
 
 router = APIRouter()
 
@@ -75,7 +75,7 @@ def again(service: Served, run: int, form: Sent) -> Response:
     state = service.state(run)
     if state.table is None:
         raise HTTPException(409, f"This server does not have run {run}'s table. Upload it.")
-    earlier = Choices([pair for pair in _choices(state) if pair[0] != "name"])
+    earlier = Choices(_choices(state.run.setup))
     choices = Choices.of([*parse_qsl(earlier.query()), *form.multi_items()]).pairs
     with state.table.open("rb") as content:
         return open_draft(service, Upload(state.table.name, content), choices)
@@ -105,20 +105,20 @@ def delete(service: Served, run: int) -> Response:
     return redirect(service.config, "/")
 
 
+def _choices(setup: Setup) -> Pairs:
+    """The fields that were not left at their defaults.
+
+    An older run stored only its settings with the defaults filled in, so it gives a few of them.
+    """
+    used = {name: getattr(setup.settings, name) for name in _SHOWN}
+    stored = {**setup.read_options, **(setup.asked or used)}
+    usual = Search.model_validate({}).model_dump()
+    return as_pairs({n: stored[n] for n in usual if stored.get(n) not in (None, (), usual[n])})
+
+
 def options(state: State) -> list[str]:
     """What sets a run apart from a default one, in the words of the form."""
     by_field: dict[str, list[str]] = {}
-    for name, value in _choices(state):
-        if name not in ("name", "target"):
-            by_field.setdefault(name, []).append(value)
-    return [choice(name, listed(values)) for name, values in by_field.items()]
-
-
-def _choices(state: State) -> Pairs:
-    """As they were sent. For a run that came otherwise, as stored, with defaults filled in."""
-    if state.table and (sent := load_choices(state.table)) is not None:
-        return sent
-    stored = {**state.run.setup.read_options, **asdict(state.run.setup.settings)}
-    usual = Search.model_validate({}).model_dump()
-    offered = {name: stored.get(name) for name in LABELS if name in usual}
-    return as_pairs({n: v for n, v in offered.items() if v not in (None, (), usual[n])})
+    for name, value in _choices(state.run.setup):
+        by_field.setdefault(name, []).append(value)
+    return [choice(name, listed(values)) for name, values in by_field.items() if name != "target"]

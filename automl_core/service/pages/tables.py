@@ -46,7 +46,7 @@ def choose(
     service: Served, key: str, find: str = "", number: Annotated[int, Query(alias="page")] = 1
 ) -> Response:
     table = _draft(service, key)
-    choices, refused = Choices(load_choices(table) or []), load_stop(table) or []
+    choices, refused = Choices(load_choices(table)), load_stop(table) or []
     try:
         layout, options = (choices.validated(m).as_record(ReadOptions) for m in (FileFields, Roles))
         found = service.call(survey_table, table, layout, options)
