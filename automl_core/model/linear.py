@@ -77,11 +77,14 @@ def linear_scores(
     output = task.from_scores(scores)  # the part of it that scores determine
     # The row with the smallest scores has lost least to rounding.
     row, tolerance = np.abs(scores).max(axis=1).argmin(), ROUNDING * np.abs(output).max()
+    row, most = (scores.argmin(), np.log(ceiling)) if ceiling else (row, np.inf)
     for presence in (False, True) if sp.issparse(X) else (False,):
         terms = (X > 0 if presence else X) @ coef.T
         intercepts = scores[row] - terms[row]
         if len(coef) > 1 and not coef[0].any():  # the first class is the reference
             intercepts -= intercepts[0]
-        if np.allclose(task.from_scores(terms + intercepts), output, 0, tolerance):
+        if np.allclose(
+            task.from_scores(np.minimum(terms + intercepts, most)), output, 0, tolerance
+        ):
             return LinearScores(intercepts, coef, presence, ceiling)
     return None

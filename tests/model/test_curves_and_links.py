@@ -58,7 +58,7 @@ def test_the_l1_path_under_a_log_link_is_that_of_statsmodels():
     model = estimator("l1_poisson", **{"lambda": 0.05}).fit(X, y)
     assert model.coef_[0] == pytest.approx(expected, abs=2e-3)
     assert model.predict(X).mean() == pytest.approx(y.mean(), 1e-3)
-    assert model.predict(1000 * X).max() == pytest.approx(2 * y.max(), 0.01)
+    assert model.predict(1000 * X).max() == pytest.approx(2 * y.max() - np.quantile(y, 0.95), 1e-3)
 
 
 def test_the_simple_model_of_a_cost_has_its_ratios():
@@ -70,6 +70,12 @@ def test_the_simple_model_of_a_cost_has_its_ratios():
     assert simple.equation.link.ratio == "ratio of means"
     found = [term.coefficients[0] for term in simple.equation.terms]
     assert found == pytest.approx([0.8, 0.5, 0.3], abs=0.03)
+
+
+def test_a_model_whose_fitted_values_reach_the_ceiling_has_an_equation():
+    X = np.linspace(3, 0, 60)[:, None]
+    choice = search(dataset(X, np.minimum(X[:, 0], 2) / 10), models=("poisson",)).choice
+    assert choice.equation.link.steps == {"amount": "min(exp(score), 0.2)"}
 
 
 def test_the_simple_model_bends_where_no_line_will_do():

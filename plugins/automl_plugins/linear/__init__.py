@@ -20,6 +20,7 @@ L1 = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 L2 = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7)
 KERNEL_L2 = L2[5:]  # a row has length 1 on a kernel's basis, so larger values of λ leave nothing
 SPLINE_ROWS, SPLINE_COLUMNS = 200, 50  # the fewest, and the most, that splines are searched on
+SPLINE_CELLS = 1_000_000  # of numbers, at most: splines make four times as many
 
 
 def _penalised(
@@ -68,7 +69,8 @@ def _on_splines(l1: Model) -> Model:
     def suits(shape: Shape) -> bool:
         """Return whether there are rows enough to tell a curve from a line."""
         enough = shape.rows >= max(SPLINE_ROWS, 10 * shape.numeric, 50 * shape.classes)
-        return enough and 0 < shape.numeric <= SPLINE_COLUMNS and l1.is_default(shape)
+        affordable = shape.numeric <= min(SPLINE_COLUMNS, SPLINE_CELLS / shape.rows)
+        return enough and affordable and shape.numeric > 0 and l1.is_default(shape)
 
     return replace(
         l1,

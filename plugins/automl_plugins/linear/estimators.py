@@ -27,7 +27,6 @@ BATCH = 10_000  # rows that pass through a basis at once when predicting
 # A kept column is multiplied by this, which divides its penalty by 10⁷ or more. The solvers then
 # need no second kind of weight, and the levels of a kept category have one solution.
 L1_KEPT, L2_KEPT = 1e7, 1e4
-CEILING = 2.0  # times the largest target. An exponential would make much of one extreme cell
 
 
 class Linear:
@@ -169,7 +168,9 @@ class LogLink(LeastSquares):
     def _loss(self, y: Targets, weights: Floats | None) -> Loss:
         y = y if y.any() else y + 1e-300  # a fold may have none of a rare count
         mean = np.average(y, weights=weights)
-        self.origin, self.ceiling_ = np.log(mean), float(f"{CEILING * y.max():.3g}")
+        # An exponential would make much of one extreme cell. A longer tail gets more room.
+        ceiling = 2 * y.max() - np.quantile(y, 0.95)
+        self.origin, self.ceiling_ = np.log(mean), float(f"{ceiling:.4g}")
         return Poisson(y / mean, weights)
 
     def _output(self, scores: Floats) -> Floats:
