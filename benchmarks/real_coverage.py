@@ -49,6 +49,7 @@ POPULATIONS = [
     Population("votes", "plebiscite", 120, classes=("N", "U", "Y")),
     Population("concrete", "concrete", 100),
     Population("diamonds", "diamonds", 200),
+    Population("houses", "ames", 100),
     Population("spam, groups", "spam7", 25, "y", design="groups"),
     Population("credit, case-control", "credit", 150, "bad", design="prevalence"),
     Population("concrete, survey", "concrete", 120, design="weights"),

@@ -18,6 +18,7 @@ from automl_core.core.rows import RowInfo
 INSTABILITY = 1.5  # variance added per unit of disagreement between repeats; set by simulation
 SINGLE_REPEAT = 2.0  # the variance factor when there are no repeats to measure that
 SKEW = 2.0  # over the root of the rows, the share added to a loss's upper half; set by simulation
+UPPER_DF = 8  # the fewest for that half: a loss that decides a mean has already raised it
 
 
 def critical(confidence: float, df: float = math.inf) -> float:
@@ -169,8 +170,8 @@ class Sampling:
         if self.reported and squares.var() > 0:
             df = 2 * rows * squares.mean() ** 2 / squares.var()
             stretch = 1 + SKEW / math.sqrt(self.size(np.ones(rows, dtype=bool)))
-        half = min(self.half_width(influence, df=df), 100)
-        return Estimate(value, value / math.exp(half), value * math.exp(half * stretch))
+        below, above = (min(self.half_width(influence, df=d), 100) for d in (df, max(df, UPPER_DF)))
+        return Estimate(value, value / math.exp(below), value * math.exp(above * stretch))
 
     def half_width(
         self, values: Floats, least_variance: float = 0.0, df: float = math.inf

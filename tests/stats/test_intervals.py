@@ -169,3 +169,10 @@ def test_a_heavy_tailed_loss_is_covered_where_the_plain_interval_falls_short():
 
     assert covered(Sampling(0.95, independent=True)) < 0.93
     assert 0.94 <= covered(Sampling(0.95, independent=True, reported=True)) < 0.98
+
+
+def test_one_wild_prediction_widens_a_loss_s_interval_more_below_than_above():
+    losses = np.append(np.random.default_rng(0).chisquare(1, 199), 600)[None]
+    found = Sampling(0.95, reported=True).unbounded_loss(losses.mean(), losses / losses.mean())
+    assert found.low < 1
+    assert found.high / found.value < found.value / found.low / 3
