@@ -55,7 +55,7 @@ def _describe(record: Record, origin: str) -> PluginListing:
     if isinstance(record, SearchStrategy):
         return replace(plain, abilities=("conditional",) if record.scorer == "conditional" else ())
     space = {name: repr(value) for name, value in record.options.items()}
-    abilities = ["sparse"] if record.sparse else []
+    abilities = ["sparse"] * record.sparse + ["weights"] * record.weighted
     if isinstance(record, FeatureScorer):
         abilities += ["conditional"] if record.conditional else []
     else:

@@ -10,6 +10,9 @@ from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
+from automl_plugins.bayes.classifier import NaiveBayes
+from automl_plugins.scorers import wrapper
+from automl_plugins.strategies import forward
 from plugins.builtin import codes, folds, quantities, scorer
 
 LEVELS = [2, 3, 4, 3, 2]
@@ -141,3 +144,13 @@ def test_cv_accuracy_is_what_a_feature_adds_to_refitted_models(classes, coded):
         expected = [accuracy({*given, c}) - accuracy({*given} - {c}) for c in range(5)]
         assert np.any(expected)
         assert score(EVERY, np.array(given, dtype=int)) == pytest.approx(expected)
+
+
+def test_on_a_tall_table_a_greedy_search_fits_each_fold_once_to_a_sample(monkeypatch):
+    fits, fit = [], NaiveBayes.fit
+    monkeypatch.setattr(wrapper, "BLOCK", 30_000)
+    monkeypatch.setattr(NaiveBayes, "fit", lambda *given: fits.append(len(given[2])) or fit(*given))
+    score = scorer("cv_accuracy", *quantities(2, rows=5000))
+    *_, chosen = forward(score, 6, 3)
+    assert sorted(chosen) == [0, 1, 2]
+    assert fits == pytest.approx([1500] * 4, abs=60)
