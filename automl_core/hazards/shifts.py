@@ -72,10 +72,10 @@ def _comparisons(
 ) -> Iterator[tuple[Shift, float]]:
     now = profile_of(cohort)
     rows = np.array([then["rows"], now["rows"]])
-    table, classes = cohort, {}
-    if isinstance(table, Dataset):
-        table, classes = table.table, {table.target: table.classes}
-    levels = {**classes, **table.layout.categorical}
+    if isinstance(cohort, Dataset):
+        levels = {cohort.target: cohort.classes, **cohort.table.layout.categorical}
+    else:
+        levels = dict(cohort.layout.categorical)
     for name in sorted(columns):
         if name in then["numbers"] and name in now["numbers"]:
             means, deviations, missing = np.array([then["numbers"][name], now["numbers"][name]]).T
