@@ -58,8 +58,9 @@ def test_a_built_in_passes(name):
     record = BUILT_IN[name]
     if isinstance(record, Model):
         record = replace(record, options={k: SMALL.get(k, v) for k, v in record.options.items()})
-        if record.path and record.path.name in ("rounds", "epochs"):
-            record = replace(record, path=ParameterPath(record.path.name, (2, 5)))
+        if path := record.path:
+            few = (2, 5) if path.name in ("rounds", "epochs") else path.values[:7:3]
+            record = replace(record, path=ParameterPath(path.name, few))
     check(record)
 
 

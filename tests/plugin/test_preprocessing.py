@@ -53,7 +53,7 @@ def test_categories_and_missing_cells_get_through_and_the_stored_model_agrees(st
     X, y = correlated(gaps=0.1)
     model = AutoRegressor(models="ridge", preprocess=step, db="automl.db", **QUICK).fit(X, y)
     assert model.score(X, y) > 0.9
-    automl("export", 1)
+    automl("export", 1, *["--with-rows"] * (not isinstance(step, str)))
     assert load_model("run-1/model.json").predict(X) == pytest.approx(model.predict(X))
     parts = model.explain(X).filter(regex="^(base|contribution_)")
     assert parts.sum(axis=1).to_numpy() == pytest.approx(model.predict(X))

@@ -72,7 +72,7 @@ def test_the_list_gives_origin_tasks_space_and_abilities(automl):
     assert gaussian["origin"].startswith("automl-core ")
     assert (gaussian["kind"], gaussian["tasks"]) == ("model", ["classification"])
     assert set(gaussian["space"]) == {"smoothing", "temperature"}
-    assert gaussian["abilities"] == ["path", "contributions", "json"]
+    assert gaussian["abilities"] == ["weights", "path", "contributions", "json"]
     assert listed["forward"]["abilities"] == ["conditional"]
     assert (listed["nearest"]["default"], listed["unsure"]["default"]) == (True, False)
     assert listed["unbuilt"]["abilities"] == ["fails to build"]
@@ -127,7 +127,8 @@ def test_an_object_works_in_other_processes():
         return GaussianNB()
 
     model = Model(name="mine", build=build)
-    fitted = AutoClassifier(plugins=[model], models="mine", trials=2, outer=2, n_jobs=2).fit(X, y)
+    options = {"trials": 2, "outer": 2, "n_jobs": 2, "feature": ["x0", "x1"]}
+    fitted = AutoClassifier(plugins=[model], models="mine", **options).fit(X, y)
     assert (fitted.model_["name"], fitted.verdict_) == ("mine", "beats_baseline")
     assert fitted.score(X, y) == 1
 

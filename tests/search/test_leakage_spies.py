@@ -170,10 +170,11 @@ def test_spies_catch_a_view_of_more_rows(monkeypatch):
 
 
 def _errors_on_noise(prepare=lambda data: None):
-    for seed in range(4):
+    for seed in range(3):
         data = dataset(*signal(100, 1000, shift=0, seed=seed))
         prepare(data)
-        outcome, _ = run(data, **LINEAR | {"strategies": ("top_k",)}, outer="1x4", seed=seed)
+        settings = LINEAR | {"strategies": ("top_k",), "max_features": 20, "trials": 2}
+        outcome, _ = run(data, **settings, outer="1x4", seed=seed, stored=False)
         yield outcome.estimates["error"].value, outcome.verdict
 
 

@@ -103,8 +103,8 @@ def thresholds_leak(patch, data, held_out):
 def pairs_leak(patch, data, held_out):
     pick, X = Pairwise._most_dependent, Encoder.fit(data.table, "bins").transform(data.table)
 
-    def on_every_row(self, own, y):
-        return pick(self, np.minimum(X, self.widths - 1), data.y)
+    def on_every_row(self, own, y, weights):
+        return pick(self, np.minimum(X, self.widths - 1), data.y, None)
 
     patch(Pairwise, "_most_dependent", on_every_row)
 
