@@ -27,6 +27,7 @@ from automl_core.search.checks import (
     split_problems,
 )
 from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits
+from automl_core.search.picking import pick_space
 from automl_core.search.probe import probe
 from automl_core.search.space import Space, shape_of, work
 from automl_core.search.timing import affordable_trials
@@ -77,7 +78,7 @@ def make_plan(
         )
     shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
     task = task.for_target(dataset.y, dataset.info.weights)
-    space = Space.choose(settings, shape, task, registry)
+    space = pick_space(settings, shape, task, registry)
     for name, record in space.learners.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)

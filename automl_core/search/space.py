@@ -1,29 +1,25 @@
-"""The plugins that a run searches, checked against the table and each other before any work."""
+"""The plugins that a run searches, and what follows from them: starts, sizes, costs and folds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from optuna.distributions import (
     BaseDistribution,
-    FloatDistribution,
-    IntDistribution,
 )
 
-from automl_core.core.problems import AutoMLError, remedy, unknown
+from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params, Value
-from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import NO_PREPROCESSING, Candidate
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import (
-    Buildable,
     FeatureScorer,
     Model,
     Record,
@@ -34,9 +30,7 @@ from automl_core.plugin.contracts import (
     Transformer,
 )
 from automl_core.plugin.ranges import middle
-from automl_core.plugin.registry import Registry
 from automl_core.plugin.rows import Rows, Split
-from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks import Task
 
@@ -46,8 +40,6 @@ SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, *(m * 10**e for e in range(2, 6) for
 NARROWEST = 200  # a basis expansion makes even a narrow table about this wide
 WIDEST = 2000  # beyond this, columns are screened, or solved for in the space of the rows
 FEWEST_SAMPLED_GROUPS = 20
-
-R = TypeVar("R", Model, Transformer, FeatureScorer, SearchStrategy, Sampler, Splitter)
 
 
 @dataclass(frozen=True)
@@ -73,71 +65,6 @@ class Space:
     linear: frozenset[str] = frozenset()  # the models that have an equation
     max_features: int | None = None
     prevalence: float | None = None
-
-    @classmethod
-    def choose(cls, settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
-        scoring = Scoring.choose(task, settings, registry.of_kind(Metric), shape.weighted)
-        splitter = next(iter(_pick(Splitter, (), shape, registry).values()))
-        models = _pick(Model, settings.models, shape, registry)
-        baselines = {n: m for n, m in registry.models.items() if m.baseline}
-        models = {n: m for n, m in baselines.items() if not m.unsuitable(shape)} | models
-        named = [name for name in settings.preprocess if name != NO_PREPROCESSING]
-        transformers = {}
-        if named or not settings.preprocess:
-            transformers = _pick(Transformer, named, shape, registry)
-        optional = NO_PREPROCESSING in settings.preprocess or not named
-        preprocess = (*[NO_PREPROCESSING] * optional, *transformers)
-        samplers = _pick(Sampler, [settings.sampler] if settings.sampler else (), shape, registry)
-        scorers = _pick(FeatureScorer, settings.scorers, shape, registry)
-        strategies = _pick(SearchStrategy, settings.strategies, shape, registry)
-        strategies = _within_limit(strategies, settings, shape)
-        selects = settings.strategies or settings.scorers or settings.max_features
-        whole = {n: s for n, s in strategies.items() if s.scorer == "none"}
-        if any(m.prespecified for m in models.values()) and not whole:
-            raise AutoMLError(
-                "A prespecified model fits every column. Drop those that it should not have, or "
-                "choose a model that selects.",
-                option="models",
-            )
-        if all(m.prespecified or m.baseline for m in models.values()) and len(models) > 1:
-            strategies = whole
-        if not (selects or all(transformer.subsets for transformer in transformers.values())):
-            strategies = whole
-        sampler = next(iter(samplers.values()))
-        space = cls(
-            models,
-            transformers,
-            preprocess,
-            scorers,
-            strategies,
-            {},
-            sampler,
-            scoring,
-            splitter,
-            shape,
-        )
-        used = {name for s in space.selections for name in (s.strategy, s.scorer)}
-        for name in settings.strategies:
-            if name not in used:
-                able = [n for n, s in registry.scorers.items() if strategies[name].accepts(s)]
-                raise AutoMLError(
-                    f"The strategy {name!r} cannot work with {', '.join(scorers) or 'no scorer'}: "
-                    f"it needs a {strategies[name].scorer} scorer. Add one of: {', '.join(able)}.",
-                    option="scorers",
-                )
-        for name in settings.scorers:
-            if name not in used:
-                raise AutoMLError(
-                    f"The scorer {name!r} is of no use to {', '.join(strategies)}. Leave it out, "
-                    f"or add a strategy that can use it."
-                )
-        scorers = {name: scorer for name, scorer in scorers.items() if name in used}
-        strategies = {name: strategy for name, strategy in strategies.items() if name in used}
-        space = replace(space, scorers=scorers, strategies=strategies)
-        fixed = {n: _checked(n, p, space.learners) for n, p in settings.params.items()}
-        return replace(
-            space, fixed=fixed, max_features=settings.max_features, prevalence=settings.prevalence
-        )
 
     @property
     def task(self) -> Task:
@@ -291,65 +218,3 @@ def shape_of(data: Dataset) -> Shape:
         weighted=data.info.weights is not None,
         amounts=data.task == "regression" and bool(data.y.min() >= 0),
     )
-
-
-def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry) -> dict[str, R]:
-    """In the registry's order, so that the order of the flags changes nothing."""
-    for name in names:
-        if reason := registry.find(kind, name).unsuitable(shape):
-            raise AutoMLError(
-                f"The {kind.kind} {name!r} does not suit this table: {reason}. Leave it out.",
-                remedy("To list the others", command="plugins"),
-            )
-    return {
-        name: record
-        for name, record in registry.of_kind(kind).items()
-        if (name in names if names else not record.unsuitable(shape) and record.is_default(shape))
-    }
-
-
-def _within_limit(
-    strategies: dict[str, SearchStrategy], settings: Settings, shape: Shape
-) -> dict[str, SearchStrategy]:
-    """The strategies that can keep to `max_features`. One with no scorer takes no size."""
-    if shape.features <= (settings.max_features or shape.features):
-        return strategies
-    for name in settings.strategies:
-        if strategies[name].scorer == "none":
-            raise AutoMLError(
-                f"The strategy {name!r} cannot keep to a limit of {settings.max_features} "
-                f"features.",
-                remedy("For one that can", strategies="top_k"),
-            )
-    return {name: each for name, each in strategies.items() if each.scorer != "none"}
-
-
-def _checked(
-    name: str, params: Params, records: Mapping[str, Model | Transformer | FeatureScorer]
-) -> Params:
-    if name not in records:
-        raise AutoMLError(
-            f"{name!r} is not a model, transformer or scorer of this search. Add it to them, or "
-            f"choose from: "
-            f"{', '.join(records)}.",
-            option="params",
-        )
-    record = records[name]
-    space = dict(record.space) if isinstance(record, Buildable) else {}
-    path = record.path.name if isinstance(record, Model) and record.path else None
-    known = [*record.options, *space, *filter(None, [path])]
-    for key, value in params.items():
-        if key not in known:
-            raise unknown(f"parameter of {name} named", key, known)
-        choices = getattr(space.get(key), "choices", None)
-        if not isinstance(value, Value) or (choices and value not in choices):
-            allowed = f"one of {choices}" if choices else "one number, string or truth value"
-            raise AutoMLError(f"{name}.{key} must be {allowed}, not {value!r}.", option="params")
-        number = isinstance(value, int | float) and math.isfinite(value)
-        if key == path and not (number and float(value or 0) > 0):
-            raise AutoMLError(
-                f"{name}.{key} must be a positive number, not {value!r}.", option="params"
-            )
-        if isinstance(space.get(key), FloatDistribution | IntDistribution) and not number:
-            raise AutoMLError(f"{name}.{key} must be a number, not {value!r}.", option="params")
-    return dict(params)
