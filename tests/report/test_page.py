@@ -160,9 +160,10 @@ def drawn(name):
 def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step(automl):
     columns = table(rows=120, shift=1)
     columns["signal"] = (10 * columns["signal"]).round(2)
-    search(automl, columns, "--model", "logistic", "--outer", "none")
+    search(automl, columns | {"arm": [1, 1, 2] * 40}, "--model", "logistic", "--outer", "none")
     printed = json.loads(automl("features", 1, "--equation", "--json").stdout)["terms"][0]
-    label = drawn("coefficients").get_yticklabels()[0].get_text()
+    label, *others = (tick.get_text() for tick in drawn("coefficients").get_yticklabels())
+    assert any(other.startswith("arm, per 1\n") for other in others)
     ratios = (np.exp(10 * printed[key][0]) for key in ("coefficients", "low", "high"))
     assert label == "signal, per 10\n{:.2f} ({:.2f} to {:.2f})".format(*ratios)
 

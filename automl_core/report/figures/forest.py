@@ -9,6 +9,7 @@ from matplotlib.ticker import FixedLocator
 
 from automl_core.account.numbers import capitalised, number, percent
 from automl_core.core.equation import Term
+from automl_core.core.recipe import Recipe
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
 
@@ -21,8 +22,8 @@ def forest(findings: Findings) -> Iterator[c.Chart]:
     if not (equation and equation.level):
         return
     lines = [
-        (_name(term, label if equation.labels[1:] else ""), _step(term) * np.array(ends))
-        for term in equation.terms
+        (_name(term, step, label if equation.labels[1:] else ""), step * np.array(ends))
+        for term, step in ((term, _step(term, findings.recipe)) for term in equation.terms)
         if term.low and term.high and term.feature not in equation.curved
         for label, *ends in zip(
             equation.labels or [""], term.coefficients, term.low, term.high, strict=True
@@ -60,16 +61,17 @@ def forest(findings: Findings) -> Iterator[c.Chart]:
     yield c.Chart("coefficients", title, caption, draw, c.rows_height(len(names), names))
 
 
-def _step(term: Term) -> float:
+def _step(term: Term, recipe: Recipe) -> float:
     """A power of ten up to about a number's standard deviation, so that lines compare."""
     if term.kind != "number" or term.binary or not term.sd:
         return 1.0
-    return 10.0 ** math.floor(math.log10(1.5 * term.sd))
+    whole = all(end % 1 == 0 for end in recipe.ranges.get(term.feature, [0.5]))  # as codes are
+    return max(10.0 ** math.floor(math.log10(1.5 * term.sd)), float(whole))
 
 
-def _name(term: Term, label: str) -> str:
+def _name(term: Term, step: float, label: str) -> str:
     name = f"{term.feature}: {term.case}" if term.case else term.feature
-    name += f", per {_step(term):,g}" * (term.kind == "number" and not term.binary)
+    name += f", per {step:,g}" * (term.kind == "number" and not term.binary)
     return c.wrapped(name + f", for {label}" * bool(label), 22)
 
 
