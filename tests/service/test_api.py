@@ -88,7 +88,10 @@ def test_predictions_have_intervals_and_reasons_of_either_model(server, run, tab
 
 
 def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed, tmp_path):
-    run, later = server.finish(server.start(table, **BRIEF))["run"], tmp_path / "later.csv"
+    run, later = (
+        server.finish(server.start(table, outer="none", **LINEAR))["run"],
+        tmp_path / "later.csv",
+    )
     route = f"/api/runs/{run}/evaluations"
     later.write_text("signal,noise1,noise2\n1,2,3\n")
     assert "'y'" in server.send_table(route, later).json()["detail"]

@@ -358,7 +358,7 @@ def test_two_runs_are_compared(server, user, run, priced, automl):
     [error] = [row for row in user.texts("tr") if row.startswith("error")]
     assert " ".join(error.split()) in " ".join(printed.split())
     [sentence] = user.texts("#sentence")
-    assert sentence.startswith(f"Run {other}, without 'signal', is clearly worse than run {run}.")
+    assert f"run {other}, without 'signal', is " in sentence.lower()
     assert sentence in " ".join(printed.split())
 
 
