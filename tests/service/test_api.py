@@ -14,7 +14,7 @@ from automl_core.core.settings import Settings
 from automl_core.service.forms import Search
 from automl_core.service.uploads import Upload, saved
 from cli import tables
-from service.servers import BRIEF, QUICK
+from service.servers import BRIEF, LINEAR, QUICK
 
 
 @pytest.fixture
