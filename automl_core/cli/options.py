@@ -105,7 +105,9 @@ columns = together(
     repeatable(
         "--feature", "feature", "COL", "A column is an ordinary feature, whatever it seems."
     ),
-    repeatable("--keep", "keep", "COL", "Put a column in every subset of features."),
+    repeatable(
+        "--keep", "keep", "COL", "Put a column in every model, and unpenalised in its equation."
+    ),
 )
 file_format = together(
     click.option(

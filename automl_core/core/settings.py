@@ -61,7 +61,9 @@ class Settings:
         repeatable=True,
         served=False,
     )
-    keep: tuple[str, ...] = _names("COL", "Put a column in every subset of features.")
+    keep: tuple[str, ...] = _names(
+        "COL", "Put a column in every model, and unpenalised in its equation."
+    )
     spline: tuple[str, ...] = _names("COL", "Give a number a curve in every model's equation.")
     max_features: int | None = _whole(1, 2**31, "The most features that the final model may use.")
     stop_words: tuple[str, ...] = _option(
