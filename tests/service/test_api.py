@@ -101,7 +101,7 @@ def test_an_evaluation_is_that_of_the_command_and_is_kept(server, table, printed
     served, local = answer.json(), printed("evaluate", run, later, "--by=y", "--simple", "--json")
     differing = {"evaluation": 1, "data": "later.csv", "evaluated_at": served["evaluated_at"]}
     assert answer.status_code == 201
-    assert served | {"recalibrated": None} == json.loads(local) | differing
+    assert served == json.loads(local) | differing
     assert (served["simple"], [s["level"] for s in served["subgroups"]]) == (True, ["no", "yes"])
     first, second = server.show(run)["evaluations"]
     assert (first, second["data"]) == (served, "later.csv")  # with no folder
