@@ -113,6 +113,7 @@ def validation_document(setup: Setup, estimates: Mapping[str, Estimate]) -> Docu
         "target": setup.target,
         "metric": setup.settings.metric,
         "confidence": setup.settings.confidence,
+        "prevalence": setup.settings.prevalence,
         "estimates": estimates_document(estimates),
     }
 

@@ -52,7 +52,21 @@ def evaluate_model(
     """Scored as in its run, and set against its nested estimates."""
     nested = {name: Estimate(**e) for name, e in model.validation.get("estimates", {}).items()}
     training = Training(model.recipe, nested, trained, groups, model.validation.get("recalibrated"))
+    cohort = replace(cohort, problems=(*cohort.problems, *_unweighted(model, cohort.dataset)))
     return evaluate(model.predictor, cohort, scoring_of(model, cohort), training)
+
+
+def _unweighted(model: FittedModel, data: Dataset) -> Iterator[Problem]:
+    """A model from a case-control sample may be scored on its population, or on another sample."""
+    if (wanted := model.validation.get("prevalence")) and data.info.weights is None:
+        share = (model.predictor.task.cases(data.y) or 0) / len(data)
+        if share > 2 * wanted:
+            yield Problem.note(
+                "prevalence",
+                f"The model's risks are for a prevalence of {100 * wanted:.3g}%, and these rows "
+                f"have {100 * share:.3g}%.",
+                remedy("If they too were sampled by their outcome", prevalence=wanted),
+            )
 
 
 def scoring_of(model: FittedModel, cohort: Cohort) -> Scoring:

@@ -32,6 +32,7 @@ from automl_core.search.space import shape_of
 from automl_core.stats.outcome import judge
 from automl_core.stats.scoring import FEWEST_EVENTS
 from automl_core.tasks import Decision
+from automl_core.tasks.calibration import LEAST_SLOPE
 
 METHODS = {"intercept": "intercept", "slope": "intercept and slope"}
 FOLDS = Outer(None, 3, 10)
@@ -81,7 +82,11 @@ def recalibrate(
     evaluation = replace(frozen, outcome=outcome, recalibrated=True)
     equation, intervals = Equation.of(document["model"]), Conformal.fit(folds, task)
     equation = equation and _rescaled(equation, predictor, updated)
-    known = {"estimates": estimates_document(outcome.estimates), "recalibrated": cohort.digest}
+    known = {
+        "estimates": estimates_document(outcome.estimates),
+        "recalibrated": cohort.digest,
+        "prevalence": prevalence,
+    }
     changes = {
         "model": document["model"]
         | updated.decision.dump()
@@ -149,6 +154,7 @@ def _rescaled(equation: Equation, before: Predictor, after: Predictor) -> Equati
 def _told(updated: Predictor, method: str, rows: int) -> Problem:
     slope, offsets = _rescaling(updated)
     rule = f": each score becomes {slope:.3g} × score {offsets[0]:+.3g}" * (len(offsets) == 1)
+    rule += ", at the least slope that is allowed" * bool(np.isclose(slope, LEAST_SLOPE))
     return Problem.settled(
         "recalibrated",
         f"The risks were recalibrated to {rows:,} other rows by {METHODS[method]}{rule}. The "

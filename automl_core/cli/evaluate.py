@@ -91,7 +91,7 @@ def command(
         after = {"recalibrated": evaluation_document(updated.evaluation, None)} if updated else {}
         print_json(evaluation_document(evaluation, number) | after)
     else:
-        click.echo(render_evaluation(evaluation, number, CommandLine()))
+        click.echo(render_evaluation(evaluation, number, CommandLine(), repair=not updated))
         if updated:
             click.echo(f"\n{render_evaluation(updated.evaluation, None, CommandLine())}")
     if updated:

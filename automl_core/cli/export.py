@@ -7,7 +7,7 @@ from automl_core.cli.terms import shell_word
 
 
 @click.command()
-@options.run
+@click.argument("name", metavar="RUN|MODEL")
 @click.option(
     "-o",
     "--output",
@@ -45,15 +45,23 @@ def command(
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
     from automl_core.cli.output import progress_bar, say, tell
+    from automl_core.cli.predict import is_run, open_model
     from automl_core.core.problems import unknown
-    from automl_core.export.languages import LANGUAGES
+    from automl_core.export.languages import LANGUAGES, document_as
     from automl_core.export.writing import write_export
     from automl_core.io.spreadsheet import csv_notes
+    from automl_core.io.writing import write_files
     from automl_core.store.database import open_database
     from automl_core.store.runs import find_complete_run
 
     if language and (language := language.lower()) not in LANGUAGES:
         raise click.BadParameter(str(unknown("language", language, LANGUAGES)), param_hint="--as")
+    if language and not is_run(name):
+        model, inputs = open_model(name, db, (), simple, writing=True)
+        path = output or Path(name).with_suffix(LANGUAGES[language].suffix)
+        write_files({path: document_as(model.document, language)}, inputs)
+        say(f"Wrote {path}.")
+        return
     database = open_database(db)
     with database.reading() as connection:
         run = find_complete_run(connection, name)

@@ -36,6 +36,7 @@ from automl_core.estimators.inputs import Inputs
 from automl_core.estimators.storage import RunInDatabase, RunInMemory
 from automl_core.export.equation import load_equation_table
 from automl_core.export.files import chosen_models, held_out_table
+from automl_core.export.languages import LANGUAGES, document_as
 from automl_core.export.writing import form_of, write_export
 from automl_core.io.writing import write_files
 from automl_core.model.equation_table import EquationTable
@@ -195,8 +196,11 @@ class Results(Inputs):
         check_is_fitted(self)
         form = form_of(path := Path(path))
         if self._run is None:
+            if form in LANGUAGES:
+                write_files({path: document_as(self._model.document, form)})
+                return [path]
             if form != "model":
-                raise AutoMLError("A model without its run is exported only as a .json file.")
+                raise AutoMLError("Without its run, a model is exported as .json or an equation.")
             if self._rows_held and not with_rows:
                 raise AutoMLError([self._rows_held])
             write_files({path: json.dumps(self._model.document).encode()})

@@ -54,6 +54,8 @@ def no_equation(connection: Connection, run: Run, simple: bool) -> AutoMLError:
     way = remedy(
         "To search again with an additive model, such as l1_logistic or lasso", models=None
     )
+    if len(model["members"]) == 1 and (step := model["members"][0]["preprocessor"]):
+        what, way = f"{names} after {step['name']}", remedy("For none", preprocess="none")
     if not simple and models.load_equation(connection, run.id, simple=True):
         way = remedy("For its simple model, which has one", simple=True)
     return AutoMLError(f"The model of run {run.id} is {what}, which has no equation.", way)

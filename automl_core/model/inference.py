@@ -38,6 +38,7 @@ def with_intervals(
     variances = covariance.diagonal()
     if fit.separated:  # rows that are fitted perfectly add next to nothing to a sandwich
         variances = np.maximum(variances, inverse.diagonal())
+    variances = variances * (inverse.diagonal() > 0)  # the first of several classes is not fitted
     halves = critical(level, dof or np.inf) * np.sqrt(variances.clip(0)).reshape(-1, scores)
     values = np.array([equation.intercepts, *(term.coefficients for term in equation.terms)])
     known = _determined(contrasts, X) & halves.any(axis=1)

@@ -51,7 +51,7 @@ def on_log_scale(link: Link, ceiling: float) -> Link:
         steps={"amount": f"min(exp(score), {ceiling!r})"},
         columns={name: value.replace("score", "amount") for name, value in link.columns.items()},
         summary=f"{link.summary.replace('the score', 'exp(score)')} It is at most {ceiling:.6g}.",
-        ratio="ratio of means",
+        ratio="mean ratio",
     )
 
 

@@ -59,7 +59,9 @@ def labelled(label: str, text: str) -> str:
     return t.paragraph(text, label.ljust(LABEL))
 
 
-def render_evaluation(evaluation: Evaluation, run: int | None, terms: Terms) -> str:
+def render_evaluation(
+    evaluation: Evaluation, run: int | None, terms: Terms, repair: bool = True
+) -> str:
     account = account_of_evaluation(evaluation)
     number = "" if run is None else f"Run {run}, evaluation {evaluation.number}. "
     ending = [labelled("Cut-off", account.cut_off.rule)] if account.cut_off else []
@@ -68,7 +70,7 @@ def render_evaluation(evaluation: Evaluation, run: int | None, terms: Terms) -> 
         labelled("Note", p.told(terms)) for p in account.notes if p.code != "shifted_columns"
     )
     mends = (p.remedies for p in evaluation.outcome.problems if p.code == "miscalibrated")
-    if not evaluation.recalibrated:
+    if repair and not evaluation.recalibrated:
         ending += (labelled("Repair", x) for x in map(terms.sentence, chain(*mends)) if x)
     ending += [t.printable(f"{'Next':{LABEL}}{terms.typed(f'report {run}')}")] * (run is not None)
     subject = number + account.subject

@@ -9,6 +9,9 @@ from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unkn
 from automl_core.core.settings import FEWEST_ROWS, OPTIONS, Settings
 from automl_core.core.table import Dataset
 from automl_core.search.outer import Outer, OuterSplits
+from automl_core.stats.intervals import Sampling
+from automl_core.stats.predictions import Predictions
+from automl_core.stats.scoring import Scoring
 from automl_core.tasks.base import TWO_CLASSES
 
 FEWEST_GROUPS = 4
@@ -73,6 +76,20 @@ def check_settings(settings: Settings) -> None:
 def check_threshold(settings: Settings, data: Dataset) -> None:
     if settings.threshold is not None and len(data.classes) != 2:
         raise AutoMLError(TWO_CLASSES, option="threshold")
+
+
+def check_metric(scoring: Scoring, data: Dataset) -> None:
+    """Refuses a metric that is undefined even for perfect predictions of these numbers."""
+    task, metric, one_fold = scoring.task, scoring.selection, np.zeros(len(data), np.intp)
+    if task.probabilistic or metric.squared or not metric.estimate:
+        return
+    perfect = Predictions.single(data.info, (data.y, None), one_fold, task, Sampling(0.95))
+    if metric.value(perfect) is None:
+        raise AutoMLError(
+            f"{metric.name} is {metric.summary}. It is undefined for {data.target!r}, which runs "
+            f"from {data.y.min():g} to {data.y.max():g}. Choose another.",
+            option="metric",
+        )
 
 
 def positive_problems(asked: Settings, resolved: Settings, data: Dataset) -> Iterator[Problem]:

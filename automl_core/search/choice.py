@@ -15,6 +15,7 @@ from automl_core.search.trials import Search
 from automl_core.stats.intervals import SINGLE_REPEAT, critical
 
 ROUNDS = 25  # of adding one trial to the blend; the best round is kept
+IMPOSSIBLE = 0.01  # the share of negative prices, say, from which the simple model needs a log link
 MOST_CANDIDATES = 20  # trials that a blend may draw on, beside each model's best
 
 
@@ -47,6 +48,8 @@ def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | 
     harder to read than lines, so they must be clearly better.
     """
     linear = [trial for trial in search.ranked() if space.has_equation(trial.candidate)]
+    if linear and _is_impossible(linear[0], search, space):
+        linear = [t for t in linear if space.models[t.candidate.model].amounts] or linear
     straight = [t for t in linear if space.models[t.candidate.model].input != "splines"]
     if straight and not _clearly_better(linear[0], straight[0], search, space):
         linear = straight
@@ -65,6 +68,12 @@ def choose_simple(search: Search, space: Space, settings: Settings) -> Choice | 
         return mean_of(chosen)
     known = (trial for trial in linear if trial.candidate == sparser[0])
     return mean_of(next(known, None) or search.record(sparser[0], "path", sparser[1], start))
+
+
+def _is_impossible(trial: Trial, search: Search, space: Space) -> bool:
+    """Whether it often predicts less than nothing for an amount that was always positive."""
+    positive = space.shape.amounts and search.inner.info.y.min() > 0
+    return bool(positive and (search.inner.output(trial.candidate) <= 0).mean() > IMPOSSIBLE)
 
 
 def _clearly_better(one: Trial, other: Trial, search: Search, space: Space) -> bool:

@@ -20,6 +20,7 @@ from automl_core.plugin.versions import library_versions
 from automl_core.search.budget import usual_trials
 from automl_core.search.checks import (
     check_data,
+    check_metric,
     check_settings,
     check_splits,
     check_threshold,
@@ -79,6 +80,7 @@ def make_plan(
     shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
     task = task.for_target(dataset.y, dataset.info.weights)
     space = pick_space(settings, shape, task, registry)
+    check_metric(space.scoring, dataset)
     for name, record in space.learners.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)

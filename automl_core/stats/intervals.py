@@ -129,8 +129,8 @@ class Sampling:
         """
         size, z = self.effective_size(hits)
         if among is None:
-            return score_interval(min(self.mean(hits), 1.0), size, z)
-        share = min(self.mean(hits & among) / self.mean(among), 1.0)
+            return score_interval(1.0 if hits.all() else self.mean(hits), size, z)
+        share = self.mean(hits & among) / self.mean(among)
         return score_interval(share, size * self.size(among) / self.size(np.ones_like(among)), z)
 
     def effective_size(self, hits: np.ndarray) -> tuple[float, float]:
@@ -146,7 +146,10 @@ class Sampling:
             return n / inflation, critical(self.confidence)
         between, instability, count = self._variances(hits.astype(float))
         variance = between + INSTABILITY * instability if repeats > 1 else between * inflation
-        size = min(n / inflation, spread / variance) if variance > 0 else count / inflation
+        varied = (
+            variance > 0 and hits.any() and not hits.all()
+        )  # weights can leave a rounding error
+        size = min(n / inflation, spread / variance) if varied else count / inflation
         return size, critical(self.confidence, count - 1)
 
     def mean_loss(self, losses: Floats) -> Estimate:

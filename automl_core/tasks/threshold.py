@@ -60,6 +60,6 @@ def _finding(share: float, wanted: np.ndarray, risks: Floats, weights: Floats) -
     k = int(np.searchsorted(ranks, (1 - share) * (len(order) + 1) + 1e-9, "right"))
     lowest = risks[order[max(k, 1) - 1]]
     found, others = (average(risks[rows] >= lowest, weights[rows]) for rows in (wanted, ~wanted))
-    if found <= others:
+    if found <= others + 1e-12:
         return 0.0
     return float(lowest + risks[risks < lowest].max()) / 2

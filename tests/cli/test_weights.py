@@ -1,6 +1,7 @@
 """Samples that are not the population: weights, a known prevalence, and recalibration."""
 
 import json
+import runpy
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,8 @@ def test_a_case_control_sample_gives_the_populations_risks_and_predictive_value(
     share = "SELECT sum(weight * (actual_label = '1')) / sum(weight) AS p FROM prediction_results"
     [row] = json.loads(automl("query", share, "--json").stdout)
     assert row["p"] == pytest.approx(SHARE)
+    if "--prevalence" in how:
+        assert "prevalence" in [note["code"] for note in evaluate(automl, 1, SAMPLE)["warnings"]]
     again = evaluate(automl, "last", SAMPLE, *how[-2:])["estimates"]
     assert again["observed_expected"]["value"] == pytest.approx(1, abs=0.1)
 
@@ -112,6 +115,9 @@ def test_recalibration_mends_the_risks_at_another_hospital(automl, method):
         equation = json.load(file)["model"]["equation"]
     written = sum(here[term["feature"]] * term["coefficients"][0] for term in equation["terms"])
     assert expit(equation["intercepts"][0] + written.to_numpy()) == pytest.approx(risks)
+    automl("export", "new.json", "--as", "python")
+    script = runpy.run_path("new.py")["predict"](here.head(5).to_dict("records"))
+    assert [row["p_1"] for row in script] == pytest.approx(risks[:5])
     assert "optimistic" in evaluate(automl, "new.json", here)["conclusion"]
 
 

@@ -67,7 +67,7 @@ def test_the_simple_model_of_a_cost_has_its_ratios():
     defaults = plan_for(dataset(X[:, :3], cost), stored=False).space.linear
     assert not {"l1_poisson"} & plan_for(dataset(X[:, :3], cost - 99), stored=False).space.linear
     simple = search(dataset(X[:, :3], cost), models=tuple(defaults), stored=False).simple
-    assert simple.equation.link.ratio == "ratio of means"
+    assert simple.equation.link.ratio == "mean ratio"
     found = [term.coefficients[0] for term in simple.equation.terms]
     assert found == pytest.approx([0.8, 0.5, 0.3], abs=0.03)
 

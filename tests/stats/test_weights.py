@@ -103,3 +103,13 @@ def test_calibration_and_cut_offs_follow_the_weights(rule):
         among = y == rule.startswith("sens")
         right = np.average((predicted == y)[among], weights=weights[among])
         assert 0.79 < right < 0.86
+
+
+def test_weights_that_round_badly_leave_a_certain_share_and_equal_risks_alone():
+    task = TASKS["classification"](("a", "b"), threshold_rule="sensitivity:0.9")
+    y, equal = CASES["two"][1], np.full((ROWS, 2), 0.5)
+    for seed in range(20):
+        weights = np.random.default_rng(seed).random(ROWS)
+        share = Sampling(0.95, weights=weights).proportion(np.ones((2, ROWS), bool))
+        assert 0.9 < share.low < share.value <= share.high == 1
+        assert task.decide(RowInfo(y, weights=weights), equal, None).threshold(1) == 0

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from automl_core.core.equation import Equation
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
+from automl_core.core.records import Document
 from automl_core.export.equation import no_equation
 from automl_core.export.files import caveats_of, model_document, rare_values_held
 from automl_core.export.languages.scripts import write_python, write_r
@@ -51,14 +52,21 @@ def export_as(
     """
     with database.reading() as connection:
         document = model_document(connection, run, simple)
-        if (equation := Equation.of(document["model"])) is None:
+        if Equation.of(document["model"]) is None:
             raise no_equation(connection, run, simple)
     title = (
         f"The {'simple' if simple else 'final'} model of automl run {run.id}, fitted to "
         f"{run.setup.rows:,} rows with the target '{run.setup.target}'."
     )
-    about = (title, *caveats_of(document["account"]))
-    source = source_of(equation, Recipe.load(document["recipe"]), about)
+    content = document_as(document, language, title)
     if not with_rows and (problem := rare_values_held(document, run)):
         raise AutoMLError([problem])
-    return LANGUAGES[language].write(source)
+    return content
+
+
+def document_as(document: Document, language: str, title: str = "A model of automl.") -> bytes:
+    """The equation of a model.json as a file."""
+    if (equation := Equation.of(document["model"])) is None:
+        raise AutoMLError("This model has no equation. A run's simple model has one.")
+    about = (title, *caveats_of(document["account"]))
+    return LANGUAGES[language].write(source_of(equation, Recipe.load(document["recipe"]), about))

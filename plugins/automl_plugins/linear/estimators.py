@@ -19,7 +19,7 @@ from automl_core.plugin import (
 from automl_plugins.linear.bases import Basis
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import Loss, Poisson, Squared, class_loss
-from automl_plugins.linear.unpenalised import Maximum
+from automl_plugins.linear.unpenalised import Maximum, unpenalised_path, without_rare_levels
 from automl_plugins.numerics import probabilities, quartiles
 
 Solver: TypeAlias = Callable[[Matrix, Loss, Iterable[float]], Iterator[Floats]]
@@ -45,9 +45,11 @@ class Linear:
         self.solver, self.strength, self.approach, self.basis = solver, strength, approach, basis
         self.origin, self.unit = 0.0, 1.0  # of the scores that the loss is written in
         self.kept: np.ndarray | None = None
+        self.names: np.ndarray | None = None  # of the columns, if nothing shrinks their weights
 
     def set_columns(self, columns: Columns) -> None:
         self.kept = columns.kept if self.approach and not self.basis else None
+        self.names = columns.names if self.solver is unpenalised_path else None
 
     def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
         values = [*(value for value in self.approach if value > self.strength), self.strength]
@@ -68,7 +70,7 @@ class Linear:
 
     def likelihood(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Likelihood:
         """Return that of the model with no penalty."""
-        maximum = Maximum(X, self._loss(y, sample_weight))
+        maximum = Maximum(self._learn_basis(X, y), self._loss(y, sample_weight))
         return replace(maximum.likelihood(self.unit), variance=self.variance)
 
     @property
@@ -91,6 +93,8 @@ class Linear:
         return self._output(scores + self.weights[0])
 
     def _learn_basis(self, X: Matrix, y: Targets) -> Matrix:
+        if self.names is not None:
+            return without_rare_levels(X, self.names)
         if self.basis:
             self.basis.fit(X, self._strata(y))
         return self._expand(X)

@@ -14,6 +14,7 @@ from automl_plugins.numerics import dense
 TOLERANCE = 1e-10  # of the gain that a step promises
 MOVING = 0.05  # a score that moves this far in a step that gains nothing is on its way to infinity
 WIDEST = 100.0  # so are scores this far apart, where a loss holds them back
+FEWEST_OTHERS = 5  # rows with no known level, from which they get a coefficient
 NUDGE = 1e-3  # of the scores, for a second difference
 
 Objective: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
@@ -23,6 +24,21 @@ Objective: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
 def unpenalised_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
     """Yield the (1 + columns, outputs) weights, intercept first."""
     yield Maximum(X, loss).weights
+
+
+def without_rare_levels(X: Matrix, names: np.ndarray) -> Floats:
+    """Return X with a category's 0/1 columns centred in each row, if few rows have no known level.
+
+    Those rows would otherwise get a coefficient of their own, and so would every missing cell of a
+    new row. The levels' weights now sum to zero, so such a cell gets their mean, and the weights
+    give the same scores on the columns as they were.
+    """
+    X = np.array(dense(X))
+    for name in dict.fromkeys(names):
+        marks = X[:, block := names == name]
+        if np.isin(marks, (0, 1)).all() and 0 < (~marks.any(axis=1)).sum() < FEWEST_OTHERS:
+            X[:, block] = marks - marks.mean(axis=1, keepdims=True)
+    return X
 
 
 class Maximum:
