@@ -1,5 +1,6 @@
 """Fixtures that any test may use. In CI, a skipped test is a failed one."""
 
+import gc
 import os
 import shutil
 import signal
@@ -15,6 +16,9 @@ from sqlalchemy import NullPool, create_engine, make_url
 from threadpoolctl import threadpool_limits
 
 from automl_core.cli import main
+from automl_core.store import migrate
+
+gc.set_threshold(50_000)  # with so many libraries loaded, each full collection is slow
 
 
 def _forbid_skip(report):
@@ -48,6 +52,30 @@ def _no_database_of_the_developer(monkeypatch):
 def _one_thread():
     """Parallel workers fill the cores already, and BLAS threads would spin against them."""
     with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _migrated_once():
+    """The migrations make the first new SQLite file. Later ones repeat the statements of that."""
+    upgrade, statements = migrate.upgrade, []
+    schema = "SELECT sql FROM sqlite_master WHERE sql NOT LIKE '%sqlite_sequence%' ORDER BY rowid"
+
+    def replay(connection):
+        run = connection.exec_driver_sql
+        if connection.dialect.name != "sqlite" or run(schema).all():
+            upgrade(connection)
+        elif statements:
+            for statement in statements:
+                run(statement)
+        else:
+            upgrade(connection)
+            statements.extend(run(schema).scalars())
+            [[revision]] = run("SELECT * FROM alembic_version")
+            statements.append(f"INSERT INTO alembic_version VALUES ('{revision}')")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(migrate, "upgrade", replay)
         yield
 
 

@@ -103,7 +103,7 @@ def test_the_l1_logistic_path_reaches_a_general_solver_s_optimum(shape, classes)
     for strength, weights in weights_along_path("l1_logistic", X, y):
         best = l1_optimum(X, y, strength, best)
         found, least = (logistic_objective(X, y, strength, True, w)[0] for w in (weights, best))
-        assert found == pytest.approx(least, abs=1e-6), f"λ = {strength}"
+        assert least - 1e-4 < found < least + 1e-6, f"λ = {strength}"  # the solver stops earlier
         sizes.add(np.count_nonzero(best[1:]))
     assert len(sizes) > 1
 
