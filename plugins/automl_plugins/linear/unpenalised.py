@@ -38,7 +38,7 @@ def without_rare_levels(X: Matrix, names: np.ndarray) -> Floats:
         marks = X[:, block := names == name]
         if np.isin(marks, (0, 1)).all() and 0 < (~marks.any(axis=1)).sum() < FEWEST_OTHERS:
             X[:, block] = marks - marks.mean(axis=1, keepdims=True)
-    return X
+    return np.asarray(X)
 
 
 class Maximum:
