@@ -52,7 +52,9 @@ def split_error(frame: pd.DataFrame, task: str, **options) -> float:
 
 def mean_auc(frame: pd.DataFrame, **options) -> float:
     masks = [frame.index.isin(test) for _, test in StratifiedKFold(3).split(frame, frame.target)]
-    return 1 - np.mean([split_error(frame.assign(held_out=m), "binary", **options) for m in masks])
+    return 1 - np.mean(
+        [split_error(frame.copy().assign(held_out=m), "binary", **options) for m in masks]
+    )
 
 
 def pooled_loss(entry: Entry, folds: int, brier: bool, **options) -> float:

@@ -78,7 +78,7 @@ class LearnedKernel(Smooth):
         first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
         self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
         points = self.landmarks @ self.metric
-        kernel = lru_cache(1)(lambda precision: matern(*[points.astype(precision)] * 2))
+        kernel = lru_cache(1)(lambda precision: matern(cast := points.astype(precision), cast))
         for penalty in penalties:
             precision = np.float32 if penalty >= ROUGH * shares.max() else np.float64
             weights, factor = _ridge(kernel(precision), targets, penalty / shares)

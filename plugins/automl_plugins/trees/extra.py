@@ -42,14 +42,14 @@ class ExtraTrees(Forest):
 
     def _grown(self, X: Floats, y: Targets, weights: Floats) -> Trees:
         params, classifying = self.params, self.name.endswith("Classifier")
-        X = np.array(X, dtype=PRECISION, order="C")
+        singles = np.array(X, dtype=PRECISION, order="C")
         mean, sd = mean_and_sd(y, weights)
         slots = np.array(y if classifying else np.zeros(len(y)), dtype=np.intp)
         values = np.ones(len(y)) if classifying else (y - mean) / sd
         count, smallest = int(params["n_estimators"]), int(params["min_samples_leaf"])
         tried = max(round(params["max_features"] * X.shape[1]), 1)
         outputs, most_leaves = int(slots.max()) + 1, min(max(MOST_LEAVES // count, 2), len(y))
-        problem = X, slots, values, weights, outputs, tried, smallest, most_leaves
+        problem = singles, slots, values, weights, outputs, tried, smallest, most_leaves
         trees = []
         for seed in np.random.default_rng(params["random_state"]).integers(2**32, size=count):
             columns, thresholds, lefts, means = _grow(*problem, int(seed))
