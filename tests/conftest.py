@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from automl_core.cli import main
 from automl_core.store import migrate
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child process compiles the source again
 gc.set_threshold(50_000)  # with so many libraries loaded, each full collection is slow
 
 

@@ -129,7 +129,7 @@ class Sampling:
         """
         size, z = self.effective_size(hits)
         if among is None:
-            return score_interval(1.0 if hits.all() else self.mean(hits), size, z)
+            return score_interval(1.0 if (hits == 1).all() else self.mean(hits), size, z)
         share = self.mean(hits & among) / self.mean(among)
         return score_interval(share, size * self.size(among) / self.size(np.ones_like(among)), z)
 
@@ -146,9 +146,7 @@ class Sampling:
             return n / inflation, critical(self.confidence)
         between, instability, count = self._variances(hits.astype(float))
         variance = between + INSTABILITY * instability if repeats > 1 else between * inflation
-        varied = (
-            variance > 0 and hits.any() and not hits.all()
-        )  # weights can leave a rounding error
+        varied = variance > 1e-24  # where every row is alike, weights leave a rounding error
         size = min(n / inflation, spread / variance) if varied else count / inflation
         return size, critical(self.confidence, count - 1)
 

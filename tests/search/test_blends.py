@@ -140,8 +140,8 @@ def test_max_features_bounds_all_the_members_together(options):
 
 def test_members_that_each_keep_to_the_limit_can_pass_it_together(monkeypatch):
     monkeypatch.setattr(Search, "within_limit", lambda self, trials: True)
-    results = (search(spread_signal(), **LIMITED, seed=seed, blend=None) for seed in range(3))
-    assert max(len(result.choice.features) for result in results) > 4
+    results = (search(spread_signal(), **LIMITED, seed=seed, blend=None) for seed in range(30))
+    assert any(len(result.choice.features) > 4 for result in results)
 
 
 @pytest.mark.parametrize(

@@ -36,9 +36,8 @@ def test_a_released_database_and_its_models_open_and_predict(automl, database):
         assert within(shown, expected["show"]) == expected["show"]
         assert shown["model"]["name"] in automl("show", run).stdout
         assert_predicts(automl, run, rows, expected["predict"])
-        if "file" in expected:
-            Path("model.json").write_text(json.dumps(expected["file"]))
-            assert_predicts(automl, "model.json", rows, expected["predict"])
+        Path("model.json").write_text(json.dumps(expected["file"]))
+        assert_predicts(automl, "model.json", rows, expected["predict"])
 
 
 def test_an_unfinished_run_of_another_release_says_why_it_cannot_resume(automl):

@@ -56,19 +56,25 @@ def make(stem):
             ["--target=response", "--drop=outcome", "--model=ridge"],
             [*classify, "--model=gradient_boosting", "--metric=auc", "--threshold=0.3"],
             [*classify, "--by=colour"],
-            ["--target=days", "--event=outcome", "--positive=worse", "--model=l2_cox"],
+            [
+                "--target=days",
+                "--event=outcome",
+                "--positive=worse",
+                "--drop=response",
+                "--model=l2_cox",
+            ],
             [*classify, "--model=logistic", "--spline=dose", "--weight=days", "--drop=note"],
             [*classify, "--model=l2_logistic", "--preprocess=pca"],
             [*classify, "--model=extra_trees", "--param=extra_trees.n_estimators=3"],
             [*classify, "--model=learned_kernel"],
-            [*classify, "--model=network", "--param=network.width=4"],
+            [*classify, "--model=network", "--param=network.units=4"],
             ["--target=days", "--drop=outcome", "--model=l1_poisson"],
         ):
             shown = automl(*search, *flags)
             kept = {key: shown[key] for key in ("run", "estimates", "verdict", "model")}
             predicted = automl("predict", "last", "automl.csv")
             subprocess.run(
-                [*AUTOML, "export", "last", "--with-rows", "-o=."], cwd=folder, check=True
+                [*AUTOML, "export", "last", "--with-rows", "--output=."], cwd=folder, check=True
             )
             file = json.loads(Path(folder, "model.json").read_text())
             expected.append({"show": kept, "predict": predicted, "file": file})
