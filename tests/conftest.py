@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from joblib import cpu_count
 from sqlalchemy import NullPool, create_engine, make_url
 from threadpoolctl import threadpool_limits
 
@@ -37,6 +38,11 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return _forbid_skip((yield))
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a server or a browser."""
+    return cpu_count() + 1
 
 
 def pytest_make_parametrize_id(val, argname):
