@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from joblib import cpu_count
 from sqlalchemy import NullPool, create_engine, make_url
 from threadpoolctl import threadpool_limits
 
@@ -40,9 +39,9 @@ def pytest_make_collect_report():
     return _forbid_skip((yield))
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since tests often wait for a server or a browser."""
-    return cpu_count() + 1
+def pytest_collection_finish():
+    """What has been imported by now lasts, so no collection of garbage need look at it again."""
+    gc.freeze()
 
 
 def pytest_make_parametrize_id(val, argname):
