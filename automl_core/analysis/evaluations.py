@@ -37,16 +37,14 @@ def evaluate_run(
     simple: bool = False,
     name: str | None = None,
     prevalence: float | None = None,
-) -> tuple[Evaluation, tuple[Problem, ...]]:
-    """Scores a complete run's model on a file, and stores that. Also gives the file's problems.
+) -> Evaluation:
+    """Scores a complete run's model on a file, and stores that.
 
     `name` is stored in place of the path of a file that will not last.
     """
     model = model_of_run(database, run, plugins, simple)
     cohort = cohort_from_file(model, data, options, prevalence)
-    return evaluate_on(
-        database, run, model, replace(cohort, path=name or cohort.path), simple
-    ), cohort.problems
+    return evaluate_on(database, run, model, replace(cohort, path=name or cohort.path), simple)
 
 
 def evaluate_on(

@@ -25,7 +25,7 @@ from automl_core.core.settings import OPTIONS
     type=click.Path(dir_okay=False, path_type=Path),
     help="The recalibrated model's file.  [default: recalibrated.json]",
 )
-@click.option("--with-rows", is_flag=True, help="Write it even if it keeps training rows.")
+@options.with_rows
 @options.as_is
 @options.simple
 @options.plugin

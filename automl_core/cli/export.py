@@ -26,12 +26,7 @@ from automl_core.cli.terms import shell_word
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the trials to this new SQLite file instead, for optuna-dashboard.",
 )
-@click.option(
-    "--with-rows",
-    "with_rows",
-    is_flag=True,
-    help="Write the model even if it keeps training rows, as a kernel does.",
-)
+@options.with_rows
 @options.simple
 @options.db
 def command(

@@ -60,6 +60,11 @@ by = repeatable("--by", "by", "COL", "Also score each site or subgroup in this c
 weight = click.option(
     "--weight", metavar="COL", help="How many in the population a row stands for."
 )
+with_rows = click.option(
+    "--with-rows",
+    is_flag=True,
+    help="Write the model even if it keeps training rows, as a kernel does.",
+)
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 confidence = click.option(
     "--confidence", type=Share(), default=0.95, show_default=True, help="The intervals' level."

@@ -76,7 +76,7 @@ class Batch:
         from automl_core.analysis.evaluations import evaluate_run
 
         asked = self.run, self.table, self.options, self.config.plugins, self.simple
-        return evaluate_run(open_database(self.config.db), *asked, self.table.name, prevalence)[0]
+        return evaluate_run(open_database(self.config.db), *asked, self.table.name, prevalence)
 
     def predictions(self, csv: bool, **asked: Any) -> tuple[str, list[Problem]]:
         """What `automl predict` prints, and what it says beside. `asked` is for `predict_file`."""
