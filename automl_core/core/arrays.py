@@ -15,6 +15,11 @@ Matrix: TypeAlias = Any
 """(rows, columns) floats: a NumPy array or a SciPy CSR array."""
 
 
+def as_array(values: object, kind: object) -> np.ndarray:
+    """Lists as `Ints` or as `Floats`, in which None becomes NaN."""
+    return np.array(values, np.intp if kind == Ints else float)
+
+
 def outcomes(event: Any, time: Any) -> Targets:
     """(rows,) records of `event` and `time`: a survival target, as scikit-survival has it."""
     y = np.empty(len(time), dtype=[("event", "?"), ("time", "f8")])

@@ -1,0 +1,61 @@
+"""Dataclasses as JSON, and back. This module imports nothing heavy."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+from automl_core.core.records import Document
+
+T = TypeVar("T")
+
+
+def to_document(record: object) -> Document:
+    """A dataclass or a dict in JSON's types: dataclasses become objects, and arrays lists."""
+
+    def plain(value: Any) -> object:
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        return value.tolist()
+
+    return dict(json.loads(json.dumps(record, default=plain)))
+
+
+def from_document(kind: type[T], document: Mapping[str, Any], **given: object) -> T:
+    """The dataclass that a JSON object describes, with each field in its annotated type.
+
+    A key that is no field is ignored, and a field that has no key keeps its default. The `given`
+    fields are taken as they are, in place of the document's.
+    """
+    hints = _hints(cast(type, kind))
+    names = (document.keys() & hints.keys()) - given.keys()
+    return kind(**{name: _typed(document[name], hints[name]) for name in names}, **given)
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in fields(kind)}
+
+
+def _typed(value: Any, hint: Any) -> Any:
+    """A mapping may be stored as pairs, and pairs as an object. A union's first type is taken."""
+    if not isinstance(value, dict | list | tuple):
+        return value
+    origin, inner = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return _typed(value, inner[0])
+    if origin is tuple:
+        items = value.items() if isinstance(value, dict) else value
+        return tuple(_typed(item, inner[0]) for item in items)
+    if origin is Mapping:
+        return {key: _typed(item, inner[1]) for key, item in dict(value).items()}
+    if isinstance(hint, type) and is_dataclass(hint):
+        return from_document(hint, dict(value))
+    if hint.__module__.startswith("numpy"):
+        from automl_core.core.arrays import as_array
+
+        return as_array(value, hint)
+    return value
