@@ -32,6 +32,7 @@ from automl_core.search.picking import pick_space
 from automl_core.search.probe import probe
 from automl_core.search.space import Space, shape_of, work
 from automl_core.search.timing import affordable_trials
+from automl_core.search.trials import Search
 from automl_core.stats.metrics import Metric
 from automl_core.tasks import TASKS, task_of
 from automl_core.tasks.classification import check_prevalence
@@ -57,6 +58,10 @@ class Plan:
         """One search's seed, which does not depend on when or where it runs."""
         entropy = [self.settings.seed, *(part or 0 for part in fold)]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
+
+    def search(self, train: Dataset, fold: Fold) -> Search:
+        """A search of these rows, with the fold's seed and no trials yet."""
+        return Search(train, self.space, self.settings, self.seed(fold))
 
 
 def make_plan(
