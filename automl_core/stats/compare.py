@@ -19,9 +19,7 @@ BLOCKS = 10  # stand in for folds where there is one (a holdout) or each is tiny
 
 
 def compare(
-    procedures: dict[str, Sequence[HeldOut]],
-    metric: Metric,
-    scoring: Scoring,
+    procedures: dict[str, Sequence[HeldOut]], metric: Metric, scoring: Scoring
 ) -> tuple[Ranking, ...]:
     """Each procedure's estimate and its difference from the best one, best first.
 
@@ -75,10 +73,10 @@ def negated(gap: Estimate) -> Estimate:
 
 def _blockings(predictions: Predictions) -> list[Ints]:
     """(repeats, rows) blocks to score in. A few folds can agree by luck, so rows are dealt too."""
-    if predictions.sampling.groups is not None:
-        order = np.unique(predictions.sampling.groups, return_inverse=True)[1]
-    else:
+    if predictions.sampling.groups is None:
         order = np.argsort(np.argsort(predictions.actual, kind="stable"))
+    else:
+        order = predictions.sampling.units(len(predictions.actual))
     dealt = np.broadcast_to(order % BLOCKS, predictions.folds.shape)
     folds = len(np.unique(predictions.folds))
     if len(predictions.folds) * folds >= 2 * BLOCKS >= folds:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -71,6 +70,26 @@ def score_interval(share: float, size: float, z: float) -> Estimate:
     return Estimate(share, low, high)
 
 
+def for_one_more(pooled: Estimate, folds: Sequence[float], confidence: float) -> Estimate:
+    """The interval with the variance between the folds' values that it does not yet explain.
+
+    The next period, or the final model's cut-off, is taken as one more draw, as in a
+    meta-analysis's prediction interval. A metric that has kept above 0, or below 1, keeps to that.
+    """
+    if (count := len(folds)) < 2:
+        return pooled
+    within = count * ((pooled.high - pooled.low) / (2 * critical(confidence))) ** 2
+    between = max(float(np.var(folds, ddof=1)) - within, 0)
+    spread = critical(confidence, count - 1) * math.sqrt(between * (1 + 1 / count))
+    low = pooled.value - math.hypot(pooled.value - pooled.low, spread)
+    high = pooled.value + math.hypot(pooled.high - pooled.value, spread)
+    return Estimate(
+        pooled.value,
+        max(low, 0.0) if min(*folds, pooled.low) >= 0 else low,
+        min(high, 1.0) if max(*folds, pooled.high) <= 1 else high,
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Sampling:
     """How some held-out rows came about, which decides how much they prove."""
@@ -92,10 +111,15 @@ class Sampling:
         """Of some rows, by position or by mask."""
         if self._plain:
             return self
-        groups, weights = (a if a is None else a[chosen] for a in (self.groups, self.weights))
-        return replace(
-            self, groups=cast("Ints | None", groups), weights=cast("Floats | None", weights)
-        )
+        groups = None if self.groups is None else self.groups[chosen]
+        weights = None if self.weights is None else self.weights[chosen]
+        return replace(self, groups=groups, weights=weights)
+
+    def units(self, rows: int) -> Ints:
+        """(rows,) each row's group or, with no groups, the row itself, numbered from 0."""
+        if self.groups is None:
+            return np.arange(rows)
+        return np.unique(self.groups, return_inverse=True)[1]
 
     def mean(self, values: np.ndarray) -> float:
         """Of (rows,) or (repeats, rows) values, under the rows' weights."""
@@ -207,7 +231,7 @@ class Sampling:
         """
         if (value := statistic(np.arange(rows))) is None:
             return None
-        codes = np.unique(np.arange(rows) if self.groups is None else self.groups, False, True)[1]
+        codes = self.units(rows)
         units, rng = codes.max() + 1, np.random.default_rng(0)
         counts = (rng.multinomial(units, np.full(units, 1 / units)) for _ in range(self.resamples))
         found = (statistic(np.repeat(np.arange(rows), drawn[codes])) for drawn in counts)
@@ -228,8 +252,7 @@ class Sampling:
         A unit is a group, or else a row. The first is the sandwich form.
         """
         n = losses.shape[1]
-        weights = self.relative_weights(n)
-        codes = np.arange(n) if self.groups is None else np.unique(self.groups, False, True)[1]
+        weights, codes = self.relative_weights(n), self.units(n)
         sizes = np.bincount(codes, weights)
         count = n * n / float(sizes @ sizes)
         if len(sizes) < 2:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import ClassVar
 
 import numpy as np
@@ -12,12 +12,10 @@ import numpy as np
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Estimate, TaskName
+from automl_core.stats.intervals import for_one_more
 from automl_core.stats.predictions import Predictions
-from automl_core.stats.spread import for_one_more
 from automl_core.tasks import TASKS
 from automl_core.tasks.base import PerClass
-
-BOOTSTRAP = "a percentile bootstrap interval"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +74,9 @@ class Metric(MetricInfo):
     @property
     def info(self) -> MetricInfo:
         own = {field.name: getattr(self, field.name) for field in fields(MetricInfo)}
-        return replace(MetricInfo(**own), method=self.method or (BOOTSTRAP if self.score else ""))
+        if self.score and not self.method:
+            own["method"] = "a percentile bootstrap interval"
+        return MetricInfo(**own)
 
     def value(self, predictions: Predictions) -> float | None:
         """The mean over the repeats, or None if these rows cannot define it."""
@@ -84,14 +84,14 @@ class Metric(MetricInfo):
             found = self._pooled(predictions)
             return found.value if found else None
         given = predictions.probabilities if self.probabilities else predictions.predicted
-        weights = (
-            {} if predictions.weights is None else {"sample_weight": predictions.weights.copy()}
-        )
-        values = [self.score(predictions.actual.copy(), own.copy(), **weights) for own in given]
+        weights = predictions.weights
+        extra = {} if weights is None else {"sample_weight": weights.copy()}
+        values = [self.score(predictions.actual.copy(), own.copy(), **extra) for own in given]
         value = float(np.mean(values))
         return value if math.isfinite(value) else None
 
     def evaluate(self, predictions: Predictions) -> Estimate | None:
+        """The estimate, widened where folds differ by more than their rows: in time or cut-offs."""
         pooled, sampling, folds = self._pooled(predictions), predictions.sampling, predictions.folds
         of_risks = self.question in ("ranking", "risks") or self.role in ("level", "calibration")
         if pooled is None or not (sampling.ordered or (sampling.own_cut_offs and not of_risks)):

@@ -1,19 +1,19 @@
 """A run's estimates, verdict and leaderboard, all from its held-out predictions."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.outcome import Outcome, SimpleOutcome
+from automl_core.core.outcome import Outcome, SimpleOutcome, Subgroup
 from automl_core.core.problems import Problem
 from automl_core.core.records import Levels
 from automl_core.core.trials import HeldOut, SearchResult, held_out_of
 from automl_core.stats.compare import compare, difference
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
-from automl_core.stats.subgroups import subgroups
 from automl_core.stats.verdicts import verdicts
 
 
@@ -60,8 +60,40 @@ def judge(folds: Sequence[HeldOut], scoring: Scoring, by: Levels) -> Outcome:
         leaderboard=(),
         problems=tuple(scoring.problems(predictions)),
         verdicts=found,
-        subgroups=tuple(subgroups(folds, by, scoring)),
+        subgroups=tuple(_subgroups(predictions, folds, by, scoring)),
     )
+
+
+def _subgroups(
+    predictions: Predictions, folds: Sequence[HeldOut], by: Levels, scoring: Scoring
+) -> Iterator[Subgroup]:
+    """Each site's, subgroup's or period's own scores. A level with no held-out row has none."""
+    scored = np.unique(np.concatenate([fold.rows for fold in folds]))
+    for column, cells in by.items():
+        levels = np.array(cells, dtype=object)[scored]
+        for level in sorted(set(levels), key=_natural):
+            here = _on_their_own(predictions.take(levels == level))
+            scores = scoring.estimates(here), scoring.baselines(here)
+            yield Subgroup(column, level, len(here.actual), *scores, here.task.cases(here.actual))
+
+
+def _on_their_own(predictions: Predictions) -> Predictions:
+    """Rows of one group say nothing of other groups, so their interval is for that group's rows.
+
+    Rows that one model predicted once are a holdout.
+    """
+    sampling, folds = predictions.sampling, predictions.folds
+    if sampling.groups is not None and not np.ptp(sampling.groups):
+        sampling = replace(sampling, groups=None)
+    if len(folds) == 1 and not np.ptp(folds):
+        sampling = replace(sampling, independent=True)
+    return replace(predictions, sampling=sampling)
+
+
+def _natural(level: str) -> tuple[list[str], str]:
+    """Site 2 comes before site 10."""
+    parts = re.split(r"(\d+)", level.casefold())
+    return [part.zfill(20) if part.isdecimal() else part for part in parts], level
 
 
 def _simple(simple: list[HeldOut], final: list[HeldOut], scoring: Scoring) -> SimpleOutcome | None:

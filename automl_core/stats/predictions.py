@@ -101,14 +101,11 @@ class Predictions:
 
     def constants(self) -> Iterator[Predictions]:
         """These rows under answers that use no feature. The first has the least squared error."""
-        return map(self._answering, self.task.constant_answers(self.actual, self.weights))
-
-    def _answering(self, answers: Answers) -> Predictions:
-        """These rows, if each were given this one row's answers."""
-        predicted, probabilities = (
-            own if own is None else np.broadcast_to(own, (len(self.actual), *own.shape[1:]))
-            for own in answers
-        )
-        assert predicted is not None
-        stacked = self.probabilities[:1] if probabilities is None else probabilities[None]
-        return replace(self, predicted=predicted[None], probabilities=stacked, folds=self.folds[:1])
+        for answer, shares in self.task.constant_answers(self.actual, self.weights):
+            predicted = np.broadcast_to(answer, (1, len(self.actual)))
+            probabilities = self.probabilities[:1]
+            if shares is not None:
+                probabilities = np.broadcast_to(shares, (*predicted.shape, shares.shape[1]))
+            yield replace(
+                self, predicted=predicted, probabilities=probabilities, folds=self.folds[:1]
+            )

@@ -31,17 +31,16 @@ class Scoring:
     def choose(
         cls, task: Task, settings: Settings, offered: Mapping[str, Metric], weighted: bool = False
     ) -> Self:
-        suited = {name: metric for name, metric in offered.items() if task.name in metric.tasks}
-        if weighted and settings.metric in suited and not suited[settings.metric].weighted:
-            raise AutoMLError(f"The metric {settings.metric} takes no weights.", option="metric")
-        suited = {
-            name: metric for name, metric in suited.items() if metric.weighted or not weighted
-        }
-        usable, chosen = [n for n, metric in suited.items() if metric.selectable], settings.metric
+        chosen, of_task = settings.metric, [m for m in offered.values() if task.name in m.tasks]
+        if weighted and any(metric.name == chosen and not metric.weighted for metric in of_task):
+            raise AutoMLError(f"The metric {chosen} takes no weights.", option="metric")
+        suited = {metric.name: metric for metric in of_task if metric.weighted or not weighted}
+        usable = [name for name, metric in suited.items() if metric.selectable]
         if chosen is not None and chosen not in usable:
-            why = "a useless model could win" if chosen in suited else f"this is {task.name}"
-            refusal = f"A search cannot optimise {chosen}: {why}"
-            cause = refusal if chosen in offered else f"There is no metric {chosen!r}"
+            cause = f"There is no metric {chosen!r}"
+            if chosen in offered:
+                why = "a useless model could win" if chosen in suited else f"this is {task.name}"
+                cause = f"A search cannot optimise {chosen}: {why}"
             raise AutoMLError(f"{cause}. Choose from: {', '.join(usable)}.")
         selection = suited[chosen or task.selection_metric]
         asked = {chosen, selection.paired}

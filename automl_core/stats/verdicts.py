@@ -17,19 +17,19 @@ def verdicts(
 
     A metric beats the baseline if even the worse end of its interval does.
     """
+    if not estimates:
+        return {}
     usual = [metric for metric in metrics.values() if metric.role == "verdict"]
     usual.sort(key=lambda metric: get_args(Question).index(metric.question))
-    found: dict[str, Verdict] = {}
-    for metric in [*usual, metrics[headline]] if estimates else ():
-        judged = metrics[evidence(metric, estimates)]
-        estimate, plain = estimates.get(judged.name), baseline.get(judged.name)
-        beats = estimate and plain is not None and _beats(estimate, plain, judged)
-        found[metric.name] = "beats_baseline" if beats else "not_shown"
-    return found
 
+    def verdict(name: str) -> Verdict:
+        if name not in estimates or name not in baseline:
+            return "not_shown"
+        if metrics[name].greater_is_better:
+            return "beats_baseline" if estimates[name].low > baseline[name] else "not_shown"
+        return "beats_baseline" if estimates[name].high < baseline[name] else "not_shown"
 
-def _beats(estimate: Estimate, baseline: float, metric: MetricInfo) -> bool:
-    return estimate.low > baseline if metric.greater_is_better else estimate.high < baseline
+    return {each.name: verdict(evidence(each, estimates)) for each in (*usual, metrics[headline])}
 
 
 def evidence(metric: MetricInfo, estimates: Mapping[str, Estimate]) -> str:

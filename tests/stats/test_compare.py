@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.stats.compare import compare
 from stats.held_out import METRICS, ends, folds_of, noisy, scoring_for
 

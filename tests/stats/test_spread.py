@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from automl_core.core.records import Estimate
-from automl_core.stats.spread import for_one_more
+from automl_core.plugin import Estimate
+from automl_core.stats.intervals import for_one_more
 from stats.held_out import METRICS, ends, noisy, predictions_of
 
 Z = stats.norm.ppf(0.975)

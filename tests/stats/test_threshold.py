@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.rows import RowInfo
 from automl_core.tasks.threshold import Threshold
 from stats.held_out import noisy, scoring_for
