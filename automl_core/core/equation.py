@@ -7,9 +7,10 @@ This module imports nothing heavy, so an equation is shown without NumPy or the 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.records import Document
 
 
@@ -30,18 +31,6 @@ class Link:
     sign: int = 1  # -1 where the score is the negative of the task's own
     floored: bool = False  # whether the prediction is the score itself, but for a least value
 
-    @classmethod
-    def load(cls, document: Document) -> Link:
-        mappings: Document = {key: dict(document[key]) for key in _ORDERED}
-        return cls(**document | mappings)
-
-    def dump(self) -> Document:
-        """Pairs, as a database may reorder an object's keys."""
-        return asdict(self) | {key: list(getattr(self, key).items()) for key in _ORDERED}
-
-
-_ORDERED = ("scores", "columns", "steps")
-
 
 @dataclass(frozen=True)
 class Term:
@@ -61,7 +50,7 @@ class Term:
     """
 
     feature: str
-    kind: Literal["number", "curve", "missing", "level", "other", "word"]
+    kind: Literal["number", "curve", "missing", "level", "other", "word", "intercept"]
     coefficients: tuple[float, ...]  # one for each score
     level: str | None = None
     missing: float | None = None  # the value for a missing cell
@@ -120,6 +109,12 @@ class Equation:
     inference: Inference | None = None
 
     @property
+    def lines(self) -> tuple[Term, ...]:
+        """The terms, after one for the intercepts if it has any."""
+        first = Term("(intercept)", "intercept", self.intercepts, low=self.low, high=self.high)
+        return (first, *self.terms) if self.intercepts else self.terms
+
+    @property
     def features(self) -> tuple[str, ...]:
         """The strongest first."""
         return tuple(dict.fromkeys(term.feature for term in self.terms))
@@ -152,20 +147,13 @@ class Equation:
     @classmethod
     def of(cls, model: Document) -> Equation | None:
         """That of a stored model, if it is one linear model."""
-        if not (stored := model.get("equation")):
-            return None
-        values: Document = _with_tuples(stored) | {
-            "terms": tuple(Term(**_with_tuples(term)) for term in stored["terms"]),
-            "link": Link.load(stored["link"]),
-            "inference": stored.get("inference") and Inference(**stored["inference"]),
-        }
-        return cls(**values)
+        stored = model.get("equation")
+        return from_document(cls, stored) if stored else None
 
     def dump(self) -> Document:
-        terms = [{k: v for k, v in vars(term).items() if v is not None} for term in self.terms]
-        inference = self.inference and vars(self.inference)
-        return vars(self) | {"terms": terms, "link": self.link.dump(), "inference": inference}
-
-
-def _with_tuples(document: Document) -> Document:
-    return {k: tuple(v) if isinstance(v, list) else v for k, v in document.items()}
+        """The link's mappings are pairs, as a database may reorder an object's keys."""
+        document = to_document(self)
+        for key in ("scores", "columns", "steps"):
+            document["link"][key] = list(document["link"][key].items())
+        terms = [{k: v for k, v in term.items() if v is not None} for term in document["terms"]]
+        return document | {"terms": terms}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, TypeAlias
 
+from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
 from automl_core.core.records import CurvePoint, Document, Estimate
 
@@ -71,8 +72,7 @@ class Description:
 
     @classmethod
     def load(cls, document: Document) -> Description:
-        plugins = {name: PluginInfo(**info) for name, info in document.get("plugins", {}).items()}
-        return replace(cls(**document), plugins=plugins)
+        return from_document(cls, document)
 
 
 @dataclass(frozen=True)
@@ -173,10 +173,10 @@ class Evaluation:
     @property
     def comparable(self) -> Mapping[str, Estimate]:
         """The nested estimates that mean the same here. Risks over a shorter time do not."""
-        risks = [name for name, metric in self.metrics.items() if metric.question == "risks"]
-        return {
-            n: estimate for n, estimate in self.nested.items() if n not in risks * self.ends_early
-        }
+        if not self.ends_early:
+            return self.nested
+        risks = {name for name, metric in self.metrics.items() if metric.question == "risks"}
+        return {name: estimate for name, estimate in self.nested.items() if name not in risks}
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, Literal, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
 
+from automl_core.core.documents import from_document
+from automl_core.core.records import Value
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -22,7 +25,7 @@ Treatment: TypeAlias = Literal["stop", "settled", "note", "remark"]
 - `note`: the result is right either way. The run keeps it.
 - `remark`: how an ordinary file was read. It is said once, and not kept.
 """
-OptionValue: TypeAlias = bool | int | float | str | None
+OptionValue: TypeAlias = Value
 """None stands for a value that the user chooses."""
 
 _SHOWN = 20  # problems in one error's message
@@ -52,8 +55,9 @@ class Terms:
 
     def option(self, option: str, value: OptionValue) -> str | None:
         """The option with its value."""
-        name = self.name(option)
-        return name and (f"`{name}`" if value is None else f"{name}={value!r}")
+        if (name := self.name(option)) is None:
+            return None
+        return f"`{name}`" if value is None else f"{name}={value!r}"
 
     def command(self, words: str) -> str | None:
         """What to do for this command, or None if this surface does not have it."""
@@ -65,14 +69,16 @@ class Terms:
         return None
 
     def sentence(self, remedy: Remedy) -> str | None:
-        if self is PYTHON and (done := _DONE_IN_PYTHON.get(next(iter(dict(remedy.options)), ""))):
-            return f"{remedy.purpose}, {done}."
+        """The remedy in words, or None if this surface lacks one of its parts."""
+        first = remedy.options[0][0] if remedy.options else ""
+        if self is PYTHON and first in _DONE_IN_PYTHON:
+            return f"{remedy.purpose}, {_DONE_IN_PYTHON[first]}."
         if remedy.command:
             action = self.command(remedy.command)
         else:
             options = [self.option(name, value) for name, value in remedy.options]
             action = f"{self.verb} {' and '.join(map(str, options))}" if all(options) else None
-        return action and f"{remedy.purpose}, {action}."
+        return f"{remedy.purpose}, {action}." if action else None
 
 
 PYTHON = Terms()
@@ -85,27 +91,10 @@ _IN_PYTHON = {
     "interval": "level",
 }
 _DONE_IN_PYTHON = {"simple": "use `simple_`", "recalibrate": "call recalibrate(X, y)"}
-_OF_FILES = (
-    "header",
-    "header_line",
-    "data_line",
-    "encoding",
-    "sheet",
-    "separator",
-    "quotes",
-    "transpose",
-)
 _NOT_IN_PYTHON = {
-    "target",
-    "event",
-    "task",
-    "test",
-    "data",
-    "labels",
-    "carry",
-    "cluster",
-    *_OF_FILES,
-    "along",
+    *("data", "test", "labels", "target", "event", "task", "carry", "along", "cluster"),
+    *("header", "header_line", "data_line", "transpose"),  # where a file's table lies
+    *("encoding", "sheet", "separator", "quotes"),  # how a file is written
 }
 
 
@@ -159,9 +148,7 @@ class Problem:
 
     @classmethod
     def load(cls, document: dict[str, Any]) -> Problem:
-        stored = document.get("remedies", ())
-        remedies = (remedy(each["purpose"], each["command"], **each["options"]) for each in stored)
-        return replace(cls(**document), remedies=tuple(remedies))
+        return from_document(cls, document)
 
 
 def lasting_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
@@ -257,14 +244,10 @@ def unknown(kind: str, name: str, known: Iterable[str], *remedies: Remedy) -> Au
     names = {option.casefold(): option for option in known}
     nearest = get_close_matches(name.casefold(), names, n=1)
     if nearest:
-        return AutoMLError(
-            f"There is no {kind} {name!r}. Did you mean {names[nearest[0]]!r}?", *remedies
-        )
-    listed = ", ".join(repr(option) for option in list(names.values())[:20])
-    more = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
-    return AutoMLError(
-        f"There is no {kind} {name!r}. Choose from: {listed or 'none'}{more}.", *remedies
-    )
+        hint = f"Did you mean {names[nearest[0]]!r}?"
+    else:
+        hint = f"Choose from: {listed([repr(each) for each in names.values()], 20) or 'none'}."
+    return AutoMLError(f"There is no {kind} {name!r}. {hint}", *remedies)
 
 
 def missing_extra(purpose: str, extra: str) -> AutoMLError:
@@ -275,6 +258,7 @@ def missing_extra(purpose: str, extra: str) -> AutoMLError:
     )
 
 
-def listed(items: Sequence[str]) -> str:
+def listed(items: Sequence[str], most: int = 5) -> str:
     """A list, cut to fit a message."""
-    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.options import ROLES, Role
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Value
@@ -66,29 +66,16 @@ class Recipe:
     def dump(self) -> Document:
         """The fields as JSON. The kinds are two lists, as a database may reorder an object."""
         ordered = {"columns": list(self.kinds), "kinds": list(self.kinds.values())}
-        return dict(json.loads(json.dumps({"version": _VERSION, **vars(self), **ordered})))
+        return to_document(self) | ordered | {"version": _VERSION}
 
     @classmethod
     def load(cls, document: Document) -> Recipe:
-        """The inverse of `dump`. A field that the document lacks has its default."""
         if document["version"] > _VERSION:
             raise AutoMLError("The model comes from a newer release. Upgrade automl to use it.")
-        values: Document = {
-            each.name: document[each.name] if each.type == "Document" else _frozen(value)
-            for each in fields(cls)
-            if (value := document.get(each.name)) is not None
-        }
-        values["kinds"] = dict(zip(document["columns"], document["kinds"], strict=True))
-        return cls(**values)
+        kinds = dict(zip(document["columns"], document["kinds"], strict=True))
+        return from_document(cls, document, kinds=kinds)
 
 
 def date_of(days: float) -> datetime:
     """The moment that a date column's number stands for."""
     return datetime(1970, 1, 1) + timedelta(days)
-
-
-def _frozen(value: Any) -> Any:
-    """A JSON value with tuples in place of its lists."""
-    if isinstance(value, dict):
-        return {key: _frozen(item) for key, item in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

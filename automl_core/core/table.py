@@ -11,13 +11,15 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix, Targets
-from automl_core.core.problems import AutoMLError
+from automl_core.core.documents import from_document
+from automl_core.core.problems import AutoMLError, listed
 from automl_core.core.records import Document, TaskName
 from automl_core.core.rows import RowInfo
 
@@ -64,16 +66,12 @@ class Layout:
 
     @classmethod
     def load(cls, document: Document) -> Layout:
-        """The inverse of `dataclasses.asdict` after a trip through JSON."""
-        return cls(
-            tuple(document["numeric"]),
-            {
-                name: tuple(document["categorical"][name])
-                for name in _ordered(document["categorical"])
-            },
-            tuple(document["sparse"]),
-            {name: tuple(document["text"][name]) for name in _ordered(document["text"])},
-        )
+        """The columns are sorted again, as a database may reorder an object's keys."""
+        ordered = {
+            kind: {name: document[kind][name] for name in _ordered(document[kind])}
+            for kind in ("categorical", "text")
+        }
+        return from_document(cls, document | ordered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,48 +116,35 @@ class Table:
     def align(self, layout: Layout, needed: Collection[str]) -> Table:
         """These rows in another table's layout. Absent columns are empty, unless `needed`."""
         own = self.layout
-        numbers = [*own.numeric, *own.sparse]
-        kinds = [
-            ([*layout.numeric, *layout.sparse], numbers),
-            (list(layout.categorical), list(own.categorical)),
-            (list(layout.text), list(own.text)),
-        ]
-        absent = [
-            wanted[i]
-            for wanted, present in kinds
-            for i in np.flatnonzero(_positions(wanted, present) < 0)
-            if wanted[i] in needed
-        ]
-        if absent:
+        numbers = _positions([*layout.numeric, *layout.sparse], [*own.numeric, *own.sparse])
+        categories = _positions(layout.categorical, own.categorical)
+        texts = _positions(layout.text, own.text)
+        names = [*layout.numeric, *layout.sparse, *layout.categorical, *layout.text]
+        lacking = compress(names, np.concatenate([numbers, categories, texts]) < 0)
+        if absent := [name for name in lacking if name in needed]:
             raise missing_columns(absent)
 
         values = self.dense[:, : len(own.numeric)]
         if own.sparse or layout.sparse:
             stored = [] if self.sparse is None else [self.sparse[:, : len(own.sparse)]]
             values = sp.hstack([sp.csr_array(values), *stored], format="csr")
-        numeric = _pick(values, _positions(layout.numeric, numbers))
-        block = _pick(values, _positions(layout.sparse, numbers))
-        return _assemble(
-            layout,
-            [
-                numeric.toarray() if sp.issparse(numeric) else numeric,
-                *(self._recode(*column) for column in layout.categorical.items()),
-            ],
-            [sp.csr_array(block), *(self._recount(*column) for column in layout.text.items())],
-        )
+        numeric, block = (_pick(values, at) for at in np.split(numbers, [len(layout.numeric)]))
+        numeric = numeric.toarray() if sp.issparse(numeric) else numeric
+        codes = map(self._recode, categories, layout.categorical.values())
+        counts = map(self._recount, texts, layout.text.values())
+        return _assemble(layout, [numeric, *codes], [sp.csr_array(block), *counts])
 
-    def _recode(self, name: str, levels: tuple[str, ...]) -> Floats:
-        [at] = _positions([name], self.layout.categorical)
+    def _recode(self, at: int, levels: tuple[str, ...]) -> Floats:
+        """The categorical column at this position, as codes among other levels."""
         if at < 0:
             return np.full(len(self), np.nan)
         own_levels = list(self.layout.categorical.values())[at]
-        codes = {level: code for code, level in enumerate(levels)}
-        lookup = np.array([*(codes.get(level, np.nan) for level in own_levels), np.nan])
+        lookup = _codes([*own_levels, None], levels)
         own_codes = np.nan_to_num(self.dense[:, len(self.layout.numeric) + at], nan=-1)
         return np.asarray(lookup[own_codes.astype(int)])
 
-    def _recount(self, name: str, terms: tuple[str, ...]) -> Matrix:
-        [at] = _positions([name], self.layout.text)
+    def _recount(self, at: int, terms: tuple[str, ...]) -> Matrix:
+        """The text column at this position, as counts of other terms."""
         if at < 0:
             return sp.csr_array((len(self), len(terms)))
         dictionaries = list(self.layout.text.values())
@@ -200,10 +185,9 @@ class Dataset:
 
 
 def missing_columns(names: Sequence[str]) -> AutoMLError:
-    listed = ", ".join(repr(name) for name in names[:10])
-    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
+    lacking = listed([repr(name) for name in names], 10)
     return AutoMLError(
-        f"The model needs columns that these rows lack: {listed}{more}. Add them under those names."
+        f"The model needs columns that these rows lack: {lacking}. Add them under those names."
     )
 
 
@@ -240,8 +224,13 @@ def _assemble(layout: Layout, dense: list[Floats], sparse: list[Matrix]) -> Tabl
 def _number_levels(cells: Iterable[str | None]) -> tuple[tuple[str, ...], Floats]:
     cells = list(cells)
     levels = tuple(sorted({cell for cell in cells if cell is not None}))
+    return levels, _codes(cells, levels)
+
+
+def _codes(cells: Iterable[str | None], levels: Sequence[str | None]) -> Floats:
+    """Each cell's position among the levels, or NaN."""
     codes = {level: code for code, level in enumerate(levels)}
-    return levels, np.array([np.nan if cell is None else codes[cell] for cell in cells], float)
+    return np.array([codes.get(cell, np.nan) for cell in cells], float)
 
 
 def _count_terms(cells: Iterable[str | None]) -> tuple[tuple[str, ...], Matrix]:

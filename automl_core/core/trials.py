@@ -40,14 +40,10 @@ class Candidate:
             f"{self.strategy}.scorer": self.scorer,
             "k": self.k,
         }
-        return {
-            **{name: value for name, value in choices.items() if value is not None},
-            **{f"{self.model}.{name}": value for name, value in self.params.items()},
-            **{
-                f"{self.transformer}.{name}": value
-                for name, value in self.transformer_params.items()
-            },
-        }
+        found: dict[str, Value] = {name: x for name, x in choices.items() if x is not None}
+        for plugin, own in ((self.model, self.params), (self.transformer, self.transformer_params)):
+            found |= {f"{plugin}.{name}": value for name, value in own.items()}
+        return found
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """A stored model of any release, in today's form. No other module knows an earlier form."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from automl_core.core.equation import Equation, Link, Term
+from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 
 # What an earlier release meant by leaving a key out.
@@ -19,7 +21,7 @@ _MODEL: Document = {
     "typical": None,
 }
 _MEMBER: Document = {"equation": None, "preprocessor": None}
-_ENCODER: Document = {"flagged": []}
+_ENCODER: Document = {"flagged": [], "splines": []}
 
 # Models that are gone, and those that predict alike from the same stored form.
 _SUCCESSORS = {
@@ -51,6 +53,29 @@ def upgrade(document: Document) -> Document:
     return document
 
 
+def rare_values(model: Document, recipe: Recipe, rows: int) -> set[tuple[str, str | None]]:
+    """The (feature, level) of each level and term of a `pruned` model that one or two rows had.
+
+    Only the models of 0.1.0 and 0.2.0 know any. They cannot predict alike without them, so they
+    are not removed, and whoever shares such a model must ask first. 0.1.0 stored no shares of
+    levels, so only its terms can be judged.
+    """
+    layout, shares = model["layout"], recipe.profile.get("levels", {})
+    rare: set[tuple[str, str | None]] = {
+        (name, level)
+        for name, levels in layout["categorical"].items()
+        for level, share in zip(levels, shares.get(name, ()), strict=False)
+        if round(share * rows) <= 2
+    }
+    terms = [f"{name}:{term}" for name, terms in layout["text"].items() for term in terms]
+    for encoder in (member["encoder"] for member in model["members"]):
+        for at, idf in zip(encoder["known"], encoder["weights"], strict=True):
+            term = at - len(layout["sparse"])
+            if term >= 0 and round((1 + rows) / math.exp(idf - 1) - 1) <= 2:  # rows that had it
+                rare.add((terms[term], None))
+    return rare
+
+
 def _model(stored: Document, weights: Sequence[Mapping[str, Any]]) -> Document:
     count, classes = len(stored["members"]), stored["classes"]
     first = {"task": "classification" if classes else "regression", "weights": [1 / count] * count}
@@ -59,7 +84,7 @@ def _model(stored: Document, weights: Sequence[Mapping[str, Any]]) -> Document:
     labels = [classes[model["positive"]]] if len(classes) == 2 else classes
     if "formula" in model:  # 0.2.0
         formula = model.pop("formula")
-        model["equation"] = formula and formula | {"labels": labels}
+        model["equation"] = formula | {"labels": labels} if formula else None
     elif "equation" not in model:  # 0.1.0
         model["equation"] = _coefficients_alone(weights, model["layout"]) if weights else None
     return model

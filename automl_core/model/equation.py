@@ -39,7 +39,7 @@ def equation_of(
         return None
     link, encoder = predictor.link, member.encoder
     intercepts, weights = link.sign * linear.intercepts, link.sign * linear.coefficients.T
-    owners, shifts = encoder.features[encoder.owners[member.columns]], np.zeros(len(weights))
+    owners, shifts = member.owners, np.zeros(len(weights))
     found, typical = [], predictor.reference.dense[0]
     for feature, group in groupby(range(len(owners)), owners.__getitem__):
         if weights[at := list(group)].any():
@@ -54,7 +54,8 @@ def equation_of(
                 if linear.presence and term.kind in ("number", "word"):
                     term = Term(term.feature, "word", (), measure="presence")
                 terms.append(replace(term, coefficients=_plain(values)))
-                contrasts += [np.bincount(np.add(at, 1), row, 1 + len(weights))] if level else []
+                if level:
+                    contrasts.append(np.bincount(np.add(at, 1), row, 1 + len(weights)))
     slope, offsets = predictor.decision.rescaling(member.present)
     calibrated = slope != 1 or np.any(offsets)
     equation = Equation(

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
+from automl_core.core.documents import to_document
 from automl_core.core.equation import Equation, Inference, Term
 from automl_core.core.problems import listed
 from automl_core.core.recipe import Recipe, date_of
@@ -16,6 +17,7 @@ from automl_core.core.records import Document
 
 DIGITS = 6  # significant, at least
 SCORES_ACROSS = 4  # as many as fit a terminal or a printed page
+_NUMBERS = ("coefficients", "low", "high", "knot", "missing", "least")  # of a term
 
 Cells: TypeAlias = tuple[Sequence[str], Sequence[Sequence[str]]]
 """A header and its rows."""
@@ -45,7 +47,7 @@ class EquationTable:
     @property
     def text_columns(self) -> int:
         """How many columns come before the numbers."""
-        return 1 + (self.header[1] == "level or unit")
+        return 2 if self.header[1] == "level or unit" else 1
 
     def first(self, features: int | None) -> int:
         """How many lines hold the intercepts and so many features."""
@@ -66,77 +68,65 @@ class EquationTable:
     def document(self) -> Document:
         """The same with every digit, as `features --equation --json` prints it."""
         equation, link = self.equation, self.equation.link
-        calibration = {"slope": equation.slope, "offsets": list(equation.offsets)}
-        return {
-            "scores": dict(link.scores),
-            "intercepts": list(equation.intercepts),
-            **_bounds(equation),
+        terms = [
+            {"feature": term.feature, "kind": term.kind, "level": term.level}
+            | {"unit": unit_of(term, self.recipe) or None}
+            | {key: getattr(term, key) for key in _NUMBERS}
+            for term in equation.terms
+        ]
+        calibration = {"slope": equation.slope, "offsets": equation.offsets}
+        document = {
+            "scores": link.scores,
+            "intercepts": equation.intercepts,
+            "low": equation.low,
+            "high": equation.high,
             "confidence": equation.level,
-            "terms": [
-                {
-                    "feature": term.feature,
-                    "kind": term.kind,
-                    "level": term.level,
-                    "unit": unit_of(term, self.recipe) or None,
-                    "coefficients": list(term.coefficients),
-                    **_bounds(term),
-                    "knot": term.knot,
-                    "missing": term.missing,
-                    "least": term.least,
-                }
-                for term in equation.terms
-            ],
-            "steps": dict(link.steps),
-            "columns": dict(link.columns),
+            "terms": terms,
+            "steps": link.steps,
+            "columns": link.columns,
             "calibration": calibration if equation.offsets else None,
         }
+        return to_document(document)
 
     @cached_property
     def _cells(self) -> Cells:
         equation, link = self.equation, self.equation.link
-        single, digits = len(link.scores) == 1, _digits_needed(equation)
-        level = f"{100 * (equation.level or 0):g}% CI"
+        level, digits = f"{100 * (equation.level or 0):g}% CI", _digits_needed(equation)
+        single, curved = len(link.scores) == 1, equation.curved
         scores = ["coefficient"] if single else link.scores.values()
         header = ["feature", "level or unit", *(cell for name in scores for cell in (name, level))]
         header += ["times sd", link.ratio or "", level, "if missing"]
-
-        def figures(values: Sequence[float], line: Term | Equation) -> Iterator[str]:
-            """Where there are ratios, only they show their intervals."""
-            for at, value in enumerate(values):
-                yield _rounded(value, digits)
-                yield "" if link.ratio else _interval(line, at, "{:.3g}".format)
-
-        rows, previous, curved = [], None, equation.curved
-        if equation.intercepts:
-            rows.append(["(intercept)", "", *figures(equation.intercepts, equation), *[""] * 4])
-        for term in equation.terms:
-            first = term.coefficients[0]
-            reference = term.level and term.feature != previous and not any(term.coefficients)
-            alone = single and (term.feature not in curved or term.kind == "missing")
-            alone = alone and bool(term.low or reference or not equation.level)
-            rows.append(
-                [
-                    term.feature,
-                    f"{term.level} (reference)" if reference else line_name(term, self.recipe),
-                    *figures(term.coefficients, term),
-                    f"{first * term.sd:.3g}" if alone and term.sd and not equation.level else "",
-                    _ratio(first) if alone and link.ratio else "",
-                    _interval(term, 0, _ratio) if alone and link.ratio else "",
-                    _missing(term, self.recipe, digits),
-                ]
-            )
-            previous = term.feature
+        rows: list[list[str]] = []
+        for term in equation.lines:
+            starts = not rows or rows[-1][0] != term.feature
+            reference = bool(term.level) and starts and not any(term.coefficients)
+            name = f"{term.level} (reference)" if reference else line_name(term, self.recipe)
+            row = [term.feature, name]
+            for at, value in enumerate(term.coefficients):
+                # Where there are ratios, only they show their intervals.
+                interval = "" if link.ratio else _interval(term, at, "{:.3g}".format)
+                row += [rounded(value, digits), interval]
+            bends = term.feature in curved and term.kind != "missing"
+            undetermined = equation.level and not (term.low or reference)
+            alone = single and term.kind != "intercept" and not bends and not undetermined
+            row += _effect(term, equation) if alone else ["", "", ""]
+            rows.append([*row, _missing(term, self.recipe, digits)])
         return without_empty_columns(header, rows)
 
 
-def _bounds(line: Term | Equation) -> Document:
-    return {"low": line.low and list(line.low), "high": line.high and list(line.high)}
+def _effect(term: Term, equation: Equation) -> list[str]:
+    """Of a coefficient that means something alone: times sd, its ratio, and that one's interval."""
+    [value] = term.coefficients
+    per_sd = f"{value * term.sd:.3g}" if term.sd and not equation.level else ""
+    if not equation.link.ratio:
+        return [per_sd, "", ""]
+    return [per_sd, _ratio(value), _interval(term, 0, _ratio)]
 
 
-def _interval(line: Term | Equation, score: int, written: Callable[[float], str]) -> str:
-    if not (line.low and line.high) or line.low[score] == line.high[score]:
+def _interval(term: Term, score: int, written: Callable[[float], str]) -> str:
+    if not (term.low and term.high) or term.low[score] == term.high[score]:
         return ""
-    return f"{written(line.low[score])} to {written(line.high[score])}"
+    return f"{written(term.low[score])} to {written(term.high[score])}"
 
 
 def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Cells:
@@ -166,14 +156,17 @@ def notes(equation: Equation) -> Iterator[str]:
         yield link.summary
         return
     parts = ["the intercept"]
-    parts += ["each number times its coefficient"] * bool(kinds & {"number", "word"})
-    parts += ["the coefficient of each level that the row has"] * ("level" in kinds)
+    if kinds & {"number", "word"}:
+        parts.append("each number times its coefficient")
+    if "level" in kinds:
+        parts.append("the coefficient of each level that the row has")
     each = "The" if len(link.scores) == 1 else "Each"
     yield f"{each} score is {', plus '.join(parts)}. {link.summary}"
     if "number" in kinds:
-        negative = "or negative " * any(term.least is not None for term in equation.terms)
-        added = ", and adds the coefficient of any line '(missing)'" * ("missing" in kinds)
-        yield f"A missing {negative}number counts as its value under 'if missing'{added}."
+        clipped = any(term.least is not None for term in equation.terms)
+        absent = "missing or negative" if clipped else "missing"
+        added = ", and adds the coefficient of any line '(missing)'" if "missing" in kinds else ""
+        yield f"A {absent} number counts as its value under 'if missing'{added}."
     if equation.curved:
         yield (
             "A number's excess over a knot is the number less the knot, or 0 if that is negative. "
@@ -222,7 +215,7 @@ def _missing(term: Term, recipe: Recipe, digits: int) -> str:
         return ""
     if recipe.kinds[term.feature] == "date":
         return f"{date_of(term.missing):%Y-%m-%d %H:%M}"
-    return _rounded(term.missing, digits)
+    return rounded(term.missing, digits)
 
 
 def _ratio(coefficient: float) -> str:
@@ -236,9 +229,10 @@ def _ratio(coefficient: float) -> str:
 def _digits_needed(equation: Equation) -> int:
     """More than usual where a number lies far from 0, as a date does, and cancels the intercept."""
     distances = (abs(term.missing or 0) / term.sd for term in equation.terms if term.sd)
-    digits = DIGITS + 2 * bool(equation.curved)  # a spline's cubes cancel too
+    digits = DIGITS + 2 if equation.curved else DIGITS  # a spline's cubes cancel too
     return min(digits + int(math.log10(max([1.0, *distances]))), 15)
 
 
-def _rounded(number: float, digits: int) -> str:
-    return f"{number:.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:.{digits}g}"
+def rounded(number: float, digits: int) -> str:
+    """That many significant digits, or all those before the point."""
+    return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"

@@ -19,6 +19,7 @@ from automl_core.core.arrays import Floats, Ints, Matrix, Targets
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.recipe import Recipe, date_of
 from automl_core.core.table import Layout, Table
+from automl_core.model.equation_table import rounded
 from automl_core.model.predictor import Member, Predictor
 from automl_core.plugin.calls import read_only
 
@@ -67,15 +68,16 @@ def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> 
     if predictor.equation and not in_prediction:
         return _exact(predictor, table, features, names)
     widest = max(len(member.columns) for member in predictor.members)
-    size = len(table) if table.sparse is not None else BATCH_CELLS // max(widest, 1)
-    batches = np.array_split(np.arange(len(table)), len(table) // max(size, 1) + 1)
-    parts = [
-        _sampled(predictor, table.take(rows), features, in_prediction)
-        for rows in batches
-        if len(rows)
-    ]
+    batches = [table] if table.sparse is not None else in_batches(table, BATCH_CELLS, widest)
+    parts = [_sampled(predictor, batch, features, in_prediction) for batch in batches]
     explained, base, contributions = map(np.concatenate, zip(*parts, strict=True))
     return Explanation(False, explained, base, names, contributions)
+
+
+def in_batches(table: Table, cells: int, width: int) -> Iterator[Table]:
+    """The rows in order, as many at a time as fit so many cells at this width."""
+    size = max(cells // max(width, 1), 1)
+    return map(table.take, np.split(np.arange(len(table)), range(size, len(table), size)))
 
 
 def typical_case(predictor: Predictor, recipe: Recipe) -> dict[str, str]:
@@ -95,7 +97,7 @@ def as_typed(column: str, value: float, layout: Layout, recipe: Recipe) -> str:
         return layout.categorical[column][int(value)]
     if recipe.kinds[column] == "date":
         return f"{date_of(value):%Y-%m-%d}"
-    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:g}"
+    return rounded(value, 6)
 
 
 def _exact(
@@ -111,7 +113,7 @@ def _exact(
         intercepts, weights = intercepts - intercepts.mean(), weights - weights.mean(axis=0)
         meanings = "centred " + meanings[member.present]
         which = np.searchsorted(member.present, predicted)
-    X, typical = (sp.csr_array(_encoded(member, rows)) for rows in (table, predictor.reference))
+    X, typical = (sp.csr_array(member.encoded(rows)) for rows in (table, predictor.reference))
     X, typical = (X > 0, typical > 0) if equation.presence else (X, typical)
     belongs = _membership(member, features)
     base = (intercepts + typical @ weights.T)[0, which]
@@ -182,8 +184,8 @@ class _Mixture:
     """A member's output for rows whose features go, one at a time, from typical to their own."""
 
     def __init__(self, member: Member, table: Table, reference: Table, features: Ints) -> None:
-        self.member, self.X = member, _encoded(member, table)
-        self.typical = _encoded(member, reference)
+        self.member, self.X = member, member.encoded(table)
+        self.typical = member.encoded(reference)
         self.belongs = _membership(member, features).tocsc()
         self.start = np.repeat(member.output_for(self.typical), len(table), axis=0)
         typical = self.typical[np.zeros(len(table), np.intp)]
@@ -218,13 +220,9 @@ class _Mixture:
         return given + typical
 
 
-def _encoded(member: Member, table: Table) -> Matrix:
-    return member.encoder.transform(table)[:, member.columns]
-
-
 def _membership(member: Member, features: Ints) -> Matrix:
     """(columns, features) 1 where a column of the member's matrix belongs to a feature."""
-    owners = member.encoder.features[member.encoder.owners[member.columns]]
+    owners = member.owners
     columns = np.flatnonzero(np.isin(owners, features))
     places = (columns, np.searchsorted(features, owners[columns]))
     return sp.csr_array((np.ones(len(columns)), places), shape=(len(owners), len(features)))

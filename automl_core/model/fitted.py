@@ -114,11 +114,10 @@ class FittedModel:
                 "Risks at other times have neither explanations nor intervals.", option="horizon"
             )
         new = read_rows(data, self.recipe, self.predictor.needed, options, carry=carry)
-        answers = (
-            self._risk_columns(new.table, horizons)
-            if horizons
-            else self._columns(new.table, interval, explain, reasons)
-        )
+        if horizons:
+            answers = self._risk_columns(new.table, horizons)
+        else:
+            answers = self._columns(new.table, interval, explain, reasons)
         columns = (*new.carried, *answers)
         if len(set(columns)) < len(columns):
             raise AutoMLError("A carried column has the name of an output column. Rename it.")
@@ -132,9 +131,8 @@ class FittedModel:
         values = (np.where(blank, np.array(None), column).tolist() for column in answers.values())
         rows = list(zip(*new.carried.values(), *values, strict=True))
         remarks = map(Problem.remark, self._notes(answers, interval))
-        return PredictedRows(
-            columns, rows, (*self.problems, *new.problems, *_unpredicted(blank), *remarks)
-        )
+        problems = (*self.problems, *new.problems, *_unpredicted(blank), *remarks)
+        return PredictedRows(columns, rows, problems)
 
     def _blank(self, table: Table, as_is: bool) -> np.ndarray:
         """(rows,) which get no prediction. Python's users are told in the log."""
@@ -158,9 +156,8 @@ class FittedModel:
             columns = {"prediction": np.array(task.classes, object)[predicted]}
             columns |= {f"p_{label}": share for label, share in shares}
             if (cut_off := predictor.decision.threshold(task.positive)) is not None:
-                columns["cut_off"] = np.full(
-                    len(table), cut_off
-                )  # a CSV file has no room for notes
+                # A column, since a CSV file has no room for notes.
+                columns["cut_off"] = np.full(len(table), cut_off)
         if interval is not None:
             if self.conformal is None:
                 raise no_intervals(task)

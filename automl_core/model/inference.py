@@ -9,7 +9,6 @@ from automl_core.core.arrays import Floats, Ints
 from automl_core.core.equation import Equation, Inference, Term
 from automl_core.core.table import Dataset
 from automl_core.model.predictor import Member
-from automl_core.plugin.calls import with_columns
 from automl_core.plugin.likelihood import Likelihood
 from automl_core.stats.intervals import critical
 
@@ -26,7 +25,7 @@ def with_intervals(
     contrasts : array of shape (1 + terms, 1 + columns)
         From the member's intercept and coefficients to the equation's.
     """
-    X, info = with_columns(member.encoder.transform(train.table), member.columns), train.info
+    X, info = member.encoded(train.table), train.info
     weights = {} if info.weights is None else {"sample_weight": info.relative_weights}
     fit: Likelihood = member.estimator.likelihood(X, info.y, **weights)
     covariance, dof, errors = _covariance(fit, train)
@@ -40,19 +39,18 @@ def with_intervals(
         variances = np.maximum(variances, inverse.diagonal())
     variances = variances * (inverse.diagonal() > 0)  # the first of several classes is not fitted
     halves = critical(level, dof or np.inf) * np.sqrt(variances.clip(0)).reshape(-1, scores)
-    values = np.array([equation.intercepts, *(term.coefficients for term in equation.terms)])
+    lines = equation.lines
+    values = np.array([line.coefficients for line in lines])
     known = _determined(contrasts, X) & halves.any(axis=1)
     known[0] &= not member.task.times  # the intercept then holds a baseline hazard
-    (low, high), *bounds = (
-        (tuple((value - half).tolist()), tuple((value + half).tolist())) if ok else (None, None)
-        for value, half, ok in zip(values, halves, known, strict=True)
+    intercept, *terms = (
+        replace(line, low=tuple(low.tolist()), high=tuple(high.tolist())) if ok else line
+        for line, low, high, ok in zip(lines, values - halves, values + halves, known, strict=True)
     )
-    terms = (replace(t, low=a, high=b) for t, (a, b) in zip(equation.terms, bounds, strict=True))
     matrices = (matrix[scores:, scores:].tolist() for matrix in (inverse, covariance))
     inference = Inference(errors, fit.separated, fit.deviance, fit.parameters, dof, *matrices)
-    return replace(
-        equation, terms=tuple(terms), low=low, high=high, level=level, inference=inference
-    )
+    equation = replace(equation, terms=tuple(terms), low=intercept.low, high=intercept.high)
+    return replace(equation, level=level, inference=inference)
 
 
 def _covariance(fit: Likelihood, train: Dataset) -> tuple[Floats, int | None, str]:

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.documents import to_document
 from automl_core.core.problems import AutoMLError, listed
 from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
@@ -52,16 +53,15 @@ class Conformal:
         if task.interval == "set":
             scores = 1 - joined("probabilities")[np.arange(len(actual)), actual]
             classes = (actual == code for code in range(len(task.classes)))
-            return cls(
-                size, [_cuts(scores[at], units[at], rows[at], weights[at]) for at in classes]
-            )
+            each = [_cuts(scores[at], units[at], rows[at], weights[at]) for at in classes]
+            return cls(size, each)
         errors = np.abs(actual - predicted)
         knots, scales = _scale(predicted, errors, size)
         cuts = _cuts(errors / np.interp(predicted, knots, scales), units, rows, weights)
         return cls(size, [cuts], knots.tolist(), scales.tolist())
 
     def dump(self) -> Document:
-        return asdict(self)
+        return to_document(self)
 
     def columns(
         self, level: float, answers: Answers, task: Task, decision: Decision
@@ -86,13 +86,15 @@ class Conformal:
         """What the intervals at this level promise."""
         rows = "rows of each class" if len(self.cuts) > 1 else "rows"
         scarce = [repr(task.classes[at]) for at in np.flatnonzero(np.isinf(self._cuts_at(level)))]
-        return (
+        promise = (
             f"Over many new {rows} like the training rows, {level * 100:g}% or more should have "
             f"the truth in their {'set' if task.classes else 'interval'}. That is an average, and "
             "no promise for any one row."
-        ) + f" Every set holds {listed(scarce)}: too few rows were held out to rule that out." * (
-            bool(scarce)
         )
+        if scarce:
+            promise += f" Every set holds {listed(scarce)}: "
+            promise += "too few rows were held out to rule that out."
+        return promise
 
     def _cuts_at(self, level: float) -> Floats:
         if not 0 < level < 1:
@@ -124,11 +126,9 @@ def _cuts(scores: Floats, units: Ints, rows: Ints, weights: Floats) -> list[floa
         return []
     _, unit, counts = np.unique(units, return_inverse=True, return_counts=True)
     order, once = np.argsort(scores), weights[np.unique(rows, return_index=True)[1]]
-    size, ranks = (
-        int(once.sum() ** 2 / (once @ once) + 1e-6),
-        np.cumsum((weights / counts[unit])[order]),
-    )
-    wanted = -(-(size + 1) * np.arange(1, STEPS) // STEPS)
+    size = int(once.sum() ** 2 / (once @ once) + 1e-6)
+    ranks = np.cumsum((weights / counts[unit])[order])
+    wanted = np.ceil((size + 1) * np.arange(1, STEPS) / STEPS)
     places = np.searchsorted(ranks * size / ranks[-1], wanted[wanted <= size] - 1e-6)
     return list(scores[order][places].tolist())
 

@@ -1,14 +1,12 @@
 """A linear model's intercepts and coefficients, taken only where they give its predictions."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.equation import Link
-from automl_core.core.records import Document
 from automl_core.plugin import calls
 from automl_core.plugin.encoding import ONE_HOT, Input
 from automl_core.tasks import Task
@@ -33,27 +31,6 @@ class LinearScores:
     def used(self) -> Ints:
         return np.flatnonzero(self.coefficients.any(axis=0))
 
-    def dump(self) -> Document:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
-
-    @classmethod
-    def load(cls, document: Document) -> Self:
-        intercepts, coefficients = (
-            np.array(document[name]) for name in ("intercepts", "coefficients")
-        )
-        return cls(intercepts, coefficients, document["presence"], document.get("ceiling"))
-
-
-def on_log_scale(link: Link, ceiling: float) -> Link:
-    """A regression's link, for a score that is the logarithm of the prediction."""
-    return Link(
-        scores={"score": "log of the prediction"},
-        steps={"amount": f"min(exp(score), {ceiling!r})"},
-        columns={name: value.replace("score", "amount") for name, value in link.columns.items()},
-        summary=f"{link.summary.replace('the score', 'exp(score)')} It is at most {ceiling:.6g}.",
-        ratio="mean ratio",
-    )
-
 
 def linear_scores(
     estimator: Any, X: Matrix, input: Input, task: Task, present: Ints
@@ -75,16 +52,17 @@ def linear_scores(
     if coef.shape != (scores.shape[1], X.shape[1]):
         return None
     output = task.from_scores(scores)  # the part of it that scores determine
-    # The row with the smallest scores has lost least to rounding.
-    row, tolerance = np.abs(scores).max(axis=1).argmin(), ROUNDING * np.abs(output).max()
-    row, most = (scores.argmin(), np.log(ceiling)) if ceiling else (row, np.inf)
+    tolerance = ROUNDING * np.abs(output).max()
+    if ceiling:  # the lowest row is the last to reach it
+        row, most = scores.argmin(), np.log(ceiling)
+    else:  # the row with the smallest scores has lost least to rounding
+        row, most = np.abs(scores).max(axis=1).argmin(), np.inf
     for presence in (False, True) if sp.issparse(X) else (False,):
         terms = (X > 0 if presence else X) @ coef.T
         intercepts = scores[row] - terms[row]
         if len(coef) > 1 and not coef[0].any():  # the first class is the reference
             intercepts -= intercepts[0]
-        if np.allclose(
-            task.from_scores(np.minimum(terms + intercepts, most)), output, 0, tolerance
-        ):
+        rebuilt = task.from_scores(np.minimum(terms + intercepts, most))
+        if np.allclose(rebuilt, output, rtol=0, atol=tolerance):
             return LinearScores(intercepts, coef, presence, ceiling)
     return None

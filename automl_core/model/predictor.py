@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, Params
 from automl_core.core.table import Layout, Table
-from automl_core.model.linear import LinearScores, on_log_scale
+from automl_core.model.linear import LinearScores
 from automl_core.plugin import calls
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.preprocessing import Preprocessor
@@ -21,6 +23,7 @@ from automl_core.plugin.registry import Registry
 from automl_core.plugin.storage import dump_estimator, load_estimator
 from automl_core.tasks import TASKS, Decision, Task
 from automl_core.tasks.base import Answers
+from automl_core.tasks.regression import ValueDecision
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +41,20 @@ class Member:
     preprocessor: Preprocessor | None = None  # between those columns and the estimator
 
     @property
+    def owners(self) -> Ints:
+        """(columns,) the feature of each, as a position in the layout's features."""
+        return self.encoder.features[self.encoder.owners[self.columns]]
+
+    @property
     def features(self) -> Ints:
-        """Those that its output depends on, as positions in the layout's features."""
-        used = self.columns[self.equation.used] if self.equation else self.columns
-        return np.unique(self.encoder.features[self.encoder.owners[used]])
+        """Those that its output depends on."""
+        return np.unique(self.owners[self.equation.used] if self.equation else self.owners)
+
+    def encoded(self, table: Table) -> Matrix:
+        return calls.with_columns(self.encoder.transform(table), self.columns)
 
     def output(self, table: Table) -> Floats:
-        return self.output_for(calls.with_columns(self.encoder.transform(table), self.columns))
+        return self.output_for(self.encoded(table))
 
     def output_for(self, X: Matrix) -> Floats:
         if self.estimator is None:
@@ -60,8 +70,8 @@ class Member:
             "columns": self.columns.tolist(),
             "present": self.present.tolist(),
             "estimator": dump_estimator(self.estimator),
-            "equation": self.equation and self.equation.dump(),
-            "preprocessor": self.preprocessor and self.preprocessor.dump(),
+            "equation": to_document(self.equation) if self.equation else None,
+            "preprocessor": self.preprocessor.dump() if self.preprocessor else None,
         }
 
     @classmethod
@@ -75,17 +85,10 @@ class Member:
             if record is None and "json" in stored["transformer"]:
                 raise _not_installed("transformer", stored["name"], registry)
             preprocessor = Preprocessor.load(stored, record, task.name)
-        return cls(
-            name,
-            params,
-            task,
-            Encoder.load(document["encoder"], layout),
-            np.array(document["columns"], dtype=np.intp),
-            np.array(document["present"], dtype=np.intp),
-            load_estimator(registry.models[name], task.name, params, document["estimator"]),
-            LinearScores.load(document["equation"]) if document["equation"] else None,
-            preprocessor,
-        )
+        encoder = Encoder.load(document["encoder"], layout)
+        estimator = load_estimator(registry.models[name], task.name, params, document["estimator"])
+        parts = {"encoder": encoder, "estimator": estimator, "preprocessor": preprocessor}
+        return from_document(cls, document, task=task, **parts)
 
 
 def _not_installed(kind: str, name: str, registry: Registry) -> AutoMLError:
@@ -146,15 +149,19 @@ class Predictor:
     @property
     def link(self) -> Link:
         """From the scores of `equation` to the answers."""
-        link, own = self.decision.link(self.task), self.members[0].equation
-        return on_log_scale(link, own.ceiling) if own and own.ceiling else link
+        linear = self.members[0].equation
+        if linear and linear.ceiling and isinstance(self.decision, ValueDecision):
+            return self.decision.log_link(linear.ceiling)
+        return self.decision.link(self.task)
 
     @property
     def reference(self) -> Table:
         """The typical row, which has no terms. If none is known, every cell is missing."""
-        empty = Table.build(1, numeric=([""], np.zeros((1, 1)))).align(self.layout, ())
-        dense = np.full(empty.dense.shape, np.nan) if self.typical is None else self.typical[None]
-        return replace(empty, dense=dense)
+        layout = self.layout
+        width = len(layout.numeric) + len(layout.categorical)
+        dense = np.full((1, width), np.nan) if self.typical is None else self.typical[None]
+        sparse = sp.csr_array((1, len(layout.features) - width))
+        return Table(layout, dense, sparse if layout.sparse or layout.text else None)
 
     def predict(self, table: Table) -> Answers:
         """Class codes and (rows, classes) probabilities, or a regression's values and None."""
@@ -174,9 +181,9 @@ class Predictor:
 
     def dump(self) -> Document:
         return {
-            "layout": asdict(self.layout),
+            "layout": to_document(self.layout),
             "task": self.task.name,
-            **asdict(self.task),
+            **to_document(self.task),
             **self.decision.dump(),
             "members": [member.dump() for member in self.members],
             "weights": list(self.weights),
@@ -188,7 +195,8 @@ class Predictor:
         """From a document in today's form: see `upgrade`."""
         if "failure" in document:
             raise AutoMLError(document["failure"])
-        task, layout = TASKS[document["task"]].load(document), Layout.load(document["layout"])
+        task = from_document(TASKS[document["task"]], document)
+        layout = Layout.load(document["layout"])
         members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
-        typical = None if document["typical"] is None else np.array(document["typical"], float)
-        return cls(members, tuple(document["weights"]), task.load_decision(document), typical)
+        decision = task.decision_type.load(document)
+        return from_document(cls, document, members=members, decision=decision)

@@ -8,7 +8,8 @@ from automl_core.core.arrays import Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table
-from automl_core.model.explanation import MOST_CELLS, as_typed, explain, typical_case
+from automl_core.model.equation_table import rounded
+from automl_core.model.explanation import MOST_CELLS, as_typed, explain, in_batches, typical_case
 from automl_core.model.predictor import Predictor
 
 MOST_REASONS = 100
@@ -21,7 +22,7 @@ def answers_in_words(predictor: Predictor, table: Table) -> list[str]:
     if task.name == "survival":
         return [f"Risk of the event by {task.times[-1]:g}: {_percent(p)}." for p in predicted]
     if probabilities is None:
-        return [f"Prediction: {_digits(value, 4)}." for value in predicted]
+        return [f"Prediction: {rounded(value, 4)}." for value in predicted]
     if len(task.classes) > 2:
         return [
             f"The answer is {task.classes[code]}, with a probability of {_percent(shares[code])}."
@@ -29,13 +30,17 @@ def answers_in_words(predictor: Predictor, table: Table) -> list[str]:
         ]
     threshold = predictor.decision.threshold(task.positive)
     cut_off = _percent(0.5 if threshold is None else threshold)
+
+    def sentence(risk: str, flagged: bool) -> str:
+        side, result = ("above", "flagged") if flagged else ("below", "not flagged")
+        side = f"just {side}" if risk == cut_off else side
+        return (
+            f"Risk of {task.classes[task.positive]}: {risk}. That is {side} the cut-off of "
+            f"{cut_off}, so this case is {result}."
+        )
+
     risks = map(_percent, probabilities[:, task.positive])
-    return [
-        f"Risk of {task.classes[task.positive]}: {risk}. That is {'just ' * (risk == cut_off)}"
-        f"{'above' if flagged else 'below'} the cut-off of {cut_off}, so this case is "
-        f"{'flagged' if flagged else 'not flagged'}."
-        for risk, flagged in zip(risks, (predicted == task.positive).tolist(), strict=True)
-    ]
+    return list(map(sentence, risks, predicted == task.positive))
 
 
 def reason_columns(
@@ -49,32 +54,28 @@ def reason_columns(
         raise AutoMLError(f"Ask for 1 to {MOST_REASONS} reasons, not {count}.")
     table = table.align(predictor.layout, predictor.needed)
     reasons = np.full((len(table), count), None, object)
-    size = max(MOST_CELLS // max(len(predictor.features), 1), 1)
-    for start in range(0, len(table), size):
-        rows = np.arange(start, min(start + size, len(table)))
-        for row, found in zip(
-            rows, _reasons(predictor, recipe, table.take(rows), count), strict=True
-        ):
-            reasons[row, : len(found)] = found
+    batches = in_batches(table, MOST_CELLS, len(predictor.features))
+    each = (found for batch in batches for found in _reasons(predictor, recipe, batch, count))
+    for row, found in enumerate(each):
+        reasons[row, : len(found)] = found
     columns = {f"reason_{place}": column for place, column in enumerate(reasons.T, 1)}
     return {"answer": np.array(answers_in_words(predictor, table), object)} | columns
 
 
 def _reasons(predictor: Predictor, recipe: Recipe, table: Table, count: int) -> Iterator[list[str]]:
     found, task = explain(predictor, table, in_prediction=True), predictor.task
-    typical, regression = typical_case(predictor, recipe), task.name == "regression"
+    typical = typical_case(predictor, recipe)
     positions = {name: at for at, name in enumerate(table.layout.features)}
-    subject = "prediction" if regression else "probability" if len(task.classes) > 2 else "risk"
+    subject = "probability" if len(task.classes) > 2 else "risk"
 
     def reason(row: int, feature: str, change: float) -> str:
-        usual = f" (typically {typical[feature]})" if feature in typical else ""
-        amount = (
-            _digits(abs(change), 3) if regression else f"{_digits(100 * abs(change), 2)} points"
-        )
-        return (
-            f"{_fact(table, recipe, row, positions[feature])}{usual}, which "
-            f"{'raises' if change > 0 else 'lowers'} the {subject} by {amount}"
-        )
+        fact = _fact(table, recipe, row, positions[feature])
+        way = "raises" if change > 0 else "lowers"
+        if feature in typical:
+            fact += f" (typically {typical[feature]})"
+        if task.name == "regression":
+            return f"{fact}, which {way} the prediction by {rounded(abs(change), 3)}"
+        return f"{fact}, which {way} the {subject} by {rounded(100 * abs(change), 2)} points"
 
     for row, changes in enumerate(found.contributions):
         sizes = np.abs(changes)
@@ -91,17 +92,8 @@ def _fact(table: Table, recipe: Recipe, row: int, feature: int) -> str:
         return f"{column} has {layout.features[feature].removeprefix(f'{column}:')!r}"
     value = table.dense[row, feature] if feature < dense else table.sparse[row, feature - dense]
     if np.isnan(value):
-        return f"{column} is missing{' or unknown' * (column in layout.categorical)}"
+        return f"{column} is {'missing or unknown' if column in layout.categorical else 'missing'}"
     return f"{column} is {as_typed(column, value, layout, recipe)}"
-
-
-def _digits(value: float, significant: int) -> str:
-    """That many digits, or all those before the point."""
-    return (
-        f"{value:.0f}"
-        if 10 ** (significant - 1) <= abs(value) < 1e15
-        else f"{value:.{significant}g}"
-    )
 
 
 def _percent(share: float) -> str:

@@ -6,19 +6,21 @@ the columns that the model uses, with the levels and terms that it knows. Its an
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from automl_core.core.arrays import Ints
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 from automl_core.core.table import Layout
+from automl_core.core.upgrade import rare_values as rare_values
 from automl_core.model.linear import LinearScores
-from automl_core.plugin.encoding import FEWEST_ROWS, Encoder
+from automl_core.plugin.encoding import Encoder
 
 UNUSED = "(unused)"
 """A first column that stands for every one whose coefficients are 0, which estimators expect."""
@@ -41,15 +43,13 @@ def pruned(model: Document, recipe: Recipe) -> tuple[Document, Recipe]:
         _member(member, encoder, kept, codes, narrow)
         for member, encoder in zip(model["members"], encoders, strict=True)
     ]
-    typical = model["typical"] and [
-        None,
-        *(
-            _position(value, codes[at].tolist()) if at in codes else value
-            for at, value in enumerate(model["typical"])
-            if kept[at]
-        ),
-    ]
-    model = model | {"layout": asdict(narrow), "members": members, "typical": typical}
+    if typical := model["typical"]:
+        typical = list(typical)
+        for at, known in codes.items():
+            places = {code: place for place, code in enumerate(known.tolist())}
+            typical[at] = places.get(typical[at])
+        typical = [None, *compress(typical, kept)]
+    model = model | {"layout": to_document(narrow), "members": members, "typical": typical}
     return model, _recipe(recipe, narrow)
 
 
@@ -65,32 +65,11 @@ def without_unused_names(recipe: Recipe, model: Document) -> Recipe:
     return replace(recipe, kinds=kinds)
 
 
-def rare_values(model: Document, recipe: Recipe, rows: int) -> set[tuple[str, str | None]]:
-    """The (feature, level) of each level and term of a pruned model that too few rows had.
-
-    Only a model that an earlier release stored has any, and it cannot predict alike without them.
-    """
-    layout, shares = Layout.load(model["layout"]), recipe.profile.get("levels", {})
-    rare: set[tuple[str, str | None]] = {
-        (name, level)
-        for name, levels in layout.categorical.items()
-        for level, share in zip(levels, shares.get(name, ()), strict=False)
-        if round(share * rows) < FEWEST_ROWS
-    }
-    for member in model["members"]:
-        encoder = Encoder.load(member["encoder"], layout)
-        terms = encoder.known >= len(layout.sparse)
-        texts = (1 + rows) / np.exp(encoder.scales[terms] - 1) - 1  # a term's scale is its IDF
-        names = layout.features[encoder.features[len(encoder.features) - len(texts) :]]
-        rare.update((name, None) for name in names[texts.round() < FEWEST_ROWS])
-    return rare
-
-
 def _features_read(member: Document, encoder: Encoder) -> Ints:
     """Those that a member's output depends on. TF-IDF divides by all the known terms of a text."""
     columns, origins = np.array(member["columns"], np.intp), encoder.layout.origins
     if member["equation"]:
-        columns = columns[LinearScores.load(member["equation"]).used]
+        columns = columns[from_document(LinearScores, member["equation"]).used]
     used = encoder.features[encoder.owners[columns]]
     if encoder.input != "standardised":
         return used
@@ -98,22 +77,17 @@ def _features_read(member: Document, encoder: Encoder) -> Ints:
 
 
 def _layout(layout: Layout, kept: np.ndarray, codes: Mapping[int, Ints]) -> Layout:
-    parts = np.split(kept, np.flatnonzero(np.diff(layout.origins, prepend=-1)))[1:]
-    of_column = dict(zip(np.unique(layout.origins).tolist(), parts, strict=True))
-    masks = {layout.columns[at]: mask for at, mask in of_column.items() if mask.any()}
+    kinds = [layout.numeric, layout.categorical, layout.sparse, *layout.text.values()]
+    masks = np.split(kept, np.cumsum([len(names) for names in kinds]))
+    numeric, categories, sparse, *terms = map(tuple, map(compress, kinds, masks))
     categorical = {
-        name: tuple(levels[code] for code in codes[at])
-        for at, (name, levels) in enumerate(layout.categorical.items(), len(layout.numeric))
-        if at in codes
+        name: tuple(layout.categorical[name][code] for code in known)
+        for name, known in zip(categories, codes.values(), strict=True)
     }
-    sparse = tuple(name for name in layout.sparse if name in masks)
-    text = {
-        name: tuple(compress(t, masks[name])) for name, t in layout.text.items() if name in masks
-    }
+    text = {name: known for name, known in zip(layout.text, terms, strict=True) if known}
     if (layout.sparse or layout.text) and not (sparse or text):
         text = {"(no text)": ()}  # so that the estimators still get the sparse matrix of training
-    numeric = (UNUSED, *(name for name in layout.numeric if name in masks))
-    return Layout(numeric, categorical, sparse, text)
+    return Layout((UNUSED, *numeric), categorical, sparse, text)
 
 
 def _member(
@@ -164,7 +138,3 @@ def _without(fields: Mapping[str, Any], columns: Collection[str]) -> Document:
         else field
         for name, field in fields.items()
     }
-
-
-def _position(code: float | None, codes: Sequence[float]) -> int | None:
-    return codes.index(code) if code is not None and code in codes else None

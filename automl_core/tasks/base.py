@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import ClassVar, Literal, Protocol, Self, TypeAlias
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets, average
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document, TaskName
@@ -28,26 +29,37 @@ PerClass: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray], Floats]
 TWO_CLASSES = "It needs a target with exactly two classes. Leave it out."
 
 
-class Decision(Protocol):
+class Decision(ABC):
     """The last step of a model, learned from its inner held-out predictions."""
 
+    @abstractmethod
     def answer(self, output: Floats) -> Answers: ...
 
     def threshold(self, positive: int) -> float | None:
         """The probability above which the positive one of two classes is the answer."""
+        return None
 
     def rescaling(self, present: Ints) -> tuple[float, Floats | float]:
         """The slope and offsets by which it changes a linear model's scores."""
+        return 1.0, 0.0
 
+    @abstractmethod
     def link(self, task: Task) -> Link:
         """How those changed scores become the answers."""
 
-    def dump(self) -> Document: ...
+    def dump(self) -> Document:
+        """Its part of a stored model."""
+        return to_document(self)
+
+    @classmethod
+    def load(cls, model: Document) -> Self:
+        return from_document(cls, model)
 
 
 @dataclass(frozen=True)
 class Task(ABC):
     name: ClassVar[TaskName]
+    decision_type: ClassVar[type[Decision]]
     selection_metric: ClassVar[str]  # what a search chooses by, by default
     headline_metric: ClassVar[str]  # what the verdict is in, by default
     method: ClassVar[str] = "predict"  # the estimator's method that gives its output
@@ -61,13 +73,6 @@ class Task(ABC):
     @classmethod
     def of(cls, classes: tuple[str, ...], settings: Settings) -> Self:
         return cls()
-
-    @classmethod
-    def load(cls, document: Document) -> Self:
-        """From a document that holds its fields, after a trip through JSON."""
-        stored = {field.name: document[field.name] for field in fields(cls)}
-        values: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        return cls(**values)
 
     @classmethod
     def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
@@ -192,6 +197,3 @@ class Task(ABC):
             f"Only risks can be recalibrated, and this is {self.name}. Search on the new rows.",
             option="recalibrate",
         )
-
-    @abstractmethod
-    def load_decision(self, document: Document) -> Decision: ...

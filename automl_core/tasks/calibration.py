@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from automl_core.core.arrays import Floats, Targets
-from automl_core.core.records import Document
 
 LEAST_SLOPE = 0.05  # it stays positive, so that the ranking of rows is kept
 MOST_SLOPE = 100.0  # beyond this it would mostly magnify the offsets of the folds' models
@@ -55,19 +54,11 @@ class Calibration:
             gradient = np.append(np.vdot(misses, logs), misses.sum(axis=0) + 2 * PRIOR * offsets)
             return float(PRIOR * offsets @ offsets - np.vdot(targets, fitted)), gradient
 
-        bounds = [(slope or LEAST_SLOPE, slope or MOST_SLOPE), *[(None, None)] * classes]
-        found = minimize(
-            loss, np.eye(1 + classes)[0] * (slope or 1), jac=True, bounds=bounds, tol=1e-10
-        ).x
+        slopes = (slope, slope) if slope else (LEAST_SLOPE, MOST_SLOPE)
+        start, bounds = [slope or 1, *np.zeros(classes)], [slopes] + [(None, None)] * classes
+        found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x
         return cls(float(found[0]), found[1:] + (1 - found[0]) * centre)
 
     def apply(self, output: Floats) -> Floats:
         scores = self.slope * np.log(np.maximum(output, SMALLEST)) + self.offsets
         return np.asarray(softmax(scores, axis=1))
-
-    def dump(self) -> Document:
-        return {"slope": self.slope, "offsets": self.offsets.tolist()}
-
-    @classmethod
-    def load(cls, document: Document) -> Self:
-        return cls(document["slope"], np.array(document["offsets"]))

@@ -5,16 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Ints, Targets
+from automl_core.core.arrays import Floats, Ints
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.records import Document
-from automl_core.tasks.base import Answers, PerClass, Task
+from automl_core.tasks.base import Answers, Decision, Task
 from automl_core.tasks.calibration import Calibration
-from automl_core.tasks.class_link import logistic_link, softmax_link
 
 
 @dataclass(frozen=True, eq=False)
-class ClassDecision:
+class ClassDecision(Decision):
     """The answer is the class with the largest product of probability and multiplier."""
 
     multipliers: Floats | None = None  # (classes,)
@@ -38,52 +38,60 @@ class ClassDecision:
 
     def link(self, task: Task) -> Link:
         if len(task.classes) > 2:
-            return softmax_link(task.classes, self.multipliers)
+            return _softmax_link(task.classes, self.multipliers)
         threshold = self.threshold(task.positive)
-        return logistic_link(task.classes, task.positive, 0.5 if threshold is None else threshold)
+        return _logistic_link(task.classes, task.positive, 0.5 if threshold is None else threshold)
 
     def dump(self) -> Document:
-        return {
-            "decision": None if self.multipliers is None else self.multipliers.tolist(),
-            "calibration": self.calibration and self.calibration.dump(),
-        }
+        return to_document({"decision": self.multipliers, "calibration": self.calibration})
 
     @classmethod
-    def load(cls, document: Document) -> Self:
-        multipliers, calibration = document["decision"], document["calibration"]
-        return cls(
-            multipliers and np.array(multipliers), calibration and Calibration.load(calibration)
-        )
+    def load(cls, model: Document) -> Self:
+        return from_document(cls, model | {"multipliers": model["decision"]})
 
 
-def best_multipliers(
-    per_class: PerClass, actual: Targets, output: Floats, weights: Floats | None = None
-) -> Floats:
-    """The multipliers that give these predictions the highest mean score over the classes.
+def _logistic_link(classes: tuple[str, ...], positive: int, threshold: float) -> Link:
+    """At the threshold itself, the answer is the first class."""
+    label, other = classes[positive], classes[1 - positive]
+    above, rest = (">", ">=") if positive else (">=", ">")
+    tests = f"p {above} {threshold!r}, {label!r}, {threshold!r} {rest} p, {other!r}"
+    return Link(
+        scores={"score": f"log odds of {label}"},
+        steps={"p": "1 / (1 + exp(-score))"},
+        columns={"prediction": f"first({tests})"}
+        | {f"p_{own}": "p" if own == label else "1 - p" for own in classes},
+        summary=(
+            f"The probability of '{label}' is 1 / (1 + exp(-score)). The prediction is '{label}' "
+            f"where that is {'above' if positive else 'at least'} {threshold:.6g}, and "
+            f"otherwise '{other}'."
+        ),
+        ratio="odds ratio",
+        sign=1 if positive else -1,
+    )
 
-    Two classes try every threshold. More try a few powers of the inverse class shares.
 
-    Predictions that do no better than guessing get equal ones. A threshold at their class shares
-    would turn on the count of each class, which under leave-one-out gives away the label.
-    """
-    weights = np.ones(len(actual)) if weights is None else weights
-    sizes = np.bincount(actual, weights, output.shape[1])
-    if len(sizes) > 2:
-        options = np.where(sizes, sizes, 1) ** -np.array([[1], [0.5], [0]])
-        answers = [(output * multipliers).argmax(axis=1) for multipliers in options]
-        hits = np.array([np.bincount(actual, weights * (a == actual), len(sizes)) for a in answers])
-        named = np.array([np.bincount(answer, weights, len(sizes)) for answer in answers])
-    else:
-        distinct, share = np.unique(output[:, 1]), sizes[1] / len(actual)
-        cuts = np.append((distinct[1:] + distinct[:-1]) / 2, share)
-        cuts = cuts[np.argsort(np.abs(cuts - share), kind="stable")]  # ties go to the class share
-        order = np.argsort(output[:, 1])
-        places = np.searchsorted(output[order, 1], cuts, "right")
-        below = [np.append(0, np.cumsum((weights * (actual == k))[order]))[places] for k in (0, 1)]
-        options = np.column_stack([cuts, 1 - cuts])
-        hits = np.column_stack([below[0], sizes[1] - below[1]])
-        named = np.column_stack([below[0] + below[1], len(actual) - below[0] - below[1]])
-    with np.errstate(invalid="ignore"):  # a class with no rows scores nothing
-        totals = np.nansum(per_class(hits, sizes, named), axis=1).round(12)
-        guessing = np.nansum(per_class(sizes**2 / len(actual), sizes, sizes)).round(12)
-    return np.asarray(options[totals.argmax()]) if totals.max() > guessing else np.ones(len(sizes))
+def _softmax_link(classes: tuple[str, ...], multipliers: Floats | None) -> Link:
+    numbers = range(1, len(classes) + 1)
+    votes, best, rule = [f"score_{k}" for k in numbers], "top", "the likeliest class"
+    steps = {
+        "top": f"max({', '.join(votes)})",
+        "total": " + ".join(f"exp({score} - top)" for score in votes),
+    }
+    if multipliers is not None and np.ptp(multipliers):
+        factors = (multipliers / multipliers.max()).tolist()
+        votes = [f"{m!r} * exp({score} - top)" for score, m in zip(votes, factors, strict=True)]
+        best, steps["best"] = "best", f"max({', '.join(votes)})"
+        listed = ", ".join(f"{c}: {m:.6g}" for c, m in zip(classes, factors, strict=True))
+        rule = f"the class with the greatest product of probability and multiplier ({listed})"
+    tests = (f"{vote} >= {best}, {label!r}" for vote, label in zip(votes, classes, strict=True))
+    return Link(
+        scores={f"score_{k}": f"score of {label}" for k, label in enumerate(classes, 1)},
+        steps=steps,
+        columns={"prediction": f"first({', '.join(tests)})"}
+        | {f"p_{label}": f"exp(score_{k} - top) / total" for k, label in enumerate(classes, 1)},
+        summary=(
+            "A class's probability is exp(its score) over the sum of that for all classes. The "
+            f"prediction is {rule}. The odds ratio between two classes is exp of the difference "
+            "between their coefficients."
+        ),
+    )

@@ -11,13 +11,12 @@ from scipy.special import softmax
 
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unknown
-from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.tasks.base import TWO_CLASSES, Answers, PerClass, Task
 from automl_core.tasks.calibration import Calibration
-from automl_core.tasks.class_decision import ClassDecision, best_multipliers
-from automl_core.tasks.threshold import Threshold
+from automl_core.tasks.class_decision import ClassDecision
+from automl_core.tasks.threshold import Threshold, best_multipliers
 
 MOST_CONSTANTS = 10  # the commonest classes, of which one makes the baseline
 RARE = 0.2  # the share of rows outside the commonest class, under which error says little
@@ -27,6 +26,7 @@ NOTABLE_CLASS = 5  # rows, from which a class that is never predicted gets a war
 @dataclass(frozen=True)
 class Classification(Task):
     name = "classification"
+    decision_type = ClassDecision
     selection_metric = "brier"  # smoother than error, so it picks better models
     headline_metric = "error"
     method = "predict_proba"
@@ -82,10 +82,9 @@ class Classification(Task):
         common = np.flatnonzero(np.bincount(y) >= NOTABLE_CLASS)
         if missed := [repr(self.classes[code]) for code in np.setdiff1d(common, predicted)]:
             message = f"The model predicted {listed(missed)} for none of the scored rows."
-            cut = [remedy("For another cut-off on its probabilities", threshold=None)] * (
-                len(self.classes) == 2
-            )
-            yield Problem.note("class_never_predicted", message, *cut)
+            cut_off = remedy("For another cut-off on its probabilities", threshold=None)
+            remedies = [cut_off] if len(self.classes) == 2 else []
+            yield Problem.note("class_never_predicted", message, *remedies)
 
     def for_fitting(self, y: Targets) -> tuple[Ints, Targets]:
         """Estimators see the classes numbered without gaps."""
@@ -165,9 +164,6 @@ class Classification(Task):
             return ClassDecision(np.where(np.arange(2) == positive, 1 - cut, cut), calibration)
         multipliers = best_multipliers(per_class, y, output, weights) if per_class else None
         return ClassDecision(multipliers, calibration)
-
-    def load_decision(self, document: Document) -> ClassDecision:
-        return ClassDecision.load(document)
 
 
 def check_prevalence(share: float, classes: tuple[str, ...], positive: int) -> Problem:

@@ -5,43 +5,48 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Ints, Targets, average, quantiles
+from automl_core.core.arrays import Floats, Targets, average, quantiles
 from automl_core.core.equation import Link
-from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
-from automl_core.tasks.base import Answers, PerClass, Task
+from automl_core.tasks.base import Answers, Decision, PerClass, Task
 
 FLOOR = 0.1  # of the least target, which leaves room to extrapolate
 
 
 @dataclass(frozen=True)
-class ValueDecision:
+class ValueDecision(Decision):
     floor: float | None = None
 
     def answer(self, output: Floats) -> Answers:
         return output if self.floor is None else np.maximum(output, self.floor), None
 
-    def threshold(self, positive: int) -> None:
-        return None
-
-    def rescaling(self, present: Ints) -> tuple[float, float]:
-        return 1.0, 0.0
-
     def link(self, task: Task) -> Link:
-        prediction, summary = "score", "The prediction is the score."
-        if floored := self.floor is not None:
-            prediction = f"max(score, {self.floor!r})"
-            summary = f"The prediction is the score, or {self.floor:.6g} if that is more."
+        prediction, summary = self._written("score", "the score")
+        floored = self.floor is not None
+        return Link({"score": "prediction"}, prediction, {}, summary, floored=floored)
+
+    def log_link(self, ceiling: float) -> Link:
+        """The link of a model whose output is exp(score), up to a ceiling."""
+        prediction, summary = self._written("amount", "exp(score)")
         return Link(
-            {"score": "prediction"}, {"prediction": prediction}, {}, summary, floored=floored
+            scores={"score": "log of the prediction"},
+            steps={"amount": f"min(exp(score), {ceiling!r})"},
+            columns=prediction,
+            summary=f"{summary} It is at most {ceiling:.6g}.",
+            ratio="mean ratio",
         )
 
-    def dump(self) -> Document:
-        return {"floor": self.floor}
+    def _written(self, name: str, words: str) -> tuple[dict[str, str], str]:
+        """A link's columns and summary, from the output's name and its words."""
+        if self.floor is None:
+            return {"prediction": name}, f"The prediction is {words}."
+        summary = f"The prediction is {words}, or {self.floor:.6g} if that is more."
+        return {"prediction": f"max({name}, {self.floor!r})"}, summary
 
 
 class Regression(Task):
     name = "regression"
+    decision_type = ValueDecision
     selection_metric = headline_metric = "rmse"
     interval = "range"
 
@@ -63,6 +68,3 @@ class Regression(Task):
         """A target that was never negative stays so, and one that was always positive too."""
         least = float((rows.y if training is None else training).min())
         return ValueDecision(FLOOR * least if least >= 0 else None)
-
-    def load_decision(self, document: Document) -> ValueDecision:
-        return ValueDecision(document["floor"])

@@ -4,7 +4,7 @@ The last time is the horizon, and the risk by then is the prediction.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
@@ -14,13 +14,12 @@ from scipy.optimize import minimize
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, Problem, remedy
-from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.tasks.base import Answers, Decision, PerClass, Task
 from automl_core.tasks.calibration import LEAST_SLOPE
 from automl_core.tasks.censoring import at_risk, censoring_weights, kaplan_meier
-from automl_core.tasks.horizon import check_events, check_horizon, usual_horizon
+from automl_core.tasks.horizon import check_horizon, choose_horizon
 
 STEPS = 10  # evenly spaced times up to the horizon, over which the Brier score is integrated
 FEWEST_CENSORED = 10  # a stratum with fewer rows would cost folds
@@ -29,7 +28,7 @@ PRIOR = 0.1  # the penalty on a calibration's squared changes, which keeps them 
 
 
 @dataclass(frozen=True)
-class RiskDecision:
+class RiskDecision(Decision):
     """A row's score, log(−log(1 − risk)) at the horizon, becomes slope × score + offset.
 
     Its hazard at every other time changes by the same factor.
@@ -45,9 +44,6 @@ class RiskDecision:
             output = risks_from(logs + (self.slope - 1) * logs[:, -1:] + self.offset) * (output > 0)
         return output[:, -1], output
 
-    def threshold(self, positive: int) -> None:
-        return None
-
     def rescaling(self, present: Ints) -> tuple[float, float]:
         return self.slope, self.offset
 
@@ -62,12 +58,10 @@ class RiskDecision:
             ratio="hazard ratio",
         )
 
-    def dump(self) -> Document:
-        return asdict(self)
-
 
 class Survival(Task):
     name = "survival"
+    decision_type = RiskDecision
     selection_metric = "integrated_brier"
     headline_metric = "concordance"
     method = "predict_risk"
@@ -82,13 +76,7 @@ class Survival(Task):
     @classmethod
     def resolve(cls, settings: Settings, y: Targets, classes: tuple[str, ...]) -> Settings:
         """`positive` named the event when the file was read."""
-        check_events(y)
-        if not y["time"].any():
-            raise AutoMLError("Every time is 0. The target must be the time until the event.")
-        horizon = usual_horizon(y) if settings.horizon is None else float(settings.horizon)
-        check_horizon(horizon, y["time"].max())
-        check_events(y, horizon)
-        return replace(settings, horizon=horizon)
+        return replace(settings, horizon=choose_horizon(y, settings.horizon))
 
     def at_times(self, times: Sequence[float], decision: Decision) -> Self:
         assert isinstance(decision, RiskDecision)
@@ -138,9 +126,8 @@ class Survival(Task):
 
     def residuals(self, y: Targets, output: Floats, weights: Floats | None = None) -> Floats:
         """The mean of the rows' squared errors is the integrated Brier score."""
-        happened, roots = _brier_terms(
-            y.tobytes(), y.dtype, self.times, None if weights is None else weights.tobytes()
-        )
+        given = None if weights is None else weights.tobytes()
+        happened, roots = _brier_terms(y.tobytes(), y.dtype, self.times, given)
         return np.asarray((output - happened) * roots)
 
     def constant_answers(self, y: Targets, weights: Floats | None = None) -> Iterator[Answers]:
@@ -163,13 +150,11 @@ class Survival(Task):
     def recalibrate(
         self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
     ) -> RiskDecision:
-        happened, known = censoring_weights(rows.y, self.times, weights := rows.relative_weights)
+        weights = rows.relative_weights
+        happened, known = censoring_weights(rows.y, self.times, weights)
         known = known if weights is None else known * weights[:, None]
         follow_up = float(rows.y["time"].max())
         return RiskDecision(follow_up, *_calibration(output, happened, known, slope))
-
-    def load_decision(self, document: Document) -> RiskDecision:
-        return RiskDecision(document["follow_up"], document["slope"], document["offset"])
 
 
 def log_hazards(risks: Floats) -> Floats:
@@ -207,6 +192,6 @@ def _calibration(
         gradient = np.array([slopes @ scores, slopes.sum()]) + 2 * PRIOR * change
         return float(np.vdot(weights, losses) + PRIOR * change @ change), gradient
 
-    bounds = [((slope or LEAST_SLOPE) - 1, slope and slope - 1), (None, None)]
+    bounds = [(slope - 1, slope - 1) if slope else (LEAST_SLOPE - 1, None), (None, None)]
     steeper, shift = minimize(loss, np.zeros(2), jac=True, bounds=bounds, tol=1e-8).x.tolist()
     return 1 + steeper, shift - steeper * centre

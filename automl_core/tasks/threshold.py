@@ -1,4 +1,4 @@
-"""The rule of a threshold: from which probability the positive class is the answer."""
+"""Choosing where one class becomes the answer: by the user's rule, or for the best score."""
 
 import math
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, average
+from automl_core.core.arrays import Floats, Targets, average
 from automl_core.core.problems import AutoMLError
+from automl_core.tasks.base import PerClass
 
 _LIMITS = {"probability": 1.0, "sensitivity": 1.0, "specificity": 1.0, "cost": math.inf}
 
@@ -63,3 +64,36 @@ def _finding(share: float, wanted: np.ndarray, risks: Floats, weights: Floats) -
     if found <= others + 1e-12:
         return 0.0
     return float(lowest + risks[risks < lowest].max()) / 2
+
+
+def best_multipliers(
+    per_class: PerClass, actual: Targets, output: Floats, weights: Floats | None = None
+) -> Floats:
+    """The multipliers that give these predictions the highest mean score over the classes.
+
+    Two classes try every threshold. More try a few powers of the inverse class shares.
+
+    Predictions that do no better than guessing get equal ones. A threshold at their class shares
+    would turn on the count of each class, which under leave-one-out gives away the label.
+    """
+    weights = np.ones(len(actual)) if weights is None else weights
+    sizes = np.bincount(actual, weights, output.shape[1])
+    if len(sizes) > 2:
+        options = np.where(sizes, sizes, 1) ** -np.array([[1], [0.5], [0]])
+        answers = [(output * multipliers).argmax(axis=1) for multipliers in options]
+        hits = np.array([np.bincount(actual, weights * (a == actual), len(sizes)) for a in answers])
+        named = np.array([np.bincount(answer, weights, len(sizes)) for answer in answers])
+    else:
+        distinct, share = np.unique(output[:, 1]), sizes[1] / len(actual)
+        cuts = np.append((distinct[1:] + distinct[:-1]) / 2, share)
+        cuts = cuts[np.argsort(np.abs(cuts - share), kind="stable")]  # ties go to the class share
+        order = np.argsort(output[:, 1])
+        places = np.searchsorted(output[order, 1], cuts, "right")
+        below = [np.append(0, np.cumsum((weights * (actual == k))[order]))[places] for k in (0, 1)]
+        options = np.column_stack([cuts, 1 - cuts])
+        hits = np.column_stack([below[0], sizes[1] - below[1]])
+        named = np.column_stack([below[0] + below[1], len(actual) - below[0] - below[1]])
+    with np.errstate(invalid="ignore"):  # a class with no rows scores nothing
+        totals = np.nansum(per_class(hits, sizes, named), axis=1).round(12)
+        guessing = np.nansum(per_class(sizes**2 / len(actual), sizes, sizes)).round(12)
+    return np.asarray(options[totals.argmax()]) if totals.max() > guessing else np.ones(len(sizes))

@@ -9,8 +9,8 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.optimize import minimize
 
+from automl_core import AutoMLError
 from automl_core.core.arrays import outcomes
-from automl_core.core.problems import AutoMLError
 from automl_core.model.inference import likelihood_ratio
 from search.engine import dataset, plan_for, search
 

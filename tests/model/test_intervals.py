@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.rows import RowInfo
 from automl_core.core.trials import HeldOut
 from automl_core.model.intervals import Conformal

@@ -1,7 +1,5 @@
 """The expressions of a link or a term, in another language."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,39 +17,35 @@ _NEGATION = 3
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a language spells quoted text, names, and the functions exp, max, min and first."""
+    """How a language spells quoted text, and the functions exp, max, min and first."""
 
     text: Callable[[str], str]
-    name: Callable[[str], str] = str
     functions: Mapping[str, Callable[[Sequence[str]], str]] = field(default_factory=dict)
 
-    def write(self, expression: str) -> str:
-        return self._write(ast.parse(expression, mode="eval").body)
+    def write(self, expression: str, **names: str) -> str:
+        """The expression in this language, with any of its names replaced."""
 
-    def _write(self, node: ast.expr, within: int = 0) -> str:
-        """In brackets, if it binds less tightly than `within`."""
-        match node:
-            case ast.Constant(str() as text):
-                return self.text(text)
-            case ast.Constant(int() | float() as number):
-                return repr(number)
-            case ast.Name(name):
-                return self.name(name)
-            case ast.UnaryOp(ast.USub(), operand):
-                return (
-                    f"-{self._write(operand, _NEGATION)}"
-                    if within < _NEGATION
-                    else (
-                        f"({self._write(node)})"  # two minus signs start a comment in SQL
-                    )
-                )
-            case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
-                sign, rank = _OPERATORS[type(operator)]
-                text = f"{self._write(left, rank)} {sign} {self._write(right, rank + 1)}"
-                return f"({text})" if rank < within else text
-            case ast.Call(ast.Name("exp" | "max" | "min" | "first" as name), arguments):
-                return self.functions.get(name, call(name))([*map(self._write, arguments)])
-        raise ValueError(f"A link cannot hold {ast.unparse(node)}.")
+        def written(node: ast.expr, within: int = 0) -> str:
+            """In brackets, if it binds less tightly than `within`."""
+            match node:
+                case ast.Constant(str() as text):
+                    return self.text(text)
+                case ast.Constant(int() | float() as number):
+                    return repr(number)
+                case ast.Name(name):
+                    return names.get(name, name)
+                case ast.UnaryOp(ast.USub(), operand):  # two minus signs start a comment in SQL
+                    text = f"-{written(operand, _NEGATION)}"
+                    return f"({text})" if within >= _NEGATION else text
+                case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
+                    sign, rank = _OPERATORS[type(operator)]
+                    text = f"{written(left, rank)} {sign} {written(right, rank + 1)}"
+                    return f"({text})" if rank < within else text
+                case ast.Call(ast.Name("exp" | "max" | "min" | "first" as name), arguments):
+                    return self.functions.get(name, call(name))([*map(written, arguments)])
+            raise ValueError(f"A link cannot hold {ast.unparse(node)}.")
+
+        return written(ast.parse(expression, mode="eval").body)
 
 
 def call(function: str) -> Callable[[Sequence[str]], str]:

@@ -1,6 +1,5 @@
 """An equation as a Python or an R script, which needs nothing but its language."""
 
-import textwrap
 from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,15 +25,6 @@ def write_r(source: Source) -> bytes:
     return _render("model.R.jinja", source, _r_text, _R_USE)
 
 
-def header(mark: str, source: Source, use: str) -> str:
-    """The file's opening comment. It stays one, whatever the user's text in it."""
-    lines = []
-    for part in (source.about, [source.equation.link.summary], use.split("\n"), source.rules):
-        plain = ("".join(c if c.isprintable() else " " for c in text) for text in part)
-        lines += [line for text in plain for line in textwrap.wrap(text, 96)] + [""]
-    return "\n".join(f"{mark} {line}".rstrip() for line in ["", *lines])
-
-
 def _render(template: str, source: Source, text: Callable[[str], str], use: str) -> bytes:
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -46,17 +36,14 @@ def _render(template: str, source: Source, text: Callable[[str], str], use: str)
     templates.filters |= {"text": text, "expression": Dialect(text).write}
     link, separator = source.equation.link, source.recipe.separator or ""
     classes = [name.removeprefix("p_") for name in link.columns if name != "prediction"]
-    return (
-        templates.get_template(template)
-        .render(
-            vars(source),
-            link=link,
-            header=header("#", source, use),
-            escaped={c: as_csv_text(c) for c in classes if as_csv_text(c) != c},
-            separator=separator if len(separator) == 1 else ",",
-        )
-        .encode()
+    script = templates.get_template(template).render(
+        vars(source),
+        link=link,
+        header=source.comment("#", use),
+        escaped={c: as_csv_text(c) for c in classes if as_csv_text(c) != c},
+        separator=separator if len(separator) == 1 else ",",
     )
+    return script.encode()
 
 
 def _r_text(text: str) -> str:

@@ -5,9 +5,8 @@ the header states and not far outside training, or a level that the file lists. 
 NULL or an error, and never a number. So does a row in which every cell is missing.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -48,11 +47,14 @@ class Input:
             return "a date in UTC, as 2024-01-31 or 2024-01-31 13:45:00"
         if self.kind == "level":
             return f"one of the {len(self.spellings)} levels that this file lists, spelt exactly so"
-        unit = " in percent, as 40 for 40%" if self.unit == "%" else f" in {self.unit}"
-        codes = ", ".join(f"{code:g}" for code in self.codes)
-        between = ", between {:g} and {:g}".format(*self.bounds) * (self.bounds[1] < 1e100)
-        parts = [unit * bool(self.unit), between, f" ({codes} is missing)" * bool(codes)]
-        return f"a plain number{''.join(parts)}"
+        words = "a plain number"
+        if self.unit:
+            words += " in percent, as 40 for 40%" if self.unit == "%" else f" in {self.unit}"
+        if self.bounds[1] < 1e100:
+            words += ", between {:g} and {:g}".format(*self.bounds)
+        if self.codes:
+            words += f" ({', '.join(f'{code:g}' for code in self.codes)} is missing)"
+        return words
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,14 @@ class Source:
     def rules(self) -> list[str]:
         """What each column may hold, in words."""
         return [RULES, *(f"'{column.name}': {column.wanted}." for column in self.inputs)]
+
+    def comment(self, mark: str, use: str) -> str:
+        """A program's opening comment. It stays one, whatever the user's text in it."""
+        lines = [""]
+        for part in (self.about, [self.equation.link.summary], use.split("\n"), self.rules):
+            plain = ("".join(c if c.isprintable() else " " for c in text) for text in part)
+            lines += [line for text in plain for line in textwrap.wrap(text, 96)] + [""]
+        return "\n".join(f"{mark} {line}".rstrip() for line in lines)
 
 
 def source_of(equation: Equation, recipe: Recipe, about: tuple[str, ...]) -> Source:
@@ -107,7 +117,7 @@ def _spellings(
 ) -> dict[str, tuple[str, ...]]:
     """Each level, its codes, and how programs print those if they are numbers or truth values."""
     forms = [*known, *(form for truth in TRUTHS for form in truth)]
-    forms += [form for x in _numbers(*known) for form in (f"{x:.15g}", repr(x), f"{x:.2f}")]
+    forms += as_printed(_numbers(*known))
     labels = {**labels, **{repr(x): labels[code] for code in labels for x in _numbers(code)}}
     levels = {
         form: level or labels.get(form)
@@ -118,6 +128,11 @@ def _spellings(
         for term in terms
         if term.level is not None
     }
+
+
+def as_printed(numbers: Iterable[float]) -> list[str]:
+    """The ways in which programs print each of them."""
+    return [form for x in numbers for form in (f"{x:.15g}", repr(x), f"{x:.2f}")]
 
 
 def _numbers(*texts: str) -> Iterator[float]:

@@ -1,21 +1,18 @@
 """An equation as one SELECT that both SQLite and PostgreSQL run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.export.languages.expressions import Dialect
-from automl_core.export.languages.scripts import header
-from automl_core.export.languages.source import TRUTHS, Input, Source
+from automl_core.export.languages.source import TRUTHS, Input, Source, as_printed
 
 MOST_COLUMNS = 500  # each takes two of the 1,664 that a query may have in PostgreSQL
 _GROUP = 50  # terms in one pair of brackets; SQLite limits an expression's depth to 1,000
 
 _USE = (
     "Reads the table new_rows, in SQLite 3.35 or PostgreSQL 12 or later. To see which row is "
-    "which, "
-    "add a column of new_rows to the first SELECT and to the last. In PostgreSQL, a column of "
-    "numbers must have a numeric type."
+    "which, add a column of new_rows to the first SELECT and to the last. In PostgreSQL, a column "
+    "of numbers must have a numeric type."
 )
 
 
@@ -28,7 +25,8 @@ def write_sql(source: Source) -> bytes:
             remedy("To search again for a smaller one", max_features=MOST_COLUMNS),
         )
     equation, link = source.equation, source.equation.link
-    dialect = Dialect(_text, "_{}".format, {"exp": _exp, "max": _max, "min": _min, "first": _case})
+    dialect = Dialect(_text, {"exp": _exp, "max": _max, "min": _min, "first": _case})
+    names = {name: f"_{name}" for name in (*link.scores, *link.steps)}
     inputs = {f"_x{at}": column for at, column in enumerate(source.inputs, 1)}
     cells: dict[str, str] = {}
     for x, column in inputs.items():
@@ -38,20 +36,21 @@ def write_sql(source: Source) -> bytes:
         "inputs": cells or {"_one": "1"},
         "checked": {"_usable": any_given},
         "scores": {
-            f"_{name}": _sum([f"{_double(repr(start))} * _usable", *_terms(inputs, at, dialect)])
+            names[name]: _sum([f"{_double(repr(start))} * _usable", *_terms(inputs, at, dialect)])
             for at, (name, start) in enumerate(zip(link.scores, equation.intercepts, strict=True))
         },
-        **{f"with_{name}": {f"_{name}": dialect.write(s)} for name, s in link.steps.items()},
     }
+    for name, step in link.steps.items():
+        stages[f"with_{name}"] = {names[name]: dialect.write(step, **names)}
     previous, tables = "new_rows", list[str]()
     for name, columns in stages.items():
-        listed = ["*"] * bool(tables) + [f"{value} AS {to}" for to, value in columns.items()]
-        select = ",\n    ".join(listed)
+        added = [f"{value} AS {to}" for to, value in columns.items()]
+        select = ",\n    ".join(["*", *added] if tables else added)
         # Without MATERIALIZED, each use of a column would repeat its expression.
         tables.append(f"{name} AS MATERIALIZED (\n  SELECT {select}\n  FROM {previous}\n)")
         previous = name
-    answers = (f"  {dialect.write(value)} AS {_name(name)}" for name, value in link.columns.items())
-    lines = [header("--", source, _USE), f"WITH {', '.join(tables)}", "SELECT"]
+    answers = (f"  {dialect.write(x, **names)} AS {_name(to)}" for to, x in link.columns.items())
+    lines = [source.comment("--", _USE), f"WITH {', '.join(tables)}", "SELECT"]
     return "\n".join([*lines, ",\n".join(answers), f"FROM {previous};\n"]).encode()
 
 
@@ -62,8 +61,7 @@ def _cell(column: Input) -> str:
 
 def _given(column: Input) -> str:
     """0 where the cell is missing, and otherwise 1."""
-    codes = (form for code in column.codes for form in (f"{code:.15g}", repr(code), f"{code:.2f}"))
-    absent = ", ".join(map(_text, dict.fromkeys(["", *codes])))
+    absent = ", ".join(map(_text, dict.fromkeys(["", *as_printed(column.codes)])))
     return f"CASE WHEN COALESCE(CAST({_cell(column)} AS TEXT), '') IN ({absent}) THEN 0 ELSE 1 END"
 
 
@@ -110,9 +108,8 @@ def _terms(inputs: Mapping[str, Input], score: int, dialect: Dialect) -> Iterato
             *levels, other = (repr(term.coefficients[score]) for term in column.terms)
             yield _lines([(absent, other), *((f"{x} = {k}", c) for k, c in enumerate(levels))])
             continue
-        of_column = replace(dialect, name={"x": x}.__getitem__)
         for term in column.terms:
-            value = of_column.write(term.expression)
+            value = dialect.write(term.expression, x=x)
             value = f"CASE WHEN {absent} THEN {term.missing!r} ELSE {_double(value)} END"
             yield f"{term.coefficients[score]!r} * {value}"
 

@@ -2,22 +2,16 @@
 
 `Predict` has a row to fill in: the inputs, the answers, and then the working, which has a column
 for each input and for each line of `Equation`. A score is the product of those lines' values and
-their coefficients. The user's text stands only in
-cells of text, to which the formulas refer.
+their coefficients. The user's text stands only in cells of text, to which the formulas refer.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from io import BytesIO
-from itertools import chain, count
 from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
-from automl_core.core.equation import Equation, Term
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import date_of
 from automl_core.export.languages.expressions import Dialect, call
@@ -29,6 +23,12 @@ MOST_TERMS = 5000  # with its input, each takes up to three of a sheet's 16,384 
 MOST_SCORES = 100  # IFS takes 127 tests
 EPOCH = "DATE(1970,1,1)"
 _EMPTY = '""'
+_FUNCTIONS = {
+    "exp": lambda arguments: f"EXP(MAX(-700,MIN({arguments[0]},700)))",
+    "max": call("MAX"),
+    "min": call("MIN"),
+    "first": call("_xlfn.IFS"),
+}
 
 _USE = (
     "Fill in the yellow cells of the sheet Predict, and read the blue ones. For more rows, copy "
@@ -59,7 +59,9 @@ class _Writer:
             sheet.add_write_handler(str, write_text)
         self.heading = book.add_format({"bold": True, "text_wrap": True, "bottom": 1})
         self.faint = book.add_format({"font_color": "#777777", "text_wrap": True})
-        self.lines = [term for column in source.inputs for term in column.terms]
+        terms = (term for column in source.inputs for term in column.terms)
+        self.rows = {term: row for row, term in enumerate(terms, 2)}  # in the sheet Equation
+        self.dialect = Dialect(self._store, _FUNCTIONS)
         self._stored: dict[tuple[str | int, ...], str] = {}
 
     def write(self) -> None:
@@ -78,28 +80,27 @@ class _Writer:
         ends = (f"{end} end of the CI, {name}" for end in ("low", "high") for name in scores)
         header = ["feature", "level or unit", "if missing", *scores, *(ends if level else ())]
         sheet.write_row(0, 0, header, self.heading)
-        sheet.write_row(1, 0, ["(intercept)", None, None, *equation.intercepts, *_ends(equation)])
-        for row, term in enumerate(self.lines, 2):
+        for row, term in enumerate([equation.lines[0], *self.rows], 1):
             cells = [term.feature, line_name(term, self.source.recipe), term.missing]
-            sheet.write_row(row, 0, [*cells, *term.coefficients, *_ends(term)])
+            bounds = [*(term.low or ()), *(term.high or ())]
+            sheet.write_row(row, 0, [*cells, *term.coefficients, *bounds])
         sheet.set_column(0, len(header) - 1, 26)
         sheet.freeze_panes(1, 0)
 
     def _inputs(self) -> None:
-        sheet, line = self.predict, 2
+        sheet = self.predict
         formats = {"number": "General", "date": "yyyy-mm-dd", "level": "@"}
         for at, column in enumerate(self.source.inputs):
             style = {"bg_color": "#FFF6CC", "border": 4, "num_format": formats[column.kind]}
             sheet.write(0, at, column.name, self.heading)
             sheet.write_blank(1, at, None, self.style(style))
-            sheet.data_validation(1, at, 1, at, self._validation(column, line))
-            line += len(column.terms)
+            sheet.data_validation(1, at, 1, at, self._validation(column))
         sheet.freeze_panes(1, 0)
 
-    def _validation(self, column: Input, line: int) -> dict[str, object]:
+    def _validation(self, column: Input) -> dict[str, object]:
         """A list of the levels, or a hint at the unit and at the range of training."""
         if column.kind == "level":
-            levels = xl_range_abs(line, 1, line + len(column.terms) - 2, 1)
+            levels = xl_range_abs(self.rows[column.terms[0]], 1, self.rows[column.terms[-2]], 1)
             message = "Unless that is a level's code, the row will get no prediction."
             listed = {"validate": "list", "source": f"=Equation!{levels}"}
             return listed | {"error_type": "warning", "error_message": message}
@@ -116,28 +117,18 @@ class _Writer:
         cells = {name: _cell(at) for at, name in enumerate([*link.scores, *link.steps], start)}
         read = start + len(cells)  # where the inputs' values start
         first = read + len(inputs)  # and the lines'
-        values = f"{_cell(first)}:{_cell(first + len(self.lines))}"
-        functions = {
-            "exp": _exp,
-            "max": call("MAX"),
-            "min": call("MIN"),
-            "first": call("_xlfn.IFS"),
-        }
-        dialect = Dialect(self._store, cells.__getitem__, functions)
-
-        def score(at: int) -> str:
-            coefficients = xl_range_abs(1, 3 + at, 1 + len(self.lines), 3 + at)
-            return f"SUMPRODUCT(MMULT({values},Equation!{coefficients}))"
-
+        values = f"{_cell(first)}:{_cell(first + len(self.rows))}"
+        answers = [(name, self.dialect.write(x, **cells)) for name, x in link.columns.items()]
+        working = []
+        for at, (name, meaning) in enumerate(link.scores.items(), 3):
+            coefficients = f"Equation!{xl_range_abs(1, at, 1 + len(self.rows), at)}"
+            working.append((f"{name}: {meaning}", f"SUMPRODUCT(MMULT({values},{coefficients}))"))
+        working += [(name, self.dialect.write(step, **cells)) for name, step in link.steps.items()]
+        working += [(f"{c.name}: read", self._read(c, _cell(at))) for at, c in enumerate(inputs)]
         any_given = f"IF(COUNT({_cell(read)}:{_cell(first - 1)})>0,1,NA())" if inputs else "1"
-        working = chain(
-            ((": ".join(pair), score(at)) for at, pair in enumerate(link.scores.items())),
-            ((name, dialect.write(step)) for name, step in link.steps.items()),
-            ((f"{c.name}: read", self._read(c, _cell(at))) for at, c in enumerate(inputs)),
-            [("(intercept)", any_given)],
-            self._values(read, dialect),
-        )
-        answers = ((name, dialect.write(value)) for name, value in link.columns.items())
+        working.append(("(intercept)", any_given))
+        for at, each in enumerate(inputs, read):
+            working += self._values(each, _cell(at))
         blue = self.style({"bg_color": "#DDEBF7", "border": 4, "bold": True})
         for offset, columns, heading, style in (
             (len(inputs), answers, self.heading, blue),
@@ -147,7 +138,7 @@ class _Writer:
                 self.predict.write(0, column, name, heading)
                 # With no stored result, every program calculates it on opening.
                 self.predict.write_formula(1, column, f"={formula}", style, "")
-        self.predict.set_column(0, first + len(self.lines), 16)
+        self.predict.set_column(0, first + len(self.rows), 16)
 
     def _read(self, column: Input, cell: str) -> str:
         """The cell's number, its days since 1970 or its level's place from 1; "" if missing."""
@@ -164,19 +155,15 @@ class _Writer:
         value = f"{cell}-{EPOCH}" if column.kind == "date" else cell
         return f'IF(OR({absent}),"",IF({typed},{value},NA()))'
 
-    def _values(self, read: int, dialect: Dialect) -> Iterator[tuple[str, str]]:
-        """The heading and formula of what each line's coefficients are multiplied by."""
-        line = count(2)
-        for at, column in enumerate(self.source.inputs, read):
-            x = _cell(at)
-            for place, (term, row) in enumerate(zip(column.terms, line, strict=False), 1):
-                if column.kind == "level":
-                    value = f"IF({x}={place if term.kind == 'level' else _EMPTY},1,0)"
-                else:
-                    given = replace(dialect, name={"x": x}.__getitem__).write(term.expression)
-                    missing = f"Equation!{xl_rowcol_to_cell(row, 2, True, True)}"
-                    value = f'IF({x}="",{missing},{given})'
-                yield f"{column.name}: {term.case or 'value'}", value
+    def _values(self, column: Input, x: str) -> Iterator[tuple[str, str]]:
+        """The heading and formula of each term's value, where the column is read into `x`."""
+        for place, term in enumerate(column.terms, 1):
+            if column.kind == "level":
+                value = f"IF({x}={place if term.kind == 'level' else _EMPTY},1,0)"
+            else:
+                missing = f"Equation!{xl_rowcol_to_cell(self.rows[term], 2, True, True)}"
+                value = f'IF({x}="",{missing},{self.dialect.write(term.expression, x=x)})'
+            yield f"{column.name}: {term.case or 'value'}", value
 
     def _store(self, *texts: str | int) -> str:
         """A reference to cells that hold these texts."""
@@ -187,13 +174,5 @@ class _Writer:
         return self._stored[texts]
 
 
-def _ends(line: Equation | Term) -> tuple[float, ...]:
-    return (*(line.low or ()), *(line.high or ()))
-
-
 def _cell(column: int) -> str:
     return f"{xl_col_to_name(column)}2"
-
-
-def _exp(arguments: Sequence[str]) -> str:
-    return f"EXP(MAX(-700,MIN({arguments[0]},700)))"
