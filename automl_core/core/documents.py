@@ -30,8 +30,12 @@ def from_document(kind: type[T], document: Mapping[str, Any], **given: object) -
     fields are taken as they are, in place of the document's.
     """
     hints = _hints(cast(type, kind))
-    names = (document.keys() & hints.keys()) - given.keys()
-    return kind(**{name: _typed(document[name], hints[name]) for name in names}, **given)
+    stored = {
+        name: _typed(value, hints[name])
+        for name, value in document.items()
+        if name in hints and name not in given
+    }
+    return kind(**stored, **given)
 
 
 @cache
@@ -42,7 +46,7 @@ def _hints(kind: type) -> dict[str, Any]:
 
 def _typed(value: Any, hint: Any) -> Any:
     """A mapping may be stored as pairs, and pairs as an object. A union's first type is taken."""
-    if not isinstance(value, dict | list | tuple):
+    if not isinstance(value, (dict, list, tuple)):
         return value
     origin, inner = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_document
 from automl_core.core.records import Document
 
 
@@ -152,8 +152,8 @@ class Equation:
 
     def dump(self) -> Document:
         """The link's mappings are pairs, as a database may reorder an object's keys."""
-        document = to_document(self)
-        for key in ("scores", "columns", "steps"):
-            document["link"][key] = list(document["link"][key].items())
-        terms = [{k: v for k, v in term.items() if v is not None} for term in document["terms"]]
-        return document | {"terms": terms}
+        terms = [{k: v for k, v in vars(term).items() if v is not None} for term in self.terms]
+        pairs = {k: list(v.items()) for k, v in vars(self.link).items() if isinstance(v, Mapping)}
+        inference = vars(self.inference) if self.inference else None
+        link = vars(self.link) | pairs
+        return vars(self) | {"terms": terms, "link": link, "inference": inference}

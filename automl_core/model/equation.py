@@ -1,7 +1,7 @@
 """From a linear model's coefficients on encoded columns to its equation in the user's units."""
 
+from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from automl_core.core.arrays import Floats
 from automl_core.core.equation import Equation, Term
 from automl_core.core.table import Dataset, Table
 from automl_core.model.inference import with_intervals
-from automl_core.model.predictor import Predictor
+from automl_core.model.predictor import Member, Predictor
 from automl_core.plugin.encoding import Encoder
 
 _MEASURES = {"standardised": "TF-IDF", "counts": "count"}
@@ -37,25 +37,21 @@ def equation_of(
     linear, member, task = predictor.equation, predictor.members[0], predictor.task
     if linear is None or len(member.present) < len(task.classes):
         return None
-    link, encoder = predictor.link, member.encoder
+    link, typical = predictor.link, predictor.reference.dense[0]
     intercepts, weights = link.sign * linear.intercepts, link.sign * linear.coefficients.T
-    owners, shifts = member.owners, np.zeros(len(weights))
-    found, typical = [], predictor.reference.dense[0]
-    for feature, group in groupby(range(len(owners)), owners.__getitem__):
-        if weights[at := list(group)].any():
-            own = _feature(feature, len(at), encoder, train.table, typical)
-            shifts[at], name = own.intercept, own.terms[0].feature
-            found.append((-np.abs(weights[at]).max(), name, at, own))
-    terms, contrasts = [], [np.append(1, shifts)]
-    for *_, at, own in sorted(found, key=lambda each: each[:2]):
+    terms, contrasts, shifts = [], [], np.zeros(len(weights))
+    for feature, columns in _strongest_first(member, weights):
+        own = _feature(feature, len(columns), member.encoder, train.table, typical)
+        shifts[columns] = own.intercept
         for term, row in zip(own.terms, own.contrasts, strict=True):
-            values = row @ weights[at]
-            if values.any() or term.kind not in ("missing", "curve"):
-                if linear.presence and term.kind in ("number", "word"):
-                    term = Term(term.feature, "word", (), measure="presence")
-                terms.append(replace(term, coefficients=_plain(values)))
-                if level:
-                    contrasts.append(np.bincount(np.add(at, 1), row, 1 + len(weights)))
+            values = row @ weights[columns]
+            if not values.any() and term.kind in ("missing", "curve"):
+                continue
+            if linear.presence and term.kind in ("number", "word"):
+                term = Term(term.feature, "word", (), measure="presence")
+            terms.append(replace(term, coefficients=_plain(values)))
+            if level:
+                contrasts.append(np.bincount(np.add(columns, 1), row, 1 + len(weights)))
     slope, offsets = predictor.decision.rescaling(member.present)
     calibrated = slope != 1 or np.any(offsets)
     equation = Equation(
@@ -68,7 +64,17 @@ def equation_of(
     )
     if not level or calibrated:
         return equation
-    return with_intervals(equation, np.array(contrasts), member, train, level)
+    return with_intervals(equation, np.array([[1, *shifts], *contrasts]), member, train, level)
+
+
+def _strongest_first(member: Member, weights: Floats) -> list[tuple[int, list[int]]]:
+    """Each feature that has a coefficient, with its columns. Names break ties."""
+    columns, names = defaultdict(list), member.encoder.layout.features
+    for column, feature in enumerate(member.owners.tolist()):
+        columns[feature].append(column)
+    strengths = {feature: np.abs(weights[at]).max() for feature, at in columns.items()}
+    used = (pair for pair in columns.items() if strengths[pair[0]])
+    return sorted(used, key=lambda pair: (-strengths[pair[0]], names[pair[0]]))
 
 
 def _feature(feature: int, width: int, encoder: Encoder, train: Table, typical: Floats) -> _Feature:

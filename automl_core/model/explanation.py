@@ -140,7 +140,6 @@ def _sampled(
         classes = np.full(len(table), task.positive) if two else predictor.predict(table)[0]
         explained = "p_" + np.array(task.classes, object)[classes]
     members = [_Mixture(each, table, predictor.reference, features) for each in predictor.members]
-
     by_odds = by_odds and task.name != "regression"
 
     def values(rows: Ints) -> Floats:
