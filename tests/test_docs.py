@@ -1,12 +1,14 @@
 """The manual is run, and its links are followed.
 
-A page's `sh` and `python` blocks run in order, in an empty folder that holds a copy of examples/.
-Its Python blocks share their names; each `sh` block starts a new shell. Blocks in any other
-language, such as `shell` and `text`, are not run.
+A page's `sh` and `python` blocks run in order, in a folder that holds a copy of examples/ and
+one small run of the patients, for the pages that go on from the guide. Its Python blocks share
+their names; each `sh` block starts a new shell. Blocks in any other language, such as `shell` and
+`text`, are not run.
 """
 
 import re
 import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -50,16 +52,23 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.fixture
-def scratch(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    with chdir(folder):
+        run_script(
+            "automl search examples/patients.csv --target diagnosis --outer 1x3 --trials 2 "
+            "--model l1_logistic --model gaussian_nb --jobs 1 --db automl.db"
+        )
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in MANUAL if runnable(p.read_text("utf-8"))], ids=name)
+def test_commands_run(page, project, tmp_path, monkeypatch):
+    shutil.copytree(project, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # workers cost more than such small searches
-
-
-@pytest.mark.usefixtures("scratch")
-@pytest.mark.parametrize("page", [p for p in MANUAL if runnable(p.read_text("utf-8"))], ids=name)
-def test_commands_run(page):
     run_blocks(page.read_text("utf-8"))
 
 
@@ -68,7 +77,6 @@ def test_links_resolve(page):
     assert list(broken_links(page)) == []
 
 
-@pytest.mark.usefixtures("scratch")
 @pytest.mark.parametrize(
     "block",
     [
@@ -87,3 +95,9 @@ def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# A `title`\n[a](#a-title) [b](page.md#other) ![c](c.png) [d](https://d.test)")
     assert list(broken_links(page)) == ["page.md#other", "c.png"]
+
+
+def test_every_benchmark_is_cited():
+    manual = "".join(page.read_text("utf-8") for page in MANUAL)
+    scripts = {script.name for script in ROOT.glob("benchmarks/*.py")} - {"common.py"}
+    assert {script for script in scripts if f"`{script}" not in manual} == set()

@@ -21,10 +21,8 @@ def example(name, function):
 
 
 def test_every_example_is_listed_and_tested():
-    listed, tested = (
-        (EXAMPLES.parent / "docs/examples.md").read_text("utf-8"),
-        "".join(own.read_text("utf-8") for own in Path(__file__).parent.glob("test_*.py")),
-    )
+    listed = "".join(page.read_text("utf-8") for page in EXAMPLES.parent.glob("docs/*.md"))
+    tested = "".join(file.read_text("utf-8") for file in Path(__file__).parent.glob("test_*.py"))
     for file in EXAMPLES.glob("*.*"):
         assert f"examples/{file.name}" in listed
         assert file.stem in tested
