@@ -1,40 +1,32 @@
 """The model to beat: the class shares, the mean, or Kaplan-Meier's curve."""
 
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Matrix, Model, Targets, kaplan_meier
+from automl_core.plugin import Floats, Matrix, Model, Targets, kaplan_meier
+from automl_plugins.base import EVERY_TASK, Estimator, by_task
 
 
-class Constant:
-    def __init__(self, statistic: Callable[[Targets, Floats | None], object]) -> None:
-        self.statistic = statistic
+class Baseline(Estimator):
+    """For survival, `output` holds the event times, and the risk by each."""
+
+    STATE = ("output",)
 
     def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
-        self.output = np.asarray(self.statistic(y, sample_weight), dtype=float)
+        if self.task == "survival":
+            moments = np.unique(y["time"][y["event"]])
+            self.output = np.stack([moments, kaplan_meier(y, moments, sample_weight)])
+        elif self.classifying:
+            self.output = np.bincount(y, sample_weight) / len(y)
+        else:
+            self.output = np.average(y, weights=sample_weight)
         return self
 
     def predict(self, X: Matrix) -> Floats:
-        return np.full((X.shape[0], *self.output.shape), self.output)
+        return np.full((X.shape[0], *np.shape(self.output)), self.output)
 
     predict_proba = predict
-
-    def dump(self) -> Document:
-        return {"output": self.output.tolist()}
-
-    def load(self, document: Document) -> None:
-        self.output = np.array(document["output"])
-
-
-class KaplanMeier(Constant):
-    """Kaplan-Meier's curve. Its output holds the event times, and the risk by each."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            lambda y, w: [at := np.unique(y["time"][y["event"]]), kaplan_meier(y, at, w)]
-        )
 
     def predict_risk(self, X: Matrix, times: Floats) -> Floats:
         moments, risks = self.output
@@ -42,20 +34,12 @@ class KaplanMeier(Constant):
         return np.tile(by_then, (X.shape[0], 1))
 
 
-def _shares(y: Targets, weights: Floats | None) -> Floats:
-    return np.bincount(y, weights) / len(y)
-
-
 MODEL = Model(
     name="baseline",
     summary="The majority class, the mean, or Kaplan-Meier's curve",
     prose="a baseline with no features",
-    build={
-        "classification": lambda params: Constant(_shares),
-        "regression": lambda params: Constant(lambda y, w: np.average(y, weights=w)),
-        "survival": lambda params: KaplanMeier(),
-    },
-    tasks=("classification", "regression", "survival"),
+    build=by_task(Baseline),
+    tasks=EVERY_TASK,
     input="values",
     sparse=True,
     weighted=True,

@@ -1,9 +1,11 @@
-"""Which tables each flexible model is searched on, when the user names no model."""
+"""Which tables each model is searched on, when the user names no model."""
 
 from automl_core.plugin import Shape
 
 FEWEST_ROWS = 400  # with fewer, trees and networks gain under 1% on a kernel and the linear models
 MOST_INPUTS = 500  # numbers and indicators. Beyond this, a dense fit and its stored form are large
+SPLINE_ROWS, SPLINE_COLUMNS = 200, 50  # the fewest, and the most, that splines are searched on
+SPLINE_CELLS = 1_000_000  # of numbers, at most: splines make four times as many
 
 
 def boosting(shape: Shape) -> bool:
@@ -40,6 +42,17 @@ def radial_basis(shape: Shape) -> bool:
 
 def polynomial_basis(shape: Shape) -> bool:
     return shape.task == "regression" and shape.features <= 30 and shape.rows < 30_000
+
+
+def splines(shape: Shape) -> bool:
+    """Return whether there are rows enough to tell a curve from a line."""
+    enough = shape.rows >= max(SPLINE_ROWS, 10 * shape.numeric, 50 * shape.classes)
+    return enough and 0 < shape.numeric <= min(SPLINE_COLUMNS, SPLINE_CELLS / shape.rows)
+
+
+def elastic_net(shape: Shape) -> bool:
+    """Return True on wide tables. Of correlated genes, L1 keeps one and this keeps the group."""
+    return shape.features > shape.rows and not shape.sparse
 
 
 def _has_distances(shape: Shape) -> bool:

@@ -7,14 +7,17 @@ import numpy as np
 from optuna.distributions import IntDistribution
 
 from automl_core.plugin import Document, Floats, Ints, Targets, Transformer
+from automl_plugins.base import Stored
 from automl_plugins.numerics import column_moments, or_ones
 
 FLAT = 1e-8  # of the largest singular value: a smaller one is rounding error
 PENALTY = 1.0  # a ridge of this many rows keeps an imputation's regression well posed
 
 
-class PrincipalComponents:
+class PrincipalComponents(Stored):
     """The projection on the directions of largest variance."""
+
+    STATE = ("means", "directions")
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.components = params["components"]
@@ -29,12 +32,6 @@ class PrincipalComponents:
 
     def transform(self, X: Floats) -> Floats:
         return np.asarray((X - self.means) @ self.directions.T)
-
-    def dump(self) -> Document:
-        return {"means": self.means.tolist(), "directions": self.directions.tolist()}
-
-    def load(self, document: Document) -> None:
-        self.means, self.directions = np.array(document["means"]), np.array(document["directions"])
 
 
 class IterativeImputer:

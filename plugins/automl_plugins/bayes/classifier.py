@@ -1,18 +1,20 @@
 """Naive Bayes, given a likelihood."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 
-from automl_core.plugin import Columns, Document, Floats, Ints, Matrix
+from automl_core.plugin import Columns, Floats, Ints, Matrix
+from automl_plugins.base import Stored
 from automl_plugins.numerics import softmax
 
 
-class Likelihood:
-    """The part in which variants differ. What it learns lies in the arrays that `STATE` names."""
+class Likelihood(Stored):
+    """The part in which variants differ."""
 
-    STATE: ClassVar[tuple[str, ...]]
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.params, self.smoothing = params, params["smoothing"]
 
     def set_columns(self, columns: Columns) -> None:
         """Take note of the columns' names and levels. Most likelihoods have no use for them."""
@@ -32,29 +34,27 @@ class Likelihood:
         """Return the (classes, columns) evidence for each unit of a column, if that is linear."""
         raise AttributeError("This likelihood is not linear in its columns.")
 
-    def dump(self) -> Document:
-        return {name: getattr(self, name).tolist() for name in self.STATE}
 
-    def load(self, document: Document) -> None:
-        vars(self).update({name: np.array(document[name]) for name in self.STATE})
-
-
-class NaiveBayes:
+class NaiveBayes(Stored):
     """Naive Bayes whose log posterior is log prior + evidence / temperature.
 
     Correlated features repeat their evidence, which makes the plain model overconfident. Ten
     copies of a column at temperature 10 give the same risks as one copy at 1.
     """
 
-    def __init__(self, likelihood: Likelihood, temperature: float, prior: bool = True) -> None:
-        self.likelihood, self.temperature, self.prior = likelihood, temperature, prior
+    STATE = ("log_prior", "likelihood")
+
+    def __init__(
+        self, kind: type[Likelihood], params: Mapping[str, Any], prior: bool = True
+    ) -> None:
+        self.likelihood, self.temperature, self.prior = kind(params), params["temperature"], prior
 
     def set_columns(self, columns: Columns) -> None:
         self.likelihood.set_columns(columns)
 
     def fit(self, X: Matrix, y: Ints, sample_weight: Floats | None = None) -> Self:
         sizes = np.bincount(y, sample_weight)
-        self.log_prior = np.log(sizes / sizes.sum()) * self.prior
+        self.log_prior = np.log(sizes / sizes.sum()) if self.prior else np.zeros(len(sizes))
         self.likelihood.learn(X, y, sample_weight)
         return self
 
@@ -76,13 +76,6 @@ class NaiveBayes:
     def coef_(self) -> Floats:
         slopes = self.likelihood.slopes() / self.temperature
         return np.asarray(slopes - slopes.mean(axis=0))
-
-    def dump(self) -> Document:
-        return {"log_prior": self.log_prior.tolist(), "likelihood": self.likelihood.dump()}
-
-    def load(self, document: Document) -> None:
-        self.log_prior = np.array(document["log_prior"])
-        self.likelihood.load(document["likelihood"])
 
 
 class AdditiveNaiveBayes(NaiveBayes):

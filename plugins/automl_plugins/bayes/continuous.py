@@ -14,9 +14,7 @@ class Gaussian(Likelihood):
     """A normal likelihood that skips NaN. Smoothing adds a share of each column's variance."""
 
     STATE = ("centre", "means", "precisions")
-
-    def __init__(self, smoothing: float, shared: bool = False) -> None:
-        self.smoothing, self.shared = smoothing, shared
+    shared = False  # whether all classes have one variance
 
     def learn(self, X: Floats, y: Ints, weights: Floats | None) -> None:
         members, missing = membership(y, weights), np.isnan(X)
@@ -56,9 +54,6 @@ class Gaussian(Likelihood):
         terms *= present
         return np.asarray(terms.transpose(1, 2, 0))
 
-    def slopes(self) -> Floats:
-        return self.means * self.precisions if self.shared else super().slopes()
-
     def _centred(self, X: Floats) -> tuple[Floats, np.ndarray]:
         present = ~np.isnan(X)
         return np.where(present, X - self.centre, 0), present
@@ -67,44 +62,46 @@ class Gaussian(Likelihood):
         return np.log(np.where(self.precisions, self.precisions, 1)) / 2
 
 
+class SharedGaussian(Gaussian):
+    shared = True
+
+    def slopes(self) -> Floats:
+        return self.means * self.precisions
+
+
 class Mixed(Likelihood):
     """Gaussian for the numeric columns, and categorical for the others."""
 
-    def __init__(self, gaussian: Gaussian, categorical: Categorical) -> None:
-        self.parts = {"gaussian": gaussian, "categorical": categorical}
-        self.coded: np.ndarray | None = None
-
     def set_columns(self, columns: Columns) -> None:
-        self.coded = columns.levels > 0
+        self._divide(columns.levels > 0)
 
     def learn(self, X: Floats, y: Ints, weights: Floats | None) -> None:
-        if self.coded is None:
-            self.coded = np.zeros(X.shape[1], dtype=bool)
-        for _, part, taken in self._used():
+        for part, taken in self.parts.values():
             part.learn(X[:, taken], y, weights)
 
     def evidence(self, X: Floats) -> Floats:
-        return np.asarray(sum(part.evidence(X[:, taken]) for _, part, taken in self._used()))
+        return np.asarray(sum(part.evidence(X[:, taken]) for part, taken in self.parts.values()))
 
     def terms(self, X: Floats) -> Floats:
-        blocks = [part.terms(X[:, taken]) for _, part, taken in self._used()]
+        blocks = [part.terms(X[:, taken]) for part, taken in self.parts.values()]
         if len(blocks) == 1:
             return blocks[0]
-        order = np.argsort(np.concatenate([taken for *_, taken in self._used()]))
-        return np.concatenate(blocks, axis=1)[:, order]
+        return np.concatenate(blocks, axis=1)[:, self.coded.argsort(kind="stable").argsort()]
 
     def dump(self) -> Document:
-        coded = np.asarray(self.coded).tolist()
-        return {"coded": coded} | {name: part.dump() for name, part, _ in self._used()}
+        parts = {name: part.dump() for name, (part, _) in self.parts.items()}
+        return {"coded": self.coded.tolist(), **parts}
 
     def load(self, document: Document) -> None:
-        self.coded = np.array(document["coded"])
-        for name, part, _ in self._used():
+        self._divide(np.array(document["coded"]))
+        for name, (part, _) in self.parts.items():
             part.load(document[name])
 
-    def _used(self) -> list[tuple[str, Likelihood, Ints]]:
-        """Return the name, likelihood and columns of each part that has columns."""
-        assert self.coded is not None
-        columns = (np.flatnonzero(~self.coded), np.flatnonzero(self.coded))
-        parts = zip(self.parts.items(), columns, strict=True)
-        return [(name, part, taken) for (name, part), taken in parts if len(taken)]
+    def _divide(self, coded: np.ndarray) -> None:
+        """Set `parts` to the likelihood and the columns of each kind that has any."""
+        parts = {
+            "gaussian": (Gaussian({"smoothing": self.params["variance_smoothing"]}), ~coded),
+            "categorical": (Categorical(self.params), coded),
+        }
+        self.coded = coded
+        self.parts = {name: (part, taken) for name, (part, taken) in parts.items() if taken.any()}

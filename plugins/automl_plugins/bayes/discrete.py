@@ -21,9 +21,6 @@ class Categorical(Likelihood):
 
     STATE: ClassVar[tuple[str, ...]] = ("levels", "table")
 
-    def __init__(self, smoothing: float) -> None:
-        self.smoothing = smoothing
-
     def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
         # Each column's last level is a spare one, for all that is skipped.
         self.levels = np.fmax(np.fmax.reduce(X, axis=0), 0).astype(np.intp) + 2
@@ -53,13 +50,10 @@ class Bernoulli(Likelihood):
 
     STATE = ("cuts", "on", "off")
 
-    def __init__(self, smoothing: float, threshold: float) -> None:
-        self.smoothing, self.threshold = smoothing, threshold
-
     def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
         self.cuts, self.presence = np.zeros(X.shape[1]), sp.issparse(X) and X.min() >= 0
         if not sp.issparse(X):
-            self.cuts = X.min(axis=0) + self.threshold * np.ptp(X, axis=0)
+            self.cuts = X.min(axis=0) + self.params["threshold"] * np.ptp(X, axis=0)
         sizes = np.bincount(y, weights)[:, None]
         counts = membership(y, weights) @ self._binary(X)
         self.on = log_share(counts + self.smoothing, sizes + 2 * self.smoothing)
@@ -81,23 +75,27 @@ class Bernoulli(Likelihood):
 
 
 class Multinomial(Likelihood):
-    """A likelihood of counts. With `complement`, a class is scored by the other classes' counts."""
+    """A likelihood of counts."""
 
     STATE = ("weights",)
 
-    def __init__(self, smoothing: float, complement: bool = False) -> None:
-        self.smoothing, self.complement = smoothing, complement
-
     def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
-        members = membership(y, weights)
-        counts = (
-            members.sum(axis=0) - members if self.complement else members
-        ) @ X + self.smoothing
-        shares = log_share(counts, counts.sum(axis=1, keepdims=True))
-        self.weights = -shares if self.complement else shares
+        self.weights = self._log_shares(membership(y, weights) @ X)
 
     def evidence(self, X: Matrix) -> Floats:
         return np.asarray(X @ self.weights.T)
 
     def slopes(self) -> Floats:
         return self.weights
+
+    def _log_shares(self, counts: Floats) -> Floats:
+        smoothed = counts + self.smoothing
+        return log_share(smoothed, smoothed.sum(axis=1, keepdims=True))
+
+
+class Complement(Multinomial):
+    """Scores a class by how badly the other classes' counts explain a row."""
+
+    def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
+        members = membership(y, weights)
+        self.weights = -self._log_shares((members.sum(axis=0) - members) @ X)

@@ -20,19 +20,17 @@ class Pairwise(Categorical):
 
     STATE = (*Categorical.STATE, "pairs", "widths")
 
-    def __init__(self, smoothing: float, count: int, named: str | None) -> None:
-        super().__init__(smoothing)
-        self.count, self.named = count, _parse(named)
-        self.positions: dict[str, int] = {}
-
     def set_columns(self, columns: Columns) -> None:
-        self.positions = {name: at for at, name in enumerate(columns.names)} if self.named else {}
+        self.names = columns.names
 
     def learn(self, X: Ints, y: Ints, weights: Floats | None) -> None:
         self.widths = X.max(axis=0).astype(np.intp) + 2  # with room for a code not seen here
-        present = [pair for pair in self.named if set(pair) <= set(self.positions)]
-        pairs = [[self.positions[name] for name in pair] for pair in present]
-        self.pairs = np.array(pairs if self.named else self._most_dependent(X, y, weights))
+        if named := _parse(self.params["pairs"]):
+            positions = {name: at for at, name in enumerate(self.names)}
+            present = [pair for pair in named if set(pair) <= set(positions)]
+            self.pairs = np.array([[positions[name] for name in pair] for pair in present])
+        else:
+            self.pairs = np.array(self._most_dependent(X, y, weights))
         super().learn(self._joined(X), y, weights)
 
     def evidence(self, X: Ints) -> Floats:
@@ -51,7 +49,7 @@ class Pairwise(Categorical):
         shared = np.array([information(codes, widths, column, weights, y) for column in codes.T])
         shared[np.tril_indices(len(pool))] = -1
         pairs = []
-        for _ in range(min(self.count, len(pool) // 2)):
+        for _ in range(min(self.params["count"], len(pool) // 2)):
             pair = list(divmod(int(shared.argmax()), len(pool)))
             shared[pair] = shared[:, pair] = -1
             pairs.append(pool[pair].tolist())

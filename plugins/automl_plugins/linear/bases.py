@@ -1,8 +1,9 @@
 """Basis functions, which let a linear model bend."""
 
+from collections.abc import Mapping
 from itertools import combinations_with_replacement
 from math import comb
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky
@@ -10,27 +11,32 @@ from scipy.linalg.lapack import dtrtri
 from scipy.spatial.distance import cdist
 
 from automl_core.plugin import Document, Floats, Ints
+from automl_plugins.base import Stored
 from automl_plugins.numerics import membership
 
 MAX_MONOMIALS = 500  # beyond this many, a polynomial keeps each column's own powers alone
 
 
-class Basis(Protocol):
-    def fit(self, X: Floats, strata: Ints) -> None: ...
-    def transform(self, X: Floats) -> Floats: ...
-    def dump(self) -> Document: ...
-    def load(self, document: Document) -> None: ...
+class Basis(Stored):
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.params = params
+
+    def fit(self, X: Floats, strata: Ints) -> None:
+        raise NotImplementedError
+
+    def transform(self, X: Floats) -> Floats:
+        raise NotImplementedError
 
 
-class Polynomial:
+class Polynomial(Basis):
     """Standardised monomials. Input is held to the training range: high powers explode beyond."""
 
-    def __init__(self, degree: int) -> None:
-        self.degree = degree
+    STATE = ("bounds", "products", "moments")
 
     def fit(self, X: Floats, strata: Ints) -> None:
         self.bounds = np.stack([X.min(axis=0), X.max(axis=0)])
-        self.products = comb(X.shape[1] + self.degree, self.degree) <= MAX_MONOMIALS
+        degree = int(self.params["degree"])
+        self.products = comb(X.shape[1] + degree, degree) <= MAX_MONOMIALS
         monomials = self._monomials(X)
         sd = monomials.std(axis=0)
         self.moments = np.stack([monomials.mean(axis=0), np.where(sd > 1e-12, sd, 1)])
@@ -39,50 +45,38 @@ class Polynomial:
         monomials = self._monomials(np.clip(X, *self.bounds))
         return np.asarray((monomials - self.moments[0]) / self.moments[1])
 
-    def dump(self) -> Document:
-        bounds, moments = self.bounds.tolist(), self.moments.tolist()
-        return {"bounds": bounds, "products": self.products, "moments": moments}
-
-    def load(self, document: Document) -> None:
-        self.bounds, self.moments = np.array(document["bounds"]), np.array(document["moments"])
-        self.products = document["products"]
-
     def _monomials(self, X: Floats) -> Floats:
-        powers = range(1, self.degree + 1)
+        powers = range(1, int(self.params["degree"] or 1) + 1)
         if not self.products:
             return np.hstack([X**power for power in powers])
         factors = [list(combinations_with_replacement(range(X.shape[1]), d)) for d in powers]
         return np.hstack([X[:, np.array(columns)].prod(axis=2) for columns in factors])
 
 
-class _Kernel:
+class _Kernel(Basis):
     """Features whose inner products are a kernel's values.
 
     They are exact on the landmarks, which are training rows (Nyström's method). With few rows
     all are landmarks, and an L2 penalty gives the kernel machine itself.
     """
 
-    def __init__(self, width: float, landmarks: int) -> None:
-        self.width, self.most = width, landmarks
+    STATE = ("landmarks", "scales")
 
     def fit(self, X: Floats, strata: Ints) -> None:
-        self.landmarks = X
-        if len(X) > self.most:
+        self.landmarks, most = X, self.params["landmarks"]
+        if len(X) > most:
             # A rare class gets more than its share, or its boundary would have no support.
             odds = np.bincount(strata)[strata] ** -0.5
             rng = np.random.default_rng(0)
-            self.landmarks = X[rng.choice(len(X), self.most, replace=False, p=odds / odds.sum())]
-        self.scales = self._scales(X, strata)
+            self.landmarks = X[rng.choice(len(X), most, replace=False, p=odds / odds.sum())]
+        self.scales = self._scales(X, strata) / self.params["width"]
         self._factorise()
 
     def transform(self, X: Floats) -> Floats:
         return self._kernel(X) @ self._whitening
 
-    def dump(self) -> Document:
-        return {"landmarks": self.landmarks.tolist(), "scales": self.scales.tolist()}
-
     def load(self, document: Document) -> None:
-        self.landmarks, self.scales = np.array(document["landmarks"]), np.array(document["scales"])
+        super().load(document)
         self._factorise()
 
     def _factorise(self) -> None:
@@ -94,7 +88,7 @@ class _Kernel:
         return np.exp(-np.clip(self._distances(X), 0, 50))
 
     def _scales(self, X: Floats, strata: Ints) -> Floats:
-        """Return the (columns,) factors that are applied before distances are taken."""
+        """Return the (columns,) factors that go before the distances, at a width of 1."""
         raise NotImplementedError
 
     def _distances(self, X: Floats) -> Floats:
@@ -106,7 +100,7 @@ class Radial(_Kernel):
     """exp(−‖x − z‖² / (width² × total variance)), for smooth boundaries."""
 
     def _scales(self, X: Floats, strata: Ints) -> Floats:
-        return np.full(X.shape[1], 1 / (self.width * np.sqrt(X.var(axis=0).sum() or 1)))
+        return np.full(X.shape[1], 1 / float(np.sqrt(X.var(axis=0).sum() or 1)))
 
     def _distances(self, X: Floats) -> Floats:
         rows, landmarks = X * self.scales, self.landmarks * self.scales
@@ -133,7 +127,7 @@ class Laplace(_Kernel):
         relevance = (between / variance + len(members) - 1) ** 0.25 * varies
         indicator = ((X == 0) | (X == 1)).all(axis=0)  # a rare level would swamp the others
         scales = relevance / np.where(indicator, _squash(np.ones(1)), np.sqrt(variance))
-        return np.asarray(scales / (self.width * (np.abs(centred).mean(axis=0) @ scales or 1)))
+        return np.asarray(scales / (np.abs(centred).mean(axis=0) @ scales or 1))
 
     def _distances(self, X: Floats) -> Floats:
         rows, landmarks = _squash(X) * self.scales, _squash(self.landmarks) * self.scales

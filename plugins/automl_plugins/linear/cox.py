@@ -1,17 +1,14 @@
 """Cox regression: the partial likelihood as a loss, and the baseline hazard. Ties are Breslow's."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Ints, Matrix, Targets
-from automl_plugins.linear.estimators import Linear
+from automl_core.plugin import Floats, Ints, Matrix, Targets
+from automl_plugins.base import Arrays
 from automl_plugins.linear.losses import Local
-from automl_plugins.numerics import dense
+from automl_plugins.numerics import dense, or_ones
 
 BOUND = 100.0  # on a score's size, which only a feature that gives the outcome away reaches
 LOWEST = -300.0  # a score this far below the highest counts as equal to it, so no risk set is empty
@@ -27,7 +24,7 @@ class PartialLikelihood:
     intercept = np.zeros(1)
 
     def __init__(self, y: Targets, weights: Floats | None = None) -> None:
-        self.weights = np.ones(len(y)) if weights is None else weights
+        self.weights = or_ones(weights, len(y))
         time, self.event = y["time"], y["event"] * self.weights
         self.moments, at = np.unique(time[y["event"]], return_inverse=True)
         self.events = np.bincount(at, self.event[y["event"]])
@@ -53,13 +50,9 @@ class PartialLikelihood:
         total = self.events @ np.log(totals) - self.event @ shifted + np.vdot(beyond, beyond) / 2
         slope, curvature = expected - self.event + mean + beyond, expected + (beyond != 0)
         roots = np.sqrt(self.events / rows) / totals
+        value = total / rows + mean**2 / 2
         return _RiskSets(
-            total / rows + mean**2 / 2,
-            slope / rows,
-            curvature / rows,
-            loss=self,
-            hazards=hazards,
-            roots=roots,
+            value, slope / rows, curvature / rows, loss=self, hazards=hazards, roots=roots
         )
 
 
@@ -98,7 +91,7 @@ class _RiskSets(Local):
         loss, rows = self.loss, design.shape[1]
         totals = loss.over_risk_sets(self.hazards)
         means = loss.over_risk_sets(design * self.hazards) / totals
-        own = self.hazards / np.append(1.0, totals)[loss.passed]
+        share = self.hazards / np.append(1.0, totals)[loss.passed]
         observed = loss.event * (design - np.pad(means, ((0, 0), (1, 0)))[:, loss.passed])
 
         def exposure(power: int) -> Floats:
@@ -106,7 +99,7 @@ class _RiskSets(Local):
             sums = design * loss.over_follow_up(steps) - [*map(loss.over_follow_up, means * steps)]
             return np.asarray(self.hazards**power * sums)
 
-        gradients = sum(exposure(k) - own**k * observed for k in (1, 2, 3)) - observed
+        gradients = sum(exposure(k) - share**k * observed for k in (1, 2, 3)) - observed
         roots = exposure(1) / (rows * np.sqrt(self.curvature.clip(1e-300)))
         return gradients.T / rows, roots.T[:, None]
 
@@ -115,7 +108,7 @@ class _RiskSets(Local):
 
 
 @dataclass(frozen=True, eq=False)
-class BaselineHazard:
+class BaselineHazard(Arrays):
     """Breslow's cumulative hazard of a row whose score is `top`, after each event time."""
 
     moments: Floats
@@ -134,60 +127,8 @@ class BaselineHazard:
         ratios = np.exp(np.clip(scores - self.top, LOWEST, -LOWEST))
         return np.asarray(-np.expm1(-ratios[:, None] * baseline))
 
-    def dump(self) -> Document:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
-
-    @classmethod
-    def load(cls, document: Document) -> Self:
-        return cls(np.array(document["moments"]), np.array(document["cumulative"]), document["top"])
-
-
-class Cox(Linear):
-    task = "survival"
-
-    def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
-        super().fit(X, y, sample_weight)
-        self.baseline = BaselineHazard.fit(PartialLikelihood(y, sample_weight), self._predict(X))
-        return self
-
-    def predict_risk(self, X: Matrix, times: Floats) -> Floats:
-        return self.baseline.risks(self._predict(X), times)
-
-    def predict_path(  # type: ignore[override]
-        self,
-        X: Matrix,
-        y: Targets,
-        X_new: Matrix,
-        values: Sequence[float],
-        times: Floats,
-        sample_weight: Floats | None = None,
-    ) -> Iterator[Floats]:
-        X, loss = self._learn_basis(X, y), self._loss(y, sample_weight)
-        X_new = self._expand(X_new)
-        for weights in self._path(X, loss, values):
-            coef = weights[1:, 0]
-            yield BaselineHazard.fit(loss, X @ coef).risks(X_new @ coef, times)
-
-    def dump(self) -> Document:
-        return {**super().dump(), "baseline": self.baseline.dump()}
-
-    def load(self, document: Document) -> None:
-        super().load(document)
-        self.baseline = BaselineHazard.load(document["baseline"])
-
-    def _strata(self, y: Targets) -> Ints:
-        return outcome_strata(y)
-
-    def _loss(self, y: Targets, weights: Floats | None) -> PartialLikelihood:
-        return PartialLikelihood(y, weights)
-
 
 def expected_events(y: Targets, weights: Floats | None = None) -> Floats:
     """Return Nelson and Aalen's cumulative hazard at the end of each row's follow-up."""
     loss = PartialLikelihood(y, weights)
     return loss.over_follow_up(loss.events / loss.over_risk_sets(loss.weights))
-
-
-def outcome_strata(y: Targets) -> Ints:
-    """Return labels from 0: whether a row had more events than its follow-up would suggest."""
-    return np.unique(y["event"] > expected_events(y), return_inverse=True)[1]

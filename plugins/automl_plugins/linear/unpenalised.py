@@ -1,6 +1,6 @@
 """Maximises the likelihood or, where it has no finite maximum, Firth's penalised one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -19,11 +19,6 @@ NUDGE = 1e-3  # of the scores, for a second difference
 
 Objective: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the parameters: the value, the gradient, and the upper Cholesky factor of the Hessian."""
-
-
-def unpenalised_path(X: Matrix, loss: Loss, lambdas: Iterable[float]) -> Iterator[Floats]:
-    """Yield the (1 + columns, outputs) weights, intercept first."""
-    yield Maximum(X, loss).weights
 
 
 def without_rare_levels(X: Matrix, names: np.ndarray) -> Floats:
@@ -56,14 +51,13 @@ class Maximum:
         axes[np.ptp(self.X, axis=0) == 0] = 0
         self.design = newton.design_of((self.X - means) @ axes)
         self.axes = np.block([[1, -means @ axes], [np.zeros((len(axes), 1)), axes]])
-        self.free = np.eye(outputs)[:, int(outputs > 1) :]  # (outputs, those that are fitted)
+        self.free = np.eye(outputs)[:, 1:] if outputs > 1 else np.eye(1)  # (outputs, those fitted)
         self._columns = np.repeat(self.design, self.free.shape[1], axis=0)
         self._owners = np.tile(self.free.argmax(axis=0), len(self.design))
 
         start = np.zeros(len(self._columns))
-        start[: self.free.shape[1]] = (
-            loss.intercept - loss.intercept[0] * (outputs > 1)
-        ) @ self.free
+        intercept = loss.intercept[1:] - loss.intercept[0] if outputs > 1 else loss.intercept
+        start[: len(intercept)] = intercept
         self.solution, step = _minimise(self._plain, start)
         self.deviance = 2 * len(self.X) * loss.at(self._scores(self.solution)).value
         moving = np.abs(self._scores(step)).max() > MOVING

@@ -1,36 +1,20 @@
 """Two flexible models whose errors are unlike those of trees: a network and a learned kernel."""
 
-from functools import partial
-from typing import Any
-
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from automl_core.plugin import Model, ParameterPath
-from automl_plugins import costs, defaults, missing
-from automl_plugins.smooth.base import Smooth
+from automl_core.plugin import ParameterPath
+from automl_plugins import costs, defaults
+from automl_plugins.base import CLASSES_OR_NUMBERS, built_in_model, by_task
 from automl_plugins.smooth.kernel import LearnedKernel
 from automl_plugins.smooth.network import Network
 
-
-def _model(kind: type[Smooth], **traits: Any) -> Model:
-    return Model(
-        build={
-            "classification": partial(kind, classifying=True),
-            "regression": partial(kind, classifying=False),
-        },
-        tasks=("classification", "regression"),
-        weighted=True,
-        missing_cells=missing.IMPUTED,
-        **traits,
-    )
-
-
 MODELS = [
-    _model(
-        LearnedKernel,
+    built_in_model(
         name="learned_kernel",
         summary="Kernel ridge regression under a metric learned from its own gradients",
         prose="kernel ridge regression with a learned metric",
+        build=by_task(LearnedKernel),
+        tasks=CLASSES_OR_NUMBERS,
         space={"width": FloatDistribution(0.2, 2.5, log=True), "updates": IntDistribution(0, 4)},
         path=ParameterPath("lambda", (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 2e-3, 2e-4, 1e-5)),
         options={"landmarks": costs.KERNEL_ROWS},
@@ -40,11 +24,12 @@ MODELS = [
         complexity=7,
         keeps_rows=True,
     ),
-    _model(
-        Network,
+    built_in_model(
         name="network",
         summary="A neural network with two hidden layers",
         prose="a neural network with two hidden layers",
+        build=by_task(Network),
+        tasks=CLASSES_OR_NUMBERS,
         space={
             "learning_rate": FloatDistribution(0.001, 0.01, log=True),
             "dropout": FloatDistribution(0.0, 0.4),
@@ -57,6 +42,5 @@ MODELS = [
         cost=costs.network,
         default=defaults.network,
         complexity=9,
-        keeps_rows=False,
     ),
 ]

@@ -10,12 +10,11 @@ regression gives without refitting, turns scores into probabilities.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Self
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from automl_core.plugin import Document, Floats, Ints, Targets
+from automl_core.plugin import Floats, Ints, Targets
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import class_loss
 from automl_plugins.numerics import or_ones
@@ -31,31 +30,8 @@ BLOCK = 128  # rows of the kernel that are worked on at once, so that they stay 
 
 
 class LearnedKernel(Smooth):
-    STATE = ("landmarks", "metric", "weights", "intercepts")
-
-    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
-        next(self._fits(X, y, sample_weight, [self.params["lambda"]]))
-        return self
-
-    def predict_path(
-        self,
-        X: Floats,
-        y: Targets,
-        X_new: Floats,
-        values: Sequence[float],
-        sample_weight: Floats | None = None,
-    ) -> Iterator[Floats]:
-        similarities = None
-        for weights, intercepts in self._fits(X, y, sample_weight, values):
-            similarities = self._similarities(X_new) if similarities is None else similarities
-            yield self._output(similarities @ weights + intercepts)
-
-    def dump(self) -> Document:
-        return {"scale": self.scale} | {name: getattr(self, name).tolist() for name in self.STATE}
-
-    def load(self, document: Document) -> None:
-        self.scale = document["scale"]
-        vars(self).update({name: np.array(document[name]) for name in self.STATE})
+    PATH = "lambda"
+    STATE = ("scale", "landmarks", "metric", "weights", "intercepts")
 
     def _scores(self, X: Floats) -> Floats:
         return np.asarray(self._similarities(X) @ self.weights + self.intercepts)
@@ -63,35 +39,35 @@ class LearnedKernel(Smooth):
     def _similarities(self, X: Floats) -> Floats:
         return matern(np.arcsinh(X) @ self.metric, self.landmarks @ self.metric)
 
-    def _fits(
-        self, X: Floats, y: Targets, row_weights: Floats | None, penalties: Sequence[float]
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """Set the (landmarks, outputs) weights and the intercepts for each λ, and yield them."""
+    def _learn(
+        self, X: Floats, y: Targets, weights: Floats | None, values: Sequence[float], X_new: Floats
+    ) -> Iterator[Floats]:
         params = self.params
         strata = y if self.classifying else np.zeros(len(y), dtype=np.intp)
         most = min(int(params["landmarks"]), MOST_CELLS // X.shape[1])
         rows = _shuffled(strata, params["random_state"])[-max(most, strata.max() + 1) :]
         y, self.landmarks = y[rows], np.arcsinh(X[rows]).round(3)
-        shares = or_ones(row_weights, len(X))[rows]
+        shares = or_ones(weights, len(X))[rows]
         targets = self._targets(y, shares)
         targets = targets - np.average(targets, axis=0, weights=shares)
         first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
         self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
         points = self.landmarks @ self.metric
         kernel = lru_cache(1)(lambda precision: matern(cast := points.astype(precision), cast))
-        for penalty in penalties:
+        similarities = self._similarities(X_new)
+        for penalty in values:
             precision = np.float32 if penalty >= ROUGH * shares.max() else np.float64
-            weights, factor = _ridge(kernel(precision), targets, penalty / shares)
-            self.weights, self.intercepts = weights, np.zeros(weights.shape[1])
+            self.weights, factor = _ridge(kernel(precision), targets, penalty / shares)
+            self.intercepts = np.zeros(targets.shape[1])
             if self.classifying:
-                last = np.s_[-max(CALIBRATING_ROWS, len(self.intercepts)) :]
-                scores = leave_one_out(targets[last], weights[last], factor[last, last])
+                last = np.s_[-max(CALIBRATING_ROWS, targets.shape[1]) :]
+                scores = leave_one_out(targets[last], self.weights[last], factor[last, last])
                 sd = scores.std() or 1.0
                 loss = class_loss(y[last], shares[last] / shares[last].mean())
                 *_, link = l2_path(scores / sd, loss, [0.1, 1 / len(y)])
-                self.weights, self.intercepts = weights @ link[1:] / sd, link[0]
+                self.weights, self.intercepts = self.weights @ link[1:] / sd, link[0]
             del factor  # as large as the kernel, and every inner fold waits here at once
-            yield self.weights, self.intercepts
+            yield similarities @ self.weights + self.intercepts
 
 
 def matern(rows: Floats, landmarks: Floats, slopes: bool = False) -> Floats:

@@ -12,10 +12,11 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Ints, Targets
+from automl_core.plugin import Document, Floats, Targets
 from automl_plugins.compiling import compiled
+from automl_plugins.linear.score_model import BATCH
 from automl_plugins.numerics import Singles, or_ones
-from automl_plugins.smooth.base import BATCH, Smooth
+from automl_plugins.smooth.base import Smooth
 
 FEW_NUMBERS = 15  # with fewer numeric columns, each gets the first of the next two
 MANY_RAMPS, FEW_RAMPS = 12, 4
@@ -36,8 +37,7 @@ class Ramps:
     A threshold then takes one weight to learn. The numbers themselves have their tails squashed.
     """
 
-    columns: Ints  # (ramps,)
-    ends: Floats  # (2, ramps)
+    table: Floats  # (ramps, 3) each one's column, start and end
 
     @classmethod
     def fit(cls, X: Floats) -> Self:
@@ -46,76 +46,52 @@ class Ramps:
         ranks = (shares * (len(X) - 1)).astype(np.intp)
         edges = {j: np.unique(np.sort(X[:, j])[ranks]) for j in numbers}
         ramps = [(j, *ends) for j in numbers if len(edges[j]) > 2 for ends in pairwise(edges[j])]
-        return cls.of(np.array(ramps))
-
-    @classmethod
-    def of(cls, ramps: Floats) -> Self:
-        """Return the ramps that have these rows of column, start and end."""
-        table = ramps.reshape(-1, 3).T
-        return cls(table[0].astype(np.intp), table[1:])
+        return cls(np.array(ramps))
 
     def transform(self, X: Floats) -> Floats:
-        starts, stops = self.ends
-        ramps = (X[:, self.columns].clip(starts, stops) - starts) / (stops - starts)
+        columns, starts, ends = self.table.reshape(-1, 3).T.copy()
+        ramps = (X[:, columns.astype(np.intp)].clip(starts, ends) - starts) / (ends - starts)
         return np.hstack([np.arcsinh(X), ramps])
 
     def transform_singly(self, X: Floats) -> Singles:
         """Return the same in single precision, without ever holding it all in double."""
-        inputs = np.empty((len(X), X.shape[1] + len(self.columns)), dtype=np.float32)
+        inputs = np.empty((len(X), X.shape[1] + len(self.table)), dtype=np.float32)
         for start in range(0, len(X), BATCH):
             inputs[start : start + BATCH] = self.transform(X[start : start + BATCH])
         return inputs
 
 
 class Network(Smooth):
-    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
-        next(self._train(X, y, or_ones(sample_weight, len(y)), [self.params["epochs"]]))
-        return self
-
-    def predict_path(
-        self,
-        X: Floats,
-        y: Targets,
-        X_new: Floats,
-        values: Sequence[float],
-        sample_weight: Floats | None = None,
-    ) -> Iterator[Floats]:
-        inputs = None
-        for layers in self._train(X, y, or_ones(sample_weight, len(y)), values):
-            inputs = self.ramps.transform_singly(X_new) if inputs is None else inputs
-            single = [layer.astype(np.float32) for layer in layers]
-            yield self._output(forward(inputs, single).astype(float))
+    PATH = "epochs"
+    STATE = ("scale",)
 
     def dump(self) -> Document:
-        return {
-            "scale": self.scale,
-            "ramps": np.vstack([self.ramps.columns, self.ramps.ends]).T.tolist(),
-            "layers": [layer.tolist() for layer in self.layers],
-        }
+        layers = [layer.tolist() for layer in self.layers]
+        return {**super().dump(), "ramps": self.ramps.table.tolist(), "layers": layers}
 
     def load(self, document: Document) -> None:
-        self.scale, self.ramps = document["scale"], Ramps.of(np.array(document["ramps"]))
+        super().load(document)
+        self.ramps = Ramps(np.array(document["ramps"]))
         self.layers = [np.array(layer) for layer in document["layers"]]
 
     def _scores(self, X: Floats) -> Floats:
         return forward(self.ramps.transform(X), self.layers)
 
-    def _train(
-        self, X: Floats, y: Targets, weights: Floats, stops: Sequence[float]
-    ) -> Iterator[Layers]:
-        """Set `layers` and yield them, after each of these rising numbers of epochs."""
-        self.ramps = Ramps.fit(X)
-        inputs = self.ramps.transform_singly(X)
+    def _learn(
+        self, X: Floats, y: Targets, weights: Floats | None, values: Sequence[float], X_new: Floats
+    ) -> Iterator[Floats]:
+        self.ramps, weights = Ramps.fit(X), or_ones(weights, len(y))
+        inputs, new_inputs = self.ramps.transform_singly(X), self.ramps.transform_singly(X_new)
         centre = inputs.mean(axis=0, dtype=float)
         inputs -= centre
         epochs = self._epochs(inputs, self._targets(y, weights).astype(np.float32), weights)
-        for done, wanted in pairwise([0, *(max(int(stop), 1) for stop in stops)]):
-            layers = [
-                layer.astype(float) for layer in next(islice(epochs, wanted - done - 1, None))
-            ]
+        for done, wanted in pairwise([0, *(max(int(value), 1) for value in values)]):
+            averaged = next(islice(epochs, wanted - done - 1, None))
+            layers = [layer.astype(float) for layer in averaged]
             layers[0][0] -= centre @ layers[0][1:]
             self.layers = [layer.round(DECIMALS) for layer in layers]
-            yield self.layers
+            singles = [layer.astype(np.float32) for layer in self.layers]
+            yield forward(new_inputs, singles).astype(float)
 
     def _epochs(self, inputs: Singles, targets: Singles, row_weights: Floats) -> Iterator[Layers]:
         """Yield the running mean of the weights after each epoch, without end."""
@@ -139,9 +115,8 @@ class Network(Smooth):
         penalties = rate * params["weight_decay"], rate * params["sparsity"]
         while True:
             batches = rng.permutation(rows)[: rows - rows % size].reshape(-1, size)
-            for batch, places in zip(
-                batches, rng.integers(SPARE_DRAWS, size=(len(batches), 2)), strict=True
-            ):
+            offsets = rng.integers(SPARE_DRAWS, size=(len(batches), 2))
+            for batch, places in zip(batches, offsets, strict=True):
                 masks = [draws[at : at + size * units].reshape(size, units) for at in places]
                 examples = inputs.take(batch, axis=0), targets[batch], shares[batch]
                 backpropagate(*examples, self.classifying, masks, layers, gradients)

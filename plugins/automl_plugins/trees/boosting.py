@@ -1,15 +1,14 @@
-"""Gradient boosting of symmetric trees. A task supplies its loss, and what a score means."""
+"""Gradient boosting of symmetric trees, from a linear model's scores."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Self
+from typing import ClassVar
 
 import numpy as np
 
 from automl_core.plugin import Columns, Document, Floats, Ints, Targets
-from automl_plugins.linear.losses import Loss, Poisson, Squared, class_loss
-from automl_plugins.numerics import mean_and_sd, or_ones, probabilities
-from automl_plugins.seeding import Seeded
+from automl_plugins.linear.losses import Loss, Poisson, Squared
+from automl_plugins.linear.score_model import ScoreModel
+from automl_plugins.numerics import mean_and_sd, or_ones
 from automl_plugins.trees.ensemble import Trees
 from automl_plugins.trees.growing import Binned, add_steps, choose_splits
 from automl_plugins.trees.inputs import Inputs
@@ -18,97 +17,63 @@ ROWS_PER_LEAF = 4  # on average, at the least: this limits the depth on a small 
 SKEWED = 0.75  # the skewness from which a target's log mean is fitted
 
 
-class Boosted(Seeded):
-    curvature = 1.0  # about that of one row's loss, so that `leaf_penalty` counts in rows
+class Boosted(ScoreModel):
+    """Boosting for classes or times. A baseline hazard scores the training rows as if new."""
+
+    PATH = "rounds"
+    STATE: ClassVar[tuple[str, ...]] = ("intercept",)
 
     def set_columns(self, columns: Columns) -> None:
         self.levels = columns.levels
 
-    def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
-        rounds = islice(self._rounds(X, y, X[:0], sample_weight), int(self.params["rounds"]))
-        trees = [tree for tree, _ in rounds]
-        self.trees = Trees.symmetric(*map(np.array, zip(*trees, strict=True)))
-        return self
-
-    def predict_path(
-        self,
-        X: Floats,
-        y: Targets,
-        X_new: Floats,
-        values: Sequence[float],
-        sample_weight: Floats | None = None,
-    ) -> Iterator[Floats]:
-        rounds, done = self._rounds(X, y, X_new, sample_weight), 0
-        for value in map(int, values):
-            _, scores = next(islice(rounds, value - done - 1, None))
-            done = value
-            yield self._output(scores.T)
-
     def dump(self) -> Document:
-        start = self.intercept.tolist()
-        return {"intercept": start, "inputs": self.inputs.dump(), "trees": self.trees.dump()}
+        return {**super().dump(), "inputs": self.inputs.dump(), "trees": self.trees.dump()}
 
     def load(self, document: Document) -> None:
-        self.intercept = np.array(document["intercept"])
+        super().load(document)
         self.inputs, self.trees = Inputs.load(document["inputs"]), Trees.load(document["trees"])
 
-    def _predict(self, X: Floats) -> Floats:
-        quantities, linear = self.inputs.transform(X)
-        return self._output(self._start(linear).T + self.trees.total(quantities.T))
-
-    def _start(self, linear: Floats) -> Floats:
-        share: float = self.params["linear_share"]
-        return np.ascontiguousarray(share * linear + (1 - share) * self.intercept[:, None])
-
-    def _rounds(
-        self, X: Floats, y: Targets, X_new: Floats, weights: Floats | None
-    ) -> Iterator[tuple[tuple[Ints, Floats, Floats], Floats]]:
-        """Yield each tree, and the (outputs, rows) scores of `X_new` so far, without end."""
+    def _learn(
+        self, X: Floats, y: Targets, weights: Floats | None, values: Sequence[float], X_new: Floats
+    ) -> Iterator[Floats]:
         params, rows = self.params, len(y)
         rng = np.random.default_rng(params["random_state"])
         order = rng.permutation(rows)
         weights = None if weights is None else weights[order] / weights.mean()
         loss = self._loss(y[order], weights)
-        binned, scores = self._prepare(X[order], loss, or_ones(weights, rows), X_new)
+        binned, scores = self._prepare(X[order], loss, weights, self._rows_to_score(X, X_new))
         depth = min(int(params["depth"]), max(int(np.log2(rows / ROWS_PER_LEAF)), 1))
-        penalty = params["leaf_penalty"] * self.curvature / rows + 1e-12
-        while True:
-            local = loss.at(scores[:, :rows])
-            newton = local.slope, local.diagonal(), penalty
-            columns, cuts, leaves = choose_splits(
-                binned, *newton, depth, params["column_share"], int(params["bins"]), rng
-            )
-            steps = add_steps(scores, leaves, 2**depth, *newton, float(params["learning_rate"]))
-            yield (columns, binned.edges[columns, cuts], steps), scores[:, rows:]
+        curvature = 0.25 if self.classifying else 1.0  # about a row's, so the penalty is in rows
+        penalty = params["leaf_penalty"] * curvature / rows + 1e-12
+        share, bins = params["column_share"], int(params["bins"])
+        trees: list[tuple[Ints, Floats, Floats]] = []
+        for rounds in values:
+            while len(trees) < int(rounds):
+                local = loss.at(scores[:, :rows])
+                newton = local.slope, local.diagonal(), penalty
+                columns, cuts, leaves = choose_splits(binned, *newton, depth, share, bins, rng)
+                steps = add_steps(scores, leaves, 2**depth, *newton, float(params["learning_rate"]))
+                trees.append((columns, binned.edges[columns, cuts], steps))
+            yield scores[:, rows:].T
+        self.trees = Trees.symmetric(*map(np.array, zip(*trees, strict=True)))
 
     def _prepare(
-        self, X: Floats, loss: Loss, weights: Floats, X_new: Floats
+        self, X: Floats, loss: Loss, weights: Floats | None, X_new: Floats
     ) -> tuple[Binned, Floats]:
         """Return the bins and first scores of the training rows, followed by the new rows'."""
         self.intercept = loss.intercept
-        self.inputs, *training = Inputs.fit(X, self.levels, loss, weights)
+        self.inputs, *training = Inputs.fit(X, self.levels, loss, or_ones(weights, len(X)))
         both = zip(training, self.inputs.transform(X_new), strict=True)
         quantities, linear = map(np.hstack, both)
         return Binned.of(quantities, len(X)), self._start(linear)
 
-    def _loss(self, y: Targets, weights: Floats | None) -> Loss:
-        raise NotImplementedError
+    def _start(self, linear: Floats) -> Floats:
+        share: float = self.params["linear_share"]
+        return np.ascontiguousarray(share * linear + (1 - share) * self.intercept[:, None])
 
-    def _output(self, scores: Floats) -> Floats:
-        raise NotImplementedError
-
-
-class BoostedClassifier(Boosted):
-    curvature = 0.25
-
-    def predict_proba(self, X: Floats) -> Floats:
-        return self._predict(X)
-
-    def _loss(self, y: Targets, weights: Floats | None) -> Loss:
-        return class_loss(y, weights)
-
-    def _output(self, scores: Floats) -> Floats:
-        return probabilities(scores)
+    def _scores(self, X: Floats) -> Floats:
+        quantities, linear = self.inputs.transform(X)
+        return self._start(linear).T + self.trees.total(quantities.T)
 
 
 class BoostedRegressor(Boosted):
@@ -117,15 +82,7 @@ class BoostedRegressor(Boosted):
     Poisson's loss does that with no transform of the target, so the prediction is still a mean.
     """
 
-    def predict(self, X: Floats) -> Floats:
-        return self._predict(X)
-
-    def dump(self) -> Document:
-        return {**super().dump(), "mean": self.mean, "sd": self.sd, "log": self.log}
-
-    def load(self, document: Document) -> None:
-        super().load(document)
-        self.mean, self.sd, self.log = document["mean"], document["sd"], document["log"]
+    STATE = ("intercept", "mean", "sd", "log")
 
     def _loss(self, y: Targets, weights: Floats | None) -> Loss:
         self.mean, self.sd = mean_and_sd(y, weights)

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Ints, Matrix
+from automl_core.plugin import Floats, Ints, Matrix
+from automl_plugins.base import Arrays
 from automl_plugins.numerics import dense
 
 BATCH = 30_000  # rows × trees that descend together: few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Trees:
+class Trees(Arrays):
     """Trees as arrays. A row goes right if its value in the split's column exceeds the threshold.
 
     A node is a split's number, or −1 − a leaf's number. A symmetric tree asks the same question
@@ -86,18 +87,6 @@ class Trees:
         for start in range(0, X.shape[0] or 1, rows):
             yield self._descend(dense(X[start : start + rows]))
 
-    def dump(self) -> Document:
-        return {name: array.tolist() for name, array in vars(self).items()}
-
-    @classmethod
-    def load(cls, document: Document) -> Trees:
-        roots, columns, children, skips = (
-            np.array(document[name], dtype=np.intp)
-            for name in ("roots", "columns", "children", "skips")
-        )
-        thresholds, leaves = np.array(document["thresholds"]), np.array(document["leaves"])
-        return cls(roots, columns, thresholds, children.reshape(-1, 2), skips, leaves)
-
     def __post_init__(self) -> None:
         if ((self.children >= 0) & (self.children <= np.arange(len(self.children))[:, None])).any():
             raise ValueError("A split's children must come after it, or a descent might not end.")
@@ -111,9 +100,8 @@ class Trees:
             if (done := nodes < 0).any():
                 reached[places[done]] = skipped[done] - 1 - nodes[done]
                 going = np.flatnonzero(~done)
-                nodes, starts, skipped, places = (
-                    a[going] for a in (nodes, starts, skipped, places)
-                )
+                nodes, starts = nodes[going], starts[going]
+                skipped, places = skipped[going], places[going]
             right = cells.take(starts + self.columns.take(nodes)) > self.thresholds.take(nodes)
             skipped += right * self.skips.take(nodes)
             nodes = self.children.take(2 * nodes + right)

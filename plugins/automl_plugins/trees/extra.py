@@ -22,6 +22,8 @@ GRAIN = 1e4  # a threshold is rounded to one part in this, where it still parts 
 
 
 class ExtraTrees(Forest):
+    FAMILY = "ExtraTrees"
+
     def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
         if sp.issparse(X):  # our loop visits every cell, and scikit-learn's the stored ones
             super().fit(X, y, sample_weight)
@@ -41,7 +43,7 @@ class ExtraTrees(Forest):
         self.trees = replace(self.trees, leaves=leaves * votes[:, None])
 
     def _grown(self, X: Floats, y: Targets, weights: Floats) -> Trees:
-        params, classifying = self.params, self.name.endswith("Classifier")
+        params, classifying = self.params, self.classifying
         singles = np.array(X, dtype=PRECISION, order="C")
         mean, sd = mean_and_sd(y, weights)
         slots = np.array(y if classifying else np.zeros(len(y)), dtype=np.intp)
@@ -57,9 +59,8 @@ class ExtraTrees(Forest):
                 leaves = (1 - DOUBT) * means + DOUBT / means.shape[1]
             else:
                 leaves = (mean + sd * means).round(5 - int(np.log10(sd)))
-            trees.append(
-                Trees.ordinary(lefts == 0, columns, thresholds, lefts[:, None] + (0, 1), leaves)
-            )
+            children = np.column_stack([lefts, lefts + 1])
+            trees.append(Trees.ordinary(lefts == 0, columns, thresholds, children, leaves))
         return Trees.join(trees)
 
 
@@ -156,11 +157,8 @@ def _grow(
             members[at], members[middle] = members[middle], row
             middle += X[row, columns[node]] <= thresholds[node]
         if 0 < middle < size:
-            lefts[node], starts[nodes], starts[nodes + 1] = (
-                nodes,
-                starts[node],
-                starts[node] + middle,
-            )
+            lefts[node] = nodes
+            starts[nodes], starts[nodes + 1] = starts[node], starts[node] + middle
             for child_size in (middle, size - middle):
                 next_waiting[nodes], waiting[child_size] = waiting[child_size], nodes
                 nodes += 1

@@ -145,10 +145,8 @@ def _best_splits(
                 for node in range(1 << level):
                     slope = curvature = 0.0
                     for cut in range(bins):
-                        slope, curvature = (
-                            slope + sums[node, cut, 0],
-                            curvature + sums[node, cut, 1],
-                        )
+                        slope += sums[node, cut, 0]
+                        curvature += sums[node, cut, 1]
                         G[cut], H[cut] = slope, curvature
                         sums[node, cut, 0] = sums[node, cut, 1] = 0
                     for cut in range(bins):

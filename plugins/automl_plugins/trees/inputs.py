@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse as sp
 
-from automl_core.plugin import Document, Floats, Ints, Matrix
+from automl_core.plugin import Floats, Ints, Matrix
+from automl_plugins.base import Arrays
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import Loss
 from automl_plugins.numerics import column_moments
@@ -21,7 +22,7 @@ MISSING = -1e300  # below any value, so that a split can set missing cells apart
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(Arrays):
     """Turns a matrix of values and codes into quantities with no missing cell, and linear scores.
 
     A column with missing cells appears twice, once negated, so that they can join either end. A
@@ -82,18 +83,6 @@ class Inputs:
         quantities = np.vstack([*numbers, values.T, -values.T[self.incomplete]])
         quantities[np.isnan(quantities)] = MISSING
         return quantities, scores.T
-
-    def dump(self) -> Document:
-        return {name: array.tolist() for name, array in vars(self).items()}
-
-    @classmethod
-    def load(cls, document: Document) -> Inputs:
-        whole = (np.array(document[name], dtype=np.intp) for name in ("levels", "incomplete"))
-        levels, incomplete = whole
-        moments, weights, numbers = (
-            np.array(document[n]) for n in ("moments", "weights", "numbers")
-        )
-        return cls(levels, incomplete, moments, weights, numbers)
 
 
 def _split(X: Floats, levels: Ints) -> tuple[Floats, Ints]:

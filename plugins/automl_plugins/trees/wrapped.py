@@ -1,26 +1,25 @@
 """Ensembles that scikit-learn fits. Only their arrays are kept, so they outlive its upgrades."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from automl_core.plugin import Document, Floats, Matrix, Params, Targets
+from automl_core.plugin import Document, Floats, Matrix, Targets
+from automl_plugins.base import Estimator
 from automl_plugins.numerics import probabilities
-from automl_plugins.seeding import Seeded
 from automl_plugins.trees.ensemble import Trees
 
 PRECISION = np.float32  # of the values between which a forest chose its thresholds
 
 
-class Wrapped(Seeded):
-    def __init__(self, name: str, params: Params) -> None:
-        super().__init__(params)
-        self.name = name
+class Wrapped(Estimator):
+    FAMILY: ClassVar[str]  # how the names of scikit-learn's two classes begin
 
     def fit(self, X: Matrix, y: Targets, sample_weight: Floats | None = None) -> Self:
         from sklearn import ensemble  # slow to import, and most searches never need it
 
-        self.load_attributes(getattr(ensemble, self.name)(**self.params).fit(X, y, sample_weight))
+        kind = getattr(ensemble, self.FAMILY + ("Classifier" if self.classifying else "Regressor"))
+        self.load_attributes(kind(**self.params).fit(X, y, sample_weight))
         return self
 
     def load_attributes(self, fitted: Any) -> None:
@@ -30,6 +29,8 @@ class Wrapped(Seeded):
 
 class Forest(Wrapped):
     """A leaf holds probabilities or a mean. With weights, they may be times the leaf's weight."""
+
+    FAMILY = "RandomForest"
 
     def predict(self, X: Matrix) -> Floats:
         sums, *weights = self.trees.total(X.astype(PRECISION)).T
@@ -51,15 +52,15 @@ class Forest(Wrapped):
             state = member.tree_.__getstate__()  # a namespace answers with its attributes
             nodes, values = state["nodes"], state["values"][:, 0]
             children = np.column_stack([nodes["left_child"], nodes["right_child"]])
-            is_leaf = children[:, 0] < 0
-            trees.append(
-                Trees.ordinary(is_leaf, nodes["feature"], nodes["threshold"], children, values)
-            )
+            questions = nodes["feature"], nodes["threshold"]
+            trees.append(Trees.ordinary(children[:, 0] < 0, *questions, children, values))
         self.trees = Trees.join(trees)
 
 
 class HistGradientBoosting(Wrapped):
     """scikit-learn's histogram boosting, which has separate trees for each output."""
+
+    FAMILY = "HistGradientBoosting"
 
     def predict(self, X: Matrix) -> Floats:
         return self._scores(X)[:, 0]
