@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from automl_plugins.metrics.auc import auc
+from automl_plugins.metrics.ranking import auc
 from stats.held_out import ends, noisy, predictions_of
 
 ROWS = np.arange(60)

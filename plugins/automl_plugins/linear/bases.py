@@ -100,11 +100,11 @@ class Radial(_Kernel):
     """exp(−‖x − z‖² / (width² × total variance)), for smooth boundaries."""
 
     def _scales(self, X: Floats, strata: Ints) -> Floats:
-        return np.full(X.shape[1], 1 / float(np.sqrt(X.var(axis=0).sum() or 1)))
+        return np.full(X.shape[1], 1 / np.sqrt(X.var(axis=0).sum() or 1))
 
     def _distances(self, X: Floats) -> Floats:
         rows, landmarks = X * self.scales, self.landmarks * self.scales
-        squares = rows @ (-2 * landmarks.T)
+        squares: Floats = rows @ (-2 * landmarks.T)
         squares += np.einsum("ij,ij->i", rows, rows)[:, None]
         squares += np.einsum("ij,ij->i", landmarks, landmarks)
         return squares

@@ -1,15 +1,15 @@
 """Metrics of predicted classes and their probabilities."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Metric, Predictions
+from automl_core.plugin import Estimate, Predictions
 from automl_plugins.metrics import risks
-from automl_plugins.metrics.auc import auc
-from automl_plugins.metrics.regression import MEAN_LOSS
+from automl_plugins.metrics.ranking import auc
+from automl_plugins.metrics.records import BRIER, MEAN_LOSS, RANKING, SKILL, metric
 
 WILSON = "a Wilson score interval"
 BOUNDED_LOSS = f"{MEAN_LOSS}, with an upper end no lower than the error's interval implies"
@@ -19,19 +19,26 @@ def error(predictions: Predictions) -> Estimate:
     return predictions.sampling.proportion(predictions.predicted != predictions.actual)
 
 
-def recall(predictions: Predictions, label: int) -> Estimate | None:
-    rows = predictions.actual == label
-    if not rows.any():
-        return None
-    return predictions.sampling.where(rows).proportion(predictions.predicted[:, rows] == label)
+def sensitivity(predictions: Predictions) -> Estimate | None:
+    return _recall(predictions, predictions.positive) if predictions.classes == 2 else None
 
 
-def precision(predictions: Predictions, label: int) -> Estimate | None:
-    return _correct_among(predictions, predictions.predicted == label)
+def specificity(predictions: Predictions) -> Estimate | None:
+    return _recall(predictions, 1 - predictions.positive) if predictions.classes == 2 else None
+
+
+def ppv(predictions: Predictions) -> Estimate | None:
+    flagged = predictions.predicted == predictions.positive
+    return _correct_among(predictions, flagged) if predictions.classes == 2 else None
+
+
+def npv(predictions: Predictions) -> Estimate | None:
+    cleared = predictions.predicted != predictions.positive
+    return _correct_among(predictions, cleared) if predictions.classes == 2 else None
 
 
 def balanced_accuracy(predictions: Predictions) -> Estimate:
-    recalls = [own for label in range(predictions.classes) if (own := recall(predictions, label))]
+    recalls = [own for label in range(predictions.classes) if (own := _recall(predictions, label))]
     value = sum(own.value for own in recalls) / len(recalls)
     below = math.hypot(*(own.value - own.low for own in recalls)) / len(recalls)
     above = math.hypot(*(own.high - own.value for own in recalls)) / len(recalls)
@@ -89,6 +96,13 @@ def _with_unseen_errors(loss: Estimate, predictions: Predictions, cost: float) -
     return replace(loss, high=max(loss.high, cost * predictions.sampling.proportion(wrong).high))
 
 
+def _recall(predictions: Predictions, label: int) -> Estimate | None:
+    rows = predictions.actual == label
+    if not rows.any():
+        return None
+    return predictions.sampling.where(rows).proportion(predictions.predicted[:, rows] == label)
+
+
 def _correct_among(predictions: Predictions, counted: np.ndarray) -> Estimate | None:
     correct = predictions.predicted == predictions.actual
     return predictions.sampling.proportion(correct, counted) if counted.any() else None
@@ -99,139 +113,77 @@ def _guessing(predictions: Predictions) -> float:
     return 1 / len(np.unique(predictions.actual))
 
 
-def _of_one_class(
-    name: str,
-    label: str,
-    plain: str,
-    summary: str,
-    measure: Callable[[Predictions, int], Estimate | None],
-    positive: bool,
-) -> Metric:
-    def estimate(predictions: Predictions) -> Estimate | None:
-        own = predictions.positive if positive else 1 - predictions.positive
-        return measure(predictions, own) if predictions.classes == 2 else None
-
-    return Metric(
-        name=name,
-        label=label,
-        summary=summary,
-        estimate=estimate,
-        greater_is_better=True,
-        format="percent",
-        method=WILSON,
-        selectable=False,
-        plain=plain,
-        role="cut_off",
-        of_positive=positive,
-    )
-
+_decimal = partial(metric, format="decimals")
+_percent = partial(metric, format="percent", method=WILSON)
+_at_cut_off = partial(_percent, greater_is_better=True, selectable=False, role="cut_off")
+_OVER_CLASSES = {"baseline": _guessing, "greater_is_better": True, "question": "answers"}
 
 METRICS = [
-    Metric(
-        name="error",
-        summary="the share of rows given the wrong class",
-        estimate=error,
-        format="percent",
-        method=WILSON,
-        question="answers",
-        role="verdict",
-    ),
-    Metric(
-        name="balanced_accuracy",
-        summary="the share of each class that is found, averaged over the classes",
-        estimate=balanced_accuracy,
-        baseline=_guessing,
+    _percent(error, "the share of rows given the wrong class", question="answers", role="verdict"),
+    _percent(
+        balanced_accuracy,
+        "the share of each class that is found, averaged over the classes",
         per_class=lambda hits, rows, named: hits / rows,
-        greater_is_better=True,
-        format="percent",
         method="combined from each class's Wilson score interval",
-        question="answers",
+        **_OVER_CLASSES,
     ),
-    Metric(
-        name="auc",
+    _decimal(
+        auc,
+        "how often a row of a class is ranked above a row of another",
         label="AUC",
-        summary="how often a row of a class is ranked above a row of another",
-        estimate=auc,
-        baseline=lambda predictions: 0.5,
-        greater_is_better=True,
-        format="decimals",
         method="a score interval with Hanley and McNeil's variance",
-        question="ranking",
         role="verdict",
+        **RANKING,
     ),
-    Metric(
-        name="log_loss",
-        summary="the error of the probabilities, harsh on confident mistakes",
-        estimate=log_loss,
-        format="decimals",
+    _decimal(
+        log_loss,
+        "the error of the probabilities, harsh on confident mistakes",
         method=BOUNDED_LOSS,
         proper=True,
         question="risks",
     ),
-    Metric(
-        name="brier",
+    _decimal(
+        brier,
+        "the squared error of the probabilities",
         label="Brier score",
-        summary="the squared error of the probabilities",
-        estimate=brier,
-        format="decimals",
         method=BOUNDED_LOSS,
-        proper=True,
-        squared=True,
-        question="risks",
         role="verdict",
         paired="brier_skill",
+        **BRIER,
     ),
-    Metric(
-        name="brier_skill",
+    _percent(
+        brier_skill,
+        "the share of the baseline's Brier score that the model removes",
         label="Brier skill",
-        summary="the share of the baseline's Brier score that the model removes",
-        estimate=brier_skill,
-        baseline=lambda predictions: 0.0,
-        greater_is_better=True,
-        format="percent",
-        method="a t interval on each row's gain over the baseline",
-        proper=True,
-        squared=True,
-        question="risks",
+        **SKILL | BRIER,
     ),
-    Metric(
-        name="macro_f1",
+    _decimal(
+        macro_f1,
+        "precision and recall together, averaged over the classes",
         label="macro F1",
-        summary="precision and recall together, averaged over the classes",
-        estimate=macro_f1,
-        baseline=_guessing,
         per_class=lambda hits, rows, named: 2 * hits / (rows + named),
-        greater_is_better=True,
-        format="decimals",
         method="averaged from each class's Wilson score interval",
-        question="answers",
+        **_OVER_CLASSES,
     ),
-    _of_one_class(
-        "sensitivity", "", "cases found", "the share of positive rows that are found", recall, True
+    _at_cut_off(
+        sensitivity,
+        "the share of positive rows that are found",
+        plain="cases found",
+        of_positive=True,
     ),
-    _of_one_class(
-        "specificity",
-        "",
-        "others cleared",
-        "the share of negative rows that are cleared",
-        recall,
-        False,
-    ),
-    _of_one_class(
-        "ppv",
-        "PPV",
-        "right when it flags",
+    _at_cut_off(specificity, "the share of negative rows that are cleared", plain="others cleared"),
+    _at_cut_off(
+        ppv,
         "the share of positive answers that are right, at this prevalence",
-        precision,
-        True,
+        label="PPV",
+        plain="right when it flags",
+        of_positive=True,
     ),
-    _of_one_class(
-        "npv",
-        "NPV",
-        "right when it clears",
+    _at_cut_off(
+        npv,
         "the share of negative answers that are right, at this prevalence",
-        precision,
-        False,
+        label="NPV",
+        plain="right when it clears",
     ),
     *risks.METRICS,
 ]

@@ -1,11 +1,13 @@
 """What yes-or-no answers cost for each row, where a miss counts as several false alarms."""
 
 import math
-from collections.abc import Callable
+from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Metric, Predictions
+from automl_core.plugin import Estimate, Predictions
+from automl_plugins.metrics.records import metric
 
 COMBINED = "combined from the Wilson score intervals of the misses and the false alarms"
 
@@ -23,8 +25,23 @@ def cost_saved(predictions: Predictions) -> Estimate | None:
     (wrong, event), miss = _wrong_and_event(predictions), _miss(predictions)
     on_everyone = _total(predictions, wrong & event, -miss, ~wrong & ~event, 1)
     on_no_one = _total(predictions, ~wrong & event, miss, wrong & ~event, -1)
-    ends = zip(vars(on_everyone).values(), vars(on_no_one).values(), strict=True)
-    return Estimate(*map(min, ends))
+    return Estimate(*map(min, astuple(on_everyone), astuple(on_no_one)))
+
+
+def cost_of_all(predictions: Predictions) -> Estimate | None:
+    return _of_one_answer(predictions, predictions.actual != predictions.positive, 1)
+
+
+def cost_of_none(predictions: Predictions) -> Estimate | None:
+    missed = predictions.actual == predictions.positive
+    return _of_one_answer(predictions, missed, _miss(predictions))
+
+
+def _of_one_answer(predictions: Predictions, wrong: np.ndarray, price: float) -> Estimate | None:
+    if predictions.classes != 2:
+        return None
+    share = predictions.sampling.proportion(wrong[None])
+    return Estimate(share.value * price, share.low * price, share.high * price)
 
 
 def _miss(predictions: Predictions) -> float:
@@ -57,53 +74,34 @@ def _total(
     return Estimate(value, value - below, value + above)
 
 
-def _of_flagging(everyone: bool) -> Callable[[Predictions], Estimate | None]:
-    def estimate(predictions: Predictions) -> Estimate | None:
-        if predictions.classes != 2:
-            return None
-        each = 1 if everyone else _miss(predictions)
-        wrong = (predictions.actual == predictions.positive) != everyone
-        share = predictions.sampling.proportion(wrong[None])
-        return Estimate(*(end * each for end in vars(share).values()))
-
-    return estimate
-
+_metric = partial(metric, default=False, role="cost")
 
 METRICS = [
-    Metric(
-        name="cost",
+    _metric(
+        cost,
+        "the false alarms plus the misses at their cost, over all the rows",
         label="cost per row",
-        summary="the false alarms plus the misses at their cost, over all the rows",
-        estimate=cost,
         method=COMBINED,
-        default=False,
         question="answers",
-        role="cost",
         paired="cost_saved",
     ),
-    Metric(
-        name="cost_saved",
+    _metric(
+        cost_saved,
+        "the cost that is saved on the cheaper of flagging everyone and no one",
         label="saving per row",
-        summary="the cost that is saved on the cheaper of flagging everyone and no one",
-        estimate=cost_saved,
         baseline=lambda predictions: 0.0,
         greater_is_better=True,
         method=COMBINED,
-        default=False,
         question="answers",
-        role="cost",
     ),
     *(
-        Metric(
-            name=name,
+        _metric(
+            estimate,
+            f"the cost per row of acting on {who}",
             label=f"cost of flagging {who}",
-            summary=f"the cost per row of acting on {who}",
-            estimate=_of_flagging(who == "everyone"),
             plain=f"flagging {who}",
-            default=False,
             selectable=False,
-            role="cost",
         )
-        for name, who in (("cost_of_all", "everyone"), ("cost_of_none", "no one"))
+        for estimate, who in ((cost_of_all, "everyone"), (cost_of_none, "no one"))
     ),
 ]

@@ -1,15 +1,14 @@
 """Metrics of predicted numbers."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.special import kl_div
 
-from automl_core.plugin import Estimate, Floats, Metric, Predictions, quantiles
+from automl_core.plugin import Estimate, Floats, Predictions, quantiles
+from automl_plugins.metrics.records import MEAN_LOSS, SKILL, metric
 
-MEAN_LOSS = "derived from a t interval for the log of the mean loss"
-TAILED = f"{MEAN_LOSS}, allowing for its skew and heavy tail"
-PAIRED = "a t interval on each row's gain over the baseline"
 LEAST = 1e-3  # of the mean target; a prediction of zero would have an infinite deviance
 
 
@@ -24,17 +23,14 @@ def mae(predictions: Predictions) -> Estimate:
 
 def r2(predictions: Predictions) -> Estimate | None:
     actual = predictions.actual
-    return skill(
-        (predictions.predicted - actual) ** 2,
-        (actual - predictions.sampling.mean(actual)) ** 2,
-        predictions,
-    )
+    plain = (actual - predictions.sampling.mean(actual)) ** 2
+    return _skill((predictions.predicted - actual) ** 2, plain, predictions)
 
 
 def mae_skill(predictions: Predictions) -> Estimate | None:
     actual = predictions.actual
     plain = np.abs(actual - quantiles(actual, 0.5, predictions.weights))
-    return skill(np.abs(predictions.predicted - actual), plain, predictions)
+    return _skill(np.abs(predictions.predicted - actual), plain, predictions)
 
 
 def mape(predictions: Predictions) -> Estimate | None:
@@ -54,7 +50,7 @@ def poisson_deviance(predictions: Predictions) -> Estimate | None:
     return _mean(2 * kl_div(actual, predicted).clip(0), predictions)
 
 
-def skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate | None:
+def _skill(losses: Floats, plain: Floats, predictions: Predictions) -> Estimate | None:
     """The share of the baseline's (rows,) losses that (repeats, rows) losses remove.
 
     Each row is paired with its own loss under the baseline, so the target's spread, which is most
@@ -74,74 +70,46 @@ def _mean(losses: Floats, predictions: Predictions) -> Estimate:
     return predictions.sampling.unbounded_loss(mean, losses / (mean or 1))
 
 
+_metric = partial(metric, tasks=("regression",), question="values")
+_loss = partial(_metric, method=f"{MEAN_LOSS}, allowing for its skew and heavy tail")
+
 METRICS = [
-    Metric(
-        name="rmse",
+    _loss(
+        rmse,
+        "the typical error in the target's units, stressing large ones",
         label="RMSE",
-        summary="the typical error in the target's units, stressing large ones",
-        tasks=("regression",),
-        estimate=rmse,
-        method=TAILED,
         squared=True,
-        question="values",
         role="verdict",
         paired="r2",
     ),
-    Metric(
-        name="mae",
-        label="MAE",
-        summary="the mean size of an error, in the target's units",
-        tasks=("regression",),
-        estimate=mae,
-        method=TAILED,
-        question="values",
-        paired="mae_skill",
-    ),
-    Metric(
-        name="mae_skill",
+    _loss(mae, "the mean size of an error, in the target's units", label="MAE", paired="mae_skill"),
+    _metric(
+        mae_skill,
+        "the share of the baseline's MAE that the model removes",
         label="MAE skill",
-        summary="the share of the baseline's MAE that the model removes",
-        tasks=("regression",),
-        estimate=mae_skill,
-        baseline=lambda predictions: 0.0,
-        greater_is_better=True,
         format="percent",
-        method=PAIRED,
         default=False,
-        question="values",
+        **SKILL,
     ),
-    Metric(
-        name="mape",
+    _loss(
+        mape,
+        "the mean size of an error, as a share of a positive target",
         label="percentage error",
-        summary="the mean size of an error, as a share of a positive target",
-        tasks=("regression",),
-        estimate=mape,
         format="percent",
-        method=TAILED,
         default=False,
-        question="values",
     ),
-    Metric(
-        name="poisson_deviance",
+    _loss(
+        poisson_deviance,
+        "the error of a count or an amount, which may miss large ones by more",
         label="Poisson deviance",
-        summary="the error of a count or an amount, which may miss large ones by more",
-        tasks=("regression",),
-        estimate=poisson_deviance,
-        method=TAILED,
         default=False,
-        question="values",
     ),
-    Metric(
-        name="r2",
+    _metric(
+        r2,
+        "the share of the target's variance that is explained",
         label="R²",
-        summary="the share of the target's variance that is explained",
-        tasks=("regression",),
-        estimate=r2,
-        baseline=lambda predictions: 0.0,
-        greater_is_better=True,
         format="decimals",
-        method=PAIRED,
         squared=True,
-        question="values",
+        **SKILL,
     ),
 ]

@@ -6,68 +6,77 @@ Each pools the held-out rows of a repeat, as one model's risks would be, and ave
 import math
 from collections.abc import Callable
 from dataclasses import astuple
-from typing import Any
+from functools import partial, wraps
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from automl_core.plugin import Estimate, Floats, Metric, Predictions
+from automl_core.plugin import Estimate, Floats, Predictions
+from automl_plugins.metrics.ranking import OfOneClass, against_the_rest
+from automl_plugins.metrics.records import metric
 
 SMALLEST = 1e-15  # stands for a probability of zero
 MOST_STEPS = 100  # of Newton's method
 
 
+def _of_two_classes(measure: OfOneClass) -> Callable[[Predictions], Estimate | None]:
+    @wraps(measure)
+    def estimate(predictions: Predictions) -> Estimate | None:
+        return against_the_rest(measure, predictions) if predictions.classes == 2 else None
+
+    return estimate
+
+
+@_of_two_classes
 def calibration_slope(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     """It is infinite where the risks separate the classes, and undefined where they are equal."""
     scores = _logits(risks)
     for own, folds in zip(scores, held.folds, strict=True):
-        overlap = own[events].min() < own[~events].max() and own[~events].min() < own[events].max()
-        if not overlap or _one_value_a_fold(own, folds):
+        if not overlap(own[events], own[~events]) or _one_value_a_fold(own, folds):
             return None
     designs = [np.column_stack([np.ones(len(own)), own - own.mean()]) for own in scores]
     return _last_coefficient([_logistic(X, 0.0, events, held) for X in designs], held)
 
 
+@_of_two_classes
 def calibration_intercept(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     ones = np.ones((len(events), 1))
     return _last_coefficient([_logistic(ones, own, events, held) for own in _logits(risks)], held)
 
 
+@_of_two_classes
 def observed_expected(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     """The interval is in logs, where the ratio is a difference of two means."""
     weights = held.sampling.relative_weights(len(events))
     observed, expected = held.sampling.mean(events), (risks * weights).mean(axis=1, keepdims=True)
     if expected.min() < SMALLEST:
         return None
-    binomial = held.sampling.mean(risks * (1 - risks)) / float(
-        expected.mean() * observed * len(events)
-    )
+    binomial = held.sampling.mean(risks * (1 - risks)) / (expected.mean() * observed * len(events))
     half = held.sampling.half_width(events / observed - risks / expected, binomial)
     ratio, factor = float((observed / expected).mean()), math.exp(min(half, 100))
     return Estimate(ratio, ratio / factor, ratio * factor)
 
 
 def average_precision(predictions: Predictions) -> Estimate | None:
-    """The mean, over a class's rows, of the PPV with the cut-off at that row's probability.
-
-    With more than two classes, the mean of each class against the rest.
-    """
-    labels = [predictions.positive] if predictions.classes == 2 else range(predictions.classes)
-    found = [_one_precision(predictions, label) for label in labels]
-    defined = [each for each in found if each]
-    return Estimate(*np.mean(defined, axis=0).tolist()) if defined else None
+    """The mean, over a class's rows, of the PPV with the cut-off at that row's probability."""
+    return against_the_rest(_precision, predictions)
 
 
-def _one_precision(predictions: Predictions, label: int) -> tuple[float, float, float] | None:
+def overlap(cases: Floats, others: Floats) -> bool:
+    """Return whether no cut-off parts the two sets of scores, so that a slope is finite."""
+    if not (len(cases) and len(others)):
+        return False
+    return bool(cases.min() < others.max() and others.min() < cases.max())
+
+
+def _precision(own: np.ndarray, probabilities: Floats, held: Predictions) -> Estimate:
     """The wider of Wilson's interval on the class's rows, and a t interval on rows' influence.
 
     Each row also moves the PPV of the class's rows below it, which Wilson's alone would miss.
     """
-    own, sampling = predictions.actual == label, predictions.sampling
-    if own.all() or not own.any():
-        return None
+    sampling = held.sampling
     weights, precisions, influences = sampling.relative_weights(len(own)), [], []
-    for risks in predictions.probabilities[:, :, label]:
+    for risks in probabilities:
         rank = np.unique(-risks, return_inverse=True)[1]
         events, flagged = np.bincount(rank, weights * own), np.bincount(rank, weights).cumsum()
         ppv = events.cumsum() / flagged
@@ -76,7 +85,7 @@ def _one_precision(predictions: Predictions, label: int) -> tuple[float, float, 
         influences.append(own * (ppv + pull - events @ ppv / events.sum())[rank] - drag[rank])
     value, low, high = astuple(sampling.where(own).proportion(np.array(precisions)))
     half = sampling.half_width(np.array(influences) / sampling.mean(own))
-    return value, max(min(low, value - half), 0), min(max(high, value + half), 1)
+    return Estimate(value, max(min(low, value - half), 0), min(max(high, value + half), 1))
 
 
 def _logits(risks: Floats) -> Floats:
@@ -121,50 +130,29 @@ def _last_coefficient(
     return Estimate(value, value - half, value + half)
 
 
-def _of_risks(
-    measure: Callable[[np.ndarray, Floats, Predictions], Estimate | None],
-    summary: str,
-    **traits: Any,
-) -> Metric:
-    def estimate(predictions: Predictions) -> Estimate | None:
-        events = predictions.actual == predictions.positive
-        if predictions.classes != 2 or events.all() or not events.any():
-            return None
-        return measure(events, predictions.probabilities[:, :, predictions.positive], predictions)
-
-    return Metric(
-        name=measure.__name__,
-        summary=summary,
-        estimate=estimate,
-        format="decimals",
-        method="a t interval on the larger of the model's and the sandwich variance",
-        selectable=False,
-        **traits,
-    )
-
+_calibration = partial(
+    metric,
+    format="decimals",
+    method="a t interval on the larger of the model's and the sandwich variance",
+    selectable=False,
+    role="calibration",
+)
 
 METRICS = [
-    Metric(
-        name="average_precision",
-        summary="the PPV, averaged over the cut-offs at which each positive row is found",
-        estimate=average_precision,
+    metric(
+        average_precision,
+        "the PPV, averaged over the cut-offs at which each positive row is found",
         greater_is_better=True,
         format="decimals",
         method="the wider of a Wilson score interval and a jackknife t interval",
         question="ranking",
         of_positive=True,
     ),
-    _of_risks(
-        calibration_slope,
-        "ideally 1; below it, risks are too extreme; above, too cautious",
-        role="calibration",
+    _calibration(
+        calibration_slope, "ideally 1; below it, risks are too extreme; above, too cautious"
     ),
-    _of_risks(
-        calibration_intercept,
-        "ideally 0; below it, risks are too high; above, too low",
-        role="calibration",
-    ),
-    _of_risks(
+    _calibration(calibration_intercept, "ideally 0; below it, risks are too high; above, too low"),
+    _calibration(
         observed_expected,
         "ideally 1: the positive rows, over the sum of the risks",
         label="observed / expected",

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from automl_core.plugin import Estimate, Floats, Metric, Predictions, censoring_weights
-from automl_plugins.metrics.concordance import concordance, horizon_auc
-from automl_plugins.metrics.regression import MEAN_LOSS
+from automl_core.plugin import Estimate, Predictions, censoring_weights
+from automl_plugins.metrics.ranking import at_horizon, concordance, horizon_auc
+from automl_plugins.metrics.records import BRIER, MEAN_LOSS, RANKING, SKILL, metric
+from automl_plugins.metrics.risks import overlap
 
 PAIRS = "a Wilson score interval, on as many pairs as give the jackknife's variance"
-SANDWICH = "a t interval with a sandwich variance"
 NEWTON_STEPS = 50
 SURE = 1e-9  # risks are kept this far from 0 and 1
 
@@ -33,9 +33,9 @@ def integrated_brier_skill(predictions: Predictions) -> Estimate | None:
     return Estimate(1 - ratio, 1 - ratio - half, min(1 - ratio + half, 1.0))
 
 
-def observed_expected(predictions: Predictions) -> Estimate | None:
+def horizon_observed_expected(predictions: Predictions) -> Estimate | None:
     """The weighted share of events is Kaplan-Meier's risk."""
-    happened, weights = _at_horizon(predictions)
+    happened, weights = at_horizon(predictions)
     risks = predictions.predicted.mean(axis=0)
     if not (weights @ happened and risks.any()):
         return None
@@ -46,14 +46,14 @@ def observed_expected(predictions: Predictions) -> Estimate | None:
     return Estimate(ratio, ratio / factor, ratio * factor)
 
 
-def calibration_slope(predictions: Predictions) -> Estimate | None:
+def horizon_calibration_slope(predictions: Predictions) -> Estimate | None:
     """Of a weighted regression of the event on the risk, both on the scale log(−log(1 − risk)).
 
     Folds' models differ in their baseline hazards, so each fold's scores are centred. It is
     undefined where the risks in every fold are alike, or separate the events from the rest.
     """
     repeats = len(predictions.predicted)
-    happened, weights = (np.tile(own, repeats) for own in _at_horizon(predictions))
+    happened, weights = (np.tile(own, repeats) for own in at_horizon(predictions))
     stands_for = predictions.sampling.relative_weights(len(predictions.actual))
     counts = np.tile(stands_for, repeats)
     weights = weights * counts
@@ -61,10 +61,7 @@ def calibration_slope(predictions: Predictions) -> Estimate | None:
     folds = (predictions.folds * repeats + np.arange(repeats)[:, None]).ravel()
     centres = np.bincount(folds, counts * scores)[folds] / np.bincount(folds, counts)[folds]
     scores = (scores - centres).round(9)
-    cases, others = scores[happened * weights > 0], scores[(happened == 0) & (weights > 0)]
-    if not (
-        len(cases) and len(others) and cases.min() < others.max() and others.min() < cases.max()
-    ):
+    if not overlap(scores[happened * weights > 0], scores[(happened == 0) & (weights > 0)]):
         return None
     design = np.stack([np.ones_like(scores), scores])
     coef = np.array([math.log(-math.log1p(-np.average(happened, weights=weights))), 0.0])
@@ -83,86 +80,50 @@ def calibration_slope(predictions: Predictions) -> Estimate | None:
     return None
 
 
-def _at_horizon(predictions: Predictions) -> tuple[Floats, Floats]:
-    y, horizon = predictions.actual, predictions.times[-1:]
-    happened, weights = censoring_weights(y, horizon, predictions.weights)
-    return happened[:, 0], weights[:, 0]
-
-
-def _metric(name: str, label: str, summary: str, **traits: Any) -> Metric:
-    traits.setdefault("format", "decimals")
-    return Metric(
-        name=name,
-        label=label,
-        summary=summary,
-        tasks=("survival",),
-        **traits,
-    )
-
+_metric = partial(metric, tasks=("survival",), format="decimals")
+_calibration = partial(_metric, method="a t interval with a sandwich variance", selectable=False)
 
 METRICS = [
     _metric(
-        "concordance",
-        "",
+        concordance,
         "how often, of two rows, the one whose event came first was given the higher risk",
-        estimate=concordance,
-        baseline=lambda predictions: 0.5,
-        greater_is_better=True,
         method=PAIRS,
-        question="ranking",
         role="verdict",
+        **RANKING,
     ),
     _metric(
-        "integrated_brier",
-        "integrated Brier score",
+        integrated_brier,
         "the squared error of the risks, averaged over time up to the horizon",
-        estimate=integrated_brier,
+        label="integrated Brier score",
         method=MEAN_LOSS,
-        proper=True,
-        squared=True,
-        question="risks",
         role="verdict",
         paired="integrated_brier_skill",
+        **BRIER,
     ),
     _metric(
-        "integrated_brier_skill",
-        "integrated Brier skill",
+        integrated_brier_skill,
         "the share of Kaplan-Meier's integrated Brier score that the model removes",
-        estimate=integrated_brier_skill,
-        baseline=lambda predictions: 0.0,
-        greater_is_better=True,
+        label="integrated Brier skill",
         format="percent",
-        method="a t interval on each row's gain over the baseline",
-        proper=True,
-        squared=True,
-        question="risks",
+        **SKILL | BRIER,
     ),
     _metric(
-        "horizon_auc",
-        "AUC at the horizon",
+        horizon_auc,
         "how often a row with an event by the horizon is ranked above a row without",
-        estimate=horizon_auc,
-        baseline=lambda predictions: 0.5,
-        greater_is_better=True,
+        label="AUC at the horizon",
         method=PAIRS,
-        question="ranking",
+        **RANKING,
     ),
-    _metric(
-        "horizon_observed_expected",
-        "observed/expected at the horizon",
+    _calibration(
+        horizon_observed_expected,
         "Kaplan-Meier's risk over the mean predicted risk; above 1, the risks are too low",
-        estimate=observed_expected,
-        method=SANDWICH,
-        selectable=False,
+        label="observed/expected at the horizon",
         role="level",
     ),
-    _metric(
-        "horizon_calibration_slope",
-        "calibration slope at the horizon",
+    _calibration(
+        horizon_calibration_slope,
         "1 if the risks are as spread as they should be; below 1, they are too extreme",
-        estimate=calibration_slope,
-        method=SANDWICH,
-        selectable=False,
+        label="calibration slope at the horizon",
         role="calibration",
     ),
 ]
