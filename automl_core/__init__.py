@@ -17,13 +17,15 @@ if TYPE_CHECKING:
         load_model,
         load_run,
     )
-    from automl_core.plugin.conformance.metrics import check_metric
-    from automl_core.plugin.conformance.models import check_model
-    from automl_core.plugin.conformance.samplers import check_sampler
-    from automl_core.plugin.conformance.scorers import check_scorer
-    from automl_core.plugin.conformance.splitters import check_splitter
-    from automl_core.plugin.conformance.strategies import check_strategy
-    from automl_core.plugin.conformance.transformers import check_transformer
+    from automl_core.plugin.conformance import (
+        check_metric,
+        check_model,
+        check_sampler,
+        check_scorer,
+        check_splitter,
+        check_strategy,
+        check_transformer,
+    )
 
 __all__ = [
     "AutoClassifier",

@@ -1,16 +1,18 @@
 """A run that is read, checked and planned, but not yet recorded. All bad input is refused here."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from automl_core.account.description import describe
+from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import PERIOD, Levels, Workers
+from automl_core.core.records import PERIOD, Levels, Progress, Workers
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import held_out_of
@@ -23,10 +25,12 @@ from automl_core.io.sources import digest_of, file_digest, lasting
 from automl_core.io.training import Reading
 from automl_core.plugin.registry import DISTRIBUTION, Registry
 from automl_core.search.plan import Plan, make_plan
-from automl_core.store.database import Database
 from automl_core.store.runs import Run, Setup
-from automl_core.store.searches import load_searches
-from automl_core.workers.tasks import check_workers
+from automl_core.store.stored import StoredRun
+from automl_core.workers.tasks import check_workers, map_unordered
+
+S = TypeVar("S")
+T = TypeVar("T")
 
 IN_TEST = "In the test file"
 
@@ -57,13 +61,23 @@ class Job:
         for fold in {fold for _, fold in held_out}:
             rows = np.concatenate([part for (_, n), part in held_out.items() if n == fold])
             first, last = (times[row] for row in rows[np.argsort(order[rows])[[0, -1]]])
-            periods[rows] = f"{fold}: {first}" + f" to {last}" * (last != first)
+            periods[rows] = f"{fold}: {first}" if last == first else f"{fold}: {first} to {last}"
         return {PERIOD: periods.tolist(), **self.names.subgroups}
 
-    @property
-    def levels(self) -> Levels:
-        """Every column that sorts the rows."""
-        return {**self.names.groups, **self.subgroups}
+    def map(
+        self, work: Callable[[S], T], steps: Sequence[S], progress: Progress, done: int = 0
+    ) -> Iterator[T]:
+        """`work(step)` for each step, as the workers finish it. Progress counts on from `done`."""
+        total = done + len(steps)
+        progress(done, total)
+        for result in map_unordered(work, steps, self.workers, self.plan.worker_versions):
+            yield result
+            done += 1
+            progress(done, total)
+
+
+def quiet(done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
 
 
 def job_from_file(
@@ -82,7 +96,7 @@ def job_from_file(
         settings = replace(settings, positive=found or typed)
     job = job_from_reading(reading, options, settings, registry, workers)
     job = replace(job, setup=replace(job.setup, data_path=lasting(data)))
-    return job if test is None else _with_test(job, test, options)
+    return job if test is None else _add_test(job, test, options)
 
 
 def job_from_reading(
@@ -95,7 +109,7 @@ def job_from_reading(
 ) -> Job:
     """Raises the reading's open questions, and plans the run.
 
-    `options` read these rows from a file, or would. `stored`: the run goes into a database.
+    `options` read these rows from a file, or would. `stored`: its models must outlive the process.
     """
     reading = reading.answered(settings.outer)
     data, plan = reading.dataset, make_plan(reading.dataset, settings, registry, workers, stored)
@@ -128,40 +142,43 @@ def job_from_reading(
     )
 
 
-def job_of_run(
-    database: Database, run: Run, registry: Registry, workers: Workers, data: Source = None
-) -> Job:
+def job_of_run(run: StoredRun, registry: Registry, workers: Workers, data: Source = None) -> Job:
     """A stored run's job again, without its test file."""
-    setup, options = run.setup, ReadOptions.load(run.setup.read_options)
+    setup, options = run.setup, from_document(ReadOptions, run.setup.read_options)
     if changed := registry.check_files(setup.versions, setup.plugin_files):
         raise AutoMLError(changed)
-    if isinstance(data, Reading):
-        reading = data
-        if reading.digest != setup.data_hash:
+    if not isinstance(data, Reading):
+        data = _read_again(run, data, options)
+    elif data.digest != setup.data_hash:
+        raise AutoMLError(f"Run {run.id} was fitted to other rows. Give the same X, y and weights.")
+    reading = data.answered("none")  # the run is past its questions
+    job = job_from_reading(reading, options, setup.settings, registry, workers)
+    if setup.data_path is None:  # its hash covers neither the groups and order, nor a splitter
+        planned, stored = job.plan.splits.held_out, held_out_of(run.choices())
+        if any(set(f.rows) != set(planned.get((f.repeat, f.fold), ())) for f in stored):
             raise AutoMLError(
-                f"Run {run.id} was fitted to other rows. Give the same X, y and weights."
+                f"These rows fall into other folds than those of run {run.id}. Give the same "
+                "groups and order, and any splitter the same seed."
             )
-    elif not setup.read_options:
+    return job
+
+
+def _read_again(run: Run, moved: Path | None, options: ReadOptions) -> Reading:
+    setup, labels = run.setup, Path(options.labels or "")
+    if not setup.read_options:
         raise AutoMLError(
             f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
         )
-    else:
-        if (
-            setup.labels_hash
-            and file_digest(labels := Path(options.labels or "")) != setup.labels_hash
-        ):
-            raise AutoMLError(
-                f"The labels file {labels} has changed or gone since the run started. Restore it, "
-                f"or start a new search."
-            )
-        reading = read_dataset(path := _source(data, setup.data_path, "data"), options)
-        if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
-            raise _changed(path, "data")
-    reading = reading.answered("none")  # the run is past its questions
-    job = job_from_reading(reading, options, setup.settings, registry, workers)
-    if setup.data_path is None:
-        _check_folds(database, run, job.plan)
-    return job
+    if setup.labels_hash and file_digest(labels) != setup.labels_hash:
+        raise AutoMLError(
+            f"The labels file {labels} has changed or gone since the run started. Restore it, or "
+            "start a new search."
+        )
+    path = moved or _stored_path(setup.data_path, "data")
+    reading = read_dataset(path, options)
+    if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
+        raise _changed(path, "data")
+    return reading
 
 
 def options_like(run: Run) -> tuple[ReadOptions, Settings]:
@@ -171,59 +188,45 @@ def options_like(run: Run) -> tuple[ReadOptions, Settings]:
     horizon, stays as the run had it, and so do the trials that a time limit became.
     """
     setup, used = run.setup, run.setup.settings
-    settings = Settings.load(setup.asked) if setup.asked else used
+    settings = from_document(Settings, setup.asked) if setup.asked else used
     settings = replace(settings, horizon=used.horizon, positive=used.positive, time_limit=None)
     if setup.asked and setup.asked["time_limit"]:
         settings = replace(settings, trials=used.trials)
-    return ReadOptions.load(
-        {"target": setup.target, **setup.read_options, "as_is": False}
-    ), settings
-
-
-def _check_folds(database: Database, run: Run, plan: Plan) -> None:
-    """The hash of rows from Python covers neither their groups and order, nor a splitter."""
-    with database.reading() as connection:
-        stored = held_out_of(search.choice for search in load_searches(connection, run))
-    planned = plan.splits.held_out
-    if any(set(f.rows) != set(planned.get((f.repeat, f.fold), ())) for f in stored):
-        raise AutoMLError(
-            f"These rows fall into other folds than those of run {run.id}. Give the same groups "
-            "and order, and any splitter the same seed."
-        )
+    options = from_document(
+        ReadOptions, {"target": setup.target, **setup.read_options, "as_is": False}
+    )
+    return options, settings
 
 
 def check_versions(job: Job, run: Run) -> None:
     """Refuses to add to a run the results of other code."""
-    changes = [
-        f"{name} was {then} and is {job.plan.versions.get(name, 'absent')}"
-        for name, then in run.setup.versions.items()
-        if job.plan.versions.get(name) != then
-    ]
-    if run.setup.versions.get(DISTRIBUTION) != job.plan.versions[DISTRIBUTION]:
+    then, now = run.setup.versions, job.plan.versions
+    if then.get(DISTRIBUTION) != now[DISTRIBUTION]:
         raise AutoMLError(
-            f"Run {run.id} was started by version {run.setup.versions.get(DISTRIBUTION)}, which "
-            "searches differently, so this version cannot add to it. What it has stored is intact. "
-            "Start a new search."
+            f"Run {run.id} was started by version {then.get(DISTRIBUTION)}, which searches "
+            "differently, so this version cannot add to it. What it has stored is intact. Start a "
+            "new search."
         )
-    if changes:
+    if changed := [name for name in then if now.get(name) != then[name]]:
+        changes = (f"{n} was {then[n]} and is {now.get(n, 'absent')}" for n in changed[:3])
         raise AutoMLError(
-            f"Run {run.id} was started with other code: {'; '.join(changes[:3])}. "
+            f"Run {run.id} was started with other code: {'; '.join(changes)}. "
             "Restore those versions, or start a new search."
         )
 
 
-def with_test_of_run(job: Job, run: Run, test: Path | None = None) -> Job:
+def with_test(job: Job, run: Run, moved: Path | None) -> Job:
     """Adds the test file that the run was started with, if any."""
-    if run.setup.test_hash is None and test is None:
+    if run.setup.test_hash is None and moved is None:
         return job
-    path = _source(test, run.setup.test_path, "test")
-    job = _with_test(job, path, ReadOptions.load(run.setup.read_options))
+    path = moved or _stored_path(run.setup.test_path, "test")
+    job = _add_test(job, path, from_document(ReadOptions, run.setup.read_options))
     if job.setup.test_hash != run.setup.test_hash:
         raise _changed(path, "test")
     return job
 
 
-def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
+def _add_test(job: Job, path: Path, options: ReadOptions) -> Job:
     """Any feature may end up in the model, so the file needs them all."""
     try:
         test = read_cohort(path, job.recipe, job.dataset.table.layout, job.recipe.features, options)
@@ -235,9 +238,7 @@ def _with_test(job: Job, path: Path, options: ReadOptions) -> Job:
     return replace(job, setup=setup, problems=(*job.problems, *remarks), test=test)
 
 
-def _source(given: Path | None, stored: str | None, option: str) -> Path:
-    if given is not None:
-        return given
+def _stored_path(stored: str | None, option: str) -> Path:
     if stored is None or not Path(stored).is_file():
         cause = "came from a pipe or Python" if stored is None else f"are no longer at {stored}"
         raise AutoMLError(

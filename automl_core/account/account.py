@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 
 from automl_core.account.numbers import listed, risk, score, with_span
+from automl_core.core.documents import from_document
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import Problem
 from automl_core.core.records import Document, Estimate
@@ -29,11 +30,6 @@ class Measure:
 
     def __str__(self) -> str:
         return f"{self.metric} {with_span(self.metric, self.estimate)}"
-
-    @classmethod
-    def load(cls, document: Document) -> Measure:
-        metric, estimate = MetricInfo(**document["metric"]), Estimate(**document["estimate"])
-        return cls(metric, estimate, document["baseline"])
 
 
 @dataclass(frozen=True)
@@ -115,10 +111,9 @@ class Account:
     @property
     def caveats(self) -> list[str]:
         """What to say wherever the model's predictions appear."""
-        conclusion = (
-            [self.conclusion] if self.failures or (self.uses and not self.favourable) else []
-        )
-        return [*conclusion, *([str(self.cut_off)] if self.cut_off else [])]
+        doubtful = self.failures or not all(use.shown for use in self.uses)
+        said = [self.conclusion if doubtful else None, self.cut_off]
+        return [str(each) for each in said if each]
 
     def dump(self) -> Document:
         """A JSON object for a file that may be shared, so it names no cell, column or file."""
@@ -129,17 +124,9 @@ class Account:
     @classmethod
     def load(cls, document: Document) -> Account:
         """The inverse of `dump`."""
-        uses, cut_off, headline = (document[key] for key in ("uses", "cut_off", "headline"))
-        achieved = {"achieved": tuple(map(Measure.load, cut_off["achieved"]))} if cut_off else {}
-        values: Document = {
-            "failures": tuple(Failure(**failure) for failure in document["failures"]),
-            "headline": headline and Measure.load(headline),
-            "uses": tuple(
-                Use(use["words"], use["score"] and Measure.load(use["score"]), use["shown"])
-                for use in uses
-            ),
-            "cut_off": cut_off and CutOff(**cut_off | achieved),
-            "settled": tuple(map(Problem.load, document["settled"])),
-            "notes": (),
-        }
-        return cls(**document | values)
+        return from_document(cls, document)
+
+
+def caveats_of(account: Document | None) -> list[str]:
+    """The caveats of the account in a model.json, if it has one."""
+    return Account.load(account).caveats if account else []

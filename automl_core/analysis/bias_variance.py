@@ -15,19 +15,22 @@ from functools import partial
 import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from automl_core.analysis.learning import FOLDS, MOST_REPEATS, with_curve_folds
+from automl_core.analysis.learning import with_curve_folds
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.problems import AutoMLError, remedy, unknown
-from automl_core.core.records import CurvePoint
+from automl_core.core.records import CurvePoint, Progress
 from automl_core.core.table import Dataset
+from automl_core.job import Job
 from automl_core.plugin.calls import FAILURES
 from automl_core.plugin.ranges import readable
-from automl_core.search.outer import FINAL, Fold
+from automl_core.search.outer import Fold
 from automl_core.search.plan import Plan
 from automl_core.search.space import Space
 from automl_core.search.threads import single_threaded
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
+from automl_core.store.models import replace_curves
+from automl_core.store.stored import StoredRun
 
 VALUES = 7  # the most that are taken from a searched range
 
@@ -52,6 +55,20 @@ class Parts:
     variance: Floats  # (values, rows)
 
 
+def add_bias_variance(
+    run: StoredRun, job: Job, progress: Progress, along: str | None
+) -> list[CurvePoint]:
+    """The run's new curves, stored. By default they run `along` the path of its final model."""
+    assert run.summary.choice is not None
+    winners = [trial.candidate.model for trial in run.summary.choice.trials]
+    plan, steps = plan_splits(job.plan, job.dataset, find_axis(job.plan.space, along, winners))
+    results = job.map(partial(split_error, plan, job.dataset), steps, progress)
+    points = split_points(plan, job.dataset, list(results))
+    with run.writing() as connection:
+        replace_curves(connection, run, points)
+    return points
+
+
 def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis:
     """The axis named MODEL.PARAMETER, or else the first axis of the first model that has one."""
     models = dict.fromkeys(name for name in [*preferred, *space.contenders] if name in space.models)
@@ -64,8 +81,7 @@ def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis
 
 
 def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]]:
-    plan = with_curve_folds(plan, data, int(np.clip(len(plan.folds) // FOLDS, 1, MOST_REPEATS)))
-    folds = [fold for fold in plan.folds if fold != FINAL]
+    plan, folds = with_curve_folds(plan, data, steps=1)
     sides = (data.take(rows) for fold in folds for rows in halves(plan, data, fold)[:2])
     if any(not len(side) or plan.space.rows(side).unit_count < 2 for side in sides):
         raise AutoMLError(
@@ -87,9 +103,7 @@ def split_error(plan: Plan, data: Dataset, step: Step) -> Parts:
     *trains, held_out = halves(plan, data, fold)
     test = data.take(held_out)
     with single_threaded():
-        searches = (
-            Search(data.take(r), plan.space, plan.settings, plan.seed(fold)) for r in trains
-        )
+        searches = (plan.search(data.take(rows), fold) for rows in trains)
         a, b = (_residuals(search, plan.space, axis, test) for search in searches)
     return Parts(step, held_out, (a * b).sum(axis=2), ((a - b) ** 2).sum(axis=2) / 2)
 

@@ -1,25 +1,34 @@
 """Two stored runs, paired on their held-out predictions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from automl_core.account.comparison import conclusion, obstacles, run_name, what_differs
+from automl_core.account.comparison import conclusion, obstacles, run_name
 from automl_core.account.numbers import capitalised, count, number, score, some, with_span
-from automl_core.analysis.added_value import added_value
+from automl_core.core.documents import from_document
 from automl_core.core.outcome import MetricInfo, Ranking
 from automl_core.core.problems import AutoMLError, remedy, unknown
 from automl_core.core.records import Document, Estimate
+from automl_core.core.settings import Settings
 from automl_core.core.trials import held_out_of
-from automl_core.model.inference import LikelihoodRatio
+from automl_core.model.inference import LikelihoodRatio, likelihood_ratio
 from automl_core.plugin.registry import Registry
 from automl_core.stats.compare import compare, negated
 from automl_core.stats.metrics import Metric
 from automl_core.stats.scoring import Scoring
-from automl_core.store.database import Database
-from automl_core.store.runs import Run, find_complete_run
-from automl_core.store.searches import load_searches
-from automl_core.store.summary import load_summary
+from automl_core.store.database import InMemory
+from automl_core.store.runs import Run
+from automl_core.store.stored import StoredRun
 from automl_core.tasks import task_of
+
+_SETTINGS = {  # in words, where their names will not do
+    "scorers": "feature selection",
+    "strategies": "feature selection",
+    "params": "fixed parameters",
+    "keep": "forced features",
+    "threshold": "cut-off",
+    "spline": "splines",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,7 @@ class Comparison:
 
     metric: MetricInfo
     leaderboard: tuple[Ranking, ...]  # the better score first; `model` holds the run's number
-    runs: tuple[Run, Run]  # the earlier first
+    runs: Sequence[Run]  # the earlier first
     baseline: float | None
     differs: str  # what sets the later run apart, such as "with 'marker'"
     confidence: float
@@ -44,11 +53,8 @@ class Comparison:
     def difference(self) -> Estimate:
         """The later run's score less the earlier one's."""
         second = self.leaderboard[1]
-        return (
-            second.difference
-            if second.model == str(self.runs[1].id)
-            else negated(second.difference)
-        )
+        is_later = second.model == str(self.runs[1].id)
+        return second.difference if is_later else negated(second.difference)
 
     @property
     def conclusion(self) -> str:
@@ -85,11 +91,11 @@ class Comparison:
 def _tested(test: LikelihoodRatio, confidence: float) -> str:
     """The test decides whether features add anything, since held-out differences are weak at it."""
     claim = "improves the model" if test.p < 1 - confidence else "is not shown to improve the model"
-    method = "likelihood-ratio test" + ", with Rao and Scott's correction" * test.robust
+    corrected = ", with Rao and Scott's correction" if test.robust else ""
     p = f"= {test.p:.2g}" if test.p > 1e-16 else "< 1e-16"
     return (
-        f"Adding {some(test.added, 60)} {claim} ({method}: chi-squared {number(test.statistic)} "
-        f"on {count(test.df, 'degree')} of freedom, p {p})."
+        f"Adding {some(test.added, 60)} {claim} (likelihood-ratio test{corrected}: chi-squared "
+        f"{number(test.statistic)} on {count(test.df, 'degree')} of freedom, p {p})."
     )
 
 
@@ -107,29 +113,22 @@ def comparison_document(found: Sequence[Comparison]) -> Document:
 
 
 def compare_runs(
-    database: Database,
-    first: int | str,
-    second: int | str,
-    registry: Registry,
-    metric: str | None = None,
+    first: StoredRun, second: StoredRun, registry: Registry, metric: str | None = None
 ) -> list[Comparison]:
     """In `metric` or the first run's, then in each other metric that can rank models.
 
     The confidence is the first run's.
     """
-    with database.reading() as connection:
-        runs = [find_complete_run(connection, name) for name in (first, second)]
-        _check_comparable(*runs)
-        earlier, later = sorted(runs, key=lambda run: run.id)
-        differs = what_differs(connection, later, earlier)
-        test = added_value(connection, earlier, later)
-        outcome = load_summary(connection, runs[0]).outcome
-        folds = {
-            str(run.id): held_out_of(r.choice for r in load_searches(connection, run))
-            for run in runs
-        }
+    runs = [first.summary.run, second.summary.run]
+    if isinstance(second.database, InMemory):  # each is run 1 of a database of its own
+        runs[1] = replace(runs[1], id=2)
+    _check_comparable(*runs)
+    folds = {str(runs[0].id): held_out_of(first.choices())}
+    folds[str(runs[1].id)] = held_out_of(second.choices())
+    earlier, later = (first, second) if runs[0].id < runs[1].id else (second, first)
+    differs, outcome = _what_differs(later, earlier), first.summary.outcome
     assert outcome is not None
-    metric, setup = metric or outcome.metric, runs[0].setup
+    metric, setup = metric or outcome.metric, first.setup
     if metric not in outcome.estimates:
         raise unknown("metric for these runs named", metric, outcome.estimates)
     measure, offered = registry.find(Metric, metric), registry.of_kind(Metric)
@@ -140,11 +139,11 @@ def compare_runs(
         Comparison(
             each.info,
             compare(dict(folds), each, scoring),
-            (earlier, later),
+            sorted(runs, key=lambda run: run.id),
             outcome.baseline.get(each.name),
             differs,
             scoring.confidence,
-            test if each is measure else None,
+            _added_value(earlier, later) if each is measure else None,
         )
         for each in [measure, *others]
     ]
@@ -154,6 +153,29 @@ def compare_runs(
             remedy("To compare by another", metric=None),
         )
     return [each for each in found if len(each.leaderboard) == 2]
+
+
+def _added_value(first: StoredRun, second: StoredRun) -> LikelihoodRatio | None:
+    """The test of two final models that are prespecified and nested. Either may be the larger."""
+    one, other = (run.summary.equation(simple=False) for run in (first, second))
+    if one is None or other is None:
+        return None
+    return likelihood_ratio(one, other) or likelihood_ratio(other, one)
+
+
+def _what_differs(run: StoredRun, other: StoredRun) -> str:
+    """What sets `run` apart from `other`, such as "with 'marker'". It is empty if nothing does."""
+    here, there, parts = run.recipe.features, other.recipe.features, []
+    for word, having, lacking in (("with", here, set(there)), ("without", there, set(here))):
+        if names := [repr(name) for name in having if name not in lacking]:
+            parts.append(f"{word} {some(names, 50)}")
+    a, b = run.setup.settings, other.setup.settings
+    if run.setup.asked and other.setup.asked:  # without the defaults that follow from them
+        a, b = from_document(Settings, run.setup.asked), from_document(Settings, other.setup.asked)
+    changed = [name for name, value in vars(a).items() if value != getattr(b, name)]
+    if options := dict.fromkeys(_SETTINGS.get(name, name.replace("_", " ")) for name in changed):
+        parts.append(f"with other settings for {some(list(options), 50)}")
+    return " and ".join(parts)
 
 
 def _check_comparable(first: Run, second: Run) -> None:

@@ -2,28 +2,37 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import sqrt
+from pathlib import Path
 
 import numpy as np
+from sqlalchemy import Connection
 
 from automl_core.account.telling import account_of_evaluation
+from automl_core.core.documents import from_document
+from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation, Shift
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed, remedy
 from automl_core.core.recipe import Recipe
-from automl_core.core.records import Estimate
+from automl_core.core.records import Estimate, Levels
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import HeldOut
+from automl_core.export.models import FileModel, SavedModel
 from automl_core.hazards.copies import row_keys
 from automl_core.hazards.shifts import is_training_data, shifts
 from automl_core.io.cohorts import Cohort
+from automl_core.io.files import read_dataset
 from automl_core.model.fitted import FittedModel
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.stats.metrics import Metric
 from automl_core.stats.outcome import judge
 from automl_core.stats.scoring import Scoring
+from automl_core.store.evaluations import count_other_models, load_levels, save_evaluation
+from automl_core.store.runs import Run
 
 OVERLAP = 0.1  # the share of rows, beyond chance, that must be in training for a warning
 
@@ -43,17 +52,55 @@ class Training:
 class Evaluated:
     evaluation: Evaluation
     predictions: HeldOut
-    cohort: Cohort
+    levels: Levels
 
 
-def evaluate_model(
-    model: FittedModel, cohort: Cohort, trained: Dataset | None = None, groups: Collection[str] = ()
-) -> Evaluated:
-    """Scored as in its run, and set against its nested estimates."""
+def evaluate_model(saved: SavedModel, model: FittedModel, cohort: Cohort) -> Evaluation:
+    """The scores of `model`, which is `saved` as loaded, set against its nested estimates.
+
+    A run keeps each evaluation, so that it shows how often it was tested.
+    """
     nested = {name: Estimate(**e) for name, e in model.validation.get("estimates", {}).items()}
-    training = Training(model.recipe, nested, trained, groups, model.validation.get("recalibrated"))
+    training = Training(model.recipe, nested, recalibrated=model.validation.get("recalibrated"))
     cohort = replace(cohort, problems=(*cohort.problems, *_unweighted(model, cohort.dataset)))
-    return evaluate(model.predictor, cohort, scoring_of(model, cohort), training)
+    if isinstance(saved, FileModel):
+        return evaluate(model.predictor, cohort, scoring_of(model, cohort), training).evaluation
+    groups = saved.run.read(load_levels, model.recipe.named("group"))
+    training = replace(training, dataset=_training_rows(saved.run), groups=groups)
+    found = evaluate(model.predictor, cohort, scoring_of(model, cohort), training)
+    with saved.run.writing() as connection:
+        return store_evaluation(connection, saved.run, found, simple=saved.simple)
+
+
+def store_evaluation(
+    connection: Connection,
+    run: Run,
+    found: Evaluated,
+    simple: bool = False,
+    with_search: bool = False,
+) -> Evaluation:
+    """The evaluation as it is stored: with its number, and a note if its rows were used before."""
+    evaluation = replace(found.evaluation, simple=simple, with_search=with_search)
+    if others := count_other_models(connection, run, evaluation):
+        message = (
+            f"Other models that these rows have scored: {others:,}. Each score is honest alone, "
+            "but the best of several is optimistic. Report them all."
+        )
+        problems = (*evaluation.outcome.problems, Problem.note("cohort_reused", message))
+        evaluation = replace(evaluation, outcome=replace(evaluation.outcome, problems=problems))
+    return save_evaluation(connection, run, evaluation, found.predictions, found.levels)
+
+
+def _training_rows(run: Run) -> Dataset | None:
+    """To find rows that a cohort shares with them, if their file is still there, unchanged."""
+    setup = run.setup
+    if setup.data_path is not None:
+        with suppress(AutoMLError):
+            reading = read_dataset(
+                Path(setup.data_path), from_document(ReadOptions, setup.read_options)
+            )
+            return reading.dataset if reading.digest == setup.data_hash else None
+    return None
 
 
 def _unweighted(model: FittedModel, data: Dataset) -> Iterator[Problem]:
@@ -116,25 +163,28 @@ def evaluate(
         threshold=predictor.decision.threshold(task.positive),
     )
     outcome = replace(outcome, problems=(*_failings(evaluation), *problems))
-    return Evaluated(replace(evaluation, outcome=outcome), held_out, cohort)
+    return Evaluated(replace(evaluation, outcome=outcome), held_out, cohort.names.levels)
 
 
 def _shifts(recipe: Recipe, data: Dataset, predictor: Predictor) -> tuple[Shift, ...] | None:
     if not recipe.profile:
         return None
     found = shifts(recipe.profile, data, {*predictor.needed, data.target})
-    dated = (own.kind == "mean" and recipe.kinds.get(own.column) == "date" for own in found)
-    return tuple(replace(s, kind="date") if d else s for s, d in zip(found, dated, strict=True))
+    dates = recipe.named("date")
+    return tuple(
+        replace(shift, kind="date") if shift.kind == "mean" and shift.column in dates else shift
+        for shift in found
+    )
 
 
 def _failings(evaluation: Evaluation) -> Iterator[Problem]:
     """The account's failures that the list of warnings holds too."""
     for failure in account_of_evaluation(evaluation).failures:
-        if failure.code in ("worse_than_estimate", "miscalibrated"):
+        if failure.code == "worse_than_estimate":
+            yield Problem.note(failure.code, failure.text)
+        elif failure.code == "miscalibrated":
             repair = remedy("To fit its risks to these rows", recalibrate="intercept")
-            yield Problem.note(
-                failure.code, failure.text, *[repair] * (failure.code == "miscalibrated")
-            )
+            yield Problem.note(failure.code, failure.text, repair)
 
 
 def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterator[Problem]:
@@ -150,8 +200,8 @@ def _overlap(cohort: Cohort, training: Training, predictor: Predictor) -> Iterat
             "cases, the scores are optimistic."
         )
         yield Problem.note("test_rows_in_training", message)
-    own = {name.casefold() for names in cohort.names.groups.values() for name in set(names)}
-    if shared := own.intersection(name.casefold() for name in training.groups):
+    here = {name.casefold() for names in cohort.names.groups.values() for name in set(names)}
+    if shared := here.intersection(name.casefold() for name in training.groups):
         message = (
             f"Groups that also occur in training: {len(shared):,}. The scores are optimistic for "
             "new groups."
@@ -166,9 +216,9 @@ def _rows_seen(data: Dataset, trained: Dataset, predictor: Predictor) -> int:
     training rows are among themselves.
     """
 
-    def keys(own: Dataset) -> list[tuple[int, object]]:
-        table = own.table.align(predictor.layout, ())
-        return list(zip(row_keys(table, predictor.features), own.y.tolist(), strict=True))
+    def keys(rows: Dataset) -> list[tuple[int, object]]:
+        table = rows.table.align(predictor.layout, ())
+        return list(zip(row_keys(table, predictor.features), rows.y.tolist(), strict=True))
 
     known = Counter(keys(trained))
     chance = sum(count for count in known.values() if count > 1) / len(trained)

@@ -11,16 +11,19 @@ import numpy as np
 
 from automl_core.core.arrays import Ints
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import CurvePoint
+from automl_core.core.records import CurvePoint, Progress
 from automl_core.core.settings import FEWEST_ROWS
 from automl_core.core.table import Dataset
 from automl_core.core.trials import HeldOut
+from automl_core.job import Job, quiet
 from automl_core.plugin.rows import Split
 from automl_core.search.checks import FEWEST_GROUPS
 from automl_core.search.nested import run_search
 from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits
 from automl_core.search.plan import Plan
 from automl_core.stats.compare import compare, difference
+from automl_core.store.models import replace_curves
+from automl_core.store.stored import StoredRun
 
 WHOLE_SEARCH = "whole search"  # stands where a model's name would; no plugin can be so named
 FOLDS = 5
@@ -40,23 +43,33 @@ class Measured:
     training: dict[str, HeldOut]
 
 
-def with_curve_folds(plan: Plan, data: Dataset, repeats: int) -> Plan:
-    """The plan with new outer folds, so that a curve exists whatever the run's scheme was."""
-    outer, splitter = (
-        Outer(None, repeats if data.info.order is None else 1, FOLDS),
-        plan.space.splitter,
-    )
-    splits = OuterSplits.make(splitter, outer, plan.space.rows(data), plan.settings.seed)
-    return replace(plan, splitter=splitter, splits=splits)
+def add_learning_curves(run: StoredRun, job: Job, progress: Progress = quiet) -> list[CurvePoint]:
+    """The run's new learning curves, which are stored in place of any earlier ones."""
+    plan, steps = plan_learning(job.plan, job.dataset)
+    results = job.map(partial(measure, plan, job.dataset), steps, progress)
+    points = learning_points(plan, list(results))
+    with run.writing() as connection:
+        replace_curves(connection, run, points)
+    return points
+
+
+def with_curve_folds(plan: Plan, data: Dataset, steps: int) -> tuple[Plan, list[Fold]]:
+    """The plan with new outer folds, so that a curve exists whatever the run's scheme was.
+
+    They are repeated as often as the run's number of searches pays for, at `steps` for each fold.
+    """
+    repeats = int(np.clip(len(plan.folds) // (FOLDS * steps), 1, MOST_REPEATS))
+    outer = Outer(None, repeats if data.info.order is None else 1, FOLDS)
+    splits = OuterSplits.make(plan.space.splitter, outer, plan.space.rows(data), plan.settings.seed)
+    plan = replace(plan, splitter=plan.space.splitter, splits=splits)
+    return plan, [fold for fold in plan.folds if fold != FINAL]
 
 
 def plan_learning(
     plan: Plan, data: Dataset, shares: Sequence[float] = SHARES
 ) -> tuple[Plan, list[Step]]:
-    """As many repeats as the run's number of searches pays for, and the steps, longest first."""
-    repeats = int(np.clip(len(plan.folds) // (FOLDS * len(shares)), 1, MOST_REPEATS))
-    plan = with_curve_folds(plan, data, repeats)
-    folds = [fold for fold in plan.folds if fold != FINAL]
+    """The plan for the curves, and their steps, the longest first."""
+    plan, folds = with_curve_folds(plan, data, len(shares))
     kept = min(len(plan.splits[fold].train) for fold in folds) / len(data)
     units = plan.space.rows(data).unit_count
     usable = [

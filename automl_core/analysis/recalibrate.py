@@ -15,6 +15,7 @@ from automl_core.account.documents import estimates_document
 from automl_core.account.telling import account_of_evaluation
 from automl_core.analysis.evaluate import Training, evaluate, scoring_of
 from automl_core.core.arrays import Floats, Ints
+from automl_core.core.documents import to_document
 from automl_core.core.equation import Equation
 from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, unknown
@@ -93,7 +94,7 @@ def recalibrate(
         | {"equation": equation and equation.dump()},
         "validation": model.validation | known,
         "account": account_of_evaluation(evaluation).dump(),
-        "intervals": intervals and intervals.dump(),
+        "intervals": intervals and to_document(intervals),
     }
     return Recalibrated(document | changes, evaluation)
 
@@ -153,8 +154,11 @@ def _rescaled(equation: Equation, before: Predictor, after: Predictor) -> Equati
 
 def _told(updated: Predictor, method: str, rows: int) -> Problem:
     slope, offsets = _rescaling(updated)
-    rule = f": each score becomes {slope:.3g} × score {offsets[0]:+.3g}" * (len(offsets) == 1)
-    rule += ", at the least slope that is allowed" * bool(np.isclose(slope, LEAST_SLOPE))
+    rule = ""
+    if len(offsets) == 1:
+        rule = f": each score becomes {slope:.3g} × score {offsets[0]:+.3g}"
+    if np.isclose(slope, LEAST_SLOPE):
+        rule += ", at the least slope that is allowed"
     return Problem.settled(
         "recalibrated",
         f"The risks were recalibrated to {rows:,} other rows by {METHODS[method]}{rule}. The "

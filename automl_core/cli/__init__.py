@@ -1,40 +1,28 @@
-"""The `automl` command. To add a command, write its file and name it in `COMMANDS`.
+"""The `automl` command. To add a command, write its function and name it in `COMMANDS`.
 
-Each file defines `command`, and imports what is heavy inside it, so that `--help` is quick.
+Each imports what is heavy inside itself, so that `--help` is quick.
 """
 
 import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from io import TextIOWrapper
 
 import click
 
+from automl_core.cli.analysis import compare, curve, interval, permute, report
+from automl_core.cli.models import evaluate, export, predict
+from automl_core.cli.output import say
+from automl_core.cli.results import delete, features, query, runs, show, trials
+from automl_core.cli.searching import inspect, resume, search
+from automl_core.cli.setup import plugins, serve
 from automl_core.cli.terms import CommandLine
-from automl_core.core.problems import AutoMLError, Terms, attached
+from automl_core.core.problems import AutoMLError, attached
 
 COMMANDS = (
-    "search",
-    "predict",
-    "evaluate",
-    "runs",
-    "show",
-    "trials",
-    "features",
-    "report",
-    "curve",
-    "compare",
-    "permute",
-    "query",
-    "resume",
-    "export",
-    "delete",
-    "inspect",
-    "interval",
-    "plugins",
-    "serve",
+    *(search, predict, evaluate, runs, show, trials, features, report, curve, compare, permute),
+    *(query, resume, export, delete, inspect, interval, plugins, serve),
 )
 
 
@@ -50,37 +38,27 @@ def _reporting(invoke: Callable[[click.Context], object], ctx: click.Context) ->
     except BrokenPipeError:
         raise  # click ends quietly
     except (AutoMLError, OSError, MemoryError, UnicodeEncodeError, KeyboardInterrupt) as error:
-        from automl_core.cli.output import say
-
         terms = CommandLine(ctx)
-        for line in (*_lines(error, terms), *(each.told(terms) for each in attached(error))):
+        first, *rest = error.lines(terms) if isinstance(error, AutoMLError) else [_cause(error)]
+        interrupted = isinstance(error, KeyboardInterrupt)
+        say("Interrupted." if interrupted else f"Error: {first}")
+        for line in (*rest, *(problem.told(terms) for problem in attached(error))):
             say(line)
-        ctx.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
+        ctx.exit(130 if interrupted else 1)
 
 
-def _lines(error: BaseException, terms: Terms) -> list[str]:
-    if not isinstance(error, AutoMLError):
-        return [_message(error)]
-    first, *rest = error.lines(terms)
-    return [f"Error: {first}", *rest]
-
-
-def _message(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):
-        return "Interrupted."
+def _cause(error: BaseException) -> str:
     if isinstance(error, MemoryError):
-        return "Error: Memory ran out. Use fewer --jobs, or a smaller table."
+        return "Memory ran out. Use fewer --jobs, or a smaller table."
     if isinstance(error, UnicodeEncodeError):
-        return (
-            "Error: An argument or a file's path is not valid UTF-8. Retype it, or rename the file."
-        )
+        return "An argument or a file's path is not valid UTF-8. Retype it, or rename the file."
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
         mend = "Check the path, its permissions and the disk's free space."
         if isinstance(error, PermissionError) and sys.platform == "win32":
             mend = "Close any program that has it open, and check its permissions."
-        return f"Error: {where}{error.strerror or error}. {mend}"
-    return f"Error: {error}"
+        return f"{where}{error.strerror or error}. {mend}"
+    return str(error)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -96,7 +74,6 @@ def main() -> None:
     os.environ.pop("MPLBACKEND", None)
 
 
-for _name in COMMANDS:
-    _command = import_module(f"{__name__}.{_name}").command
-    _command.invoke = partial(_reporting, _command.invoke)
-    main.add_command(_command, _name)
+for _command in COMMANDS:
+    vars(_command)["invoke"] = partial(_reporting, _command.invoke)
+    main.add_command(_command)

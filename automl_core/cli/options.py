@@ -1,34 +1,67 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from automl_core.core.options import OF_FORMAT, READ_OPTIONS, Option
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = click.Path(readable=False, path_type=Path)  # the reader says what is wrong with it
-LINE = click.IntRange(min=1)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+_SINGULAR = {"models": "model", "scorers": "scorer", "strategies": "strategy", "params": "param"}
+_CHECKED: dict[str, dict[str, Any]] = {
+    "header_line": {"type": click.IntRange(1)},
+    "data_line": {"type": click.IntRange(1)},
+    "labels": {"callback": lambda context, option, path: path and os.path.abspath(path)},
+}
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def flags(*names: str, of: Mapping[str, Option] = READ_OPTIONS) -> Callable[[F], F]:
+    """The flags of these declared options."""
+
     def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
+        for name in reversed(names):
+            function = _flag(name, of[name])(function)
         return function
 
     return decorate
 
 
-def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[[F], F]:
+def _flag(name: str, option: Option) -> Callable[[F], F]:
+    word = _SINGULAR.get(name, name).replace("_", "-")
+    if option.default is True:
+        return click.option(f"--no-{word}", name, flag_value=False, default=True, help=option.help)
+    if option.default is False:
+        return click.option(f"--{word}", name, is_flag=True, help=option.help)
+    if option.repeatable:
+        return repeatable(f"--{word}", name, option.metavar, option.help)
+    kind = click.Choice(option.choices) if option.choices else option.type
+    traits: dict[str, Any] = {"type": kind, **_CHECKED.get(name, {})}
+    if option.default != ():  # a list that is not repeatable is parsed from one word
+        traits["default"] = option.default
+    return click.option(f"--{word}", name, metavar=option.metavar, help=option.help, **traits)
+
+
+def repeatable(flag: str, name: str, metavar: str | None, text: str) -> Callable[[F], F]:
     return click.option(flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
 
 
 def limit(page: int) -> Callable[[F], F]:
     text = f"Only the first N.  [default: {page} in a table, otherwise all]"
     return click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=text)
+
+
+def workers(function: F) -> F:
+    jobs = "Searches at a time.  [default: one for each core]"
+    cluster = "Search on this Dask scheduler's workers."
+    function = click.option("--cluster", metavar="ADDRESS", help=cluster)(function)
+    return click.option("--jobs", default=-1, metavar="N", help=jobs)(function)
 
 
 class Share(click.ParamType):  # type: ignore[type-arg]  # generic only in the newest click
@@ -46,6 +79,7 @@ class Share(click.ParamType):  # type: ignore[type-arg]  # generic only in the n
 
 
 run = click.argument("name", metavar="RUN")
+model = click.argument("name", metavar="RUN|MODEL")
 data = click.argument("data", type=FILE)
 db = click.option(
     "--db",
@@ -56,19 +90,12 @@ db = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 simple = click.option("--simple", is_flag=True, help="Use the run's simple model.")
-by = repeatable("--by", "by", "COL", "Also score each site or subgroup in this column.")
-weight = click.option(
-    "--weight", metavar="COL", help="How many in the population a row stands for."
-)
 with_rows = click.option(
     "--with-rows",
     is_flag=True,
     help="Write the model even if it keeps training rows, as a kernel does.",
 )
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-confidence = click.option(
-    "--confidence", type=Share(), default=0.95, show_default=True, help="The intervals' level."
-)
 plugin = repeatable("--plugin", "plugins", "FILE", "Load plugins from a .py file.")
 moved_data = click.option(
     "--data",
@@ -76,67 +103,4 @@ moved_data = click.option(
     metavar="FILE",
     help="The run's data, if it has moved, or came from a pipe or Python.",
 )
-
-workers = together(
-    click.option(
-        "--jobs", default=-1, metavar="N", help="Searches at a time.  [default: one for each core]"
-    ),
-    click.option("--cluster", metavar="ADDRESS", help="Search on this Dask scheduler's workers."),
-)
-
-# The names of these two groups' values are the fields of ReadOptions.
-columns = together(
-    click.option(
-        "--task",
-        type=click.Choice(["classification", "regression"]),
-        help="By default, inferred from the target.",
-    ),
-    click.option(
-        "--event", metavar="COL", help="The target is a time, and this says if the event ended it."
-    ),
-    repeatable("--censored", "censored", "LABEL", "A value of --event that means censoring."),
-    click.option("--group", metavar="COL", help="Keep rows with one value in the same fold."),
-    click.option(
-        "--independent", is_flag=True, help="Rows are independent, however alike they look."
-    ),
-    click.option(
-        "--order-by", metavar="COL", help="Predict later rows from earlier ones, by this date."
-    ),
-    weight,
-    repeatable("--text", "text", "COL", "Read a column as free text."),
-    repeatable("--categorical", "categorical", "COL", "Read a column's numbers as levels."),
-    repeatable("--numeric", "numeric", "COL", "Read a column as numbers, not as codes."),
-    repeatable("--drop", "drop", "COL", "Leave a column out."),
-    repeatable(
-        "--feature", "feature", "COL", "A column is an ordinary feature, whatever it seems."
-    ),
-    repeatable(
-        "--keep", "keep", "COL", "Put a column in every model, and unpenalised in its equation."
-    ),
-)
-file_format = together(
-    click.option(
-        "--no-header", "header", flag_value=False, default=True, help="Name columns 1, 2, ..."
-    ),
-    click.option("--header-line", type=LINE, metavar="N", help="The line of the column names."),
-    click.option("--data-line", type=LINE, metavar="N", help="The line where the data begins."),
-    click.option("--transpose", is_flag=True, help="Features are rows, and samples are columns."),
-    click.option(
-        "--labels",
-        type=click.Path(readable=False),
-        callback=lambda context, option, path: path and os.path.abspath(path),
-        metavar="FILE",
-        help="A file with the target and groups, joined by sample name.",
-    ),
-    click.option("--encoding", metavar="NAME", help="The text encoding, such as shift_jis."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--separator", metavar="CHAR", help="One character, tab or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option(
-        "--no-quotes", "quotes", flag_value=False, default=True, help='Read " as plain text.'
-    ),
-    click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2003."),
-    repeatable("--missing", "missing", "TEXT", "Another spelling of a missing cell."),
-    repeatable("--recode", "recode", "TEXT=NUMBER", "Give a number to a cell such as <0.5."),
-)
-as_is = click.option("--as-is", is_flag=True, help="Go on though columns are unlike training's.")
+file_format = flags(*OF_FORMAT)

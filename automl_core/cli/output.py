@@ -1,29 +1,23 @@
 """Results go to stdout; progress, notes and errors go to stderr."""
 
-from __future__ import annotations
-
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import TYPE_CHECKING
 
 import click
 
 from automl_core.cli.terms import CommandLine
 from automl_core.core.problems import Problem, remedy
-from automl_core.io.spreadsheet import csv_notes, to_csv
-from automl_core.report.terminal import paragraph, printable, table
-
-if TYPE_CHECKING:
-    pass
-
+from automl_core.core.records import Progress
 
 _STARTS = {"note": "Note: ", "stop": "A search would stop here: "}
 
 
 def say(text: str) -> None:
     """A line on stderr. It is wrapped only for a terminal, so that a log can be searched."""
+    from automl_core.report.terminal import paragraph, printable
+
     click.echo(paragraph(text) if sys.stderr.isatty() else printable(text), err=True)
 
 
@@ -48,6 +42,9 @@ def print_json(document: object) -> None:
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    from automl_core.io.spreadsheet import csv_notes, to_csv
+    from automl_core.report.terminal import printable
+
     cells = [list(row) for row in rows]
     tell(csv_notes([header, *cells], remedy("For the exact text", as_json=True)))
     text = to_csv(header, cells)
@@ -67,11 +64,15 @@ def _print_bytes(content: bytes) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from automl_core.report.terminal import table
+
     click.echo(table(header, rows, wrap=sys.stdout.isatty()))  # in a pipe, a row is one line
 
 
 def print_note(text: str) -> None:
     """How to read the table above."""
+    from automl_core.report.terminal import paragraph
+
     click.echo(f"\n{paragraph(text)}")
 
 
@@ -81,8 +82,8 @@ def plugins_on_stderr() -> AbstractContextManager[object]:
 
 
 @contextmanager
-def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total). The bar is drawn only on a terminal."""
+def progress_bar(what: str) -> Iterator[Progress]:
+    """A bar that is drawn only on a terminal. Plugins print to stderr meanwhile."""
     from rich import progress
     from rich.console import Console
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import click
 from click.core import ParameterSource
@@ -20,20 +20,20 @@ class CommandLine(Terms):
         self._commands: Mapping[str, click.Command] = getattr(root, "commands", {})
 
     def name(self, option: str) -> str | None:
-        return next((flag.opts[-1] for flag in self._flags(option)), None)
+        flag = self._flag(option)
+        return flag.opts[-1] if flag else None
 
     def option(self, option: str, value: OptionValue) -> str | None:
-        for flag in self._flags(option):
-            word = flag.metavar if value is None else shell_word(str(value))
-            return flag.opts[-1] if flag.is_flag or not word else f"{flag.opts[-1]} {word}"
-        return None
+        if (flag := self._flag(option)) is None:
+            return None
+        word = flag.metavar if value is None else shell_word(str(value))
+        return flag.opts[-1] if flag.is_flag or not word else f"{flag.opts[-1]} {word}"
 
-    def _flags(self, option: str) -> Iterator[click.Option]:
+    def _flag(self, option: str) -> click.Option | None:
         """Those of the running command come first. A stored remedy is for `search`."""
-        for command in (self._context.command, *self._commands.values()):
-            yield from (
-                p for p in command.params if isinstance(p, click.Option) and p.name == option
-            )
+        commands = (self._context.command, *self._commands.values())
+        flags = (p for command in commands for p in command.params if isinstance(p, click.Option))
+        return next((flag for flag in flags if flag.name == option), None)
 
     def command(self, words: str) -> str:
         return f"run `{self.typed(words)}`"
@@ -45,10 +45,8 @@ class CommandLine(Terms):
         parts = ["automl", words, *(str(self.option(*pair)) for pair in options.items())]
         if "plugins" in shared:
             parts += (f"--plugin {shell_word(plugin)}" for plugin in given["plugins"])
-        if (
-            "db" in shared
-            and self._context.get_parameter_source("db") is ParameterSource.COMMANDLINE
-        ):
+        source = self._context.get_parameter_source("db")
+        if "db" in shared and source is ParameterSource.COMMANDLINE:
             url = "://" in given["db"]  # it may hold a password
             parts.append(f"--db {'URL' if url else shell_word(given['db'])}")
         return " ".join(parts)

@@ -1,6 +1,7 @@
 """The estimators' arguments, and how they stand to the engine's settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, TypeVar
@@ -9,15 +10,15 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from automl_core.core.options import ReadOptions
+from automl_core.core.options import READ_OPTIONS, Option, ReadOptions
 from automl_core.core.records import Params, Workers
 from automl_core.core.settings import OPTIONS, Settings
-from automl_core.estimators.given import Names, as_names, plain, reusable
 from automl_core.io.frames import in_days
 
 T = TypeVar("T", bound=type)
 
-_LISTS = ("text", "categorical", "numeric", "feature", "drop", "keep", "missing", "censored")
+Names = str | Iterable[str] | None
+
 _PARAMETERS = """
     Parameters
     ----------
@@ -104,133 +105,107 @@ def with_parameters(estimator: T) -> T:
     return estimator
 
 
-def arguments_of(options: ReadOptions, settings: Settings) -> dict[str, Any]:
-    """The arguments that stand for a run's options, but for those at their defaults."""
-    values = {name: getattr(options, name) for name in (*_LISTS, "dates", "decimal", "independent")}
-    values |= {name: value for name, value in vars(settings).items() if name != "seed"}
-    pairs = (pair.rpartition("=") for pair in options.recode)
-    values["recode"] = {text: float(number) for text, _, number in pairs}
-    given = {name: value for name, value in values.items() if value}
-    return given | {"random_state": settings.seed}
-
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class Arguments(BaseEstimator):  # type: ignore[misc]
-    def __init__(
-        self,
-        *,
-        models: Names = None,
-        scorers: Names = None,
-        strategies: Names = None,
-        params: Mapping[str, Params] | None = None,
-        plugins: Iterable[object] | None = None,
-        preprocess: Any = None,
-        sampler: Any = None,
-        text: Names = None,
-        categorical: Names = None,
-        drop: Names = None,
-        numeric: Names = None,
-        feature: Names = None,
-        missing: Any = None,
-        recode: Mapping[str, float] | None = None,
-        dates: Literal["dmy", "mdy"] | None = None,
-        decimal: Literal[".", ","] | None = None,
-        independent: bool = False,
-        as_is: bool = False,
-        censored: Any = None,
-        keep: Names = None,
-        spline: Names = None,
-        max_features: int | None = None,
-        stop_words: Names = None,
-        metric: str | Callable[[Any, Any], float] | None = None,
-        positive: object = None,
-        threshold: float | str | None = None,
-        prevalence: float | None = None,
-        horizon: Any = None,
-        trials: int | None = None,
-        time_limit: float | None = None,
-        outer: Any = "auto",
-        inner: int | None = None,
-        search_rows: int | None = None,
-        select: Literal["best", "simplest"] = "best",
-        blend: int | None = None,
-        confidence: float = 0.95,
-        db: str | PathLike[str] | None = None,
-        name: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.models = models
-        self.scorers = scorers
-        self.strategies = strategies
-        self.params = params
-        self.plugins = reusable(plugins)
-        self.preprocess = preprocess
-        self.sampler = sampler
-        self.text = text
-        self.categorical = categorical
-        self.drop = drop
-        self.numeric = numeric
-        self.feature = feature
-        self.missing = missing
-        self.recode = recode
-        self.dates = dates
-        self.decimal = decimal
-        self.independent = independent
-        self.as_is = as_is
-        self.censored = censored
-        self.keep = keep
-        self.spline = spline
-        self.max_features = max_features
-        self.stop_words = stop_words
-        self.metric = metric
-        self.positive = positive
-        self.threshold = threshold
-        self.prevalence = prevalence
-        self.horizon = horizon
-        self.trials = trials
-        self.time_limit = time_limit
-        self.outer = reusable(outer)
-        self.inner = inner
-        self.search_rows = search_rows
-        self.select = select
-        self.blend = blend
-        self.confidence = confidence
-        self.db = db
-        self.name = name
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    models: Names = None
+    scorers: Names = None
+    strategies: Names = None
+    params: Mapping[str, Params] | None = None
+    plugins: Iterable[object] | None = None
+    preprocess: Any = None
+    sampler: Any = None
+    text: Names = None
+    categorical: Names = None
+    drop: Names = None
+    numeric: Names = None
+    feature: Names = None
+    missing: Any = None
+    recode: Mapping[str, float] | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    decimal: Literal[".", ","] | None = None
+    independent: bool = False
+    as_is: bool = False
+    censored: Any = None
+    keep: Names = None
+    spline: Names = None
+    max_features: int | None = None
+    stop_words: Names = None
+    metric: str | Callable[[Any, Any], float] | None = None
+    positive: object = None
+    threshold: float | str | None = None
+    prevalence: float | None = None
+    horizon: Any = None
+    trials: int | None = None
+    time_limit: float | None = None
+    outer: Any = "auto"
+    inner: int | None = None
+    search_rows: int | None = None
+    select: Literal["best", "simplest"] = "best"
+    blend: int | None = None
+    confidence: float = 0.95
+    db: str | PathLike[str] | None = None
+    name: str | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        """A generator would be spent by the first fit, and cannot be cloned."""
+        if isinstance(self.plugins, Iterator):
+            self.plugins = list(self.plugins)
+        if isinstance(self.outer, Iterator):
+            self.outer = list(self.outer)
 
     @property
     def _workers(self) -> Workers:
         return Workers(1 if self.n_jobs is None else self.n_jobs)
 
     def _read_options(self, **roles: Any) -> ReadOptions:
-        lists: dict[str, Any] = {name: as_names(getattr(self, name)) for name in _LISTS}
-        return ReadOptions(
-            recode=tuple(f"{text}={number}" for text, number in (self.recode or {}).items()),
-            dates=self.dates,
-            decimal=self.decimal,
-            independent=bool(self.independent),
-            **lists,
-            **roles,
-        )
+        recode = tuple(f"{text}={number}" for text, number in (self.recode or {}).items())
+        return ReadOptions(**self._values(_READING, recode=recode, **roles))
 
     def _settings(self, **named: Any) -> Settings:
         """`named` holds the engine's names for the arguments that are Python objects."""
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        values: dict[str, Any] = {
-            "params": {
-                plugin: {name: plain(value) for name, value in fixed.items()}
-                for plugin, fixed in (self.params or {}).items()
-            },
-            "horizon": None if self.horizon is None else in_days(np.array([self.horizon])).item(),
-            "outer": str(self.outer),
-            "seed": int(seed),
-            **named,
+        params = {
+            plugin: {name: plain(value) for name, value in fixed.items()}
+            for plugin, fixed in (self.params or {}).items()
         }
-        for name in OPTIONS.keys() - values.keys():
-            listed = isinstance(getattr(Settings, name), tuple)
-            values[name] = (as_names if listed else plain)(getattr(self, name))
-        return Settings(**values)
+        horizon = None if self.horizon is None else in_days(np.array([self.horizon])).item()
+        converted = {"params": params, "horizon": horizon, "outer": str(self.outer), **named}
+        return Settings(**self._values(OPTIONS, seed=int(seed), **converted))
+
+    def _values(self, options: Mapping[str, Option], **converted: Any) -> dict[str, Any]:
+        """The options' values: those already `converted`, and else the arguments of their names."""
+        for name in options.keys() - converted.keys():
+            value, is_list = getattr(self, name), options[name].default == ()
+            converted[name] = tuple(map(str, as_list(value))) if is_list else plain(value)
+        return converted
+
+
+_READING = {  # `positive` and `as_is` are applied when y and new rows are read
+    name: option
+    for name, option in READ_OPTIONS.items()
+    if hasattr(Arguments, name) and name not in ("positive", "as_is")
+}
+
+
+def arguments_of(options: ReadOptions, settings: Settings) -> dict[str, Any]:
+    """The arguments that stand for a run's options, but for those at their defaults."""
+    values = {name: getattr(options, name) for name in _READING} | vars(settings)
+    pairs = (pair.rpartition("=") for pair in options.recode)
+    values["recode"] = {text: float(number) for text, _, number in pairs}
+    seed = values.pop("seed")
+    return {name: value for name, value in values.items() if value} | {"random_state": seed}
+
+
+def as_list(given: Any) -> list[object]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def plain(value: Any) -> Any:
+    """A grid search hands over NumPy's numbers, which JSON cannot hold."""
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,29 +1,25 @@
 """What every estimator does with rows: fit, test, explain and evaluate."""
 
-import json
 from copy import copy
-from dataclasses import asdict, replace
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from automl_core.account.documents import evaluation_document, validation_document
+from automl_core.account.documents import evaluation_document
 from automl_core.analysis.cohorts import cohort_from_python
-from automl_core.analysis.curves import add_learning_curves
 from automl_core.analysis.evaluate import evaluate_model
-from automl_core.analysis.evaluations import evaluate_on
+from automl_core.analysis.learning import add_learning_curves
 from automl_core.analysis.permute import permute_run
 from automl_core.analysis.recalibrate import recalibrate
 from automl_core.core.problems import AutoMLError
-from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 from automl_core.core.trials import held_out_of
-from automl_core.estimators.given import as_list
+from automl_core.estimators.arguments import as_list
 from automl_core.estimators.results import Results
-from automl_core.estimators.storage import RunInDatabase, RunInMemory
-from automl_core.export.files import model_json, rows_held
+from automl_core.export.models import RunModel
 from automl_core.io.cohorts import Cohort
 from automl_core.io.frames import as_pandas, log_problems
 from automl_core.io.training import Reading
@@ -32,9 +28,8 @@ from automl_core.model.fitted import FittedModel, model_from_document
 from automl_core.model.intervals import Conformal
 from automl_core.plugin.registry import Registry
 from automl_core.run import Finished, resume_run, run_job
-from automl_core.store.database import open_database
-from automl_core.store.models import load_recipe
-from automl_core.store.runs import Setup
+from automl_core.store.database import InMemory, open_database
+from automl_core.store.stored import open_run
 from automl_core.tasks.base import Answers
 
 
@@ -77,16 +72,8 @@ class AutoEstimator(Results):
             X, y, groups=groups, order_by=order_by, by=by, sample_weight=sample_weight
         )
         job = job_from_reading(reading, options, settings, registry, self._workers, stored)
-        job = replace(job, name=self.name)
-        finished = run_job(job, None if self.db is None else open_database(self.db, create=True))
-        fitted._run = (
-            RunInDatabase.find(self.db, finished.run)
-            if self.db is not None and finished.run
-            else RunInMemory(job.setup, job.recipe.dump(), job.levels, finished, self.name)
-        )
-        fitted._take(finished, job.setup, job.recipe)
-        self.__dict__ = fitted.__dict__
-        return self
+        database = InMemory() if self.db is None else open_database(self.db, create=True)
+        return self._become(fitted, run_job(replace(job, name=self.name), database))
 
     def resume(self, X: Any, y: Any, run: int | str = "last", **roles: Any) -> Self:
         """Finishes an interrupted `fit` in `db`, with the result that it would have had.
@@ -104,15 +91,9 @@ class AutoEstimator(Results):
         """
         if self.db is None:
             raise AutoMLError("Only a stored run can be resumed. Name its database with db=.")
-        fitted, database = self._for_fitting(), open_database(self.db)
+        fitted, stored = self._for_fitting(), open_run(self.db, run, complete=False)
         reading, _, registry, _ = fitted._prepare(X, y, **roles)
-        finished = resume_run(database, run, registry, self._workers, data=reading)
-        fitted._run = stored = RunInDatabase.find(self.db, finished.run or run)
-        with database.reading() as connection:
-            recipe = Recipe.load(load_recipe(connection, stored.run.id))
-        fitted._take(finished, stored.run.setup, recipe)
-        self.__dict__ = fitted.__dict__
-        return self
+        return self._become(fitted, resume_run(stored, registry, self._workers, data=reading))
 
     def permute(self, X: Any = None, y: Any = None, shuffles: int = 99, **roles: Any) -> Document:
         """Tests the run against its repeats on shuffled labels. The report then shows the test.
@@ -131,10 +112,9 @@ class AutoEstimator(Results):
         """
         if not (isinstance(shuffles, Integral) and shuffles > 0):
             raise AutoMLError(f"shuffles must be a whole number from 1, not {shuffles!r}.")
-        with self._storage().opened() as (database, run):
-            rows, registry = self._rows_again(run.setup, X, y, roles)
-            test = permute_run(database, run.id, shuffles, registry, self._workers, data=rows)
-        return asdict(test) | {"run": self.run_, "metric": test.metric.name}
+        rows, registry = self._rows_again(X, y, roles)
+        test = permute_run(self._run(), shuffles, registry, self._workers, data=rows)
+        return test.document() | {"run": self.run_}
 
     def curve(self, X: Any = None, y: Any = None, **roles: Any) -> pd.DataFrame:
         """Measures the error at several numbers of rows. The report then shows these curves.
@@ -149,10 +129,10 @@ class AutoEstimator(Results):
         DataFrame
             A row for each point, as `automl curve --json` has them.
         """
-        with self._storage().opened() as (database, run):
-            rows, registry = self._rows_again(run.setup, X, y, roles)
-            job = job_of_run(database, run, registry, self._workers, rows)
-            return pd.DataFrame(add_learning_curves(database, run, job, lambda *_: None))
+        run, (rows, registry) = self._run(), self._rows_again(X, y, roles)
+        return pd.DataFrame(
+            add_learning_curves(run, job_of_run(run, registry, self._workers, rows))
+        )
 
     def evaluate(
         self,
@@ -179,11 +159,7 @@ class AutoEstimator(Results):
             What `automl evaluate --json` prints, with the `conclusion` and the `estimates`.
         """
         cohort = self._cohort(X, y, groups, by, sample_weight, prevalence)
-        if self._run is None:
-            evaluation = evaluate_model(self._model, cohort).evaluation
-        else:
-            with self._run.opened() as (database, run):
-                evaluation = evaluate_on(database, run, self._model, cohort, self._is_simple)
+        evaluation = evaluate_model(self._saved(), self._model, cohort)
         log_problems(evaluation.outcome.problems)
         return evaluation_document(evaluation, getattr(self, "run_", None))
 
@@ -202,16 +178,12 @@ class AutoEstimator(Results):
         estimator
             A new one, as from `load_model`. Its `estimates_` are cross-validated on the cohort.
         """
-        rows, model = self._cohort(X, y, **cohort), self._model
+        rows, model, saved = self._cohort(X, y, **cohort), self._model, self._saved()
+        document = saved.model_json(with_rows=True)
+        found = recalibrate(model, document, rows, method, cohort.get("prevalence"))
         updated = type(self)(plugins=self.plugins, positive=self.positive, as_is=self.as_is)
         labels = {name: vars(self)[name] for name in ("classes_", "_codes") if name in vars(self)}
-        updated.__dict__.update(labels, _is_simple=self._is_simple, _rows_held=self._rows_held)
-        document = model.document
-        if self._run is not None:
-            with self._run.opened() as (database, run):
-                document = json.loads(model_json(database, run, self._is_simple, with_rows=True))
-                updated._rows_held = rows_held(database, run, self._is_simple)
-        found = recalibrate(model, document, rows, method, cohort.get("prevalence"))
+        updated.__dict__.update(labels, _is_simple=saved.simple, _rows_held=saved.rows_held)
         updated._set_model(model_from_document(found.document, "recalibration", model.plugins))
         log_problems(found.evaluation.outcome.problems)
         return updated
@@ -312,33 +284,28 @@ class AutoEstimator(Results):
             cloned._roles = self._roles
         return cloned
 
-    def _rows_again(
-        self, setup: Setup, X: Any, y: Any, roles: dict[str, Any]
-    ) -> tuple[Reading | None, Registry]:
+    def _rows_again(self, X: Any, y: Any, roles: dict[str, Any]) -> tuple[Reading | None, Registry]:
         """The run's training rows, or None where they are to be read from its file."""
-        if setup.data_path is not None:
+        if self._run().setup.data_path is not None:
             return None, self._for_fitting()._registry()
         if X is None:
             raise AutoMLError("A run keeps no copy of its rows. Give the X and y of `fit` again.")
         reading, _, registry, _ = self._for_fitting()._prepare(X, y, **roles)
         return reading, registry
 
-    def _take(self, finished: Finished, setup: Setup, recipe: Recipe) -> None:
-        """Takes the live models, since a plugin's may be one that cannot be stored."""
-        outcome, search = finished.outcome, finished.search
+    def _become(self, fitted: Self, finished: Finished) -> Self:
+        """Takes the state of the copy that was fitted, and the live models of its run."""
+        run = finished.run
         searches = sorted(finished.searches, key=lambda each: (each.repeat or 0, each.fold or 0))
 
         def model(simple: bool) -> FittedModel:
             final, *folds = (each.simple if simple else each.choice for each in searches)
             assert final
-            scored = outcome.simple if simple else outcome
-            return FittedModel(
-                final.predictor,
-                recipe,
-                Conformal.fit(held_out_of(folds), final.predictor.task),
-                validation_document(setup, scored.estimates if scored else {}),
-                tuple(as_list(self.plugins)),
-            )
+            intervals = Conformal.fit(held_out_of(folds), final.predictor.task)
+            validation, plugins = RunModel(run, simple).validation, tuple(as_list(self.plugins))
+            return FittedModel(final.predictor, run.recipe, intervals, validation, plugins)
 
-        self._set_results(setup, outcome, search.choice, search.simple, model)
-        log_problems(outcome.problems)
+        fitted._set_run(run, model)
+        log_problems(run.summary.problems)
+        self.__dict__ = fitted.__dict__
+        return self

@@ -12,9 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from automl_core.core.arrays import Floats, Ints, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
-from automl_core.estimators.arguments import with_parameters
+from automl_core.estimators.arguments import plain, with_parameters
 from automl_core.estimators.base import AutoEstimator
-from automl_core.estimators.given import complete, name_of, numbered, plain
+from automl_core.estimators.inputs import complete, name_of
 from automl_core.io.columns.levels import match_levels
 from automl_core.io.columns.target import Target
 
@@ -79,18 +79,18 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         labels = complete(y, "y")
         if labels.dtype.kind == "f" and getattr(y, "dtype", None) != "category":
             check_classification_targets(labels)  # refuses a regression's values
-        return pd.Series(
-            labels, name=name_of(y, "y"), dtype=object if labels.dtype.kind in "OUS" else None
-        ).to_frame()
+        dtype = object if labels.dtype.kind in "OUS" else None
+        return pd.DataFrame({name_of(y, "y"): labels}, dtype=dtype)
 
     def _target(self, outcome: pd.DataFrame) -> Target:
         y = outcome.iloc[:, 0].to_numpy()
         positions, classes = pd.factorize(y, sort=True)  # it can sort numbers among words
         self.classes_ = classes.astype(y.dtype)
-        labels, self._codes = numbered(self.classes_)
+        # Sorted as text, as a file's labels are, so that both give the same folds.
+        labels, self._codes = np.unique(self.classes_.astype(str), return_inverse=True)
         if len(labels) < len(classes):
             raise AutoMLError("y holds one label in two types, as 1 and '1'. Give y one type.")
-        return Target(np.arange(len(y)), self._codes[positions], labels, ())
+        return Target(np.arange(len(y)), self._codes[positions], tuple(labels.tolist()), ())
 
     def _as_given(self, answers: Any) -> Targets:
         return self._labels(pd.Index(self._model.predictor.classes).get_indexer(list(answers)))

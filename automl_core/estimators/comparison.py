@@ -4,7 +4,6 @@ from automl_core.analysis.compare import compare_runs, comparison_document
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document
 from automl_core.estimators.results import Results
-from automl_core.estimators.storage import RunInDatabase, RunInMemory, temporary_database
 
 
 def compare(first: Results, second: Results, metric: str | None = None) -> Document:
@@ -24,7 +23,7 @@ def compare(first: Results, second: Results, metric: str | None = None) -> Docum
         What `automl compare --json` prints: a sentence in `conclusion`, the `difference` with its
         interval, and the same for each of the `metrics`. With no database they are runs 1 and 2.
     """
-    one, other = first._storage(), second._storage()
+    one, other = first._run(), second._run()
     if first._is_simple or second._is_simple:
         raise AutoMLError(
             "Only final models can be compared. `simple_model_['difference']` sets a simple model "
@@ -33,19 +32,6 @@ def compare(first: Results, second: Results, metric: str | None = None) -> Docum
     indexes = first._index, second._index
     if indexes[0] is not None and indexes[1] is not None and not indexes[0].equals(indexes[1]):
         raise AutoMLError("These were fitted to different rows, or to rows in another order.")
-    registry = first._registry()
-    if isinstance(one, RunInMemory) and isinstance(other, RunInMemory):
-        with temporary_database() as (database, _):
-            with database.writing() as connection:
-                runs = one.save(connection).id, other.save(connection).id
-            found = compare_runs(database, *runs, registry, metric)
-    elif (
-        isinstance(one, RunInDatabase)
-        and isinstance(other, RunInDatabase)
-        and one.location == other.location
-    ):
-        with one.opened() as (database, run), other.opened() as (_, later):
-            found = compare_runs(database, run.id, later.id, registry, metric)
-    else:
+    if one.database.url != other.database.url:
         raise AutoMLError("To compare two estimators, fit both with one `db`, or both with none.")
-    return comparison_document(found)
+    return comparison_document(compare_runs(one, other, first._registry(), metric))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_consistent_length
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_core.core.arrays import Ints, Targets
@@ -17,8 +17,7 @@ from automl_core.core.recipe import Recipe
 from automl_core.core.records import TaskName
 from automl_core.core.settings import Settings
 from automl_core.core.table import Table
-from automl_core.estimators.arguments import Arguments
-from automl_core.estimators.given import as_list, complete
+from automl_core.estimators.arguments import Arguments, as_list
 from automl_core.estimators.records import (
     keeping_units_whole,
     metric_from,
@@ -34,7 +33,22 @@ from automl_core.io.training import Reading
 from automl_core.model.fitted import FittedModel
 from automl_core.plugin.registry import Registry
 
+_NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 _MISSING_Y = "Input y has values that count as missing. Leave those rows out."
+
+
+def name_of(column: Any, unnamed: str) -> str:
+    return str(getattr(column, "name", None) or unnamed)
+
+
+def complete(values: Any, name: str) -> Targets:
+    # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
+    array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
+    if array.dtype == object and pd.api.types.infer_dtype(array, skipna=False) in _NUMBERS:
+        array = np.array(array.tolist())
+    if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
+        raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
+    return array
 
 
 class Inputs(Arguments):
@@ -156,7 +170,7 @@ class Inputs(Arguments):
             accept_sparse=True,
             dtype=None,
             ensure_all_finite=False,
-            ensure_min_samples=1 + reset,
+            ensure_min_samples=2 if reset else 1,
         )
 
     def _outcome(self, y: Any) -> pd.DataFrame:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from io import StringIO
 from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -13,18 +14,16 @@ import pandas as pd
 
 from automl_core.core.arrays import Targets
 from automl_core.core.problems import AutoMLError, Problem
-from automl_core.estimators.arguments import arguments_of
+from automl_core.estimators.arguments import arguments_of, as_list
 from automl_core.estimators.base import AutoEstimator
 from automl_core.estimators.classifier import AutoClassifier
-from automl_core.estimators.given import as_list
 from automl_core.estimators.regressor import AutoRegressor
-from automl_core.estimators.storage import RunInDatabase
 from automl_core.estimators.survival import AutoSurvival
-from automl_core.export.files import model_of_run
+from automl_core.export.models import RunModel
 from automl_core.io.frames import log_problems
 from automl_core.job import options_like
 from automl_core.model.fitted import FittedModel, read_model
-from automl_core.store.summary import load_summary
+from automl_core.store.stored import open_run
 
 ESTIMATORS = {
     "classification": AutoClassifier,
@@ -90,20 +89,18 @@ def load_run(
         Its arguments are the run's options, so `fit` on other rows repeats the analysis,
         with the same columns as groups, order and weights.
     """
-    stored = RunInDatabase.find(db or os.environ.get("AUTOML_DB") or "automl.db", run)
-    with stored.opened() as (database, found), database.reading() as connection:
-        summary = load_summary(connection, found)
-    assert summary.outcome is not None
-    assert summary.choice is not None
-    model = cache(partial(model_of_run, database, found, as_list(plugins), intervals=True))
-    estimator, (options, settings) = _estimator_of(model(False)), options_like(found)
+    db = db or os.environ.get("AUTOML_DB") or "automl.db"
+    db = str(db) if "://" in str(db) else Path(db).expanduser().resolve()
+    stored, given = open_run(db, run), tuple(as_list(plugins))
+    model = cache(lambda simple: RunModel(stored, simple, given).load(intervals=True))
+    estimator, (options, settings) = _estimator_of(model(False)), options_like(stored)
     apart = set(options.by) - set(estimator.columns_)  # given as values, they are not in X
     options = replace(options, drop=tuple(name for name in options.drop if name not in apart))
-    estimator.set_params(**arguments_of(options, settings), db=stored.location)
+    estimator.set_params(**arguments_of(options, settings), db=db)
     roles = {"groups": options.group, "order_by": options.order_by, "by": list(options.by)}
     roles["sample_weight"] = options.weight
-    estimator._run, estimator._roles = stored, {role: n for role, n in roles.items() if n}
-    estimator._set_results(found.setup, summary.outcome, summary.choice, summary.simple, model)
+    estimator._roles = {role: names for role, names in roles.items() if names}
+    estimator._set_run(stored, model)
     _log_caveats(estimator)
     return estimator
 
@@ -126,7 +123,7 @@ def _log_caveats(estimator: AutoEstimator) -> None:
     """Whoever loads a model may never have seen where it failed, or that it has a cut-off."""
     model = estimator._model
     log_problems(model.problems)
-    if account := estimator._account():
+    if account := estimator._saved().account:
         if model.predictor.decision.threshold(model.predictor.task.positive) is None:
             account = replace(account, cut_off=None)
         log_problems(Problem.note("caveat", text) for text in account.caveats)

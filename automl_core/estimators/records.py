@@ -17,6 +17,7 @@ from automl_core.core.arrays import Ints, Targets
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import TaskName
 from automl_core.core.trials import NO_PREPROCESSING
+from automl_core.estimators.arguments import as_list
 from automl_core.plugin import Metric, Rows, Sampler, Splitter, Transformer
 from automl_core.plugin.registry import Registry
 from automl_core.search.outer import MOST_SEARCHES
@@ -24,9 +25,9 @@ from automl_core.search.outer import MOST_SEARCHES
 
 def register_objects(registry: Registry, preprocess: Any, sampler: Any) -> dict[str, Any]:
     """The values of these two in `Settings`. Any that is not a name joins the registry."""
-    several = isinstance(preprocess, list | tuple)
+    steps = as_list(preprocess) if isinstance(preprocess, list | tuple | None) else [preprocess]
     names: list[str] = []
-    for given in preprocess if several else [] if preprocess is None else [preprocess]:
+    for given in steps:
         if not isinstance(given, str | None):
             record = given if isinstance(given, Transformer) else transformer_from(given)
             name = f"{record.name}_{len(names) + 1}" if record.name in names else record.name
@@ -52,25 +53,22 @@ def transformer_from(given: Any) -> Transformer:
 
     Missing cells are filled with their column's mean, unless it says that it takes them.
     """
-    steps = [step for _, step in given.steps] if isinstance(given, Pipeline) else [given]
+    first = given[0] if isinstance(given, Pipeline) else given
     methods = ("fit", "transform", "get_params")
     if isinstance(given, type) or not all(hasattr(given, method) for method in methods):
         raise AutoMLError(
             f"{given!r} is neither a name nor a scikit-learn transformer, such as PCA(5).",
             option="preprocess",
         )
-    if isinstance(steps[0], ColumnTransformer):
+    if isinstance(first, ColumnTransformer):
         raise AutoMLError(
             "A ColumnTransformer picks columns by name or position, and would be given neither "
             "yours. Categories and text are encoded already: give the step for the numbers alone.",
             option="preprocess",
         )
-    takes_missing = (
-        hasattr(steps[0], "__sklearn_tags__") and get_tags(steps[0]).input_tags.allow_nan
-    )
-    pipeline = make_pipeline(
-        *[] if takes_missing else [SimpleImputer(keep_empty_features=True)], given
-    )
+    takes_missing = hasattr(first, "__sklearn_tags__") and get_tags(first).input_tags.allow_nan
+    imputer = [] if takes_missing else [SimpleImputer(keep_empty_features=True)]
+    pipeline = make_pipeline(*imputer, given)
     return Transformer(
         name=type(given).__name__.lstrip("_"),
         build=lambda params: clone(pipeline),

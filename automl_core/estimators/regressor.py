@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 from automl_core.core.arrays import Floats
 from automl_core.estimators.arguments import with_parameters
 from automl_core.estimators.base import AutoEstimator
-from automl_core.estimators.given import complete, name_of
+from automl_core.estimators.inputs import complete, name_of
 from automl_core.io.frames import in_days
 
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import asdict, replace
+from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -17,46 +15,40 @@ import pandas as pd
 from click import unstyle
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
-from sqlalchemy import Connection
 
 from automl_core.account.account import Account
-from automl_core.account.documents import (
-    estimates_document,
-    model_document,
-    simple_document,
-)
-from automl_core.account.telling import load_account
-from automl_core.core.equation import Equation
-from automl_core.core.outcome import Outcome
-from automl_core.core.problems import AutoMLError, Problem
+from automl_core.account.documents import summary_document
+from automl_core.core.problems import Problem
 from automl_core.core.records import Document
-from automl_core.core.trials import Choice, held_out_of
+from automl_core.core.trials import held_out_of
 from automl_core.estimators import frames
 from automl_core.estimators.inputs import Inputs
-from automl_core.estimators.storage import RunInDatabase, RunInMemory
-from automl_core.export.equation import load_equation_table
-from automl_core.export.files import chosen_models, held_out_table
-from automl_core.export.languages import LANGUAGES, document_as
-from automl_core.export.writing import form_of, write_export
+from automl_core.export.models import FileModel, RunModel, SavedModel
+from automl_core.export.writing import form_of, held_out_table, write_export
 from automl_core.io.writing import write_files
-from automl_core.model.equation_table import EquationTable
 from automl_core.model.fitted import FittedModel
 from automl_core.report.gains import gains
 from automl_core.report.terminal_summary import render_summary
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.verdicts import verdicts
-from automl_core.store.features import load_features
-from automl_core.store.inputs import stored_inputs
-from automl_core.store.runs import Run, Setup
-from automl_core.store.summary import load_summary
+from automl_core.store.database import InMemory
+from automl_core.store.runs import stored_inputs
+from automl_core.store.stored import StoredRun
+from automl_core.store.summary import Summary
 from automl_core.store.trials import list_trials
 
 if TYPE_CHECKING:  # Matplotlib is slow to import
     from matplotlib.figure import Figure
 
+_AS_IN_JSON = (
+    *("estimates", "baseline", "verdict", "verdicts", "subgroups", "families"),
+    *("model", "simple_model", "optimistic", "warnings"),
+)
+"""The keys of `automl show --json` that become attributes, with an underscore."""
+
 
 class Results(Inputs):
-    _run: RunInDatabase | RunInMemory | None = None  # a model from a file has none
+    _stored: StoredRun | None = None  # a model from a file has none
     _is_simple = False
     _rows_held: Problem | None = None  # by a recalibrated model, as by the one that it came from
     simple_: Self | None
@@ -64,13 +56,13 @@ class Results(Inputs):
     @property
     def conclusion_(self) -> str | None:
         """The verdict in words, with any site, period or cohort in which the model failed."""
-        account = self._account()
+        account = self._saved().account
         return account.conclusion if account else None
 
     @property
     def cut_off_(self) -> Document | None:
         """The `value` above which one of two classes is flagged, and a `message` on its results."""
-        account = self._account()
+        account = self._saved().account
         cut_off = account.cut_off if account else None
         return {"value": cut_off.value, "message": str(cut_off)} if cut_off else None
 
@@ -83,8 +75,7 @@ class Results(Inputs):
     @property
     def trials_(self) -> pd.DataFrame:
         """Each search's trials, as in the view `trial_results`. Inner scores are optimistic."""
-        with self._reading() as (connection, run):
-            return frames.trials_frame(list_trials(connection, run.id, order="trial"))
+        return frames.trials_frame(self._run().read(list_trials, order="trial"))
 
     @property
     def held_out_(self) -> pd.DataFrame:
@@ -92,40 +83,29 @@ class Results(Inputs):
 
         The index is X's. That of a loaded run is the `row`, counted from 1.
         """
-        with self._reading() as (connection, run):
-            header, rows = held_out_table(connection, run, self._is_simple)
+        header, rows = held_out_table(RunModel(self._run(), self._is_simple))
         frame = pd.DataFrame(rows, columns=header).sort_values(["outer_repeat", "row"])
         frame = frame.set_index("row")
         if self._index is not None:
             frame.index = self._index[frame.index.to_numpy(int) - 1]
-        return frame.assign(
-            **{name: self._as_given(frame[name]) for name in ("actual", "prediction")}
-        )
+        answers = {name: self._as_given(frame[name]) for name in ("actual", "prediction")}
+        return frame.assign(**answers)
 
     @property
     def coefficients_(self) -> pd.DataFrame:
         """The model's equation, or the simple model's if it has none: `model` says which."""
-        check_is_fitted(self)
-        if self._run is None:
-            equation = Equation.of(self._model.document["model"])
-            table = EquationTable(equation, self._model.recipe) if equation else None
-            return frames.coefficients_frame(table, "simple" if self._is_simple else "final")
-        with self._reading() as (connection, run):
-            final = None if self._is_simple else load_equation_table(connection, run, simple=False)
-            table = final or load_equation_table(connection, run, simple=True)
-        return frames.coefficients_frame(table, "final" if final else "simple")
+        return frames.coefficients_frame(*self._saved().equation)
 
     @property
     def importances_(self) -> pd.DataFrame:
         """By feature, the most important first. It is NaN where no fold shuffled a feature."""
-        with self._reading() as (connection, run):
-            return frames.importances_frame(load_features(connection, run.id, self._is_simple))
+        return frames.importances_frame(self._run().features(self._is_simple))
 
     @property
     def gains_(self) -> pd.DataFrame:
         """For two classes, the share of the `events` among each share of the `rows`, by risk."""
-        with self._reading() as (connection, run):
-            folds = held_out_of(chosen_models(connection, run, self._is_simple))
+        run = self._run()
+        folds = held_out_of(run.choices(self._is_simple))
         task, confidence = self._model.predictor.task, run.setup.settings.confidence
         return frames.gains_frame(gains(Predictions.of(folds, task, confidence) if folds else None))
 
@@ -142,10 +122,10 @@ class Results(Inputs):
         str
             What `automl show` prints. A simple model, or one from a file, has a shorter text.
         """
-        if self._run is None or self._is_simple:
-            return _brief(self._account())
-        with self._reading() as (connection, run):
-            return unstyle(render_summary(load_summary(connection, run), full=full))
+        saved = self._saved()
+        if saved.run is None or saved.simple:
+            return _brief(saved.account)
+        return unstyle(render_summary(saved.run.summary, full=full))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Writes the run's report, as `automl report` does.
@@ -155,13 +135,12 @@ class Results(Inputs):
         path : str or path
             The HTML file to write.
         """
-        from automl_core.report.findings import load_findings
+        from automl_core.report.findings import findings_of
         from automl_core.report.page import render_page
 
-        with self._storage().opened() as (database, run):
-            findings = load_findings(database, run, self._model.plugins)
-            inputs = stored_inputs(database)
-        write_files({Path(path): render_page(findings).encode()}, inputs)
+        run = self._run()
+        page = render_page(findings_of(run, self._model.plugins))
+        write_files({Path(path): page.encode()}, stored_inputs(run.database))
 
     def figures(self) -> dict[str, Figure]:
         """Draws the figures of the run's report.
@@ -171,10 +150,11 @@ class Results(Inputs):
         dict
             A Matplotlib figure for each name, such as "roc". A notebook shows one without pyplot.
         """
-        from automl_core.report.figures import run_figures
+        from automl_core.report.figures import charts
+        from automl_core.report.findings import findings_of
 
-        with self._storage().opened() as (database, run):
-            return run_figures(database, run, self._model.plugins)
+        found = charts(findings_of(self._run(), self._model.plugins))
+        return {name: chart.figure() for name, chart in found.items()}
 
     def export(self, path: str | PathLike[str], *, with_rows: bool = False) -> list[Path]:
         """Writes the model in the form that the path's ending names, as `automl export` does.
@@ -193,20 +173,7 @@ class Results(Inputs):
         list of Path
             The files that were written.
         """
-        check_is_fitted(self)
-        form = form_of(path := Path(path))
-        if self._run is None:
-            if form in LANGUAGES:
-                write_files({path: document_as(self._model.document, form)})
-                return [path]
-            if form != "model":
-                raise AutoMLError("Without its run, a model is exported as .json or an equation.")
-            if self._rows_held and not with_rows:
-                raise AutoMLError([self._rows_held])
-            write_files({path: json.dumps(self._model.document).encode()})
-            return [path]
-        with self._run.opened() as (database, run):
-            return write_export(database, run, path, form, self._is_simple, with_rows)
+        return write_export(self._saved(), Path(path), form_of(Path(path)), with_rows)
 
     def __dir__(self) -> Iterable[str]:
         """scikit-learn's would compute every data frame at each press of Tab."""
@@ -224,64 +191,48 @@ class Results(Inputs):
         text = self.summary()
         return {"text/plain": text, "text/html": f"<pre>{escape(text)}</pre>"}
 
-    def _set_results(
-        self,
-        setup: Setup,
-        outcome: Outcome,
-        final: Choice,
-        simple: Choice | None,
-        model: Callable[[bool], FittedModel],
-    ) -> None:
-        """`model(simple)` gives the final model or the simple one, ready to predict."""
-        self._model = model(False)
-        self.run_ = self._run.run.id if isinstance(self._run, RunInDatabase) else None
-        self.estimates_ = estimates_document(outcome.estimates)
-        self.baseline_ = dict(outcome.baseline)
-        self.verdict_ = outcome.verdict
-        self.verdicts_ = dict(outcome.verdicts)
-        self.subgroups_ = [asdict(subgroup) for subgroup in outcome.subgroups]
-        self.families_ = [asdict(ranking) for ranking in outcome.leaderboard]
-        self.model_ = model_document(final)
-        self.simple_model_ = simple_document(simple, outcome)
-        self.optimistic_ = {"inner": dict(final.inner), "training": dict(final.training)}
-        self.warnings_ = [problem.dump() for problem in outcome.problems]
-        self.simple_ = None
-        if simple is not None:
-            estimates = outcome.simple.estimates if outcome.simple else {}
-            found = verdicts(estimates, outcome.baseline, setup.metrics, outcome.metric)
-            its = replace(
-                outcome,
-                estimates=estimates,
-                verdicts=found,
-                verdict=found.get(outcome.metric, "not_shown") if estimates else outcome.verdict,
-                subgroups=(),  # only the final model's were scored
-            )
-            other = copy(self)
-            other._is_simple = True
-            other._set_results(setup, its, simple, None, lambda _: model(True))
-            self.simple_ = other
+    def _set_run(self, run: StoredRun, model: Callable[[bool], FittedModel]) -> None:
+        """`model(simple)` gives the run's final model or its simple one, ready to predict."""
+        self._stored, self.simple_ = replace(run), None
+        self.run_ = None if isinstance(run.database, InMemory) else run.id
+        if run.summary.simple:
+            simple = copy(self)
+            simple._is_simple, self.simple_ = True, simple
+            simple._set_results(model(True), _of_simple_model(run.summary))
+        self._set_results(model(False), run.summary)
+
+    def _set_results(self, model: FittedModel, summary: Summary) -> None:
+        document = summary_document(summary)
+        self.__dict__.update({f"{key}_": document[key] for key in _AS_IN_JSON}, _model=model)
 
     def _set_model(self, model: FittedModel) -> None:
         """For a model that comes without its run."""
         self._model, self.estimates_ = model, dict(model.validation.get("estimates", {}))
 
-    def _account(self) -> Account | None:
+    def _run(self) -> StoredRun:
+        """The run, to be read afresh, since later work may have added to it."""
         check_is_fitted(self)
-        if self._run is None:
-            return Account.load(self._model.account) if self._model.account else None
-        with self._reading() as (connection, run):
-            return load_account(connection, run, self._is_simple)
-
-    def _storage(self) -> RunInDatabase | RunInMemory:
-        check_is_fitted(self)
-        if self._run is None:
+        if self._stored is None:
             raise NotFittedError("This model does not hold its search. Open that with load_run.")
-        return self._run
+        return replace(self._stored)
 
-    @contextmanager
-    def _reading(self) -> Iterator[tuple[Connection, Run]]:
-        with self._storage().opened() as (database, run), database.reading() as connection:
-            yield connection, run
+    def _saved(self) -> SavedModel:
+        check_is_fitted(self)
+        if self._stored is None:
+            return FileModel(self._model, self._is_simple, self._rows_held)
+        return RunModel(self._run(), self._is_simple)
+
+
+def _of_simple_model(summary: Summary) -> Summary:
+    """As if the simple model were the final one. Only the final one's subgroups were scored."""
+    run, outcome = summary.run, summary.outcome
+    assert outcome is not None
+    estimates = outcome.simple.estimates if outcome.simple else {}
+    found = verdicts(estimates, outcome.baseline, run.setup.metrics, outcome.metric)
+    if estimates:
+        run = replace(run, verdict=found.get(outcome.metric, "not_shown"))
+    outcome = replace(outcome, estimates=estimates, verdicts=found, subgroups=())
+    return replace(summary, run=run, outcome=outcome, choice=summary.simple, simple=None)
 
 
 def _brief(account: Account | None) -> str:

@@ -1,8 +1,9 @@
 """A run's Optuna studies, in a SQLite file for optuna-dashboard and Optuna's plots."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import optuna
@@ -15,81 +16,66 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from automl_core.core.trials import StudyLog
+from automl_core.core.records import Document, Progress
+from automl_core.core.trials import SearchResult, StudyLog, Trial
 from automl_core.plugin.calls import quiet_optuna
-from automl_core.store.database import Database
-from automl_core.store.runs import Run
-from automl_core.store.searches import load_study_logs
-from automl_core.store.trials import StoredTrial, list_trials
+from automl_core.store.stored import StoredRun
 
 LOG_RANGE = 30  # values that span this ratio get a log axis
 
 
-def optuna_file(database: Database, run: Run, progress: Callable[[int, int], None]) -> bytes:
+def optuna_file(run: StoredRun, progress: Progress) -> bytes:
     """The bytes of a database with each search's study, its trials in the order they were asked."""
-    with database.reading() as connection:
-        trials, logs = (
-            list_trials(connection, run.id, order="trial"),
-            load_study_logs(connection, run.id),
-        )
-    searches = defaultdict(list)
-    for stored in trials:
-        searches[stored.repeat, stored.fold].append(stored)
-    metric = trials[0].trial.metric
+    *folds, final = run.searches
+    metric = final.trials[0].metric
     direction: Any = "minimize" if run.setup.metrics[metric].sign > 0 else "maximize"
-
     with quiet_optuna():
         storage = optuna.storages.RDBStorage("sqlite://")  # a file would be synced for each trial
-        for done, ((repeat, fold), tried) in enumerate(searches.items()):
-            progress(done, len(searches))
-            name = f"run {run.id}, " + (
-                f"repeat {repeat}, fold {fold}" if repeat else "final search"
-            )
+        for done, search in enumerate([final, *folds]):
+            progress(done, len(run.searches))
+            place = f"repeat {search.repeat}, fold {search.fold}" if done else "final search"
+            name = f"run {run.id}, {place}"
             study = optuna.create_study(storage=storage, study_name=name, direction=direction)
             study.set_metric_names([f"inner {metric} (optimistic)"])
             study.set_user_attr("sampler", run.setup.settings.sampler)
-            study.add_trials(_replayed(tried, logs.get((repeat, fold))))
+            study.add_trials(_replayed(search))
     with storage.engine.connect() as memory:
         sqlite: Any = memory.connection.driver_connection
         return bytes(sqlite.serialize())
 
 
-def _replayed(tried: Sequence[StoredTrial], log: StudyLog | None) -> Iterator[FrozenTrial]:
+def _replayed(search: SearchResult) -> Iterator[FrozenTrial]:
     """A repeated proposal is pruned. With no log, it gives all the stored trials."""
-    asked, seen = log.asked if log else range(len(tried)), set()
-    distributions = _distributions([tried[number] for number in asked], log)
-    for number in asked:
-        stored, trial = tried[number], tried[number].trial
+    log, choice, seen = search.study, search.choice, set()
+    asked = [search.trials[number] for number in log.asked] if log else search.trials
+    distributions = _distributions(asked, log)
+    for trial in asked:
         params = {k: v for k, v in trial.candidate.study_params.items() if k in distributions}
-        notes: dict[str, object] = {
-            "trial": number,
-            "origin": trial.origin,
-            "failure": trial.failure,
-        }
-        notes |= {"winner": stored.winner, "weight": stored.weight}
-        state = TrialState.COMPLETE if trial.inner else TrialState.FAIL
-        if number in seen:
-            state, notes = TrialState.PRUNED, {"repeats": number}
-        frozen = create_trial(
-            state=state,
-            value=trial.inner.value if trial.inner and number not in seen else None,
-            params=params,
-            distributions={name: distributions[name] for name in params},
+        space = {name: distributions[name] for name in params}
+        create = partial(create_trial, params=params, distributions=space)
+        if trial.number in seen:
+            yield create(state=TrialState.PRUNED, user_attrs={"repeats": trial.number})
+            continue
+        seen.add(trial.number)
+        notes: Document = {"trial": trial.number, "origin": trial.origin, "failure": trial.failure}
+        if trial in choice.trials:
+            place = choice.trials.index(trial)
+            notes |= {"winner": place + 1, "weight": choice.weights[place]}
+        frozen = create(
+            state=TrialState.COMPLETE if trial.inner else TrialState.FAIL,
+            value=trial.inner.value if trial.inner else None,
             user_attrs={name: note for name, note in notes.items() if note is not None},
         )
         assert frozen.datetime_start
-        frozen.datetime_start -= timedelta(seconds=0 if number in seen else trial.seconds)
-        seen.add(number)
+        frozen.datetime_start -= timedelta(seconds=trial.seconds)
         yield frozen
 
 
-def _distributions(
-    tried: Sequence[StoredTrial], log: StudyLog | None
-) -> Mapping[str, BaseDistribution]:
+def _distributions(tried: Sequence[Trial], log: StudyLog | None) -> Mapping[str, BaseDistribution]:
     """Those of the study or, with no log, ranges that span the values tried."""
     values: dict[str, list[Any]] = defaultdict(list)
-    for stored in tried:
-        for name, value in stored.trial.candidate.study_params.items():
+    for trial in tried:
+        for name, value in trial.candidate.study_params.items():
             values[name].append(value)
     if log is None:
         return {name: _spanning(list(dict.fromkeys(each))) for name, each in values.items()}

@@ -1,15 +1,20 @@
-"""Writing a run in each form that it can be exported in."""
+"""Writing a model, or its run, in each form that it can be exported in."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from automl_core.account.documents import TRIAL_COLUMNS, trial_document
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Progress
-from automl_core.export.files import export_files, model_json
-from automl_core.export.languages import LANGUAGES, export_as
+from automl_core.core.trials import HeldOut
+from automl_core.export.languages import LANGUAGES
+from automl_core.export.models import FileModel, RunModel, SavedModel
+from automl_core.io.spreadsheet import to_csv
 from automl_core.io.writing import write_files
-from automl_core.store.database import Database
-from automl_core.store.inputs import stored_inputs
-from automl_core.store.runs import Run
+from automl_core.store.trials import list_trials
 
 
 def form_of(path: Path) -> str:
@@ -25,30 +30,63 @@ def form_of(path: Path) -> str:
 
 
 def write_export(
-    database: Database,
-    run: Run,
+    model: SavedModel,
     path: Path,
     form: str,
-    simple: bool = False,
     with_rows: bool = False,
     progress: Progress = lambda *_: None,
 ) -> list[Path]:
     """The files that it wrote. `form` is "folder", "model", "optuna" or a key of `LANGUAGES`."""
-    if form == "folder":
-        if path.is_file():
-            raise AutoMLError(f"{path} is a file, and this export needs a folder.", option="output")
-        files = export_files(database, run, simple, with_rows)
-        contents = {path / name: content for name, content in files.items()}
-        path.mkdir(parents=True, exist_ok=True)
+    if form in LANGUAGES:
+        contents = {path: model.in_language(form, with_rows)}
+    elif form == "model":
+        contents = {path: json.dumps(model.model_json(with_rows)).encode()}
+    elif isinstance(model, FileModel):
+        raise AutoMLError("Without its run, a model is exported as .json or an equation.")
     elif form == "optuna":
         from automl_core.export.studies import optuna_file  # Optuna is slow to import
 
         if path.exists():  # it could hold someone's own studies
             raise AutoMLError(f"{path} exists already. Delete it, or give another name.")
-        contents = {path: optuna_file(database, run, progress)}
-    elif form == "model":
-        contents = {path: model_json(database, run, simple, with_rows)}
+        contents = {path: optuna_file(model.run, progress)}
     else:
-        contents = {path: export_as(database, run, form, simple, with_rows)}
-    write_files(contents, stored_inputs(database))
+        if path.is_file():
+            raise AutoMLError(f"{path} is a file, and this export needs a folder.", option="output")
+        trials = map(trial_document, model.run.read(list_trials, order="trial"))
+        contents = {
+            path / "model.json": json.dumps(model.model_json(with_rows)).encode(),
+            path / "trials.csv": to_csv(TRIAL_COLUMNS, map(dict.values, trials)).encode(),
+            path / "held_out.csv": to_csv(*held_out_table(model)).encode(),
+        }
+        path.mkdir(parents=True, exist_ok=True)
+    write_files(contents, model.inputs)
     return list(contents)
+
+
+def held_out_table(model: RunModel) -> tuple[list[str], list[list[object]]]:
+    """The header, and a line for each held-out prediction, with any cut-off that its fold had."""
+    labels, choices = list(model.run.setup.classes), model.run.choices(model.simple)
+    header = ["outer_repeat", "outer_fold", "row", "actual", "prediction"]
+    header += ["event"] if model.run.setup.settings.horizon else [f"p_{name}" for name in labels]
+    if any(choice.held_out and choice.held_out.info.weights is not None for choice in choices):
+        header.append("weight")
+    if any(choice.threshold is not None for choice in choices):
+        header.append("cut_off")
+    lines = []
+    for choice in choices:
+        if fold := choice.held_out:
+            cut_off = [choice.threshold] if "cut_off" in header else []
+            rows = zip(*(column.tolist() for column in _columns(fold, labels)), strict=True)
+            lines += [[fold.repeat, fold.fold, *row, *cut_off] for row in rows]
+    return header, lines
+
+
+def _columns(fold: HeldOut, labels: Sequence[str]) -> list[np.ndarray]:
+    """Those of `held_out_table`, from `row` to `weight`."""
+    answers = [fold.actual, fold.predicted]
+    if fold.actual.dtype.names:
+        answers = [fold.actual["time"], fold.predicted, fold.actual["event"].astype(int)]
+    elif fold.probabilities is not None:
+        answers = [*np.array(labels, object)[np.array(answers)], *fold.probabilities.T]
+    weights = [] if fold.info.weights is None else [fold.info.weights]
+    return [fold.rows + 1, *answers, *weights]

@@ -4,30 +4,28 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from automl_core.account.account import Account
 from automl_core.account.telling import account_of
-from automl_core.analysis.shuffles import p_value
+from automl_core.analysis.permute import p_value
 from automl_core.core.outcome import MetricInfo, Outcome, PluginInfo
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import CurvePoint, Document
 from automl_core.core.trials import Choice, Trial, held_out_of
-from automl_core.export.equation import load_equation_table
+from automl_core.export.equation import equation_table
 from automl_core.model.equation_table import EquationTable
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.report.wording import is_prespecified
 from automl_core.stats.predictions import Predictions
 from automl_core.store.database import Database
-from automl_core.store.features import Feature, load_features, made_a_choice
-from automl_core.store.models import load_curves, load_model_document, load_recipe
-from automl_core.store.permutations import load_permutations
+from automl_core.store.features import Feature, load_permutations, made_a_choice
 from automl_core.store.predictions import load_evaluated
-from automl_core.store.runs import Run, Setup, find_complete_run
-from automl_core.store.searches import load_searches
-from automl_core.store.summary import Summary, load_summary
+from automl_core.store.runs import Run, Setup
+from automl_core.store.stored import StoredRun, open_run
+from automl_core.store.summary import Summary
 from automl_core.tasks import task_of
 
 
@@ -113,51 +111,41 @@ class Findings:
         return [point for point in self.curves if point.curve == kind]
 
 
-def load_findings(database: Database, run: Run, plugins: Iterable[object] = ()) -> Findings:
-    with database.reading() as connection:
-        run = find_complete_run(connection, run.id)
-        summary = load_summary(connection, run)
-        *folds, final = load_searches(connection, run)
-        simple = summary.shows_simple_features
-        final_features = load_features(connection, run.id)
-        features = load_features(connection, run.id, simple) if simple else final_features
-        evaluated = load_evaluated(connection, run.id, list(run.setup.classes))
-        curves = load_curves(connection, run.id)
-        recipe = Recipe.load(load_recipe(connection, run.id))
-        equation = load_equation_table(connection, run, summary.simple is not None, shared=True)
-        documents = {"Final model": load_model_document(connection, run.id)}
-        if summary.simple and not summary.simple_is_final:
-            documents["Simple model"] = load_model_document(connection, run.id, simple=True)
-        selected = made_a_choice(connection, run.id, simple)
-        shuffled = [permutation.score for permutation in load_permutations(connection, run.id)]
+def findings_of(run: StoredRun, plugins: Iterable[object] = ()) -> Findings:
+    summary, setup, (*folds, final) = run.summary, run.setup, run.searches
     assert summary.outcome is not None
     assert summary.choice is not None
-    held_out = held_out_of(fold.choice for fold in folds)
-    task = task_of(run.setup.task, run.setup.classes, run.setup.settings)
+    task = task_of(setup.task, setup.classes, setup.settings)
+    pooled = partial(Predictions.of, task=task, confidence=setup.settings.confidence)
+    held_out, final_features = held_out_of(run.choices()), run.features()
+    documents = {"Final model": final.choice.document}
+    if final.simple and not summary.simple_is_final:
+        documents["Simple model"] = final.simple.document
     return Findings(
-        summary,
-        account_of(summary),
-        summary.outcome,
-        summary.choice,
-        recipe,
-        features,
-        final_features,
-        curves,
-        final.trials,
-        Counter(_leader(fold.trials, run.setup) for fold in folds),
-        selected,
-        Predictions.of(held_out, task, run.setup.settings.confidence) if held_out else None,
-        {
-            n: Predictions.of([own], task, run.setup.settings.confidence)
-            for n, own in evaluated.items()
-        },
-        shuffled,
-        tuple(trial for search in (final, *folds) for trial in search.trials),
-        sum(len(search.choice.trials) > 1 for search in (final, *folds)),
-        equation,
-        documents,
-        tuple(plugins),
+        summary=summary,
+        account=account_of(summary),
+        outcome=summary.outcome,
+        choice=summary.choice,
+        recipe=run.recipe,
+        features=run.features(simple=True) if summary.shows_simple_features else final_features,
+        final_features=final_features,
+        curves=final.choice.curves,
+        history=final.trials,
+        wins=Counter(_leader(fold.trials, setup) for fold in folds),
+        selected=run.read(made_a_choice, summary.shows_simple_features),
+        predictions=pooled(held_out) if held_out else None,
+        evaluated={number: pooled([rows]) for number, rows in run.read(load_evaluated).items()},
+        shuffled=[permutation.score for permutation in run.read(load_permutations)],
+        trials=tuple(trial for search in (final, *folds) for trial in search.trials),
+        blends=sum(len(choice.trials) > 1 for choice in run.choices()),
+        equation=equation_table(run, summary.simple is not None, shared=True),
+        documents=documents,
+        plugins=tuple(plugins),
     )
+
+
+def load_findings(database: Database, run: Run) -> Findings:
+    return findings_of(open_run(database, run.id))
 
 
 def _leader(trials: tuple[Trial, ...], setup: Setup) -> str:

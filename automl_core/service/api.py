@@ -82,8 +82,8 @@ def get_trials(
 ) -> list[Document]:
     """Trials as `automl trials --json` prints them. The winners' inner scores are optimistic."""
     with service.reading() as connection:
-        number = find(connection, run).id
-        trials = list_trials(connection, number, order=sort, limit=limit, offset=offset)
+        found = find(connection, run)
+        trials = list_trials(connection, found, order=sort, limit=limit, offset=offset)
     return [trial_document(trial) for trial in trials]
 
 

@@ -12,8 +12,7 @@ from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.recipe import Recipe
 from automl_core.io.grid import Grid, join
 from automl_core.service.config import Config
-from automl_core.store.database import open_database
-from automl_core.store.runs import Run
+from automl_core.store.stored import StoredRun
 
 if TYPE_CHECKING:
     from automl_core.core.table import Table
@@ -61,13 +60,13 @@ class TypedCase:
 
 
 def predict_case(
-    config: Config, run: Run, simple: bool, cells: Mapping[str, str] | None
+    config: Config, run: StoredRun, simple: bool, cells: Mapping[str, str] | None
 ) -> TypedCase:
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
-    from automl_core.export.files import model_of_run
+    from automl_core.export.models import RunModel
     from automl_core.io.columns.rereading import apply_recipe
 
-    model = model_of_run(open_database(config.db), run, config.plugins, simple, cells is not None)
+    model = RunModel(run, simple, config.plugins).load(intervals=cells is not None)
     recipe, needed = model.recipe, model.predictor.needed
     if len(needed) > MOST_BOXES:
         return TypedCase(len(needed), ())

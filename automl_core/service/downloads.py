@@ -1,14 +1,12 @@
 """A run's models as files, made by worker processes."""
 
+import json
 from dataclasses import dataclass
 
 from automl_core.core.problems import Problem
-from automl_core.export.equation import load_equation_table, no_equation
+from automl_core.export.equation import equation_table, no_equation
 from automl_core.io.spreadsheet import to_csv
-from automl_core.service.config import Config
-from automl_core.store.database import open_database
-from automl_core.store.models import load_equation
-from automl_core.store.runs import Run
+from automl_core.store.stored import StoredRun
 
 
 @dataclass(frozen=True)
@@ -21,33 +19,30 @@ class Offer:
     exportable: bool  # whether other programs can compute the equation
 
 
-def offers(config: Config, run: Run, with_simple: bool) -> list[Offer]:
-    from automl_core.export.files import rows_held
+def offers(run: StoredRun, with_simple: bool) -> list[Offer]:
+    from automl_core.export.models import RunModel
 
-    database, found = open_database(config.db), []
+    found = []
     for simple in (False, True) if with_simple else (False,):
-        with database.reading() as connection:
-            equation = load_equation(connection, run.id, simple)
-        held, exportable = rows_held(database, run, simple), bool(equation and equation.exportable)
+        equation, held = run.summary.equation(simple), RunModel(run, simple).rows_held
+        exportable = bool(equation and equation.exportable)
         found.append(Offer(simple, held, equation is not None, exportable))
     return found
 
 
-def model_file(config: Config, run: Run, simple: bool, with_rows: bool) -> bytes:
-    from automl_core.export.files import model_json
+def model_file(run: StoredRun, simple: bool, with_rows: bool) -> bytes:
+    from automl_core.export.models import RunModel
 
-    return model_json(open_database(config.db), run, simple, with_rows)
+    return json.dumps(RunModel(run, simple).model_json(with_rows)).encode()
 
 
-def equation_file(config: Config, run: Run, simple: bool, language: str) -> bytes:
-    """In a language that `export_as` writes, or for "csv" the table with its notes."""
-    from automl_core.export.languages import export_as
+def equation_file(run: StoredRun, simple: bool, language: str) -> bytes:
+    """In one of the `LANGUAGES`, or for "csv" the table with its notes."""
+    from automl_core.export.models import RunModel
 
-    database = open_database(config.db)
     if language != "csv":
-        return export_as(database, run, language, simple)
-    with database.reading() as connection:
-        if (table := load_equation_table(connection, run, simple, shared=True)) is None:
-            raise no_equation(connection, run, simple)
+        return RunModel(run, simple).in_language(language)
+    if (table := equation_table(run, simple, shared=True)) is None:
+        raise no_equation(run, simple)
     rows = [*table.rows, (), *([note] for note in table.notes)]
     return to_csv(table.header, rows).encode("utf-8-sig")  # Excel needs the byte order mark

@@ -4,19 +4,21 @@ The fields are those of `ReadOptions` and `Settings`, which check their values.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
 
-from automl_core.core.options import ReadOptions
+from automl_core.core.documents import from_document
+from automl_core.core.options import OF_COLUMNS, OF_FORMAT, READ_OPTIONS, Option, ReadOptions
 from automl_core.core.problems import AutoMLError, OptionValue, Problem, Terms
 from automl_core.core.records import Document, TaskName
-from automl_core.core.settings import OPTIONS, Option, Settings
+from automl_core.core.settings import OPTIONS, Settings
 from automl_core.service.uploads import Pairs, Upload
 
+Form = TypeVar("Form", bound=BaseModel)
 Record = TypeVar("Record", ReadOptions, Settings)
 
 LONGEST_NAME = 100
@@ -40,69 +42,47 @@ def _filled(texts: list[str]) -> list[str]:
     return [text for text in texts if text]
 
 
-class FileFields(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_max_length=1000)
-
-    header: bool = True
-    header_line: int | None = Field(None, ge=1)
-    data_line: int | None = Field(None, ge=1)
-    transpose: bool = False
-    encoding: str | None = Field(None, pattern=r"^[\w .:-]*$")
-    sheet: str | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    quotes: bool = True
-    dates: Literal["dmy", "mdy"] | None = None
-    missing: Annotated[list[str], AfterValidator(_filled)] = []
-    recode: Annotated[list[str], AfterValidator(_filled)] = []
-
-    def as_record(self, record: type[Record]) -> Record:
-        names = {field.name for field in fields(record)}
-        values: dict[str, Any] = self.model_dump(include=names, exclude_none=True)
-        return record.load(values)
+_CHECKED: dict[str, tuple[object, object]] = {
+    "header_line": (int | None, Field(None, ge=1)),
+    "data_line": (int | None, Field(None, ge=1)),
+    "encoding": (str | None, Field(None, pattern=r"^[\w .:-]*$")),
+    "missing": (Annotated[list[str], AfterValidator(_filled)], []),
+    "recode": (Annotated[list[str], AfterValidator(_filled)], []),
+    "task": (TaskName | None, None),
+    "outer": (Annotated[str, AfterValidator(_few_repeats)], Settings.outer),
+}
 
 
-class Roles(FileFields):
-    name: RunName | None = None
-    target: str | None = None
-    task: TaskName | None = None
-    event: str | None = None
-    positive: str | None = None
-    censored: list[str] = []
-    group: str | None = None
-    independent: bool = False
-    order_by: str | None = None
-    weight: str | None = None
-    by: list[str] = []
-    text: list[str] = []
-    categorical: list[str] = []
-    numeric: list[str] = []
-    drop: list[str] = []
-    keep: list[str] = []
-    feature: list[str] = []
-    outer: Annotated[str, AfterValidator(_few_repeats)] = Settings.outer
-
-
-def _field(name: str, option: Option) -> tuple[Any, Any]:
-    usual = getattr(Settings, name)
+def _field(option: Option) -> tuple[Any, Any]:
     if option.repeatable:
         return list[str], []
     kind: Any = Literal[option.choices] if option.choices else option.type
-    return (kind | None if usual is None else kind), usual
+    return (kind | None if option.default is None else kind), option.default
 
 
-if TYPE_CHECKING:
-    Search = Roles
-else:
-    Search = create_model(
-        "Search",
-        __base__=Roles,
-        **{
-            name: _field(name, option)
-            for name, option in OPTIONS.items()
-            if option.served and name not in Roles.model_fields
-        },
-    )
+def _with_fields(*names: str) -> Callable[[type[Form]], type[Form]]:
+    """Gives a form a field for each of these options that a request may set."""
+    options = {**OPTIONS, **READ_OPTIONS}
+    added: Any = {n: _CHECKED.get(n) or _field(options[n]) for n in names if options[n].served}
+    return lambda form: create_model(form.__name__, __base__=form, **added)
+
+
+@_with_fields(*OF_FORMAT)
+class FileFields(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_max_length=1000)
+
+    def as_record(self, record: type[Record]) -> Record:
+        return from_document(record, self.model_dump(exclude_none=True))
+
+
+@_with_fields("target", *OF_COLUMNS, "positive", "by", "outer")
+class Roles(FileFields):
+    name: RunName | None = None
+
+
+@_with_fields(*OPTIONS)
+class Search(Roles):
+    pass
 
 
 class NewRun(Search):

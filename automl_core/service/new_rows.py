@@ -6,19 +6,20 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from automl_core.account.account import caveats_of
 from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import Problem, Problems
 from automl_core.core.recipe import Recipe
 from automl_core.io.spreadsheet import csv_notes, to_csv, to_xlsx
-from automl_core.service.config import Config
-from automl_core.store.database import open_database
-from automl_core.store.runs import Run
+from automl_core.store.stored import StoredRun
 
 if TYPE_CHECKING:
+    from automl_core.export.models import RunModel
     from automl_core.model.fitted import FittedModel, PredictedRows
     from automl_core.tasks import Task
 
@@ -52,8 +53,8 @@ class Outline:
 class Batch:
     """A file, how to read it, and the model that it is for."""
 
-    config: Config
-    run: Run
+    plugins: tuple[str, ...]
+    run: StoredRun
     simple: bool
     table: Path
     options: ReadOptions
@@ -68,21 +69,21 @@ class Batch:
     def outline(self) -> Outline:
         from automl_core.io.files import load_new_rows
 
-        grid, _ = load_new_rows(self.table, self._model().recipe, self.options)
+        grid, _ = load_new_rows(self.table, self._saved.load().recipe, self.options)
         notes = [problem for problem in grid.problems if problem.treatment != "stop"]
         return Outline(len(grid), list(grid.names), notes)
 
     def evaluate(self, prevalence: float | None) -> Evaluation:
-        from automl_core.analysis.evaluations import evaluate_run
+        from automl_core.analysis.cohorts import cohort_from_file
+        from automl_core.analysis.evaluate import evaluate_model
 
-        asked = self.run, self.table, self.options, self.config.plugins, self.simple
-        return evaluate_run(open_database(self.config.db), *asked, self.table.name, prevalence)
+        model = self._saved.load()
+        cohort = cohort_from_file(model, self.table, self.options, prevalence)
+        return evaluate_model(self._saved, model, replace(cohort, path=self.table.name))
 
     def predictions(self, csv: bool, **asked: Any) -> tuple[str, list[Problem]]:
         """What `automl predict` prints, and what it says beside. `asked` is for `predict_file`."""
-        from automl_core.export.files import caveats_of
-
-        model = self._model(intervals=asked["interval"] is not None)
+        model = self._saved.load(intervals=asked["interval"] is not None)
         found = model.predict_file(self.table, self.options, **asked)
         problems = [*map(Problem.remark, caveats_of(model.account)), *found.problems]
         if csv:
@@ -92,22 +93,20 @@ class Batch:
         return json.dumps(rows), problems
 
     def page(self, number: int) -> Sheet:
-        return self._sheet(self._model(), slice(ROWS * (number - 1), ROWS * number), COLUMNS)
+        return self._sheet(self._saved.load(), slice(ROWS * (number - 1), ROWS * number), COLUMNS)
 
     def file(self, xlsx: bool) -> bytes:
-        from automl_core.export.files import caveats_of
-
-        model = self._model()
+        model = self._saved.load()
         sheet = self._sheet(model, slice(None), None)
         if xlsx:
             return to_xlsx(sheet.header, sheet.rows, caveats_of(model.account))
         return to_csv(sheet.header, sheet.rows).encode("utf-8-sig")  # Excel needs the mark
 
-    def _model(self, intervals: bool = False) -> FittedModel:
-        from automl_core.export.files import model_of_run
+    @cached_property
+    def _saved(self) -> RunModel:
+        from automl_core.export.models import RunModel
 
-        database = open_database(self.config.db)
-        return model_of_run(database, self.run, self.config.plugins, self.simple, intervals)
+        return RunModel(self.run, self.simple, self.plugins)
 
     def _sheet(self, model: FittedModel, part: slice, most: int | None) -> Sheet:
         from automl_core.io.files import load_new_rows

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import numba
 
+import automl_core.analysis.cohorts
 import automl_core.analysis.compare
-import automl_core.analysis.evaluations
 import automl_core.report.page
 import automl_core.run
 import automl_core.service.case

@@ -27,6 +27,7 @@ from automl_core.service.queue import Queue
 from automl_core.service.uploads import Upload, Uploads, load_stop, mark, save_stop
 from automl_core.store.database import open_database
 from automl_core.store.runs import Run, find_run, list_runs
+from automl_core.store.stored import StoredRun
 from automl_core.store.summary import load_summary
 
 Arguments = ParamSpec("Arguments")
@@ -104,12 +105,13 @@ class Service:
         going = run.status == "running" or run.id == self.queue.running
         return State(run, "running" if going else "queued", (), table)
 
-    def complete(self, number: int) -> Run:
+    def complete(self, number: int) -> StoredRun:
+        """A complete run, for a worker process to read."""
         state = self.state(number)
         if state.status != "complete":
             message = f"Run {number} has no model yet: its status is {state.status}."
             raise HTTPException(409, message)
-        return state.run
+        return StoredRun(**vars(state.run), database=self._database)
 
     def runs(self, limit: int, offset: int) -> list[Document]:
         return [run_document(state.run) | state.document() for state in self.states(limit, offset)]
@@ -156,14 +158,14 @@ class Service:
 
     def new_rows(self, number: int, table: Path, form: NewRowOptions) -> Batch:
         options = form.as_record(ReadOptions)
-        return Batch(self.config, self.complete(number), form.simple, table, options)
+        return Batch(self.config.plugins, self.complete(number), form.simple, table, options)
 
     def remove_evaluation(self, number: int, evaluation: int) -> None:
-        self.call(work.remove_evaluation, self.config, self.complete(number).id, evaluation)
+        self.call(work.remove_evaluation, self.complete(number), evaluation)
         self.once.forget()
 
     def report(self, number: int) -> str:
-        return self.call(work.report, self.config, self.complete(number))
+        return self.call(work.report, self.complete(number))
 
     def call(
         self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from automl_core.account.numbers import capitalised
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import Terms
+from automl_core.core.problems import PYTHON, Terms
 from automl_core.core.settings import Settings
 from automl_core.service.config import Config
 from automl_core.service.uploads import delete_with_upload
-from automl_core.store.database import Database, open_database
+from automl_core.store.database import open_database
 from automl_core.store.evaluations import delete_evaluation
-from automl_core.store.runs import Run, Status, find_run, rename_run
+from automl_core.store.runs import rename_run
+from automl_core.store.stored import StoredRun, open_run
 
 
 def prepare(config: Config) -> dict[str, str]:
@@ -47,54 +48,41 @@ def rename(config: Config, run: int, name: str | None) -> None:
 
 
 def delete(config: Config, run: int) -> None:
-    database = open_database(config.db)
-    _wait_for_workers(database, run)
-    delete_with_upload(database, run)
+    delete_with_upload(_once_released(config, run).database, run)
 
 
-def remove_evaluation(config: Config, run: int, number: int) -> None:
-    with open_database(config.db).writing() as connection:
-        delete_evaluation(connection, run, number)
+def remove_evaluation(run: StoredRun, number: int) -> None:
+    with run.writing() as connection:
+        delete_evaluation(connection, run.id, number)
 
 
-def search(config: Config, run: int) -> None:
+def search(config: Config, number: int) -> None:
     from automl_core.plugin.registry import Registry
     from automl_core.run import resume_run
 
-    database = open_database(config.db)
-    if _wait_for_workers(database, run) == "unfinished":
-        resume_run(database, run, Registry.load(config.plugins), config.workers)
+    if (run := _once_released(config, number)).status == "unfinished":
+        resume_run(run, Registry.load(config.plugins), config.workers)
 
 
-def _wait_for_workers(database: Database, run: int) -> Status:
-    """Those of a killed search hold their run for a moment."""
-    while True:
-        with database.reading() as connection:
-            status = find_run(connection, run).status
-        if status != "running":
-            return status
+def _once_released(config: Config, number: int) -> StoredRun:
+    """The run, when it is not running. The workers of a killed search hold it for a moment."""
+    while (run := open_run(config.db, number, complete=False)).status == "running":
         time.sleep(0.2)
+    return run
 
 
-def report(config: Config, run: Run) -> str:
-    from automl_core.report.page import render_report
-
-    return render_report(open_database(config.db), run)
-
-
-def linked_report(config: Config, run: Run, back: str, terms: Terms) -> str:
-    from automl_core.report.findings import load_findings
+def report(run: StoredRun, terms: Terms = PYTHON, back: str | None = None) -> str:
+    from automl_core.report.findings import findings_of
     from automl_core.report.page import render_page
 
-    return render_page(load_findings(open_database(config.db), run), terms, back)
+    return render_page(findings_of(run), terms, back)
 
 
-def compare(config: Config, first: Run, second: Run) -> tuple[str, list[list[str]]]:
+def compare(config: Config, first: StoredRun, second: StoredRun) -> tuple[str, list[list[str]]]:
     """The conclusion, and the table of every measure with its header."""
     from automl_core.analysis.compare import compare_runs
     from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import comparison_table
 
-    database, registry = open_database(config.db), Registry.load(config.plugins)
-    found = compare_runs(database, first.id, second.id, registry)
+    found = compare_runs(first, second, Registry.load(config.plugins))
     return found[0].sentence, comparison_table(found)

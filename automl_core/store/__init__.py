@@ -1,9 +1,6 @@
 """Runs in SQLite or PostgreSQL.
 
-Functions here take a connection, so the caller decides what one transaction holds:
-
-    with open_database("automl.db").reading() as connection:
-        summary = load_summary(connection, find_run(connection, "last"))
-
-Only `searches` and `predictions` import NumPy, so that reading a summary starts quickly.
+To read one, start from `open_run` in `stored`. The functions below it take a connection, so that
+the caller decides what one transaction holds. Only `searches` and `predictions` import NumPy, so
+that reading a summary starts quickly.
 """

@@ -5,18 +5,19 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from automl_core.core.problems import AutoMLError, missing_extra, remedy
-from automl_core.store.schema import REVISION
+from automl_core.store.schema import REVISION, metadata
 
 _BUSY_SECONDS = 120
 _WRITER_LOCK = int.from_bytes(b"automl")
@@ -59,26 +60,34 @@ class DatabaseError(AutoMLError):
     """The database could not do what was asked."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Database:
-    """A database at the current schema. It holds no connection, so it needs no closing."""
+    """A database at the current schema. It holds no connection, so it can be pickled."""
 
-    engine: Engine
+    url: URL = field(repr=False)
     name: str  # for messages: it holds no password
+
+    @property
+    def engine(self) -> Engine:
+        return _engine(self.url)
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view. Keep it short: with SQLite, writers wait for it to end."""
-        return self._transaction(_BEGIN_READING, commit=False)
+        return self._transaction(_BEGIN_READING[self.engine.name], commit=False)
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        """One transaction, stored whole or not at all."""
-        return self._transaction(_BEGIN_WRITING, commit=True)
+    def writing(self, *first: str) -> AbstractContextManager[Connection]:
+        """One transaction, stored whole or not at all, after any statements to run `first`."""
+        return self._transaction(*first, _BEGIN_WRITING[self.engine.name], commit=True)
+
+    def _connect(self) -> AbstractContextManager[Connection]:
+        return self.engine.connect()
 
     @contextmanager
-    def _transaction(self, begin: dict[str, str], commit: bool) -> Iterator[Connection]:
+    def _transaction(self, *begin: str, commit: bool) -> Iterator[Connection]:
         try:
-            with self.engine.connect() as connection:
-                connection.exec_driver_sql(begin[connection.dialect.name])
+            with self._connect() as connection:
+                for statement in begin:
+                    connection.exec_driver_sql(statement)
                 yield connection
                 if commit:
                     connection.commit()
@@ -91,8 +100,34 @@ class Database:
             ) from None
 
 
+class InMemory(Database):
+    """A SQLite database that is kept as bytes, for a run that is to leave nothing on the disk."""
+
+    def __init__(self) -> None:
+        super().__init__(URL.create("sqlite"), "memory")
+        self.content = _empty_tables()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            sqlite: Any = connection.connection.driver_connection
+            sqlite.deserialize(self.content)
+            yield connection
+            if sqlite.total_changes:
+                self.content = sqlite.serialize()
+
+
+@cache
+def _empty_tables() -> bytes:
+    """The tables without the views, which spares a fit the migrations."""
+    with _engine(URL.create("sqlite")).connect() as connection:
+        metadata.create_all(connection, checkfirst=False)
+        sqlite: Any = connection.connection.driver_connection
+        return bytes(sqlite.serialize())
+
+
 def open_database(location: str | os.PathLike[str], *, create: bool = False) -> Database:
-    """Open a path or URL, upgrading an older schema. Anything else is refused untouched."""
+    """Opens a path or URL, upgrading an older schema. Anything else is refused untouched."""
     url = _parse(str(location))
     if url.get_backend_name() == "sqlite":
         database = _sqlite(Path(url.database or ""), create)
@@ -109,7 +144,7 @@ def open_database(location: str | os.PathLike[str], *, create: bool = False) -> 
 
 
 def _upgrade(database: Database, revision: str | None) -> None:
-    """Run the migrations that follow `revision`, all in one transaction."""
+    """Runs the migrations that follow `revision`, all in one transaction."""
     from automl_core.store import migrate
 
     if revision is not None and revision not in migrate.known_revisions():
@@ -118,14 +153,10 @@ def _upgrade(database: Database, revision: str | None) -> None:
             f"untouched. Upgrade automl-core.",
             _ANOTHER,
         )
-    engine = database.engine.execution_options()  # a copy, with listeners of its own
-    if engine.dialect.name == "sqlite":
-        # SQLite alters a table by copying and dropping it, and the drop would cascade.
-        event.listen(
-            engine, "engine_connect", lambda c: c.exec_driver_sql("PRAGMA foreign_keys = OFF")
-        )
+    # SQLite alters a table by copying and dropping it, and the drop would cascade.
+    first = ["PRAGMA foreign_keys = OFF"] if database.engine.name == "sqlite" else []
     # Alembic reads the revision again under the write lock, so only one starter does the work.
-    with replace(database, engine=engine).writing() as connection:
+    with database.writing(*first) as connection:
         migrate.upgrade(connection)
 
 
@@ -155,21 +186,24 @@ def _sqlite(given: Path, create: bool) -> Database:
     if given.name in ("", ":memory:"):
         raise AutoMLError("The database needs a file. Give a path, such as automl.db.", option="db")
     path = given.expanduser().resolve()
-    if not create and not path.exists():
-        raise _no_runs(str(given))
+    if not path.exists():
+        if not create:
+            raise _no_runs(str(given))
+        with suppress(OSError):  # opening it then fails, and says why
+            path.touch(0o644)
+    return Database(URL.create("sqlite", database=str(path)), str(given))
 
-    def connect() -> sqlite3.Connection:
-        # The default rollback journal keeps all that is committed in the one file. Readers ask
-        # for "rw" so that they can undo a killed writer's transaction; SQLite settles for
-        # reading when the file is protected.
-        address = sqlite_uri(path, "rwc" if create else "rw")
-        connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA trusted_schema = OFF")
-        connection.execute("PRAGMA secure_delete = ON")  # else a deleted run stays in free pages
-        return connection
 
-    return Database(_engine(URL.create("sqlite", database=str(path)), creator=connect), str(given))
+def _connect_sqlite(path: str | None) -> sqlite3.Connection:
+    # The default rollback journal keeps all that is committed in the one file. Readers too ask
+    # for "rw", so that they can undo a killed writer's transaction; SQLite settles for reading
+    # when the file is protected.
+    address = sqlite_uri(Path(path), "rw") if path else ":memory:"
+    connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA secure_delete = ON")  # else a deleted run stays in free pages
+    return connection
 
 
 def sqlite_uri(path: PurePath, mode: str) -> str:
@@ -183,11 +217,14 @@ def _postgresql(url: URL) -> Database:
         raise missing_extra("A PostgreSQL database", "postgres")
     name = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
-    return Database(_engine(url), name.render_as_string())
+    return Database(url, name.render_as_string())
 
 
-def _engine(url: URL, **options: Any) -> Engine:
+@lru_cache(maxsize=8)  # an engine keeps the statements that it has compiled
+def _engine(url: URL) -> Engine:
     encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+    is_sqlite = url.get_backend_name() == "sqlite"
+    options = {"creator": lambda: _connect_sqlite(url.database)} if is_sqlite else {}
     return create_engine(url, poolclass=NullPool, json_serializer=encoder.encode, **options)
 
 

@@ -1,20 +1,20 @@
 """The final model's features, and how much their choice can be trusted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
 from sqlalchemy import Connection, func, select
 
-from automl_core.core.outcome import FeatureStudy
-from automl_core.core.records import CurvePoint, Document, Estimate
+from automl_core.core.equation import Equation
+from automl_core.core.outcome import FeatureStudy, Permutation
+from automl_core.core.records import Document, Estimate
 from automl_core.stats.stability import stability
-from automl_core.store.models import load_curves, load_equation, no_simple_model, replace_curves
-from automl_core.store.permutations import load_permutations
+from automl_core.store.models import no_simple_model, replace_curves
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.runs import Run
-from automl_core.store.schema import importances, searches, stand_ins, trials
+from automl_core.store.schema import importances, permutations, searches, stand_ins, trials
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,28 @@ class Stability:
     most: int
 
 
-def save_study(connection: Connection, run: int, study: FeatureStudy) -> None:
+def save_study(connection: Connection, run: Run, study: FeatureStudy) -> None:
     for found, simple in ((study.importances, False), (study.simple_importances, True)):
         rows = ({"feature": name, **vars(estimate)} for name, estimate in found.items())
-        insert_rows(connection, importances, rows, run_id=run, simple=simple)
-    insert_rows(connection, stand_ins, map(vars, study.stand_ins), run_id=run)
+        insert_rows(connection, importances, rows, run_id=run.id, simple=simple)
+    insert_rows(connection, stand_ins, map(vars, study.stand_ins), run_id=run.id)
     replace_curves(connection, run, study.sizes)
 
 
-def load_features(connection: Connection, run: int, simple: bool = False) -> list[Feature]:
+def save_permutation(connection: Connection, run: Run, permutation: Permutation) -> None:
+    insert_rows(connection, permutations, [vars(permutation)], run_id=run.id)
+
+
+def load_permutations(connection: Connection, run: Run) -> list[Permutation]:
+    rows = rows_of_run(connection, permutations, run.id)
+    return [
+        Permutation(number, score, final, simple or {}) for number, score, final, simple in rows
+    ]
+
+
+def load_features(
+    connection: Connection, run: Run, simple: bool, equation: Equation | None
+) -> list[Feature]:
     """Each feature that any search chose: the final model's first, the most often chosen first.
 
     Under shuffled labels some feature is always lucky, but seldom the same one. So the r-th most
@@ -56,14 +69,13 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
         raise no_simple_model(run)
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
-    equation = load_equation(connection, run, simple)
     for record in equation.records() if equation else ():
         weights[record["feature"]].append(record)
     shuffles = [sorted(each)[::-1] for each in _shuffled_frequencies(connection, run, simple)]
-    rows = rows_of_run(connection, importances, run)
+    rows = rows_of_run(connection, importances, run.id)
     measured = {name: Estimate(*numbers) for name, *numbers, which in rows if which == simple}
     close: dict[str, dict[str, float]] = defaultdict(dict)
-    for name, other, correlation in rows_of_run(connection, stand_ins, run):
+    for name, other, correlation in rows_of_run(connection, stand_ins, run.id):
         close[name][other] = correlation
 
     def order(name: str) -> tuple[int, float, float, str]:
@@ -74,10 +86,10 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
         total = sum(shares[rank] for shares in shuffles if rank < len(shares))
         return total / len(shuffles) if shuffles else None
 
-    def share(*names: str) -> float | None:
-        """Of the folds that chose any of these."""
-        chose = sum(not fold.isdisjoint(names) for fold in folds) if names[1:] else counts[names[0]]
-        return chose / len(folds) if folds else None
+    def share(name: str, others: Collection[str] = ()) -> float | None:
+        """The share of the folds that chose this feature, or any of the others."""
+        instead = sum(name not in f and not f.isdisjoint(others) for f in folds) if others else 0
+        return (counts[name] + instead) / len(folds) if folds else None
 
     ranked = sorted({*final, *counts}, key=order)
     ranks: dict[int, int] = {}  # features chosen equally often share the highest of their ranks
@@ -90,28 +102,28 @@ def load_features(connection: Connection, run: int, simple: bool = False) -> lis
             chance(ranks.setdefault(counts[name], position)),
             measured.get(name),
             close[name],
-            share(name, *close[name]),
+            share(name, close[name]),
         )
         for position, name in enumerate(ranked)
     ]
     return sorted(features, key=lambda feature: not feature.in_model)
 
 
-def load_stability(connection: Connection, run: Run, simple: bool = False) -> Stability | None:
+def load_stability(connection: Connection, run: Run, simple: bool) -> Stability | None:
     """How alike the folds' choices are, or None where they made no choice to agree on."""
-    if not made_a_choice(connection, run.id, simple):
+    if not made_a_choice(connection, run, simple):
         return None
-    _, folds = _chosen(connection, run.id, simple)
+    _, folds = _chosen(connection, run, simple)
     counts = Counter(name for names in folds for name in names)
     shape = len(folds), run.setup.features
     if (value := stability([count / len(folds) for count in counts.values()], *shape)) is None:
         return None
-    shuffled = (stability(f, *shape) for f in _shuffled_frequencies(connection, run.id, simple))
+    shuffled = (stability(f, *shape) for f in _shuffled_frequencies(connection, run, simple))
     chances, sizes = [each for each in shuffled if each is not None], list(map(len, folds))
     return Stability(value, fmean(chances) if chances else None, min(sizes), max(sizes))
 
 
-def made_a_choice(connection: Connection, run: int, simple: bool = False) -> bool:
+def made_a_choice(connection: Connection, run: Run, simple: bool) -> bool:
     """Whether any outer fold's model left out a feature that it could have had.
 
     Folds that keep all they have can still differ, as each has the terms of its own texts.
@@ -119,28 +131,23 @@ def made_a_choice(connection: Connection, run: int, simple: bool = False) -> boo
     column = searches.c.simple_features if simple else searches.c.features
     of_fold = trials.c.search_id == searches.c.id
     offered = select(func.max(trials.c.size)).where(of_fold, trials.c.k.is_(None)).scalar_subquery()
-    query = select(column, offered).where(searches.c.run_id == run, column.is_not(None))
+    query = select(column, offered).where(searches.c.run_id == run.id, column.is_not(None))
     folds = connection.execute(query.where(searches.c.outer_repeat.is_not(None))).all()
     return any(not count or len(names) < count for names, count in folds)
 
 
-def load_sizes(connection: Connection, run: int) -> list[CurvePoint]:
-    """The held-out score at each number of features."""
-    return [point for point in load_curves(connection, run) if point.curve == "size"]
-
-
 def _chosen(
-    connection: Connection, run: int, simple: bool
+    connection: Connection, run: Run, simple: bool
 ) -> tuple[set[str] | None, list[set[str]]]:
-    """By the final search, and by each outer fold."""
+    """The features that were chosen by the final search, and by each outer fold."""
     column = searches.c.simple_features if simple else searches.c.features
-    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run)
+    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run.id)
     chosen = connection.execute(query.where(column.is_not(None))).all()
     final = next((set(names) for repeat, names in chosen if repeat is None), None)
     return final, [set(names) for repeat, names in chosen if repeat is not None]
 
 
-def _shuffled_frequencies(connection: Connection, run: int, simple: bool) -> list[list[float]]:
+def _shuffled_frequencies(connection: Connection, run: Run, simple: bool) -> list[list[float]]:
     return [
         list((shuffle.simple_frequencies if simple else shuffle.frequencies).values())
         for shuffle in load_permutations(connection, run)

@@ -9,7 +9,7 @@ number of readers can test at once, without writing.
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, text
@@ -33,6 +33,8 @@ _HELD = text(
 def is_alive(connection: Connection, run: int) -> bool:
     if connection.dialect.name == "postgresql":
         return bool(connection.scalar(_HELD, {"run": run}))
+    if not connection.engine.url.database:  # in memory, where no other process can reach it
+        return False
     address = sqlite_uri(_lock_file(connection.engine, run), "ro")
     try:
         with closing(sqlite3.connect(address, timeout=0, uri=True)) as probe:
@@ -48,6 +50,8 @@ def claim(connection: Connection, run: int) -> AbstractContextManager[None]:
         raise AutoMLError(f"Run {run} is still running. Wait for it to end, or stop it first.")
     if connection.dialect.name == "postgresql":
         return _advisory_lock(connection.engine, run)
+    if not connection.engine.url.database:
+        return nullcontext()
     return _file_lock(_lock_file(connection.engine, run))
 
 

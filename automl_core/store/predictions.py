@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from automl_core.core.arrays import outcomes
 from automl_core.core.rows import RowInfo
 from automl_core.core.trials import HeldOut
 from automl_core.store.rows import insert_rows
+from automl_core.store.runs import Run
 from automl_core.store.schema import (
     evaluation_predictions,
     evaluations,
@@ -21,19 +23,9 @@ from automl_core.store.schema import (
 )
 
 
-def save_held_out(
-    connection: Connection, search: int, held: HeldOut, labels: Sequence[str]
-) -> None:
-    insert_rows(connection, held_out, _rows(held, labels), search_id=search)
-
-
-def save_evaluated(
-    connection: Connection, evaluation: int, held: HeldOut, labels: Sequence[str]
-) -> None:
-    insert_rows(connection, evaluation_predictions, _rows(held, labels), evaluation_id=evaluation)
-
-
-def _rows(held: HeldOut, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
+def prediction_rows(held: HeldOut, run: Run) -> Iterator[dict[str, Any]]:
+    """The rows of `held_out` or `evaluation_predictions`."""
+    labels = list(run.setup.classes)
     columns: dict[str, list[Any]] = {"data_row": (held.rows + 1).tolist()}
     actual = held.actual
     if actual.dtype.names:
@@ -52,26 +44,24 @@ def _rows(held: HeldOut, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
-def load_held_out(
-    connection: Connection, search: Row[Any], labels: Sequence[str]
-) -> HeldOut | None:
+def load_held_out(connection: Connection, run: Run, search: Row[Any]) -> HeldOut | None:
     """Those of the search's chosen model."""
     query = select(held_out).where(held_out.c.search_id == search.id, held_out.c.family.is_(None))
     rows = connection.execute(query.order_by(held_out.c.id)).all()
     if not rows:
         return None
-    found = _arrays(rows, labels)
+    found = _arrays(rows, run)
     period = np.full(len(rows), float(search.outer_fold)) if search.ordered else None
     info = replace(found.info, order=period)
     return replace(found, repeat=search.outer_repeat, fold=search.outer_fold, info=info)
 
 
-def load_evaluated(connection: Connection, run: int, labels: Sequence[str]) -> dict[int, HeldOut]:
+def load_evaluated(connection: Connection, run: Run) -> dict[int, HeldOut]:
     """The predictions of a run's evaluations, by their numbers."""
     query = select(evaluations.c.number, evaluation_predictions).join(evaluations)
-    query = query.where(evaluations.c.run_id == run).order_by("number", evaluation_predictions.c.id)
-    found = groupby(connection.execute(query), lambda row: row.number)
-    return {number: _arrays(list(rows), labels) for number, rows in found}
+    query = query.order_by("number", evaluation_predictions.c.id)
+    found = groupby(connection.execute(query.where(evaluations.c.run_id == run.id)), itemgetter(0))
+    return {number: _arrays(list(rows), run) for number, rows in found}
 
 
 def save_others(connection: Connection, search: int, others: Mapping[str, HeldOut]) -> None:
@@ -79,7 +69,7 @@ def save_others(connection: Connection, search: int, others: Mapping[str, HeldOu
 
     def packed(held: HeldOut) -> bytes:
         answers = (held.predicted, held.probabilities)
-        np.savez_compressed(file := BytesIO(), *(own for own in answers if own is not None))
+        np.savez_compressed(file := BytesIO(), *(each for each in answers if each is not None))
         return file.getvalue()
 
     rows = ({"model": model, "arrays": packed(held)} for model, held in others.items())
@@ -97,15 +87,15 @@ def load_others(connection: Connection, search: int, chosen: HeldOut) -> dict[st
     return others
 
 
-def _arrays(rows: Sequence[Row[Any]], labels: Sequence[str]) -> HeldOut:
+def _arrays(rows: Sequence[Row[Any]], run: Run) -> HeldOut:
     columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
-    codes = {label: code for code, label in enumerate(labels)}
+    codes = {label: code for code, label in enumerate(run.setup.classes)}
 
     def array(name: str, dtype: type) -> Any:
         return None if columns[name][0] is None else np.array(columns[name], dtype)
 
     def targets(name: str) -> Any:
-        if labels:
+        if codes:
             return np.array([codes[label] for label in columns[f"{name}_label"]], np.intp)
         return array(f"{name}_value", np.float64)
 

@@ -1,6 +1,7 @@
 """A user's SQL, which can only read."""
 
 import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,12 +28,9 @@ def run_query(database: Database, sql: str) -> QueryResult:
         driver: Any = connection.connection.driver_connection
         open_cursor = _sqlite if connection.dialect.name == "sqlite" else _postgresql
         try:
-            cursor = open_cursor(driver)
-            try:
+            with closing(open_cursor(driver)) as cursor:
                 rows = cursor.execute(sql).fetchall()
                 return QueryResult(tuple(column[0] for column in cursor.description or ()), rows)
-            finally:
-                cursor.close()
         except driver.Error as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
@@ -56,7 +54,7 @@ def _sqlite(driver: sqlite3.Connection) -> sqlite3.Cursor:
 
     driver.execute("PRAGMA query_only = ON")
     driver.set_authorizer(authorise)
-    driver.set_progress_handler(lambda: 0, 100_000)  # lets Python problem Ctrl-C
+    driver.set_progress_handler(lambda: 0, 100_000)  # lets Python notice Ctrl-C
     return driver.cursor()
 
 

@@ -1,17 +1,19 @@
-"""A run's own row: starting, finding, finishing and deleting it."""
+"""A run's own row: starting, finding and deleting it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, func, select
 
-from automl_core.core.outcome import Description, MetricInfo, Outcome, Verdict
+from automl_core.core.documents import from_document
+from automl_core.core.outcome import Description, MetricInfo, Verdict
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, remedy
 from automl_core.core.records import Document, Estimate, TaskName
 from automl_core.core.settings import Settings
 from automl_core.store import schema
+from automl_core.store.database import Database
 from automl_core.store.liveness import claim, is_alive
 from automl_core.store.rows import insert_rows, rows_of_run
 
@@ -59,67 +61,20 @@ class Run:
 
 
 _runs, _searches, _estimates = schema.runs, schema.searches, schema.estimates
-_RUNS = select(
-    *(column for column in _runs.c if column.name != "recipe"),
-    select(func.count()).where(_searches.c.run_id == _runs.c.id).scalar_subquery().label("done"),
-    *_estimates.c["value", "low", "high"],
-).outerjoin_from(
-    _runs, _estimates, (_estimates.c.run_id == _runs.c.id) & (_estimates.c.metric == _runs.c.metric)
+_DONE = select(func.count()).where(_searches.c.run_id == _runs.c.id).scalar_subquery().label("done")
+_HEADLINE = (_estimates.c.run_id == _runs.c.id) & (_estimates.c.metric == _runs.c.metric)
+_RUNS = (
+    select(*(column for column in _runs.c if column.name != "recipe"), _DONE)
+    .add_columns(*_estimates.c["value", "low", "high"])
+    .outerjoin_from(_runs, _estimates, _HEADLINE)
+    .order_by(_runs.c.id.desc())
 )
 
 
-def create_run(
-    connection: Connection, setup: Setup, recipe: Document, problems: Iterable[Problem]
-) -> int:
-    values = {**asdict(setup), "recipe": recipe, "started_at": now()}
-    run: int = connection.execute(_runs.insert().returning(_runs.c.id), values).scalar_one()
-    _add_problems(connection, run, problems)
-    return run
-
-
-def finish_run(connection: Connection, run: Run, outcome: Outcome) -> None:
-    """Store the estimates and mark the run complete, so that neither is seen without the other."""
-    labels = list(run.setup.classes)
-    contents: dict[Any, Iterable[Document]] = {
-        schema.estimates: ({"metric": m, **asdict(e)} for m, e in outcome.estimates.items()),
-        schema.simple_estimates: (
-            {
-                "metric": m,
-                **asdict(e),
-                **_difference(simple.difference if m == outcome.metric else None),
-            }
-            for simple in filter(None, [outcome.simple])
-            for m, e in simple.estimates.items()
-        ),
-        schema.reference_scores: (
-            {"kind": "baseline", "metric": metric, "value": value}
-            for metric, value in outcome.baseline.items()
-        ),
-        schema.standings: (
-            {
-                "model": ranking.model,
-                **asdict(ranking.estimate),
-                **_difference(ranking.difference),
-                "tied": bool(ranking.tied),
-            }
-            for ranking in outcome.leaderboard
-        ),
-        schema.confusion: (
-            {"actual_label": labels[i], "predicted_label": labels[j], "rows": rows}
-            for i, line in enumerate(outcome.confusion)
-            for j, rows in enumerate(line)
-        ),
-    }
-    for table, rows in contents.items():
-        insert_rows(connection, table, rows, run_id=run.id)
-    _add_problems(connection, run.id, outcome.problems)
-    finished = {"finished_at": now(), "metric": outcome.metric, "verdict": outcome.verdict}
-    connection.execute(_runs.update().where(_runs.c.id == run.id), finished)
-
-
-def _difference(gap: Estimate | None) -> Document:
-    values = astuple(gap) if gap else (None, None, None)
-    return dict(zip(("difference", "difference_low", "difference_high"), values, strict=True))
+def create_run(connection: Connection, setup: Setup, recipe: Document, name: str | None) -> Run:
+    values = {**asdict(setup), "recipe": recipe, "name": name, "started_at": now()}
+    number = connection.execute(_runs.insert().returning(_runs.c.id), values).scalar_one()
+    return find_run(connection, number)
 
 
 def rename_run(connection: Connection, run: int, name: str | None) -> None:
@@ -127,7 +82,7 @@ def rename_run(connection: Connection, run: int, name: str | None) -> None:
 
 
 def delete_run(connection: Connection, run: int) -> None:
-    """Remove a run with all that belongs to it, unless it is running."""
+    """Removes a run with all that belongs to it, unless it is running."""
     with claim(connection, run):
         connection.execute(_runs.delete().where(_runs.c.id == run))
 
@@ -135,7 +90,7 @@ def delete_run(connection: Connection, run: int) -> None:
 def find_run(connection: Connection, name: int | str) -> Run:
     """The run with this number, or the newest for "last"."""
     name = str(name)
-    query = _RUNS.order_by(_runs.c.id.desc()).limit(1)
+    query = _RUNS.limit(1)
     if name != "last":
         if not (name.isdecimal() and len(name) < 10):
             raise AutoMLError(f"{name!r} is not a run. Give its number, or last.", _LIST)
@@ -146,40 +101,17 @@ def find_run(connection: Connection, name: int | str) -> Run:
     return _run(connection, row)
 
 
-def find_complete_run(connection: Connection, name: int | str) -> Run:
-    run = find_run(connection, name)
-    if run.status == "running":
-        raise AutoMLError(f"Run {run.id} is still running. Wait for it to end.")
-    if run.status == "unfinished":
-        raise AutoMLError([unfinished(run.id)])
-    return run
-
-
 def list_runs(connection: Connection, limit: int | None = None, offset: int = 0) -> list[Run]:
     """Runs, newest first."""
-    query = _RUNS.order_by(_runs.c.id.desc()).limit(limit).offset(offset)
+    query = _RUNS.limit(limit).offset(offset)
     return [_run(connection, row) for row in connection.execute(query).all()]
 
 
-def runs_like(connection: Connection, setup: Setup) -> list[Run]:
-    """The newest runs that have given an estimate for this target of this data."""
-    query = _RUNS.where(
-        _runs.c.data_hash == setup.data_hash,
-        _runs.c.target == setup.target,
-        _estimates.c.value.is_not(None),
-    )
-    rows = connection.execute(query.order_by(_runs.c.id.desc()).limit(100)).all()
-    return [_run(connection, row) for row in rows]
-
-
-def count_runs_like(connection: Connection, setup: Setup) -> int:
-    """How many runs have given an estimate for this target of this data."""
-    query = select(func.count()).where(
-        _runs.c.data_hash == setup.data_hash,
-        _runs.c.target == setup.target,
-        select(_estimates).where(_estimates.c.run_id == _runs.c.id).exists(),
-    )
-    return connection.execute(query).scalar_one()
+def runs_like(connection: Connection, setup: Setup, limit: int | None = 100) -> list[Run]:
+    """The runs that have given an estimate for this target of this data, newest first."""
+    same = _runs.c.data_hash == setup.data_hash, _runs.c.target == setup.target
+    query = _RUNS.where(*same, _estimates.c.value.is_not(None)).limit(limit)
+    return [_run(connection, row) for row in connection.execute(query).all()]
 
 
 def is_data_used(connection: Connection, path: str) -> bool:
@@ -187,15 +119,26 @@ def is_data_used(connection: Connection, path: str) -> bool:
     return bool(connection.scalar(select(func.count()).where(_runs.c.data_path == path)))
 
 
+def stored_inputs(database: Database) -> set[str | None]:
+    """The path and the digest of every file that a run has read, which no output may replace."""
+    queries = (
+        select(*_runs.c["data_path", "data_hash", "test_path", "test_hash"]),
+        select(_runs.c.read_options["labels"].as_string()),
+        select(*schema.evaluations.c["data_path", "data_hash"]),
+    )
+    with database.reading() as connection:
+        return {cell for query in queries for row in connection.execute(query) for cell in row}
+
+
 def load_problems(connection: Connection, run: int) -> tuple[Problem, ...]:
     rows = rows_of_run(connection, schema.warnings, run)
     return tuple(
-        Problem.load({"code": code, "message": message, **(details or {})})
+        from_document(Problem, {"code": code, "message": message, **(details or {})})
         for code, message, details in rows
     )
 
 
-def _add_problems(connection: Connection, run: int, problems: Iterable[Problem]) -> None:
+def add_problems(connection: Connection, run: int, problems: Iterable[Problem]) -> None:
     stored = load_problems(connection, run)
     documents = (p.dump() for p in dict.fromkeys(lasting_problems(problems)) if p not in stored)
     new = ({"code": d.pop("code"), "message": d.pop("message"), "details": d} for d in documents)
@@ -203,10 +146,7 @@ def _add_problems(connection: Connection, run: int, problems: Iterable[Problem])
 
 
 def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
-    setup = {each.name: getattr(row, each.name) for each in fields(Setup)}
-    setup["description"] = Description.load(row.description or {})
-    setup["settings"] = Settings.load(row.settings)
-    setup["metrics"] = {name: MetricInfo(**own) for name, own in row.metrics.items()}
+    setup = from_document(Setup, row._asdict() | {"description": row.description or {}})
     status: Status = "complete"
     if row.finished_at is None:
         status = "running" if is_alive(connection, row.id) else "unfinished"
@@ -216,8 +156,8 @@ def _run(connection: Connection, row: Row[*tuple[Any, ...]]) -> Run:
         started_at=row.started_at,
         finished_at=row.finished_at,
         finished_searches=row.done,
-        setup=Setup(**setup),
-        metric=setup["metrics"].get(row.metric),
+        setup=setup,
+        metric=setup.metrics.get(row.metric),
         verdict=row.verdict,
         estimate=None if row.value is None else Estimate(row.value, row.low, row.high),
         name=row.name,

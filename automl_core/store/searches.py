@@ -6,14 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
 from automl_core.core.records import Document
-from automl_core.core.trials import Choice, HeldOut, SearchResult, StudyLog, Trial
-from automl_core.store.models import choice_of, load_curves, load_model_document, save_final_models
-from automl_core.store.predictions import load_held_out, load_others, save_held_out, save_others
+from automl_core.core.trials import SearchResult, StudyLog, Trial
+from automl_core.store.models import load_choice, load_curves, load_model, save_final_models
+from automl_core.store.predictions import load_held_out, load_others, prediction_rows, save_others
 from automl_core.store.rows import insert_rows
 from automl_core.store.runs import Run
-from automl_core.store.schema import searches, trials
+from automl_core.store.schema import held_out, searches, trials
 from automl_core.store.trials import StoredTrial, list_trials
 
 SIMPLE = "simple model"  # stands where a family's name would; no plugin can be so named
@@ -43,61 +44,46 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
     rows = (_trial_row(trial, result, run) for trial in result.trials)
     insert_rows(connection, trials, rows, search_id=search)
     if choice.held_out:
-        save_held_out(connection, search, choice.held_out, list(run.setup.classes))
+        insert_rows(connection, held_out, prediction_rows(choice.held_out, run), search_id=search)
         others = {SIMPLE: simple.held_out} if simple and simple.held_out else {}
-        others |= {f"{size}{SIZE}": held_out for size, held_out in result.sizes.items()}
+        others |= {f"{size}{SIZE}": each for size, each in result.sizes.items()}
         save_others(connection, search, {**result.families, **others})
     if result.repeat is None:
-        save_final_models(connection, run.id, choice, simple)
+        save_final_models(connection, run, choice, simple)
 
 
 def load_searches(connection: Connection, run: Run) -> list[SearchResult]:
     """The searches stored so far: the outer folds in order, then the final one."""
     tried = defaultdict(list)
-    for stored in list_trials(connection, run.id, order="trial"):
+    for stored in list_trials(connection, run, order="trial"):
         tried[stored.repeat, stored.fold].append(stored)
     order = (searches.c.outer_repeat.nulls_last(), searches.c.outer_fold)
     rows = connection.execute(select(searches).where(searches.c.run_id == run.id).order_by(*order))
     return [_result(connection, run, r, tried[r.outer_repeat, r.outer_fold]) for r in rows.all()]
 
 
-def load_study_logs(
-    connection: Connection, run: int
-) -> dict[tuple[int | None, int | None], StudyLog]:
-    """By repeat and fold, for the searches that have one."""
-    rows = connection.execute(select(searches).where(searches.c.run_id == run))
-    return {(r.outer_repeat, r.outer_fold): StudyLog(**r.study) for r in rows if r.study}
-
-
 def _result(
     connection: Connection, run: Run, row: Row[Any], tried: list[StoredTrial]
 ) -> SearchResult:
-    held_out = load_held_out(connection, row, list(run.setup.classes))
-    families = load_others(connection, row.id, held_out) if held_out else {}
+    chosen = load_held_out(connection, run, row)
+    families = load_others(connection, row.id, chosen) if chosen else {}
     sized = [name for name in families if name.endswith(SIZE)]
     sizes = {int(name.removesuffix(SIZE)): families.pop(name) for name in sized}
-    winners = sorted((stored for stored in tried if stored.winner), key=lambda s: s.winner or 0)
-
-    def choice(members: list[StoredTrial], simple: bool, predictions: HeldOut | None) -> Choice:
-        found = replace(choice_of(connection, row, members, simple), held_out=predictions)
-        if row.outer_repeat is not None:
-            return found
-        curves = () if simple else load_curves(connection, run.id)
-        return replace(
-            found, document=load_model_document(connection, run.id, simple), curves=curves
-        )
-
-    simple = None
-    if row.simple_features is not None:
-        simple = choice([s for s in tried if s.simple], True, families.pop(SIMPLE, None))
+    choice = load_choice(connection, run, row, tried, simple=False)
+    simple = load_choice(connection, run, row, tried, simple=True)
+    assert choice is not None
+    if row.outer_repeat is None:
+        curves = load_curves(connection, run)
+        choice = replace(choice, document=load_model(connection, run), curves=curves)
+        simple = simple and replace(simple, document=load_model(connection, run, simple=True))
     return SearchResult(
         repeat=row.outer_repeat,
         fold=row.outer_fold,
         rows=row.training_rows,
         trials=tuple(stored.trial for stored in tried),
-        choice=choice(winners, False, held_out),
-        simple=simple,
-        problems=tuple(Problem.load(problem) for problem in row.warnings),
+        choice=replace(choice, held_out=chosen),
+        simple=simple and replace(simple, held_out=families.pop(SIMPLE, None)),
+        problems=tuple(from_document(Problem, problem) for problem in row.warnings),
         seconds=row.seconds,
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,

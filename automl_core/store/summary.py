@@ -1,21 +1,23 @@
-"""What a run found, read without its predictions, its plugins or NumPy."""
+"""What a run found. It is read without its predictions, its plugins or NumPy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
+from itertools import groupby
 
 from sqlalchemy import Connection, select
 
+from automl_core.core.equation import Equation
 from automl_core.core.outcome import Evaluation, Outcome, Ranking, SimpleOutcome
 from automl_core.core.problems import Problem
-from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.records import CurvePoint, Document, Estimate
 from automl_core.core.trials import Choice
 from automl_core.stats.verdicts import verdicts
 from automl_core.store import schema
-from automl_core.store.evaluations import load_evaluations, load_subgroups
-from automl_core.store.features import Stability, load_sizes, load_stability
-from automl_core.store.models import choice_of, load_scores
-from automl_core.store.rows import rows_of_run
-from automl_core.store.runs import Run, load_problems
+from automl_core.store.evaluations import load_evaluations, load_subgroups, save_subgroups
+from automl_core.store.features import Stability, load_stability
+from automl_core.store.models import load_choice, load_curves, load_scores, save_scores
+from automl_core.store.rows import insert_rows, rows_of_run
+from automl_core.store.runs import Run, add_problems, load_problems, now
 from automl_core.store.trials import count_trials, final_winners
 
 
@@ -24,9 +26,9 @@ class Summary:
     run: Run
     problems: tuple[Problem, ...]
     trials: int
-    outcome: Outcome | None  # None until the run is complete, like `choice`
-    choice: Choice | None
-    evaluations: Sequence[Evaluation]  # on other cohorts, in order
+    outcome: Outcome | None = None  # None until the run is complete, like `choice`
+    choice: Choice | None = None
+    evaluations: Sequence[Evaluation] = ()  # on other cohorts, in order
     simple: Choice | None = None
     stability: Stability | None = None  # of the outer folds' choice of features
     simple_stability: Stability | None = None
@@ -35,7 +37,7 @@ class Summary:
     @property
     def test(self) -> Mapping[str, Estimate]:
         """The final model's scores on the test file."""
-        return next((own.outcome.estimates for own in self.evaluations if own.with_search), {})
+        return next((each.outcome.estimates for each in self.evaluations if each.with_search), {})
 
     @property
     def simple_is_final(self) -> bool:
@@ -46,36 +48,92 @@ class Summary:
         """Whether the simple model has coefficients where the final one has none."""
         return bool(self.simple and self.choice and not self.choice.strongest)
 
+    def equation(self, simple: bool) -> Equation | None:
+        """That of the simple model or of the final one, if it has one."""
+        choice = self.simple if simple else self.choice
+        return choice.equation if choice else None
+
+
+def finish_run(connection: Connection, run: Run, outcome: Outcome) -> None:
+    """Stores the estimates and marks the run complete, so that neither is seen alone."""
+    labels, simple = list(run.setup.classes), outcome.simple
+    estimates = ({"metric": metric, **asdict(e)} for metric, e in outcome.estimates.items())
+    standings = (
+        {"model": r.model, "tied": bool(r.tied), **asdict(r.estimate), **_difference(r.difference)}
+        for r in outcome.leaderboard
+    )
+    confusion = (
+        {"actual_label": labels[i], "predicted_label": labels[j], "rows": rows}
+        for i, line in enumerate(outcome.confusion)
+        for j, rows in enumerate(line)
+    )
+    insert_rows(connection, schema.estimates, estimates, run_id=run.id)
+    insert_rows(connection, schema.standings, standings, run_id=run.id)
+    insert_rows(connection, schema.confusion, confusion, run_id=run.id)
+    if simple:
+        gaps = {outcome.metric: simple.difference}
+        rows = (
+            {"metric": metric, **asdict(estimate), **_difference(gaps.get(metric))}
+            for metric, estimate in simple.estimates.items()
+        )
+        insert_rows(connection, schema.simple_estimates, rows, run_id=run.id)
+    save_scores(connection, run, "baseline", outcome.baseline)
+    save_subgroups(connection, run, outcome.subgroups)
+    add_problems(connection, run.id, outcome.problems)
+    finished = {"finished_at": now(), "metric": outcome.metric, "verdict": outcome.verdict}
+    connection.execute(schema.runs.update().where(schema.runs.c.id == run.id), finished)
+
+
+def _difference(gap: Estimate | None) -> Document:
+    values = astuple(gap) if gap else (None, None, None)
+    return dict(zip(("difference", "difference_low", "difference_high"), values, strict=True))
+
 
 def load_summary(connection: Connection, run: Run) -> Summary:
-    problems, tried = load_problems(connection, run.id), count_trials(connection, run.id)
-    trials = sum(tried.values())
+    problems, tried = load_problems(connection, run.id), count_trials(connection, run)
     if run.metric is None or run.verdict is None:
-        return Summary(run, problems, trials, None, None, ())
-    estimates = load_estimates(connection, run.id)
-    baseline = load_scores(connection, run.id, "baseline")
+        return Summary(run, problems, sum(tried.values()))
+    rows = rows_of_run(connection, schema.estimates, run.id)
+    estimates = {metric: Estimate(*numbers) for metric, *numbers in rows}
+    baseline = load_scores(connection, run, "baseline")
+    confusion = groupby(rows_of_run(connection, schema.confusion, run.id), lambda r: r.actual_label)
     outcome = Outcome(
         metric=run.metric.name,
         estimates=estimates,
         baseline=baseline,
         verdict=run.verdict,
-        confusion=_confusion(connection, run.id),
+        confusion=tuple(tuple(cell.rows for cell in line) for _, line in confusion),
         leaderboard=tuple(
-            Ranking(
-                model, Estimate(*numbers[:3]), Estimate(*numbers[3:]), tied, tried.get(model, 0)
-            )
-            for model, *numbers, tied in rows_of_run(connection, schema.standings, run.id)
+            Ranking(model, Estimate(*values[:3]), Estimate(*values[3:]), tied, tried.get(model, 0))
+            for model, *values, tied in rows_of_run(connection, schema.standings, run.id)
         ),
         problems=problems,
-        simple=_simple_outcome(connection, run.id),
+        simple=_simple_outcome(connection, run),
         verdicts=verdicts(estimates, baseline, run.setup.metrics, run.metric.name),
-        subgroups=load_subgroups(connection, run.id),
+        subgroups=load_subgroups(connection, run),
     )
-    evaluations = load_evaluations(connection, run)
-    choice, simple = (_choice(connection, run.id, simple) for simple in (False, True))
-    stabilities = [load_stability(connection, run, simple) for simple in (False, True)]
-    selection = stabilities[0], stabilities[1], load_sizes(connection, run.id)
-    return Summary(run, problems, trials, outcome, choice, evaluations, simple, *selection)
+    is_final = schema.searches.c.outer_repeat.is_(None)
+    [final] = rows_of_run(connection, schema.searches, run.id, is_final)
+    winners = final_winners(connection, run)
+    return Summary(
+        run,
+        problems,
+        sum(tried.values()),
+        outcome,
+        choice=load_choice(connection, run, final, winners, simple=False),
+        simple=load_choice(connection, run, final, winners, simple=True),
+        evaluations=load_evaluations(connection, run),
+        stability=load_stability(connection, run, simple=False),
+        simple_stability=load_stability(connection, run, simple=True),
+        sizes=[point for point in load_curves(connection, run) if point.curve == "size"],
+    )
+
+
+def _simple_outcome(connection: Connection, run: Run) -> SimpleOutcome | None:
+    rows = rows_of_run(connection, schema.simple_estimates, run.id)
+    estimates = {metric: Estimate(*numbers[:3]) for metric, *numbers in rows}
+    gaps = [Estimate(*row[-3:]) for row in rows if row.difference is not None]
+    return SimpleOutcome(estimates, gaps[0]) if gaps else None
 
 
 def first_fold(connection: Connection, run: int) -> set[int]:
@@ -84,31 +142,3 @@ def first_fold(connection: Connection, run: int) -> set[int]:
     query = select(held_out.data_row).join_from(schema.held_out, schema.searches)
     first = searches.run_id == run, searches.outer_repeat == 1, searches.outer_fold == 1
     return set(connection.scalars(query.where(*first)))
-
-
-def _simple_outcome(connection: Connection, run: int) -> SimpleOutcome | None:
-    rows = rows_of_run(connection, schema.simple_estimates, run)
-    gaps = [Estimate(*numbers[3:]) for _, *numbers in rows if numbers[3] is not None]
-    return SimpleOutcome(load_estimates(connection, run, simple=True), gaps[0]) if gaps else None
-
-
-def load_estimates(connection: Connection, run: int, simple: bool = False) -> dict[str, Estimate]:
-    """The nested estimates of the final model, or of the simple one."""
-    rows = rows_of_run(connection, schema.simple_estimates if simple else schema.estimates, run)
-    return {metric: Estimate(*numbers[:3]) for metric, *numbers in rows}
-
-
-def _confusion(connection: Connection, run: int) -> tuple[tuple[float, ...], ...]:
-    lines: dict[str, list[float]] = {}
-    for actual, _, rows in rows_of_run(connection, schema.confusion, run):
-        lines.setdefault(actual, []).append(rows)
-    return tuple(map(tuple, lines.values()))
-
-
-def _choice(connection: Connection, run: int, simple: bool) -> Choice | None:
-    """Without its document and curves, which are large."""
-    if not (winners := final_winners(connection, run, simple)):
-        return None
-    searches = schema.searches
-    final = select(searches).where(searches.c.run_id == run, searches.c.outer_repeat.is_(None))
-    return choice_of(connection, connection.execute(final).one(), winners, simple)

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from automl_core.core.records import Estimate
 from automl_core.core.trials import Candidate, Trial
+from automl_core.store.runs import Run
 from automl_core.store.schema import searches, trials
 
 Order: TypeAlias = Literal["search", "score", "trial", "size", "seconds"]
@@ -25,7 +26,7 @@ class StoredTrial:
 
 def list_trials(
     connection: Connection,
-    run: int,
+    run: Run,
     *,
     models: Collection[str] = (),
     order: Order = "search",
@@ -48,23 +49,22 @@ def list_trials(
     return [_stored(row) for row in connection.execute(query.limit(limit).offset(offset))]
 
 
-def count_trials(connection: Connection, run: int) -> dict[str, int]:
+def count_trials(connection: Connection, run: Run) -> dict[str, int]:
     """The number of a run's trials of each model."""
-    query = select(trials.c.model, func.count()).select_from(searches.join(trials))
-    rows = connection.execute(query.where(searches.c.run_id == run).group_by(trials.c.model))
-    return {row.model: row[1] for row in rows}
+    query = _of_run(run).with_only_columns(trials.c.model, func.count()).group_by(trials.c.model)
+    return {row.model: row[1] for row in connection.execute(query)}
 
 
-def final_winners(connection: Connection, run: int, simple: bool = False) -> list[StoredTrial]:
-    """The trials that make up the final model, the heaviest first, or the simple model."""
-    chosen = trials.c.simple if simple else trials.c.winner.is_not(None)
+def final_winners(connection: Connection, run: Run) -> list[StoredTrial]:
+    """The trials that make up the final model and the simple one."""
+    chosen = trials.c.simple | trials.c.winner.is_not(None)
     query = _of_run(run).where(searches.c.outer_repeat.is_(None), chosen)
-    return [_stored(row) for row in connection.execute(query.order_by(trials.c.winner))]
+    return [_stored(row) for row in connection.execute(query)]
 
 
-def _of_run(run: int) -> Any:
+def _of_run(run: Run) -> Any:
     columns = select(searches.c.outer_repeat, searches.c.outer_fold, trials)
-    return columns.join_from(searches, trials).where(searches.c.run_id == run)
+    return columns.join_from(searches, trials).where(searches.c.run_id == run.id)
 
 
 def _stored(row: Row[Any]) -> StoredTrial:

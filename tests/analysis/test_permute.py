@@ -3,8 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from automl_core.analysis.shuffles import p_value, run_permutations, shuffled_labels
-from automl_core.core.records import Workers
+from automl_core.analysis.permute import p_value, run_permutation, shuffled_labels
 from search.engine import LINEAR, dataset, plan_for, run, signal
 from stats.held_out import METRICS
 
@@ -13,7 +12,8 @@ GROUPS = np.random.default_rng(0).permutation(np.repeat(np.arange(12), [2, 3, 7]
 
 
 def permutations(numbers):
-    return list(run_permutations(plan_for(DATA, **LINEAR), DATA, numbers, Workers()))
+    plan = plan_for(DATA, **LINEAR)
+    return [run_permutation(plan, DATA, number) for number in numbers]
 
 
 def test_shuffled_labels_score_at_chance_and_real_ones_beat_them_all():

@@ -154,7 +154,7 @@ def test_only_text_that_would_run_as_a_formula_is_changed():
 @pytest.mark.parametrize(
     ("commands", "unwanted"),
     [
-        ([["--help"], ["search", "--help"]], {"sqlalchemy", "rich", "automl_core.core.records"}),
+        ([["--help"], ["search", "--help"]], {"sqlalchemy", "rich", "automl_core.core.outcome"}),
         (
             [["runs"], ["show", "1"], ["trials", "1"], ["features", "1"], ["query", "SELECT 1"]],
             set(),

@@ -16,8 +16,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.io.files import read_dataset
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
-from automl_core.store.database import open_database
-from automl_core.store.models import load_model_document
+from automl_core.store.stored import open_run
 from cli.tables import LINEAR, SEARCH, read_csv, write_table
 from export import awkward
 
@@ -135,8 +134,7 @@ def test_shared_files_hold_nothing_unused_or_rare_and_predict_alike(automl, flag
     assert "71234." not in shared
     assert not re.search("secretnumber|secretward", Path("report.html").read_text("utf-8").lower())
 
-    with open_database("automl.db").reading() as connection:
-        whole = Predictor.load(load_model_document(connection, 1), Registry.load())
+    whole = Predictor.load(open_run("automl.db", 1).searches[-1].choice.document, Registry.load())
     table = read_dataset(Path("data.csv"), ReadOptions("y", text=("notes",))).dataset.table
     found = json.loads(automl("predict", "run-1/model.json", "data.csv", "--json").stdout)
     assert [row["prediction"] for row in found] == pytest.approx(whole.predict(table)[0], abs=1e-12)

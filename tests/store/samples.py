@@ -22,11 +22,12 @@ from automl_core.core.records import CurvePoint, Estimate
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.trials import Candidate, Choice, HeldOut, SearchResult, Shuffled, Trial
-from automl_core.store.evaluations import save_evaluation, save_levels
+from automl_core.store.evaluations import save_evaluation
 from automl_core.store.features import save_study
-from automl_core.store.predictions import save_evaluated
-from automl_core.store.runs import Setup, create_run, find_run, finish_run
+from automl_core.store.runs import Setup, add_problems, create_run
 from automl_core.store.searches import save_search
+from automl_core.store.stored import open_run
+from automl_core.store.summary import finish_run
 
 CLASSES = {"'; DROP TABLE runs; --": 4, "007": 3, "é": 2}
 NOTICE = Problem.note("few_rows_in_class", "Only 2 rows are 'é'.")
@@ -153,13 +154,12 @@ def results(classes=CLASSES):
 
 def store_run(database, classes=CLASSES, finish=True):
     with database.writing() as connection:
-        run = find_run(connection, create_run(connection, setup(classes), {"r": 1}, [NOTICE]))
+        run = create_run(connection, setup(classes), {"r": 1}, None)
+        add_problems(connection, run.id, [NOTICE])
         for result in reversed(results(classes)):
             save_search(connection, run, result)
         if finish:
-            save_study(connection, run.id, STUDY)
-            key, saved = save_evaluation(connection, run.id, TEST)
-            save_evaluated(connection, key, held_out(1, 5, classes), list(classes))
-            save_levels(connection, run.id, {"site": ["é", "007"]}, saved.number)
+            save_study(connection, run, STUDY)
+            save_evaluation(connection, run, TEST, held_out(1, 5, classes), {"site": ["é", "007"]})
             finish_run(connection, run, OUTCOME)
-        return find_run(connection, run.id)
+    return open_run(database, run.id, complete=finish)

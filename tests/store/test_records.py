@@ -8,15 +8,12 @@ from automl_core.core.outcome import Permutation
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import CurvePoint
 from automl_core.store.database import open_database
-from automl_core.store.features import load_features
+from automl_core.store.features import load_permutations, save_permutation
 from automl_core.store.liveness import claim
 from automl_core.store.models import load_curves, load_recipe, replace_curves
-from automl_core.store.permutations import load_permutations, save_permutation
 from automl_core.store.query import run_query
 from automl_core.store.runs import delete_run, find_run, list_runs
 from automl_core.store.schema import metadata
-from automl_core.store.searches import load_searches
-from automl_core.store.summary import load_summary
 from automl_core.store.trials import list_trials
 from store import samples
 
@@ -47,16 +44,14 @@ def exactly(value):
 def test_searches_load_back_exactly(database, classes):
     run = samples.store_run(database, classes, finish=False)
     with database.reading() as connection:
-        loaded = load_searches(connection, run)
         assert load_recipe(connection, run.id) == {"r": 1}
-    assert list(map(exactly, loaded)) == list(map(exactly, samples.results(classes)))
+    assert list(map(exactly, run.searches)) == list(map(exactly, samples.results(classes)))
     assert run.setup == samples.setup(classes)
 
 
 def test_a_summary_holds_the_outcome_and_the_final_choice(database):
     run = samples.store_run(database)
-    with database.reading() as connection:
-        summary = load_summary(connection, run)
+    summary = run.summary
     assert summary.outcome == samples.OUTCOME
     [evaluation] = summary.evaluations
     assert evaluation == replace(samples.TEST, number=1, evaluated_at=evaluation.evaluated_at)
@@ -87,8 +82,8 @@ def test_the_views_hold_names_and_only_the_nested_estimates(database):
 def test_trials_come_best_first_whichever_way_the_metric_points(database):
     run = samples.store_run(database)
     with database.reading() as connection:
-        page = list_trials(connection, run.id, limit=5)
-        of_b = list_trials(connection, run.id, models=["b"], order="score", offset=2, limit=2)
+        page = list_trials(connection, run, limit=5)
+        of_b = list_trials(connection, run, models=["b"], order="score", offset=2, limit=2)
     assert [(t.fold, t.trial.number) for t in page] == [
         (None, 1), (None, 3), (None, 0), (None, 2), (1, 3),
     ]  # fmt: skip
@@ -99,20 +94,20 @@ def test_curves_are_replaced_by_kind(database):
     run = samples.store_run(database)
     first = CurvePoint("learning", "a", "rows", 10, "held_out", "error", 0.3)
     with database.writing() as connection:
-        replace_curves(connection, run.id, [first])
-        replace_curves(connection, run.id, [replace(first, x=20)])
-        assert load_curves(connection, run.id) == (*samples.FINAL.curves, replace(first, x=20))
+        replace_curves(connection, run, [first])
+        replace_curves(connection, run, [replace(first, x=20)])
+        assert load_curves(connection, run) == (*samples.FINAL.curves, replace(first, x=20))
 
 
 def test_chance_is_the_frequency_of_the_equally_ranked_feature_under_shuffling(database):
     run = samples.store_run(database)
     shuffles = [Permutation(1, 0.5, {"p": 0.5, "q": 1.0}), Permutation(2, 0.4, {"r": 0.5})]
-    with database.writing() as connection:
-        assert {feature.chance for feature in load_features(connection, run.id)} == {None}
+    assert {feature.chance for feature in run.features()} == {None}
+    with run.writing() as connection:
         for shuffle in shuffles:
-            save_permutation(connection, run.id, shuffle)
-        assert load_permutations(connection, run.id) == shuffles
-        features = load_features(connection, run.id)
+            save_permutation(connection, run, shuffle)
+    assert run.read(load_permutations) == shuffles
+    features = run.features()
     assert [(f.name, f.in_model, f.frequency, f.chance) for f in features] == [
         ("x", True, 1.0, 0.75),
         ("colour", True, 0.0, 0.0),
@@ -125,7 +120,7 @@ def test_deleting_removes_one_run_whole_and_its_number_is_not_reused(database):
     def store():
         run = samples.store_run(database)
         with database.writing() as connection:
-            save_permutation(connection, run.id, Permutation(1, 0.5, {}))
+            save_permutation(connection, run, Permutation(1, 0.5, {}))
         return run.id
 
     store()

@@ -1,9 +1,7 @@
 """A run's figures. One that the run has nothing for is left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-
-from matplotlib.figure import Figure
 
 from automl_core.report.figures import curves, features, scores, survival
 from automl_core.report.figures.chart import Chart
@@ -12,9 +10,7 @@ from automl_core.report.figures.effects import effect_charts
 from automl_core.report.figures.forest import forest
 from automl_core.report.figures.importance import importance
 from automl_core.report.figures.predictions import predictions
-from automl_core.report.findings import Findings, load_findings
-from automl_core.store.database import Database
-from automl_core.store.runs import Run
+from automl_core.report.findings import Findings
 
 _OF_PREDICTIONS = (predictions, survival.risks, forests)
 _MAKERS = (
@@ -33,12 +29,6 @@ _MAKERS = (
     curves.bias_variance,
     scores.history,
 )
-
-
-def run_figures(database: Database, run: Run, plugins: Iterable[object] = ()) -> dict[str, Figure]:
-    """Each figure of a complete run's report, by the name that its file would have."""
-    found = charts(load_findings(database, run, plugins))
-    return {name: chart.figure() for name, chart in found.items()}
 
 
 def charts(findings: Findings) -> dict[str, Chart]:

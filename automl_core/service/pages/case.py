@@ -34,7 +34,7 @@ def predict(service: Served, run: int, form: Sent, simple: bool = False) -> Resp
 
 def _show(service: Service, number: int, simple: bool, cells: Mapping[str, str] | None) -> Response:
     summary = complete_summary(service, number)
-    case = service.call(predict_case, service.config, summary.run, simple, cells)
+    case = service.call(predict_case, service.config, service.complete(number), simple, cells)
     return page(
         service.config,
         "case",

@@ -16,14 +16,13 @@ router = APIRouter(prefix="/runs/{run}")
 @router.get("/downloads")
 def offer(service: Served, run: int) -> Response:
     summary = complete_summary(service, run)
-    offers = service.call(downloads.offers, service.config, summary.run, has_other_model(summary))
+    offers = service.call(downloads.offers, service.complete(run), has_other_model(summary))
     return page(service.config, "downloads", summary=summary, offers=offers)
 
 
 @router.get("/model.json")
 def model(service: Served, run: int, simple: bool = False, with_rows: bool = False) -> Response:
-    asked = service.complete(run), simple, with_rows
-    content = service.call(downloads.model_file, service.config, *asked)
+    content = service.call(downloads.model_file, service.complete(run), simple, with_rows)
     return download(f"run-{run}-{'simple-' * simple}model.json", content)
 
 
@@ -32,5 +31,5 @@ def equation(
     service: Served, run: int, kind: Literal["csv", "xlsx", "r", "py", "sql"], simple: bool = False
 ) -> Response:
     asked = service.complete(run), simple, "python" if kind == "py" else kind
-    content = service.call(downloads.equation_file, service.config, *asked)
+    content = service.call(downloads.equation_file, *asked)
     return download(f"run-{run}-{'simple-' * simple}equation.{kind}", content)

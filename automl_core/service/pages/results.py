@@ -15,9 +15,8 @@ router = APIRouter()
 
 @router.get("/runs/{run}/report", response_class=HTMLResponse)
 def report(service: Served, run: int) -> str:
-    config = service.config
-    back = f"{config.root_path}/runs/{run}"
-    return service.call(work.linked_report, config, service.complete(run), back, Controls())
+    back = f"{service.config.root_path}/runs/{run}"
+    return service.call(work.report, service.complete(run), Controls(), back)
 
 
 @router.get("/runs/{run}/comparison")
