@@ -22,8 +22,7 @@ from automl_core.model.equation import equation_of
 from automl_core.model.inference import likelihood_ratio
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
-from automl_core.search.cache import Cache
-from automl_core.search.fitter import Fitter
+from automl_core.search.fitter import Cache, Fitter
 from automl_core.search.plan import Plan, make_plan
 
 ROWS, GROUPS, POPULATION = 300, 40, 100_000
@@ -67,8 +66,8 @@ def draw(model: str, sample: str, rows: int, rng: np.random.Generator) -> list[D
 
 def fit(plan: Plan, data: Dataset, level: float | None = 0.95, **settings: object) -> Equation:
     """Return the equation as a run gives it, without the folds, which do not change it."""
-    space = plan.space
-    fitter = Fitter(data, space, replace(plan.settings, **settings), 0, Cache())
+    space = replace(plan.space, settings=replace(plan.settings, **settings))
+    fitter = Fitter(data, space, 0, Cache())
     member = fitter.fit_to_all_features(space.starts[0], equation=True)
     decision = space.task.decide(data.info, member.output(data.table), None)
     typical = np.zeros(data.table.dense.shape[1])

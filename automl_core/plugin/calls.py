@@ -1,13 +1,10 @@
 """How the engine calls a plugin: with read-only input, and no trust in the output."""
 
-from __future__ import annotations
-
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +27,18 @@ from automl_core.plugin.contracts import (
     TrainingRows,
 )
 from automl_core.plugin.encoding import Columns, Encoder
-from automl_core.plugin.rows import Rows, Split
+from automl_core.plugin.rows import Rows, Split, are_positions
 from automl_core.tasks import Task
 
 NO_FEATURES: Ints = np.empty(0, dtype=np.intp)
 FAILURES = (Exception, SystemExit)  # a plugin that calls `sys.exit` has failed too
-LIBRARIES = {
+LIBRARIES = sys.stdlib_module_names | {
     "automl_core",
     "numpy",
     "pluggy",
     "scipy",
     "sklearn",
     "skops",
-    *sys.stdlib_module_names,
 }
 
 
@@ -58,12 +54,25 @@ def cause(error: BaseException) -> str:
     return f"{error!r} was raised{places[-1] if places else ''}."
 
 
+@contextmanager
+def or_warn(loss: str) -> Iterator[None]:
+    """Turns a failure inside into a warning that starts with what was lost."""
+    try:
+        yield
+    except FAILURES as error:
+        warnings.warn(f"{loss}: {cause(error)}", stacklevel=1)
+
+
 def read_only(matrix: Matrix) -> Matrix:
     if sp.issparse(matrix):
         matrix.sum_duplicates()  # SciPy would otherwise sort it in place on first use
     for array in (matrix.data, matrix.indices, matrix.indptr) if sp.issparse(matrix) else (matrix,):
         array.flags.writeable = False
     return matrix
+
+
+def dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
 
 
 def with_columns(X: Matrix, columns: Ints) -> Matrix:
@@ -119,9 +128,10 @@ def checked_shape(output: object, rows: int, task: Task, present: Ints) -> Float
 def transform(transformer: Any, X: Matrix) -> Matrix:
     """The transformer's output as floats, which is sparse only if its input was."""
     output = transformer.transform(X)
-    if sp.issparse(output):
-        output = sp.csr_array(output, dtype=float) if sp.issparse(X) else output.toarray()
-    output = output if sp.issparse(output) else np.asarray(output, dtype=float)
+    if sp.issparse(output) and sp.issparse(X):
+        output = sp.csr_array(output, dtype=float)
+    else:
+        output = dense(output).astype(float, copy=False)
     if output.ndim != 2 or output.shape[0] != X.shape[0] or not output.shape[1]:
         raise AutoMLError(
             f"The transformed rows have shape {output.shape}, not {X.shape[0]} rows by 1 or more."
@@ -153,7 +163,7 @@ def feature_scores(scorer: FeatureScorer, rows: TrainingRows, encoder: Encoder) 
     """The scorer's function over the features, which may have several columns each."""
     score = scorer.prepare(rows)
     if scorer.conditional:
-        return _remembering(partial(checked_scores, score))
+        return _remembering(score)
     best = np.full(len(encoder.features), -np.inf)
     np.maximum.at(best, encoder.owners, checked_scores(score, np.arange(len(encoder.owners))))
     return lambda candidates, given=NO_FEATURES: best[candidates]
@@ -165,7 +175,7 @@ def _remembering(score: Score) -> Score:
 
     def remembered(candidates: Ints, given: Ints = NO_FEATURES) -> Floats:
         if (key := (candidates.tobytes(), given.tobytes())) not in answers:
-            answers[key] = score(candidates, given).copy()
+            answers[key] = checked_scores(score, candidates, given).copy()
         return answers[key].copy()
 
     return remembered
@@ -188,9 +198,7 @@ def subset_of_size(strategy: SearchStrategy, score: Score, n_features: int, size
             nearest = subset if isinstance(subset, np.ndarray) else list(subset)  # it may be reused
         if len(nearest) == size:
             break
-    chosen = np.sort(nearest)
-    whole = chosen.dtype.kind in "iu" and chosen.size and chosen.ndim == 1 and np.diff(chosen).all()
-    if not (whole and chosen[0] >= 0 and chosen[-1] < n_features):
+    if not are_positions(chosen := np.sort(nearest), n_features):
         raise AutoMLError(
             f"The strategy {strategy.name!r} must yield subsets of distinct whole numbers from 0 "
             f"to {n_features - 1}."

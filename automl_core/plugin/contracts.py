@@ -16,6 +16,7 @@ from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params, TaskName, Value
 from automl_core.core.trials import NO_PREPROCESSING
 from automl_core.plugin.encoding import ONE_HOT, Columns, Input
+from automl_core.plugin.ranges import spanning
 from automl_core.plugin.rows import Rows
 from automl_core.stats.metrics import Metric
 
@@ -36,7 +37,7 @@ class Shape:
     negative, ordered, weighted : bool
         Whether any value is below zero, and whether the rows have an order in time, or weights.
     amounts : bool
-        Whether the target is a number that cannot be negative.
+        Whether the target is a number that is never negative, in some search's training rows.
     """
 
     task: TaskName
@@ -112,17 +113,22 @@ class ParameterPath:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Record:
+class Plugin:
+    """What every record but a metric has. `Model` describes the fields."""
+
     kind: ClassVar[str]
+    functions: ClassVar[tuple[str, ...]] = ()  # the fields that must be callable
 
     name: str
     summary: str = ""
-    default: bool | Callable[[Shape], bool] = True  # searched when the user names none of its kind
-    prose: str = ""  # how a methods section names it, such as "ridge regression"
+    default: bool | Callable[[Shape], bool] = True
+    prose: str = ""
 
     def __post_init__(self) -> None:
         named = isinstance(self.name, str) and re.fullmatch(r"[A-Za-z][\w-]*", self.name)
         self._require(named, "a name of letters, digits, '_' and '-'")
+        for name in self.functions:
+            self._require(callable(getattr(self, name)), f"a callable `{name}`")
 
     def is_default(self, shape: Shape) -> bool:
         return self.default(shape) if callable(self.default) else self.default
@@ -137,13 +143,14 @@ class _Record:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Learner(_Record):
+class Learner(Plugin):
+    """What the records that are shown training rows have."""
+
     tasks: tuple[TaskName, ...] = ("classification",)
     input: Input = "standardised"
-    sparse: bool = False  # whether it takes a CSR matrix
-    weighted: bool = False  # whether it takes the rows' weights
-    options: Params = field(default_factory=dict)  # defaults that are not searched; users may set
-    # Called before any work with the options, the columns' names and the classes. It may raise.
+    sparse: bool = False
+    weighted: bool = False
+    options: Params = field(default_factory=dict)
     validate: Callable[[Params, tuple[str, ...], tuple[str, ...]], None] | None = None
 
     def __post_init__(self) -> None:
@@ -152,6 +159,11 @@ class _Learner(_Record):
         self._require(self.tasks and set(self.tasks) <= set(tasks), f"a tuple of tasks in {tasks}")
         self._require(self.input in inputs, f"an input in {inputs}")
         self._require_plain(self.options.values())
+
+    @property
+    def ranges(self) -> Mapping[str, BaseDistribution]:
+        """Of each parameter that is searched."""
+        return {}
 
     def _require_plain(self, values: Iterable[object]) -> None:
         """Parameters are stored as JSON, and typed on a command line."""
@@ -172,7 +184,7 @@ class _Learner(_Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Buildable(_Learner):
+class Buildable(Learner):
     """What models and transformers share: they are built from parameters, fitted and stored."""
 
     build: Callable[[Params], Any] | Mapping[TaskName, Callable[[Params], Any]]
@@ -188,6 +200,10 @@ class Buildable(_Learner):
         self._require(spread, "Optuna distributions in its `space`")
         for distribution in self.space.values():
             self._require_plain(getattr(distribution, "choices", ()))
+
+    @property
+    def ranges(self) -> Mapping[str, BaseDistribution]:
+        return self.space
 
     def builder(self, task: TaskName) -> Any:
         return self.build.get(task) if isinstance(self.build, Mapping) else self.build
@@ -236,7 +252,8 @@ class Model(Buildable):
         Whether it is a linear model with no penalty. It is given every feature. Searched alone,
         it is the run's model, and its coefficients get intervals.
     amounts : bool
-        Whether it needs a target that is never negative, as a log link does.
+        Whether it needs a target that is never negative, as a log link does. A search that trains
+        on a negative one leaves it out.
 
     Notes
     -----
@@ -273,6 +290,12 @@ class Model(Buildable):
             known = isinstance(start, Mapping) and set(start) <= set(self.space)
             self._require(known, "`starts` that are dicts of parameters in its `space`")
             self._require_plain(start.values())
+
+    @property
+    def ranges(self) -> Mapping[str, BaseDistribution]:
+        return (
+            {**self.space, self.path.name: spanning(self.path.values)} if self.path else self.space
+        )
 
     def unsuitable(self, shape: Shape) -> str | None:
         coefficients = shape.cells // shape.rows * max(shape.classes - 1, 1)
@@ -323,7 +346,7 @@ class Transformer(Buildable):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FeatureScorer(_Learner):
+class FeatureScorer(Learner):
     """A way of scoring features, for a strategy to choose by.
 
     Parameters
@@ -337,20 +360,19 @@ class FeatureScorer(_Learner):
         As for `Model`.
     """
 
-    kind = "scorer"
+    kind, functions = "scorer", ("prepare",)
 
     prepare: Callable[[TrainingRows], Score]
     conditional: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require(callable(self.prepare), "a callable `prepare`")
         one_column_each = self.input not in ONE_HOT
         self._require(one_column_each or not self.conditional, "the input 'values' or 'bins'")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchStrategy(_Record):
+class SearchStrategy(Plugin):
     """A way of choosing a subset of the features from their scores.
 
     Parameters
@@ -365,7 +387,7 @@ class SearchStrategy(_Record):
         As for `Model`.
     """
 
-    kind = "strategy"
+    kind, functions = "strategy", ("search",)
 
     search: Callable[[Score, int, int], Iterable[Sequence[int] | Ints]]
     scorer: Literal["any", "conditional", "none"] = "any"
@@ -373,7 +395,6 @@ class SearchStrategy(_Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require(callable(self.search), "a callable `search`")
         kinds = ("any", "conditional", "none")
         self._require(self.scorer in kinds, f"a `scorer` in {kinds}")
         self._require(self.max_size is None or self.max_size > 0, "a positive `max_size`")
@@ -383,7 +404,7 @@ class SearchStrategy(_Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Splitter(_Record):
+class Splitter(Plugin):
     """A way of splitting rows into folds.
 
     Parameters
@@ -397,7 +418,7 @@ class Splitter(_Record):
         As for `Model`.
     """
 
-    kind = "splitter"
+    kind, functions = "splitter", ("split",)
 
     split: Callable[[Rows, Any, np.random.Generator], Iterable[tuple[Ints, Ints]]]
     size: int | float | None = None
@@ -405,7 +426,6 @@ class Splitter(_Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require(callable(self.split), "a callable `split`")
         self._require(self.size is None or self.fits(self.size), "a `size` like 5 or 0.3")
 
     @property
@@ -420,7 +440,7 @@ class Splitter(_Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sampler(_Record):
+class Sampler(Plugin):
     """An Optuna sampler, which proposes a search's trials.
 
     Parameters
@@ -431,14 +451,10 @@ class Sampler(_Record):
         As for `Model`.
     """
 
-    kind = "sampler"
+    kind, functions = "sampler", ("build",)
 
     build: Callable[[int], BaseSampler]
     default: bool | Callable[[Shape], bool] = False  # the first default one is used
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._require(callable(self.build), "a callable `build`")
 
 
 Record: TypeAlias = (

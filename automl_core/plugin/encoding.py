@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.records import Document
 from automl_core.core.table import Layout, Table
 from automl_core.plugin.splines import Spline
@@ -139,10 +140,8 @@ class Encoder:
             levels[:] = 2
             levels[: len(self.layout.numeric)] = len(self.numeric) + 2
         if self.input not in ONE_HOT:
-            missing_code = self.input == "bins"
-            levels[self._categorical_span] = [
-                max(len(known) + missing_code, 1) for known in self.levels
-            ]
+            missing = int(self.input == "bins")  # it has a code of its own
+            levels[self._categorical_span] = [max(len(each) + missing, 1) for each in self.levels]
         names = self.layout.features[self.features[self.owners]]
         if not self.keep:
             return Columns(names, levels)
@@ -159,29 +158,16 @@ class Encoder:
         return np.flatnonzero(wanted[self.owners])
 
     def dump(self) -> Document:
-        return {
-            "input": self.input,
-            "numeric": self.numeric.tolist(),
-            "levels": [known.tolist() for known in self.levels],
-            "known": self.known.tolist(),
-            "weights": self.scales.tolist(),
-            "flagged": self.flagged.tolist(),
-            "splines": [[at, spline.dump()] for at, spline in self.splines.items()],
-        }
+        stored = {name: getattr(self, name) for name in ("input", "numeric", "levels", "known")}
+        stored |= {"weights": self.scales, "flagged": self.flagged}
+        return to_document(stored | {"splines": list(self.splines.items())})
 
     @classmethod
     def load(cls, document: Document, layout: Layout) -> Encoder:
-        numeric = document["numeric"]
-        return cls(
-            layout,
-            document["input"],
-            np.array(numeric, dtype=float).reshape(len(numeric), len(layout.numeric)),
-            tuple(np.array(known, dtype=np.intp) for known in document["levels"]),
-            np.array(document["known"], dtype=np.intp),
-            np.array(document["weights"], dtype=float),
-            np.array(document["flagged"], dtype=np.intp),
-            {at: Spline.load(spline) for at, spline in document.get("splines", ())},
-        )
+        shape = len(document["numeric"]), len(layout.numeric)  # JSON loses it if there are no rows
+        numeric = np.array(document["numeric"], dtype=float).reshape(shape)
+        document = document | {"scales": document["weights"]}
+        return from_document(cls, document, layout=layout, numeric=numeric)
 
     @property
     def _categorical_span(self) -> slice:
@@ -264,9 +250,8 @@ def _bin_edges(values: Floats) -> Floats:
 
 def _commonest(codes: Floats, most: int) -> Ints:
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    return np.sort(
-        np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts >= FEWEST_ROWS))]
-    )
+    most = min(most, int((counts >= FEWEST_ROWS).sum()))
+    return np.sort(np.argsort(-counts, kind="stable")[:most])
 
 
 def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats]:
@@ -281,7 +266,6 @@ def _vocabulary(table: Table, stop_words: Collection[str]) -> tuple[Ints, Floats
     usable = documents >= FEWEST_ROWS
     usable[:plain] = True
     if stopped := frozenset(stop_words):
-        usable[plain:] &= np.array(
-            [term not in stopped for terms in table.layout.text.values() for term in terms], bool
-        )
+        terms = (term for each in table.layout.text.values() for term in each)
+        usable[plain:] &= np.array([term not in stopped for term in terms], bool)
     return np.flatnonzero(usable), scales[usable]

@@ -85,9 +85,7 @@ def _without(X: Matrix, columns: Ints) -> Matrix:
 
 
 def _table(layout: Layout, output: Matrix, codes: Matrix) -> Table:
-    codes = codes.toarray() if sp.issparse(codes) else codes
+    codes = calls.dense(codes)
     if layout.sparse:
         return Table(layout, codes, sp.csr_array(output))
-    return Table(
-        layout, np.hstack([output.toarray() if sp.issparse(output) else output, codes]), None
-    )
+    return Table(layout, np.hstack([calls.dense(output), codes]), None)

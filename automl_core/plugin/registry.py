@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import platform
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -19,8 +20,7 @@ import cloudpickle
 import pluggy
 
 from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
-from automl_core.plugin import hookspecs
-from automl_core.plugin.calls import cause
+from automl_core.plugin.calls import FAILURES, cause
 from automl_core.plugin.contracts import (
     FeatureScorer,
     Model,
@@ -30,20 +30,19 @@ from automl_core.plugin.contracts import (
     Splitter,
     Transformer,
 )
+from automl_core.plugin.hookspecs import HOOKS, PROJECT, Hooks
 from automl_core.stats.metrics import Metric
 
 DISTRIBUTION = "automl-core"
-HOOKS: Mapping[str, type[Record]] = {
-    "automl_models": Model,
-    "automl_transformers": Transformer,
-    "automl_feature_scorers": FeatureScorer,
-    "automl_search_strategies": SearchStrategy,
-    "automl_samplers": Sampler,
-    "automl_metrics": Metric,
-    "automl_splitters": Splitter,
-}
+LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "scikit-learn", "optuna", "pluggy")
 _FILE_ORIGIN = re.compile(r"(.+\.py) ([0-9a-f]{12})")  # its name, and the start of its SHA-256
 R = TypeVar("R", bound=Record)
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """The versions on which a search's result depends."""
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 def key_of(record: Record) -> str:
@@ -72,9 +71,9 @@ class Registry:
         registry = cls()
         found = [
             (f"{point.dist.name} {point.dist.version}" if point.dist else point.name, point)
-            for point in entry_points(group=hookspecs.PROJECT)
+            for point in entry_points(group=PROJECT)
         ]
-        found.sort(key=lambda pair: (pair[0].split()[0] != DISTRIBUTION, pair[0], pair[1].name))
+        found.sort(key=lambda pair: (not _is_built_in(pair[0]), pair[0], pair[1].name))
         for origin, point in found:
             try:
                 registry._add(f"{point.name!r} ({origin})", origin, point.load)
@@ -105,11 +104,31 @@ class Registry:
         return {record.name: record for record in self.records.values() if isinstance(record, kind)}
 
     def find(self, kind: type[R], name: str) -> R:
-        known = self.of_kind(kind)
-        if name not in known:
-            causes = [str(unknown(kind.kind, name, known)), *(p.message for p in self.problems)]
-            raise AutoMLError(" ".join(causes))
+        if name not in (known := self.of_kind(kind)):
+            raise self.unknown(kind.kind, name, known)
         return known[name]
+
+    def unknown(self, kind: str, name: str, known: Iterable[str]) -> AutoMLError:
+        """The error for a name that is not known, with any plugin that failed to load."""
+        causes = [str(unknown(kind, name, known)), *(each.message for each in self.problems)]
+        return AutoMLError(" ".join(causes))
+
+    def strategy_needing(self, scorer: str) -> str | None:
+        """The first strategy that needs this kind of scorer, for a hint to name."""
+        return next((name for name, each in self.strategies.items() if each.scorer == scorer), None)
+
+    def versions(self, keys: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
+        """The libraries' versions with these records' origins, and the part that is installed.
+
+        It leaves out the built-in samplers, metrics and splitters.
+        """
+        origins = {
+            key: self.origins[key]
+            for key in keys
+            if key == self.records[key].name or not _is_built_in(self.origins[key])
+        }
+        installed = {key: origin for key, origin in origins.items() if key in self.installed}
+        return library_versions() | origins, library_versions() | installed
 
     def override(self, record: Record) -> None:
         """Adds a record that was made from a Python argument, in place of any of its name."""
@@ -130,7 +149,7 @@ class Registry:
             if not then or now.endswith(then[2]):
                 continue
             path = (paths or {}).get(origin, then[1])
-            if now.split()[0] == DISTRIBUTION:
+            if _is_built_in(now):
                 message = (
                     f"The run used the plugin file {path}, which is loaded only if you name it."
                 )
@@ -162,11 +181,11 @@ class Registry:
         """Adds all of a plugin's records, or none. They may replace built-ins, and no others."""
         try:
             records = _records_of(load())
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             raise AutoMLError(f"The plugin {label} could not be loaded: {cause(error)}") from error
         origins = dict(self.origins)
         for record in records:
-            if origins.get(key_of(record), DISTRIBUTION).split()[0] != DISTRIBUTION:
+            if not _is_built_in(origins.get(key_of(record), DISTRIBUTION)):
                 raise AutoMLError(
                     f"The plugin {label} takes the name {record.name!r}, which "
                     f"{origins[key_of(record)]} already uses. Give it another name."
@@ -177,11 +196,15 @@ class Registry:
         self.records.update((key_of(record), record) for record in records)
 
 
+def _is_built_in(origin: str) -> bool:
+    return origin.split()[0] == DISTRIBUTION
+
+
 def _records_of(plugin: object) -> list[Record]:
     if isinstance(plugin, Record):
         return [plugin]
-    manager = pluggy.PluginManager(hookspecs.PROJECT)
-    manager.add_hookspecs(hookspecs)
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
     for name in dir(plugin):
         marks = manager.parse_hookimpl_opts(plugin, name)
         if marks is not None and (hook := marks.get("specname") or name) not in HOOKS:

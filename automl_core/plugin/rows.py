@@ -1,7 +1,5 @@
 """What a splitter is told of a table's rows, and what it may answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -67,13 +65,9 @@ class Rows:
     def checked(self, train: Any, held_out: Any) -> Split:
         """The split in ascending order, unless it would leak."""
         sides = np.sort(train), np.sort(held_out)
-        for side in sides:
-            whole = side.ndim == 1 and side.size and side.dtype.kind in "iu" and np.diff(side).all()
-            if not (whole and side[0] >= 0 and side[-1] < self.count):
-                raise AutoMLError(
-                    "Each side of a split needs one or more distinct positions from 0 to "
-                    f"{self.count - 1}."
-                )
+        if not all(are_positions(side, self.count) for side in sides):
+            wanted = f"one or more distinct positions from 0 to {self.count - 1}"
+            raise AutoMLError(f"Each side of a split needs {wanted}.")
         trained = np.zeros(self.count, dtype=bool)
         trained[self.units[sides[0]]] = True
         if trained[self.units[sides[1]]].any():
@@ -85,3 +79,9 @@ class Rows:
                 remedy("For folds that run forward in time", outer="1x5"),
             )
         return Split(*(side.astype(np.intp) for side in sides))
+
+
+def are_positions(ordered: np.ndarray, count: int) -> bool:
+    """Whether a sorted array holds one or more distinct whole numbers, from 0 and under `count`."""
+    whole = ordered.ndim == 1 and ordered.size and ordered.dtype.kind in "iu"
+    return bool(whole and np.diff(ordered).all() and ordered[0] >= 0 and ordered[-1] < count)

@@ -1,7 +1,5 @@
 """Restricted cubic splines: curves that are straight beyond their outer knots."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +8,6 @@ import numpy as np
 from scipy.linalg import eigh
 
 from automl_core.core.arrays import Floats
-from automl_core.core.records import Document
 
 FEWEST_VALUES = 5  # distinct ones, for a curve
 QUANTILES = {  # of the knots, by their number (Harrell, Regression Modeling Strategies, 2.4.6)
@@ -50,13 +47,6 @@ class Spline:
 
     def transform(self, z: Floats, mean: float, gain: float) -> Floats:
         return _powers(z, (self.knots - mean) * gain) @ self.mixing
-
-    def dump(self) -> Document:
-        return {"knots": self.knots.tolist(), "mixing": self.mixing.tolist()}
-
-    @classmethod
-    def load(cls, document: Document) -> Self:
-        return cls(np.array(document["knots"]), np.array(document["mixing"]))
 
 
 def _knots(values: Floats) -> Floats:

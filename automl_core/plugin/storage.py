@@ -60,6 +60,12 @@ def load_estimator(model: Buildable, task: TaskName, params: Params, document: D
         ) from error
 
 
+def reloaded(record: Buildable, task: TaskName, params: Params, estimator: Any) -> Any:
+    """The estimator after it has been stored and opened again."""
+    document = json.loads(json.dumps(dump_estimator(estimator), allow_nan=False))
+    return load_estimator(record, task, params, document)
+
+
 def _construct(name: str, data: bytes, packages: set[str]) -> Any:
     import skops.io
 

@@ -1,14 +1,16 @@
-"""What is refused or warned of before a run starts."""
+"""What is refused or warned of in the table and the settings, before a run starts."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from automl_core.core.problems import AutoMLError, Problem, listed, remedy, unknown
+from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.settings import FEWEST_ROWS, OPTIONS, Settings
-from automl_core.core.table import Dataset
-from automl_core.search.outer import Outer, OuterSplits
+from automl_core.core.table import Dataset, name_key
+from automl_core.plugin.registry import Registry
+from automl_core.plugin.splines import FEWEST_VALUES
 from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
@@ -31,17 +33,12 @@ def check_data(data: Dataset) -> None:
         )
     if not len(data.table.layout.features):
         raise AutoMLError("No feature is left. Add columns beside the target, or drop fewer.")
-    if (
-        data.info.groups is not None
-        and (groups := len(np.unique(data.info.groups))) < FEWEST_GROUPS
-    ):
-        raise AutoMLError(
-            f"Too few groups: nested folds need {FEWEST_GROUPS}, and there are {groups}.",
-            option="group",
-        )
+    if (groups := data.info.units.max() + 1) < FEWEST_GROUPS:
+        message = f"Too few groups: nested folds need {FEWEST_GROUPS}, and there are {groups}."
+        raise AutoMLError(message, option="group")
 
 
-def check_settings(settings: Settings) -> None:
+def check_settings(settings: Settings, data: Dataset) -> None:
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
         if option.choices and value not in option.choices:
@@ -49,33 +46,56 @@ def check_settings(settings: Settings) -> None:
         if option.bounds and value is not None:
             low, high = option.bounds
             if not (isinstance(value, int) and low <= value <= high):
-                raise AutoMLError(
-                    f"It must be a whole number from {low} to {high:,}: {value}.", option=name
-                )
+                message = f"It must be a whole number from {low} to {high:,}: {value}."
+                raise AutoMLError(message, option=name)
     if not 0 < settings.confidence < 1:
-        raise AutoMLError(
-            f"It must lie between 0 and 1, as 0.95: {settings.confidence}.", option="confidence"
-        )
+        message = f"It must lie between 0 and 1, as 0.95: {settings.confidence}."
+        raise AutoMLError(message, option="confidence")
     if settings.time_limit is not None and not 0 < settings.time_limit < math.inf:
-        raise AutoMLError(
-            f"It must be a positive time in seconds: {settings.time_limit}.", option="time_limit"
-        )
-    if (kept := len({*settings.keep, *settings.spline})) > (settings.max_features or math.inf):
-        raise AutoMLError(
-            f"It allows {settings.max_features}, and {kept} columns are kept. "
-            f"Raise it, or keep fewer.",
-            option="max_features",
-        )
+        message = f"It must be a positive time in seconds: {settings.time_limit}."
+        raise AutoMLError(message, option="time_limit")
+    if (kept := len({*settings.keep, *settings.spline})) > (most := settings.max_features or kept):
+        message = f"It allows {most}, and {kept} columns are kept. Raise it, or keep fewer."
+        raise AutoMLError(message, option="max_features")
     if settings.select == "simplest" and (settings.blend or 1) > 1:
-        raise AutoMLError(
-            "The simplest trial is one model, and a blend is several. Ask for one of them.",
-            option="blend",
-        )
-
-
-def check_threshold(settings: Settings, data: Dataset) -> None:
+        message = "The simplest trial is one model, and a blend is several. Ask for one of them."
+        raise AutoMLError(message, option="blend")
     if settings.threshold is not None and len(data.classes) != 2:
         raise AutoMLError(TWO_CLASSES, option="threshold")
+
+
+def with_known_names(settings: Settings, data: Dataset, registry: Registry) -> Settings:
+    """The settings with columns and stop words as the table spells them. A curve is kept too."""
+    keep = _columns(settings.keep + settings.spline, data, registry)
+    spline, numeric = _columns(settings.spline, data, registry), data.table.layout.numeric
+    for name in spline:
+        cells = data.table.dense[:, numeric.index(name)] if name in numeric else np.empty(0)
+        if len(np.unique(cells[~np.isnan(cells)])) < FEWEST_VALUES:
+            raise AutoMLError(
+                f"A curve needs a number with {FEWEST_VALUES} values or more, unlike {name!r}.",
+                option="spline",
+            )
+    words = {name_key(word) for word in settings.stop_words}
+    if settings.stop_words == ("english",):
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
+        words = set(ENGLISH_STOP_WORDS)
+    return replace(settings, keep=keep, spline=spline, stop_words=tuple(sorted(words)))
+
+
+def _columns(names: tuple[str, ...], data: Dataset, registry: Registry) -> tuple[str, ...]:
+    layout = data.table.layout
+    columns = {name_key(name): name for name in layout.columns} if names else {}
+    for name in names:
+        if name_key(name) not in columns:
+            raise unknown("feature named", name, layout.columns)
+        if columns[name_key(name)] in layout.text:
+            raise AutoMLError(
+                f"{name!r} is a text column, whose terms are the features.",
+                remedy("To keep every term", strategies=registry.strategy_needing("none")),
+                option="keep",
+            )
+    return tuple(sorted({columns[name_key(name)] for name in names}))
 
 
 def check_metric(scoring: Scoring, data: Dataset) -> None:
@@ -97,53 +117,8 @@ def positive_problems(asked: Settings, resolved: Settings, data: Dataset) -> Ite
     if asked.positive is None and resolved.positive in data.classes:
         code = data.classes.index(resolved.positive)
         if (data.y == code).mean() > 0.5:
-            message = f"Sensitivity refers to {resolved.positive!r}, the larger class."
             other = data.classes[1 - code]
+            message = f"Sensitivity refers to {resolved.positive!r}, the larger class."
             yield Problem.remark(
-                message,
-                remedy(f"If you are looking for {other!r}", positive=other),
+                message, remedy(f"If you are looking for {other!r}", positive=other)
             )
-
-
-def check_splits(outer: Outer, splits: OuterSplits, data: Dataset) -> None:
-    """Refuses outer splits within which a search could make no inner folds."""
-    if outer.name != "none" and not splits.held_out:
-        raise AutoMLError(
-            f"{outer} gives no split of these rows. Choose another scheme.", option="outer"
-        )
-    single = len(splits.held_out) == 1
-    for fold in splits.held_out:
-        train, held_out = splits[fold]
-        units = len(np.unique(data.info.units[train]))
-        if single and (len(held_out) < 2 or units < FEWEST_GROUPS - 1):
-            raise AutoMLError(
-                f"{outer} leaves {len(train)} rows to train on and {len(held_out)} to hold out. "
-                f"Choose a share nearer to 0.3.",
-                option="outer",
-            )
-        if units < 2:
-            unit = "row" if data.info.groups is None else "group"
-            raise AutoMLError(
-                f"{outer} leaves one {unit} to train on, and inner folds need two. Use more folds.",
-                remedy(f"To hold out one {unit} at a time", outer="loo"),
-                option="outer",
-            )
-
-
-def split_problems(splits: OuterSplits, data: Dataset) -> Iterator[Problem]:
-    if not splits.held_out:
-        return
-    scored = np.concatenate(list(splits.held_out.values()))
-    if len(scored) == len(splits.held_out) == len(data):
-        message = (
-            "Leave-one-out can mislead when the signal is weak: removing a row tips the class "
-            "shares against it, so error reads high and AUC low. Prefer repeated folds."
-        )
-        yield Problem.note("leave_one_out", message)
-    seen = np.unique(data.y[scored])
-    if absent := [repr(label) for code, label in enumerate(data.classes) if code not in seen]:
-        message = (
-            f"No held-out row is of class {listed(absent)}, so the estimate says nothing about "
-            "such rows. Use folds, or hold out more."
-        )
-        yield Problem.note("few_rows_in_class", message)

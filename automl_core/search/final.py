@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Candidate, Choice
 from automl_core.model.equation import equation_of
 from automl_core.model.predictor import Predictor
-from automl_core.plugin.calls import FAILURES, cause
+from automl_core.plugin.calls import FAILURES, or_warn
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
@@ -25,26 +26,18 @@ OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: th
 CURVE_COST = 500  # milliseconds; a dearer model is not fitted again at each number of features
 
 
-def describe(
-    choice: Choice,
-    predictor: Predictor,
-    search: Search,
-    space: Space,
-    with_curves: bool,
-) -> Choice:
-    train, scoring = search.fitter.train, space.scoring
+def describe(choice: Choice, predictor: Predictor, search: Search, with_curves: bool) -> Choice:
+    train, scoring, winner = search.train, search.space.scoring, choice.trials[0].candidate
     predictor = replace(predictor, typical=_typical_row(train.table))
     inner = search.inner.predictions(search.inner_output(choice), predictor.decision)
     fitted = predictor.answer([search.output(trial, train.table) for trial in choice.trials])
     one_fold = np.zeros(len(train), dtype=np.intp)
     training = Predictions.single(train.info, fitted, one_fold, scoring.task, Sampling(0.95))
     curves: list[CurvePoint] = []
-    try:
-        curves += _curves(choice.trials[0].candidate, search, space) if with_curves else []
-    except FAILURES as error:  # as at a size that no trial used
-        model = choice.trials[0].candidate.model
-        warnings.warn(f"The report will lack a curve of {model}: {cause(error)}", stacklevel=1)
-    document = _document(predictor, train, space)
+    if with_curves:  # they can fail at a size that no trial used
+        with or_warn(f"The report will lack a curve of {winner.model}"):
+            curves += _curves(winner, search)
+    document = _document(predictor, train, search.space)
     return replace(
         choice,
         document=document,
@@ -72,11 +65,11 @@ def _document(predictor: Predictor, train: Dataset, space: Space) -> Document:
         equation = equation_of(predictor, train, level)
         stored = predictor.dump() | {"equation": equation and equation.dump()}
         document: Document = json.loads(json.dumps(stored, allow_nan=False))
-        for member in document["members"]:
-            step = member["preprocessor"] and space.transformers[member["preprocessor"]["name"]]
-            member["keeps_rows"] = space.models[member["model"]].keeps_rows or bool(
-                step and step.keeps_rows
+        for member, entry in zip(predictor.members, document["members"], strict=True):
+            in_step = (
+                member.preprocessor and space.transformers[member.preprocessor.name].keeps_rows
             )
+            entry["keeps_rows"] = space.models[member.model].keeps_rows or bool(in_step)
     except FAILURES as error:
         names = ", ".join(member.model for member in predictor.members)
         failure = f"The final model ({names}) could not be stored: {error!r}."
@@ -85,43 +78,34 @@ def _document(predictor: Predictor, train: Dataset, space: Space) -> Document:
     return document
 
 
-def _curves(winner: Candidate, search: Search, space: Space) -> Iterator[CurvePoint]:
+def _curves(winner: Candidate, search: Search) -> Iterator[CurvePoint]:
     """The winner's training and inner scores, as its path's parameter or its size alone varies."""
-    inner, table = search.inner, search.inner.data.table.take(search.inner.scored)
-    fitter = search.fitter if inner.data is search.fitter.train else inner.fitter_for(inner.data)
-    fitter = fitter.within(winner, inner.affordable)
-    scoring = space.scoring
+    space, scoring, inner = search.space, search.space.scoring, search.inner
+    fitter = search.fitter if inner.data is search.train else inner.fitter_for(inner.data)
+    fitter, table = fitter.within(winner, inner.affordable), inner.data.table.take(inner.scored)
     metrics = dict.fromkeys([scoring.selection, scoring.metrics[scoring.task.headline_metric]])
 
-    def points(axis: str, x: float, fitted: Floats, held_out: Floats) -> Iterator[CurvePoint]:
+    def points(axis: str, x: Any, fitted: Floats, held_out: Floats) -> Iterator[CurvePoint]:
+        point = partial(CurvePoint, "features" if axis == "k" else "path", winner.model, axis, x)
         for metric in metrics:
-            start = CurvePoint(
-                "features" if axis == "k" else "path",
-                winner.model,
-                axis,
-                x,
-                "training",
-                metric.name,
-                0,
-            )
             if found := metric.evaluate(inner.predictions(fitted)):
-                yield replace(start, value=found.value)
+                yield point("training", metric.name, found.value)
             if found := metric.evaluate(inner.predictions(held_out)):
-                yield replace(start, series="inner", **vars(found))
+                yield point("inner", metric.name, **vars(found))
 
     if path := space.path(winner.model):
         name, tried = path[0], inner.path(winner, OVERSHOOT)
-        values: list[Any] = [step.params[name] for step in tried.steps]
-        along = zip(values, fitter.predict_path(tried.steps, table), tried.outputs, strict=False)
-        for value, fitted, held_out in along:
-            yield from points(name, value, fitted, held_out)
+        along = zip(
+            tried.steps, fitter.predict_path(tried.steps, table), tried.outputs, strict=True
+        )
+        for step, fitted, held_out in along:
+            yield from points(name, step.params[name], fitted, held_out)
 
-    sized = [(s.strategy, s.scorer) for s in space.selections if s.scorer]
-    if winner.strategy and sized and inner.cost(winner.model) < CURVE_COST:
-        strategy, scorer = (winner.strategy, winner.scorer) if winner.scorer else sized[0]
-        sizes = {*search.sizes[strategy][::-2], winner.k or fitter.feature_count}
-        for k in sorted(sizes):
-            step = replace(winner, strategy=strategy, scorer=scorer, k=k)
-            step = winner if k == (winner.k or fitter.feature_count) else step
-            held_out = inner.output(step)
-            yield from points("k", k, fitter.predict(fitter.fit(step), table), held_out)
+    if winner.strategy and space.selections and inner.cost(winner.model) < CURVE_COST:
+        strategy, scorer = (
+            (winner.strategy, winner.scorer) if winner.scorer else space.selections[0]
+        )
+        size = winner.k or fitter.feature_count
+        for k in sorted({*search.sizes[strategy][::-2], size}):
+            step = winner if k == size else replace(winner, strategy=strategy, scorer=scorer, k=k)
+            yield from points("k", k, fitter.predict(fitter.fit(step), table), inner.output(step))

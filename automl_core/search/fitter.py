@@ -2,40 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Candidate
 from automl_core.model.linear import linear_scores
 from automl_core.model.predictor import Member
 from automl_core.plugin import calls
 from automl_core.plugin.calls import NO_FEATURES
-from automl_core.plugin.contracts import Score, TrainingRows, Transformer
-from automl_core.plugin.encoding import Columns, Encoder, Input
+from automl_core.plugin.contracts import Score, TrainingRows
+from automl_core.plugin.encoding import Columns, Encoder
 from automl_core.plugin.preprocessing import Preprocessor
-from automl_core.search.cache import Cache
 from automl_core.search.space import Space
 
 SHRINK = 0.6  # samples come in few sizes, so that models share them
 FEWEST_SAMPLED_ROWS = 1200
+CACHE_BYTES = 400 * 2**20
+
+
+class Cache:
+    """Once full it takes nothing new. Searches go round their folds, which defeats eviction."""
+
+    def __init__(self) -> None:
+        self._room, self._held = CACHE_BYTES, dict[Hashable, Floats]()
+
+    def get(self, key: Hashable, compute: Callable[[], Floats]) -> Floats:
+        if (value := self._held.get(key)) is None:
+            value = compute()
+            if (size := _bytes(value)) <= self._room:
+                self._room -= size
+                self._held[key] = value
+        return value
+
+
+def _bytes(X: Matrix) -> int:
+    return int(X.data.nbytes + X.indices.nbytes if sp.issparse(X) else X.nbytes)
 
 
 class Fitter:
     """Encodes, scores and selects once, however many candidates ask for the same thing."""
 
-    def __init__(
-        self, train: Dataset, space: Space, settings: Settings, seed: int, cache: Cache
-    ) -> None:
-        self.train = train
-        self._space, self._settings, self._seed, self._cache = space, settings, seed, cache
-        self._encoders: dict[Input, Encoder] = {}
+    def __init__(self, train: Dataset, space: Space, seed: int, cache: Cache) -> None:
+        self.train, self._space, self._seed, self._cache = train, space, seed, cache
+        asked = space.settings.stop_words, space.settings.keep, space.settings.spline
+        self._encoder = lru_cache(lambda input: Encoder.fit(train.table, input, *asked))
         self._scores: dict[str, Score] = {}
         self._subsets: dict[tuple[str, str | None, int | None], Ints] = {}
         self._preprocessors: dict[tuple[object, ...], Preprocessor] = {}
@@ -55,9 +72,7 @@ class Fitter:
             return self
         if rows not in self._samples:
             sample = self._space.sample(self.train, rows, self._seed)
-            self._samples[rows] = Fitter(
-                sample, self._space, self._settings, self._seed, self._cache
-            )
+            self._samples[rows] = Fitter(sample, self._space, self._seed, self._cache)
         return self._samples[rows]
 
     def fit(self, candidate: Candidate, equation: bool = False) -> Member:
@@ -98,46 +113,46 @@ class Fitter:
         """The features that a fit would be given, as positions in the layout's."""
         return self._encoder("values").features[self._subset(candidate)]
 
-    @cached_property
+    @property
     def feature_count(self) -> int:
         return len(self._encoder("values").features)
 
     def _unfitted(self, candidate: Candidate) -> Member:
         """The candidate with all learned but its estimator. Rows of one class need none."""
-        space, model = self._space, self._space.models[candidate.model]
-        subset, preprocessor, estimator = self._subset(candidate), None, None
-        if len(self._present) != 1 and candidate.transformer:
-            preprocessor = self._preprocessor(candidate, space.transformers[candidate.transformer])
-        first = space.transformers[preprocessor.name] if preprocessor else model
-        encoder = self._encoder(first.input)
-        columns = encoder.columns_of(subset)
-        if len(self._present) != 1:
-            given = preprocessor.encoder.columns if preprocessor else encoder.columns.take(columns)
-            estimator = calls.new_estimator(
-                model, self.train.task, candidate.params, given, self._seed
-            )
-        fields = (space.task, encoder, columns, self._present, estimator)
-        return Member(candidate.model, candidate.params, *fields, preprocessor=preprocessor)
+        model, task, params = (
+            self._space.models[candidate.model],
+            self._space.task,
+            candidate.params,
+        )
+        one_class = len(self._present) == 1
+        step = None if one_class else self._preprocessor(candidate)
+        encoder = self._encoder(self._space.transformers[step.name].input if step else model.input)
+        columns = encoder.columns_of(self._subset(candidate))
+        given = step.encoder.columns if step else encoder.columns.take(columns)
+        new = (
+            None if one_class else calls.new_estimator(model, task.name, params, given, self._seed)
+        )
+        return Member(
+            model.name, params, task, encoder, columns, self._present, new, preprocessor=step
+        )
 
-    def _preprocessor(self, candidate: Candidate, record: Transformer) -> Preprocessor | None:
-        """None if all the selected columns would go round the transformer."""
+    def _preprocessor(self, candidate: Candidate) -> Preprocessor | None:
+        """None if it has no transformer, or if all the selected columns would go round that."""
+        if candidate.transformer is None:
+            return None
+        record, params = (
+            self._space.transformers[candidate.transformer],
+            candidate.transformer_params,
+        )
         encoder, input = self._encoder(record.input), self._space.models[candidate.model].input
-        columns, params = encoder.columns_of(self._subset(candidate)), candidate.transformer_params
+        columns = encoder.columns_of(self._subset(candidate))
         if (given := encoder.columns.take(columns)).levels.all():
             return None
         key = (record.name, *params.items(), input, columns.tobytes())
         if key not in self._preprocessors:
-            X = self._matrix(self.train.table, encoder, columns)
+            X, task = self._matrix(self.train.table, encoder, columns), self.train.task
             self._preprocessors[key] = Preprocessor.fit(
-                record,
-                params,
-                X,
-                self._y,
-                given,
-                self.train.task,
-                input,
-                self._seed,
-                **self._weights,
+                record, params, X, self._y, given, task, input, self._seed, **self._weights
             )
         return self._preprocessors[key]
 
@@ -145,12 +160,6 @@ class Fitter:
         """What the member's estimator is given for these rows."""
         X = self._matrix(table, member.encoder, member.columns)
         return member.preprocessor.transform(X) if member.preprocessor else X
-
-    def _encoder(self, input: Input) -> Encoder:
-        if input not in self._encoders:
-            asked = self._settings.stop_words, self._settings.keep, self._settings.spline
-            self._encoders[input] = Encoder.fit(self.train.table, input, *asked)
-        return self._encoders[input]
 
     def _matrix(self, table: Table, encoder: Encoder, columns: Ints | None = None) -> Matrix:
         if columns is not None and not len(columns):
@@ -169,8 +178,8 @@ class Fitter:
 
     def _select(self, strategy: str, scorer: str | None, k: int | None) -> Ints:
         """The strategy chooses among the free features, and the kept ones are always given."""
-        columns = self.train.table.layout.columns if self._settings.keep else ()
-        kept = np.array([columns.index(name) for name in self._settings.keep], dtype=np.intp)
+        layout, keep = self.train.table.layout, self._space.settings.keep
+        kept = np.array([layout.columns.index(name) for name in keep], dtype=np.intp)
         free = np.delete(np.arange(self.feature_count), kept)
         if not len(free) or k == len(kept):
             return kept
@@ -189,18 +198,16 @@ class Fitter:
 
     def _score(self, name: str) -> Score:
         if name not in self._scores:
-            scorer, train = self._space.scorers[name], self.train
+            scorer, train, groups = self._space.scorers[name], self.train, self.train.info.groups
             encoder = self._encoder(scorer.input)
             rows = TrainingRows(
                 X=self._matrix(train.table, encoder),
                 y=calls.read_only(train.y.copy()),
                 classes=train.classes,
-                groups=None
-                if train.info.groups is None
-                else calls.read_only(train.info.groups.copy()),
+                groups=None if groups is None else calls.read_only(groups.copy()),
                 columns=Columns(encoder.columns.names.copy(), encoder.columns.levels.copy()),
                 options=self._space.options(name),
-                folds=partial(self._space.folds, train, self._settings.inner or 5, self._seed),
+                folds=partial(self._space.folds, train, self._seed),
                 weights=self._weights.get("sample_weight"),
             )
             self._scores[name] = calls.feature_scores(scorer, rows, encoder)

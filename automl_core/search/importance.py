@@ -53,9 +53,8 @@ def shuffle_features(
         output = before.copy()
         output[altered[at == feature]] = after[at == feature]
         rise = task.squared_errors(y, output, weights) - usual
-        return tuple(
-            (np.bincount(block, rise if weights is None else weights * rise) / counts).tolist()
-        )
+        totals = np.bincount(block, rise if weights is None else weights * rise)
+        return tuple((totals / counts).tolist())
 
     return Shuffled(
         tuple((counts * len(test) / len(rows)).tolist()),
@@ -75,14 +74,13 @@ def _worth_shuffling(predictor: Predictor, train: Dataset) -> Ints:
     residuals = task.residuals(train.y, task.constant_output(train.info))
     encoded = cache(lambda encoder: encoder.transform(train.table))
     for member, weight in zip(predictor.members, predictor.weights, strict=True):
-        encoder, columns = member.encoder, member.columns
-        X = with_columns(encoded(encoder), columns)
+        X = with_columns(encoded(member.encoder), member.columns)
         if member.equation:
             strengths = (member.equation.coefficients**2).sum(axis=0) * variances(X)
         else:
             strengths = (correlations(X, residuals) ** 2).sum(axis=1)
-        owners = encoder.features[encoder.owners[columns]]
-        shares += np.bincount(owners, weight * strengths / (strengths.sum() or 1), len(shares))
+        strengths = weight * strengths / (strengths.sum() or 1)
+        shares += np.bincount(member.owners, strengths, len(shares))
     return np.sort(used[np.argsort(-shares[used], kind="stable")[:SCREENED]])
 
 

@@ -1,7 +1,5 @@
 """The inner folds of one search: what a candidate scores on rows that it was not fitted to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,11 +9,9 @@ import numpy as np
 
 from automl_core.core.arrays import Floats
 from automl_core.core.records import Estimate
-from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Candidate
-from automl_core.search.cache import Cache
-from automl_core.search.fitter import Fitter
+from automl_core.search.fitter import Cache, Fitter
 from automl_core.search.space import Space
 from automl_core.search.threads import in_step
 from automl_core.stats.intervals import Sampling
@@ -36,23 +32,21 @@ class Path:
 
     steps: list[Candidate]
     outputs: list[Floats]
-    losses: list[float]
     best: int
+    loss: float  # at the best
 
 
 class InnerFolds:
     """An output here has a row for each row that a fold holds out: those of `scored`."""
 
-    def __init__(
-        self, train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1
-    ) -> None:
-        self.data = space.sample(train, settings.search_rows or len(train), seed)
+    def __init__(self, train: Dataset, space: Space, seed: int, threads: int) -> None:
+        self.data = space.sample(train, space.settings.search_rows or len(train), seed)
         self.metric, self._task = space.scoring.selection, space.task
         self._space, self._threads, self._outputs = space, threads, Cache()
-        self.affordable = math.inf if settings.search_rows else FIT_COST
+        self.affordable = math.inf if space.settings.search_rows else FIT_COST
         self._training = train.y
-        self.fitter_for = partial(Fitter, space=space, settings=settings, seed=seed, cache=Cache())
-        splits = space.folds(self.data, settings.inner or 5, seed)
+        self.fitter_for = partial(Fitter, space=space, seed=seed, cache=Cache())
+        splits = space.folds(self.data, seed)
         self._fitters = [self.fitter_for(self.data.take(split.train)) for split in splits]
         self._held_out = [self.data.table.take(split.held_out) for split in splits]
         rows = np.concatenate([split.held_out for split in splits])
@@ -60,7 +54,7 @@ class InnerFolds:
         self._folds = np.repeat(range(len(splits)), [len(t) for t in self._held_out])[self._order]
         self.scored = rows[self._order]
         self.info = self.data.info.take(self.scored)
-        self._sampling = Sampling(settings.confidence, resamples=RESAMPLES)
+        self._sampling = Sampling(space.settings.confidence, resamples=RESAMPLES)
         constant = self._task.constant_output(self.info)
         self._without_features = self._task.squared_error(self.info, constant)
 
@@ -74,41 +68,35 @@ class InnerFolds:
         Squared error stands in because it is smooth. `beyond` adds that many values after the end.
         """
         steps = self._space.steps(candidate)
-        outputs: list[Floats] = []
-        losses, squares, left = [], [], None
+        outputs, losses, squares, end = [], [], [], None
         for output in self._outputs_along(steps):
             outputs.append(output)
             squares.append(self._task.squared_error(self.info, output))
             losses.append(self.loss(output, squares[-1]))
-            if (
-                left is None
-                and _past_best(squares, self._without_features)
-                and not self._is_improving(losses)
-            ):
-                left = beyond
-            if left == 0:
+            improving = not self.metric.squared and losses[-1] < min(losses[:-1], default=math.inf)
+            if end is None and not improving and _past_best(squares, self._without_features):
+                end = len(outputs) + beyond
+            if len(outputs) == end:
                 break
-            left = left and left - 1
         # At a path's start the probabilities barely differ, which a ranking cannot see. Calibrating
         # them would magnify the folds' offsets.
         first = 0
         if self._task.probabilistic and not self.metric.proper:
             first = int(np.argmax(np.array(squares) <= (squares[0] + min(squares)) / 2))
-        return Path(steps[: len(outputs)], outputs, losses, first + int(np.argmin(losses[first:])))
+        best = first + int(np.argmin(losses[first:]))
+        return Path(steps[: len(outputs)], outputs, best, losses[best])
 
     def keep(self, candidate: Candidate, output: Floats) -> None:
         self._outputs.get(identity(candidate), lambda: output)
 
     def output(self, candidate: Candidate) -> Floats:
         """A candidate's held-out output. If it was not kept, it is fitted again."""
-        return self._outputs.get(
-            identity(candidate), lambda: next(self._outputs_along([candidate]))
-        )
+        key = identity(candidate)
+        return self._outputs.get(key, lambda: next(self._outputs_along([candidate])))
 
     def decision(self, output: Floats, calibrate: bool = False) -> Decision:
-        return self._task.decide(
-            self.info, output, self.metric.per_class, calibrate, self._training
-        )
+        per_class = self.metric.per_class
+        return self._task.decide(self.info, output, per_class, calibrate, self._training)
 
     def predictions(self, output: Floats, decision: Decision | None = None) -> Predictions:
         answers = (decision or self.decision(output)).answer(output)
@@ -127,9 +115,6 @@ class InnerFolds:
         value = self.metric.value(self.predictions(output))
         tie_break = TIE_BREAK * squared if self._task.probabilistic else 0
         return self.metric.sign * (value or 0) + tie_break
-
-    def _is_improving(self, losses: list[float]) -> bool:
-        return not self.metric.squared and losses[-1] < min(losses[:-1])
 
     def _outputs_along(self, steps: list[Candidate]) -> Iterator[Floats]:
         model = steps[0].model

@@ -1,7 +1,5 @@
 """The nested loop: a search in each outer fold, and the same search on all the rows."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Collection, Iterator
@@ -18,14 +16,13 @@ from automl_core.core.records import Workers
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Choice, HeldOut, SearchResult, Shuffled, Trial
 from automl_core.model.predictor import Predictor
-from automl_core.plugin.calls import FAILURES, cause
+from automl_core.plugin.calls import FAILURES, cause, or_warn
 from automl_core.plugin.rows import Split
-from automl_core.search.choice import choose, choose_simple, mean_of
+from automl_core.search.choice import choose, choose_simple, mean_of, trials_by_size
 from automl_core.search.final import describe
 from automl_core.search.importance import BLOCKS, shuffle_features
 from automl_core.search.outer import FINAL, Fold
 from automl_core.search.plan import Plan
-from automl_core.search.sizes import trials_by_size
 from automl_core.search.study import tune
 from automl_core.search.threads import single_threaded
 from automl_core.search.trials import Search
@@ -40,8 +37,9 @@ def run_searches(
     Cores that outnumber the searches work on inner folds.
     """
     folds = sorted((fold for fold in plan.folds if fold not in done), key=lambda f: f != FINAL)
-    spare = 1 if workers.cluster else -(-effective_n_jobs(workers.jobs) // max(len(folds), 1))
-    work = partial(run_search, plan, dataset, threads=spare, measure_features=True)
+    cores = 1 if workers.cluster else effective_n_jobs(workers.jobs)
+    threads = math.ceil(cores / max(len(folds), 1))
+    work = partial(run_search, plan, dataset, threads=threads, measure_features=True)
     return map_unordered(work, folds, workers, plan.worker_versions)
 
 
@@ -55,13 +53,12 @@ def run_search(
 ) -> SearchResult:
     """One search with its predictions, by default on the plan's split for this fold.
 
-    `measure_features` adds their importance
-    and the scores by their number.
+    `measure_features` adds their importance and the scores by their number.
     """
     start, split = perf_counter(), split or plan.splits[fold]
     with single_threaded() as problems:
-        train = dataset if fold == FINAL else dataset.take(split.train)
-        search = tune(train, plan.space, plan.settings, plan.seed(fold), threads)
+        search = plan.search(dataset if fold == FINAL else dataset.take(split.train), fold, threads)
+        study = tune(search)
         test = plan.space.weighted(dataset).take(split.held_out)
         finishing = _Finishing(plan, search, fold, split.held_out, test, measure_features)
         chosen, simple = finishing.chosen(), finishing.simple()
@@ -70,7 +67,7 @@ def run_search(
         sizes = finishing.sizes() if measure_features and fold[0] == 1 else {}
     return SearchResult(
         *fold,
-        rows=len(train),
+        rows=len(search.train),
         trials=trials,
         choice=chosen,
         simple=simple,
@@ -79,7 +76,7 @@ def run_search(
         unused_rows=_ranges(np.delete(np.arange(len(dataset)), np.concatenate(split)) + 1),
         families=families,
         sizes=sizes,
-        study=search.study,
+        study=study,
     )
 
 
@@ -97,69 +94,60 @@ class _Finishing:
     def chosen(self) -> Choice:
         """The search's model. A trial that fails its refit gives way to the next best."""
         while True:
-            choice = choose(self.search, self.plan.space, self.plan.settings)
+            choice = choose(self.search)
             if not (failure := self._failure(choice)):
                 return self._describe(choice, with_curves=self.plan.stored)
-            if not any(trial.candidate.strategy for trial in self.search.ranked()):
+            if not self.search.with_features():
                 raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
             warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
 
     def simple(self) -> Choice | None:
-        try:
-            choice = choose_simple(self.search, self.plan.space, self.plan.settings)
-            return self._describe(choice, with_curves=False) if choice else None
-        except FAILURES as error:
-            warnings.warn(f"The simple model failed: {cause(error)}", stacklevel=1)
-            return None
+        with or_warn("The simple model failed"):
+            if choice := choose_simple(self.search):
+                return self._describe(choice, with_curves=False)
+        return None
 
     def families(self) -> dict[str, HeldOut]:
         """The predictions of each model's best trial, but for the baseline's."""
         families = {}
         for trial in self.search.best_of_each_model():
-            model = trial.candidate.model
-            try:
-                if trial.candidate.strategy:
-                    families[model] = self._alone(trial)
-            except FAILURES as error:
-                warnings.warn(f"{model} is left off the leaderboard: {cause(error)}", stacklevel=1)
+            if trial.candidate.strategy:
+                with or_warn(f"{trial.candidate.model} is left off the leaderboard"):
+                    families[trial.candidate.model] = self._alone(trial)
         return families
 
     def sizes(self) -> dict[int, HeldOut]:
         """The predictions at each number of features. It adds trials, so it comes last."""
-        search, sizes = self.search, {}
-        try:
-            for k, trial in trials_by_size(search, self.plan.space, len(self.plan.settings.keep)):
-                sizes[k or len(self.test.table.layout.features)] = self._alone(trial)
-        except FAILURES as error:
-            message = f"Some numbers of features were not scored: {cause(error)}"
-            warnings.warn(message, stacklevel=1)
+        sizes = {}
+        with or_warn("Some numbers of features were not scored"):
+            for k, trial in trials_by_size(self.search):
+                sizes[k] = self._alone(trial)
         return sizes
 
     def _alone(self, trial: Trial) -> HeldOut:
+        """In single precision: with many classes, these are most of what a run stores."""
         choice = mean_of(trial)
-        return _single_precision(self._held_out(self.search.predictor(choice), choice))
+        found = self._held_out(self.search.predictor(choice), choice)
+        if found.probabilities is None:
+            return found
+        return replace(found, probabilities=found.probabilities.astype(np.float32).astype(float))
 
     def _shuffled(self, predictor: Predictor) -> Shuffled | None:
-        blocks = math.ceil(BLOCKS / len(self.plan.splits.held_out))
-        train, seed = self.search.fitter.train, self.plan.seed(self.fold)
-        try:
-            return shuffle_features(predictor, train, self.test, blocks, seed)
-        except FAILURES as error:
-            warnings.warn(f"The features' importance is missing: {cause(error)}", stacklevel=1)
-            return None
+        search, blocks = self.search, math.ceil(BLOCKS / len(self.plan.splits.held_out))
+        with or_warn("The features' importance is missing"):
+            return shuffle_features(predictor, search.train, self.test, blocks, search.seed)
+        return None
 
     def _failure(self, choice: Choice) -> str | None:
         """Discards the first member that cannot be refitted, or cannot then predict."""
-        table = self.search.fitter.train.table if self.fold == FINAL else self.test.table
+        table = self.search.train.table if self.fold == FINAL else self.test.table
         for trial in choice.trials:
             try:
                 self.search.output(trial, table)
             except FAILURES as error:
-                self.search.discard(trial)
-                model = trial.candidate.model
-                return (
-                    f"The winning model ({model}) passed its trials and then failed: {cause(error)}"
-                )
+                del self.search.losses[trial.number]
+                winner = f"The winning model ({trial.candidate.model})"
+                return f"{winner} passed its trials and then failed: {cause(error)}"
         return None
 
     def _describe(self, choice: Choice, with_curves: bool) -> Choice:
@@ -172,19 +160,12 @@ class _Finishing:
         if self.fold != FINAL:
             shuffled = self._shuffled(predictor) if self.measure_features else None
             return replace(chosen, held_out=self._held_out(predictor, choice), shuffled=shuffled)
-        return describe(chosen, predictor, self.search, self.plan.space, with_curves)
+        return describe(chosen, predictor, self.search, with_curves)
 
     def _held_out(self, predictor: Predictor, choice: Choice) -> HeldOut:
         (repeat, fold), test = self.fold, self.test
         answers = predictor.answer([self.search.output(t, test.table) for t in choice.trials])
         return HeldOut(repeat or 0, fold or 0, self.rows, test.info, *answers)
-
-
-def _single_precision(held_out: HeldOut) -> HeldOut:
-    """With many classes, the families' probabilities are most of what a run stores."""
-    if held_out.probabilities is None:
-        return held_out
-    return replace(held_out, probabilities=held_out.probabilities.astype(np.float32).astype(float))
 
 
 def _ranges(numbers: Ints) -> tuple[tuple[int, int], ...]:

@@ -1,4 +1,4 @@
-"""The outer scheme: how `--outer` spells it, and the splits that it gives."""
+"""The outer scheme: how it is spelt, the splits that it gives, and what is wrong with them."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from typing import TypeAlias
 import numpy as np
 
 from automl_core.core.arrays import Ints
-from automl_core.core.problems import AutoMLError, remedy
+from automl_core.core.problems import AutoMLError, Problem, listed
+from automl_core.core.table import Dataset
 from automl_core.plugin import calls
 from automl_core.plugin.contracts import Splitter
 from automl_core.plugin.rows import Rows, Split
+from automl_core.search.checks import FEWEST_GROUPS
 
 Fold: TypeAlias = tuple[int | None, int | None]
 """A search's repeat and fold, from 1."""
@@ -40,14 +42,14 @@ class Outer:
                 count, share = match["count"], match["share"]
                 size = int(count) if count else float(share) if share else None
                 return cls(match.groupdict().get("name"), int(match["repeats"] or 1), size)
-        raise _not_a_scheme(text)
+        return cls(text)  # no splitter can have such a name, so `resolve` refuses it
 
     def __str__(self) -> str:
         if self.size is None:
             return str(self.name)
-        folds = isinstance(self.size, int)
-        size = str(self.size) if folds else np.format_float_positional(self.size)
-        size = f"{self.repeats}x{size}" if folds or self.repeats > 1 else size
+        size = np.format_float_positional(self.size, trim="-")
+        if isinstance(self.size, int) or self.repeats > 1:
+            size = f"{self.repeats}x{size}"
         return f"{self.name}:{size}" if self.name else size
 
     def resolve(
@@ -57,9 +59,14 @@ class Outer:
         if str(self).casefold() == "none":
             return Outer("none"), None
         names = {name.casefold(): splitter for name, splitter in offered.items()}
-        splitter = names.get(self.name.casefold()) if self.name else usual
+        splitter = usual if self.name is None else names.get(self.name.casefold())
         if splitter is None or not (self.size is None or splitter.fits(self.size)):
-            raise _not_a_scheme(str(self))
+            examples = (Outer(name, 1, each.size) for name, each in offered.items())
+            raise AutoMLError(
+                f"{str(self)!r} is not a scheme. Use auto, none, REPEATSxFOLDS (such as 5x10, with "
+                f"at least 2 folds), or a splitter: {', '.join(map(str, examples))}.",
+                option="outer",
+            )
         name = None if splitter is usual else splitter.name
         return replace(self, name=name, size=self.size or splitter.size), splitter
 
@@ -111,10 +118,41 @@ class OuterSplits:
         return Split(np.delete(everything, others), self.held_out[fold])
 
 
-def _not_a_scheme(text: str) -> AutoMLError:
-    return AutoMLError(
-        f"{text!r} is not a scheme. Use auto, REPEATSxFOLDS (such as 5x10, with at least 2 folds), "
-        f"loo, holdout:SHARE (such as holdout:0.3), none, or a plugin's splitter.",
-        remedy("To list those", command="plugins"),
-        option="outer",
-    )
+def check_splits(outer: Outer, splits: OuterSplits, data: Dataset) -> list[Problem]:
+    """Notes on the splits. It refuses those within which a search could make no inner folds."""
+    if outer.name == "none":
+        return []
+    if not splits.held_out:
+        message = f"{outer} gives no split of these rows. Choose another scheme."
+        raise AutoMLError(message, option="outer")
+    units, notes = data.info.units, []
+    for fold in splits.held_out:
+        train, held_out = splits[fold]
+        count = len(np.unique(units[train]))
+        if len(splits.held_out) == 1 and (len(held_out) < 2 or count < FEWEST_GROUPS - 1):
+            raise AutoMLError(
+                f"{outer} leaves {len(train)} rows to train on and {len(held_out)} to hold out. "
+                f"Choose a share nearer to 0.3.",
+                option="outer",
+            )
+        if count < 2:
+            unit = "row" if data.info.groups is None else "group"
+            raise AutoMLError(
+                f"{outer} leaves one {unit} to train on, and inner folds need two. Use more folds.",
+                option="outer",
+            )
+    scored = np.concatenate(list(splits.held_out.values()))
+    if len(scored) == len(splits.held_out) == len(data):
+        message = (
+            "Leave-one-out can mislead when the signal is weak: removing a row tips the class "
+            "shares against it, so error reads high and AUC low. Prefer repeated folds."
+        )
+        notes.append(Problem.note("leave_one_out", message))
+    seen = np.unique(data.y[scored])
+    if absent := [repr(label) for code, label in enumerate(data.classes) if code not in seen]:
+        message = (
+            f"No held-out row is of class {listed(absent)}, so the estimate says nothing about "
+            "such rows. Use folds, or hold out more."
+        )
+        notes.append(Problem.note("few_rows_in_class", message))
+    return notes

@@ -1,162 +1,202 @@
 """Picks a run's plugins, and checks them against the table and each other before any work."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from optuna.distributions import (
-    FloatDistribution,
-    IntDistribution,
-)
+import numpy as np
 
-from automl_core.core.problems import AutoMLError, remedy, unknown
+from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.records import Params, Value
 from automl_core.core.settings import Settings
+from automl_core.core.table import Dataset
 from automl_core.core.trials import NO_PREPROCESSING
-from automl_core.plugin.contracts import (
-    Buildable,
-    FeatureScorer,
-    Model,
-    Sampler,
-    SearchStrategy,
-    Shape,
-    Splitter,
-    Transformer,
-)
+from automl_core.model.predictor import Member
+from automl_core.plugin import FeatureScorer, Model, Sampler, SearchStrategy, Splitter, Transformer
+from automl_core.plugin.calls import FAILURES, cause
+from automl_core.plugin.contracts import Buildable, Plugin, Shape
 from automl_core.plugin.registry import Registry
+from automl_core.plugin.storage import reloaded
+from automl_core.search.fitter import Cache, Fitter
 from automl_core.search.space import Space
-from automl_core.stats.metrics import Metric
+from automl_core.search.threads import single_threaded
 from automl_core.stats.scoring import Scoring
-from automl_core.tasks import Task
 
 R = TypeVar("R", Model, Transformer, FeatureScorer, SearchStrategy, Sampler, Splitter)
 
+PROBED_ROWS = 60
 
-def pick_space(settings: Settings, shape: Shape, task: Task, registry: Registry) -> Space:
-    """The plugins that the user named or, of each kind with none named, the defaults."""
-    scoring = Scoring.choose(task, settings, registry.of_kind(Metric), shape.weighted)
+
+def pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry) -> dict[str, R]:
+    """The named records, or else the defaults, in the registry's order and not the user's."""
+    for name in names:
+        check_suits(registry.find(kind, name), shape)
+    offered = registry.of_kind(kind).items()
+    if names:
+        return {name: record for name, record in offered if name in names}
+    return {n: each for n, each in offered if not each.unsuitable(shape) and each.is_default(shape)}
+
+
+def check_suits(record: Plugin, shape: Shape) -> None:
+    if reason := record.unsuitable(shape):
+        raise AutoMLError(
+            f"The {record.kind} {record.name!r} does not suit this table: {reason}. Leave it out.",
+            remedy("To list the others", command="plugins"),
+        )
+
+
+def pick_space(
+    settings: Settings, shape: Shape, scoring: Scoring, splitter: Splitter, registry: Registry
+) -> Space:
     baselines = {n: m for n, m in registry.models.items() if m.baseline and not m.unsuitable(shape)}
-    models = baselines | _pick(Model, settings.models, shape, registry)
     named = [name for name in settings.preprocess if name != NO_PREPROCESSING]
     only_none = settings.preprocess and not named
-    transformers = {} if only_none else _pick(Transformer, named, shape, registry)
-    optional = NO_PREPROCESSING in settings.preprocess or not named
-    sampler, *_ = _pick(Sampler, [*filter(None, [settings.sampler])], shape, registry).values()
-    splitter, *_ = _pick(Splitter, (), shape, registry).values()
+    samplers = pick(Sampler, [settings.sampler] if settings.sampler else [], shape, registry)
     space = Space(
-        models=models,
-        transformers=transformers,
-        preprocess=(*[NO_PREPROCESSING] * optional, *transformers),
-        scorers=_pick(FeatureScorer, settings.scorers, shape, registry),
-        strategies=_pick(SearchStrategy, settings.strategies, shape, registry),
-        fixed={},
-        sampler=sampler,
-        scoring=scoring,
-        splitter=splitter,
-        shape=shape,
-        max_features=settings.max_features,
-        prevalence=settings.prevalence,
+        settings,
+        shape,
+        scoring,
+        next(iter(samplers.values())),
+        splitter,
+        models=baselines | pick(Model, settings.models, shape, registry),
+        transformers={} if only_none else pick(Transformer, named, shape, registry),
+        scorers=pick(FeatureScorer, settings.scorers, shape, registry),
+        strategies=pick(SearchStrategy, settings.strategies, shape, registry),
     )
-    space = _paired(replace(space, strategies=_usable(space, settings)), settings, registry)
-    fixed = {name: _checked(name, each, space.learners) for name, each in settings.params.items()}
-    return replace(space, fixed=fixed)
+    space = space.without(_unusable_strategies(space, registry))
+    space = space.without(_unpaired(space, registry))
+    for name, params in settings.params.items():
+        _check_params(name, params, space)
+    return space
 
 
-def _pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry) -> dict[str, R]:
-    """In the registry's order, so that the order of the flags changes nothing."""
-    for name in names:
-        if reason := registry.find(kind, name).unsuitable(shape):
-            raise AutoMLError(
-                f"The {kind.kind} {name!r} does not suit this table: {reason}. Leave it out.",
-                remedy("To list the others", command="plugins"),
-            )
-    return {
-        name: record
-        for name, record in registry.of_kind(kind).items()
-        if (name in names if names else not record.unsuitable(shape) and record.is_default(shape))
-    }
-
-
-def _usable(space: Space, settings: Settings) -> Mapping[str, SearchStrategy]:
-    """The strategies that suit `max_features`, the models and the transformers."""
-    whole = {name: each for name, each in space.strategies.items() if each.scorer == "none"}
-    selecting = {name: each for name, each in space.strategies.items() if name not in whole}
-    if space.shape.features > (settings.max_features or math.inf):
-        for name in whole.keys() & settings.strategies:
-            raise AutoMLError(
-                f"The strategy {name!r} cannot keep to a limit of {settings.max_features} "
-                f"features.",
-                remedy("For one that can", strategies="top_k"),
-            )
-        whole = {}
-    prespecified = [space.models[name].prespecified for name in space.contenders]
-    only_prespecified = any(prespecified) and all(prespecified)
-    named = selecting.keys() & settings.strategies or settings.scorers
-    if (any(prespecified) and not whole) or (only_prespecified and named):
+def _unusable_strategies(space: Space, registry: Registry) -> set[str]:
+    """Those that do not suit `max_features`, the models or the transformers."""
+    settings, unscored = space.settings, set(space.unscored)
+    selecting = space.strategies.keys() - unscored
+    limited = space.shape.features > (settings.max_features or math.inf)
+    if limited and (named := unscored.intersection(settings.strategies)):
+        raise AutoMLError(
+            f"The strategy {min(named)!r} cannot keep to a limit of {settings.max_features} "
+            "features.",
+            remedy("For one that can", strategies=registry.strategy_needing("any")),
+        )
+    prespecified = {space.models[name].prespecified for name in space.contenders}
+    must_select = limited or not unscored
+    asked_to_select = selecting.intersection(settings.strategies) or settings.scorers
+    if (True in prespecified and must_select) or (prespecified == {True} and asked_to_select):
         raise AutoMLError(
             "A prespecified model fits every column. Drop those that it should not have, or "
             "choose a model that selects.",
             option="models",
         )
+    if limited:
+        return unscored
     asked = settings.strategies or settings.scorers or settings.max_features
     subsets = asked or all(each.subsets for each in space.transformers.values())
-    if only_prespecified or not subsets:
-        return whole
-    return space.strategies if whole else selecting
+    return selecting if prespecified == {True} or not subsets else set()
 
 
-def _paired(space: Space, settings: Settings, registry: Registry) -> Space:
-    """The space without the strategies and scorers that lack a partner. A named one is refused."""
-    scorers, strategies = space.scorers, space.strategies
-    used = {name for each in space.selections for name in (each.strategy, each.scorer)}
-    for name in settings.strategies:
+def _unpaired(space: Space, registry: Registry) -> set[str]:
+    """The strategies and scorers that lack a partner. One that the user named is refused."""
+    used = {name for pair in space.selections for name in pair}.union(space.unscored)
+    for name in space.settings.strategies:
         if name not in used:
             strategy = registry.strategies[name]
             able = [n for n, scorer in registry.scorers.items() if strategy.accepts(scorer)]
             raise AutoMLError(
-                f"The strategy {name!r} cannot work with {', '.join(scorers) or 'no scorer'}: "
-                f"it needs a {strategy.scorer} scorer. Add one of: {', '.join(able)}.",
+                f"The strategy {name!r} cannot work with {', '.join(space.scorers) or 'no scorer'}"
+                f": it needs a {strategy.scorer} scorer. Add one of: {', '.join(able)}.",
                 option="scorers",
             )
-    for name in settings.scorers:
+    for name in space.settings.scorers:
         if name not in used:
             raise AutoMLError(
-                f"The scorer {name!r} is of no use to {', '.join(strategies)}. Leave it out, "
-                f"or add a strategy that can use it."
+                f"The scorer {name!r} is of no use to {', '.join(space.strategies)}. Leave it out, "
+                "or add a strategy that can use it."
             )
-    return replace(
-        space,
-        scorers={name: scorer for name, scorer in scorers.items() if name in used},
-        strategies={name: strategy for name, strategy in strategies.items() if name in used},
-    )
+    return {*space.scorers, *space.strategies} - used
 
 
-def _checked(
-    name: str, params: Params, records: Mapping[str, Model | Transformer | FeatureScorer]
-) -> Params:
-    if name not in records:
+def _check_params(name: str, params: Params, space: Space) -> None:
+    if name not in space.learners:
         raise AutoMLError(
             f"{name!r} is not a model, transformer or scorer of this search. Add it to them, or "
-            f"choose from: {', '.join(records)}.",
+            f"choose from: {', '.join(space.learners)}.",
             option="params",
         )
-    record = records[name]
-    space = dict(record.space) if isinstance(record, Buildable) else {}
-    path = record.path.name if isinstance(record, Model) and record.path else None
-    known = [*record.options, *space, *filter(None, [path])]
+    record = space.learners[name]
+    ranges, path = record.ranges, record.path if isinstance(record, Model) else None
     for key, value in params.items():
-        if key not in known:
-            raise unknown(f"parameter of {name} named", key, known)
-        choices = getattr(space.get(key), "choices", None)
-        if not isinstance(value, Value) or (choices and value not in choices):
-            allowed = f"one of {choices}" if choices else "one number, string or truth value"
-            raise AutoMLError(f"{name}.{key} must be {allowed}, not {value!r}.", option="params")
-        number = isinstance(value, int | float) and math.isfinite(value)
-        if key == path and not (number and float(value or 0) > 0):
-            raise AutoMLError(
-                f"{name}.{key} must be a positive number, not {value!r}.", option="params"
-            )
-        if isinstance(space.get(key), FloatDistribution | IntDistribution) and not number:
-            raise AutoMLError(f"{name}.{key} must be a number, not {value!r}.", option="params")
-    return dict(params)
+        choices = getattr(ranges.get(key), "choices", None)
+        number = value if isinstance(value, int | float) and math.isfinite(value) else None
+        if key not in record.options and key not in ranges:
+            raise unknown(f"parameter of {name} named", key, [*record.options, *ranges])
+        if choices and value not in choices:
+            allowed = f"one of {choices}"
+        elif not isinstance(value, Value):
+            allowed = "one number, string or truth value"
+        elif path and key == path.name and (number is None or number <= 0):
+            allowed = "a positive number"
+        elif key in ranges and not choices and number is None:
+            allowed = "a number"
+        else:
+            continue
+        raise AutoMLError(f"{name}.{key} must be {allowed}, not {value!r}.", option="params")
+
+
+def probe(
+    data: Dataset, space: Space, registry: Registry, stored: bool
+) -> tuple[Space, list[Problem]]:
+    """The space with its linear models marked, by one small fit of each model and transformer.
+
+    A plugin that a run could not store is refused. One that is merely installed is left out with a
+    note, so that it cannot stop other work. One that fails to fit is left for its trials to report.
+    """
+    candidates = {name: space.start(name) for name in space.contenders}
+    for start in space.starts[:1]:
+        candidates |= {name: space.preprocessed(start, name, {}) for name in space.transformers}
+    named, linear, failures = {*space.settings.models, *space.settings.preprocess}, set(), {}
+    with single_threaded():
+        fitter = Fitter(_few_rows(data, space), space, 0, Cache())
+        for name, candidate in candidates.items():
+            steps = space.steps(candidate)
+            try:
+                member = fitter.fit_to_all_features(steps[len(steps) // 2], name in space.models)
+            except FAILURES:
+                continue
+            if stored and (failure := _storage_failure(member, space)):
+                if name in named or name not in registry.installed:
+                    raise AutoMLError(failure)
+                failures[name] = Problem.note("broken_plugin", f"{failure} It was left out.")
+            elif member.equation:
+                linear.add(name)
+    return replace(space.without(failures), linear=frozenset(linear)), list(failures.values())
+
+
+def _few_rows(data: Dataset, space: Space) -> Dataset:
+    """Some of each class, with a target that every model of the space can take."""
+    strata, rows = space.task.strata(data.y), np.random.default_rng(0).permutation(len(data))
+    if space.shape.amounts:
+        rows = rows[data.y[rows] >= 0]
+    kinds = [rows] if strata is None else [rows[strata[rows] == s] for s in np.unique(strata)]
+    each = max(PROBED_ROWS // len(kinds), 3)
+    return data.take(np.sort(np.concatenate([kind[:each] for kind in kinds])))
+
+
+def _storage_failure(member: Member, space: Space) -> str | None:
+    """Why the member's transformer or, if it has none, its estimator cannot be stored."""
+    record: Buildable = space.models[member.model]
+    fitted, params = member.estimator, member.params
+    if step := member.preprocessor:
+        record, fitted, params = space.transformers[step.name], step.transformer, step.params
+    try:
+        reloaded(record, space.task.name, params, fitted)
+    except FAILURES as error:
+        advice = "" if isinstance(error, AutoMLError) else " Give its estimator `dump` and `load`."
+        return (
+            f"The {record.kind} {record.name!r} cannot be stored and opened again, so a run that "
+            f"it won could not predict. {cause(error)}{advice}"
+        )
+    return None

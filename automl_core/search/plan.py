@@ -1,53 +1,48 @@
 """Everything that is decided before a run starts. Planning again from its settings repeats it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from time import perf_counter
 
 import numpy as np
 from joblib import effective_n_jobs
 
-from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
+from automl_core.core.problems import Problem, listed, remedy
 from automl_core.core.records import Workers
 from automl_core.core.settings import Settings
-from automl_core.core.table import Dataset, name_key
-from automl_core.plugin.contracts import Record, Sampler, Shape, Splitter
-from automl_core.plugin.registry import DISTRIBUTION, Registry, key_of
-from automl_core.plugin.splines import FEWEST_VALUES
-from automl_core.plugin.versions import library_versions
-from automl_core.search.budget import usual_trials
-from automl_core.search.checks import (
-    check_data,
-    check_metric,
-    check_settings,
-    check_splits,
-    check_threshold,
-    positive_problems,
-    split_problems,
-)
-from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits
-from automl_core.search.picking import pick_space
-from automl_core.search.probe import probe
-from automl_core.search.space import Space, shape_of, work
-from automl_core.search.timing import affordable_trials
+from automl_core.core.table import Dataset
+from automl_core.plugin import Metric, Shape, Splitter
+from automl_core.plugin.registry import Registry, key_of
+from automl_core.search import checks
+from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits, check_splits
+from automl_core.search.picking import check_suits, pick, pick_space, probe
+from automl_core.search.space import Space, rows_of, shape_of, work
+from automl_core.search.study import tune, usual_trials
+from automl_core.search.threads import single_threaded
 from automl_core.search.trials import Search
-from automl_core.stats.metrics import Metric
+from automl_core.stats.scoring import Scoring
 from automl_core.tasks import TASKS, task_of
 from automl_core.tasks.classification import check_prevalence
+
+MOST_TIMED_TRIALS = 200  # beyond this, the sampler's time outgrows what a pilot measured
+PILOT_PROPOSALS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    settings: Settings  # with every default filled in
-    space: Space
+    space: Space  # what any of its searches may try
     splitter: Splitter | None  # of the outer folds
     splits: OuterSplits
     versions: Mapping[str, str]  # of the libraries, and the origin of each plugin
     worker_versions: Mapping[str, str]  # those that a worker must have; other plugins are sent
     problems: tuple[Problem, ...]
     stored: bool  # whether the run goes into a database
+
+    @property
+    def settings(self) -> Settings:
+        """With every default filled in, but for `trials` where the searches differ in that."""
+        return self.space.settings
 
     @property
     def folds(self) -> list[Fold]:
@@ -59,9 +54,9 @@ class Plan:
         entropy = [self.settings.seed, *(part or 0 for part in fold)]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
 
-    def search(self, train: Dataset, fold: Fold) -> Search:
+    def search(self, train: Dataset, fold: Fold, threads: int = 1) -> Search:
         """A search of these rows, with the fold's seed and no trials yet."""
-        return Search(train, self.space, self.settings, self.seed(fold))
+        return Search(train, _with_trials(self.space.suited_to(train)), self.seed(fold), threads)
 
 
 def make_plan(
@@ -71,72 +66,58 @@ def make_plan(
     workers: Workers | None = None,
     stored: bool = True,
 ) -> Plan:
-    check_data(dataset)
-    check_settings(asked)
-    check_threshold(asked, dataset)
+    checks.check_data(dataset)
+    checks.check_settings(asked, dataset)
     settings = TASKS[dataset.task].resolve(asked, dataset.y, dataset.classes)
-    task = task_of(dataset.task, dataset.classes, settings)
-    weighting = []
-    if settings.prevalence is not None:
-        weighting.append(check_prevalence(settings.prevalence, dataset.classes, task.positive))
-        dataset = replace(
-            dataset, info=dataset.info.at_prevalence(task.positive, settings.prevalence)
-        )
-    shape, splitters = shape_of(dataset), registry.of_kind(Splitter)
-    task = task.for_target(dataset.y, dataset.info.weights)
-    space = pick_space(settings, shape, task, registry)
-    check_metric(space.scoring, dataset)
+    settings = checks.with_known_names(settings, dataset, registry)
+    task, weighting = task_of(dataset.task, dataset.classes, settings), []
+    if (share := settings.prevalence) is not None:
+        weighting.append(check_prevalence(share, dataset.classes, task.positive))
+        dataset = replace(dataset, info=dataset.info.at_prevalence(task.positive, share))
+    shape, task = shape_of(dataset), task.for_target(dataset.y, dataset.info.weights)
+    scoring = Scoring.choose(task, settings, registry.of_kind(Metric), shape.weighted)
+    checks.check_metric(scoring, dataset)
+
+    scheme, inner = usual_folds(shape)
+    usual, *_ = pick(Splitter, (), shape, registry).values()
+    outer = Outer.parse(scheme if asked.outer == "auto" else asked.outer)
+    outer, splitter = outer.resolve(registry.of_kind(Splitter), usual)
+    splits = OuterSplits.make(splitter, outer, rows_of(dataset, task), settings.seed)
+    problems = [*registry.problems, *check_splits(outer, splits, dataset)]
+    inner_splitter = splitter if splitter and splitter.makes_folds else usual
+    if splitter is inner_splitter and (fits := len(splits.held_out) // outer.repeats) != outer.size:
+        if asked.outer != "auto":
+            message = f"Small classes or few groups allow {fits} outer folds, not {outer.size}."
+            problems.append(Problem.settled("fewer_folds", message))
+        outer = replace(outer, size=fits)
+    settings = replace(settings, outer=str(outer), inner=settings.inner or inner)
+
+    # A negative target that a fold holds out must not keep a model from that fold's search.
+    trained = (dataset.y[splits[fold].train] for fold in [FINAL, *splits.held_out])
+    amounts = dataset.task == "regression" and any(y.min() >= 0 for y in trained)
+    space = pick_space(settings, replace(shape, amounts=amounts), scoring, inner_splitter, registry)
     for name, record in space.learners.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)
-    usual_outer, usual_inner = usual_folds(shape)
-
-    wanted = Outer.parse(usual_outer if settings.outer == "auto" else settings.outer)
-    wanted, splitter = wanted.resolve(splitters, space.splitter)
-    if splitter and splitter.makes_folds:
-        space = replace(space, splitter=splitter)
-    splits = OuterSplits.make(splitter, wanted, space.rows(dataset), settings.seed)
-    check_splits(wanted, splits, dataset)
-    outer, problems = wanted, [*registry.problems, *split_problems(splits, dataset)]
-    if splitter is space.splitter and (fits := len(splits.held_out) // outer.repeats) != outer.size:
-        outer = replace(outer, size=fits)
-        if settings.outer != "auto":
-            message = f"Small classes or few groups allow {fits} outer folds, not {wanted.size}."
-            problems.append(Problem.settled("fewer_folds", message))
-
-    keep, spline = (
-        _kept(settings.keep + settings.spline, dataset),
-        _curved(settings.spline, dataset),
-    )
-    settings = replace(settings, keep=keep, spline=spline, stop_words=_stop_words(settings))
-    space, left_out = probe(dataset, space, settings, registry, stored)
-    problems += [*weighting, *left_out, *positive_problems(asked, settings, dataset)]
-    one_model = len(space.contenders) <= 1
-    settings = replace(
-        settings,
-        models=tuple(space.models),
-        preprocess=space.preprocess,
-        sampler=space.sampler.name,
-        scorers=tuple(space.scorers),
-        strategies=tuple(space.strategies),
-        trials=max(settings.trials or usual_trials(space), len(space.contenders)),
-        time_limit=None,
-        outer=str(outer),
-        inner=settings.inner or usual_inner,
-        blend=settings.blend or (1 if one_model or settings.select == "simplest" else None),
-    )
+    space, left_out = probe(dataset, space, registry, stored)
+    problems += [*weighting, *left_out, *checks.positive_problems(asked, settings, dataset)]
+    space = _with_names(space)
+    if some_folds := [name for name in space.contenders if space.models[name].unsuitable(shape)]:
+        if some_folds == space.contenders:
+            check_suits(space.models[some_folds[0]], shape)
+        message = f"Only folds that train on no negative target try {listed(some_folds)}."
+        problems.append(Problem.remark(message))
+    else:
+        space = _with_trials(space)
     if asked.time_limit is not None:
         jobs = effective_n_jobs(workers.jobs if workers else 1)
         rounds = math.ceil((len(splits.held_out) + 1) / jobs)
-        trials, problem = affordable_trials(
-            dataset, space, settings, asked.time_limit, rounds, asked.trials
-        )
-        settings, problems = replace(settings, trials=trials), [*problems, problem]
+        trials, problem = _affordable_trials(dataset, space, asked.time_limit, rounds, asked.trials)
+        space, problems = _with_trials(space, trials), [*problems, problem]
 
-    origins = _origins(registry, [*space.records, splitter or space.splitter])
-    installed = {name: origin for name, origin in origins.items() if name in registry.installed}
-    versions, needed = library_versions() | origins, library_versions() | installed
-    return Plan(settings, space, splitter, splits, versions, needed, tuple(problems), stored)
+    keys = [*space.learners, *space.strategies, *map(key_of, scoring.metrics.values())]
+    versions, needed = registry.versions([key_of(space.sampler), *keys, key_of(splitter or usual)])
+    return Plan(space, splitter, splits, versions, needed, tuple(problems), stored)
 
 
 def usual_folds(shape: Shape) -> tuple[str, int]:
@@ -151,48 +132,48 @@ def usual_folds(shape: Shape) -> tuple[str, int]:
     return "5x10" if shape.rows < 200 else "3x10", inner
 
 
-def _origins(registry: Registry, records: list[Record]) -> dict[str, str]:
-    """Where each plugin came from, but for the built-in samplers, metrics and splitters."""
-    origins = {}
-    for record in records:
-        origin = registry.origins[key_of(record)]
-        if not (
-            isinstance(record, Sampler | Metric | Splitter) and origin.split()[0] == DISTRIBUTION
-        ):
-            origins[key_of(record)] = origin
-    return origins
+def _with_names(space: Space) -> Space:
+    """The space with settings that name the plugins which were picked."""
+    one_trial = len(space.contenders) <= 1 or space.settings.select == "simplest"
+    settings = replace(
+        space.settings,
+        models=tuple(space.models),
+        preprocess=space.preprocess,
+        sampler=space.sampler.name,
+        scorers=tuple(space.scorers),
+        strategies=tuple(space.strategies),
+        blend=space.settings.blend or (1 if one_trial else None),
+        time_limit=None,
+    )
+    return replace(space, settings=settings)
 
 
-def _kept(names: tuple[str, ...], data: Dataset) -> tuple[str, ...]:
-    layout = data.table.layout
-    columns = {name_key(name): name for name in layout.columns} if names else {}
-    for name in names:
-        if name_key(name) not in columns:
-            raise unknown("feature named", name, layout.columns)
-        if columns[name_key(name)] in layout.text:
-            raise AutoMLError(
-                f"{name!r} is a text column, whose terms are the features.",
-                remedy("To keep every term", strategies="all"),
-                option="keep",
-            )
-    return tuple(sorted({columns[name_key(name)] for name in names}))
+def _with_trials(space: Space, trials: int | None = None) -> Space:
+    """The space with this many trials, or its own, or the usual; at least one for each model."""
+    trials = max(trials or space.settings.trials or usual_trials(space), len(space.contenders))
+    return replace(space, settings=replace(space.settings, trials=trials))
 
 
-def _curved(names: tuple[str, ...], data: Dataset) -> tuple[str, ...]:
-    numeric = data.table.layout.numeric
-    for name in (names := _kept(names, data)):
-        cells = data.table.dense[:, numeric.index(name)] if name in numeric else np.empty(0)
-        if len(np.unique(cells[~np.isnan(cells)])) < FEWEST_VALUES:
-            message = (
-                f"A curve needs a number with {FEWEST_VALUES} values or more, unlike {name!r}."
-            )
-            raise AutoMLError(message, option="spline")
-    return names
+def _affordable_trials(
+    data: Dataset, space: Space, limit: float, rounds: int, most: int | None
+) -> tuple[int, Problem]:
+    """The trials that `rounds` searches in turn can each have, by the time of a short search.
 
-
-def _stop_words(settings: Settings) -> tuple[str, ...]:
-    if settings.stop_words == ("english",):
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
-
-        return tuple(sorted(ENGLISH_STOP_WORDS))
-    return tuple(sorted({name_key(word) for word in settings.stop_words}))
+    It is the one place where a clock decides anything. Further trials go mostly to the leading
+    models, so they are priced as the pilot's best two.
+    """
+    fewest = max(len(space.contenders), 1)
+    tried, start = fewest + PILOT_PROPOSALS, perf_counter()
+    with single_threaded():
+        search = Search(data, _with_trials(space.suited_to(data), tried), space.settings.seed)
+        tune(search)
+    pilot = perf_counter() - start
+    each = max(pilot / tried, *(trial.seconds for trial in search.best_of_each_model()[:2]))
+    seconds = (limit - pilot) / rounds  # for each search
+    affordable = tried + (seconds - pilot) / each if seconds > pilot else tried * seconds / pilot
+    trials = max(min(int(affordable), most or MOST_TIMED_TRIALS), fewest)
+    message = f"The time limit of {limit:g} s became {trials} trials."
+    if affordable < fewest:
+        message += " Even that will take longer: use fewer outer folds or models."
+    repeat = remedy("To repeat this run", trials=trials)
+    return trials, Problem.settled("time_limit", message, repeat)

@@ -1,34 +1,23 @@
-"""The plugins that a run searches, and what follows from them: starts, sizes, costs and folds."""
+"""What a run's searches share: its settings and plugins, and their starts, sizes and costs."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
-from optuna.distributions import (
-    BaseDistribution,
-)
+from optuna.distributions import BaseDistribution
 
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params, Value
+from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.core.trials import NO_PREPROCESSING, Candidate
-from automl_core.plugin import calls
-from automl_core.plugin.contracts import (
-    FeatureScorer,
-    Model,
-    Record,
-    Sampler,
-    SearchStrategy,
-    Shape,
-    Splitter,
-    Transformer,
-)
+from automl_core.plugin import calls, contracts
+from automl_core.plugin.contracts import Model, Shape
 from automl_core.plugin.ranges import middle
 from automl_core.plugin.rows import Rows, Split
 from automl_core.stats.scoring import Scoring
@@ -43,74 +32,26 @@ FEWEST_SAMPLED_GROUPS = 20
 
 
 @dataclass(frozen=True)
-class Selection:
-    """A way of choosing features."""
-
-    strategy: str
-    scorer: str | None
-
-
-@dataclass(frozen=True)
 class Space:
-    models: Mapping[str, Model]
-    transformers: Mapping[str, Transformer]
-    preprocess: tuple[str, ...]  # their names, after "none" if a trial may go without
-    scorers: Mapping[str, FeatureScorer]
-    strategies: Mapping[str, SearchStrategy]
-    fixed: Mapping[str, Params]
-    sampler: Sampler
-    scoring: Scoring
-    splitter: Splitter  # of the inner folds, and of a scorer that cross-validates
+    settings: Settings
     shape: Shape
+    scoring: Scoring
+    sampler: contracts.Sampler
+    splitter: contracts.Splitter  # of the inner folds, and of a scorer that cross-validates
+    models: Mapping[str, Model]
+    transformers: Mapping[str, contracts.Transformer]
+    scorers: Mapping[str, contracts.FeatureScorer]
+    strategies: Mapping[str, contracts.SearchStrategy]
     linear: frozenset[str] = frozenset()  # the models that have an equation
-    max_features: int | None = None
-    prevalence: float | None = None
 
     @property
     def task(self) -> Task:
         return self.scoring.task
 
-    @property
-    def records(self) -> list[Record]:
-        kinds = (self.learners, self.strategies, self.scoring.metrics)
-        return [self.sampler, *(record for kind in kinds for record in kind.values())]
-
     @cached_property
-    def learners(self) -> dict[str, Model | Transformer | FeatureScorer]:
+    def learners(self) -> dict[str, contracts.Learner]:
         """The records that have parameters."""
         return {**self.models, **self.transformers, **self.scorers}
-
-    def weighted(self, data: Dataset) -> Dataset:
-        """The rows at any given prevalence. A search counts only its training rows for that."""
-        if self.prevalence is None:
-            return data
-        return replace(data, info=data.info.at_prevalence(self.task.positive, self.prevalence))
-
-    def rows(self, data: Dataset) -> Rows:
-        return Rows(len(data), self.task.strata(data.y), data.info.groups, data.info.order)
-
-    def sample(self, data: Dataset, most: int, seed: int) -> Dataset:
-        if len(data) <= most:
-            return data
-        rows, share = self.rows(data), most / len(data)
-        if data.info.groups is not None:
-            share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
-        return data.take(rows.sample(share, np.random.default_rng(seed)))
-
-    def folds(self, data: Dataset, wanted: int, seed: int) -> list[Split]:
-        rng = np.random.default_rng(seed)
-        if not (found := list(calls.splits(self.splitter, self.rows(data), wanted, rng))):
-            raise AutoMLError(f"{len(data)} rows cannot be split into inner folds. Add rows.")
-        return found
-
-    @cached_property
-    def selections(self) -> tuple[Selection, ...]:
-        pairs: list[Selection] = []
-        for name, strategy in self.strategies.items():
-            if strategy.scorer == "none":
-                pairs.append(Selection(name, None))
-            pairs += [Selection(name, n) for n, s in self.scorers.items() if strategy.accepts(s)]
-        return tuple(pairs)
 
     @cached_property
     def contenders(self) -> list[str]:
@@ -123,23 +64,103 @@ class Space:
         alone = len(self.contenders) == 1 and not self.transformers
         return alone and self.models[self.contenders[0]].prespecified
 
+    @property
+    def preprocess(self) -> tuple[str, ...]:
+        """The transformers' names, after "none" if a trial may go without."""
+        if self.settings.preprocess and NO_PREPROCESSING not in self.settings.preprocess:
+            return tuple(self.transformers)
+        return (NO_PREPROCESSING, *self.transformers)
+
+    @cached_property
+    def unscored(self) -> list[str]:
+        """The strategies that take no scorer and no size."""
+        return [name for name, strategy in self.strategies.items() if strategy.scorer == "none"]
+
+    @cached_property
+    def selections(self) -> list[tuple[str, str]]:
+        """Each (strategy, scorer) that can choose features."""
+        return [
+            (strategy.name, scorer.name)
+            for strategy in self.strategies.values()
+            for scorer in self.scorers.values()
+            if strategy.accepts(scorer)
+        ]
+
+    def without(self, names: Collection[str]) -> Space:
+        """The space less these models, transformers, scorers and strategies."""
+        return replace(
+            self,
+            models={n: each for n, each in self.models.items() if n not in names},
+            transformers={n: each for n, each in self.transformers.items() if n not in names},
+            scorers={n: each for n, each in self.scorers.items() if n not in names},
+            strategies={n: each for n, each in self.strategies.items() if n not in names},
+        )
+
+    def suited_to(self, train: Dataset) -> Space:
+        """The space of one search, whose own target decides whether it is one of amounts."""
+        if not self.shape.amounts or train.y.min() >= 0:
+            return self
+        space = self.without([name for name, model in self.models.items() if model.amounts])
+        return replace(space, shape=replace(self.shape, amounts=False))
+
+    def weighted(self, data: Dataset) -> Dataset:
+        """The rows at any given prevalence. A search counts only its training rows for that."""
+        if (share := self.settings.prevalence) is None:
+            return data
+        return replace(data, info=data.info.at_prevalence(self.task.positive, share))
+
+    def rows(self, data: Dataset) -> Rows:
+        return rows_of(data, self.task)
+
+    def sample(self, data: Dataset, most: int, seed: int) -> Dataset:
+        if len(data) <= most:
+            return data
+        rows, share = self.rows(data), most / len(data)
+        if data.info.groups is not None:
+            share = max(share, FEWEST_SAMPLED_GROUPS / rows.unit_count)
+        return data.take(rows.sample(share, np.random.default_rng(seed)))
+
+    def folds(self, data: Dataset, seed: int) -> list[Split]:
+        rows, rng = self.rows(data), np.random.default_rng(seed)
+        if not (found := list(calls.splits(self.splitter, rows, self.settings.inner, rng))):
+            raise AutoMLError(f"{len(data)} rows cannot be split into inner folds. Add rows.")
+        return found
+
     @cached_property
     def starts(self) -> list[Candidate]:
         """Every model's first, then any second, and so on. They have no features yet."""
-        by_model = [
-            [self.start(name, at) for at in range(len(self.models[name].starts_for(self.shape)))]
-            for name in self.contenders
-        ]
+        by_model = map(self._starts_of, self.contenders)
         return [start for same in zip_longest(*by_model) for start in same if start]
 
-    def start(self, model: str, at: int = 0) -> Candidate:
-        """One of a model's starts, with no features and no transformer yet."""
-        return Candidate(model, self.params(model, self.models[model].starts_for(self.shape)[at]))
+    def start(self, model: str) -> Candidate:
+        """A model's first start, with no features and no transformer yet."""
+        return self._starts_of(model)[0]
+
+    def options(self, name: str) -> dict[str, Value]:
+        """A plugin's values that are not searched."""
+        return {**self.learners[name].options, **self.settings.params.get(name, {})}
+
+    def searched(self, name: str) -> dict[str, BaseDistribution]:
+        """A model's or transformer's free parameters, other than a path's."""
+        record, fixed = self.models.get(name) or self.transformers[name], self.settings.params
+        return {key: d for key, d in record.space.items() if key not in fixed.get(name, {})}
 
     def params(self, name: str, chosen: Params) -> Params:
         """All of a plugin's parameters. A searched one that is not chosen is at its middle."""
         searched = self.searched(name).items()
         return self.options(name) | {key: chosen.get(key, middle(d)) for key, d in searched}
+
+    def path(self, model: str) -> tuple[str, tuple[float, ...]] | None:
+        """The name and values of the parameter to sweep, unless the user fixed it."""
+        path, fixed = self.models[model].path, self.settings.params.get(model, {})
+        return (path.name, path.values) if path and path.name not in fixed else None
+
+    def steps(self, candidate: Candidate) -> list[Candidate]:
+        """The candidate at each value of its path."""
+        if not (path := self.path(candidate.model)):
+            return [candidate]
+        name, values = path
+        return [replace(candidate, params={**candidate.params, name: value}) for value in values]
 
     def preprocessed(self, candidate: Candidate, name: str, chosen: Params) -> Candidate:
         """The candidate with one of `preprocess`."""
@@ -152,43 +173,32 @@ class Space:
 
     def cost(self, model: str, rows: int, k: int | None = None) -> float:
         """Milliseconds for one fit with its path, to this many rows and features."""
-        shape, share = self.shape, min((k or math.inf) / max(self.shape.features, 1), 1)
-        kinds = ("numeric", "categorical", "sparse")
-        counts: dict[str, Any] = {kind: math.ceil(getattr(shape, kind) * share) for kind in kinds}
-        cells = math.ceil(shape.cells * share * rows / shape.rows)
-        shape = replace(shape, rows=rows, cells=cells, **counts)
-        return max((self.models[model].cost or _usual_cost)(shape), 0.01)
+        share = min((k or math.inf) / max(self.shape.features, 1), 1)
+        shape = replace(
+            self.shape,
+            rows=rows,
+            numeric=math.ceil(self.shape.numeric * share),
+            categorical=math.ceil(self.shape.categorical * share),
+            sparse=math.ceil(self.shape.sparse * share),
+            cells=math.ceil(self.shape.cells * share * rows / self.shape.rows),
+        )
+        declared = self.models[model].cost
+        return max(declared(shape) if declared else work(shape) / 1000, 0.01)
 
-    def sizes(self, strategy: str, features: int, kept: int) -> tuple[int, ...]:
+    def sizes(self, strategy: str, features: int) -> list[int]:
         """The values of k, which counts the kept features too."""
+        kept, limit = len(self.settings.keep), self.settings.max_features
         free = max(features, 1) - kept  # a text column may have no term in these rows
-        allowed = free if self.max_features is None else self.max_features - kept
+        allowed = free if limit is None else limit - kept
         most = min(free, allowed, self.strategies[strategy].max_size or free)
         sizes = [size for size in SIZES if size < most]
-        taken_whole = most == free and any(s.scorer is None for s in self.selections)
-        return tuple(kept + size for size in (sizes if sizes and taken_whole else [*sizes, most]))
+        if not (sizes and most == free and self.unscored):  # else that one gives every feature
+            sizes.append(most)
+        return [kept + size for size in sizes]
 
-    def options(self, name: str) -> dict[str, Value]:
-        """A plugin's values that are not searched."""
-        return {**self.learners[name].options, **self.fixed.get(name, {})}
-
-    def searched(self, name: str) -> dict[str, BaseDistribution]:
-        """A model's or transformer's free parameters, other than a path's."""
-        record = self.models.get(name) or self.transformers[name]
-        return {key: d for key, d in record.space.items() if key not in self.fixed.get(name, {})}
-
-    def path(self, model: str) -> tuple[str, tuple[float, ...]] | None:
-        """The name and values of the parameter to sweep, unless the user fixed it."""
-        path = self.models[model].path
-        free = path and path.name not in self.fixed.get(model, {})
-        return (path.name, path.values) if path and free else None
-
-    def steps(self, candidate: Candidate) -> list[Candidate]:
-        """The candidate at each value of its path."""
-        if not (path := self.path(candidate.model)):
-            return [candidate]
-        name, values = path
-        return [replace(candidate, params={**candidate.params, name: value}) for value in values]
+    def _starts_of(self, model: str) -> list[Candidate]:
+        starts = self.models[model].starts_for(self.shape)
+        return [Candidate(model, self.params(model, start)) for start in starts]
 
 
 def work(shape: Shape) -> float:
@@ -197,8 +207,8 @@ def work(shape: Shape) -> float:
     return float(np.clip(shape.cells, NARROWEST * shape.rows, WIDEST * shape.rows)) * outputs
 
 
-def _usual_cost(shape: Shape) -> float:
-    return work(shape) / 1000
+def rows_of(data: Dataset, task: Task) -> Rows:
+    return Rows(len(data), task.strata(data.y), data.info.groups, data.info.order)
 
 
 def shape_of(data: Dataset) -> Shape:

@@ -1,66 +1,68 @@
-"""One search as one Optuna study, by ask and tell over a conditional space."""
+"""One search as one Optuna study, by ask and tell over a conditional space.
+
+Its number of trials follows from declared costs, and reads no clock.
+"""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import optuna
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-    distribution_to_json,
-)
+from optuna.distributions import BaseDistribution, CategoricalDistribution, distribution_to_json
 from optuna.trial import TrialState
 
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Params
-from automl_core.core.settings import Settings
-from automl_core.core.table import Dataset
-from automl_core.core.trials import Candidate, StudyLog, Trial
+from automl_core.core.trials import Candidate, StudyLog
 from automl_core.plugin import calls
-from automl_core.plugin.ranges import readable
-from automl_core.search.budget import extra_trials
+from automl_core.plugin.ranges import readable, spanning, suggest
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 
+FEWEST_PROPOSALS, MOST_PROPOSALS = 3, 8  # a small table cannot tell many candidates apart
+PROPOSALS_COST = 200  # milliseconds for all of them in one fold, at the costliest model
+TRANSFORMER_PROPOSALS = 4  # more for each transformer
+EXTRA_EACH, MOST_EXTRA = 12, 36  # for each parameter of a model that declares no starts
+EXTRA_SHARE = 0.75  # of the trials after the starts, at most
 
-def tune(train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1) -> Search:
-    """The finished trials of one search, which is given training rows and nothing else."""
-    search = Search(train, space, settings, seed, threads)
+
+def tune(search: Search) -> StudyLog | None:
+    """Runs the search's trials. It has no study if it has no model but the baseline."""
+    space = search.space
     for name, model in space.models.items():
         if model.baseline:
             search.run(space.start(name), "baseline")
     if not space.contenders:
-        return search
+        return None
     try:
         with calls.quiet_optuna():
-            search.study = _run_study(search, space, settings.trials or 0, seed)
+            log = _run_study(search, space.settings.trials or 0)
     except calls.FAILURES as error:  # what a trial raises is kept as its failure
         message = f"The sampler {space.sampler.name!r} failed. {calls.cause(error)}"
         raise AutoMLError(message) from error
-    if not any(trial.candidate.strategy for trial in search.ranked()):
+    if not search.with_features():
         causes = list(dict.fromkeys(trial.failure for trial in search.trials if trial.failure))
         raise AutoMLError(
             f"Every trial failed. Mend the plugin, or choose another. {' '.join(causes[:2])}"
         )
-    return search
+    return log
 
 
-def _run_study(search: Search, space: Space, n_trials: int, seed: int) -> StudyLog:
+def _run_study(search: Search, n_trials: int) -> StudyLog:
     study = optuna.create_study(
-        sampler=calls.new_sampler(space.sampler, seed),
+        sampler=calls.new_sampler(search.space.sampler, search.seed),
         direction="minimize" if search.inner.metric.sign > 0 else "maximize",
     )
-    _enqueue(study, search, space, n_trials)
-    distributions, answered = _distributions(search, space), list[int]()
+    _enqueue(study, search, n_trials)
+    distributions, answered = _distributions(search), list[int]()
     for _ in range(n_trials):
         asked = study.ask()
-        candidate = _suggest_candidate(asked, distributions, search, space)
+        candidate = _suggest_candidate(asked, distributions, search)
         trial = search.run(candidate, asked.user_attrs.get("origin", "sampler"))
-        _report_path(asked, distributions, trial, space)
+        if trial.inner and (path := search.space.path(candidate.model)):
+            # The path's best value, such as λ, joins the trial: a range of one is not sampled.
+            name, best = f"{candidate.model}.{path[0]}", trial.candidate.params[path[0]]
+            suggest(asked, name, spanning(path[1], only=best))
         if trial.inner is None or trial.number in answered:
             # TPE steers away from a pruned trial. It ignores a failed one, and would ask again.
             study.tell(asked, state=TrialState.PRUNED)
@@ -70,23 +72,9 @@ def _run_study(search: Search, space: Space, n_trials: int, seed: int) -> StudyL
     return StudyLog({name: distribution_to_json(d) for name, d in distributions.items()}, answered)
 
 
-def _enqueue(study: optuna.Study, search: Search, space: Space, n_trials: int) -> None:
-    """Queues every model's starts, and the extra trials of a model that declares none.
-
-    Those go first. TPE learns from the best trials of the whole study, so among better models it
-    would learn nothing of this one. Most keep the start's features, to show what a parameter does.
-    """
-    extra = extra_trials(space, n_trials)
-    for start in sorted(space.starts[:n_trials], key=lambda start: start.model not in extra):
-        start = space.preprocessed(search.with_most_features(start), space.preprocess[0], {})
-        study.enqueue_trial(start.study_params, {"origin": "start"})
-        count, same_features = extra.get(start.model, 0), replace(start, params={}).study_params
-        for number in range(count):
-            study.enqueue_trial(same_features if number < 0.75 * count else {"model": start.model})
-
-
-def _distributions(search: Search, space: Space) -> dict[str, BaseDistribution]:
+def _distributions(search: Search) -> dict[str, BaseDistribution]:
     """Every parameter of the study, under the names of `Candidate.study_params`."""
+    space = search.space
     found: dict[str, BaseDistribution] = {
         "model": CategoricalDistribution(space.contenders),
         "preprocess": CategoricalDistribution(space.preprocess),
@@ -96,62 +84,75 @@ def _distributions(search: Search, space: Space) -> dict[str, BaseDistribution]:
         found |= {f"{plugin}.{name}": d for name, d in space.searched(plugin).items()}
     for model in space.contenders:
         if path := space.path(model):
-            found[f"{model}.{path[0]}"] = _spanning(path[1])
-    sized = [strategy for strategy, record in space.strategies.items() if record.scorer != "none"]
-    for strategy in sized:
-        scorers = [each.scorer for each in space.selections if each.strategy == strategy]
+            found[f"{model}.{path[0]}"] = spanning(path[1])
+    for strategy in search.sizes:
+        scorers = [scorer for each, scorer in space.selections if each == strategy]
         found[f"{strategy}.scorer"] = CategoricalDistribution(scorers)
-    if sized:
-        found["k"] = _spanning([k for strategy in sized for k in search.sizes[strategy]])
+    if search.sizes:
+        found["k"] = spanning([k for sizes in search.sizes.values() for k in sizes])
     return found
 
 
 def _suggest_candidate(
-    asked: optuna.Trial, distributions: dict[str, BaseDistribution], search: Search, space: Space
+    asked: optuna.Trial, distributions: dict[str, BaseDistribution], search: Search
 ) -> Candidate:
     """The model with its parameters, then the transformer with its own, then the features."""
+    space = search.space
 
-    def suggest(name: str) -> Any:
-        value = _suggest(asked, name, distributions[name])
-        return value if asked.user_attrs else readable(value, distributions[name])
+    def value(name: str) -> Any:
+        found = suggest(asked, name, distributions[name])
+        return found if asked.user_attrs else readable(found, distributions[name])
 
     def params(plugin: str) -> Params:
-        return {name: suggest(f"{plugin}.{name}") for name in space.searched(plugin)}
+        return {name: value(f"{plugin}.{name}") for name in space.searched(plugin)}
 
-    model = suggest("model")
+    model = value("model")
     candidate = Candidate(model, space.params(model, params(model)))
-    if (preprocess := suggest("preprocess")) in space.transformers:
+    if (preprocess := value("preprocess")) in space.transformers:
         candidate = space.preprocessed(candidate, preprocess, params(preprocess))
     if space.models[model].prespecified:
         return search.with_most_features(candidate)
-    strategy = suggest("strategy")
-    if space.strategies[strategy].scorer == "none":
+    if (strategy := value("strategy")) in space.unscored:
         return replace(candidate, strategy=strategy)
-    scorer, wanted = suggest(f"{strategy}.scorer"), suggest("k")
+    scorer, wanted = value(f"{strategy}.scorer"), value("k")
     k = min(search.sizes[strategy], key=lambda size: abs(math.log(size / wanted)))
     return replace(candidate, strategy=strategy, scorer=scorer, k=k)
 
 
-def _report_path(
-    asked: optuna.Trial, distributions: dict[str, BaseDistribution], trial: Trial, space: Space
-) -> None:
-    """Makes the best value on the path, such as λ, a parameter of the study's trial."""
-    if trial.inner and (path := space.path(trial.candidate.model)):
-        name, best = f"{trial.candidate.model}.{path[0]}", trial.candidate.params[path[0]]
-        whole = isinstance(distributions[name], IntDistribution)
-        suggest: Callable[..., Any] = asked.suggest_int if whole else asked.suggest_float
-        suggest(name, best, best, log=True)  # a range of one value is not sampled
+def _enqueue(study: optuna.Study, search: Search, n_trials: int) -> None:
+    """Queues every model's starts, and the extra trials of a model that declares none.
+
+    Those go first. TPE learns from the best trials of the whole study, so among better models it
+    would learn nothing of this one. Most keep the start's features, to show what a parameter does.
+    """
+    space, extra = search.space, _extra_trials(search.space)
+    room = EXTRA_SHARE * max(n_trials - len(space.starts), 0)
+    share = min(room / (sum(extra.values()) or 1), 1)
+    for start in sorted(space.starts[:n_trials], key=lambda start: start.model not in extra):
+        start = space.preprocessed(search.with_most_features(start), space.preprocess[0], {})
+        study.enqueue_trial(start.study_params, {"origin": "start"})
+        count = int(share * extra.get(start.model, 0))
+        same_features = replace(start, params={}).study_params
+        for number in range(count):
+            study.enqueue_trial(same_features if number < 0.75 * count else {"model": start.model})
 
 
-def _suggest(asked: optuna.Trial, name: str, d: BaseDistribution) -> Any:
-    if isinstance(d, FloatDistribution):
-        return asked.suggest_float(name, d.low, d.high, step=d.step, log=d.log)
-    if isinstance(d, IntDistribution):
-        return asked.suggest_int(name, d.low, d.high, step=d.step, log=d.log)
-    assert isinstance(d, CategoricalDistribution)
-    return asked.suggest_categorical(name, d.choices)
+def _extra_trials(space: Space) -> dict[str, int]:
+    """By model with no starts, the trials that it wants: its middle can be far from its best."""
+    free = {m: len(space.searched(m)) for m in space.contenders if not space.models[m].starts}
+    return {model: min(EXTRA_EACH * count, MOST_EXTRA) for model, count in free.items() if count}
 
 
-def _spanning(values: Any) -> BaseDistribution:
-    kind = IntDistribution if all(isinstance(value, int) for value in values) else FloatDistribution
-    return kind(min(values), max(values), log=True)
+def usual_trials(space: Space) -> int:
+    """The default number: the starts, any extra trials, and a few proposals.
+
+    Where the starts are good, proposals gain mostly by finding a subset of the features. So there
+    is one for each doubling of the features, and fewer if the models are costly.
+    """
+    rows, features = space.shape.rows, space.shape.features
+    costs = (space.cost(model, rows, math.isqrt(features)) for model in space.contenders)
+    affordable = int(PROPOSALS_COST / max(costs, default=1))
+    proposals = max(min(features.bit_length(), affordable, MOST_PROPOSALS), FEWEST_PROPOSALS)
+    proposals += TRANSFORMER_PROPOSALS * len(space.transformers)
+    extra = sum(_extra_trials(space).values())
+    return len(space.starts) + max(proposals + extra, math.ceil(extra / EXTRA_SHARE))

@@ -1,16 +1,13 @@
 """The trials of one search, with their losses and their refitted models."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from time import perf_counter
 
 from automl_core.core.arrays import Floats
 from automl_core.core.problems import Problem, attach
-from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset, Table
-from automl_core.core.trials import Candidate, Choice, Origin, StudyLog, Trial
+from automl_core.core.trials import Candidate, Choice, Origin, Trial
 from automl_core.model.predictor import Member, Predictor, blended
 from automl_core.plugin.calls import FAILURES, cause
 from automl_core.search.fitter import Fitter
@@ -21,23 +18,17 @@ REFIT_COST = 60_000  # milliseconds, by a model's declared cost; beyond this it 
 
 
 class Search:
-    """Each distinct candidate is one trial."""
+    """It is given training rows and nothing else. Each distinct candidate is one trial."""
 
-    def __init__(
-        self, train: Dataset, space: Space, settings: Settings, seed: int, threads: int = 1
-    ) -> None:
-        train = space.weighted(train)
-        self.inner = InnerFolds(train, space, settings, seed, threads)
-        self.fitter = self.inner.fitter_for(train)
+    def __init__(self, train: Dataset, space: Space, seed: int, threads: int = 1) -> None:
+        self.train, self.space, self.seed = space.weighted(train), space, seed
+        self.inner = InnerFolds(self.train, space, seed, threads)
+        self.fitter = self.inner.fitter_for(self.train)
         self.trials: list[Trial] = []
-        self.losses: dict[int, float] = {}  # of the trials that did not fail, by number
+        self.losses: dict[int, float] = {}  # of the trials that may be chosen, by number
         self.paths: dict[str, Path] = {}  # of the best trial of each model that has an equation
-        self.study: StudyLog | None = None
-        self.sizes = {
-            name: space.sizes(name, self.fitter.feature_count, len(settings.keep))
-            for name in space.strategies
-        }
-        self._space, self._samples_refit = space, settings.search_rows is None
+        features = self.fitter.feature_count
+        self.sizes = {strategy: space.sizes(strategy, features) for strategy, _ in space.selections}
         self._tried: dict[Hashable, Trial] = {}  # by the first step of the path
         self._refitted: dict[int, Member] = {}
         self._outputs: dict[tuple[int, Table], Floats] = {}
@@ -47,6 +38,10 @@ class Search:
         scored = [self.trials[number] for number in self.losses]
         return sorted(scored, key=lambda trial: (self.losses[trial.number], trial.size))
 
+    def with_features(self) -> list[Trial]:
+        """The ranked trials, but for the baseline's."""
+        return [trial for trial in self.ranked() if trial.candidate.strategy]
+
     def best_of_each_model(self) -> list[Trial]:
         best: dict[str, Trial] = {}
         for trial in self.ranked():
@@ -55,13 +50,14 @@ class Search:
 
     def with_most_features(self, candidate: Candidate) -> Candidate:
         """The candidate with every feature or, where that is not on offer, as many as allowed."""
-        selection = min(self._space.selections, key=lambda each: each.scorer is not None)
-        k = self.sizes[selection.strategy][-1] if selection.scorer else None
-        return replace(candidate, strategy=selection.strategy, scorer=selection.scorer, k=k)
+        if self.space.unscored:
+            return replace(candidate, strategy=self.space.unscored[0], scorer=None, k=None)
+        strategy, scorer = self.space.selections[0]
+        return replace(candidate, strategy=strategy, scorer=scorer, k=self.sizes[strategy][-1])
 
     def run(self, candidate: Candidate, origin: Origin) -> Trial:
         """The candidate's trial, at the best value of its path. It may have been run already."""
-        key = identity(self._space.steps(candidate)[0])
+        key = identity(self.space.steps(candidate)[0])
         if key not in self._tried:
             self._tried[key] = self._run(candidate, origin)
         return self._tried[key]
@@ -81,8 +77,11 @@ class Search:
         self.trials.append(Trial(number, candidate, size, metric, inner, failure, seconds, origin))
         return self.trials[-1]
 
+    def fit(self, candidate: Candidate) -> Member:
+        """The candidate's model on all of the search's rows."""
+        return self._refitter(candidate).fit(candidate, self.space.has_equation(candidate))
+
     def refit(self, trial: Trial) -> Member:
-        """The trial's model on all of the search's rows."""
         if trial.number not in self._refitted:
             self._refitted[trial.number] = self.fit(trial.candidate)
         return self._refitted[trial.number]
@@ -93,34 +92,26 @@ class Search:
             self._outputs[trial.number, table] = self.fitter.predict(self.refit(trial), table)
         return self._outputs[trial.number, table]
 
-    def fit(self, candidate: Candidate) -> Member:
-        return self._refitter(candidate).fit(candidate, self._space.has_equation(candidate))
-
     def inner_output(self, choice: Choice) -> Floats:
         """The weighted mean of its trials' outputs on the inner folds."""
         return blended([self.inner.output(t.candidate) for t in choice.trials], choice.weights)
 
     def predictor(self, choice: Choice) -> Predictor:
         """The choice refitted. It is calibrated unless it is the best by a proper score already."""
-        calibrate = not self.inner.metric.proper or choice.trials[0].origin == "path"
-        calibrate = calibrate and not self._space.prespecified
+        best = self.inner.metric.proper and choice.trials[0].origin != "path"
+        calibrate = not (best or self.space.prespecified)
         decision = self.inner.decision(self.inner_output(choice), calibrate)
         return Predictor(tuple(map(self.refit, choice.trials)), choice.weights, decision)
 
     def within_limit(self, trials: Iterable[Trial]) -> bool:
         """Whether these trials together keep to `max_features`, once refitted."""
-        if self._space.max_features is None:
-            return True
+        limit = self.space.settings.max_features
         subsets = (self._refitter(t.candidate).selected(t.candidate) for t in trials)
-        return len(set().union(*subsets)) <= self._space.max_features
-
-    def discard(self, trial: Trial) -> None:
-        """Keeps the trial out of every later choice."""
-        del self.losses[trial.number]
+        return limit is None or len(set().union(*subsets)) <= limit
 
     def _run(self, candidate: Candidate, origin: Origin) -> Trial:
-        start, c = perf_counter(), candidate
-        plugins = ", ".join(filter(None, [c.model, c.transformer, c.scorer, c.strategy]))
+        names = candidate.model, candidate.transformer, candidate.scorer, candidate.strategy
+        start, plugins = perf_counter(), ", ".join(filter(None, names))
         try:
             path = self.inner.path(candidate)
             trial = self.record(path.steps[path.best], origin, path.outputs[path.best], start)
@@ -131,11 +122,11 @@ class Search:
         except FAILURES as error:
             return self.record(candidate, origin, f"{plugins}: {cause(error)}"[:1000], start)
         known = self.paths.get(candidate.model)
-        better = known is None or path.losses[path.best] < known.losses[known.best]
-        if better and self._space.has_equation(candidate):
+        if self.space.has_equation(candidate) and (known is None or path.loss < known.loss):
             self.paths[candidate.model] = path
         return trial
 
     def _refitter(self, candidate: Candidate) -> Fitter:
-        sampled = self._samples_refit and self._space.models[candidate.model].cost
-        return self.fitter.within(candidate, REFIT_COST) if sampled else self.fitter
+        if self.space.settings.search_rows or not self.space.models[candidate.model].cost:
+            return self.fitter
+        return self.fitter.within(candidate, REFIT_COST)

@@ -1,15 +1,13 @@
 """Tasks on the workers of a Dask scheduler."""
 
-from __future__ import annotations
-
 import logging
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import dask
@@ -17,11 +15,8 @@ from distributed import Client, KilledWorker, as_completed
 from distributed.comm.core import CommClosedError
 
 from automl_core.core.problems import AutoMLError
-from automl_core.plugin.registry import Registry
-from automl_core.plugin.versions import library_versions
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from automl_core.plugin.registry import Registry, library_versions
+from automl_core.workers.processes import Item, Result
 
 PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worker
 
@@ -74,9 +69,8 @@ def on_cluster(
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d{1,5}", address):
-        raise AutoMLError(
-            f"{address!r} is not an address. Write tcp://HOST:PORT.", option="cluster"
-        )
+        message = f"{address!r} is not an address. Write tcp://HOST:PORT."
+        raise AutoMLError(message, option="cluster")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures become messages here
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:
@@ -86,10 +80,8 @@ def _connected(address: str) -> Iterator[Any]:
                 f"No Dask scheduler answers at {address}. Check the address, or start one there "
                 "with `dask scheduler`."
             ) from BrokenExecutor(error)
-        try:
+        with closing(client):
             yield client
-        finally:
-            client.close()
 
 
 def _do(work: bytes, needs: Mapping[str, str], item: bytes) -> bytes:

@@ -4,8 +4,6 @@ Each worker has one pipe and shares no queue or lock, so it can be killed at any
 cannot promise that: loky's prints tracebacks, and the standard one waits for its tasks.
 """
 
-from __future__ import annotations
-
 import gc
 import multiprocessing
 import os
@@ -78,17 +76,17 @@ def _results(
             # Windows notices Ctrl-C only between waits.
             wait([worker.pipe for worker in busy], POLL_SECONDS)
             for worker in list(busy):
-                kind, value = worker.receive()
-                if kind is None:
+                if (message := worker.receive()) is None:
                     watch(worker.process.pid)
-                elif kind == "error":
-                    raise value[0] from RuntimeError(f"In a worker process:\n{value[1]}")
+                    continue
+                result, trace = cloudpickle.loads(message)
+                if trace:
+                    raise result from RuntimeError(f"In a worker process:\n{trace}")
+                if waiting:
+                    worker.send(waiting.popleft())
                 else:
-                    if waiting:
-                        worker.send(waiting.popleft())
-                    else:
-                        busy.remove(worker)
-                    yield value
+                    busy.remove(worker)
+                yield result
     finally:
         with _deferring_ctrl_c():
             for worker in workers:
@@ -114,8 +112,8 @@ class _Worker:
         with suppress(OSError):  # `receive` finds that it died
             self.pipe.send_bytes(cloudpickle.dumps(item))
 
-    def receive(self) -> Any:
-        """The next (kind, value), or (None, None) if there is none yet."""
+    def receive(self) -> bytes | None:
+        """The next message, if there is one yet."""
         alive, message = self.process.is_alive(), None
         try:
             message = self.pipe.recv_bytes() if self.pipe.poll() else None
@@ -127,7 +125,7 @@ class _Worker:
                 remedy("To run fewer at a time", jobs=None),
                 code="worker_died",
             ) from BrokenExecutor()
-        return (None, None) if message is None else cloudpickle.loads(message)
+        return message
 
     def kill(self) -> None:
         if sys.platform == "win32":
@@ -164,8 +162,9 @@ def _serve(parent: int | None, pipe: Any, work: Callable[[Any], Any] | bytes) ->
     sys.stdout = sys.stderr = sys.__stderr__  # a plugin's prints must not join the results
     gc.freeze()  # collecting the parent's objects would copy their pages
 
-    def send(kind: str, value: object) -> None:
-        message = cloudpickle.dumps((kind, value))
+    def send(result: object, trace: str = "") -> None:
+        """A result, or an error with its traceback."""
+        message = cloudpickle.dumps((result, trace))
         with suppress(OSError):  # the parent has died
             pipe.send_bytes(message)
 
@@ -179,6 +178,6 @@ def _serve(parent: int | None, pipe: Any, work: Callable[[Any], Any] | bytes) ->
     try:
         function = cloudpickle.loads(work) if isinstance(work, bytes) else work
         while True:
-            send("result", function(cloudpickle.loads(pipe.recv_bytes())))
+            send(function(cloudpickle.loads(pipe.recv_bytes())))
     except Exception as error:
-        send("error", (error, traceback.format_exc()))
+        send(error, traceback.format_exc())

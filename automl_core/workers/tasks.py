@@ -1,19 +1,13 @@
 """Runs independent tasks here, on other cores or on a cluster, with the same result."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from typing import TypeVar
 
 from joblib import effective_n_jobs
 
 from automl_core.core.problems import AutoMLError, missing_extra
 from automl_core.core.records import Workers
-from automl_core.workers.processes import on_cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from automl_core.workers.processes import Item, Result, on_cores
 
 
 def check_workers(workers: Workers, versions: Mapping[str, str]) -> None:

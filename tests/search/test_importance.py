@@ -109,14 +109,14 @@ def test_studying_the_features_changes_no_trial_and_no_choice():
 @pytest.mark.parametrize("leak", [False, True])
 def test_held_out_labels_do_not_reach_the_models_of_each_size(monkeypatch, leak):
     data = dataset(*signal(columns=12, shift=0.5))
-    plan, tune, found = plan_for(data, **SIZED), nested.tune, []
+    plan, found = plan_for(data, **SIZED), []
     flipped = data.y.copy()
     flipped[plan.splits[FIRST].held_out] ^= 1
     for own in (data, data.having(y=flipped)):
 
-        def on_every_row(search, space, kept, own=own, sized=nested.trials_by_size):
-            search.fitter = tune(own, space, plan.settings, 0).fitter
-            return sized(search, space, kept)
+        def on_every_row(search, own=own, sized=nested.trials_by_size):
+            search.fitter = plan.search(own, FIRST).fitter
+            return sized(search)
 
         with monkeypatch.context() as patch:
             if leak:

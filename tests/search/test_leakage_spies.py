@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.plugin import FeatureScorer, Model, ParameterPath, SearchStrategy, calls
+from automl_core.plugin import FeatureScorer, Model, ParameterPath, Rows, SearchStrategy, calls
 from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.rows import Split
 from automl_core.search.nested import run_search
 from automl_core.search.outer import OuterSplits
-from automl_core.search.space import Space
 from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
 
 ROWS = 90
@@ -140,12 +139,10 @@ def test_spies_catch_scores_that_are_shared_between_inner_folds(monkeypatch):
     ids=["outer", "inner", "wrapper"],
 )
 def test_spies_catch_any_one_loop_that_ignores_groups(monkeypatch, fewest, most, level):
-    rows = Space.rows
+    def careless(count, strata, groups, order):
+        return Rows(count, strata, None if fewest <= count <= most else groups, order)
 
-    def careless(space, data):
-        return rows(space, data.having(groups=None) if fewest <= len(data) <= most else data)
-
-    monkeypatch.setattr(Space, "rows", careless)
+    monkeypatch.setattr("automl_core.search.space.Rows", careless)
     assert level in Spies(triples()).watch().leaks()
 
 

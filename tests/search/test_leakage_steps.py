@@ -18,6 +18,7 @@ from automl_core.search import choice, nested
 from automl_core.search.choice import mean_of
 from automl_core.search.inner import InnerFolds
 from automl_core.search.nested import run_search
+from automl_core.search.plan import Plan, make_plan
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.tasks import censoring, classification, survival
@@ -126,7 +127,7 @@ def choice_leak(among, count):
     def leak(patch, data, held_out):
         test = data.take(held_out)
 
-        def winners(search, *_):
+        def winners(search):
             def loss(trial):
                 output = search.fitter.predict(search.fitter.fit(trial.candidate), test.table)
                 return search.fitter.fit(trial.candidate).task.squared_errors(test.y, output).mean()
@@ -142,10 +143,10 @@ def weights_leak(patch, data, held_out):
     """Weights the chosen trials by how well they do on the held-out rows."""
     test, choose = data.take(held_out), nested.choose
 
-    def reweighted(search, space, settings):
-        blend = choose(search, space, settings)
+    def reweighted(search):
+        blend = choose(search)
         outputs = [search.output(trial, test.table) for trial in blend.trials]
-        losses = [space.task.squared_errors(test.y, output).mean() for output in outputs]
+        losses = [search.space.task.squared_errors(test.y, output).mean() for output in outputs]
         return Choice(blend.trials, tuple(1 / np.array(losses)))
 
     patch(nested, "choose", reweighted)
@@ -201,9 +202,9 @@ def risk_calibration_leak(patch, data, held_out):
 def simple_leak(patch, data, held_out):
     test = data.take(held_out)
 
-    def best_when_held_out(search, space, settings):
+    def best_when_held_out(search):
         def loss(trial):
-            return space.task.squared_errors(test.y, search.output(trial, test.table)).mean()
+            return search.space.task.squared_errors(test.y, search.output(trial, test.table)).mean()
 
         return mean_of(min(search.ranked(), key=loss))
 
@@ -211,8 +212,8 @@ def simple_leak(patch, data, held_out):
 
 
 def search_leak(patch, data, held_out):
-    tune = nested.tune
-    patch(nested, "tune", lambda train, *rest: tune(data, *rest))
+    search = Plan.search
+    patch(Plan, "search", lambda plan, train, *rest: search(plan, data, *rest))
 
 
 def term_weights_leak(patch, data, held_out):
@@ -230,7 +231,7 @@ def margin_leak(patch, data, held_out):
     """Takes a trial as close to the best by a margin that is the best one's held-out loss."""
     test = data.take(held_out)
 
-    def close_to(best, search, confidence):
+    def close_to(best, search):
         loss = ((search.output(best, test.table)[:, 1] - test.y) ** 2).mean()
         return lambda score: score.value <= best.inner.value + loss / 2
 
@@ -389,3 +390,29 @@ def test_rewriting_held_out_rows_changes_nothing_that_any_scorer_learns(name):
 def test_rewriting_held_out_rows_catches_a_leak(step):
     before, after = before_and_after(*STEPS[step])
     assert before != after
+
+
+def first_fold_s_trials(negative, trials):
+    """The trials of a whole new plan's first fold, where these rows' targets are negative."""
+    data = table_with(False, "regression")
+    data.y[negative] = -1
+    plan = plan_for(data, trials=trials)
+    assert make_plan(data, plan.settings, built_ins()).settings == plan.settings
+    return run_search(plan, data, FIRST).trials
+
+
+@pytest.mark.parametrize("trials", [None, 1])
+@pytest.mark.parametrize("trained_on", [0, 1])
+def test_a_held_out_negative_target_changes_neither_the_models_nor_the_budget(trained_on, trials):
+    train, held_out = plan_for(table_with(False, "regression")).splits[FIRST]
+    before = first_fold_s_trials(train[:trained_on], trials)
+    assert before == first_fold_s_trials([*train[:trained_on], held_out[0]], trials)
+    assert any(trial.candidate.model == "l1_poisson" for trial in before) != bool(trained_on)
+
+
+def test_a_held_out_negative_target_catches_models_that_are_picked_by_the_whole_target(monkeypatch):
+    data = table_with(False, "regression")
+    held_out, suited_to = plan_for(data).splits[FIRST].held_out[:1], Space.suited_to
+    before, data.y[held_out] = first_fold_s_trials([], 1), -1
+    monkeypatch.setattr(Space, "suited_to", lambda space, train: suited_to(space, data))
+    assert before != first_fold_s_trials(held_out, 1)

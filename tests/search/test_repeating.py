@@ -29,10 +29,10 @@ def rebuilt_score(row, data, settings):
     fold = (row["outer_repeat"], row["outer_fold"])
     data, seed = data.take(plan.splits[fold][0]), plan.seed(fold)
     model, risks = registry.models[row["model"]], np.empty(len(data))
-    for fitted, scored in plan.space.folds(data, settings.inner, seed):
+    for fitted, scored in plan.space.folds(data, seed):
         train, test = data.take(fitted), data.take(scored)
         encoder = Encoder.fit(train.table, model.input)
-        chosen = encoder.columns_of(_features(row, train, plan.space, settings.inner, seed))
+        chosen = encoder.columns_of(_features(row, train, plan.space, seed))
         columns = Columns(encoder.columns.names[chosen], encoder.columns.levels[chosen])
         estimator = calls.new_estimator(model, data.task, json.loads(row["params"]), columns, seed)
         estimator.fit(encoder.transform(train.table)[:, chosen], train.y)
@@ -40,7 +40,7 @@ def rebuilt_score(row, data, settings):
     return np.mean((risks - data.y) ** 2)
 
 
-def _features(row, train, space, inner, seed):
+def _features(row, train, space, seed):
     count = len(train.table.layout.features)
     if row["scorer"] is None:
         return np.arange(count if row["strategy"] else 0)
@@ -53,7 +53,7 @@ def _features(row, train, space, inner, seed):
         groups=None,
         columns=encoder.columns,
         options=scorer.options,
-        folds=lambda: space.folds(train, inner, seed),
+        folds=lambda: space.folds(train, seed),
     )
     score = calls.feature_scores(scorer, rows, encoder)
     return calls.subset_of_size(built_ins().strategies[row["strategy"]], score, count, row["k"])

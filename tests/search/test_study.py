@@ -11,7 +11,6 @@ from optuna.samplers import NSGAIISampler, QMCSampler, RandomSampler
 
 from automl_core import AutoMLError
 from automl_core.plugin import Model, ParameterPath, Sampler
-from automl_core.search import budget
 from search.engine import dataset, plan_for, search, signal, winner
 
 X, _ = signal(40, 2)
@@ -119,7 +118,7 @@ def test_a_model_with_a_poor_middle_is_tuned_until_it_wins():
 
 def test_it_stays_far_from_its_best_without_its_extra_trials(monkeypatch):
     tuned = winner(among_rivals()).inner.value
-    monkeypatch.setattr(budget, "EXTRA_EACH", 0)
+    monkeypatch.setattr("automl_core.search.study.EXTRA_EACH", 0)
     assert winner(among_rivals()).inner.value > 1.5 * tuned
 
 

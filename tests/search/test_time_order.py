@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core.plugin import AutoMLError, Rows
 from automl_core.search.nested import run_search
-from automl_core.search.space import Space
 from search.engine import LINEAR, dataset, plan_for, run, signal
 from search.test_leakage_spies import ROWS, Spies, triples
 
@@ -46,12 +45,10 @@ def test_plugins_learn_only_from_rows_earlier_than_those_they_score(groups, sett
     ("fewest", "most", "loop"), [(ROWS, ROWS, "outer"), (29, 31, "inner"), (0, 28, "wrapper")]
 )
 def test_spies_catch_any_loop_that_ignores_time(monkeypatch, fewest, most, loop):
-    rows = Space.rows
+    def careless(count, strata, groups, order):
+        return Rows(count, strata, groups, None if fewest <= count <= most else order)
 
-    def careless(space, data):
-        return rows(space, data.having(order=None) if fewest <= len(data) <= most else data)
-
-    monkeypatch.setattr(Space, "rows", careless)
+    monkeypatch.setattr("automl_core.search.space.Rows", careless)
     assert loop in late_loops()
 
 

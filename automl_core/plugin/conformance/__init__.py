@@ -6,14 +6,13 @@ Each check returns nothing, or raises an `AutoMLError` that names the first rule
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from automl_core.core.problems import AutoMLError, unknown
-from automl_core.plugin.conformance.metrics import check_metric
-from automl_core.plugin.conformance.models import check_model
-from automl_core.plugin.conformance.samplers import check_sampler
-from automl_core.plugin.conformance.scorers import check_scorer
-from automl_core.plugin.conformance.splitters import check_splitter
-from automl_core.plugin.conformance.strategies import check_strategy
-from automl_core.plugin.conformance.transformers import check_transformer
+from automl_core.plugin.conformance.learners import check_model, check_scorer, check_transformer
+from automl_core.plugin.conformance.procedures import (
+    check_metric,
+    check_sampler,
+    check_splitter,
+    check_strategy,
+)
 from automl_core.plugin.registry import Registry
 
 __all__ = [
@@ -40,10 +39,8 @@ _CHECKS: Mapping[str, Callable[[Any], None]] = {
 
 def check_named(registry: Registry, name: str) -> None:
     """Checks every record of this name."""
-    names = [record.name for record in registry.records.values()]
-    if name not in names:
-        missing = unknown("plugin named", name, names)
-        raise AutoMLError(" ".join([str(missing), *(p.message for p in registry.problems)]))
-    for record in registry.records.values():
-        if record.name == name:
-            _CHECKS[record.kind](record)
+    records = registry.records.values()
+    if not (named := [record for record in records if record.name == name]):
+        raise registry.unknown("plugin named", name, (record.name for record in records))
+    for record in named:
+        _CHECKS[record.kind](record)

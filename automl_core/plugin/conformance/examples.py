@@ -7,10 +7,13 @@ import numpy as np
 
 from automl_core.core.arrays import Ints, Matrix, Targets, outcomes
 from automl_core.core.problems import AutoMLError
+from automl_core.core.rows import RowInfo
 from automl_core.core.table import Table
 from automl_core.plugin.calls import read_only
-from automl_core.plugin.contracts import Buildable, FeatureScorer
+from automl_core.plugin.contracts import Learner
 from automl_core.plugin.encoding import Columns, Encoder
+from automl_core.stats.intervals import Sampling
+from automl_core.stats.predictions import Predictions
 from automl_core.tasks import Task
 from automl_core.tasks.classification import Classification
 from automl_core.tasks.regression import Regression
@@ -39,21 +42,16 @@ class Example:
     columns: Columns
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        return self.task.classes
-
-    @property
     def present(self) -> Ints:
-        return np.arange(len(self.classes))
+        return np.arange(len(self.task.classes))
 
     def only(self, columns: Ints) -> "Example":
         X, X_new = (read_only(matrix[:, columns]) for matrix in (self.X, self.X_new))
-        described = self.columns.take(columns)
         description = f"{self.description} cut down to {len(columns)} of its columns"
-        return Example(description, X, self.y, X_new, self.task, described)
+        return Example(description, X, self.y, X_new, self.task, self.columns.take(columns))
 
 
-def examples(record: Buildable | FeatureScorer) -> Iterator[Example]:
+def examples(record: Learner) -> Iterator[Example]:
     """One for each kind of target and of matrix that the record takes."""
     tasks = [task for task in TASKS if task.name in record.tasks]
     for task in [task for task in tasks if _accepts(record, task.classes)] or tasks:
@@ -65,14 +63,30 @@ def examples(record: Buildable | FeatureScorer) -> Iterator[Example]:
             target = f"{len(classes)} classes" if classes else "a numeric target"
             if task.times:
                 target, y = "censored times", censored_times(y)
-            yield Example(
-                f"a {'sparse' if text else 'dense'} table with {target}",
-                read_only(encoder.transform(train)),
-                read_only(y[:ROWS].copy()),
-                read_only(encoder.transform(new)),
-                task,
-                encoder.columns,
-            )
+            X, X_new = (read_only(encoder.transform(rows)) for rows in (train, new))
+            description = f"a {'sparse' if text else 'dense'} table with {target}"
+            yield Example(description, X, read_only(y[:ROWS].copy()), X_new, task, encoder.columns)
+
+
+def predictions(task: Task, rows: int, signal: float) -> Predictions:
+    """Held-out predictions in five folds, which are useless if `signal` is 0."""
+    rng, classes = np.random.default_rng(0), len(task.classes)
+    actual: Targets
+    if classes:
+        actual = np.arange(rows) % classes
+        odds = np.exp(signal * np.eye(classes)[actual] + rng.normal(0, 0.7, (rows, classes)))
+        output = odds / odds.sum(axis=1, keepdims=True)
+    elif task.times:
+        scores = rng.normal(0, 1, rows)
+        actual = censored_times(scores)
+        hazards = np.exp(signal / 2 * scores + rng.normal(0, 0.3, rows))
+        output = -np.expm1(-np.outer(hazards, task.times))
+    else:
+        actual = rng.normal(10, 1, rows)
+        output = 10 + signal / 2 * (actual - 10) + rng.normal(0, 0.3, rows)
+    info, folds = RowInfo(actual), 5 * np.arange(rows) // rows
+    answers = task.decide(info, output, None).answer(output)
+    return Predictions.single(info, answers, folds, task, Sampling(0.95, resamples=40))
 
 
 def censored_times(log_hazards: Targets) -> Targets:
@@ -83,7 +97,7 @@ def censored_times(log_hazards: Targets) -> Targets:
     return outcomes(times <= ends, np.minimum(times, ends).round(2))
 
 
-def _accepts(record: Buildable | FeatureScorer, classes: tuple[str, ...]) -> bool:
+def _accepts(record: Learner, classes: tuple[str, ...]) -> bool:
     """A plugin may refuse a target in `validate`, as one for two classes would refuse three."""
     try:
         if record.validate:
