@@ -14,16 +14,8 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.svm import LinearSVC
 
-from automl_core import (
-    AutoMLError,
-    check_metric,
-    check_model,
-    check_sampler,
-    check_scorer,
-    check_splitter,
-    check_strategy,
-    check_transformer,
-)
+import automl_core
+from automl_core import AutoMLError, check_model
 from automl_core.plugin import (
     FeatureScorer,
     Model,
@@ -35,22 +27,13 @@ from automl_core.plugin import (
 from automl_core.plugin.registry import Registry
 
 BUILT_IN = Registry.load().records
-CHECKS = {
-    "metric": check_metric,
-    "splitter": check_splitter,
-    "model": check_model,
-    "transformer": check_transformer,
-    "sampler": check_sampler,
-    "scorer": check_scorer,
-    "strategy": check_strategy,
-}
 DRAWS = np.random.default_rng(0)
 SMALL = {"n_estimators": 2, "max_iter": 2}
 PATH = ParameterPath("sharpness", (0.1, 1.0))
 
 
 def check(record):
-    CHECKS[record.kind](record)
+    getattr(automl_core, f"check_{record.kind}")(record)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -17,9 +17,43 @@ from automl_core.search.outer import FINAL
 from automl_core.search.trials import Search
 from automl_core.tasks.calibration import Calibration
 from search.engine import built_ins, dataset, plan_for, run, search, signal, winner
-from search.test_runs import Doubling
 
 ALL = {"strategies": ("all",)}
+
+
+class Doubling:
+    """Predicts twice one column."""
+
+    def __init__(self, column, params):
+        self.column = column
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return 2 * X[:, self.column]
+
+    def dump(self):
+        return {}
+
+    def load(self, document):
+        pass
+
+
+@pytest.mark.parametrize(("weights", "members"), [((1, 1), 2), ((2, 0), 1)])
+def test_a_blend_is_a_mean_that_is_used_where_it_helps_and_survives_storage(weights, members):
+    X, _ = signal(60, 2)
+    data = dataset(X, X @ weights)
+    plugins = [
+        Model(name=name, build=partial(Doubling, at), tasks=("regression",), input="values")
+        for at, name in enumerate(["left", "right"])
+    ]
+    result = search(data, plugins=plugins, models=("left", "right"), strategies=("all",), blend=3)
+    document = json.loads(json.dumps(result.choice.document))
+    assert len(result.choice.trials) == members
+    assert Predictor.load(document, Registry.load(plugins)).predict(data.table)[0] == pytest.approx(
+        data.y
+    )
 
 
 @pytest.mark.parametrize("metric", ["rmse", "mae"])

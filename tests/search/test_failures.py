@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.settings import Settings
 from automl_core.model.predictor import Predictor
 from automl_core.plugin import FeatureScorer, Model, SearchStrategy

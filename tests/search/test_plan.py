@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.plugin import Model
 from automl_core.search.outer import FINAL
 from automl_core.search.plan import make_plan
@@ -96,6 +96,14 @@ def test_the_default_search_holds_only_what_suits_the_table(table):
         assert data.task in record.tasks
         assert record.sparse or table != "text"
         assert record.input != "counts"
+
+
+def test_a_model_that_only_some_folds_can_try_is_named():
+    plan = plan_for(TABLES["one negative"], models=("ridge", "l1_poisson"))
+    assert [each.message for each in plan.problems] == [
+        "Only folds that train on no negative target try l1_poisson."
+    ]
+    assert "l1_poisson" in plan.space.linear
 
 
 def test_a_plugin_joins_the_default_search_unless_it_opts_out():

@@ -1,17 +1,12 @@
 """Whole runs, on awkward tables and with each option."""
 
-import json
-from functools import partial
-
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
 
 from automl_core.core.arrays import outcomes
-from automl_core.model.predictor import Predictor
 from automl_core.plugin import Model
-from automl_core.plugin.registry import Registry
 from search.engine import (
     FIRST,
     LINEAR,
@@ -197,41 +192,6 @@ def test_a_search_on_a_sample_refits_on_every_row():
     result = search(dataset(X, y), models=("baseline",), search_rows=20)
     assert result.choice.predictor.predict(dataset(X, y).table)[0] == pytest.approx(y.mean())
     assert winner(result).inner != winner(search(dataset(X, y), models=("baseline",))).inner
-
-
-class Doubling:
-    """Predicts twice one column."""
-
-    def __init__(self, column, params):
-        self.column = column
-
-    def fit(self, X, y):
-        return self
-
-    def predict(self, X):
-        return 2 * X[:, self.column]
-
-    def dump(self):
-        return {}
-
-    def load(self, document):
-        pass
-
-
-@pytest.mark.parametrize(("weights", "members"), [((1, 1), 2), ((2, 0), 1)])
-def test_a_blend_is_a_mean_that_is_used_where_it_helps_and_survives_storage(weights, members):
-    X, _ = signal(60, 2)
-    data = dataset(X, X @ weights)
-    plugins = [
-        Model(name=name, build=partial(Doubling, at), tasks=("regression",), input="values")
-        for at, name in enumerate(["left", "right"])
-    ]
-    result = search(data, plugins=plugins, models=("left", "right"), strategies=("all",), blend=3)
-    document = json.loads(json.dumps(result.choice.document))
-    assert len(result.choice.trials) == members
-    assert Predictor.load(document, Registry.load(plugins)).predict(data.table)[0] == pytest.approx(
-        data.y
-    )
 
 
 def test_the_search_tempers_ten_copies_of_a_feature():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.plugin import Rows, Splitter
 from automl_core.search.outer import Outer, OuterSplits
 from automl_plugins import splitters

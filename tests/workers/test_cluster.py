@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.records import Workers
 from automl_core.workers import tasks as parallel
 from cli.tables import LINEAR, write_table

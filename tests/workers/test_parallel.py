@@ -15,7 +15,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.records import Workers
 from automl_core.search.threads import single_threaded
 from automl_core.workers import tasks as parallel
