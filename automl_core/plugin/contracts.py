@@ -293,9 +293,8 @@ class Model(Buildable):
 
     @property
     def ranges(self) -> Mapping[str, BaseDistribution]:
-        return (
-            {**self.space, self.path.name: spanning(self.path.values)} if self.path else self.space
-        )
+        path = {self.path.name: spanning(self.path.values)} if self.path else {}
+        return {**self.space, **path}
 
     def unsuitable(self, shape: Shape) -> str | None:
         coefficients = shape.cells // shape.rows * max(shape.classes - 1, 1)

@@ -143,27 +143,25 @@ class Registry:
         `origins` and `paths` are what the run stored of `origins` and `files`. No stored path is
         opened: only the user may say which files run.
         """
-        found = []
+        missing, changed = [], []
         for key, origin in origins.items():
             then, now = _FILE_ORIGIN.fullmatch(origin), self.origins.get(key, DISTRIBUTION)
             if not then or now.endswith(then[2]):
                 continue
             path = (paths or {}).get(origin, then[1])
             if _is_built_in(now):
-                message = (
-                    f"The run used the plugin file {path}, which is loaded only if you name it."
-                )
+                used = f"The run used the plugin file {path}, which is loaded only if you name it."
                 way = remedy("If you trust it", plugins=path)
-                found.append(Problem.stop("plugin_missing", message, way))
+                missing.append(Problem.stop("plugin_missing", used, way))
             else:
                 message = (
                     f"The plugin from {path} has changed since the run, so results may differ. "
                     "Restore the file, or start a new search."
                 )
-                found.append(Problem.note("plugin_changed", message))
-        if missing := [problem for problem in found if problem.treatment == "stop"]:
+                changed.append(Problem.note("plugin_changed", message))
+        if missing:
             raise AutoMLError(missing)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(changed))
 
     def _add_extra(self, plugin: object) -> None:
         if isinstance(plugin, str | os.PathLike):

@@ -95,13 +95,10 @@ def choose_simple(search: Search) -> Choice | None:
     chosen = min(near, key=lambda trial: trial.size)
     fewest, sparser, start = len(search.refit(chosen).features) or np.inf, None, perf_counter()
     for model in dict.fromkeys(trial.candidate.model for trial in near):
-        for step, output in zip(
-            search.paths[model].steps, search.paths[model].outputs, strict=True
-        ):
-            if close(inner.estimate(output)):
-                if 0 < (count := len(search.fit(step).features)) < fewest:
-                    fewest, sparser = count, (step, output)
-                break
+        along = zip(search.paths[model].steps, search.paths[model].outputs, strict=True)
+        first = next(((step, out) for step, out in along if close(inner.estimate(out))), None)
+        if first and 0 < (count := len(search.fit(first[0]).features)) < fewest:
+            fewest, sparser = count, first
     if sparser is None:
         return mean_of(chosen)
     step, output = sparser
@@ -141,10 +138,8 @@ def trials_by_size(search: Search) -> Iterator[tuple[int, Trial]]:
     tried = ((each.strategy, each.scorer) for each in ranked if each.strategy and each.scorer)
     strategy, scorer = next(tried, space.selections[0])
     model = next((each for each in ranked if each.model in space.linear), ranked[0])
-    sized, largest = (
-        replace(model, strategy=strategy, scorer=scorer),
-        search.with_most_features(model),
-    )
+    sized = replace(model, strategy=strategy, scorer=scorer)
+    largest = search.with_most_features(model)
     offered, kept = search.sizes[strategy], len(space.settings.keep)
     reported = [k for k in offered if k - kept in REPORTED_SIZES and k != largest.k]
     candidates = {k: replace(sized, k=k) for k in reported}

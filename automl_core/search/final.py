@@ -66,10 +66,9 @@ def _document(predictor: Predictor, train: Dataset, space: Space) -> Document:
         stored = predictor.dump() | {"equation": equation and equation.dump()}
         document: Document = json.loads(json.dumps(stored, allow_nan=False))
         for member, entry in zip(predictor.members, document["members"], strict=True):
-            in_step = (
-                member.preprocessor and space.transformers[member.preprocessor.name].keeps_rows
-            )
-            entry["keeps_rows"] = space.models[member.model].keeps_rows or bool(in_step)
+            entry["keeps_rows"] = space.models[member.model].keeps_rows
+            if member.preprocessor:
+                entry["keeps_rows"] |= space.transformers[member.preprocessor.name].keeps_rows
     except FAILURES as error:
         names = ", ".join(member.model for member in predictor.members)
         failure = f"The final model ({names}) could not be stored: {error!r}."
@@ -95,16 +94,13 @@ def _curves(winner: Candidate, search: Search) -> Iterator[CurvePoint]:
 
     if path := space.path(winner.model):
         name, tried = path[0], inner.path(winner, OVERSHOOT)
-        along = zip(
-            tried.steps, fitter.predict_path(tried.steps, table), tried.outputs, strict=True
-        )
-        for step, fitted, held_out in along:
+        training = fitter.predict_path(tried.steps, table)
+        for step, fitted, held_out in zip(tried.steps, training, tried.outputs, strict=True):
             yield from points(name, step.params[name], fitted, held_out)
 
     if winner.strategy and space.selections and inner.cost(winner.model) < CURVE_COST:
-        strategy, scorer = (
-            (winner.strategy, winner.scorer) if winner.scorer else space.selections[0]
-        )
+        own = winner.strategy, winner.scorer
+        strategy, scorer = own if winner.scorer else space.selections[0]
         size = winner.k or fitter.feature_count
         for k in sorted({*search.sizes[strategy][::-2], size}):
             step = winner if k == size else replace(winner, strategy=strategy, scorer=scorer, k=k)

@@ -119,33 +119,24 @@ class Fitter:
 
     def _unfitted(self, candidate: Candidate) -> Member:
         """The candidate with all learned but its estimator. Rows of one class need none."""
-        model, task, params = (
-            self._space.models[candidate.model],
-            self._space.task,
-            candidate.params,
-        )
-        one_class = len(self._present) == 1
+        space, task, params = self._space, self._space.task, candidate.params
+        model, one_class = space.models[candidate.model], len(self._present) == 1
         step = None if one_class else self._preprocessor(candidate)
-        encoder = self._encoder(self._space.transformers[step.name].input if step else model.input)
-        columns = encoder.columns_of(self._subset(candidate))
-        given = step.encoder.columns if step else encoder.columns.take(columns)
-        new = (
-            None if one_class else calls.new_estimator(model, task.name, params, given, self._seed)
-        )
-        return Member(
-            model.name, params, task, encoder, columns, self._present, new, preprocessor=step
-        )
+        encoder = self._encoder(space.transformers[step.name].input if step else model.input)
+        columns, estimator = encoder.columns_of(self._subset(candidate)), None
+        if not one_class:
+            given = step.encoder.columns if step else encoder.columns.take(columns)
+            estimator = calls.new_estimator(model, task.name, params, given, self._seed)
+        member = Member(model.name, params, task, encoder, columns, self._present, estimator)
+        return replace(member, preprocessor=step) if step else member
 
     def _preprocessor(self, candidate: Candidate) -> Preprocessor | None:
         """None if it has no transformer, or if all the selected columns would go round that."""
         if candidate.transformer is None:
             return None
-        record, params = (
-            self._space.transformers[candidate.transformer],
-            candidate.transformer_params,
-        )
+        record = self._space.transformers[candidate.transformer]
         encoder, input = self._encoder(record.input), self._space.models[candidate.model].input
-        columns = encoder.columns_of(self._subset(candidate))
+        columns, params = encoder.columns_of(self._subset(candidate)), candidate.transformer_params
         if (given := encoder.columns.take(columns)).levels.all():
             return None
         key = (record.name, *params.items(), input, columns.tobytes())

@@ -93,13 +93,22 @@ class _Finishing:
 
     def chosen(self) -> Choice:
         """The search's model. A trial that fails its refit gives way to the next best."""
+        search = self.search
+        table = search.train.table if self.fold == FINAL else self.test.table
         while True:
-            choice = choose(self.search)
-            if not (failure := self._failure(choice)):
+            choice = choose(search)
+            try:
+                for trial in choice.trials:
+                    search.output(trial, table)
+            except FAILURES as error:
+                del search.losses[trial.number]
+                winner = f"The winning model ({trial.candidate.model})"
+                failure = f"{winner} passed its trials and then failed: {cause(error)}"
+                if not search.with_features():
+                    raise AutoMLError(f"{failure} Mend its plugin, or leave it out.") from error
+                warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
+            else:
                 return self._describe(choice, with_curves=self.plan.stored)
-            if not self.search.with_features():
-                raise AutoMLError(f"{failure} Mend its plugin, or leave it out.")
-            warnings.warn(f"{failure} The runner-up took its place.", stacklevel=1)
 
     def simple(self) -> Choice | None:
         with or_warn("The simple model failed"):
@@ -136,18 +145,6 @@ class _Finishing:
         search, blocks = self.search, math.ceil(BLOCKS / len(self.plan.splits.held_out))
         with or_warn("The features' importance is missing"):
             return shuffle_features(predictor, search.train, self.test, blocks, search.seed)
-        return None
-
-    def _failure(self, choice: Choice) -> str | None:
-        """Discards the first member that cannot be refitted, or cannot then predict."""
-        table = self.search.train.table if self.fold == FINAL else self.test.table
-        for trial in choice.trials:
-            try:
-                self.search.output(trial, table)
-            except FAILURES as error:
-                del self.search.losses[trial.number]
-                winner = f"The winning model ({trial.candidate.model})"
-                return f"{winner} passed its trials and then failed: {cause(error)}"
         return None
 
     def _describe(self, choice: Choice, with_curves: bool) -> Choice:

@@ -193,9 +193,7 @@ def _check_estimator(fit: _Fit, model: Model, estimator: Any) -> None:
     if task.classes:
         with fit.rule("class order"):
             shares, rows = fit.output(estimator, X), np.arange(ROWS)
-            complaint = (
-                "Its probabilities favour the wrong classes. Column c must be that of class c."
-            )
+            complaint = "It favours the wrong classes. Column c must be the probability of class c."
             require(shares[rows, y].mean() > shares[rows, -1 - y].mean() - 0.1, complaint)
     if task.times:
         with fit.rule("risks"):
@@ -204,9 +202,7 @@ def _check_estimator(fit: _Fit, model: Model, estimator: Any) -> None:
             found = calls.predict(estimator, X, backwards, fit.example.present)
             require_close(found, risks[:, :0:-1], complaint)
             early = y["event"] & (y["time"] <= task.times[-1])
-            complaint = (
-                "Rows with early events get the lower risks. A risk is one less the survival."
-            )
+            complaint = "Rows with early events get the lower risks. A risk is 1 - survival."
             require(risks[early, -1].mean() > risks[~early, -1].mean() - 0.05, complaint)
     if hasattr(estimator, "predict_path"):
         with fit.rule("path"):

@@ -50,11 +50,9 @@ def check_strategy(strategy: SearchStrategy) -> None:
             with rule("runs"):
                 found = _subsets(strategy, scores, max_size)
             with rule("valid subsets"):
-                for subset in found:
-                    complaint = (
-                        f"{subset} is not a set of whole numbers from 0 to {len(scores) - 1}."
-                    )
-                    require(are_positions(np.array(subset), len(scores)), complaint)
+                wanted = f"a set of whole numbers from 0 to {len(scores) - 1}"
+                for each in found:
+                    require(are_positions(np.array(each), len(scores)), f"{each} is not {wanted}.")
             with rule("sizes"):
                 lengths = [len(subset) for subset in found]
                 require(lengths, "It yields no subset.")
