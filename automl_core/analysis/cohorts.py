@@ -8,15 +8,10 @@ import numpy as np
 
 from automl_core.core.arrays import Targets
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problems
+from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Kind
-from automl_core.core.rows import RowInfo
-from automl_core.core.table import Dataset
-from automl_core.io.cohorts import Cohort, read_cohort
-from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.roles import RowNames, row_names, weigh
+from automl_core.io.cohorts import Cohort, cohort_of, read_cohort
 from automl_core.io.columns.target import Target
-from automl_core.io.sources import digest_of
 from automl_core.model.fitted import FittedModel
 
 
@@ -42,34 +37,25 @@ def cohort_from_python(
     prevalence: float | None = None,
 ) -> Cohort:
     """`actual` is coded as the model's target is."""
-    from automl_core.io.frames import as_pandas, read_new_frame, role_columns, roles_grid
+    from automl_core.io.frames import as_pandas, new_grid, role_columns, roles_grid
 
     predictor, X = model.predictor, as_pandas(X)
-    table, found = read_new_frame(X, model.recipe, predictor.needed, as_is)
-    if len(actual) != len(table):
-        raise AutoMLError(f"X has {len(table):,} rows, and y has {len(actual):,}.")
-    group, levels = (
-        role_columns(X, len(table), groups, "group"),
-        role_columns(X, len(table), by, "by"),
-    )
-    names, problems = RowNames(), Problems()
-    if group or levels:
-        reader = NumberReader(roles_grid(group | levels), ReadOptions(by=tuple(levels)))
-        names = row_names(problems, reader, next(iter(group), None))
-    problems.check()
-    target, weights = Target(np.arange(len(table)), actual, predictor.classes, ()), None
-    if weight := role_columns(X, len(table), sample_weight, "weight"):
-        reader = NumberReader(roles_grid(weight), ReadOptions())
-        target, weights = weigh(reader, target, next(iter(weight)))
-        table, names = table.take(target.rows), names.take(target.rows)
-    table = table.align(predictor.layout, predictor.needed)
-    dataset = Dataset(
-        table,
-        RowInfo(target.y, names.group_codes, weights=weights),
-        predictor.classes,
+    grid = new_grid(X, model.recipe, as_is)
+    if len(actual) != len(grid):
+        raise AutoMLError(f"X has {len(grid):,} rows, and y has {len(actual):,}.")
+    given = {"group": groups, "by": by, "weight": sample_weight}
+    group, levels, weight = (role_columns(X, len(grid), given[role], role) for role in given)
+    options = ReadOptions(
         _target(model),
+        group=next(iter(group), None),
+        by=tuple(levels),
+        weight=next(iter(weight), None),
+        as_is=as_is,
     )
-    cohort = Cohort(dataset, names, digest_of(dataset), problems=(*found, *target.problems))
+    target = Target(np.arange(len(grid)), actual, predictor.classes, ())
+    roles = roles_grid(group | levels | weight or {"row": target.rows})  # a grid needs rows
+    layout, needed = predictor.layout, predictor.needed
+    cohort = cohort_of(grid, model.recipe, layout, needed, options, roles, target)
     return cohort.at_prevalence(predictor.task.positive, prevalence)
 
 

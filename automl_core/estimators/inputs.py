@@ -25,10 +25,14 @@ from automl_core.estimators.records import (
     register_objects,
     splitter_from,
 )
-from automl_core.io.columns.events import read_outcome
-from automl_core.io.columns.numbers import NumberReader
-from automl_core.io.columns.target import Target, read_target
-from automl_core.io.frames import as_pandas, new_table, read_frame, role_columns, roles_grid
+from automl_core.io.columns.target import Target
+from automl_core.io.frames import (
+    as_pandas,
+    new_table,
+    new_target,
+    read_frame,
+    role_columns,
+)
 from automl_core.io.training import Reading
 from automl_core.model.fitted import FittedModel
 from automl_core.plugin.registry import Registry
@@ -151,13 +155,8 @@ class Inputs(Arguments):
 
     def _actual(self, y: Any) -> Targets:
         """New rows' y, coded as in training."""
-        outcome, recipe = self._outcome(y), self._model.recipe
-        options = ReadOptions(missing=recipe.missing, recode=recipe.recode)
-        reader = NumberReader(roles_grid(dict(outcome.items())), options)
-        if recipe.events:
-            target = read_outcome(reader, 0, 1, recipe.events, None)
-        else:
-            target = read_target(reader, 0, self._model.predictor.classes, None)
+        outcome = self._outcome(y)
+        target = new_target(outcome, self._model.recipe, self._model.predictor.classes)
         if len(target.rows) < len(outcome):
             raise AutoMLError(_MISSING_Y)
         return target.y

@@ -92,7 +92,8 @@ def wild_values(names: Sequence[str], values: Floats) -> Iterator[Problem]:
             rest, others = np.unique(column[column < top[j]]), (column < top[j]).sum()
             rare = (column == top[j]).sum() <= max(1, others / 9) and len(rest) >= _FEWEST_VALUES
             bar = max(10, _tail(rest)) * allowance(len(names)) * np.ptp(rest)
-            found += [f"{sign * top[j]:g} in {names[j]!r}"] * bool(rare and top[j] - rest[-1] > bar)
+            if rare and top[j] - rest[-1] > bar:
+                found.append(f"{sign * top[j]:g} in {names[j]!r}")
     if found:
         message = (
             f"Far from all other values: {listed(found)}. The estimate includes what that costs. "

@@ -4,7 +4,7 @@ A column in another unit or coding is refused: its predictions would be wrong, a
 it. A cohort that is merely older or sicker is predicted, with a note.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -77,9 +77,8 @@ def check_numbers(
     for j in at:
         name, values, (low, high) = names[j], table.dense[:, j], recipe.ranges[names[j]]
         dated, present = recipe.kinds[name] == "date", values[~np.isnan(values)]
-        comparable = name in trained and not dated and len(present)
-        unlike = comparable and _is_unlike(name, present, low, high, *trained[name][:2])
-        if unlike and _lie_apart(name, present, recipe):
+        comparable = name in trained and not dated and len(present) > 0
+        if comparable and _is_unlike(name, present, recipe) and _lie_apart(name, present, recipe):
             cause = (
                 f"it ran from {low:g} to {high:g} with a mean of {trained[name][0]:.4g}, and here "
                 f"from {present.min():g} to {present.max():g} with a mean of {present.mean():.4g}"
@@ -90,7 +89,7 @@ def check_numbers(
         if len(far := np.flatnonzero((values < low - margin) | (values > high + margin))):
             span = "the dates" if dated else f"the {low:g} to {high:g}"
             value = "The date" if dated else f"{values[far[0]]:g}"
-            others = f", as are {len(far) - 1:,} more" * (len(far) > 1)
+            others = f", as are {len(far) - 1:,} more" if len(far) > 1 else ""
             yield Problem.note(
                 "outside_training",
                 f"{where(int(far[0]), name)}: {value} is outside {span} of training{others}. The "
@@ -99,8 +98,9 @@ def check_numbers(
             )
 
 
-def _is_unlike(name: str, values: Floats, low: float, high: float, mean: float, sd: float) -> bool:
+def _is_unlike(name: str, values: Floats, recipe: Recipe) -> bool:
     """Whether a column's present values are plainly in another unit or coding than training's."""
+    (low, high), (mean, sd, _) = recipe.ranges[name], recipe.profile["numbers"][name]
     least, greatest, outside = values.min(), values.max(), ((values < low) | (values > high)).mean()
     two = np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0)  # it had two values
     if two or len(values) < FEWEST_ROWS:
@@ -193,9 +193,10 @@ def has_other_levels(
     return plain and _beyond_chance(len(unknown), filled, usual + once, recipe)
 
 
-def shift_note(table: Table, recipe: Recipe, columns: Collection[str]) -> Iterator[Problem]:
-    """The milder shifts, as an evaluation reports them."""
+def shift_note(table: Table, recipe: Recipe, told: Iterable[Problem]) -> Iterator[Problem]:
+    """The milder shifts, as an evaluation reports them, of the columns that are not `told` of."""
     if recipe.profile and len(table) >= FEWEST_ROWS:
+        columns = set(table.layout.columns) - {problem.column for problem in told}
         levels = {name: recipe.levels[name] for name in table.layout.categorical}
         aligned = table.align(replace(table.layout, categorical=levels), ()) if levels else table
         if found := shifts(recipe.profile, aligned, columns):

@@ -1,18 +1,17 @@
 """All the checks of a training table, in the order in which each clears the way for the next."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from automl_core.core.arrays import Floats, Ints
+from automl_core.core.arrays import Floats
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.table import Dataset
 from automl_core.hazards.codes import codes_problem, find_codes, wild_values, without_codes
-from automl_core.hazards.leaks import find_leaks
-from automl_core.hazards.time import find_drift, status_beside_time, time_beside_status
-from automl_core.hazards.units import find_grouping
+from automl_core.hazards.leaks import find_drift, find_leaks, status_beside_time, time_beside_status
+from automl_core.hazards.units import UnitColumn, find_grouping
 
 FEW_IN_CLASS = 10
 
@@ -26,16 +25,11 @@ class Review:
 
 
 def review(
-    data: Dataset,
-    options: ReadOptions,
-    dates: Collection[str] = (),
-    identifiers: Mapping[str, Ints] | None = None,
-    named: Collection[str] = (),
+    data: Dataset, options: ReadOptions, dates: Collection[str], identifiers: Sequence[UnitColumn]
 ) -> Review:
     """Settles what has one safe reading, and raises what would make the model itself wrong.
 
-    The columns in `options` must be spelt as the table has them. `identifiers` are the codes of
-    columns that are no features, of which some are `named` as such.
+    The columns in `options` must be spelt as the table has them. `identifiers` are no features.
     """
     ordinary, numeric = set(options.feature), data.table.layout.numeric
     stops = [*_target_codes(data, options), *time_beside_status(data, ordinary)]
@@ -51,17 +45,16 @@ def review(
 
     label = None
     if not options.independent:
-        grouping = find_grouping(data, identifiers or {}, named, {*ordinary, *dates})
-        data, label = data.having(groups=grouping.groups), grouping.label
-        found += grouping.problems
+        data, label, said = find_grouping(data, identifiers, {*ordinary, *dates})
+        found += said
         if label in options.keep:
             label = None
         elif label in data.table.layout.columns:
             data = replace(data, table=data.table.align(data.table.layout.without(label), ()))
         if data.info.order is None:
             drift = [*find_drift(data, [name for name in dates if name not in ordinary])]
-            # Rows of one period are alike too, and the date says better why.
-            found = [p for p in found if not (drift and p.treatment == "stop")] + drift
+            if drift:  # rows of one period are alike too, and the date says better why
+                found = [problem for problem in found if problem.treatment != "stop"] + drift
     leaks = {p.column: p for find in (find_leaks, status_beside_time) for p in find(data, ordinary)}
     return Review(data, codes, label, (*found, *leaks.values(), *_notes(data)))
 

@@ -16,8 +16,10 @@ from automl_core.core.problems import AutoMLError, Problem, lasting_problems, un
 from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table
 from automl_core.hazards.new_rows import AS_IS, shift_note
-from automl_core.io.columns.rereading import apply_recipe, name_by_position
-from automl_core.io.columns.target import Target
+from automl_core.io.columns.cells import Cells
+from automl_core.io.columns.events import read_outcome
+from automl_core.io.columns.rereading import apply_recipe, name_by_position, new_rows_reader
+from automl_core.io.columns.target import Target, read_target
 from automl_core.io.grid import Grid, join, spell, widen
 from automl_core.io.sources import digest_of
 from automl_core.io.training import Reading, read_training
@@ -30,21 +32,25 @@ def read_frame(
 
     An array's columns are named x0, x1 and so on, and none is taken for an identifier.
     """
-    reading = read_training(_grid(X), options, roles=roles_grid(roles), target=target)
+    reading = read_training(_grid(X), options, roles_grid(roles), target)[0]
     recipe = replace(reading.recipe, numbers=_numbers(X))
     return replace(reading, recipe=recipe, digest=digest_of(reading.dataset))
 
 
-def read_new_frame(
-    X: Any, recipe: Recipe, needed: Collection[str], as_is: bool = False
-) -> tuple[Table, tuple[Problem, ...]]:
-    """The `needed` columns of new rows, read as in training."""
-    grid, options = _grid(X), ReadOptions(as_is=as_is)
-    if not grid.headed or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
-        grid = name_by_position(grid, recipe)
-    if not as_is:
-        _require_order(_numbers(X), recipe)
-    return apply_recipe(grid, recipe, needed, options)
+def new_table(X: Any, recipe: Recipe, needed: Collection[str], as_is: bool = False) -> Table:
+    """The `needed` columns of rows to predict. Where they differ from training, that is logged."""
+    grid = new_grid(X, recipe, as_is)
+    table, found = apply_recipe(grid, recipe, needed, ReadOptions(as_is=as_is))
+    log_problems([*found, *shift_note(table, recipe, found)])
+    return table
+
+
+def new_target(y: pd.DataFrame, recipe: Recipe, classes: tuple[str, ...]) -> Target:
+    """New rows' target, and then any event, coded as in training."""
+    reader = new_rows_reader(roles_grid(dict(y.items())), recipe, ReadOptions())
+    if recipe.events:
+        return read_outcome(Cells(reader, 0), Cells(reader, 1), recipe.events, None)
+    return read_target(Cells(reader, 0), classes, None)
 
 
 def role_columns(X: Any, rows: int, given: Any, argument: str) -> dict[str, Any]:
@@ -68,7 +74,7 @@ def role_columns(X: Any, rows: int, given: Any, argument: str) -> dict[str, Any]
 
 
 def roles_grid(columns: Mapping[str, Any]) -> Grid:
-    """Their indexes do not count."""
+    """The columns side by side, whatever their indexes."""
     series = {name: pd.Series(each).reset_index(drop=True) for name, each in columns.items()}
     return frame_grid(pd.DataFrame(series).infer_objects())
 
@@ -120,23 +126,20 @@ def in_days(values: Targets) -> Targets:
     return np.asarray(spans.total_seconds() / 86_400)
 
 
-def _require_order(numbers: tuple[str, ...], recipe: Recipe) -> None:
-    """Refuses a frame whose columns, which are matched by position, seem to have moved."""
+def new_grid(X: Any, recipe: Recipe, as_is: bool) -> Grid:
+    """New rows under training's names. Nameless columns that seem to have moved are refused."""
+    grid, numbers = _grid(X), _numbers(X)
+    if not grid.headed or not (recipe.header or any(name in recipe.kinds for name in grid.names)):
+        grid = name_by_position(grid, recipe)
     counted = tuple(map(str, range(len(numbers))))
     for trained in (recipe.numbers or counted, recipe.features):
-        if numbers != trained and sorted(numbers) == sorted(trained):
+        if not as_is and numbers != trained and sorted(numbers) == sorted(trained):
             message = (
                 "The frame's columns are in another order than in training. Their names are not "
                 "strings, so they are matched by position: restore the order, or name them."
             )
             raise AutoMLError(message, AS_IS, code="column_order")
-
-
-def new_table(X: Any, recipe: Recipe, needed: Collection[str], as_is: bool = False) -> Table:
-    """Rows to predict, with a warning logged wherever they differ from training."""
-    table, found = read_new_frame(X, recipe, needed, as_is)
-    log_problems([*found, *shift_note(table, recipe, set(needed) - {p.column for p in found})])
-    return table
+    return grid
 
 
 def log_problems(problems: Iterable[Problem]) -> None:

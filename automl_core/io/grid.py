@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.problems import AutoMLError, Facts, Problem, Remedy, unknown
+from automl_core.core.problems import AutoMLError, Problem, unknown
 from automl_core.core.table import name_key
 
 _CHUNK_CELLS = 200_000
@@ -43,6 +43,7 @@ class Grid:
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     date_formats: Mapping[str, str] = field(default_factory=dict)
     places: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    digest: str = ""  # SHA-256 of the file's bytes, or of both files' digests with a labels file
     problems: tuple[Problem, ...] = ()  # whoever reads on must raise those that stop
 
     def __post_init__(self) -> None:
@@ -102,11 +103,7 @@ class Grid:
         """Any column, as text."""
         if self.stored[j]:
             return [spell(value) for value in self.values(j).tolist()]
-        return self.joined(j).split("\0")
-
-    def joined(self, j: int) -> str:
-        """All of a column's text, for a quick search. Empty for one stored as numbers."""
-        return "" if self.stored[j] else self.strings[int(self.slots[j])]
+        return self.strings[int(self.slots[j])].split("\0")
 
     def row(self, at: int) -> list[str]:
         """The first (0) or last (-1) cell of each column that is stored as text."""
@@ -117,16 +114,6 @@ class Grid:
         place, name = self.place(row, j), self.names[j]
         across = "row" if place.startswith("column") else "column"
         return f"{place[0].upper()}{place[1:]}, {across} {name!r}"
-
-    def facts(self, row: int, j: int) -> Facts:
-        return {"column": self.names[j], "line": int(self.lines[row]), "value": self.cells(j)[row]}
-
-    def error(
-        self, row: int, j: int, message: str, *remedies: Remedy, code: str = "bad_cell"
-    ) -> AutoMLError:
-        """The error for one cell. Its message starts with where that cell is."""
-        message = f"{self.where(row, j)}: {message}"
-        return AutoMLError(message, *remedies, code=code, **self.facts(row, j))
 
     def place(self, row: int, j: int) -> str:
         line = int(self.lines[row])

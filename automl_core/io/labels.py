@@ -1,22 +1,41 @@
 """A second file that holds the target and the groups, joined to the data by sample name."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from automl_core.core.problems import AutoMLError, Problem, listed, remedy
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import AutoMLError, Problem, Problems, listed, remedy
 from automl_core.core.table import name_key
 from automl_core.io.columns.levels import read_levels
+from automl_core.io.formats.source import load_grid
 from automl_core.io.grid import Grid, join, shown
 
 
-def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bool) -> Grid:
-    """The grid with the `wanted` columns of `labels`. No other comes along: it could leak.
+def with_labels(grid: Grid, options: ReadOptions, wanted: Collection[str], every_row: bool) -> Grid:
+    """The grid with the `wanted` columns that it lacks. No other comes along: it could leak.
 
-    A sample that `labels` lacks is left out or, with `every_row`, gets empty cells.
+    A sample that the labels file lacks is left out or, with `every_row`, gets empty cells.
     """
-    taken = list(dict.fromkeys(map(labels.position, wanted)))
+    absent = [name for name in wanted if grid.find(name) is None]
+    if not (absent and options.labels):
+        return grid
+    # The options of layout describe the data, not this file.
+    shared, problems = ReadOptions(encoding=options.encoding, missing=options.missing), Problems()
+    if labels := problems.attempt(None, load_grid, Path(options.labels), shared, absent):
+        problems.found += labels.problems
+        for name in absent:
+            problems.attempt(None, labels.position, name)
+    grid = grid.noting(*(problem.within("In the labels file") for problem in problems.found))
+    if problems.stops or not labels:
+        raise AutoMLError(Problems(grid.problems).stops)
+    return _joined(grid, labels, list(dict.fromkeys(map(labels.position, absent))), every_row)
+
+
+def _joined(grid: Grid, labels: Grid, taken: Sequence[int], every_row: bool) -> Grid:
     j, k = _name_columns(grid, labels, taken)
     samples, known = _names(grid, j), _names(labels, k)
     rows: dict[str | None, int] = {}
@@ -63,6 +82,7 @@ def join_labels(grid: Grid, labels: Grid, wanted: Collection[str], every_row: bo
         | {new for new, at in enumerate(taken, len(grid.names)) if at in labels.nominal},
         value_labels={**labels.value_labels, **grid.value_labels},
         key=grid.names[j],
+        digest=hashlib.sha256((grid.digest + labels.digest).encode()).hexdigest(),
         places=dict.fromkeys(names, places),
     ).noting(*problems)
     return joined if every_row else joined.take(np.setdiff1d(np.arange(len(grid)), unlabelled))
@@ -82,7 +102,7 @@ def _name_columns(grid: Grid, labels: Grid, taken: Collection[int]) -> tuple[int
 
 
 def _names(grid: Grid, j: int) -> list[str | None]:
-    return [name and name_key(name) for name in read_levels(grid.cells(j), [""])]
+    return [name_key(name) if name else None for name in read_levels(grid.cells(j), [""])]
 
 
 def _some(grid: Grid, j: int, rows: Sequence[int]) -> str:

@@ -69,7 +69,7 @@ class Batch:
     def outline(self) -> Outline:
         from automl_core.io.files import load_new_rows
 
-        grid, _ = load_new_rows(self.table, self._saved.load().recipe, self.options)
+        grid = load_new_rows(self.table, self._saved.load().recipe, self.options)
         notes = [problem for problem in grid.problems if problem.treatment != "stop"]
         return Outline(len(grid), list(grid.names), notes)
 
@@ -113,7 +113,7 @@ class Batch:
 
         found = model.predict_file(self.table, self.options)
         found = _with_one_probability(found, model.predictor.task) if most else found
-        grid, _ = load_new_rows(self.table, model.recipe, self.options)
+        grid = load_new_rows(self.table, model.recipe, self.options)
         names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
         first = _identifier(names, model.recipe)
         ours = [grid.unit, *found.columns]

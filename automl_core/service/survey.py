@@ -11,8 +11,8 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Problem, Problems
 
 if TYPE_CHECKING:
+    from automl_core.io.columns.features import ColumnReport
     from automl_core.io.grid import Grid
-    from automl_core.io.reports import ColumnReport
 
 _MOST_VALUES = 12
 
@@ -37,8 +37,7 @@ class Survey:
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
     """`layout` is `options` without those that name columns."""
     from automl_core.io.files import inspect_file
-    from automl_core.io.formats.source import sheet_names
-    from automl_core.io.loading import load_cases
+    from automl_core.io.formats.source import load_grid, sheet_names
 
     problems, sheets = Problems(), sheet_names(table)
     read = problems.attempt(None, inspect_file, table, options)
@@ -48,9 +47,8 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     if read and not options.target:
         return found
     expected = [options.target] if options.target else []
-    if not (loaded := Problems().attempt(None, load_cases, table, layout, expected)):
+    if not (grid := Problems().attempt(None, load_grid, table, layout, expected)):
         return found
-    grid = loaded[0]
     if not read:
         remarks = (problem for problem in grid.problems if problem.treatment != "stop")
         columns = _columns_despite_problems(grid, layout)
@@ -60,13 +58,12 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
 
 def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[SurveyedColumn]:
     from automl_core.io.columns.features import learn_features
-    from automl_core.io.reports import column_reports
 
     problems = Problems()
     features = problems.attempt(None, learn_features, grid, layout) or learn_features(
         grid, replace(layout, drop=_troubled(grid, problems) or grid.names)
     )
-    return _columns(column_reports(grid, layout, features))
+    return _columns(features.reports())
 
 
 def _troubled(grid: Grid, problems: Problems) -> tuple[str, ...]:
@@ -75,12 +72,10 @@ def _troubled(grid: Grid, problems: Problems) -> tuple[str, ...]:
 
 
 def _values(grid: Grid, layout: ReadOptions, name: str | None) -> list[str]:
-    from automl_core.io.columns.numbers import NumberReader
+    from automl_core.io.columns.cells import Reader
 
-    if name is None or (j := grid.find(name)) is None:
-        return []
-    reader = NumberReader(grid, layout)
-    values = sorted(set(reader.words(j)).difference(reader.blanks))
+    cells = Reader(grid, layout).find(name)
+    values = sorted(filter(None, set(cells.filled))) if cells else []
     return values if len(values) <= _MOST_VALUES else []
 
 

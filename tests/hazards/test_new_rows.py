@@ -10,7 +10,7 @@ import pytest
 
 from automl_core import AutoMLError, AutoRegressor
 from automl_core.hazards.shifts import profile_of
-from automl_core.io.frames import read_new_frame
+from automl_core.io.frames import new_table
 from cli.tables import read_csv
 from hazards.surfaces import QUICK, fit, noise, read, search
 
@@ -108,9 +108,9 @@ def test_a_random_part_of_a_wide_skewed_table_is_not_refused():
     reading = read(genes[:30])
     recipe = replace(reading.recipe, profile=profile_of(reading.dataset))
     for rows in (5, 10, 32):
-        assert len(read_new_frame(genes[-rows:], recipe, recipe.features)[0]) == rows
+        assert len(new_table(genes[-rows:], recipe, recipe.features)) == rows
     with pytest.raises(AutoMLError, match="'v7' is not what"):
-        read_new_frame(genes[30:].assign(v7=1000 * genes["v7"]), recipe, recipe.features)
+        new_table(genes[30:].assign(v7=1000 * genes["v7"]), recipe, recipe.features)
 
 
 def test_a_feature_named_y_is_not_taken_for_the_target():

@@ -4,6 +4,7 @@ import pytest
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Terms
+from automl_core.io.cohorts import read_cohort
 from automl_core.io.files import read_dataset, read_rows
 
 
@@ -60,11 +61,23 @@ def read_new(save):
     """Reads new rows for a reading's model, and gives them in its layout."""
 
     @with_every_remedy()
-    def read_new(reading, content, needed=None, with_target=False, carry=(), **options):
+    def read_new(reading, content, needed=None, carry=(), **options):
         layout = reading.dataset.table.layout
         needed = layout.columns if needed is None else needed
         path, options = save(content), ReadOptions(**options)
-        rows = read_rows(path, reading.recipe, needed, options, with_target, carry)
+        rows = read_rows(path, reading.recipe, needed, options, carry)
         return rows, rows.table.align(layout, needed)
 
     return read_new
+
+
+@pytest.fixture(scope="module")
+def read_scored(save):
+    """Reads a cohort for a reading's model."""
+
+    def read_scored(reading, content, needed=None, **options):
+        layout = reading.dataset.table.layout
+        needed = layout.columns if needed is None else needed
+        return read_cohort(save(content), reading.recipe, layout, needed, ReadOptions(**options))
+
+    return read_scored

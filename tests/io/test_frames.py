@@ -8,13 +8,12 @@ from scipy import sparse as sp
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, lasting_problems
-from automl_core.io.frames import read_frame, read_new_frame
+from automl_core.io.frames import new_table, read_frame
 
 
 def from_python(X, recipe=None, **options):
     if recipe:
-        table, problems = read_new_frame(X, recipe, recipe.features)
-        return table, recipe, problems
+        return new_table(X, recipe, recipe.features), recipe, None
     y = {"y": np.arange(np.shape(X)[0]) % 2 * 1.5}
     reading = read_frame(X, y, ReadOptions("y", "regression", **options))
     return reading.dataset.table, reading.recipe, lasting_problems(reading.problems)
@@ -111,16 +110,21 @@ def test_other_libraries_frames_give_the_same_table(frame, convert):
 
 
 @pytest.mark.parametrize("names", [[0, 1, 2], [30, 10, 20]])
-def test_numbered_columns_in_another_order_are_refused(names):
+def test_numbered_columns_in_another_order_are_refused(names, caplog):
     frame = pd.DataFrame(np.eye(3), columns=names)
     recipe = from_python(frame)[1]
-    assert from_python(frame, recipe)[2] == from_python(np.eye(3), recipe)[2] == ()
+    for same in (frame, np.eye(3)):
+        assert_array_equal(from_python(same, recipe)[0].dense, np.eye(3))
+    assert not caplog.messages
     with pytest.raises(AutoMLError, match="in another order"):
         from_python(frame.iloc[:, ::-1], recipe)
 
 
 @pytest.mark.parametrize("wrap", [np.array, lambda X: pd.DataFrame(X, columns=["a", "b"])])
-def test_values_far_outside_training_are_noted(wrap):
+def test_values_far_outside_training_are_noted(wrap, caplog):
     recipe = from_python(wrap(np.random.default_rng(0).normal(size=(20, 2))))[1]
-    assert from_python(wrap([[0, 0.5]]), recipe)[2] == ()
-    assert [n.code for n in from_python(wrap([[0, -40]]), recipe)[2]] == ["outside_training"]
+    from_python(wrap([[0, 0.5]]), recipe)
+    assert not caplog.messages
+    from_python(wrap([[0, -40]]), recipe)
+    [message] = caplog.messages
+    assert "-40 is outside" in message

@@ -84,6 +84,7 @@ def test_more_missing_markers(read_column):
         (["1e-200", "3e-200"], "'x' differ by less than 1e-100"),
         ([f"03/14/{year:02}" for year in range(100)], "Line 2.*four digits"),
         (["1", "-inf"], "Line 3, column 'x' holds infinity"),
+        (["1", "inf", "2", "two", "2"], "Line 5, column 'x': 'two' is not a number"),
         (["1", "1e300"], "Line 3, column 'x' holds infinity"),
         (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
@@ -361,3 +362,7 @@ def test_flags_override_and_must_agree(read_column):
 def test_padded_amounts_can_be_declared_numbers(read_column):
     assert "numeric" in remarks(read_column([f"{i * 7:04}" for i in range(30)]))[-1]
     assert first(read_column(["045", "102"], numeric=("x",))).tolist() == [45, 102]
+
+
+def test_a_dropped_column_is_not_asked_about(read):
+    assert len(read("a;b;y\n1.234;1;p\n1.234;2;q\n2.500;3;p\n", drop=("a",)).dataset) == 3

@@ -196,10 +196,10 @@ def test_the_digest_covers_the_labels(read, labels):
 
 
 @pytest.mark.parametrize("text", ["gene,S2\nMYC,4\nTP53,3\n", "id,MYC,TP53\nS2,4,3\n"])
-def test_new_rows_come_either_way(read, read_new, labels, text):
+def test_new_rows_come_either_way(read, read_new, read_scored, labels, text):
     reading = read(GENES, **labels())
     assert read_new(reading, text)[1].dense.tolist() == [[4, 3]]
-    assert read_new(reading, text, with_target=True, **labels())[0].y.tolist() == [1]
+    assert read_scored(reading, text, **labels()).dataset.y.tolist() == [1]
     assert read_new(reading, text, carry=["donor"], **labels())[0].carried == {"donor": ("d2",)}
 
 

@@ -79,14 +79,15 @@ def test_identifiers_are_carried_as_typed(reading, read_new):
     assert rows.carried == {"ID": ("0042",), "dose": ("1.50",)}
 
 
-def test_the_target_is_coded_by_the_classes_of_training(reading, read_new):
-    rows, table = read_new(reading, "dose,y\n1,well\n2,\n3,WELL", ["dose"], with_target=True)
-    assert (rows.y.tolist(), table.dense[:, 0].tolist()) == ([1, 1], [1, 3])
-    assert kept(rows)[0].code == "missing_target"
+def test_the_target_is_coded_by_the_classes_of_training(reading, read_scored):
+    cohort = read_scored(reading, "dose,y\n1,well\n2,\n3,WELL", ["dose"])
+    assert cohort.dataset.y.tolist() == [1, 1]
+    assert cohort.dataset.table.dense[:, 0].tolist() == [1, 3]
+    assert kept(cohort)[0].code == "missing_target"
     with pytest.raises(AutoMLError, match="Line 2, column 'y': 'dead' is none of"):
-        read_new(reading, "dose,y\n1,dead", ["dose"], with_target=True)
+        read_scored(reading, "dose,y\n1,dead", ["dose"])
     with pytest.raises(AutoMLError, match="needs the target"):
-        read_new(reading, "dose\n1", ["dose"], with_target=True)
+        read_scored(reading, "dose\n1", ["dose"])
 
 
 @pytest.mark.parametrize("text", ["a,5,6,7", "?,5,6,7,", "5,6,7", "5 6 7", "1,2,3,4\na,5,6,7"])
@@ -126,9 +127,10 @@ def test_another_spelling_of_a_value_is_that_value(read_column, read_new, traine
     assert (rows.table.dense.ravel().tolist(), kept(rows)) == (values, ())
 
 
-def test_another_unit_is_refused(read_column, read_new):
-    with pytest.raises(AutoMLError, match="'185 lb' is not a number of kg"):
-        read_new(read_column(["84 kg", "70 kg"]), "x\n185 lb", ["x"])
+@pytest.mark.parametrize("cell", ["185 lb", "Yes"])
+def test_another_unit_is_refused(read_column, read_new, cell):
+    with pytest.raises(AutoMLError, match=f"'{cell}' is not a number of kg"):
+        read_new(read_column(["84 kg", "70 kg"]), f"x\n{cell}", ["x"])
 
 
 @pytest.mark.parametrize(("cell", "far"), [(1250, True), (-0.5, True), (2.5, False), ("NA", False)])

@@ -92,8 +92,7 @@ def test_codes_that_are_equal_as_numbers_stay_apart_with_a_warning(read):
 
 
 @pytest.mark.parametrize(("spelling", "scale"), [("{} kg", 1), ("{}:00", 1 / 24)])
-def test_a_target_in_one_unit_is_a_regression(read, read_new, spelling, scale):
+def test_a_target_in_one_unit_is_a_regression(read, read_scored, spelling, scale):
     reading = read(table(map(spelling.format, range(12))))
     assert reading.dataset.y.tolist() == pytest.approx([i * scale for i in range(12)])
-    rows, _ = read_new(reading, table([spelling.format(6)]), with_target=True)
-    assert rows.y.tolist() == [6 * scale]
+    assert read_scored(reading, table([spelling.format(6)])).dataset.y.tolist() == [6 * scale]

@@ -1,14 +1,13 @@
 """Dates, read as days since 1970-01-01 UTC. A time of day is the fraction."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from itertools import compress, islice, pairwise
 
-from automl_core.core.arrays import Floats
 from automl_core.core.problems import remedy
-from automl_core.io.columns.numbers import Parsed
-from automl_core.io.grid import Grid, shown, spell
+from automl_core.io.columns.cells import Cells, Parsed
+from automl_core.io.grid import shown, spell
 
 # Not the calendar module's names, which follow the machine's locale.
 _MONTH_NAMES = (
@@ -60,8 +59,9 @@ _EPOCH = date(1970, 1, 1).toordinal()
 _RECENT = (*range(20, 40), *range(120, 140))  # 2020 to 2039, also after a turn of the century
 
 
-def look_like_dates(distinct: Collection[str]) -> bool:
+def look_like_dates(cells: Cells) -> bool:
     """Whether most of the first few cells are dates."""
+    distinct = dict.fromkeys(cells.present)
     sample = list(islice(distinct, 30))
     days = [int(cell[-2:]) for cell in distinct if re.fullmatch(r"[A-Za-z]+\W?\d\d", cell)]
     if days and min(days) <= 10 and 28 <= max(days) <= 31:  # Apr-21 is then the 21st of April
@@ -69,11 +69,14 @@ def look_like_dates(distinct: Collection[str]) -> bool:
     return 2 * sum(_is_date(_match(cell, _SPELLINGS)) for cell in sample) > len(sample)
 
 
-def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
-    """Whether a column of numbers is one of dates such as 04.2021: every one, and not by chance."""
+def numbers_are_dates(cells: Cells) -> bool:
+    """Whether the cells are numbers such as 04.2021 that are all dates, and not by chance."""
+    if cells.plain.strays:
+        return False
+    values = cells.plain.values
     first = spell(next((value for value in values[:100].tolist() if value == value), None))
     for spelling in (each for each in _AS_NUMBERS if each.fullmatch(first)):
-        distinct = set(compress(grid.cells(j), values == values))
+        distinct = set(compress(cells.typed, values == values))
         dates = [_match(cell, [spelling]) for cell in distinct]
         if len(dates) >= 3 and all(map(_is_date, dates)):
             months = {int(parts.get("month") or parts["other"]) for parts in dates}
@@ -86,44 +89,40 @@ def numbers_are_dates(grid: Grid, j: int, values: Floats) -> bool:
 
 
 def read_dates(
-    grid: Grid,
-    j: int,
-    markers: Collection[str],
-    chosen: str | None,
-    usual: str | None = None,
-    trained: tuple[float, float] | None = None,
+    cells: Cells, usual: str | None = None, trained: tuple[float, float] | None = None
 ) -> tuple[Parsed, str | None]:
     """A column's days, and the order of day and month where its spelling needs one.
 
-    The order is the `chosen` one, else the one that the cells prove, else the `usual` one.
+    The order is that of the options, else the one that the cells prove, else the `usual` one.
     Two-digit years of new rows are put nearest to the range of days that was `trained` on.
     """
-    cells = grid.cells(j)
-    distinct = [cell for cell in dict.fromkeys(cells) if cell not in markers]
-    if pattern := grid.date_formats.get(grid.names[j]):
+    typed = cells.typed
+    distinct = [cell for cell in dict.fromkeys(typed) if cell not in cells.reader.markers]
+    if pattern := cells.grid.date_formats.get(cells.name):
         parts = {cell: _declared(cell, pattern) for cell in distinct}
     else:
         numeric = [each for each in _AS_NUMBERS if all(map(each.fullmatch, distinct))]
         parts = {cell: _match(cell, numeric or _SPELLINGS) for cell in distinct}
-    if short := {cell: each for cell, each in parts.items() if len(each.get("year", "")) == 2}:
+    if short := [cell for cell in parts if len(parts[cell].get("year", "")) == 2]:
         first_year = _first_year([each["year"] for each in parts.values() if each], trained)
         if first_year is None:
-            cell = next(iter(short))
-            message = f"Nothing shows the century of {shown(cell)}. Write years with four digits."
-            raise grid.error(cells.index(cell), j, message, code="century")
-        for each in short.values():
-            each["year"] = str(first_year + (int(each["year"]) - first_year) % 100)
+            cause = f"Nothing shows the century of {shown(short[0])}."
+            message = f"{cause} Write years with four digits."
+            raise cells.error(typed.index(short[0]), message, code="century")
+        for cell in short:
+            parts[cell]["year"] = str(first_year + (int(parts[cell]["year"]) - first_year) % 100)
     pairs = {cell: (int(p["first"]), int(p["other"])) for cell, p in parts.items() if "first" in p}
     day_first = sum(first > 12 for first, _ in pairs.values())
     month_first = sum(other > 12 for _, other in pairs.values())
-    proven = None if day_first == month_first == 0 else "dmy" if day_first > month_first else "mdy"
-    order = (chosen or proven or usual) if pairs else None
+    if day_first or month_first:
+        usual = "dmy" if day_first > month_first else "mdy"
+    order = (cells.options.dates or usual) if pairs else None
     doubtful = next((cell for cell, (first, other) in pairs.items() if first != other), None)
     if order is None and doubtful:
         ways = remedy("If the day is first", dates="dmy"), remedy("If the month is", dates="mdy")
         message = f"{shown(doubtful)} could have the day or the month first."
-        raise grid.error(cells.index(doubtful), j, message, *ways, code="date_order")
-    return Parsed.of(cells, {cell: _days(fields, order) for cell, fields in parts.items()}), order
+        raise cells.error(typed.index(doubtful), message, *ways, code="date_order")
+    return Parsed.of(typed, {cell: _days(fields, order) for cell, fields in parts.items()}), order
 
 
 def _first_year(years: list[str], trained: tuple[float, float] | None) -> int | None:
@@ -183,7 +182,7 @@ def _days(parts: dict[str, str], order: str | None) -> float | None:
         month, day = pair if order == "mdy" else pair[::-1]
     if "quarter" in parts:
         month = str(3 * int(parts["quarter"]) - 2)
-    year = int(parts["year"]) + 2000 * (len(parts["year"]) == 2)
+    year = int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0)
     try:
         if "week" in parts:
             start = date.fromisocalendar(year, 1, 1) + timedelta(weeks=int(parts["week"]) - 1)
@@ -193,7 +192,7 @@ def _days(parts: dict[str, str], order: str | None) -> float | None:
         return None
     hour = int(parts.get("hour", 0))
     if "half" in parts:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     zone = parts.get("zone", "+0")
     offset = 60 * int(zone) + int(zone[0] + parts.get("zone_minute", "0"))
     minutes = 60 * hour + int(parts.get("minute", 0)) - offset

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from automl_core.core.arrays import Floats
-from automl_core.core.problems import Problem, listed, remedy
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _ID_WORDS = {"id", "uuid", "guid", "mrn", "identifier"}
@@ -19,7 +18,7 @@ _INDIVIDUAL = re.compile(
 )
 _ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.1|V1")  # what R calls them when it reads them back
 _SURE_REPEATS = 8  # expected pairs of equal values, from which none at all is no chance
-_COUNTER = re.compile(r"(row|record|sample|case|serial|obs)?(id|no|nr|num|number|index|idx)?")
+_COUNTER = re.compile(r"#|(row|record|sample|case|serial|obs)?(id|no|nr|num|number|index|idx)?")
 
 
 def number_identifier(name: str, values: Floats, leading: bool) -> str | None:
@@ -56,40 +55,11 @@ def named_identifier(name: str, present: Sequence[str]) -> str | None:
     return _named(name, present) if present and (coded or len(distinct) >= 10) else None
 
 
-def varied_identifier(present: Sequence[str]) -> str | None:
-    """Why a column of words is an identifier by its variety, if it is."""
-    distinct = len(set(present))
-    if distinct == len(present) >= 10 or distinct > max(20, len(present) / 2):
-        return f"it has {distinct:,} different values in {len(present):,} cells"
-    return None
-
-
-def left_out(reasons: Mapping[str, str]) -> Iterator[Problem]:
-    """What is said of the identifiers, given why each is one."""
-    if len(reasons) == 1:
-        [(name, reason)] = reasons.items()
-        message = f"Column {name!r} is left out as an identifier: {reason}."
-        yield Problem.settled("identifier", message, remedy("To use it", feature=name), column=name)
-    elif reasons:
-        message = f"Columns {listed([*map(repr, reasons)])} are left out as identifiers."
-        yield Problem.settled("identifier", message, remedy("To use one", feature=None))
-
-
-def _is_marked(name: str) -> bool:
-    """Whether the name's first or last word is one such as ID."""
-    words = _words(name)
-    return not _ID_WORDS.isdisjoint((words[0], words[-1]))
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)] or [name]
-
-
 def _named(name: str, present: Sequence[Hashable]) -> str | None:
-    joined = "".join(_words(name))
-    marked, individual = _is_marked(name), bool(_INDIVIDUAL.fullmatch(joined))
-    counter = joined == "#" or bool(_COUNTER.fullmatch(joined))
-    if not (marked or individual or counter):
+    words = [word.lower() for word in _WORDS.findall(name)] or [name]
+    joined, marked = "".join(words), words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+    individual = _INDIVIDUAL.fullmatch(joined)
+    if not (marked or individual or _COUNTER.fullmatch(joined)):
         return None
     counts = Counter(present)
     if len(counts) == len(present):

@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from automl_core.io.grid import Grid, shown
+from automl_core.io.columns.cells import Cells
+from automl_core.io.grid import shown
 
 TRUTHS = {"false": "0", "true": "1"}
 
@@ -28,6 +29,7 @@ def tidy(cell: str) -> str:
 
 
 def read_levels(cells: Sequence[str], blanks: Collection[str]) -> list[str | None]:
+    """Each cell's level, or None for a blank."""
     typed = {cell: tidy(cell) for cell in set(cells) if cell not in blanks}
     levels = {cell: _level(spelling) for cell, spelling in typed.items()}
     found = set(levels.values())
@@ -40,17 +42,17 @@ def read_levels(cells: Sequence[str], blanks: Collection[str]) -> list[str | Non
     return [levels.get(cell) for cell in cells]
 
 
-def one_spelling(names: Iterable[str]) -> list[str]:
-    """Names that differ only in case take the first of their spellings."""
+def read_names(cells: Sequence[str], blanks: Collection[str]) -> list[str]:
+    """The levels, where those that differ only in case take their first spelling. Blanks are ""."""
     first: dict[str, str] = {}
-    return [first.setdefault(name.casefold(), name) for name in names]
+    return [first.setdefault(n.casefold(), n) if n else "" for n in read_levels(cells, blanks)]
 
 
 def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str | None]:
     """For each spelling found, the known level that it is or alone resembles."""
     counts = Counter(map(_likeness, known))
     alike = {key: level for level in known if counts[key := _likeness(level)] == 1}
-    for pair in _PAIRS * (len(known) == 2):
+    for pair in _PAIRS if len(known) == 2 else ():
         sides = [[level for key, level in alike.items() if key in words] for words in pair]
         if all(len(side) == 1 for side in sides):
             alike = {w: s[0] for words, s in zip(pair, sides, strict=True) for w in words} | alike
@@ -61,14 +63,12 @@ def match_levels(found: Iterable[str], known: Collection[str]) -> dict[str, str 
     }
 
 
-def find_lookalikes(grid: Grid, j: int, levels: Sequence[str | None]) -> Iterator[tuple[str, str]]:
+def find_lookalikes(cells: Cells, levels: Sequence[str | None]) -> Iterator[tuple[str, str]]:
     """Each level that differs from a commoner one only in how it is typed, and a sentence on it."""
     seen: dict[str, str] = {}
     for level, _ in Counter(levels).most_common():
         if level is not None and (usual := seen.setdefault(_likeness(level), level)) != level:
-            pair = (
-                f"{grid.where(levels.index(level), j)}: {shown(level)} differs from {shown(usual)}"
-            )
+            pair = f"{cells.where(levels.index(level))}: {shown(level)} differs from {shown(usual)}"
             yield level, f"{pair} only in how it is typed."
 
 

@@ -1,6 +1,4 @@
-"""The columns that give each row its group, its subgroups, its time and its weight."""
-
-from __future__ import annotations
+"""What belongs to each row beside its features: its target, weight, group, subgroups and time."""
 
 import re
 from collections.abc import Sequence
@@ -11,9 +9,10 @@ import numpy as np
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.records import Levels
+from automl_core.core.rows import RowInfo
+from automl_core.io.columns.cells import Cells, Reader
 from automl_core.io.columns.dates import look_like_dates, numbers_are_dates, read_dates
-from automl_core.io.columns.levels import one_spelling, read_levels
-from automl_core.io.columns.numbers import NumberReader
+from automl_core.io.columns.levels import read_names
 from automl_core.io.columns.target import Target
 from automl_core.io.grid import Grid, shown
 
@@ -33,92 +32,97 @@ class RowNames:
     def levels(self) -> Levels:
         return {**self.groups, **self.subgroups}
 
-    def take(self, rows: Ints) -> RowNames:
-        """The groups and subgroups of some rows."""
 
-        def taken(levels: Levels) -> Levels:
-            return {name: [cells[row] for row in rows] for name, cells in levels.items()}
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The rows that have a target, and a weight above 0."""
 
-        return RowNames(taken(self.groups), taken(self.subgroups))
-
-    @property
-    def group_codes(self) -> Ints | None:
-        """A number for each row's group. Case is ignored, lest one individual be split in two."""
-        for names in self.groups.values():
-            return np.unique([name.casefold() for name in names], return_inverse=True)[1]
-        return None
+    grid: Grid
+    target: Target
+    info: RowInfo
+    names: RowNames
 
 
-def row_names(problems: Problems, reader: NumberReader, group: str | None) -> RowNames:
-    """The groups, if these rows have that column, and the subgroups that the options ask for."""
-    grid, groups, subgroups = reader.grid, {}, {}
-    if group is not None and (j := grid.find(group)) is not None:
-        groups[grid.names[j]] = problems.attempt(group, read_groups, reader, j) or []
-    for name in reader.options.by:
-        if (j := problems.attempt(None, grid.position, name)) is not None:
-            subgroups[grid.names[j]] = problems.attempt(name, read_subgroups, reader, j) or []
-    return RowNames(groups, subgroups)
+def read_cases(problems: Problems, reader: Reader, target: Target | None) -> Cases:
+    """The cases, with those of the options' roles that the grid has.
+
+    What stops the reading is added to `problems`, which the caller must check. If the target could
+    not be read, all rows are looked at, so that one attempt shows all there is to mend.
+    """
+    options, size = reader.options, len(reader.grid)
+    target = target or Target(np.arange(size), np.zeros(size), (), ())
+    reader, weights = Reader(reader.grid.take(target.rows), options), None
+    cells = reader.find(options.weight)
+    if cells and (weighed := problems.attempt(cells.name, _weighed, cells, target)):
+        target, used, weights = weighed
+        reader = Reader(reader.grid.take(used), options)
+
+    groups, subgroups, codes, order = {}, {}, None, None
+    if cells := reader.find(options.group):
+        groups[cells.name] = problems.attempt(cells.name, read_groups, cells) or []
+        codes = np.unique([name.casefold() for name in groups[cells.name]], return_inverse=True)[1]
+    for name in options.by:
+        if cells := problems.attempt(None, reader.named, name):
+            subgroups[cells.name] = problems.attempt(name, _subgroups, cells) or []
+    if times := reader.find(options.order_by):
+        order = problems.attempt(times.name, _order, times)
+    names = RowNames(groups, subgroups, times.typed if times else ())
+    return Cases(reader.grid, target, RowInfo(target.y, codes, order, weights), names)
 
 
-def read_groups(reader: NumberReader, j: int) -> list[str]:
-    names = [name or "" for name in read_levels(reader.grid.cells(j), reader.blanks)]
-    wanted = "every row needs a group, if only one of its own"
-    _require(reader.grid, j, np.array([*map(bool, names)]), wanted)
-    return one_spelling(names)
+def read_groups(cells: Cells) -> list[str]:
+    """Each row's group. Case is ignored, lest one individual be split in two."""
+    names = read_names(cells.typed, cells.reader.blanks)
+    named = np.array([bool(name) for name in names])
+    _require(cells, named, "every row needs a group, if only one of its own")
+    return names
 
 
-def read_subgroups(reader: NumberReader, j: int) -> list[str]:
+def _subgroups(cells: Cells) -> list[str]:
     """Each row's subgroup. Rows without one form a subgroup too."""
-    grid = reader.grid
-    levels = one_spelling(n or NO_LEVEL for n in read_levels(grid.cells(j), reader.blanks))
-    if (count := len(set(levels))) > (most := int(np.clip(len(grid) // 5, 20, MOST_SUBGROUPS))):
+    levels = [name or NO_LEVEL for name in read_names(cells.typed, cells.reader.blanks)]
+    count, most = len(set(levels)), int(np.clip(len(levels) // 5, 20, MOST_SUBGROUPS))
+    if count > most:
         raise AutoMLError(
-            f"Column {grid.names[j]!r} has {count:,} values in {len(grid):,} rows, and {most} "
+            f"Column {cells.name!r} has {count:,} values in {len(levels):,} rows, and {most} "
             f"subgroups at most can be scored. Add a column of bands or regions, and name that.",
             option="by",
         )
     return levels
 
 
-def read_times(reader: NumberReader, j: int) -> Floats:
+def _order(cells: Cells) -> Floats:
     """Dates, or numbers that rise with time."""
-    grid = reader.grid
-    parsed = reader.read(j)
-    if grid.names[j] in grid.date_formats or (
-        look_like_dates(dict.fromkeys(reader.present(j)))
-        if parsed.strays
-        else numbers_are_dates(grid, j, parsed.values)
-    ):
-        parsed, _ = read_dates(grid, j, reader.markers, reader.options.dates)
+    parsed, declared = cells.plain, cells.name in cells.grid.date_formats
+    if declared or numbers_are_dates(cells) or (parsed.strays and look_like_dates(cells)):
+        parsed = read_dates(cells)[0]
     elif not parsed.strays:  # 04.21 is a month or a day, and as a number it would sort wrongly
-        parsed.values[[bool(re.match(r"0\d\.\d\d$", cell)) for cell in grid.cells(j)]] = np.nan
+        parsed.values[[bool(re.match(r"0\d\.\d\d$", cell)) for cell in cells.typed]] = np.nan
     wanted = "the order in time needs a number, or a date such as 2021-04-15, in every row"
-    _require(grid, j, ~np.isnan(parsed.values), wanted)
-    return reader.finite(j, parsed)
+    _require(cells, ~np.isnan(parsed.values), wanted)
+    return cells.checked(parsed, "a number")
 
 
-def weigh(reader: NumberReader, target: Target, name: str | None) -> tuple[Target, Floats | None]:
-    """The target without any rows of weight 0, and the others' weights if there are any."""
-    if name is None or (j := reader.grid.find(name)) is None:
-        return target, None
-    reader = NumberReader(reader.grid.take(target.rows), reader.options)
-    weights = reader.finite(j, reader.read(j))
-    _require(reader.grid, j, weights >= 0, "every row needs a weight of 0 or more")
-    used = weights > 0
-    lost = sorted(set(target.y.tolist()) - set(target.y[used].tolist())) if target.classes else []
-    if lost or not used.any():
-        rows = f"row of class {target.classes[lost[0]]!r}" if used.any() else "row"
+def _weighed(cells: Cells, target: Target) -> tuple[Target, Ints, Floats]:
+    """The target without the rows of weight 0, the positions of the others, and their weights."""
+    _require(cells, cells.plain.values >= 0, "every row needs a weight of 0 or more")
+    name, weights = cells.name, cells.amounts()
+    used = np.flatnonzero(weights)
+    lost = np.setdiff1d(target.y, target.y[used]).tolist() if target.classes else []
+    if lost or not len(used):
+        rows = f"row of class {target.classes[lost[0]]!r}" if len(used) else "row"
         raise AutoMLError(f"Every {rows} has a weight of zero in {name!r}.", option="weight")
     message = f"The rows are weighted by {name!r}, so every figure is for their population."
-    message += f" Rows of weight 0 were left out: {(~used).sum():,}." * (not used.all())
-    problems = (*target.problems, Problem.settled("weighted", message))
-    target = replace(target, rows=target.rows[used], y=target.y[used], problems=problems)
-    return target, weights[used]
+    if unused := len(weights) - len(used):
+        message += f" Rows of weight 0 were left out: {unused:,}."
+    said = (*target.problems, Problem.settled("weighted", message))
+    target = replace(target, rows=target.rows[used], y=target.y[used], problems=said)
+    return target, used, weights[used]
 
 
-def _require(grid: Grid, j: int, good: np.ndarray, wanted: str) -> None:
+def _require(cells: Cells, good: np.ndarray, wanted: str) -> None:
     """Stops at the first row that is not `good`."""
     if len(bad := np.flatnonzero(~good)):
-        found = f"holds {shown(cell)}" if (cell := grid.cells(j)[bad[0]]) else "is empty"
+        found = f"holds {shown(cell)}" if (cell := cells.typed[bad[0]]) else "is empty"
         mend = f"Such rows: {len(bad):,}. Correct them, or remove them."
-        raise grid.error(bad[0], j, f"The cell {found}, but {wanted}. {mend}")
+        raise cells.error(bad[0], f"The cell {found}, but {wanted}. {mend}")

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,8 +13,7 @@ from itertools import pairwise
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problems, remedy
 from automl_core.io import limits
-from automl_core.io.formats.header import Record, filled, find_header, take_head
-from automl_core.io.formats.records import build_grid
+from automl_core.io.formats.records import Record, build_grid, filled, find_header, take_head
 from automl_core.io.grid import Grid
 
 GEO_START = r'(?:\s*+"?!(?!series_matrix_table_begin).*+)*+\s*+"?!series_matrix_table_begin.*+'
@@ -32,7 +31,7 @@ _MANY_LINES = 10  # in one cell
 
 
 def read_delimited(text: str, options: ReadOptions, expected: Collection[str]) -> Grid:
-    separator = options.separator and _NAMED_SEPARATORS.get(options.separator, options.separator)
+    separator = _NAMED_SEPARATORS.get(options.separator or "", options.separator)
     if declared := _SEP_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     if separator and (len(separator) > 1 or separator in '"\r\n'):
@@ -62,22 +61,29 @@ def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> 
         chunks = (text[at : at + _SAMPLE] for at in range(0, len(text), _SAMPLE))
         limits.check_shape(cells=sum(len(chunk.split()) for chunk in chunks))
     build = partial(build_grid, options=options, expected=expected, unit="line", separator=" ")
-    grid = (first := Problems()).attempt(None, build, _records(text, " ", options.quotes))
-    first.found += grid.problems if grid else ()
-    if any(problem.code == "ragged_row" for problem in first.stops):
-        plain = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
-        gaps = enumerate((re.split(r"\s\s+|\t", line.strip()) for line in plain.split("\n")), 1)
-        spaces = _records(plain, " ", options.quotes)
-        for records in (spaces, gaps, _split_under_names(plain, options, expected)):
-            other = Problems().attempt(None, build, records)
-            if other and len(other.names) > 1 and not Problems(other.problems).stops:
-                named = any(other.find(name) is not None for name in expected)
-                if named or not (expected and other.headed):
-                    return other
-        grid = None
-    if grid is None:
-        raise AutoMLError(first.stops)
-    return grid
+    problems = Problems()
+    if grid := problems.attempt(None, build, _records(text, " ", options.quotes)):
+        problems.found += grid.problems
+    ragged = any(problem.code == "ragged_row" for problem in problems.stops)
+    if grid and not ragged:
+        return grid
+    for records in _aligned(text, options, expected) if ragged else ():
+        other = Problems().attempt(None, build, records)
+        if other and len(other.names) > 1 and not Problems(other.problems).stops:
+            named = any(other.find(name) is not None for name in expected)
+            if named or not (expected and other.headed):
+                return other
+    raise AutoMLError(problems.stops)
+
+
+def _aligned(
+    text: str, options: ReadOptions, expected: Collection[str]
+) -> Iterator[Iterable[Record]]:
+    """Ways to split aligned columns: at any kind of space, at wide gaps, and under the names."""
+    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+    yield _records(text, " ", options.quotes)
+    yield enumerate((re.split(r"\s\s+|\t", line.strip()) for line in text.split("\n")), 1)
+    yield _split_under_names(text, options, expected)
 
 
 def _split_under_names(
@@ -88,7 +94,7 @@ def _split_under_names(
     first = head[find_header(head, options, expected)[0]][0]
     lines = text.expandtabs().split("\n")[first - 1 :]
     used = {at for line in lines for at, character in enumerate(line) if character != " "}
-    outline = "".join(" x"[at in used] for at in range(max(used) + 1))
+    outline = "".join("x" if at in used else " " for at in range(max(used) + 1))
     names = [match.span() for match in re.finditer(r"\S+", lines[0])]
     flush_right = not any(line[end : end + 1].strip() for line in lines for _, end in names)
     cuts = [0]

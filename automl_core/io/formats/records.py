@@ -1,32 +1,34 @@
-"""From the records of a text file or a sheet to a grid: ragged rows, names, transposing."""
+"""The table among the records of a text file or a sheet: its header, its rows and its end."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, dropwhile, islice
 from statistics import median_low
+from typing import TypeAlias
 
 import numpy as np
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
+from automl_core.core.table import name_key
 from automl_core.io import limits
-from automl_core.io.formats.header import (
-    Record,
-    filled,
-    find_header,
-    is_transposed,
-    look_like_data,
-    take_head,
-    without_footer,
-)
 from automl_core.io.grid import Grid, join, pack
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
 _ELSEWHERE = remedy("If the names are elsewhere", header_line=None)
 _IN_A_COLUMN = remedy("If they are in a column", transpose=True)
 _NO_NAMES = remedy("If there are none", header=False)
+
+Record: TypeAlias = tuple[int, list[str]]
+"""A line number and its cells."""
+
+_HEAD = 60  # records searched for the header
+
+_NOTE = re.compile(r"[!#*†‡©]|[-=_`]{3}|\S+(:$|\s+\S)")  # a mark, a rule, or a phrase
+_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+\s*")
 
 
 def build_grid(
@@ -45,18 +47,18 @@ def build_grid(
             if options.first_line > 1
             else "The file is empty. Save or export it again."
         )
-    start = find_header(head, options, expected)[0]
-    body = head[start + headed :]
-    records = without_footer(chain(head[start:], records), body, footer)
-    last_rows = [cells for _, cells in without_footer(head[start:], body, [])][-9:]
+    start, names_rows = find_header(head, options, expected)[0], 1 if headed else 0
+    body = head[start + names_rows :]
+    records = _without_footer(chain(head[start:], records), body, footer)
+    last_rows = [cells for _, cells in _without_footer(head[start:], body, [])][-9:]
     if separator == "\t" and (usual := median_low(map(len, last_rows))) > 1:
         records = _single_tabs(records, usual, doubled)
     first_line, first = next(records)
-    data_line = options.data_line or first_line + headed
-    if data_line < first_line + headed:
+    data_line = options.data_line or first_line + names_rows
+    if data_line < first_line + names_rows:
         message = f"{data_line} is not below the header, on {unit} {first_line}."
         raise AutoMLError(message, _ELSEWHERE, option="data_line")
-    transposed = is_transposed(first, options, expected)
+    transposed = _is_transposed(first, options, expected)
     if transposed and headed and len(first) == len(last_rows[-1]) - 1 and last_rows[-1][-1].strip():
         first = ["", *first]  # R writes no heading over its row names
     limits.check_shape(columns=(width := len(first)))
@@ -76,7 +78,9 @@ def build_grid(
                 yield cells if len(cells) == width else (cells + [""] * width)[:width]
 
     if transposed:
-        split = [(row[0], join(row[headed:])) for row in chain([first] * headed, rows())]
+        split = [
+            (row[0], join(row[names_rows:])) for row in chain([first] if headed else [], rows())
+        ]
         names, strings = [name for name, _ in split], tuple(cells for _, cells in split)
     else:
         names, strings = first, pack(rows(), width)
@@ -89,7 +93,8 @@ def build_grid(
 
     names = [name.strip() if headed else str(j + 1) for j, name in enumerate(names)]
     if transposed:
-        grid = _of_samples(names, unit, [first_line] * headed + lines, width, strings, headed)
+        places = [first_line, *lines] if headed else lines
+        grid = _of_samples(names, unit, places, range(1 + names_rows, width + 1), strings)
     else:
         gaps = tuple(line for line in blank if lines and data_line <= line < lines[-1])
         grid = _named(names, "column", range(1, width + 1), lines, strings)
@@ -105,13 +110,19 @@ def build_grid(
 
 def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Grid:
     """The grid of a format that has no lines, transposed if the options ask for it."""
-    if grid.header_line or grid.transposed or not is_transposed(grid.names, options, expected):
+    if grid.header_line or grid.transposed or not _is_transposed(grid.names, options, expected):
         return grid
     if grid.is_sparse:
         raise AutoMLError("A sparse file cannot be transposed. Leave it out.", option="transpose")
     rows = map(list, zip(*map(grid.cells, range(len(grid.names))), strict=True))
     records = enumerate(chain([list(grid.names)], rows), 1)
     return build_grid(records, ReadOptions(transpose=True, header_line=1), (), "row")
+
+
+def _is_transposed(first: Sequence[str], options: ReadOptions, expected: Collection[str]) -> bool:
+    """Whether features are in rows. New rows may come either way, and their names tell which."""
+    names = (cell for cell in first[1:] if name_key(cell) in expected and not is_number(cell))
+    return options.transpose and len(list(names)) < 2
 
 
 def _named(
@@ -138,22 +149,14 @@ def _named(
 
 
 def _of_samples(
-    names: list[str],
-    unit: str,
-    places: Sequence[int],
-    width: int,
-    strings: tuple[str, ...],
-    headed: bool,
+    names: list[str], unit: str, places: Sequence[int], columns: range, strings: tuple[str, ...]
 ) -> Grid:
     """A transposed file's grid, less the empty sample that a separator ending each line adds."""
-    if look_like_data(names[1:]) and 2 * sum(map(str.isdecimal, names)) < len(
-        names
-    ):  # not gene IDs
+    gene_ids = 2 * sum(map(str.isdecimal, names)) >= len(names)
+    if look_like_data(names[1:]) and not gene_ids:
         message = "The first column looks like data. Put the features' names there."
         raise AutoMLError(message, _NO_NAMES)
-    grid = replace(
-        _named(names, unit, places, range(1 + headed, width + 1), strings), unit="column"
-    )
+    grid = replace(_named(names, unit, places, columns, strings), unit="column")
     while len(grid) > 1 and not any(grid.row(-1)):
         grid = grid.take(np.arange(len(grid) - 1))
     return grid
@@ -176,10 +179,11 @@ def _ragged(unit: str, lines: list[int], found: int, first: int, wanted: int) ->
         if found > wanted
         else "Give it a cell for every column, or delete it if it is not data"
     )
+    cells = "cell" if found == 1 else "cells"
     more = f" The same holds for {_places(unit, lines[1:])}." if lines[1:] else ""
     return Problem.stop(
         "ragged_row",
-        f"{unit.capitalize()} {lines[0]} has {found:,} cell{'s' * (found != 1)}, but {unit} "
+        f"{unit.capitalize()} {lines[0]} has {found:,} {cells}, but {unit} "
         f"{first} has {wanted:,}.{more} {mend}.",
         _ELSEWHERE,
         remedy("If the data starts later", data_line=None),
@@ -189,4 +193,90 @@ def _ragged(unit: str, lines: list[int], found: int, first: int, wanted: int) ->
 
 
 def _places(unit: str, lines: Sequence[int]) -> str:
-    return f"{unit}{'s' * (len(lines) > 1)} {listed([*map(str, lines)])}"
+    return f"{unit}{'s' if len(lines) > 1 else ''} {listed([*map(str, lines)])}"
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def look_like_data(names: Sequence[str]) -> bool:
+    """Whether most are numbers. Positions and wavelengths, which are names, run in order."""
+    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
+    ordered = numbers == sorted(numbers) or (len(numbers) > 9 and numbers[::-1] == sorted(numbers))
+    return 2 * len(numbers) > len(names) and not ordered
+
+
+def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Iterator[Record]:
+    """The records that are not blank. The lines of the others are added to `skipped`."""
+    for line, cells in records:
+        if any(map(str.strip, cells)):
+            yield line, cells
+        elif skipped is not None:
+            skipped.append(line)
+
+
+def find_header(
+    head: Sequence[Record], options: ReadOptions, expected: Collection[str]
+) -> tuple[int, bool]:
+    """The header's position in `head`, and whether it holds one of the `expected` name keys."""
+    if not options.header:
+        return 0, False
+    if options.header_line:
+        return 0, any(name_key(cell) in expected for cell in head[0][1])
+    counts = [sum(map(bool, map(str.strip, cells))) for _, cells in head]
+    usual = median_low(counts)
+    full = next(i for i, count in enumerate(counts) if count >= usual - 1 and 2 * count > usual)
+    if options.transpose:  # each row has a name, and only a title has next to no values
+        start = next(i for i, count in enumerate(counts) if count > 2 or i == full)
+        return start, any(name_key(cells[0]) in expected for _, cells in head[start:] if cells[1:])
+    hits = [sum(name_key(cell) in expected for cell in cells) for _, cells in head[: full + 10]]
+    best = max(range(len(hits)), key=lambda i: (hits[i], i == full))
+    # A value that equals a column's name must not turn the rows above it into titles.
+    in_data = best > full and (
+        any(map(is_number, head[best][1]))
+        or any(name_key(cell) in expected for _, cells in head[best + 1 :] for cell in cells)
+    )
+    return (best, True) if hits[best] and not in_data else (full, False)
+
+
+def _without_footer(
+    records: Iterable[Record], body: Sequence[Record], footer: list[int]
+) -> Iterator[Record]:
+    """The records up to the notes below the table. The lines of those are added to `footer`.
+
+    A note has few cells and no number, and follows a blank line or starts with a mark or a phrase.
+    The latter must be unlike the first rows, `body`, or it could be a case with empty cells.
+    """
+    width = max((len(cells) for _, cells in body), default=0)
+
+    def is_note(cells: list[str]) -> bool:
+        if not _NOTE.match(cells[0].strip()):
+            return False
+        short = len(cells) < width - 1 and not any(map(is_number, cells))
+        return short or not any(map(str.strip, cells[1:]))
+
+    rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
+    wide = any(cell.strip() for cells in rows for cell in cells[1:])
+    usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
+    pending, last = list[Record](), math.inf
+    for line, cells in records:
+        apart = line > last + 1 and len(cells) < width and not any(map(is_number, cells))
+        if wide and (apart or (is_note(cells) and cells[0].strip()[0].isalnum() not in usual)):
+            pending.append((line, cells))
+        else:
+            yield from pending
+            pending.clear()
+            last = line
+            yield line, cells
+    footer += (line for line, _ in pending)
+
+
+def take_head(records: Iterator[Record]) -> list[Record]:
+    """The first records; fewer of a wide table, where each costs much."""
+    head: list[Record] = []
+    for record in islice(records, _HEAD):
+        head.append(record)
+        if len(head) > 2 and sum(len(cells) for _, cells in head) > 20_000:
+            break
+    return head

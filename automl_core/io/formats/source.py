@@ -4,19 +4,26 @@ To add a format, write a function that checks `limits` before it spends memory a
 and give it a line in `BINARY` or `TEXT`.
 """
 
+import gzip
 import hashlib
+import math
 import re
-from collections.abc import Callable, Collection, Sequence
+import sys
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
+
+import charset_normalizer
 
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
+from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.core.table import name_key
 from automl_core.io import limits
 from automl_core.io.formats import arff, delimited, parquet, statistical, svmlight, workbook
-from automl_core.io.formats.content import NOT_TEXT, decode, read_bytes, unpack
+from automl_core.io.formats.extra_rows import without_extra_rows
 from automl_core.io.formats.records import transpose
 from automl_core.io.grid import Grid
 
@@ -51,34 +58,49 @@ TEXT = (
     Format("ARFF", r"(?i)(?:\s*+%.*+)*+\s*+@relation\b", arff.read_arff),
     Format("svmlight", svmlight.START, svmlight.read_svmlight),
     Format("a GEO series matrix", delimited.GEO_START, delimited.read_geo),
-    Format("delimited text", "", delimited.read_delimited),
 )
+_DELIMITED = Format("delimited text", "", delimited.read_delimited)
+
+_NOT_TEXT = Problem.stop(
+    "bad_input",
+    "The file is not text in UTF-8, UTF-16 or Windows-1252. If it is an archive, unpack it. "
+    "Otherwise save it as CSV.",
+    remedy("If it is text in another encoding", encoding=None),
+)
+# The library's test of whether text looks like prose misreads tables: valid UTF-8 such as "≥65"
+# came back as Windows-1252. These settings turn it off, so the first valid encoding wins.
+_BY_VALIDITY: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": math.inf,
+    "preemptive_behaviour": False,
+}
 
 
-def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> tuple[Grid, str]:
-    """The file's grid and the SHA-256 of its bytes. `names` help to find the header."""
-    data = read_bytes(source)
-    digest, data = hashlib.sha256(data).hexdigest(), unpack(data)
+def load_grid(source: Path, options: ReadOptions, names: Collection[str]) -> Grid:
+    """The cases in a file or, for `-`, in standard input. `names` help to find the header."""
+    content: bytes | str
+    content = _read_bytes(source)
+    digest, remarks = hashlib.sha256(content).hexdigest(), list[Problem]()
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpacked(content)
+    if not (found := _format_of(content, BINARY)):
+        content, remarks = _text(content, options)
+        found = _format_of(content, () if options.separator else TEXT) or _DELIMITED
+    if not found.read:
+        message = f"The file is {found.name}, which cannot be read. Save its table as CSV or .xlsx."
+        raise AutoMLError(message)
     expected = {name_key(name) for name in names}
-    if binary := _format_of(data, BINARY):
-        return _read(binary, data, options, expected), digest
-
-    text, remarks = decode(data, options.encoding)
-    del data
-    ends = text.count("\n")
-    limits.check_shape(rows=ends - 1)
-    if above := min(options.first_line - 1, ends + 1):  # notes may hold anything, so blank them
-        text = "\n" * above + "".join(text.split("\n", above)[above:])
-    if re.match(r".*[\x00-\x08]", text[:1000]):
-        raise AutoMLError([NOT_TEXT])
-    found = None if options.separator else _format_of(text, TEXT)
-    grid = _read(found or TEXT[-1], text, options, expected)
-    return replace(grid, problems=(*remarks, *grid.problems)), digest
+    grid = transpose(found.read(content, options, expected), options, expected)
+    del content
+    grid = replace(grid, digest=digest, problems=(*remarks, *grid.problems))
+    return without_extra_rows(grid, options)
 
 
 def sheet_names(source: Path) -> list[str]:
     """The tables that there are to choose from. Most formats have none."""
-    data = read_bytes(source)
+    data = _read_bytes(source)
     found = _format_of(data, BINARY)
     return [*found.sheets(data)] if found else []
 
@@ -87,9 +109,58 @@ def _format_of(content: str | bytes, formats: Sequence[Format]) -> Format | None
     return next((each for each in formats if re.match(each.start, content)), None)
 
 
-def _read(found: Format, content: Any, options: ReadOptions, expected: Collection[str]) -> Grid:
-    if not found.read:
-        raise AutoMLError(
-            f"The file is {found.name}, which cannot be read. Save its table as CSV or .xlsx."
-        )
-    return transpose(found.read(content, options, expected), options, expected)
+def _read_bytes(source: Path) -> bytes:
+    try:
+        if source == Path("-"):
+            return b"".join(_chunks(sys.stdin.buffer))
+        limits.check_bytes(source.stat().st_size)
+        with source.open("rb") as file:
+            return b"".join(_chunks(file))
+    except OSError as error:
+        message = f"Cannot read '{source}': {error.strerror}. Give the path of a data file."
+        raise AutoMLError(message) from None
+
+
+def _unpacked(data: bytes) -> bytes:
+    """What a gzip file holds, measured before it is kept."""
+    try:
+        lines = sum(chunk.count(b"\n") for chunk in _chunks(gzip.GzipFile(fileobj=BytesIO(data))))
+        limits.check_shape(rows=lines - 1)
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise AutoMLError(f"The gzip file is damaged ({error}). Fetch or pack it again.") from None
+
+
+def _chunks(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
+    """Up to the limit, as a stream has no size to check beforehand."""
+    size = 0
+    while chunk := stream.read(2**20):
+        limits.check_bytes(size := size + len(chunk))
+        yield chunk
+
+
+def _text(data: bytes, options: ReadOptions) -> tuple[str, list[Problem]]:
+    """The text with plain line ends, and a remark if its encoding is only a guess."""
+    remarks = []
+    if options.encoding is not None:
+        try:
+            text = data.decode(options.encoding)
+        except (LookupError, UnicodeError) as error:
+            message = f"The file cannot be read as {options.encoding!r} ({error})."
+            raise AutoMLError(message, option="encoding") from None
+    elif (match := charset_normalizer.from_bytes(data, **_BY_VALIDITY).best()) is None:
+        raise AutoMLError([_NOT_TEXT])
+    else:
+        text = str(match)
+        if match.encoding == "cp1252":
+            other = remedy("If letters come out wrong", encoding=None)
+            remarks.append(Problem.remark("The file is read as Windows-1252.", other))
+    # Files joined end to end hold several byte-order marks, and DOS ends a file with Ctrl-Z.
+    text = text.replace("\ufeff", "").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    ends = text.count("\n")
+    limits.check_shape(rows=ends - 1)
+    if above := min(options.first_line - 1, ends + 1):  # notes may hold anything, so blank them
+        text = "\n" * above + "".join(text.split("\n", above)[above:])
+    if re.match(r".*[\x00-\x08]", text[:1000]):
+        raise AutoMLError([_NOT_TEXT])
+    return text, remarks

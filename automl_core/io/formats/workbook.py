@@ -1,9 +1,17 @@
-"""Excel workbooks in the xlsx format."""
+"""Excel workbooks in the xlsx format.
 
+calamine loads the whole rectangle around the filled cells, and copies a shared string into every
+cell that uses it. Either can make a small file vast, and a failed allocation ends the process. So
+each sheet is first measured from its XML, in little memory.
+"""
+
+import posixpath
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from io import BytesIO
-from xml.parsers.expat import ExpatError
+from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -12,17 +20,33 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.table import name_key
 from automl_core.io import limits
-from automl_core.io.formats.header import Record, filled, find_header
-from automl_core.io.formats.records import build_grid
-from automl_core.io.formats.xlsx import SheetSize, cell_name, measure_sheets, parts_of
+from automl_core.io.formats.records import Record, build_grid, filled, find_header
 from automl_core.io.grid import Grid, spell
 
-_DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, ExpatError)
+_DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, expat.ExpatError)
 
 # A workbook may grow tenfold as it is loaded, and a small one up to these sizes.
 _GROWTH = 10
 _SMALL_CELLS = 1_000_000
 _SMALL_TEXT = 20_000_000
+
+_LINKS = "xl/_rels/workbook.xml.rels"
+
+
+@dataclass
+class _Size:
+    filled: int = 0
+    text_bytes: int = 0  # with each shared string spelled out
+    rows: set[int] = field(default_factory=set)  # those with a filled cell, from 1
+    columns: set[int] = field(default_factory=set)
+    void: int = 0  # errors and formulas with no saved value, which calamine leaves empty
+    first_void: str = ""
+
+    @property
+    def cells(self) -> int:
+        """The size of the rectangle around the filled cells."""
+        height, width = (max(at) - min(at) + 1 if at else 0 for at in (self.rows, self.columns))
+        return height * width
 
 
 def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> Grid:
@@ -30,7 +54,7 @@ def read_xlsx(data: bytes, options: ReadOptions, expected: Collection[str]) -> G
         book, archive, unpacked = _open(data)
         chosen = options.sheet
         names = _visible(book) if chosen is None else named_sheets(chosen, book.sheet_names)
-        sizes = measure_sheets(archive, names)
+        sizes = _measure_sheets(archive, names)
         _check_text(unpacked, sum(size.text_bytes for size in sizes.values()))
         _check_extent(sizes)
         sheets = [book.get_sheet_by_name(name) for name in names]
@@ -76,7 +100,7 @@ def several_sheets(cause: str, names: Sequence[str]) -> AutoMLError:
 def _open(data: bytes) -> tuple[CalamineWorkbook, ZipFile, int]:
     """The workbook with no sheet loaded, its archive, and the bytes that this unpacks to."""
     archive = ZipFile(BytesIO(data))
-    parts = parts_of(archive)
+    parts = _parts_of(archive)
     # calamine would open the other kinds too, and their size cannot be measured first.
     for part, kind in (("content.xml", "an .ods"), ("xl/workbook.bin", "an .xlsb")):
         if part in parts:
@@ -93,13 +117,13 @@ def _visible(book: CalamineWorkbook) -> list[str]:
     return visible or book.sheet_names
 
 
-def _check_extent(sizes: dict[str, SheetSize]) -> None:
+def _check_extent(sizes: dict[str, _Size]) -> None:
     cells = sum(size.cells for size in sizes.values())
     if cells > max(_SMALL_CELLS, _GROWTH * sum(size.filled for size in sizes.values())):
         name = max(sizes, key=lambda name: sizes[name].cells - sizes[name].filled)
         size = sizes[name]
         raise AutoMLError(
-            f"Sheet {name!r} reaches to {cell_name(max(size.rows), max(size.columns))}, but only "
+            f"Sheet {name!r} reaches to {_cell_name(max(size.rows), max(size.columns))}, but only "
             f"{size.filled:,} cells are filled. Delete the values that lie far from the table, or "
             f"save the table as CSV.",
             remedy("For another sheet", sheet=None),
@@ -126,7 +150,8 @@ def _choose(
         records = filled(_records(sheet, unpacked, options.first_line + 30))
         if head := [record for record in records if record[0] >= options.first_line]:
             used.append(sheet)
-            fitting += [sheet] * find_header(head, options, expected)[1]
+            if find_header(head, options, expected)[1]:
+                fitting.append(sheet)
     fitting = fitting or [sheet for sheet in used if sheet.width > 1] or used or [*sheets[:1]]
     if len(fitting) != 1:
         raise several_sheets("The workbook has several sheets", [sheet.name for sheet in fitting])
@@ -145,3 +170,77 @@ def _records(sheet: CalamineSheet, unpacked: int, most: int | None = None) -> It
             for row in spanned:
                 row[j] = spanned[0][j]
     return ((number, list(map(spell, row))) for number, row in enumerate(rows, top + 1))
+
+
+def _parts_of(archive: ZipFile) -> dict[str, str]:
+    """The names of the archive's files, by their usual spelling."""
+    return {part.replace("\\", "/").lower(): part for part in archive.namelist()}
+
+
+def _measure_sheets(archive: ZipFile, names: Collection[str]) -> dict[str, _Size]:
+    lengths: list[int] = []  # of the shared strings
+    if "xl/sharedstrings.xml" in _parts_of(archive):
+        for tag, _, text in _tags(archive, "xl/sharedstrings.xml"):
+            if tag == "si":
+                lengths.append(0)
+            if lengths:
+                lengths[-1] += len(text.encode())
+    links = {a.get("Id"): a.get("Target", "") for _, a, _ in _tags(archive, _LINKS)}
+    sizes = {}
+    for tag, about, _ in _tags(archive, "xl/workbook.xml"):
+        if tag == "sheet" and about["name"] in names:
+            link = next((links[value] for key, value in about.items() if key.endswith(":id")), "")
+            path = posixpath.normpath(posixpath.join("/xl", link.removeprefix("xl/")))
+            sizes[about["name"]] = _measure(archive, path[1:].lower(), lengths)
+    return sizes
+
+
+def _cell_name(row: int, column: int) -> str:
+    """As a spreadsheet shows it: row 2, column 28 is AB2."""
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
+    return str(xl_rowcol_to_cell(row - 1, column - 1))
+
+
+def _measure(archive: ZipFile, part: str, lengths: Sequence[int]) -> _Size:
+    size, row, column, kind, unsaved = _Size(), 0, 0, "", False
+    for tag, about, text in _tags(archive, part):
+        if tag in ("row", "c", "") and (unsaved or kind == "e"):  # the cell before has ended
+            size.void, size.first_void = size.void + 1, size.first_void or _cell_name(row, column)
+            kind, unsaved = "", False
+        if tag == "row":
+            row, column = int(about.get("r", row + 1)), 0
+        elif tag == "c":
+            letters = (place := about.get("r", "")).rstrip("0123456789")
+            row, column = int(place[len(letters) :] or row), _column(letters) or column + 1
+            kind = about.get("t", "")
+        elif tag == "f":
+            unsaved = kind != "str"
+        elif tag == "is" or (tag == "v" and (text.strip() or kind == "str")):
+            size.filled, unsaved = size.filled + 1, False
+            size.rows.add(row)
+            size.columns.add(column)
+            size.text_bytes += lengths[int(text)] if kind == "s" else 0
+            if size.filled > limits.CELLS:
+                break
+    return size
+
+
+def _tags(archive: ZipFile, part: str) -> Iterator[tuple[str, dict[str, str], str]]:
+    """Each opening tag with its attributes and the text up to the next, and then an empty tag."""
+    found: list[tuple[str, dict[str, str], list[str]]] = []
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = lambda tag, about: found.append((tag.split(":")[-1], about, []))
+    parser.CharacterDataHandler = lambda text: found[-1][2].append(text)
+    with archive.open(_parts_of(archive)[part]) as stream:
+        while chunk := stream.read(2**16):
+            parser.Parse(chunk)
+            yield from ((tag, about, "".join(text)) for tag, about, text in found[:-1])
+            del found[:-1]
+    yield from ((tag, about, "".join(text)) for tag, about, text in [*found, ("", {}, [])])
+
+
+@cache
+def _column(letters: str) -> int:
+    return sum((ord(letter) - 64) * int(26**i) for i, letter in enumerate(letters.upper()[:-9:-1]))

@@ -7,7 +7,8 @@ import numpy as np
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Problem, listed, remedy
-from automl_core.io.columns.numbers import NumberReader, is_numeral
+from automl_core.io.columns.cells import Cells, Reader
+from automl_core.io.columns.numbers import is_numeral
 from automl_core.io.grid import Grid, shown
 
 _MOST_HEADER_ROWS = 5
@@ -30,20 +31,18 @@ def without_extra_rows(grid: Grid, options: ReadOptions) -> Grid:
     """The cases alone. The other rows become problems, and so cause no more in their columns."""
     if grid.stored.any():  # a format with types has no place for such rows
         return grid
-    markers = NumberReader(grid, options).markers
+    reader = Reader(grid, options)
     open_start = grid.transposed or (grid.header_line and not options.data_line)
-    start = _header_rows(grid, markers) if open_start else 0
+    start = _header_rows(grid, reader.markers) if open_start else 0
     problems = [_more_header(grid, start)] if start else []
     if grid.transposed and _SUMMARY.fullmatch(last := grid.names[-1]):
         message = f"The last row, {last!r}, is read as a feature."
         problems.append(Problem.remark(message, remedy("To leave it out", drop=last)))
-    summaries = _summaries(grid, markers)
+    summaries, line = _summaries(grid, reader.markers), "column" if grid.transposed else "row"
     for row, j in summaries.items():
-        message = (
-            f"{shown(grid.cells(j)[row])} marks a summary of the data. Delete that "
-            f"{'column' if grid.transposed else 'row'}, or rename it if it is a case."
-        )
-        problems += grid.error(row, j, message, code="summary_row").problems
+        cause = f"{shown(grid.cells(j)[row])} marks a summary of the data."
+        message = f"{cause} Delete that {line}, or rename it if it is a case."
+        problems += Cells(reader, j).error(row, message, code="summary_row").problems
     return grid.noting(*problems).take(np.setdiff1d(np.arange(start, len(grid)), list(summaries)))
 
 
@@ -64,22 +63,21 @@ def _more_header(grid: Grid, rows: int) -> Problem:
 
 def _header_rows(grid: Grid, markers: Collection[str]) -> int:
     """How many of the first rows are unlike the rest, as questions or units are unlike answers."""
-    if any(map(is_numeral, grid.row(0)[grid.transposed : _SAMPLE])):
+    names = 1 if grid.transposed else 0  # the samples' names may be numbers
+    if any(map(is_numeral, grid.row(0)[names:_SAMPLE])):
         return 0
     columns = [column.split("\0", _SAMPLE)[:_SAMPLE] for column in grid.strings[:_SAMPLE]]
     for rows in range(min(_MOST_HEADER_ROWS, len(grid) - 1), 0, -1):
         telling = [cells for cells in columns if _is_regular(cells[rows:], markers)]
-        verdicts = (
-            [
-                not (is_numeral(c[row]) or c[row] in c[rows:])
-                for c in telling
-                if c[row] not in markers
-            ]
-            for row in range(rows)
-        )
-        if all(len(odd) >= 2 and all(odd) for odd in verdicts):
+        if all(_stands_out(telling, row, rows, markers) for row in range(rows)):
             return rows
     return 0
+
+
+def _stands_out(columns: list[list[str]], row: int, start: int, markers: Collection[str]) -> bool:
+    """Whether a row has two cells or more, all words that the rows from `start` on lack."""
+    filled = [cells for cells in columns if cells[row] not in markers]
+    return len(filled) >= 2 and not any(is_numeral(c[row]) or c[row] in c[start:] for c in filled)
 
 
 def _is_regular(cells: Sequence[str], markers: Collection[str]) -> bool:
