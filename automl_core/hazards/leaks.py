@@ -46,10 +46,8 @@ _SPAN = re.compile(
 
 def find_leaks(data: Dataset, ordinary: Collection[str]) -> Iterator[Problem]:
     if data.task == "survival":
-        names = [
-            *_near_copies(data, data.y["time"], False),
-            *_near_copies(data, data.y["event"], True),
-        ]
+        names = [*_near_copies(data, data.y["time"], classes=False)]
+        names += _near_copies(data, data.y["event"], classes=True)
         causes = {name: f"{name!r} alone all but gives the outcome." for name in names}
         for name in _second_endpoints(data.table, data.y["time"]):
             causes[name] = (

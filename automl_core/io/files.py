@@ -12,8 +12,9 @@ from automl_core.core.recipe import Recipe
 from automl_core.core.table import Table, name_key
 from automl_core.hazards.new_rows import shift_note
 from automl_core.io.columns.features import ColumnReport, Features, learn_features
+from automl_core.io.columns.numbers import is_numeral
 from automl_core.io.columns.rereading import apply_recipe, name_by_position
-from automl_core.io.formats.records import is_number, look_like_data
+from automl_core.io.formats.records import look_like_data
 from automl_core.io.formats.source import load_grid
 from automl_core.io.grid import Grid
 from automl_core.io.labels import with_labels
@@ -89,9 +90,9 @@ def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> Grid:
     grid = load_grid(source, options, recipe.kinds)
     if grid.headed:
         return grid
-    first = tuple(grid.row(0))  # it may hold the names after all
-    by_chance = len(first) < 4 and all(map(is_number, first))
-    if first == tuple(filter(set(first).__contains__, recipe.kinds)) and not by_chance:
+    first = tuple(grid.first_row())  # it may hold the names after all
+    cells, by_chance = set(first), len(first) < 4 and all(map(is_numeral, first))
+    if first == tuple(name for name in recipe.kinds if name in cells) and not by_chance:
         return replace(grid.take(np.arange(1, len(grid))), names=first)
     return name_by_position(grid, recipe)
 
@@ -144,7 +145,7 @@ def _learn(grid: Grid, options: ReadOptions) -> tuple[Reading, Features]:
 
 def _find_target(grid: Grid, name: str) -> int:
     j = grid.find(name)
-    if _lacks_header(grid) and (j is None or is_number(name)):
+    if _lacks_header(grid) and (j is None or is_numeral(name)):
         raise AutoMLError(_LIKE_DATA, _NO_HEADER)
     if j is not None:
         return j

@@ -165,7 +165,8 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
         # Long identifiers would lose their last digits as floats.
         integer = np.array([dtype.kind != "f" for dtype in numeric.dtypes], bool)
         exact = ~(integer & (np.abs(numbers) >= 2**53).any(axis=0))
-        numbers, stored[stored.copy()] = numbers[:, exact], exact
+        numbers = numbers[:, exact]
+        stored[np.flatnonzero(stored)[~exact]] = False
     strings = tuple(join(_cells(frame.iloc[:, j])) for j in np.flatnonzero(~stored))
     return Grid(
         names,

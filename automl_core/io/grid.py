@@ -86,7 +86,7 @@ class Grid:
         return replace(self, problems=(*self.problems, *problems)) if problems else self
 
     def find(self, name: str) -> int | None:
-        return self._positions.get(name, self._positions.get(name_key(name)))
+        return self._positions.get(name if name in self._positions else name_key(name))
 
     def position(self, name: str) -> int:
         j = self.find(name)
@@ -105,10 +105,9 @@ class Grid:
             return [spell(value) for value in self.values(j).tolist()]
         return self.strings[int(self.slots[j])].split("\0")
 
-    def row(self, at: int) -> list[str]:
-        """The first (0) or last (-1) cell of each column that is stored as text."""
-        split = str.rpartition if at else str.partition
-        return [split(column, "\0")[at] for column in self.strings]
+    def first_row(self) -> list[str]:
+        """The first cell of each column that is stored as text."""
+        return [column.partition("\0")[0] for column in self.strings]
 
     def where(self, row: int, j: int) -> str:
         place, name = self.place(row, j), self.names[j]

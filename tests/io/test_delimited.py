@@ -126,6 +126,7 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
         ("w,y\nu,1\nv,2\nStd. Dev.,1\nCV,3\n", "'Std. Dev.' marks"),
         ("x,yy\n1,a\n2,b\n", "Did you mean 'yy'"),
         ("x,label\n1,n\n2,y\n3,n\n4,y\n", "no column 'y'"),
+        ("5e-3,2e-4,a\n4e-3,3e-4,b\n", "first row looks like data"),
         ("5.1,3.5,a\n4.9,3.0,b\n", "header=False"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
         (bytes(range(256)), "encoding"),

@@ -59,7 +59,7 @@ def read_number(cell: str, mark: str) -> float | None:
 
 def is_numeral(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return any(pattern.fullmatch(cell.strip()) for pattern in _NUMBER.values())
 
 
 def proven_mark(cells: Sequence[str]) -> str | None:

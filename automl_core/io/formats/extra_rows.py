@@ -54,7 +54,7 @@ def _more_header(grid: Grid, rows: int) -> Problem:
     where = f"{grid.unit} {first}" if rows == 1 else f"{grid.unit}s {first} to {data - 1}"
     return Problem.stop(
         "more_header",
-        f"The header seems to go on in {where}, with {shown(max(grid.row(0), key=len))}.",
+        f"The header seems to go on in {where}, with {shown(max(grid.first_row(), key=len))}.",
         remedy("To skip that", data_line=data),
         remedy("If it is data", data_line=first),
         line=first,
@@ -64,7 +64,7 @@ def _more_header(grid: Grid, rows: int) -> Problem:
 def _header_rows(grid: Grid, markers: Collection[str]) -> int:
     """How many of the first rows are unlike the rest, as questions or units are unlike answers."""
     names = 1 if grid.transposed else 0  # the samples' names may be numbers
-    if any(map(is_numeral, grid.row(0)[names:_SAMPLE])):
+    if any(map(is_numeral, grid.first_row()[names:_SAMPLE])):
         return 0
     columns = [column.split("\0", _SAMPLE)[:_SAMPLE] for column in grid.strings[:_SAMPLE]]
     for rows in range(min(_MOST_HEADER_ROWS, len(grid) - 1), 0, -1):

@@ -15,6 +15,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.table import name_key
 from automl_core.io import limits
+from automl_core.io.columns.numbers import is_numeral, proven_mark, read_number
 from automl_core.io.grid import Grid, join, pack
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
@@ -28,7 +29,6 @@ Record: TypeAlias = tuple[int, list[str]]
 _HEAD = 60  # records searched for the header
 
 _NOTE = re.compile(r"[!#*†‡©]|[-=_`]{3}|\S+(:$|\s+\S)")  # a mark, a rule, or a phrase
-_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+\s*")
 
 
 def build_grid(
@@ -121,7 +121,7 @@ def transpose(grid: Grid, options: ReadOptions, expected: Collection[str]) -> Gr
 
 def _is_transposed(first: Sequence[str], options: ReadOptions, expected: Collection[str]) -> bool:
     """Whether features are in rows. New rows may come either way, and their names tell which."""
-    names = (cell for cell in first[1:] if name_key(cell) in expected and not is_number(cell))
+    names = (cell for cell in first[1:] if name_key(cell) in expected and not is_numeral(cell))
     return options.transpose and len(list(names)) < 2
 
 
@@ -157,7 +157,7 @@ def _of_samples(
         message = "The first column looks like data. Put the features' names there."
         raise AutoMLError(message, _NO_NAMES)
     grid = replace(_named(names, unit, places, columns, strings), unit="column")
-    while len(grid) > 1 and not any(grid.row(-1)):
+    while len(grid) > 1 and all(column.endswith("\0") for column in grid.strings):
         grid = grid.take(np.arange(len(grid) - 1))
     return grid
 
@@ -196,13 +196,10 @@ def _places(unit: str, lines: Sequence[int]) -> str:
     return f"{unit}{'s' if len(lines) > 1 else ''} {listed([*map(str, lines)])}"
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
-
-
 def look_like_data(names: Sequence[str]) -> bool:
     """Whether most are numbers. Positions and wavelengths, which are names, run in order."""
-    numbers = [float(name.replace(",", ".")) for name in names if is_number(name)]
+    mark = proven_mark(names) or "."
+    numbers = [read_number(name, mark) or 0.0 for name in names if is_numeral(name)]
     ordered = numbers == sorted(numbers) or (len(numbers) > 9 and numbers[::-1] == sorted(numbers))
     return 2 * len(numbers) > len(names) and not ordered
 
@@ -234,7 +231,7 @@ def find_header(
     best = max(range(len(hits)), key=lambda i: (hits[i], i == full))
     # A value that equals a column's name must not turn the rows above it into titles.
     in_data = best > full and (
-        any(map(is_number, head[best][1]))
+        any(map(is_numeral, head[best][1]))
         or any(name_key(cell) in expected for _, cells in head[best + 1 :] for cell in cells)
     )
     return (best, True) if hits[best] and not in_data else (full, False)
@@ -253,7 +250,7 @@ def _without_footer(
     def is_note(cells: list[str]) -> bool:
         if not _NOTE.match(cells[0].strip()):
             return False
-        short = len(cells) < width - 1 and not any(map(is_number, cells))
+        short = len(cells) < width - 1 and not any(map(is_numeral, cells))
         return short or not any(map(str.strip, cells[1:]))
 
     rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
@@ -261,7 +258,7 @@ def _without_footer(
     usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
     pending, last = list[Record](), math.inf
     for line, cells in records:
-        apart = line > last + 1 and len(cells) < width and not any(map(is_number, cells))
+        apart = line > last + 1 and len(cells) < width and not any(map(is_numeral, cells))
         if wide and (apart or (is_note(cells) and cells[0].strip()[0].isalnum() not in usual)):
             pending.append((line, cells))
         else:
