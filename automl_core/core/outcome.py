@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, TypeAlias
 
-from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
-from automl_core.core.records import CurvePoint, Document, Estimate
+from automl_core.core.records import CurvePoint, Estimate
 
 Verdict: TypeAlias = Literal["beats_baseline", "not_shown"]
 Question: TypeAlias = Literal["ranking", "risks", "answers", "values", ""]
@@ -69,10 +68,6 @@ class Description:
     incomplete_rows: int | None = None
     target_unit: str = ""
     plugins: Mapping[str, PluginInfo] = field(default_factory=dict)
-
-    @classmethod
-    def load(cls, document: Document) -> Description:
-        return from_document(cls, document)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets
-from automl_core.core.documents import to_document
 from automl_core.core.problems import AutoMLError, listed
-from automl_core.core.records import Document
 from automl_core.core.rows import RowInfo
 from automl_core.core.trials import HeldOut
 from automl_core.tasks import Decision, Task
@@ -59,9 +57,6 @@ class Conformal:
         knots, scales = _scale(predicted, errors, size)
         cuts = _cuts(errors / np.interp(predicted, knots, scales), units, rows, weights)
         return cls(size, [cuts], knots.tolist(), scales.tolist())
-
-    def dump(self) -> Document:
-        return to_document(self)
 
     def columns(
         self, level: float, answers: Answers, task: Task, decision: Decision

@@ -18,7 +18,6 @@ from automl_core.core.documents import from_document, to_document
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 from automl_core.core.table import Layout
-from automl_core.core.upgrade import rare_values as rare_values
 from automl_core.model.linear import LinearScores
 from automl_core.plugin.encoding import Encoder
 
