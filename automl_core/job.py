@@ -111,6 +111,9 @@ def job_from_reading(
 
     `options` read these rows from a file, or would. `stored`: its models must outlive the process.
     """
+    fixed = (value for values in settings.params.values() for value in values.values())
+    if stored and any(isinstance(value, float) and not np.isfinite(value) for value in fixed):
+        raise AutoMLError("A database holds only finite numbers.", option="params")
     reading = reading.answered(settings.outer)
     data, plan = reading.dataset, make_plan(reading.dataset, settings, registry, workers, stored)
     check_workers(workers, plan.worker_versions)

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from automl_core.cli import options
+from automl_core.cli import given, options
 from automl_core.cli.output import (
-    plugins_on_stderr,
     print_json,
     print_note,
     print_table,
@@ -18,14 +17,11 @@ from automl_core.cli.output import (
 )
 from automl_core.cli.terms import CommandLine
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Workers
 
 
 @click.command()
 @options.run
-@click.option(
-    "-o", "--output", type=options.NEW_FILE, help="The page to write.  [default: run-N.html]"
-)
+@options.output("The page to write.  [default: run-N.html]")
 @click.option(
     "--figures",
     "suffix",
@@ -33,19 +29,17 @@ from automl_core.core.records import Workers
     help="Also save each figure, in the folder PAGE-figures.",
 )
 @options.db
-def report(name: str, output: Path | None, suffix: str | None, db: str) -> None:
+def report(output: Path | None, suffix: str | None, **_: object) -> None:
     """Write a run's report as one HTML page."""
     from automl_core.io.writing import check_output, write_files
     from automl_core.report.figures import charts
     from automl_core.report.figures.files import save_figures
     from automl_core.report.findings import findings_of
     from automl_core.report.page import render_page
-    from automl_core.store.runs import stored_inputs
-    from automl_core.store.stored import open_run
 
-    run = open_run(db, name)
+    run = given.run()
     page = output or Path(f"run-{run.id}.html")
-    check_output(page, stored_inputs(run.database))
+    check_output(page, given.inputs())
     findings = findings_of(run)
     write_files({page: render_page(findings, CommandLine()).encode()})
     say(f"Wrote {page}.")
@@ -72,29 +66,19 @@ def report(name: str, output: Path | None, suffix: str | None, db: str) -> None:
 @options.db
 @options.as_json
 def curve(
-    name: str,
-    bias_variance: bool,
-    along: str | None,
-    data: Path | None,
-    plugins: tuple[str, ...],
-    jobs: int,
-    cluster: str | None,
-    db: str,
-    as_json: bool,
+    bias_variance: bool, along: str | None, data: Path | None, as_json: bool, **_: object
 ) -> None:
     """Measure learning curves: would more rows help?"""
     from automl_core.analysis.bias_variance import add_bias_variance
     from automl_core.analysis.learning import add_learning_curves
     from automl_core.job import job_of_run
-    from automl_core.plugin.registry import Registry
     from automl_core.report.curves import render_curves
-    from automl_core.store.stored import open_run
 
     if along is not None and not bias_variance:
         raise click.UsageError("--along belongs to --bias-variance. Add that, or leave it out.")
-    run = open_run(db, name)
+    run = given.run()
     with progress_bar("Resampling") as progress:
-        job = job_of_run(run, Registry.load(plugins), Workers(jobs, cluster), data)
+        job = job_of_run(run, given.registry(), given.workers(), data)
         if bias_variance:
             points = add_bias_variance(run, job, progress, along)
         else:
@@ -109,23 +93,16 @@ def curve(
 @click.command()
 @click.argument("first", metavar="RUN")
 @click.argument("second", metavar="RUN")
-@click.option("--metric", metavar="NAME", help="By default, the first run's.")
+@options.value("--metric", "NAME", "By default, the first run's.")
 @options.plugin
 @options.db
 @options.as_json
-def compare(
-    first: str, second: str, metric: str | None, plugins: tuple[str, ...], db: str, as_json: bool
-) -> None:
+def compare(metric: str | None, as_json: bool, **_: object) -> None:
     """Compare two runs that share their outer folds."""
     from automl_core.analysis.compare import compare_runs, comparison_document
-    from automl_core.plugin.registry import Registry
     from automl_core.report.comparison import render_comparisons
-    from automl_core.store.stored import open_run
 
-    with plugins_on_stderr():
-        found = compare_runs(
-            open_run(db, first), open_run(db, second), Registry.load(plugins), metric
-        )
+    found = compare_runs(given.run("first"), given.run("second"), given.registry(), metric)
     if as_json:
         print_json(comparison_document(found))
     else:
@@ -134,39 +111,26 @@ def compare(
 
 @click.command()
 @options.run
-@click.option(
+@options.value(
     "--shuffles",
+    "N",
+    "Each costs as much as the run. Those already stored count.",
     type=click.IntRange(1, 10**6),
     default=99,
-    show_default=True,
-    metavar="N",
-    help="Each costs as much as the run. Those already stored count.",
 )
 @options.moved_data
 @options.plugin
 @options.workers
 @options.db
 @options.as_json
-def permute(
-    name: str,
-    shuffles: int,
-    data: Path | None,
-    plugins: tuple[str, ...],
-    jobs: int,
-    cluster: str | None,
-    db: str,
-    as_json: bool,
-) -> None:
+def permute(shuffles: int, data: Path | None, as_json: bool, **_: object) -> None:
     """Repeat a run on shuffled labels, for a p-value."""
     from automl_core.account.numbers import count, score
     from automl_core.analysis.permute import permute_run
-    from automl_core.plugin.registry import Registry
     from automl_core.report.terminal import paragraph
-    from automl_core.store.stored import open_run
 
-    run, workers = open_run(db, name), Workers(jobs, cluster)
     with progress_bar("Shuffling") as progress:
-        test = permute_run(run, shuffles, Registry.load(plugins), workers, progress, data)
+        test = permute_run(given.run(), shuffles, given.registry(), given.workers(), progress, data)
     if as_json:
         print_json(test.document())
         return
@@ -179,22 +143,16 @@ def permute(
     click.echo(paragraph(result))
     print_note(
         f"That many shuffles can give no p below {1 / (shuffles + 1):.3g}. "
-        f"{suggest(f'features {run.id}')} now shows how often chance chooses a feature."
+        f"{suggest(f'features {test.run}')} now shows how often chance chooses a feature."
     )
 
 
 @click.command()
 @click.argument("errors", type=click.IntRange(0))
 @click.argument("n", type=click.IntRange(1, 10**12))
-@click.option(
-    "--confidence",
-    type=options.Share(),
-    default=0.95,
-    show_default=True,
-    help="The intervals' level.",
-)
-@click.option(
-    "--width", type=options.Share(), help="Also give the rows for this width, from end to end."
+@options.value("--confidence", None, "The intervals' level.", type=options.Share(), default=0.95)
+@options.value(
+    "--width", None, "Also give the rows for this width, from end to end.", type=options.Share()
 )
 @options.as_json
 def interval(errors: int, n: int, confidence: float, width: float | None, as_json: bool) -> None:
@@ -214,12 +172,10 @@ def interval(errors: int, n: int, confidence: float, width: float | None, as_jso
     if as_json:
         print_json({**{name: asdict(e) for name, e in found.items()}, "rows_needed": needed})
         return
-    print_table(
-        ["method", "error", f"{percent(confidence)} interval", "half width"],
-        (
-            [name, f"{e.value:.3f}", f"{e.low:.3f} to {e.high:.3f}", f"{(e.high - e.low) / 2:.3f}"]
-            for name, e in found.items()
-        ),
+    rows = (
+        [name, f"{e.value:.3f}", f"{e.low:.3f} to {e.high:.3f}", f"{(e.high - e.low) / 2:.3f}"]
+        for name, e in found.items()
     )
+    print_table(["method", "error", f"{percent(confidence)} interval", "half width"], rows)
     if needed:
         click.echo(f"\nAt this error, a Wilson interval {width:g} wide needs {needed:,} rows.")

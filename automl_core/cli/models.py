@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from automl_core.cli import options
+from automl_core.cli import given, options
 from automl_core.cli.output import (
     plugins_on_stderr,
     print_csv,
@@ -20,66 +19,33 @@ from automl_core.cli.output import (
     tell,
 )
 from automl_core.cli.terms import CommandLine, shell_word
-from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
+from automl_core.core.problems import Problem, remedy, unknown
 from automl_core.core.settings import OPTIONS
 
 if TYPE_CHECKING:
-    from automl_core.export.models import SavedModel
     from automl_core.model.fitted import PredictedRows
-
-
-def _open_model(
-    name: str, db: str, plugins: tuple[str, ...], simple: bool, writing: bool
-) -> SavedModel:
-    """A file needs no database, but a command that is `writing` spares the inputs of any."""
-    from automl_core.export.models import FileModel, RunModel
-    from automl_core.model.fitted import read_model
-    from automl_core.store.database import open_database
-    from automl_core.store.runs import stored_inputs
-    from automl_core.store.stored import open_run
-
-    if name == "last" or name.isdecimal():
-        return RunModel(open_run(db, name), simple, plugins)
-    if simple:
-        raise click.UsageError(
-            "A file holds one model. Write the simple one with `export --simple`."
-        )
-    inputs: set[str | None] = {name, *plugins}
-    if writing:
-        with suppress(AutoMLError):
-            inputs |= stored_inputs(open_database(db))
-    return FileModel(read_model(name, plugins), inputs=inputs)
 
 
 @click.command()
 @options.model
 @options.data
-@click.option(
-    "-o",
-    "--output",
-    type=options.NEW_FILE,
-    help="Write this .csv, .tsv, .xlsx or .parquet file, not CSV to stdout.",
-)
+@options.output("Write this .csv, .tsv, .xlsx or .parquet file, not CSV to stdout.")
 @options.repeatable("--carry", "carry", "COL", "Copy a column, such as an ID, to the output.")
-@click.option(
+@options.repeatable(
     "--horizon",
-    type=float,
-    multiple=True,
-    metavar="TIME",
-    help="Give a survival model's risk by this time, not the run's. Repeatable.",
+    "horizon",
+    "TIME",
+    "Give a survival model's risk by this time, not the run's.",
+    float,
 )
-@click.option(
+@options.value(
     "--interval",
+    "LEVEL",
+    "Add each row's interval, or set of classes, at a level such as 0.9.",
     type=float,
-    metavar="LEVEL",
-    help="Add each row's interval, or set of classes, at a level such as 0.9.",
 )
-@click.option(
-    "--reasons",
-    type=int,
-    metavar="N",
-    help="Add each row's answer and its N strongest reasons, in words.",
+@options.value(
+    "--reasons", "N", "Add each row's answer and its N strongest reasons, in words.", type=int
 )
 @click.option("--explain", is_flag=True, help="Add each feature's contribution to each row.")
 @options.flags("as_is")
@@ -89,7 +55,6 @@ def _open_model(
 @options.db
 @options.as_json
 def predict(
-    name: str,
     data: Path,
     output: Path | None,
     carry: tuple[str, ...],
@@ -97,11 +62,8 @@ def predict(
     interval: float | None,
     reasons: int | None,
     explain: bool,
-    simple: bool,
-    plugins: tuple[str, ...],
-    db: str,
     as_json: bool,
-    **read: Any,
+    **_: object,
 ) -> None:
     """Predict new rows with a run's model, or an exported one.
 
@@ -114,18 +76,11 @@ def predict(
     if output and as_json:
         raise click.UsageError("-o writes a table. To save JSON, redirect stdout with >.")
     with plugins_on_stderr():
-        saved = _open_model(name, db, plugins, simple, writing=bool(output))
-        model = saved.load(intervals=interval is not None)
+        model, read = given.model().load(intervals=interval is not None), given.read_options()
         if output:
-            check_output(output, {str(data), read["labels"], *plugins, *saved.inputs})
+            check_output(output, given.inputs())
         found = model.predict_file(
-            data,
-            ReadOptions(**read),
-            carry,
-            horizon,
-            interval=interval,
-            explain=explain,
-            reasons=reasons,
+            data, read, carry, horizon, interval=interval, explain=explain, reasons=reasons
         )
     caveats = caveats_of(model.account)
     tell([*found.problems, *map(Problem.remark, caveats)])
@@ -164,12 +119,7 @@ def _write(found: PredictedRows, output: Path, notes: list[str]) -> None:
     type=click.Choice(["intercept", "slope"]),
     help="Also write the model with its risks fitted to these rows: by intercept, or slope too.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=options.NEW_FILE,
-    help="The recalibrated model's file.  [default: recalibrated.json]",
-)
+@options.output("The recalibrated model's file.  [default: recalibrated.json]")
 @options.with_rows
 @options.flags("as_is")
 @options.simple
@@ -178,17 +128,13 @@ def _write(found: PredictedRows, output: Path, notes: list[str]) -> None:
 @options.db
 @options.as_json
 def evaluate(
-    name: str,
     data: Path,
     prevalence: float | None,
     recalibrate: str | None,
     output: Path | None,
     with_rows: bool,
-    simple: bool,
-    plugins: tuple[str, ...],
-    db: str,
     as_json: bool,
-    **read: Any,
+    **_: object,
 ) -> None:
     """Score a finished model on another cohort, whose targets are known.
 
@@ -203,15 +149,13 @@ def evaluate(
 
     if output and not recalibrate:
         raise click.UsageError("-o names a recalibrated model. Add --recalibrate intercept.")
-    updated, output = None, output or Path("recalibrated.json")
+    saved, updated, output = given.model(), None, output or Path("recalibrated.json")
     with plugins_on_stderr():
-        saved = _open_model(name, db, plugins, simple, writing=bool(recalibrate))
         model = saved.load()
-        cohort = cohort_from_file(model, data, ReadOptions(**read), prevalence)
+        cohort = cohort_from_file(model, data, given.read_options(), prevalence)
         if recalibrate:
             updated = update(model, saved.model_json(with_rows), cohort, recalibrate, prevalence)
-            inputs = {str(data), read["labels"], *plugins, *saved.inputs}
-            write_files({output: json.dumps(updated.document).encode()}, inputs)
+            write_files({output: json.dumps(updated.document).encode()}, given.inputs())
         evaluation = evaluate_model(saved, model, cohort)
     run = saved.run.id if saved.run else None
     tell([*model.problems, *remarks(cohort.problems)])
@@ -229,11 +173,8 @@ def evaluate(
 
 @click.command()
 @options.model
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    help="The folder to write in, or with --as the file.  [default: run-N]",
+@options.output(
+    "The folder to write in, or with --as the file.  [default: run-N]", options.NEW_PATH
 )
 @click.option(
     "--as",
@@ -257,9 +198,7 @@ def export(
     language: str | None,
     studies: Path | None,
     with_rows: bool,
-    simple: bool,
-    plugins: tuple[str, ...],
-    db: str,
+    **_: object,
 ) -> None:
     """Write a run's model file, trials and held-out predictions, or its equation."""
     from automl_core.export.languages import LANGUAGES
@@ -268,7 +207,7 @@ def export(
 
     if language and (language := language.lower()) not in LANGUAGES:
         raise click.BadParameter(str(unknown("language", language, LANGUAGES)), param_hint="--as")
-    model = _open_model(name, db, plugins, simple, writing=True)
+    model = given.model()
     if not model.run and (studies or not language):
         raise click.UsageError("A model's file holds no trials. Name its run, or give --as alone.")
     usual = Path(f"run-{model.run.id}" if model.run else name)
@@ -278,9 +217,9 @@ def export(
         say(f"Wrote {studies}. To open it: optuna-dashboard {shell_word(f'sqlite:///{studies}')}")
     if language:
         path = output or usual.with_suffix(LANGUAGES[language].suffix)
-        write_export(model, path, language, with_rows)
+        write_export(model, path, language, with_rows, given.inputs())
         say(f"Wrote {path}.")
     elif model.run and (output or not studies):
-        files = write_export(model, output or usual, "folder", with_rows)
+        files = write_export(model, output or usual, "folder", with_rows, given.inputs())
         tell(csv_notes([model.run.setup.classes]))
         say(f"Wrote {', '.join(file.name for file in files)} in {output or usual}.")

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Ways to declare a flag, and the flags that several commands share."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -13,6 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = click.Path(readable=False, path_type=Path)  # the reader says what is wrong with it
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+NEW_PATH = click.Path(path_type=Path)
 
 _SINGULAR = {"models": "model", "scorers": "scorer", "strategies": "strategy", "params": "param"}
 _CHECKED: dict[str, dict[str, Any]] = {
@@ -48,19 +49,30 @@ def _flag(name: str, option: Option) -> Callable[[F], F]:
     return click.option(f"--{word}", name, metavar=option.metavar, help=option.help, **traits)
 
 
-def repeatable(flag: str, name: str, metavar: str | None, text: str) -> Callable[[F], F]:
-    return click.option(flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
+def value(flag: str, metavar: str | None, text: str, **traits: Any) -> Callable[[F], F]:
+    """A flag that takes a value. Its help shows any default."""
+    return click.option(flag, metavar=metavar, help=text, show_default=True, **traits)
+
+
+def repeatable(
+    flag: str, name: str, metavar: str | None, text: str, kind: type = str
+) -> Callable[[F], F]:
+    text = f"{text} Repeatable."
+    return click.option(flag, name, type=kind, multiple=True, metavar=metavar, help=text)
+
+
+def output(text: str, kind: click.Path = NEW_FILE) -> Callable[[F], F]:
+    return click.option("-o", "--output", type=kind, help=text)
 
 
 def limit(page: int) -> Callable[[F], F]:
     text = f"Only the first N.  [default: {page} in a table, otherwise all]"
-    return click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=text)
+    return value("--limit", "N", text, type=click.IntRange(1, 10**9))
 
 
 def workers(function: F) -> F:
     jobs = "Searches at a time.  [default: one for each core]"
-    cluster = "Search on this Dask scheduler's workers."
-    function = click.option("--cluster", metavar="ADDRESS", help=cluster)(function)
+    function = value("--cluster", "ADDRESS", "Search on this Dask scheduler's workers.")(function)
     return click.option("--jobs", default=-1, metavar="N", help=jobs)(function)
 
 
@@ -91,16 +103,11 @@ db = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 simple = click.option("--simple", is_flag=True, help="Use the run's simple model.")
 with_rows = click.option(
-    "--with-rows",
-    is_flag=True,
-    help="Write the model even if it keeps training rows, as a kernel does.",
+    "--with-rows", is_flag=True, help="Write even a model that keeps training rows, as kernels do."
 )
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 plugin = repeatable("--plugin", "plugins", "FILE", "Load plugins from a .py file.")
-moved_data = click.option(
-    "--data",
-    type=FILE,
-    metavar="FILE",
-    help="The run's data, if it has moved, or came from a pipe or Python.",
+moved_data = value(
+    "--data", "FILE", "The run's data, if it has moved, or came from a pipe or Python.", type=FILE
 )
 file_format = flags(*OF_FORMAT)

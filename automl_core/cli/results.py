@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from automl_core.cli import options
+from automl_core.cli import given, options
 from automl_core.cli.output import print_csv, print_json, print_note, print_table, say, suggest
 from automl_core.cli.terms import CommandLine
 from automl_core.core.problems import AutoMLError, unknown
@@ -57,11 +57,9 @@ def runs(limit: int | None, db: str, as_json: bool) -> None:
 @click.option("--full", is_flag=True, help="Add every metric and the confusion matrix.")
 @options.db
 @options.as_json
-def show(name: str, full: bool, db: str, as_json: bool) -> None:
+def show(full: bool, as_json: bool, **_: object) -> None:
     """Show a run's estimate, model and warnings. RUN is a number, or last."""
-    from automl_core.store.stored import open_run
-
-    print_summary(open_run(db, name, complete=False).summary, as_json, full)
+    print_summary(given.run(complete=False).summary, as_json, full)
 
 
 def print_summary(summary: Summary, as_json: bool, full: bool = False) -> None:
@@ -88,23 +86,19 @@ def print_summary(summary: Summary, as_json: bool, full: bool = False) -> None:
 @options.as_csv
 @options.as_json
 def trials(
-    name: str,
     models: tuple[str, ...],
     sort: Order,
     limit: int | None,
-    db: str,
     as_csv: bool,
     as_json: bool,
+    **_: object,
 ) -> None:
     """List a run's trials with their inner scores."""
     from automl_core.account.documents import TRIAL_COLUMNS, trial_document
-    from automl_core.store.stored import open_run
     from automl_core.store.trials import list_trials
 
-    run, limit = (
-        open_run(db, name, complete=False),
-        limit if as_csv or as_json else limit or _TRIALS,
-    )
+    run = given.run(complete=False)
+    limit = limit if as_csv or as_json else limit or _TRIALS
     for model in models:
         if model not in run.setup.settings.models:
             raise unknown(f"model in run {run.id} named", model, run.setup.settings.models)
@@ -150,14 +144,11 @@ def _trial_line(stored: StoredTrial, run: StoredRun) -> list[str]:
 @options.limit(_FEATURES)
 @options.db
 @options.as_json
-def features(
-    name: str, simple: bool, alone: bool, limit: int | None, db: str, as_json: bool
-) -> None:
+def features(simple: bool, alone: bool, limit: int | None, as_json: bool, **_: object) -> None:
     """Show the features' importance, how many are needed, and the equation."""
     from automl_core.export.equation import nearest_equation, no_equation
-    from automl_core.store.stored import open_run
 
-    run = open_run(db, name)
+    run = given.run()
     found, (equation, model) = run.features(simple), nearest_equation(run, simple)
     if alone:
         if equation is None:

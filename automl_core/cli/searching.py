@@ -10,7 +10,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from automl_core.cli import options
+from automl_core.cli import given, options
 from automl_core.cli.output import (
     plugins_on_stderr,
     print_json,
@@ -22,58 +22,51 @@ from automl_core.cli.output import (
 from automl_core.cli.results import print_summary
 from automl_core.core.options import OF_COLUMNS, READ_OPTIONS, ReadOptions
 from automl_core.core.problems import AutoMLError, lasting_problems
-from automl_core.core.records import Value, Workers
+from automl_core.core.records import Value
 from automl_core.core.settings import OPTIONS, Settings
 
 
 @click.command()
 @options.data
 @options.flags("target")
-@click.option("--like", metavar="RUN", help="Take this run's target and options, but those given.")
-@click.option("--name", metavar="TEXT", help="A name for the run.")
+@options.value("--like", "RUN", "Take this run's target and options, but those given.")
+@options.value("--name", "TEXT", "A name for the run.")
 @options.flags(*OF_COLUMNS, "by")
 @options.flags(*(name for name in OPTIONS if name not in OF_COLUMNS), of=OPTIONS)
 @options.plugin
-@click.option(
-    "--test", type=options.FILE, metavar="FILE", help="Also score the final model on this file."
-)
+@options.value("--test", "FILE", "Also score the final model on this file.", type=options.FILE)
 @options.flags("as_is")
 @options.workers
 @options.file_format
 @options.db
 @options.as_json
-def search(
-    data: Path, like: str | None, plugins: tuple[str, ...], db: str, as_json: bool, **flags: Any
-) -> None:
+def search(data: Path, like: str | None, db: str, as_json: bool, **flags: Any) -> None:
     """Find a model for a table, and estimate its error on new rows.
 
     DATA is a CSV, TSV, xlsx, Parquet, ARFF, svmlight, SPSS, Stata or SAS file, or - for stdin.
     """
     from automl_core.job import job_from_file, options_like
-    from automl_core.plugin.registry import Registry
     from automl_core.run import run_job
     from automl_core.store.database import open_database
-    from automl_core.store.stored import open_run
 
     flags |= {"params": _params(flags["params"]), "stop_words": _stop_words(flags["stop_words"])}
     source = click.get_current_context().get_parameter_source
 
-    def given(names: Iterable[str]) -> dict[str, Any]:
+    def typed(names: Iterable[str]) -> dict[str, Any]:
         return {name: flags[name] for name in names if source(name) is ParameterSource.COMMANDLINE}
 
-    read, settings, workers = ReadOptions(), Settings(), Workers(flags["jobs"], flags["cluster"])
+    read, settings, registry = ReadOptions(), Settings(), given.registry()
+    if like is not None:
+        earlier = given.run("like", complete=False)
+        tell(registry.check_files(earlier.setup.versions, earlier.setup.plugin_files))
+        read, settings = options_like(earlier)
+    read, settings = replace(read, **typed(READ_OPTIONS)), replace(settings, **typed(OPTIONS))
     with plugins_on_stderr():
-        registry = Registry.load(plugins)
-        if like is not None:
-            earlier = open_run(db, like, complete=False)
-            tell(registry.check_files(earlier.setup.versions, earlier.setup.plugin_files))
-            read, settings = options_like(earlier)
-        read, settings = replace(read, **given(READ_OPTIONS)), replace(settings, **given(OPTIONS))
-        job = job_from_file(data, read, settings, registry, workers, flags["test"])
+        job = job_from_file(data, read, settings, registry, given.workers(), flags["test"])
     tell(job.problems if as_json else remarks(job.problems))  # the summary holds the rest
     database = open_database(db, create=True)
     with progress_bar("Searching") as progress:
-        run, _ = run_job(replace(job, name=flags["name"]), database, progress)
+        run = run_job(replace(job, name=flags["name"]), database, progress).run
     if as_json:
         tell(problem for problem in run.summary.problems if problem not in job.problems)
     print_summary(run.summary, as_json)
@@ -116,31 +109,18 @@ def _stop_words(source: str | None) -> tuple[str, ...]:
 @click.command()
 @options.run
 @options.moved_data
-@click.option(
-    "--test", type=options.FILE, metavar="FILE", help="The run's test file, if it has moved."
-)
+@options.value("--test", "FILE", "The run's test file, if it has moved.", type=options.FILE)
 @options.plugin
 @options.workers
 @options.db
 @options.as_json
-def resume(
-    name: str,
-    data: Path | None,
-    test: Path | None,
-    plugins: tuple[str, ...],
-    jobs: int,
-    cluster: str | None,
-    db: str,
-    as_json: bool,
-) -> None:
+def resume(data: Path | None, test: Path | None, as_json: bool, **_: object) -> None:
     """Finish an interrupted run, with the result it would have had."""
-    from automl_core.plugin.registry import Registry
     from automl_core.run import resume_run
-    from automl_core.store.stored import open_run
 
-    run, workers = open_run(db, name, complete=False), Workers(jobs, cluster)
+    run = given.run(complete=False)
     with progress_bar("Searching") as progress:
-        run, _ = resume_run(run, Registry.load(plugins), workers, progress, data, test)
+        run = resume_run(run, given.registry(), given.workers(), progress, data, test).run
     print_summary(run.summary, as_json)
 
 
@@ -149,13 +129,13 @@ def resume(
 @options.flags("target", *OF_COLUMNS, "positive")
 @options.file_format
 @options.as_json
-def inspect(data: Path, as_json: bool, **read: Any) -> None:
+def inspect(data: Path, as_json: bool, **_: object) -> None:
     """Show how each column of a file is read."""
     from automl_core.account.numbers import count
     from automl_core.io.files import inspect_file
     from automl_core.io.grid import cut
 
-    found = inspect_file(data, ReadOptions(**read))
+    found = inspect_file(data, given.read_options())
     tell(found.problems)
     if as_json:
         columns = [asdict(column) for column in found.columns]

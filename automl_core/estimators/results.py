@@ -173,7 +173,9 @@ class Results(Inputs):
         list of Path
             The files that were written.
         """
-        return write_export(self._saved(), Path(path), form_of(Path(path)), with_rows)
+        saved, path = self._saved(), Path(path)
+        inputs = stored_inputs(saved.run.database) if saved.run else ()
+        return write_export(saved, path, form_of(path), with_rows, inputs)
 
     def __dir__(self) -> Iterable[str]:
         """scikit-learn's would compute every data frame at each press of Tab."""

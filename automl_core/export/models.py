@@ -1,6 +1,5 @@
 """A model that a run holds, or that a file does. Both kinds answer the same questions."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -22,7 +21,6 @@ from automl_core.model.fitted import FORMAT, FORMAT_VERSION, FittedModel, model_
 from automl_core.model.intervals import Conformal
 from automl_core.model.shared import pruned, without_unused_names
 from automl_core.store.models import load_model
-from automl_core.store.runs import stored_inputs
 from automl_core.store.stored import StoredRun
 from automl_core.tasks import task_of
 
@@ -44,11 +42,6 @@ class RunModel:
     @property
     def equation(self) -> tuple[EquationTable | None, str]:
         return nearest_equation(self.run, self.simple)
-
-    @property
-    def inputs(self) -> Collection[str | None]:
-        """The files that no output may replace."""
-        return stored_inputs(self.run.database)
 
     @property
     def validation(self) -> Document:
@@ -140,7 +133,6 @@ class FileModel:
     fitted: FittedModel
     simple: bool = False
     rows_held: Problem | None = None
-    inputs: Collection[str | None] = ()
     run: None = None
 
     @property

@@ -1,7 +1,7 @@
 """Writing a model, or its run, in each form that it can be exported in."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,9 +34,13 @@ def write_export(
     path: Path,
     form: str,
     with_rows: bool = False,
+    inputs: Collection[str | None] = (),
     progress: Progress = lambda *_: None,
 ) -> list[Path]:
-    """The files that it wrote. `form` is "folder", "model", "optuna" or a key of `LANGUAGES`."""
+    """The files that it wrote, of which none is among the `inputs`.
+
+    `form` is "folder", "model", "optuna" or a key of `LANGUAGES`.
+    """
     if form in LANGUAGES:
         contents = {path: model.in_language(form, with_rows)}
     elif form == "model":
@@ -59,7 +63,7 @@ def write_export(
             path / "held_out.csv": to_csv(*held_out_table(model)).encode(),
         }
         path.mkdir(parents=True, exist_ok=True)
-    write_files(contents, model.inputs)
+    write_files(contents, inputs)
     return list(contents)
 
 

@@ -222,8 +222,9 @@ def _postgresql(url: URL) -> Database:
 
 @lru_cache(maxsize=8)  # an engine keeps the statements that it has compiled
 def _engine(url: URL) -> Engine:
-    encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
     is_sqlite = url.get_backend_name() == "sqlite"
+    in_memory = is_sqlite and not url.database  # no other program reads it, so infinity may stay
+    encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=in_memory)
     options = {"creator": lambda: _connect_sqlite(url.database)} if is_sqlite else {}
     return create_engine(url, poolclass=NullPool, json_serializer=encoder.encode, **options)
 

@@ -7,11 +7,11 @@ from statistics import fmean
 
 from sqlalchemy import Connection, func, select
 
-from automl_core.core.equation import Equation
 from automl_core.core.outcome import FeatureStudy, Permutation
 from automl_core.core.records import Document, Estimate
+from automl_core.core.trials import Choice
 from automl_core.stats.stability import stability
-from automl_core.store.models import no_simple_model, replace_curves
+from automl_core.store.models import replace_curves
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.runs import Run
 from automl_core.store.schema import importances, permutations, searches, stand_ins, trials
@@ -56,20 +56,16 @@ def load_permutations(connection: Connection, run: Run) -> list[Permutation]:
     ]
 
 
-def load_features(
-    connection: Connection, run: Run, simple: bool, equation: Equation | None
-) -> list[Feature]:
+def load_features(connection: Connection, run: Run, model: Choice, simple: bool) -> list[Feature]:
     """Each feature that any search chose: the final model's first, the most often chosen first.
 
     Under shuffled labels some feature is always lucky, but seldom the same one. So the r-th most
     chosen feature is set beside the r-th most chosen of each shuffle, averaged over shuffles.
     """
-    final, folds = _chosen(connection, run, simple)
-    if final is None:
-        raise no_simple_model(run)
+    final, folds = set(model.features), _chosen(connection, run, simple)
     counts = Counter(name for names in folds for name in names)
     weights = defaultdict(list)
-    for record in equation.records() if equation else ():
+    for record in model.equation.records() if model.equation else ():
         weights[record["feature"]].append(record)
     shuffles = [sorted(each)[::-1] for each in _shuffled_frequencies(connection, run, simple)]
     rows = rows_of_run(connection, importances, run.id)
@@ -113,7 +109,7 @@ def load_stability(connection: Connection, run: Run, simple: bool) -> Stability 
     """How alike the folds' choices are, or None where they made no choice to agree on."""
     if not made_a_choice(connection, run, simple):
         return None
-    _, folds = _chosen(connection, run, simple)
+    folds = _chosen(connection, run, simple)
     counts = Counter(name for names in folds for name in names)
     shape = len(folds), run.setup.features
     if (value := stability([count / len(folds) for count in counts.values()], *shape)) is None:
@@ -136,15 +132,11 @@ def made_a_choice(connection: Connection, run: Run, simple: bool) -> bool:
     return any(not count or len(names) < count for names, count in folds)
 
 
-def _chosen(
-    connection: Connection, run: Run, simple: bool
-) -> tuple[set[str] | None, list[set[str]]]:
-    """The features that were chosen by the final search, and by each outer fold."""
+def _chosen(connection: Connection, run: Run, simple: bool) -> list[set[str]]:
+    """The features that each outer fold's model had."""
     column = searches.c.simple_features if simple else searches.c.features
-    query = select(searches.c.outer_repeat, column).where(searches.c.run_id == run.id)
-    chosen = connection.execute(query.where(column.is_not(None))).all()
-    final = next((set(names) for repeat, names in chosen if repeat is None), None)
-    return final, [set(names) for repeat, names in chosen if repeat is not None]
+    query = select(column).where(searches.c.run_id == run.id, searches.c.outer_repeat.is_not(None))
+    return [set(names) for names in connection.scalars(query) if names is not None]
 
 
 def _shuffled_frequencies(connection: Connection, run: Run, simple: bool) -> list[list[float]]:

@@ -15,7 +15,7 @@ from automl_core.core.trials import Choice, SearchResult
 from automl_core.store.database import Database, open_database
 from automl_core.store.features import Feature, load_features
 from automl_core.store.liveness import claim
-from automl_core.store.models import load_recipe
+from automl_core.store.models import load_recipe, no_simple_model
 from automl_core.store.runs import Run, find_run, unfinished
 from automl_core.store.summary import Summary, load_summary
 
@@ -50,7 +50,9 @@ class StoredRun(Run):
         return [choice for choice in found if choice]
 
     def features(self, simple: bool = False) -> list[Feature]:
-        return self.read(load_features, simple, self.summary.equation(simple))
+        if (model := self.summary.simple if simple else self.summary.choice) is None:
+            raise no_simple_model(self)
+        return self.read(load_features, model, simple)
 
     def read(
         self, load: Callable[Concatenate[Connection, Run, P], T], *args: P.args, **kwargs: P.kwargs

@@ -12,9 +12,11 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
 
 from automl_core import AutoClassifier, AutoMLError, AutoSurvival
 from automl_core import run as execute
+from automl_core.plugin import Model
 from censored import censored_frame
 
 TABLE = censored_frame(60).rename(index="patient {}".format).rename(columns={"age": "<b>age"})
@@ -146,6 +148,30 @@ def test_an_interrupted_fit_resumes_from_python_or_a_file(automl, monkeypatch, e
     np.testing.assert_allclose(predicted["prediction"], stored.predict(X))
     scored = printed(automl("evaluate", 2, "rows.csv", "--json"))
     assert scored["estimate"]["value"] == whole.evaluate(X, target)["estimate"]["value"]
+
+
+def test_a_fit_that_was_interrupted_after_its_last_search_resumes_with_both_models(
+    automl, monkeypatch, model
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(execute, "finish_run", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError) as in_memory:
+            classifier().fit(X, y, groups=FAMILY)
+        assert not list(Path().iterdir())
+        with pytest.raises(ZeroDivisionError) as stored:
+            classifier(db="automl.db").fit(X, y, groups=FAMILY)
+    assert not hasattr(in_memory.value, "__notes__")
+    assert "resume(X, y, run=1)" in stored.value.__notes__[0]
+    resumed = classifier(db="automl.db").resume(X, y, groups=FAMILY)
+    np.testing.assert_allclose(resumed.simple_.predict_proba(X), model.simple_.predict_proba(X))
+
+
+def test_an_infinite_parameter_is_refused_only_by_a_database(automl):
+    mine = Model(name="mine", build=lambda params: GaussianNB(), options={"most": 1.0})
+    options = {"plugins": mine, "models": "mine", "params": {"mine": {"most": np.inf}}}
+    assert classifier(**options, outer=None).fit(X, y).model_["params"] == {"most": np.inf}
+    with pytest.raises(AutoMLError, match="params: A database holds only finite"):
+        classifier(**options, db="automl.db").fit(X, y)
 
 
 def test_a_run_without_outer_folds_has_empty_frames_and_no_intervals():

@@ -24,6 +24,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from automl_core.plugin import Model, hookimpl
 
 open("ran", "w").close()
+print("loading")
 
 @hookimpl
 def automl_models():
@@ -162,6 +163,10 @@ def test_a_plugin_file_is_asked_for_by_name_and_never_run_unasked(automl, caplog
         load_run(1)
     assert not Path("ran").exists()
 
+    assert json.loads(automl("plugins", "--plugin", plugin, "--json").stdout)
+    equation = ("export", "run-1/model.json", "--as", "sql", "--plugin", plugin)
+    assert "Wrote" in automl(*equation).stderr
+    assert "no trials" in automl(*equation, "--optuna", "studies.db", status=2).stderr
     assert "changed" not in automl(*later[0], "--plugin", plugin).stderr
     plugin.write_text(PLUGIN + "# edited")
     assert "has changed" in automl(*later[0], "--plugin", plugin).stderr

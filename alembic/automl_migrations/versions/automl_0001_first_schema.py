@@ -1,4 +1,4 @@
-"""The first schema."""
+"""The first schema. Its views are made by the migrations that gave them their present form."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,19 +7,6 @@ from automl_migrations.columns import create_list, optional, owner, required, se
 
 revision = "automl_0001"
 down_revision = None
-
-RUN_RESULTS = """
-CREATE VIEW run_results AS
-SELECT run_id, metric, value, low, high FROM estimates
-"""
-
-TRIAL_RESULTS = """
-CREATE VIEW trial_results AS
-SELECT s.run_id, s.outer_repeat, s.outer_fold, t.model, t.scorer, t.strategy, t.k, t.params,
-       t.metric, t.inner_score, t.inner_low, t.inner_high,
-       t.trial, t.size, t.winner, t.failure, t.seconds
-FROM searches s JOIN trials t ON t.search_id = s.id
-"""
 
 
 def upgrade() -> None:
@@ -118,5 +105,3 @@ def upgrade() -> None:
         *required(sa.Double, "value"),
         *optional(sa.Double, "low", "high"),
     )
-    op.execute(RUN_RESULTS)
-    op.execute(TRIAL_RESULTS)

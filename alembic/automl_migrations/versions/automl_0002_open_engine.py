@@ -25,15 +25,6 @@ SET weight = 1.0 / (SELECT count(t.winner) FROM trials t WHERE t.search_id = tri
 WHERE winner IS NOT NULL
 """
 
-TRIAL_RESULTS = """
-CREATE VIEW trial_results AS
-SELECT s.run_id, s.outer_repeat, s.outer_fold, t.model, t.scorer, t.strategy, t.k, t.params,
-       t.metric, t.inner_score, t.inner_low, t.inner_high,
-       t.trial, t.size, t.winner, t.failure, t.seconds,
-       t.origin, t.weight, CASE WHEN t.simple THEN 1 ELSE 0 END AS simple
-FROM searches s JOIN trials t ON t.search_id = s.id
-"""
-
 
 def upgrade() -> None:
     for table, columns in COLUMNS.items():
@@ -56,8 +47,6 @@ def upgrade() -> None:
         *optional(sa.Double, "difference", "difference_low", "difference_high"),
     )
     op.execute(EQUAL_WEIGHTS)
-    op.execute("DROP VIEW trial_results")
-    op.execute(TRIAL_RESULTS)
     describe_metrics()
 
 

@@ -22,5 +22,5 @@ def upgrade() -> None:
     op.add_column("searches", sa.Column("study", sa.JSON))
     op.add_column("trials", sa.Column("transformer", sa.Text))
     op.add_column("trials", sa.Column("transformer_params", sa.JSON))
-    op.execute("DROP VIEW trial_results")
+    op.execute("DROP VIEW IF EXISTS trial_results")
     op.execute(TRIAL_RESULTS)

@@ -47,6 +47,6 @@ def upgrade() -> None:
         op.add_column(table, sa.Column("weight", sa.Double))
     for end in ("low", "high"):
         op.add_column("weights", sa.Column(end, sa.Double))
-    op.execute("DROP VIEW run_results")
+    op.execute("DROP VIEW IF EXISTS run_results")
     for view in (RUN_RESULTS, RUN_OPTIONS, PREDICTION_RESULTS):
         op.execute(view.format(**DIALECTS[op.get_bind().dialect.name]))
