@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 from automl_core.account.account import Failure
 from automl_core.account.numbers import listed, score, some, with_span
-from automl_core.core.outcome import MetricInfo, Outcome, Subgroup
+from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Subgroup
 from automl_core.core.records import PERIOD, Estimate
 from automl_core.stats.verdicts import deciding, evidence
 
@@ -26,6 +26,11 @@ def site_metric(outcome: Outcome, metrics: Metrics) -> MetricInfo:
     """The measure of ranking, which does not follow how common the outcome is, or the headline."""
     ranking = (m for m in metrics.values() if (m.question, m.role) == ("ranking", "verdict"))
     return next(ranking, metrics[outcome.metric])
+
+
+def subgroup_metrics(outcome: Outcome, metrics: Metrics) -> list[MetricInfo]:
+    """The headline, and the measure by which a site fails."""
+    return list(dict.fromkeys([metrics[outcome.metric], site_metric(outcome, metrics)]))
 
 
 def level_metric(outcome: Outcome, metrics: Metrics) -> MetricInfo | None:
@@ -44,20 +49,33 @@ def subgroup_failures(outcome: Outcome, metrics: Metrics, confidence: float) -> 
             yield from _miscalibrated_sites(levels, outcome, metrics, _reach(confidence, 4 * sites))
 
 
-def shortfalls(outcome: Outcome, nested: Mapping[str, Estimate], metrics: Metrics) -> list[str]:
+def cohort_failures(evaluation: Evaluation) -> Iterator[Failure]:
+    """Scores below the nested ones, risks that are off, and the cohort's sites that fail."""
+    outcome, metrics = evaluation.outcome, evaluation.metrics
+    if worse := list(_shortfalls(outcome, evaluation.comparable, metrics)):
+        yield Failure("worse_than_estimate", f"It did worse than estimated in {listed(worse)}.")
+    level = level_metric(outcome, metrics)
+    if level and (how := _miscalibration(ratio := outcome.estimates[level.name])):
+        yield Failure(
+            "miscalibrated",
+            f"Its risks were {how}: there were {ratio.value:.2f} times the events that it "
+            f"expected ({ratio.low:.2f} to {ratio.high:.2f}).",
+        )
+    yield from subgroup_failures(outcome, metrics, evaluation.confidence)
+
+
+def _shortfalls(here: Outcome, nested: Mapping[str, Estimate], metrics: Metrics) -> Iterator[str]:
     """In what a cohort's scores are below the nested ones by more than both intervals explain."""
-    found = []
-    for usual in deciding(outcome.verdicts, metrics):
-        for name in dict.fromkeys([usual.name, evidence(usual, outcome.estimates)]):
-            metric, here, expected = metrics[name], outcome.estimates.get(name), nested.get(name)
-            if here and expected and _is_worse(metric, here, expected, 1):
-                values = f"{score(metric, here.value)} against {score(metric, expected.value)}"
-                found.append(f"{metric.question} ({metric} {values})".lstrip())
+    for usual in deciding(here.verdicts, metrics):
+        for name in (usual.name, evidence(usual, here.estimates)):
+            metric, found, expected = metrics[name], here.estimates.get(name), nested.get(name)
+            if found and expected and _is_worse(metric, found, expected, 1):
+                values = f"{score(metric, found.value)} against {score(metric, expected.value)}"
+                yield f"{metric.question} ({metric} {values})".lstrip()
                 break
-    return found
 
 
-def miscalibration(ratio: Estimate | None, reach: float = 1) -> str | None:
+def _miscalibration(ratio: Estimate | None, reach: float = 1) -> str | None:
     """How risks are off, "too low" or "too high", from observed over expected events."""
     if ratio is None or ratio.low <= 0:
         return None
@@ -73,23 +91,18 @@ def _worse_sites(
 ) -> Iterator[Failure]:
     metric = site_metric(outcome, metrics)
     scored = [level for level in levels if metric.name in level.estimates]
+    if len(scored) < 2 or not (overall := outcome.estimates.get(metric.name)):
+        return
     failing = []
-    for site in scored if len(scored) > 1 else ():
+    for site in sorted(scored, key=lambda site: -metric.sign * site.estimates[metric.name].value):
         here = site.estimates[metric.name]
         others = _pooled([other for other in scored if other is not site], metric)
         if _is_worse(metric, here, others, reach) and _matters(metric, here, others, outcome):
-            failing.append((site.level, here))
-    if failing and (overall := outcome.estimates.get(metric.name)):
-        failing.sort(key=lambda pair: -metric.sign * pair[1].value)
-        column, names = levels[0].column, some([repr(level) for level, _ in failing], 60)
-        values = listed([with_span(metric, here) for _, here in failing[:NAMED]])
-        figures = f"{metric} {values}, against {score(metric, overall.value)} overall"
-        yield Failure(
-            "site_worse",
-            f"It does clearly worse where {column} is {names}: {figures}.",
-            f"It does clearly worse at {len(failing)} of {len(levels)} sites or subgroups: "
-            f"{figures}.",
-        )
+            failing.append(site)
+    if failing:
+        values = listed([with_span(metric, s.estimates[metric.name]) for s in failing[:NAMED]])
+        figures = f": {metric} {values}, against {score(metric, overall.value)} overall."
+        yield _at_sites("site_worse", "It does clearly worse", failing, len(levels), figures)
 
 
 def _miscalibrated_sites(
@@ -97,35 +110,36 @@ def _miscalibrated_sites(
 ) -> Iterator[Failure]:
     if (metric := level_metric(outcome, metrics)) is None or len(levels) < 2:
         return
-    if miscalibration(outcome.estimates[metric.name]):  # it is then no fault of one site
+    if _miscalibration(outcome.estimates[metric.name]):  # it is then no fault of one site
         return
     for how in ("too low", "too high"):
-        off = [s for s in levels if miscalibration(s.estimates.get(metric.name), reach) == how]
-        if off:
-            column, names = levels[0].column, some([repr(site.level) for site in off], 60)
+        if off := [
+            s for s in levels if _miscalibration(s.estimates.get(metric.name), reach) == how
+        ]:
             ratios = listed([f"{site.estimates[metric.name].value:.2f}" for site in off[:NAMED]])
-            figures = f"with {ratios} times the events that it expected"
-            yield Failure(
-                "site_miscalibrated",
-                f"Its risks are {how} where {column} is {names}, {figures}.",
-                f"Its risks are {how} at {len(off)} of {len(levels)} sites or subgroups, "
-                f"{figures}.",
-            )
+            figures = f", with {ratios} times the events that it expected."
+            yield _at_sites("site_miscalibrated", f"Its risks are {how}", off, len(levels), figures)
+
+
+def _at_sites(code: str, start: str, sites: Sequence[Subgroup], total: int, end: str) -> Failure:
+    """A sentence that names the sites, and for a shared file one that only counts them."""
+    named = f"where {sites[0].column} is {some([repr(site.level) for site in sites], 60)}"
+    counted = f"at {len(sites)} of {total} sites or subgroups"
+    return Failure(code, f"{start} {named}{end}", f"{start} {counted}{end}")
 
 
 def _decay(
     periods: Sequence[Subgroup], outcome: Outcome, metrics: Metrics, reach: float
 ) -> Iterator[Failure]:
     """The latest period, or the later half, against the earlier half."""
-    for metric in dict.fromkeys([metrics[outcome.metric], site_metric(outcome, metrics)]):
+    for metric in subgroup_metrics(outcome, metrics):
         scored = [period for period in periods if metric.name in period.estimates]
         if not (half := len(scored) // 2):
             continue
-        early, last = _pooled(scored[:half], metric), scored[-1].estimates[metric.name]
-        clear = (
-            _is_worse(metric, e, early, reach) for e in (last, _pooled(scored[-half:], metric))
-        )
-        if any(clear) and _matters(metric, last, early, outcome):
+        early, late = _pooled(scored[:half], metric), _pooled(scored[-half:], metric)
+        last = scored[-1].estimates[metric.name]
+        clear = _is_worse(metric, last, early, reach) or _is_worse(metric, late, early, reach)
+        if clear and _matters(metric, last, early, outcome):
             values = ", ".join(score(metric, p.estimates[metric.name].value) for p in scored)
             yield Failure(
                 "decay",
@@ -138,7 +152,7 @@ def _decay(
 def _reach(confidence: float, tests: int) -> float:
     """How many of an interval's half-widths a gap must span, in each of so many one-sided tests."""
     quantile = NormalDist().inv_cdf
-    return quantile(1 - FALSE_ALARMS / max(tests, 1)) / quantile((1 + confidence) / 2)
+    return quantile(1 - FALSE_ALARMS / tests) / quantile((1 + confidence) / 2)
 
 
 def _pooled(levels: Sequence[Subgroup], metric: MetricInfo) -> Estimate:
@@ -152,7 +166,7 @@ def _pooled(levels: Sequence[Subgroup], metric: MetricInfo) -> Estimate:
 
 
 def _is_worse(metric: MetricInfo, found: Estimate, other: Estimate, reach: float) -> bool:
-    low, high = (other, found)[:: metric.sign]
+    low, high = (found, other) if metric.greater_is_better else (other, found)
     return high.value - low.value > reach * hypot(high.value - high.low, low.high - low.value)
 
 

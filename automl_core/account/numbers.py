@@ -1,9 +1,9 @@
 """Numbers and lists as every surface writes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from automl_core.core.outcome import MetricInfo
-from automl_core.core.records import Estimate
+from automl_core.core.records import CurvePoint, Estimate, Value
 
 
 def number(value: float, sign: str = "") -> str:
@@ -22,11 +22,11 @@ def score(metric: MetricInfo, value: float | None, sign: str = "") -> str:
     return format(value, (sign or "z") + (".1%" if metric.format == "percent" else ".3f"))
 
 
-def span(metric: MetricInfo, estimate: Estimate, sign: str = "") -> str:
+def span(metric: MetricInfo, estimate: Estimate | CurvePoint, sign: str = "") -> str:
     return f"{score(metric, estimate.low, sign)} to {score(metric, estimate.high, sign)}"
 
 
-def with_span(metric: MetricInfo, estimate: Estimate, sign: str = "") -> str:
+def with_span(metric: MetricInfo, estimate: Estimate | CurvePoint, sign: str = "") -> str:
     return f"{score(metric, estimate.value, sign)} ({span(metric, estimate, sign)})"
 
 
@@ -40,12 +40,17 @@ def risk(probability: float) -> str:
     return f"{probability * 100:.3g}%"
 
 
+def setting(value: Value) -> str:
+    """A parameter's value."""
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
 def count(how_many: int, thing: str, plural: str = "s") -> str:
     return f"{how_many:,} {thing}{'' if how_many == 1 else plural}"
 
 
-def listed(names: Sequence[str], word: str = "and") -> str:
-    *first, last = names
+def listed(items: Iterable[object], word: str = "and") -> str:
+    *first, last = map(str, items)
     return f"{', '.join(first)} {word} {last}" if first else last
 
 

@@ -1,21 +1,15 @@
 """Building the account of a run's model, or of one evaluation, from what the store holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from sqlalchemy import Connection
 
 from automl_core.account.account import Account, CutOff, Failure, Measure, Use
-from automl_core.account.failures import (
-    Metrics,
-    level_metric,
-    miscalibration,
-    shortfalls,
-    subgroup_failures,
-)
+from automl_core.account.failures import Metrics, cohort_failures, subgroup_failures
 from automl_core.account.numbers import count, listed, percent, with_span
-from automl_core.core.outcome import Evaluation, MetricInfo, MetricRole, Outcome
+from automl_core.core.outcome import Evaluation, MetricInfo, Outcome
 from automl_core.core.problems import Problem
 from automl_core.core.records import PERIOD
 from automl_core.core.trials import Choice
@@ -23,17 +17,11 @@ from automl_core.stats.verdicts import deciding, evidence, verdicts
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Summary, load_summary
 
-_USES = {
-    "ranking": "ranking",
-    "risks": "estimating risks",
-    "answers": "yes-or-no answers",
-    "values": "predicting values",
-}
+_USES = {"risks": "estimating risks", "answers": "yes-or-no answers", "values": "predicting values"}
 _USES_OF_MANY_CLASSES = {"risks": "estimating probabilities", "answers": "naming the class"}
 _SEEN_ROWS = "test_rows_in_training"
 _SPOILING = (_SEEN_ROWS, "test_groups_in_training", "short_follow_up")
 """The problems under which a score does not mean what it seems to."""
-_TOLD_AS_FAILURES = (*_SPOILING, "worse_than_estimate", "miscalibrated")
 
 
 def load_account(connection: Connection, run: Run, simple: bool = False) -> Account:
@@ -50,84 +38,77 @@ def account_of(summary: Summary, simple: bool = False) -> Account:
     outcome, choice, setup = summary.outcome, summary.choice, summary.run.setup
     assert outcome is not None
     assert choice is not None
-    metrics, confidence = setup.metrics, setup.settings.confidence
-    # The test file's problems are the run's too, and its failures are added with the cohorts'.
-    tested = [p for e in summary.evaluations if e.with_search for p in e.outcome.problems]
-    copies = [
-        p for p in outcome.problems if any(p.message.endswith(f": {t.message}") for t in tested)
-    ]
-    spoiling = [p for p in outcome.problems if p.code in _SPOILING and p not in copies]
-    failures = [Failure(problem.code, problem.message) for problem in spoiling]
+    metrics, confidence, same = setup.metrics, setup.settings.confidence, summary.simple_is_final
     sites = list(subgroup_failures(outcome, metrics, confidence))
-    same = summary.simple_is_final
     if simple and summary.simple and not same:
         choice, estimates = summary.simple, outcome.simple.estimates if outcome.simple else {}
         found = verdicts(estimates, outcome.baseline, metrics, outcome.metric)
         outcome = replace(outcome, estimates=estimates, verdicts=found)
         sites = [_after("In the final model, which alone was checked", each) for each in sites]
-    failures += [*sites, *_unanswered(outcome, metrics, copies)]
 
+    # The test file's problems are the run's too, but its failures are told with the cohorts'.
+    tests = [each for each in summary.evaluations if each.with_search]
+    tested = tuple(f": {problem.message}" for each in tests for problem in each.outcome.problems)
+    problems = [problem for problem in outcome.problems if not problem.message.endswith(tested)]
+    failures = [*_failures(problems, _SPOILING), *sites, *_unanswered(problems, outcome, metrics)]
     cohorts = [e for e in summary.evaluations if (same or e.simple == simple) and not is_seen(e)]
-    uses = _uses(outcome, metrics, len(setup.classes))
-    verdict = _verdict(uses, f"The {'simple ' * simple}model")
-    if not uses and cohorts:
-        latest = account_of_evaluation(cohorts[-1])
-        uses, verdict = latest.uses, _verdict(latest.uses, "On another cohort, the model")
     for evaluation in cohorts:
-        failures += _cohort_failures(evaluation, outcome)
-    failures += [
-        Failure(_SEEN_ROWS, "The test file holds training rows, so its scores are optimistic.")
-        for evaluation in summary.evaluations
-        if evaluation.with_search and is_seen(evaluation)
-    ]
-    told = {*_TOLD_AS_FAILURES, *(failure.code for failure in failures)}
+        failures += _elsewhere(evaluation, outcome)
+    if any(map(is_seen, tests)):
+        text = "The test file holds training rows, so its scores are optimistic."
+        failures.append(Failure(_SEEN_ROWS, text))
+
+    uses = _uses(outcome, metrics, len(setup.classes))
+    subject = "The simple model" if simple else "The model"
+    if not uses and cohorts:
+        uses, subject = account_of_evaluation(cohorts[-1]).uses, "On another cohort, the model"
     return Account(
         subject=subject_of(setup),
-        verdict=verdict,
+        verdict=_verdict(uses, subject) if uses else "No verdict: this run has no nested estimate.",
         failures=tuple(dict.fromkeys(failures)),
-        headline=_score(outcome, metrics[outcome.metric]),
+        headline=_measure(outcome, metrics[outcome.metric]),
         expectation=_expectation(setup, outcome, failures),
         confidence=confidence,
         uses=uses,
-        cut_off=_cut_off(setup, choice, outcome),
+        cut_off=_cut_off(setup, choice, outcome) if len(setup.classes) == 2 else None,
         settled=tuple(p for p in outcome.problems if p.treatment == "settled"),
-        notes=_notes(outcome, told),
+        notes=_notes(outcome, failures),
     )
 
 
 def account_of_evaluation(evaluation: Evaluation) -> Account:
     """The account of a frozen model on one other cohort."""
-    outcome, metrics = evaluation.outcome, evaluation.metrics
+    outcome, metrics, problems = evaluation.outcome, evaluation.metrics, evaluation.outcome.problems
     uses = _uses(outcome, metrics, len(evaluation.classes))
-    model = "recalibrated " * evaluation.recalibrated + "simple " * evaluation.simple + "model"
+    model, expectation = "simple model" if evaluation.simple else "model", "on these rows"
+    if evaluation.recalibrated:
+        model, expectation = f"recalibrated {model}", "cross-validated on these rows"
+    if is_seen(evaluation):
+        uses, expectation = (), "optimistic: it saw these rows"
     subject = f"On {cohort_name(evaluation)}, the {model}"
-    expectation = "cross-validated on these rows" if evaluation.recalibrated else "on these rows"
-    judged = uses and not is_seen(evaluation)
-    failures = (*_evaluation_failures(evaluation), *_unanswered(outcome, metrics, []))
+    failures = [*_failures(problems, _SPOILING), *cohort_failures(evaluation)]
+    failures += _unanswered(problems, outcome, metrics)
     cut_off = None
     if evaluation.positive is not None:
-        value = 0.5 if evaluation.threshold is None else evaluation.threshold
-        achieved, cost = _in_role("cut_off", outcome, metrics), _cost(outcome, metrics)
-        cut_off = CutOff(evaluation.positive, value, "", achieved, cost=cost)
+        cut_off = _achieved(evaluation.positive, evaluation.threshold, outcome, metrics)
     return Account(
         subject=f"{evaluation.target}: {cohort_size(evaluation)}",
-        verdict=_verdict(uses, subject) if judged else f"{subject} has no verdict.",
-        failures=failures,
-        headline=_score(outcome, metrics[outcome.metric]),
-        expectation="optimistic: it saw these rows" if is_seen(evaluation) else expectation,
+        verdict=_verdict(uses, subject) if uses else f"{subject} has no verdict.",
+        failures=tuple(failures),
+        headline=_measure(outcome, metrics[outcome.metric]),
+        expectation=expectation,
         confidence=evaluation.confidence,
-        uses=uses if judged else (),
+        uses=uses,
         cut_off=cut_off,
-        settled=tuple(p for p in outcome.problems if p.treatment == "settled"),
-        notes=_notes(outcome, {*_TOLD_AS_FAILURES, *(failure.code for failure in failures)}),
+        settled=tuple(p for p in problems if p.treatment == "settled"),
+        notes=_notes(outcome, failures),
     )
 
 
 def subject_of(setup: Setup) -> str:
     """A run's target, with its classes or events, and the size of its table."""
-    described, horizon = setup.description, setup.settings.horizon
-    kind = _classes(setup.classes) or setup.task
-    if horizon:
+    described, kind = setup.description, _classes(setup.classes) or setup.task
+    if setup.settings.horizon:
         events = "" if described.events is None else f"{count(described.events, 'event')}; "
         kind = f"{events}risk by {horizon_of(setup)}"
     groups = f" in {count(described.groups, 'group')}" if described.groups else ""
@@ -159,12 +140,17 @@ def cohort_size(evaluation: Evaluation) -> str:
     return count(evaluation.rows, "row") + (f" ({detail})" if detail else "")
 
 
+def measures_of(outcome: Outcome, metrics: Metrics) -> list[Measure]:
+    """Each of these metrics that has an estimate."""
+    return list(filter(None, (_measure(outcome, metric) for metric in metrics.values())))
+
+
 def _classes(classes: Mapping[str, int]) -> str:
     text = ", ".join(f"{label}: {rows:,}" for label, rows in classes.items())
     return text if len(text) <= 40 or len(classes) == 2 else count(len(classes), "class", "es")
 
 
-def _score(outcome: Outcome, metric: MetricInfo) -> Measure | None:
+def _measure(outcome: Outcome, metric: MetricInfo) -> Measure | None:
     estimate = outcome.estimates.get(metric.name)
     return Measure(metric, estimate, outcome.baseline.get(metric.name)) if estimate else None
 
@@ -173,21 +159,21 @@ def _uses(outcome: Outcome, metrics: Metrics, classes: int) -> tuple[Use, ...]:
     words = _USES if classes <= 2 else _USES | _USES_OF_MANY_CLASSES
     return tuple(
         Use(
-            words.get(metric.question, str(metric)),
-            _score(outcome, metrics[evidence(metric, outcome.estimates)]),
+            words.get(metric.question, metric.question or str(metric)),
+            _measure(outcome, metrics[evidence(metric, outcome.estimates)]),
             outcome.verdicts[metric.name] == "beats_baseline",
         )
         for metric in deciding(outcome.verdicts, metrics)
     )
 
 
-def _verdict(uses: tuple[Use, ...], subject: str) -> str:
-    if not uses:
-        return "No verdict: this run has no nested estimate."
-    good, unproven = ([use.words for use in uses if use.shown is shown] for shown in (True, False))
-    if not good:
+def _verdict(uses: Sequence[Use], subject: str) -> str:
+    if not (good := [use.words for use in uses if use.shown]):
         return f"{subject} is not shown to beat the baseline."
-    text = f"{subject} beats the baseline{f' at {listed(good)}' if len(uses) > 1 else ''}."
+    if len(uses) == 1:
+        return f"{subject} beats the baseline."
+    text = f"{subject} beats the baseline at {listed(good)}."
+    unproven = [use.words for use in uses if not use.shown]
     return f"{text} It is not shown to beat it at {listed(unproven, 'or')}." if unproven else text
 
 
@@ -204,90 +190,66 @@ def _expectation(setup: Setup, outcome: Outcome, failures: list[Failure]) -> str
     return f"expect this on new {'groups' if setup.description.groups else 'rows'}"
 
 
-def _cut_off(setup: Setup, choice: Choice, outcome: Outcome) -> CutOff | None:
-    if len(setup.classes) != 2:
-        return None
+def _cut_off(setup: Setup, choice: Choice, outcome: Outcome) -> CutOff:
+    """A run's cut-off, with the reason for it."""
     kind, _, number = (setup.settings.threshold or "").rpartition(":")
-    learned = choice.threshold is not None and kind != "cost" and bool(kind or not number)
+    reason, learned = "", False
     if kind == "cost":
         reason = f"set by counting a miss as {number} times as costly as a false alarm"
     elif kind:
-        reason = f"chosen to aim at a {kind} of {percent(float(number))}"
-    elif learned:
-        reason = f"chosen for the best {setup.metrics[choice.trials[0].metric]}"
-    else:
-        reason = "fixed beforehand" if number else ""
-    return CutOff(
-        setup.settings.positive or list(setup.classes)[1],
-        0.5 if choice.threshold is None else choice.threshold,
-        reason,
-        _in_role("cut_off", outcome, setup.metrics),
-        learned,
-        _cost(outcome, setup.metrics),
-    )
+        reason, learned = f"chosen to aim at a {kind} of {percent(float(number))}", True
+    elif number:
+        reason = "fixed beforehand"
+    elif choice.threshold is not None:
+        reason, learned = f"chosen for the best {setup.metrics[choice.trials[0].metric]}", True
+    positive = setup.settings.positive or list(setup.classes)[1]
+    cut_off = _achieved(positive, choice.threshold, outcome, setup.metrics)
+    return replace(cut_off, reason=reason, by_each_fold=learned and choice.threshold is not None)
 
 
-def _in_role(role: MetricRole, outcome: Outcome, metrics: Metrics) -> tuple[Measure, ...]:
-    scores = (_score(outcome, metric) for metric in metrics.values() if metric.role == role)
-    return tuple(filter(None, scores))
+def _achieved(positive: str, value: float | None, outcome: Outcome, metrics: Metrics) -> CutOff:
+    """A cut-off with what it achieved on these rows, and what that cost."""
+    measures = measures_of(outcome, metrics)
+    costs, cost = [each for each in measures if each.metric.role == "cost"], ""
+    if rules := [f"{each.value} for {each.metric.plain}" for each in costs if each.metric.plain]:
+        found = with_span(costs[0].metric, costs[0].estimate)
+        cost = f"Its {costs[0].metric}, in false alarms, was {found}, against {listed(rules)}."
+    achieved = tuple(each for each in measures if each.metric.role == "cut_off")
+    return CutOff(positive, 0.5 if value is None else value, "", achieved, cost=cost)
 
 
-def _cost(outcome: Outcome, metrics: Metrics) -> str:
-    costs = _in_role("cost", outcome, metrics)
-    rules = [f"{each.value} for {each.metric.plain}" for each in costs if each.metric.plain]
-    if not rules:
-        return ""
-    found = with_span(costs[0].metric, costs[0].estimate)
-    return f"Its {costs[0].metric}, in false alarms, was {found}, against {listed(rules)}."
+def _failures(problems: Iterable[Problem], codes: Collection[str]) -> list[Failure]:
+    return [Failure(problem.code, problem.message) for problem in problems if problem.code in codes]
 
 
-def _unanswered(outcome: Outcome, metrics: Metrics, copies: list[Problem]) -> Iterator[Failure]:
+def _unanswered(problems: Iterable[Problem], outcome: Outcome, metrics: Metrics) -> list[Failure]:
     """A class that is never the answer, where the verdict would say that the answers are good."""
     answers = [m for m in deciding(outcome.verdicts, metrics) if m.question == "answers"]
-    if answers and outcome.verdicts[answers[0].name] == "beats_baseline":
-        for problem in outcome.problems:
-            if problem.code == "class_never_predicted" and problem not in copies:
-                yield Failure(problem.code, problem.message)
+    good = any(outcome.verdicts[metric.name] == "beats_baseline" for metric in answers)
+    return _failures(problems, ["class_never_predicted"]) if good else []
 
 
-def _notes(outcome: Outcome, told: set[str]) -> tuple[Problem, ...]:
+def _notes(outcome: Outcome, failures: Iterable[Failure]) -> tuple[Problem, ...]:
+    """The notes that no failure tells."""
+    told = {*_SPOILING, "worse_than_estimate", "miscalibrated", *(each.code for each in failures)}
     return tuple(p for p in outcome.problems if p.treatment == "note" and p.code not in told)
 
 
-def _evaluation_failures(evaluation: Evaluation) -> Iterator[Failure]:
-    outcome, metrics = evaluation.outcome, evaluation.metrics
-    yield from (Failure(p.code, p.message) for p in outcome.problems if p.code in _SPOILING)
-    if worse := shortfalls(outcome, evaluation.comparable, metrics):
-        yield Failure("worse_than_estimate", f"It did worse than estimated in {listed(worse)}.")
-    level = level_metric(outcome, metrics)
-    if level and (how := miscalibration(ratio := outcome.estimates[level.name])):
-        yield Failure(
-            "miscalibrated",
-            f"Its risks were {how}: there were {ratio.value:.2f} times the events that it "
-            f"expected ({ratio.low:.2f} to {ratio.high:.2f}).",
-        )
-    yield from subgroup_failures(outcome, metrics, evaluation.confidence)
-
-
-def _cohort_failures(evaluation: Evaluation, nested: Outcome) -> list[Failure]:
+def _elsewhere(evaluation: Evaluation, nested: Outcome) -> list[Failure]:
     """An evaluation's failures as the run's account tells them, or the uses left unshown."""
-    failures = list(_evaluation_failures(evaluation))
-    found, metrics = evaluation.outcome.verdicts, evaluation.metrics
+    failures = [*_failures(evaluation.outcome.problems, _SPOILING), *cohort_failures(evaluation)]
+    found = evaluation.outcome.verdicts
     unconfirmed = [
         metric.question or str(metric)
-        for metric in deciding(found, metrics)
+        for metric in deciding(found, evaluation.metrics)
         if (nested.verdicts.get(metric.name), found[metric.name]) == ("beats_baseline", "not_shown")
     ]
     if unconfirmed and not failures:
         text = f"It was not shown to beat the baseline in {listed(unconfirmed, 'or')}."
         failures = [Failure("not_confirmed", text)]
-    place = f"On {cohort_name(evaluation)}"
-    return [_after(place, failure, "On another cohort") for failure in failures]
+    return [_after(f"On {cohort_name(evaluation)}", each, "On another cohort") for each in failures]
 
 
 def _after(place: str, failure: Failure, anonymous_place: str = "") -> Failure:
-    return Failure(
-        failure.code,
-        f"{place}: {failure.text}",
-        f"{anonymous_place or place}: {failure.nameless}",
-    )
+    nameless = f"{anonymous_place or place}: {failure.nameless}"
+    return Failure(failure.code, f"{place}: {failure.text}", nameless)

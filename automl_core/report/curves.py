@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from automl_core.account.numbers import number, score, span, with_span
 from automl_core.analysis.learning import WHOLE_SEARCH
 from automl_core.core.outcome import MetricInfo
-from automl_core.core.records import CurvePoint, Estimate
+from automl_core.core.records import CurvePoint
 from automl_core.report import terminal as t
-from automl_core.report.wording import difference
 from automl_core.store.runs import Setup
 
 _AXES = {"lambda": "the penalty λ", "k": "the number of features", "rows": "training rows"}
@@ -39,22 +39,20 @@ def answers(points: Sequence[CurvePoint], setup: Setup) -> dict[str, str]:
 
 def render_curves(points: Sequence[CurvePoint], setup: Setup) -> str:
     """The answers, then the numbers, for a terminal."""
-    parts = [
-        f"{question}\n{t.paragraph(text)}" for question, text in answers(points, setup).items()
-    ]
+    parts = [f"{asked}\n{t.paragraph(text)}" for asked, text in answers(points, setup).items()]
     if points[0].curve == "learning":
-        return "\n\n".join([*parts, _learning_table(points, metric_of(points, setup))])
-    return "\n\n".join([*parts, _split_table(points)])
+        return t.parts(*parts, _learning_table(points, metric_of(points, setup)))
+    return t.parts(*parts, _split_table(points))
 
 
 def _more_rows(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
     *_, before, last = line(points, "held_out", WHOLE_SEARCH)
-    change = _estimate(line(points, "change", WHOLE_SEARCH)[-1])
-    least, most = sorted(-metric.sign * end for end in (change.low, change.high))
+    change = line(points, "change", WHOLE_SEARCH)[-1]
+    least, most = sorted(-metric.sign * end for end in _ends(change))
     facts = (
         f"From {before.x:,.0f} to {last.x:,.0f} training rows, the held-out "
-        f"{metric} went from {t.score(metric, before.value)} to "
-        f"{t.score(metric, last.value)}, a change of {difference(metric, change)}."
+        f"{metric} went from {score(metric, before.value)} to "
+        f"{score(metric, last.value)}, a change of {with_span(metric, change, '+')}."
     )
     if least > 0:
         return f"Probably. {facts} The next doubling usually gains less than the last."
@@ -68,7 +66,7 @@ def _which_family(points: Sequence[CurvePoint]) -> str:
 
     def at(rows: float) -> tuple[str, list[str], list[str]]:
         best, *others = (point for point in gaps if point.x == rows)
-        tied = [p.model for p in others if _estimate(p).low <= 0 <= _estimate(p).high]
+        tied = [p.model for p in others if min(_ends(p)) <= 0 <= max(_ends(p))]
         return best.model, tied, [point.model for point in others if point.model not in tied]
 
     fewest, most = min(point.x for point in gaps), max(point.x for point in gaps)
@@ -104,9 +102,9 @@ def _learning_table(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
     rows = []
     for model in dict.fromkeys(point.model for point in points):
         held_out = line(points, "held_out", model)
-        scores = [t.score(metric, point.value) for point in held_out]
-        training = t.score(metric, line(points, "training", model)[-1].value)
-        rows.append([model, *scores, t.span(metric, _estimate(held_out[-1])), training])
+        scores = [score(metric, point.value) for point in held_out]
+        training = score(metric, line(points, "training", model)[-1].value)
+        rows.append([model, *scores, span(metric, held_out[-1]), training])
     sizes = [f"{point.x:,.0f}" for point in whole]
     note = (
         f"Held-out {metric} by the number of training rows. The interval and the "
@@ -117,11 +115,9 @@ def _learning_table(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
 
 def _split_table(points: Sequence[CurvePoint]) -> str:
     parts = zip(*(line(points, series) for series in ("bias", "variance", "held_out")), strict=True)
-    rows = ([f"{part[0].x:g}", *(t.number(point.value) for point in part)] for part in parts)
+    rows = ([f"{part[0].x:g}", *(number(point.value) for point in part)] for part in parts)
     return t.table([points[0].axis, "bias² + noise", "variance", "total"], rows)
 
 
-def _estimate(point: CurvePoint) -> Estimate:
-    assert point.low is not None
-    assert point.high is not None
-    return Estimate(point.value, point.low, point.high)
+def _ends(point: CurvePoint) -> list[float]:
+    return [end for end in (point.low, point.high) if end is not None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from automl_core.account.numbers import count, percent, score, span
 from automl_core.report import terminal as t
 from automl_core.store.features import Feature, Stability
 from automl_core.store.runs import Setup
@@ -17,17 +18,9 @@ def render_selection(summary: Summary, features: Sequence[Feature], simple: bool
     if lines := stand_in_lines(features):
         yield t.table(["feature", "folds", "it or a stand-in", "stand-ins (correlation)"], lines)
     if len(summary.sizes) > 1 and (metric := summary.run.metric):
-        header = ["features", f"held-out {metric}", "interval"]
-        rows = (
-            [
-                f"{point.x:,.0f}",
-                t.score(metric, point.value),
-                f"{t.score(metric, point.low)} to {t.score(metric, point.high)}",
-            ]
-            for point in summary.sizes
-        )
-        yield t.table(header, rows)
-        yield t.paragraph(sizes_meaning(bool(summary.simple)))
+        rows = ([f"{p.x:,.0f}", score(metric, p.value), span(metric, p)] for p in summary.sizes)
+        yield t.table(["features", f"held-out {metric}", "interval"], rows)
+        yield t.paragraph(sizes_meaning(summary))
 
 
 def importance_cells(features: Sequence[Feature]) -> list[str]:
@@ -50,18 +43,22 @@ def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:
         return "Importance needs held-out rows, and this run has no outer folds."
     if not any(feature.importance for feature in features):
         return "This run holds no importances. Search again for them."
-    screened = any(feature.frequency and not feature.importance for feature in features)
-    return (
+    text = (
         f"Importance is the fall in {importance_scale(setup)} on held-out rows when the feature is "
-        f"shuffled, with its {t.percent(setup.settings.confidence)} interval. Correlated features "
+        f"shuffled, with its {percent(setup.settings.confidence)} interval. Correlated features "
         "cover for each other, so each can look unimportant."
-    ) + screened * " Of so many features, each fold shuffled only those its model leans on most."
+    )
+    if any(feature.frequency and not feature.importance for feature in features):
+        text += " Of so many features, each fold shuffled only those its model leans on most."
+    return text
 
 
 def stability_meaning(found: Stability | None) -> str:
     if found is None:
         return ""
-    sizes = f"{found.fewest:,} to " * (found.fewest < found.most) + t.count(found.most, "feature")
+    sizes = count(found.most, "feature")
+    if found.fewest < found.most:
+        sizes = f"{found.fewest:,} to {sizes}"
     chance = "" if found.chance is None else f" Shuffled labels gave {found.chance:z.2f}."
     return (
         f"The folds chose {sizes}, with a stability of {found.value:z.2f}: 1 if all agree, and 0 "
@@ -87,9 +84,10 @@ def stand_in_lines(features: Sequence[Feature]) -> list[tuple[str, str, str, str
     return lines[:LISTED]
 
 
-def sizes_meaning(additive: bool) -> str:
+def sizes_meaning(summary: Summary) -> str:
+    model = "additive model" if summary.simple else "model"
     return (
-        f"Each outer fold of one repeat chose that many features for its best "
-        f"{'additive ' * additive}model, and tuned it. The best of these scores is optimistic: to "
-        "test a size, search again with that limit on the features."
+        f"Each outer fold of one repeat chose that many features for its best {model}, and tuned "
+        "it. The best of these scores is optimistic: to test a size, search again with that limit "
+        "on the features."
     )

@@ -1,32 +1,24 @@
-"""A methods paragraph for a paper. Each sentence comes from what the run stored."""
+"""A methods paragraph for a paper. What the run did not store, it does not state."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from automl_core.account.failures import site_metric
-from automl_core.account.numbers import listed
+from automl_core.account.numbers import count, listed, percent, setting, some
 from automl_core.account.telling import horizon_of
-from automl_core.core.outcome import Subgroup
-from automl_core.core.records import PERIOD, Document, Value
+from automl_core.core.records import PERIOD, Document, Params
 from automl_core.core.trials import NO_PREPROCESSING
-from automl_core.report import terminal as t
 from automl_core.report.findings import Findings
+from automl_core.report.wording import transformers
 from automl_core.search.outer import Outer
 
-_SOFTWARE = {
-    "automl-core": "automl-core",
-    "python": "Python",
-    "numpy": "NumPy",
-    "scipy": "SciPy",
-    "scikit-learn": "scikit-learn",
-    "optuna": "Optuna",
-}
+_SOFTWARE = ("automl-core", "Python", "NumPy", "SciPy", "scikit-learn", "Optuna")
 
 
 def methods(findings: Findings) -> list[str]:
     """A paragraph each on the data, the search, and the validation."""
     topics = (
-        (_data, _weights, _missing, _coding),
+        (_data, _missing, _coding),
         (_prespecified, _output) if findings.prespecified else (_search, _choice, _output),
         (_validation, _scoring, _software),
     )
@@ -35,36 +27,42 @@ def methods(findings: Findings) -> list[str]:
 
 def predicted(findings: Findings) -> str:
     """The target or, for a time to an event, the event by the horizon."""
-    setup, event = findings.setup, next(iter(findings.recipe.named("event")), "the event")
+    setup, event = findings.setup, _column(findings, "event") or "the event"
     return f"{event} by {horizon_of(setup)}" if setup.settings.horizon else setup.target
 
 
+def named(findings: Findings, plugins: Iterable[str | None], word: str = "and") -> str:
+    """These plugins as a paper names them, each once."""
+    return listed([findings.prose(name) for name in dict.fromkeys(plugins) if name], word)
+
+
+def parameters(values: Params) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} = {setting(x)}" for name, x in values.items())
+
+
 def _data(findings: Findings) -> Iterator[str]:
-    setup, recipe, described = findings.setup, findings.recipe, findings.setup.description
-    classes = [f"{label}: {rows:,}" for label, rows in setup.classes.items()]
-    target = f"{setup.target} ({', '.join(classes)})" if classes else setup.target
-    if len(classes) > 6:
-        target = f"{setup.target} ({len(classes)} classes)"
+    setup, described, target = findings.setup, findings.setup.description, predicted(findings)
     if setup.settings.horizon:
-        target = f"the risk of {predicted(findings)}"
-    rows = t.count(setup.rows, "row")
+        target = f"the risk of {target}"
+    elif classes := [f"{label}: {rows:,}" for label, rows in setup.classes.items()]:
+        target += f" ({len(classes)} classes)" if len(classes) > 6 else f" ({', '.join(classes)})"
+    rows = count(setup.rows, "row")
     if described.groups:
-        by = "".join(f" by {column}" for column in recipe.named("group"))
-        rows += f", which formed {t.count(described.groups, 'group')}{by}"
-    yield f"We predicted {target} from {t.count(setup.features, 'candidate feature')} in {rows}."
+        by = "".join(f" by {column}" for column in findings.recipe.named("group"))
+        rows += f", which formed {count(described.groups, 'group')}{by}"
+    yield f"We predicted {target} from {count(setup.features, 'candidate feature')} in {rows}."
     if setup.settings.horizon and described.events is not None:
         censored = setup.rows - described.events
         yield f"Of these, {described.events:,} had the event and {censored:,} were right-censored."
     if findings.warned("missing_target"):
         yield "Rows with no outcome were left out."
-    if dropped := recipe.named("dropped", "identifier"):
+    if dropped := findings.recipe.named("dropped", "identifier"):
         yield f"We left out the {_columns(dropped)}."
-
-
-def _weights(findings: Findings) -> Iterator[str]:
-    share, column = findings.setup.settings.prevalence, findings.recipe.named("weight")
-    ways = [f"by {column[0] if column else 'the weights given'}"] * findings.warned("weighted")
-    ways += [f"to a prevalence of {t.percent(share)} for {findings.positive}"] if share else []
+    ways = []
+    if findings.warned("weighted"):
+        ways.append(f"by {_column(findings, 'weight') or 'the weights given'}")
+    if share := setup.settings.prevalence:
+        ways.append(f"to a prevalence of {percent(share)} for {findings.positive}")
     if ways:
         yield (
             f"The rows were weighted {listed(ways, 'and then')} in every fit and estimate, and the "
@@ -73,61 +71,60 @@ def _weights(findings: Findings) -> Iterator[str]:
 
 
 def _missing(findings: Findings) -> Iterator[str]:
-    described = findings.setup.description
+    described, steps = findings.setup.description, transformers(findings.trials)
+    if described.missing_cells == 0:
+        yield "No feature had missing values."
     if not described.missing_cells:
-        yield from ["No feature had missing values."] * (described.missing_cells == 0)
         return
-    cells = t.count(described.missing_cells, "missing value")
-    yield f"The features had {cells}, in {t.count(described.incomplete_rows or 0, 'row')}."
-    steps = dict.fromkeys(filter(None, (each.candidate.transformer for each in findings.trials)))
+    cells = count(described.missing_cells, "missing value")
+    yield f"The features had {cells}, in {count(described.incomplete_rows or 0, 'row')}."
     for step in steps:
         if words := findings.plugin(step).missing_cells:
             yield f"With {findings.prose(step)}, they were {words}."
     if steps and NO_PREPROCESSING not in findings.setup.settings.preprocess:
         return
-    treatments = defaultdict(list)
+    models = defaultdict(list)  # by their treatment of missing values
     for model in _families(findings):
-        treatments[findings.plugin(model).missing_cells or "left to the model"].append(model)
-    if treatments:
-        usual, *others = sorted(treatments, key=lambda words: -len(treatments[words]))
-        rest = (
-            f"; in {_named(findings, treatments[words])}, they were {words}" for words in others
-        )
+        models[findings.plugin(model).missing_cells or "left to the model"].append(model)
+    if models:
+        usual, *others = sorted(models, key=lambda words: -len(models[words]))
+        rest = (f"; in {named(findings, models[words])}, they were {words}" for words in others)
         yield f"{'Otherwise they' if steps else 'They'} were {usual}{''.join(rest)}."
 
 
 def _coding(findings: Findings) -> Iterator[str]:
-    recipe, families = findings.recipe, _families(findings)
-    scaled = [model for model in families if findings.plugin(model).standardised]
-    steps = ["numbers were scaled to mean 0 and variance 1"] * bool(recipe.named("numeric", "date"))
-    steps += ["each level of a category became an indicator"] * bool(recipe.named("categorical"))
-    steps += ["terms were weighted by TF-IDF"] * bool(recipe.named("text"))
+    recipe, settings, families = findings.recipe, findings.setup.settings, _families(findings)
     if text := recipe.named("text"):
         yield f"Each term in the {_columns(text)} was a feature."
-    if words := findings.setup.settings.stop_words:
-        yield f"A list of {t.count(len(words), 'stop word')} was applied."
-    if splines := findings.setup.settings.spline:
+    if settings.stop_words:
+        yield f"A list of {count(len(settings.stop_words), 'stop word')} was applied."
+    if settings.spline:
         yield (
-            f"In the linear models, {listed(splines)} had a restricted cubic spline, with three to "
-            "five knots at quantiles of the training rows."
+            f"In the linear models, {listed(settings.spline)} had a restricted cubic spline, with "
+            "three to five knots at quantiles of the training rows."
         )
+    codings = {
+        "numbers were scaled to mean 0 and variance 1": recipe.named("numeric", "date"),
+        "each level of a category became an indicator": recipe.named("categorical"),
+        "terms were weighted by TF-IDF": text,
+    }
+    steps = [step for step, columns in codings.items() if columns]
+    scaled = [model for model in families if findings.plugin(model).standardised]
     if findings.prespecified:
         yield "Numbers kept their own units, and each category's commonest level was its reference."
     elif scaled and steps:
-        models = "every model" if scaled == families else _named(findings, scaled)
+        models = "every model" if scaled == families else named(findings, scaled)
         yield f"For {models}, {listed(steps)}."
     elif families and findings.setup.description.plugins:
         yield "The features were not standardised."
 
 
 def _prespecified(findings: Findings) -> Iterator[str]:
-    equation, [model] = findings.choice.equation, _families(findings)
+    equation = findings.choice.equation
     assert equation
     assert equation.inference
-    yield (
-        f"The model was {findings.prose(model)} on every candidate feature. It was prespecified, "
-        "with no penalty, selection or tuning."
-    )
+    yield f"The model was {named(findings, _families(findings))} on every candidate feature."
+    yield "It was prespecified, with no penalty, selection or tuning."
     yield f"Its coefficients have Wald intervals, with {equation.inference.errors} standard errors."
     if equation.inference.separated:
         yield "The features separated the outcomes, so we applied Firth's correction."
@@ -136,48 +133,44 @@ def _prespecified(findings: Findings) -> Iterator[str]:
 def _search(findings: Findings) -> Iterator[str]:
     settings, families = findings.setup.settings, _families(findings)
     baselines = [each.candidate.model for each in findings.history if not each.candidate.strategy]
-    yield f"The candidate models were {_named(findings, [*families, *baselines])}."
-    selecting = [trial.candidate for trial in findings.trials if trial.candidate.scorer]
-    if selecting:
-        yield (
-            f"The search also tried subsets of the features, chosen by "
-            f"{_named(findings, (each.strategy for each in selecting), 'or')} on "
-            f"{_named(findings, (each.scorer for each in selecting), 'or')}."
-        )
+    yield f"The candidate models were {named(findings, [*families, *baselines])}."
+    if selecting := [trial.candidate for trial in findings.trials if trial.candidate.scorer]:
+        ways = named(findings, (each.strategy for each in selecting), "or")
+        scorers = named(findings, (each.scorer for each in selecting), "or")
+        yield f"The search also tried subsets of the features, chosen by {ways} on {scorers}."
     if settings.keep:
-        # The runs that describe no plugin come from releases that penalised these columns too.
-        free = ", which the built-in linear models did not penalise"
-        free *= bool(findings.setup.description.plugins)
-        yield f"Every model but the baseline was given {listed(settings.keep)}{free}."
+        kept = listed(settings.keep)
+        if findings.setup.description.plugins:  # else the run did not store how they treat them
+            kept += ", which the built-in linear models did not penalise"
+        yield f"Every model but the baseline was given {kept}."
     if settings.max_features:
-        yield f"A model could use at most {t.count(settings.max_features, 'feature')}."
+        yield f"A model could use at most {count(settings.max_features, 'feature')}."
     for plugin, values in settings.params.items():
         yield f"For {findings.prose(plugin)} we fixed {parameters(values)}."
-    if steps := [name for trial in findings.trials if (name := trial.candidate.transformer)]:
+    if steps := transformers(findings.trials):
         yield (
-            f"Preprocessing by {_named(findings, steps, 'or')} was fitted to the training rows of "
+            f"Preprocessing by {named(findings, steps, 'or')} was fitted to the training rows of "
             "every fold, before the model."
         )
     if families:
-        proposals = t.count(settings.trials or 0, "proposal")
-        study = f"was one Optuna study of {proposals}" if settings.sampler else f"made {proposals}"
-        sampler = findings.prose(settings.sampler) if settings.sampler else "Optuna"
-        origins = f": each model's starting values, then others from {sampler}"
-        yield f"Each search {study}{origins * any(x.origin == 'sampler' for x in findings.trials)}."
+        study = "was one Optuna study of" if settings.sampler else "made"
+        proposals = count(settings.trials, "proposal") if settings.trials else "several proposals"
+        if any(trial.origin == "sampler" for trial in findings.trials):
+            sampler = findings.prose(settings.sampler) if settings.sampler else "Optuna"
+            proposals += f": each model's starting values, then others from {sampler}"
+        yield f"Each search {study} {proposals}."
     if findings.curve("path"):
         yield "In a trial, a model's penalty or size was chosen along a path on the inner folds."
 
 
 def _choice(findings: Findings) -> Iterator[str]:
     setup, settings, inner = findings.setup, findings.setup.settings, findings.setup.settings.inner
-    scarce = _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * (inner or 0)
-    sample = ""
+    folds = f"{inner} {_stratified(findings)}folds"
+    if _grouped(findings) or min([setup.rows, *setup.classes.values()]) < 2 * (inner or 0):
+        folds = f"up to {folds}"
     if settings.search_rows and settings.search_rows < setup.rows:
-        sample = f", on a sample of about {settings.search_rows:,} rows where there were more"
-    yield (
-        f"Candidates were scored by {findings.selection} in inner cross-validation with "
-        f"{'up to ' * scarce}{inner} {_stratified(findings)}folds{sample}."
-    )
+        folds += f", on a sample of about {settings.search_rows:,} rows where there were more"
+    yield f"Candidates were scored by {findings.selection} in inner cross-validation with {folds}."
     if settings.select == "simplest":
         rule = "The simplest candidate within one standard error of the best was"
     elif not findings.blends:
@@ -204,62 +197,66 @@ def _choice(findings: Findings) -> Iterator[str]:
 def _output(findings: Findings) -> Iterator[str]:
     setup, cut_off = findings.setup, findings.account.cut_off
     if setup.classes:
-        yield "No class was resampled to balance it."
-    if not (setup.classes or setup.settings.horizon):
+        yield "No class was resampled to balance it. The model gives the classes' probabilities."
+    elif setup.settings.horizon:
+        yield "The model gives risks."
+    else:
         yield f"The model gives a value of {setup.target}."
         return
-    output = "the classes' probabilities" if setup.classes else "risks"
-    yield f"The model gives {output}."
     if names := [name.lower() for name, model in findings.documents.items() if _calibrated(model)]:
         yield f"Those of the {listed(names)} were recalibrated on the inner held-out predictions."
     else:
         yield "They were not recalibrated afterwards."
     if cut_off and cut_off.reason:
-        yield f"The cut-off was {cut_off.reason}{', on the inner folds' * cut_off.by_each_fold}."
+        where = ", on the inner folds" if cut_off.by_each_fold else ""
+        yield f"The cut-off was {cut_off.reason}{where}."
     elif setup.classes and findings.selection.question != "answers":
         yield "Its answer is the likeliest class."
 
 
 def _validation(findings: Findings) -> Iterator[str]:
-    outer, grouped = Outer.parse(findings.setup.settings.outer), _grouped(findings)
-    repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
-    scheme = {
-        None: f"by nested cross-validation, with {repeats}{outer.size} "
-        f"{_stratified(findings)}outer folds",
-        "loo": f"by nested cross-validation, leaving out one {'group' if grouped else 'row'} at "
-        "a time",
-        "holdout": f"on a {_stratified(findings)}random holdout of {t.percent(outer.size or 0)} of "
-        f"the {'groups' if grouped else 'rows'}",
-        "none": None,
-    }.get(outer.name, f"by nested cross-validation, with the outer splits of {outer}")
-    if order := _order(findings):
-        scheme = {
-            None: f"forward in time, by {order}: the later rows were cut into "
-            f"{len(_periods(findings))} periods, and each was predicted from the rows "
-            "before it",
-            "holdout": f"on the latest {t.percent(outer.size or 0)} of the rows by {order}",
-        }.get(outer.name, scheme)
-    if scheme:
-        if findings.prespecified:  # there is no inner loop to speak of
-            scheme = scheme.replace("nested ", "").replace("outer ", "")
-        yield f"Performance was estimated {scheme}."
-        yield "Every step that learns from the data used the training rows of each split alone."
-    else:
+    outer = Outer.parse(findings.setup.settings.outer)
+    if outer.name == "none":
         yield "No outer cross-validation was run, so there is no nested estimate."
-    if order and not findings.prespecified:
+    else:
+        yield f"Performance was estimated {_scheme(outer, findings)}."
+        yield "Every step that learns from the data used the training rows of each split alone."
+    if _order(findings) and not findings.prespecified:
         yield "Inner folds also ran forward in time."
-    if grouped:
-        name = next(iter(findings.recipe.named("group")), "group")
+    if _grouped(findings):
+        name = _column(findings, "group") or "group"
         yield f"Rows with the same {name} stayed on one side of every split."
+
+
+def _scheme(outer: Outer, findings: Findings) -> str:
+    """How rows were held out. A prespecified model has no inner loop, so nothing is nested."""
+    order, unit = _order(findings), "group" if _grouped(findings) else "row"
+    nested, outside = ("", "") if findings.prespecified else ("nested ", "outer ")
+    if outer.name == "holdout":
+        share = percent(outer.size or 0)
+        if order:
+            return f"on the latest {share} of the rows by {order}"
+        return f"on a {_stratified(findings)}random holdout of {share} of the {unit}s"
+    if outer.name == "loo":
+        return f"by {nested}cross-validation, leaving out one {unit} at a time"
+    if outer.name:
+        return f"by {nested}cross-validation, with the {outside}splits of {outer}"
+    if order:
+        periods = len(findings.outcome.by_column.get(PERIOD, ()))
+        return (
+            f"forward in time, by {order}: the later rows were cut into {periods} periods, and "
+            "each was predicted from the rows before it"
+        )
+    repeats = f"{outer.repeats} repeats of " if outer.repeats > 1 else ""
+    folds = f"{outer.size} {_stratified(findings)}{outside}folds"
+    return f"by {nested}cross-validation, with {repeats}{folds}"
 
 
 def _scoring(findings: Findings) -> Iterator[str]:
     metric, held_out = findings.metric, findings.predictions
     if held_out and held_out.times:
-        yield (
-            "The baseline with no features was the Kaplan-Meier curve. Measures of risk were "
-            "weighted by the inverse probability of censoring."
-        )
+        yield "The baseline with no features was the Kaplan-Meier curve."
+        yield "Measures of risk were weighted by the inverse probability of censoring."
     if held_out and findings.run.estimate:
         sampling, method = held_out.sampling, metric.method or "the one that its plugin supplies"
         if not sampling.independent:
@@ -275,15 +272,13 @@ def _scoring(findings: Findings) -> Iterator[str]:
     if by := [column for column in findings.outcome.by_column if column != PERIOD]:
         yield f"The held-out predictions were also scored for each level of {listed(by)}."
     if cohorts := findings.summary.evaluations:
-        yield (
-            f"In {t.count(len(cohorts), 'evaluation')} on other rows, the stored model was applied "
-            "unchanged, with no updating."
-        )
+        tests = count(len(cohorts), "evaluation")
+        yield f"In {tests} on other rows, the stored model was applied unchanged, with no updating."
 
 
 def _software(findings: Findings) -> Iterator[str]:
     versions, settings = findings.setup.versions, findings.setup.settings
-    used = [f"{name} {versions[key]}" for key, name in _SOFTWARE.items() if key in versions]
+    used = [f"{name} {versions[name.lower()]}" for name in _SOFTWARE if name.lower() in versions]
     origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
     plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
     yield f"We used {listed([*used, *plugins])}, with random seed {settings.seed}."
@@ -291,10 +286,7 @@ def _software(findings: Findings) -> Iterator[str]:
 
 def _calibrated(model: Document) -> bool:
     """A survival model holds its slope and offset directly."""
-    return bool(model.get("calibration")) or (model.get("slope", 1), model.get("offset", 0)) != (
-        1,
-        0,
-    )
+    return bool(model.get("calibration") or model.get("slope", 1) != 1 or model.get("offset"))
 
 
 def _families(findings: Findings) -> list[str]:
@@ -302,42 +294,27 @@ def _families(findings: Findings) -> list[str]:
     return list(dict.fromkeys(t.candidate.model for t in findings.trials if t.candidate.strategy))
 
 
+def _column(findings: Findings, kind: str) -> str | None:
+    return next(iter(findings.recipe.named(kind)), None)
+
+
 def _grouped(findings: Findings) -> bool:
     held_out = findings.predictions
-    return bool(
-        findings.recipe.named("group") or (held_out and held_out.sampling.groups is not None)
-    )
-
-
-def _periods(findings: Findings) -> list[Subgroup]:
-    return findings.outcome.by_column.get(PERIOD, [])
+    return bool(_column(findings, "group") or (held_out and held_out.sampling.groups is not None))
 
 
 def _order(findings: Findings) -> str | None:
     """What the folds ran forward by, if they did."""
-    return next(iter(findings.recipe.named("order")), "time" if _periods(findings) else None)
+    return _column(findings, "order") or ("time" if PERIOD in findings.outcome.by_column else None)
 
 
 def _stratified(findings: Findings) -> str:
-    if _order(findings):
-        return ""
     held_out = findings.predictions
     by_event = held_out and held_out.task.strata(held_out.actual) is not None
-    return "stratified " if findings.setup.classes or by_event else ""
-
-
-def parameters(values: Mapping[str, Value]) -> str:
-    return ", ".join(
-        f"{name.replace('_', ' ')} = {f'{value:.3g}' if isinstance(value, float) else value}"
-        for name, value in values.items()
-    )
-
-
-def _named(findings: Findings, plugins: Iterable[str | None], word: str = "and") -> str:
-    return listed([findings.prose(name) for name in dict.fromkeys(plugins) if name], word)
+    return "stratified " if (findings.setup.classes or by_event) and not _order(findings) else ""
 
 
 def _columns(names: Sequence[str]) -> str:
     if len(names) > 10:
-        return f"{len(names):,} columns {t.some(names, 60)}"
-    return f"column{'s' * (len(names) > 1)} {listed(names)}"
+        return f"{len(names):,} columns {some(names, 60)}"
+    return f"columns {listed(names)}" if len(names) > 1 else f"column {names[0]}"

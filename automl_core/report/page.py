@@ -1,17 +1,15 @@
 """A run as one HTML page, with no script and nothing to fetch."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from automl_core.account import telling
-from automl_core.account.numbers import capitalised
+from automl_core.account import failures, numbers, telling
 from automl_core.core.problems import PYTHON, Terms
 from automl_core.report import cohorts, features, wording
-from automl_core.report import terminal as t
 from automl_core.report.checklist import checklist
 from automl_core.report.curves import answers
 from automl_core.report.figures import charts
@@ -20,6 +18,7 @@ from automl_core.report.findings import Findings, load_findings
 from automl_core.report.gains import gains
 from automl_core.report.methods import methods, predicted
 from automl_core.report.results import results
+from automl_core.report.terminal import printable
 from automl_core.store.database import Database
 from automl_core.store.runs import Run
 
@@ -32,25 +31,13 @@ and each `<section id>` that starts with an `<h2>` joins the list of contents.""
 _HEADING = re.compile(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>')
 
 
-@dataclass(frozen=True)
-class _ClassLine:
-    label: str
-    rows: float
-    found: float  # the share of its rows that were given this class
-    mistaken_for: str
-
-
 def render_report(database: Database, run: Run) -> str:
     """The page of a complete run."""
     return render_page(load_findings(database, run))
 
 
-def render_page(
-    findings: Findings,
-    terms: Terms = PYTHON,
-    back: str | None = None,
-) -> str:
-    """With the address to go `back` to, it is for the web pages."""
+def render_page(findings: Findings, terms: Terms = PYTHON, back: str | None = None) -> str:
+    """A run's report. With the address to go `back` to, it is for the web pages."""
     path = findings.setup.data_path
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
@@ -58,11 +45,10 @@ def render_page(
         sections=SECTIONS,
         back=back,
         predicted=predicted(findings),
-        commands=bool(terms.typed("runs")),
         terms=terms,
-        file=path and PurePath(path).name,
+        file=PurePath(path).name if path else None,
         charts=charts(findings),
-        classes=_class_lines(findings),
+        classes=list(_class_lines(findings)),
         gains=gains(findings.predictions),
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
@@ -72,14 +58,14 @@ def render_page(
     )
 
 
-def _class_lines(findings: Findings) -> list[_ClassLine]:
-    labels, lines = list(findings.setup.classes), []
+def _class_lines(findings: Findings) -> Iterator[tuple[str, float, float, str]]:
+    """Each class's label, its rows, the share of them that was found, and its commonest mistake."""
+    labels = list(findings.setup.classes)
     for at, counts in enumerate(findings.outcome.confusion):
         if rows := sum(counts):
             most, other = max((count, j) for j, count in enumerate(counts) if j != at)
             mistake = f"{labels[other]} ({most / rows:.1%})" if most else ""
-            lines.append(_ClassLine(labels[at], rows, counts[at] / rows, mistake))
-    return lines
+            yield labels[at], rows, counts[at] / rows, mistake
 
 
 def _inline(chart: Chart) -> Markup:
@@ -97,7 +83,7 @@ def _headings(html: str) -> list[tuple[str, Markup]]:
 
 def _plain(value: object) -> object:
     """A user's text can neither hide in control characters nor reverse what follows it."""
-    return t.printable(value) if type(value) is str else value
+    return printable(value) if type(value) is str else value
 
 
 _TEMPLATES = Environment(
@@ -106,11 +92,6 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
     finalize=_plain,
 )
-_TEMPLATES.filters |= {
-    "inline": _inline,
-    "sentence": capitalised,
-    "short": short,
-    "headings": _headings,
-}
-_TEMPLATES.globals |= {"t": t, "wording": wording, "cohorts": cohorts, "feature_wording": features}
-_TEMPLATES.globals |= {"telling": telling}
+_TEMPLATES.filters.update(inline=_inline, sentence=numbers.capitalised, short=short)
+_TEMPLATES.globals.update(t=numbers, telling=telling, failures=failures, headings=_headings)
+_TEMPLATES.globals.update(wording=wording, cohorts=cohorts, features=features)

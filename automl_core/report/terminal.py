@@ -3,16 +3,15 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.account.numbers import count, number, percent, score, some, span, with_span
-from automl_core.core.records import Params
+from automl_core.account.numbers import count, percent, score, setting, span, with_span
 from automl_core.core.trials import Candidate
 
-__all__ = ["count", "number", "percent", "score", "some", "span", "with_span"]  # beside its own
-
+__all__ = ["count", "percent", "score", "span", "with_span"]  # beside its own
+LABEL = 10  # characters
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")
 
@@ -38,11 +37,27 @@ def paragraph(text: str, label: str = "") -> str:
     ).replace("\0", " ")
 
 
+def labelled(label: str, text: str) -> str:
+    """One entry of a summary."""
+    return paragraph(text, label.ljust(LABEL))
+
+
+def parts(*texts: str) -> str:
+    """Those that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, texts))
+
+
 def table(
     header: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "", wrap: bool = True
 ) -> str:
     """Aligned columns, numbers to the right. Nothing is cut, but the last column may `wrap`."""
-    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
+    heading, *lines = aligned([header, *rows], indent, wrap)
+    return "\n".join([heading, *lines] if any(header) else lines)
+
+
+def aligned(rows: Iterable[Sequence[str]], indent: str = "", wrap: bool = True) -> Iterator[str]:
+    """The text of each row of a table. The first is its header."""
+    lines = [[printable(cell) for cell in row] for row in rows]
     columns = list(zip(*lines, strict=True))
     widths = [max(map(cell_len, column)) for column in columns]
     numeric = [all(_NUMBER.fullmatch(cell) for cell in column[1:]) for column in columns]
@@ -51,27 +66,19 @@ def table(
         space = " " * (widths[column] - cell_len(cell))
         return space + cell if numeric[column] else cell + space
 
-    def line(cells: list[str]) -> str:
-        start = indent + "".join(f"{pad(cell, j)}  " for j, cell in enumerate(cells[:-1]))
-        wraps = wrap and not numeric[-1] and cells[-1].strip() and len(start) + 20 <= width()
-        return paragraph(cells[-1], start) if wraps else (start + pad(cells[-1], -1)).rstrip()
-
-    return "\n".join(map(line, lines if any(header) else lines[1:]))
+    for *first, last in lines:
+        start = indent + "".join(f"{pad(cell, j)}  " for j, cell in enumerate(first))
+        wraps = wrap and not numeric[-1] and last.strip() and len(start) + 20 <= width()
+        yield paragraph(last, start) if wraps else (start + pad(last, -1)).rstrip()
 
 
 def parameters(candidate: Candidate) -> str:
     """The model's parameters, then any preprocessing with its own."""
-    after = candidate.transformer and f"after {candidate.transformer}"
-    return ", ".join(
-        filter(None, [_values(candidate.params), after, _values(candidate.transformer_params)])
-    )
-
-
-def _values(params: Params) -> str:
-    return ", ".join(
-        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in params.items()
-    )
+    words = [f"{name}={setting(value)}" for name, value in candidate.params.items()]
+    if candidate.transformer:
+        words.append(f"after {candidate.transformer}")
+        words += (f"{name}={setting(x)}" for name, x in candidate.transformer_params.items())
+    return ", ".join(words)
 
 
 def selection(candidate: Candidate) -> str:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from automl_core.account.account import Account
+from automl_core.account.account import Account, Measure
 from automl_core.account.comparison import conclusion
+from automl_core.account.numbers import count, with_span
 from automl_core.account.telling import account_of_evaluation
 from automl_core.core.outcome import MetricInfo, Outcome
 from automl_core.core.records import Estimate
 from automl_core.core.trials import Choice, Trial
-from automl_core.report import terminal as t
-from automl_core.store.runs import Setup
+from automl_core.report.terminal import parameters, selection
 from automl_core.store.summary import Summary
 
 
@@ -25,14 +25,9 @@ class ScoreLine:
     optimistic: bool = False
 
 
-def measure(metric: MetricInfo, setup: Setup) -> str:
+def metric_name(metric: MetricInfo, positive: str | None) -> str:
     """A metric's name, with the class that it refers to, if it refers to one."""
-    named = metric.of_positive and len(setup.classes) == 2
-    return f"{metric} for {setup.settings.positive!r}" if named else str(metric)
-
-
-def estimated(metric: MetricInfo, estimate: Estimate) -> str:
-    return f"{metric} {t.with_span(metric, estimate)}"
+    return f"{metric} for {positive!r}" if metric.of_positive and positive else str(metric)
 
 
 def is_prespecified(choice: Choice) -> bool:
@@ -62,22 +57,22 @@ def score_lines(summary: Summary, account: Account) -> list[ScoreLine]:
     return lines
 
 
-def describe(trial: Trial, used: int | None = None) -> str:
-    """A trial's model, its parameters, and how it chooses features, of which it `used` some."""
-    candidate = trial.candidate
-    text = candidate.model + (f" ({t.parameters(candidate)})" if t.parameters(candidate) else "")
-    if candidate.scorer:
-        part = f"{used:,} of " if used is not None and used < trial.size else ""
-        text += f", {part}{t.count(trial.size, 'feature')} from {t.selection(candidate)}"
-    return text
-
-
 def members(choice: Choice) -> list[str]:
     """A line for each member of a blend, with its weight, or for the one model."""
-    weighted = zip(choice.trials, choice.weights, strict=True)
     if len(choice.trials) == 1:
-        return [describe(choice.trials[0], len(choice.features))]
-    return [f"{weight:.0%} {describe(trial)}" for trial, weight in weighted]
+        return [_member(choice.trials[0], len(choice.features))]
+    weighted = zip(choice.trials, choice.weights, strict=True)
+    return [f"{weight:.0%} {_member(trial, trial.size)}" for trial, weight in weighted]
+
+
+def _member(trial: Trial, used: int) -> str:
+    """A trial's model, its parameters, and how it chooses features, of which it `used` some."""
+    candidate = trial.candidate
+    text = f"{candidate.model} ({values})" if (values := parameters(candidate)) else candidate.model
+    if candidate.scorer:
+        part = f"{used:,} of " if used < trial.size else ""
+        text += f", {part}{count(trial.size, 'feature')} from {selection(candidate)}"
+    return text
 
 
 def shares(choice: Choice) -> dict[str, float]:
@@ -88,16 +83,9 @@ def shares(choice: Choice) -> dict[str, float]:
     return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
-def transformers(choice: Choice) -> list[str]:
-    """The preprocessing that any of its members has."""
-    return list(dict.fromkeys(filter(None, (each.candidate.transformer for each in choice.trials))))
-
-
-def families(choice: Choice, room: int) -> str:
-    named = shares(choice)
-    if len(named) == 1:
-        return f"{len(choice.trials)} fits of {next(iter(named))}"
-    return t.some([f"{name} {share:.0%}" for name, share in named.items()], room)
+def transformers(trials: tuple[Trial, ...]) -> list[str]:
+    """The preprocessing that any of them has."""
+    return list(dict.fromkeys(filter(None, (trial.candidate.transformer for trial in trials))))
 
 
 def simple_model(summary: Summary, brief: bool = False) -> str:
@@ -105,21 +93,16 @@ def simple_model(summary: Summary, brief: bool = False) -> str:
     simple, outcome, metric = summary.simple, summary.outcome, summary.run.metric
     if simple is None or outcome is None or metric is None:
         return "none: the search had no additive model"
-    text = f"{simple.trials[0].candidate.model} on {t.count(len(simple.features), 'feature')}"
+    text = f"{simple.trials[0].candidate.model} on {count(len(simple.features), 'feature')}"
     if summary.simple_is_final:
         return f"{text}: the final model itself"
     if outcome.simple is None:
         return text
     estimate, gap = outcome.simple.estimates[metric.name], outcome.simple.difference
     word = conclusion(metric, gap, estimate.value - gap.value, outcome.baseline.get(metric.name))
-    text += f": {estimated(metric, estimate)}"
     link = {"inconclusive": "against", "about equal": "to"}.get(word, "than")
-    text += f", {word} {link} the final model"
-    return text if brief else f"{text}: {difference(metric, gap)}"
-
-
-def difference(metric: MetricInfo, gap: Estimate) -> str:
-    return t.with_span(metric, gap, "+")
+    text += f": {Measure(metric, estimate)}, {word} {link} the final model"
+    return text if brief else f"{text}: {with_span(metric, gap, '+')}"
 
 
 def standings(outcome: Outcome, metric: MetricInfo) -> list[str]:

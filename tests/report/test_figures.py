@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from automl_core.account.account import Measure
 from automl_core.core.arrays import outcomes
-from automl_core.report.figures.chart import Chart, distinct, short, wrapped
+from automl_core.report.figures.chart import Chart, distinct, row_axes, short, styled, wrapped
 from automl_core.report.figures.risks import (
     FALSE_POSITIVES,
     net_benefit,
@@ -98,10 +98,15 @@ def test_names_that_differ_only_in_what_is_cut_are_numbered():
     assert len(set(distinct([f"{'a' * 200} {n} {'b' * 200}" for n in range(3)]))) == 3
 
 
+def chart_of(names):
+    with styled():
+        return Chart("name", "Title", "", row_axes(names))
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_png_takes_a_character_from_any_installed_font():
     circled = "\N{CIRCLED LATIN CAPITAL LETTER A}"  # in Matplotlib's STIX, and not in DejaVu Sans
-    Chart("name", "", "", lambda axes: axes.set_yticks([0], [circled])).render("png")
+    chart_of([circled]).render("png")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +119,6 @@ def test_a_wrapped_name_loses_nothing_and_keeps_to_its_width(shape):
 
 
 def test_a_matplotlib_figure_keeps_its_style_and_its_text_when_it_is_saved_later():
-    chart = Chart("name", "Title", "", lambda axes: axes.set_yticks([0, 1], ["a", "$\\frac{$"]))
-    figure = chart.figure()
+    figure = chart_of(["a", "$\\frac{$"]).figure()
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert [label.get_size() for label in figure.axes[0].get_yticklabels()] == [9.5, 9.5]

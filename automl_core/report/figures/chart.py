@@ -1,4 +1,4 @@
-"""What all figures share: one size, one palette, and their way into SVG or PNG.
+"""What all figures share: one size, one palette, their axes, and their way into SVG or PNG.
 
 Blue is for scores on held-out rows and amber for optimistic ones, in every figure.
 """
@@ -9,29 +9,31 @@ import textwrap
 import threading
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from matplotlib import style
+from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, findSystemFonts, fontManager, get_font
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from automl_core.account.numbers import capitalised
 from automl_core.core.outcome import MetricInfo
-from automl_core.report import terminal as t
+from automl_core.core.records import Estimate
+from automl_core.report.terminal import printable
+from automl_core.stats.predictions import Predictions
 
 BLUE, AMBER, GREY, INK, FAINT = "#1764ab", "#b96a00", "#6b7480", "#1d2530", "#e4e8ed"
 SLATE, PLUM = "#55677d", "#a23b72"  # for what is not a score
 WIDTH = 4.0  # inches: a journal's column, and 12-pixel text across a phone
 LONGEST_NAME = 160  # characters that a wrapped label keeps
+TICK_GAP = 0.14  # the share of an axis that a tick's label needs
 FONT = "DejaVu Sans"
 MISSING_GLYPH = "Glyph .* missing from font"
 
@@ -64,19 +66,25 @@ _STYLE: dict[Any, Any] = {
 _SETTINGS_LOCK = threading.Lock()  # matplotlib's settings are global, and a server has threads
 
 
+@contextmanager
+def styled(salt: str = "") -> Iterator[None]:
+    """The style in which figures are drawn and saved. The `salt` keeps an SVG's ids its own."""
+    settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": salt}]
+    with _SETTINGS_LOCK, style.context(settings):
+        yield
+
+
 @dataclass(frozen=True)
 class Chart:
     name: str  # of its file
     title: str
     caption: str
-    draw: Callable[[Axes], None]
-    height: float = 3.0
+    axes: Axes
 
     def figure(self) -> Figure:
         """The chart as a Matplotlib figure, which pyplot does not know of."""
-        with self._styled():
-            figure = self._drawn()
-            _add_fonts(figure)
+        with styled():
+            figure = self._figure(fonts=True)
             figure.draw_without_rendering()  # ticks take the style that holds when they are made
         return figure
 
@@ -85,27 +93,26 @@ class Chart:
 
         A PNG warns of each character that no installed font has. An SVG uses the reader's fonts.
         """
-        file = io.BytesIO()
-        with self._styled(), warnings.catch_warnings():
-            figure = self._drawn()
+        file, metadata = io.BytesIO(), {"Date": None, "Creator": signature(self.name)}
+        with styled(self.name), warnings.catch_warnings():
             if suffix == "svg":
                 warnings.filterwarnings("ignore", MISSING_GLYPH)
-            else:
-                _add_fonts(figure)
-            metadata = {"Date": None, "Creator": signature(self.name)}
+            figure = self._figure(fonts=suffix != "svg")
             figure.savefig(file, format=suffix, dpi=300, metadata=metadata)
         return file.getvalue()
 
-    def _drawn(self) -> Figure:
-        figure = _NotebookFigure((WIDTH, self.height), layout="constrained", label=self.title)
-        self.draw(figure.subplots())
+    def _figure(self, fonts: bool) -> Figure:
+        """With `fonts`, each text also gets those that have the characters which its own lacks."""
+        figure = self.axes.figure
+        assert isinstance(figure, Figure)
+        figure.set_label(self.title)
+        if fonts:
+            self.axes.get_xticklabels()  # ticks get their text only when it is asked for
+            self.axes.get_yticklabels()
+            for text in figure.findobj(Text):
+                others = set(map(_font_for, set(text.get_text()) - {"\n"})) - {FONT}
+                text.set_fontfamily([*text.get_fontfamily(), *sorted(others)])
         return figure
-
-    @contextmanager
-    def _styled(self) -> Iterator[None]:
-        settings: list[Any] = ["default", _STYLE | {"svg.hashsalt": self.name}]
-        with _SETTINGS_LOCK, style.context(settings):
-            yield
 
 
 class _NotebookFigure(Figure):
@@ -116,22 +123,11 @@ class _NotebookFigure(Figure):
         return file.getvalue()
 
 
-def _add_fonts(figure: Figure) -> None:
-    """Gives each text the installed fonts that have the characters which its own font lacks."""
-    for axes in figure.axes:  # ticks get their text only when it is asked for
-        axes.get_xticklabels()
-        axes.get_yticklabels()
-    for text in figure.findobj(Text):
-        if fonts := set(filter(None, map(_font_for, set(text.get_text()) - {"\n"}))):
-            text.set_fontfamily([*text.get_fontfamily(), *sorted(fonts)])
-
-
 @cache
-def _font_for(character: str) -> str | None:
-    """The name of a font that has it, or None if the usual font does, or no font."""
+def _font_for(character: str) -> str:
+    """The name of a font that has it, or else of the usual font."""
     found = (f.name for f in _fonts() if get_font(f.fname).get_char_index(ord(character)))
-    name = next(found, FONT)
-    return None if name == FONT else name
+    return next(found, FONT)
 
 
 def _fonts() -> Iterator[FontEntry]:
@@ -158,14 +154,14 @@ def wrapped(name: str, room: int = 26) -> str:
 
 def short(name: str, room: int = 22) -> str:
     """A user's text as a label. Its middle goes first, since long names often share a start."""
-    name = t.printable(name)
+    name = printable(name)
     if cell_len(name) <= room:
         return name
     end = set_cell_size(name[::-1], room // 3).rstrip()[::-1]
     return f"{set_cell_size(name, room - 1 - room // 3).rstrip()}…{end}"
 
 
-def distinct(names: Sequence[str], room: int = 22) -> list[str]:
+def distinct(names: Sequence[str], room: int = 26) -> list[str]:
     """Labels of several lines. Names that are cut to the same text are told apart by a number."""
     labels = [wrapped(name, room) for name in names]
     return [
@@ -174,10 +170,40 @@ def distinct(names: Sequence[str], room: int = 22) -> list[str]:
     ]
 
 
-def rows_height(rows: int, names: Sequence[str] = ()) -> float:
-    """With room in every row for the lines of the longest of these names."""
-    breaks = max((name.count("\n") for name in names), default=0)
-    return 0.75 + (0.24 + 0.15 * breaks) * max(rows, 2)
+def largest(shown: int, total: int) -> str:
+    """What a caption adds if only the largest are shown."""
+    return f" These are the {shown} largest of {total:,}." if shown < total else ""
+
+
+def first_repeat(held_out: Predictions) -> str:
+    """What a caption adds where the figure uses one repeat of several."""
+    return ", in the first repeat" if len(held_out.folds) > 1 else ""
+
+
+def new_axes(height: float = 3.0, x: str = "", y: str = "") -> Axes:
+    """The plot of a new figure, with these labels and plain ticks."""
+    axes = _NotebookFigure((WIDTH, height), layout="constrained").add_subplot(xlabel=x, ylabel=y)
+    plain_ticks(axes.xaxis)
+    plain_ticks(axes.yaxis)
+    return axes
+
+
+def square_axes(x: str, y: str, top: float = 1) -> Axes:
+    """A plot of one share against another, with its diagonal."""
+    axes = new_axes(3.2)
+    axes.plot([0, top], [0, top], color=GREY, lw=1, ls="--", zorder=1)
+    axes.set(xlim=(-0.04 * top, 1.04 * top), ylim=(-0.04 * top, 1.04 * top))
+    share_axis(axes.xaxis, x, top)
+    share_axis(axes.yaxis, y, top)
+    return axes
+
+
+def row_axes(names: Sequence[str], x: str = "", extra: float = 0) -> Axes:
+    """A plot with a row for each name, as tall as the longest needs, and `extra` inches more."""
+    breaks = max(name.count("\n") for name in names)
+    axes = new_axes(0.75 + extra + (0.24 + 0.15 * breaks) * max(len(names), 2), x)
+    name_rows(axes, names)
+    return axes
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -189,14 +215,46 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(False, axis="y")
 
 
+def interval(
+    axes: Axes, row: int, found: Estimate, colour: str = BLUE, marker: str = "o", size: float = 6
+) -> None:
+    """An estimate in its row: a marker on the line of its interval."""
+    axes.plot([found.low, found.high], [row, row], color=colour, solid_capstyle="butt")
+    axes.plot(found.value, row, marker, ms=size, color=colour)
+
+
+def observed_point(axes: Axes, predicted: float, observed: Estimate) -> None:
+    """A point of a calibration plot, with its interval."""
+    axes.vlines(predicted, observed.low, observed.high, color=BLUE, lw=1.2, alpha=0.5)
+    axes.plot(predicted, observed.value, "o", ms=5, color=BLUE)
+
+
+def padded(low: float, high: float) -> tuple[float, float]:
+    """The limits of an axis that shows these values."""
+    margin = 0.05 * (high - low) or 0.05
+    return low - margin, high + margin
+
+
 def plain_ticks(axis: Axis, percent: bool = False) -> None:
     """A few numbers, as people write them: no exponent or offset stands apart."""
     if axis.get_scale() == "log":
-        axis.set_major_locator(LogLocator(numticks=6))
+        axis.set_major_locator(ticker.LogLocator(numticks=6))
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(_percent if percent else _plain))
-    axis.set_minor_locator(NullLocator())
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(ticker.FuncFormatter(_percent if percent else _plain))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def spaced_ticks(axis: Axis, wanted: Sequence[float]) -> None:
+    """Ticks at those wanted that are in view and clear of an earlier one, if that leaves two."""
+    start, end, *scaled = axis.get_transform().transform([*axis.get_view_interval(), *wanted])
+    places: dict[float, float] = {}
+    for tick, value in zip(wanted, scaled, strict=True):
+        place = (value - start) / (end - start)
+        if 0 <= place <= 1 and all(abs(place - other) > TICK_GAP for other in places.values()):
+            places[tick] = place
+    if len(places) > 1:
+        axis.set_major_locator(ticker.FixedLocator(sorted(places)))
 
 
 def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
@@ -207,7 +265,7 @@ def score_axis(axis: Axis, metric: MetricInfo, prefix: str = "") -> None:
 def share_axis(axis: Axis, label: str, top: float = 1) -> None:
     axis.set_label_text(label)
     axis.set_ticks([top * step / 4 for step in range(5)])
-    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
 
 
 def legend(axes: Axes, columns: int = 2) -> None:

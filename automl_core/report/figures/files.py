@@ -23,19 +23,15 @@ def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> lis
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             contents[path] = figures[path.stem].render(path.suffix[1:])
-        boxes += [path.name] * any(re.match(MISSING_GLYPH, str(own.message)) for own in caught)
+        if any(re.match(MISSING_GLYPH, str(warning.message)) for warning in caught):
+            boxes.append(path.name)
     write_files(contents)
     for path in earlier - paths:
         path.unlink()
-    message = (
-        f"Some characters are drawn as boxes in {', '.join(boxes)}, since no installed font has "
-        "them."
-    )
-    return (
-        [Problem.note("missing_characters", message, remedy("To keep text as text", suffix="svg"))]
-        if boxes
-        else []
-    )
+    if not boxes:
+        return []
+    text = f"Some characters are drawn as boxes in {', '.join(boxes)}: no installed font has them."
+    return [Problem.note("missing_characters", text, remedy("To keep text as text", suffix="svg"))]
 
 
 def _signed(folder: Path) -> Iterator[Path]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.axes import Axes
 from scipy.special import ndtri
 
 from automl_core.account.numbers import percent
 from automl_core.account.telling import horizon_of
 from automl_core.core.arrays import Floats, Targets, quantiles
+from automl_core.core.records import Estimate
 from automl_core.report.figures import chart as c
-from automl_core.report.findings import Findings
 from automl_core.stats.predictions import Predictions
+from automl_core.store.runs import Setup
 from automl_core.tasks.censoring import at_risk, kaplan_meier
 
 GROUPS = (("Low", "#7fb2e0", ":"), ("Middle", c.BLUE, "--"), ("High", "#0b2f52", "-"))
@@ -20,11 +20,10 @@ BAND_POINTS = 100
 EVENTS_PER_BIN = 15
 
 
-def risks(findings: Findings) -> Iterator[c.Chart]:
-    if (held_out := findings.predictions) and held_out.times:
-        yield _risk_groups(findings, held_out)
-        if at_risk(held_out.actual, held_out.times[-1:]):  # else no risk by then was observed
-            yield _calibration(findings, held_out)
+def survival_charts(held_out: Predictions, setup: Setup) -> Iterator[c.Chart]:
+    yield _kaplan_meier(held_out, setup)
+    if at_risk(held_out.actual, held_out.times[-1:]):  # else no risk by then was observed
+        yield _calibration(held_out, setup)
 
 
 def risk_groups(held_out: Predictions, count: int) -> dict[int, Predictions]:
@@ -58,80 +57,60 @@ def observed_risk(
     return risk, low, high
 
 
-def _observed(group: Predictions, time: float) -> tuple[float, float, float]:
-    return observed_risk(group.actual, time, group.sampling.confidence, group.weights)
+def _observed(group: Predictions, time: float) -> Estimate:
+    return Estimate(*observed_risk(group.actual, time, group.sampling.confidence, group.weights))
 
 
-def _risk_groups(findings: Findings, held_out: Predictions) -> c.Chart:
-    y, horizon = held_out.actual, held_out.times[-1]
-    groups, end = risk_groups(held_out, len(GROUPS)), y["time"].max()
+def _kaplan_meier(held_out: Predictions, setup: Setup) -> c.Chart:
+    axes, end = c.new_axes(3.9, c.short(setup.target, 40)), held_out.actual["time"].max()
+    axes.set(xlim=(0, end), ylim=(0, 1.02))
+    c.share_axis(axes.yaxis, "Event-free")
+    axes.axvline(held_out.times[-1], color=c.GREY, lw=0.8)
+    ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= end]
 
-    def draw(axes: Axes) -> None:
-        axes.set(xlim=(0, end), ylim=(0, 1.02))
-        c.share_axis(axes.yaxis, "Event-free")
-        c.plain_ticks(axes.xaxis)
-        axes.set_xlabel(c.short(findings.setup.target, 40))
-        axes.axvline(horizon, color=c.GREY, lw=0.8)
-        ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= end]
+    def write(text: str, line: int, time: float | None = None) -> None:
+        """A cell of the table below the plot: under a time, or at the start of its line."""
+        shift, side = (-52, "left") if time is None else (0, "center")
+        offset = shift, -46 - 12 * line
+        axes.annotate(text, (time or 0, 0), offset, textcoords="offset points", ha=side, size=8.5)
 
-        def write(text: str, x: float, line: int, left: bool = False) -> None:
-            offset, side = (-52 * left, -46 - 12 * line), "left" if left else "center"
-            axes.annotate(text, (x, 0), offset, textcoords="offset points", ha=side, size=8.5)
-
-        write("Number at risk", 0, 0, left=True)
-        for line, (place, group) in enumerate(groups.items(), 1):
-            name, colour, style = GROUPS[place]
-            times = np.linspace(0, group.actual["time"].max(), POINTS)
-            free = 1 - kaplan_meier(group.actual, times, group.weights)
-            axes.step(times, free, where="post", color=colour, ls=style, label=f"{name} risk")
-            coarse = times[:: POINTS // BAND_POINTS]
-            ends = [_observed(group, time)[1:] for time in coarse]
-            axes.fill_between(coarse, *(1 - np.transpose(ends)), color=colour, alpha=0.15, lw=0)
-            write(name, 0, line, left=True)
-            for tick, rows in zip(ticks, at_risk(group.actual, ticks), strict=True):
-                write(f"{rows:,}", tick, line)
-        c.legend(axes, 3)
-
+    write("Number at risk", 0)
+    for line, (place, group) in enumerate(risk_groups(held_out, len(GROUPS)).items(), 1):
+        name, colour, style = GROUPS[place]
+        times = np.linspace(0, group.actual["time"].max(), POINTS)
+        free = 1 - kaplan_meier(group.actual, times, group.weights)
+        axes.step(times, free, where="post", color=colour, ls=style, label=f"{name} risk")
+        coarse = times[:: POINTS // BAND_POINTS]
+        band = [_observed(group, time) for time in coarse]
+        low, high = [1 - risk.high for risk in band], [1 - risk.low for risk in band]
+        axes.fill_between(coarse, low, high, color=colour, alpha=0.15, lw=0)
+        write(name, line)
+        for tick, rows in zip(ticks, at_risk(group.actual, ticks), strict=True):
+            write(f"{rows:,}", line, tick)
+    c.legend(axes, 3)
     caption = (
-        f"Kaplan-Meier curves of held-out rows, in thirds by predicted risk{_repeat(held_out)}. "
-        f"Each band is a {percent(held_out.sampling.confidence)} interval at that time. The "
-        f"vertical line is the horizon, {horizon_of(findings.setup)}."
+        "Kaplan-Meier curves of held-out rows, in thirds by predicted risk"
+        f"{c.first_repeat(held_out)}. Each band is a {percent(held_out.sampling.confidence)} "
+        f"interval at that time. The vertical line is the horizon, {horizon_of(setup)}."
     )
-    return c.Chart("risk_groups", "Risk groups", caption, draw, 3.9)
+    return c.Chart("risk_groups", "Risk groups", caption, axes)
 
 
-def _calibration(findings: Findings, held_out: Predictions) -> c.Chart:
+def _calibration(held_out: Predictions, setup: Setup) -> c.Chart:
     y, horizon = held_out.actual, held_out.times[-1]
     events = (y["event"] & (y["time"] <= horizon)).sum()
     every = risk_groups(held_out, int(np.clip(events // EVENTS_PER_BIN, 3, 10))).values()
-    known = [
-        group
-        for group in every
-        if at_risk(group.actual, [horizon]) or kaplan_meier(group.actual, [horizon]) == 1
-    ]
-
-    def draw(axes: Axes) -> None:
-        axes.plot([0, 1], [0, 1], color=c.GREY, lw=1, ls="--")
-        for group in known:
-            given, (risk, *ends) = (
-                group.sampling.mean(group.predicted[0]),
-                _observed(group, horizon),
-            )
-            axes.plot([given, given], ends, color=c.BLUE, lw=1.2, alpha=0.5)
-            axes.plot(given, risk, "o", ms=5, color=c.BLUE)
-        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-        c.share_axis(axes.xaxis, f"Predicted risk by {c.short(horizon_of(findings.setup))}")
-        c.share_axis(axes.yaxis, "Kaplan-Meier risk")
-
+    axes = c.square_axes(f"Predicted risk by {c.short(horizon_of(setup))}", "Kaplan-Meier risk")
+    left_out = ""
+    for group in every:
+        if at_risk(group.actual, [horizon]) or kaplan_meier(group.actual, [horizon]) == 1:
+            predicted = group.sampling.mean(group.predicted[0])
+            c.observed_point(axes, predicted, _observed(group, horizon))
+        else:
+            left_out = " A group in which no row was followed to the horizon is left out."
     caption = (
-        f"Held-out rows in {len(every)} groups of equal size by predicted risk{_repeat(held_out)}. "
-        "Points near the diagonal mean that a risk can be taken at face value, and a long "
-        "interval proves little."
+        f"Held-out rows in {len(every)} groups of equal size by predicted risk"
+        f"{c.first_repeat(held_out)}. Points near the diagonal mean that a risk can be taken at "
+        f"face value, and a long interval proves little.{left_out}"
     )
-    if len(known) < len(every):
-        caption += " A group in which no row was followed to the horizon is left out."
-    return c.Chart("calibration", "Calibration at the horizon", caption, draw, 3.2)
-
-
-def _repeat(held_out: Predictions) -> str:
-    return ", in the first repeat" * (len(held_out.folds) > 1)
+    return c.Chart("calibration", "Calibration at the horizon", caption, axes)
