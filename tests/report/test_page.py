@@ -84,6 +84,8 @@ def test_a_blend_names_each_member_and_shows_the_simple_model_s_coefficients(aut
     assert "l2_logistic (" in section("model")
     assert "gaussian_nb (" in section("model")
     assert "shows the simple model" in section("features")
+    assert "automl features 1 --simple --equation prints it all" in section("equation")
+    assert "automl export 1 --simple --as xlsx makes it" in section("equation")
 
 
 def test_a_run_fitted_from_python_has_a_report_and_needs_its_rows_for_curves(automl):
