@@ -1,23 +1,13 @@
 """What a paired difference shows, and which runs can be paired."""
 
-from dataclasses import fields
-
 from sqlalchemy import Connection
 
-from automl_core.account.numbers import some
 from automl_core.core.outcome import MetricInfo
-from automl_core.core.recipe import Recipe
 from automl_core.core.records import Estimate
-from automl_core.core.settings import Settings
-from automl_core.store.models import load_recipe
 from automl_core.store.runs import Run, runs_like
 from automl_core.store.summary import first_fold
 
 NEGLIGIBLE = 0.1  # of a model's gain over the baseline
-
-_SEARCHED = {"models": "models", "scorers": "feature selection", "strategies": "feature selection"}
-_SEARCHED |= {"params": "fixed parameters", "keep": "forced features", "threshold": "cut-off"}
-_SEARCHED |= {"spline": "splines"}
 
 
 def conclusion(metric: MetricInfo, gap: Estimate, value: float, baseline: float | None) -> str:
@@ -60,19 +50,3 @@ def comparable_runs(connection: Connection, run: Run) -> list[Run]:
         and not obstacles(run, other)
         and first_fold(connection, other.id) == fold
     ]
-
-
-def what_differs(connection: Connection, run: Run, other: Run) -> str:
-    """What sets `run` apart from `other`, such as "with 'marker'". It is empty if nothing does."""
-    here, there = (Recipe.load(load_recipe(connection, r.id)).features for r in (run, other))
-    parts = []
-    for word, having, lacking in (("with", here, set(there)), ("without", there, set(here))):
-        if names := [repr(name) for name in having if name not in lacking]:
-            parts.append(f"{word} {some(names, 50)}")
-    a, b = run.setup.settings, other.setup.settings
-    if run.setup.asked and other.setup.asked:  # without the defaults that follow from them
-        a, b = Settings.load(run.setup.asked), Settings.load(other.setup.asked)
-    changed = [each.name for each in fields(a) if getattr(a, each.name) != getattr(b, each.name)]
-    if options := dict.fromkeys(_SEARCHED.get(name, name.replace("_", " ")) for name in changed):
-        parts.append(f"with other settings for {some(list(options), 50)}")
-    return " and ".join(parts)

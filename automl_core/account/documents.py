@@ -1,13 +1,13 @@
 """The JSON shapes of results. A key, once published, stays."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from automl_core.account.account import Account
 from automl_core.account.telling import account_of, account_of_evaluation
+from automl_core.core.documents import to_document
 from automl_core.core.outcome import Evaluation, Outcome
 from automl_core.core.records import Document, Estimate
-from automl_core.core.trials import Choice
+from automl_core.core.trials import Choice, Trial
 from automl_core.store.runs import Run, Setup
 from automl_core.store.summary import Summary
 from automl_core.store.trials import StoredTrial
@@ -18,6 +18,7 @@ TRIAL_COLUMNS = (
     *("origin", "weight", "simple", "transformer", "transformer_params"),
 )
 """Those of the `trial_results` view."""
+_NO_OUTCOME = Outcome("", {}, {}, "not_shown", (), (), ())
 
 
 def run_document(run: Run) -> Document:
@@ -35,41 +36,40 @@ def run_document(run: Run) -> Document:
         "started_at": run.started_at,
         "finished_at": run.finished_at,
         "searches": {"finished": run.finished_searches, "planned": setup.planned_searches},
-        "metric": run.metric and run.metric.name,
-        "estimate": run.estimate and asdict(run.estimate),
+        "metric": run.metric.name if run.metric else None,
+        "estimate": to_document(run.estimate) if run.estimate else None,
         "verdict": run.verdict,
     }
 
 
 def summary_document(summary: Summary) -> Document:
     """What `search --json` and `show --json` print. An unfinished run has the same keys."""
-    setup, outcome, choice = summary.run.setup, summary.outcome, summary.choice
-    return {
-        **run_document(summary.run),
-        "classes": dict(setup.classes),
-        "estimates": estimates_document(outcome.estimates if outcome else {}),
-        "baseline": dict(outcome.baseline if outcome else {}),
-        "verdicts": dict(outcome.verdicts if outcome else {}),
-        "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups] if outcome else [],
-        **_told(account_of(summary) if outcome and choice else None),
-        "test_estimates": estimates_document(summary.test),
-        "evaluations": [evaluation_document(own, summary.run.id) for own in summary.evaluations],
-        "optimistic": choice and {"inner": dict(choice.inner), "training": dict(choice.training)},
-        "model": choice and model_document(choice),
-        "simple_model": simple_document(summary.simple, outcome),
-        "families": [asdict(ranking) for ranking in outcome.leaderboard] if outcome else [],
-        "confusion": outcome.confusion if outcome else [],
+    setup, outcome, choice = summary.run.setup, summary.outcome or _NO_OUTCOME, summary.choice
+    document = run_document(summary.run) | {
+        "classes": setup.classes,
+        "estimates": outcome.estimates,
+        "baseline": outcome.baseline,
+        "verdicts": outcome.verdicts,
+        "subgroups": outcome.subgroups,
+        **_told(account_of(summary) if choice else None),
+        "test_estimates": summary.test,
+        "evaluations": [evaluation_document(each, summary.run.id) for each in summary.evaluations],
+        "optimistic": {"inner": choice.inner, "training": choice.training} if choice else None,
+        "model": _final_model(choice) if choice else None,
+        "simple_model": _simple_model(summary.simple, outcome) if summary.simple else None,
+        "families": outcome.leaderboard,
+        "confusion": outcome.confusion,
         "warnings": [problem.dump() for problem in summary.problems],
-        "settings": asdict(setup.settings),
-        "versions": dict(setup.versions),
+        "settings": setup.settings,
+        "versions": setup.versions,
     }
+    return to_document(document)
 
 
 def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
     """What `evaluate --json` prints. The keys that it shares with a summary mean the same."""
-    outcome, shifts = evaluation.outcome, evaluation.shifts
-    estimates = estimates_document(outcome.estimates)
-    return {
+    outcome = evaluation.outcome
+    document = {
         "run": run,
         "evaluation": evaluation.number,
         "evaluated_at": evaluation.evaluated_at,
@@ -77,34 +77,23 @@ def evaluation_document(evaluation: Evaluation, run: int | None) -> Document:
         "simple": evaluation.simple,
         "target": evaluation.target,
         "rows": evaluation.rows,
-        "classes": dict(evaluation.classes),
+        "classes": evaluation.classes,
         "positive": evaluation.positive,
         "threshold": evaluation.threshold,
         "metric": outcome.metric,
-        "estimate": estimates.get(outcome.metric),
+        "estimate": outcome.estimates.get(outcome.metric),
         "verdict": outcome.verdict if outcome.verdicts else None,
-        "verdicts": dict(outcome.verdicts),
+        "verdicts": outcome.verdicts,
         **_told(account_of_evaluation(evaluation)),
-        "estimates": estimates,
-        "baseline": dict(outcome.baseline),
-        "nested_estimates": estimates_document(evaluation.nested),
-        "confusion": [list(line) for line in outcome.confusion],
-        "subgroups": [asdict(subgroup) for subgroup in outcome.subgroups],
-        "shifts": None if shifts is None else [asdict(shift) for shift in shifts],
+        "estimates": outcome.estimates,
+        "baseline": outcome.baseline,
+        "nested_estimates": evaluation.nested,
+        "confusion": outcome.confusion,
+        "subgroups": outcome.subgroups,
+        "shifts": evaluation.shifts,
         "warnings": [problem.dump() for problem in outcome.problems],
     }
-
-
-def _told(account: Account | None) -> Document:
-    cut_off = account.cut_off if account else None
-    return {
-        "conclusion": account and account.conclusion,
-        "favourable": account and account.favourable,
-        "failures": [{"code": f.code, "message": f.text} for f in account.failures]
-        if account
-        else [],
-        "cut_off": cut_off and {"value": cut_off.value, "message": str(cut_off)},
-    }
+    return to_document(document)
 
 
 def validation_document(setup: Setup, estimates: Mapping[str, Estimate]) -> Document:
@@ -114,56 +103,59 @@ def validation_document(setup: Setup, estimates: Mapping[str, Estimate]) -> Docu
         "metric": setup.settings.metric,
         "confidence": setup.settings.confidence,
         "prevalence": setup.settings.prevalence,
-        "estimates": estimates_document(estimates),
+        "estimates": to_document(estimates),
     }
 
 
-def estimates_document(estimates: Mapping[str, Estimate]) -> Document:
-    return {metric: asdict(estimate) for metric, estimate in estimates.items()}
+estimates_document = to_document
 
 
 def trial_document(stored: StoredTrial) -> Document:
-    trial, candidate, inner = stored.trial, stored.trial.candidate, stored.trial.inner
-    values = (
-        *(stored.repeat, stored.fold, candidate.model, candidate.scorer, candidate.strategy),
-        *(candidate.k, dict(candidate.params), trial.metric),
-        *((inner.value, inner.low, inner.high) if inner else (None, None, None)),
-        *(trial.number, trial.size, stored.winner, trial.failure, trial.seconds),
-        *(trial.origin, stored.weight, int(stored.simple)),
-        *(
-            candidate.transformer,
-            dict(candidate.transformer_params) if candidate.transformer else None,
-        ),
-    )
-    return dict(zip(TRIAL_COLUMNS, values, strict=True))
+    """A trial's TRIAL_COLUMNS. Most are fields of the same name in one of its records."""
+    trial, candidate = stored.trial, stored.trial.candidate
+    values = vars(stored) | vars(trial) | vars(candidate) | {"simple": int(stored.simple)}
+    values |= {"outer_repeat": stored.repeat, "outer_fold": stored.fold, "trial": trial.number}
+    if inner := trial.inner:
+        values |= {"inner_score": inner.value, "inner_low": inner.low, "inner_high": inner.high}
+    if not candidate.transformer:
+        values["transformer_params"] = None
+    return {column: values.get(column) for column in TRIAL_COLUMNS}
 
 
-def model_document(choice: Choice) -> Document:
-    best, *others = (
-        {"name": c.model, "params": dict(c.params), "scorer": c.scorer, "strategy": c.strategy}
-        | {"transformer": c.transformer, "transformer_params": dict(c.transformer_params)}
-        for c in (winner.candidate for winner in choice.trials)
-    )
-    weighted = zip([best, *others], choice.weights, strict=True)
+def _told(account: Account | None) -> Document:
+    if account is None:
+        return {"conclusion": None, "favourable": None, "failures": [], "cut_off": None}
+    cut_off = account.cut_off
     return {
-        **best,
-        "features": list(choice.features),
-        "threshold": choice.threshold,
-        "blended_with": others,
-        "members": [{**member, "weight": weight} for member, weight in weighted],
+        "conclusion": account.conclusion,
+        "favourable": account.favourable,
+        "failures": [{"code": each.code, "message": each.text} for each in account.failures],
+        "cut_off": {"value": cut_off.value, "message": str(cut_off)} if cut_off else None,
     }
 
 
-def simple_document(choice: Choice | None, outcome: Outcome | None) -> Document | None:
-    if choice is None or outcome is None:
-        return None
-    model, own = model_document(choice), outcome.simple
-    del model["blended_with"], model["members"]
-    estimates = estimates_document(own.estimates if own else {})
-    return {
-        **model,
-        "estimate": estimates.get(outcome.metric),
-        "estimates": estimates,
-        "difference": own and asdict(own.difference),
-        "tied": own and own.tied,
+def _member(trial: Trial) -> Document:
+    keys = ("params", "scorer", "strategy", "transformer", "transformer_params")
+    return {"name": trial.candidate.model} | {key: getattr(trial.candidate, key) for key in keys}
+
+
+def _model(choice: Choice) -> Document:
+    return _member(choice.trials[0]) | {"features": choice.features, "threshold": choice.threshold}
+
+
+def _final_model(choice: Choice) -> Document:
+    weighted = zip(choice.trials, choice.weights, strict=True)
+    return _model(choice) | {
+        "blended_with": [_member(trial) for trial in choice.trials[1:]],
+        "members": [_member(trial) | {"weight": weight} for trial, weight in weighted],
+    }
+
+
+def _simple_model(choice: Choice, outcome: Outcome) -> Document:
+    found = outcome.simple
+    return _model(choice) | {
+        "estimate": found.estimates.get(outcome.metric) if found else None,
+        "estimates": found.estimates if found else {},
+        "difference": found.difference if found else None,
+        "tied": found.tied if found else None,
     }

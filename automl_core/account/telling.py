@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from sqlalchemy import Connection
-
 from automl_core.account.account import Account, CutOff, Failure, Measure, Use
 from automl_core.account.failures import Metrics, cohort_failures, subgroup_failures
 from automl_core.account.numbers import count, listed, percent, with_span
@@ -14,19 +12,14 @@ from automl_core.core.problems import Problem
 from automl_core.core.records import PERIOD
 from automl_core.core.trials import Choice
 from automl_core.stats.verdicts import deciding, evidence, verdicts
-from automl_core.store.runs import Run, Setup
-from automl_core.store.summary import Summary, load_summary
+from automl_core.store.runs import Setup
+from automl_core.store.summary import Summary
 
 _USES = {"risks": "estimating risks", "answers": "yes-or-no answers", "values": "predicting values"}
 _USES_OF_MANY_CLASSES = {"risks": "estimating probabilities", "answers": "naming the class"}
 _SEEN_ROWS = "test_rows_in_training"
 _SPOILING = (_SEEN_ROWS, "test_groups_in_training", "short_follow_up")
 """The problems under which a score does not mean what it seems to."""
-
-
-def load_account(connection: Connection, run: Run, simple: bool = False) -> Account:
-    """The account of a complete run's final model, or of its simple one."""
-    return account_of(load_summary(connection, run), simple)
 
 
 def account_of(summary: Summary, simple: bool = False) -> Account:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from automl_core.account.failures import site_metric
 from automl_core.account.numbers import count, listed, percent, setting, some
 from automl_core.account.telling import horizon_of
-from automl_core.core.records import PERIOD, Document, Params
+from automl_core.core.records import PERIOD, Params
 from automl_core.core.trials import NO_PREPROCESSING
 from automl_core.report.findings import Findings
 from automl_core.report.wording import transformers
@@ -54,15 +54,16 @@ def _data(findings: Findings) -> Iterator[str]:
     if setup.settings.horizon and described.events is not None:
         censored = setup.rows - described.events
         yield f"Of these, {described.events:,} had the event and {censored:,} were right-censored."
-    if findings.warned("missing_target"):
+    codes = {problem.code for problem in findings.summary.problems}
+    if "missing_target" in codes:
         yield "Rows with no outcome were left out."
     if dropped := findings.recipe.named("dropped", "identifier"):
         yield f"We left out the {_columns(dropped)}."
     ways = []
-    if findings.warned("weighted"):
+    if "weighted" in codes:
         ways.append(f"by {_column(findings, 'weight') or 'the weights given'}")
     if share := setup.settings.prevalence:
-        ways.append(f"to a prevalence of {percent(share)} for {findings.positive}")
+        ways.append(f"to a prevalence of {percent(share)} for {setup.settings.positive}")
     if ways:
         yield (
             f"The rows were weighted {listed(ways, 'and then')} in every fit and estimate, and the "
@@ -173,7 +174,7 @@ def _choice(findings: Findings) -> Iterator[str]:
     yield f"Candidates were scored by {findings.selection} in inner cross-validation with {folds}."
     if settings.select == "simplest":
         rule = "The simplest candidate within one standard error of the best was"
-    elif not findings.blends:
+    elif all(len(choice.trials) == 1 for choice in findings.run.choices()):
         rule = "The best candidate was"
     elif settings.blend is None:
         rule = (
@@ -203,9 +204,9 @@ def _output(findings: Findings) -> Iterator[str]:
     else:
         yield f"The model gives a value of {setup.target}."
         return
-    if names := [name.lower() for name, model in findings.documents.items() if _calibrated(model)]:
+    if names := findings.recalibrated():
         yield f"Those of the {listed(names)} were recalibrated on the inner held-out predictions."
-    else:
+    elif names is not None:
         yield "They were not recalibrated afterwards."
     if cut_off and cut_off.reason:
         where = ", on the inner folds" if cut_off.by_each_fold else ""
@@ -282,11 +283,6 @@ def _software(findings: Findings) -> Iterator[str]:
     origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
     plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
     yield f"We used {listed([*used, *plugins])}, with random seed {settings.seed}."
-
-
-def _calibrated(model: Document) -> bool:
-    """A survival model holds its slope and offset directly."""
-    return bool(model.get("calibration") or model.get("slope", 1) != 1 or model.get("offset"))
 
 
 def _families(findings: Findings) -> list[str]:

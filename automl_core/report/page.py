@@ -1,6 +1,7 @@
 """A run as one HTML page, with no script and nothing to fetch."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -9,18 +10,17 @@ from markupsafe import Markup, escape
 
 from automl_core.account import failures, numbers, telling
 from automl_core.core.problems import PYTHON, Terms
+from automl_core.core.trials import Trial
 from automl_core.report import cohorts, features, wording
 from automl_core.report.checklist import checklist
 from automl_core.report.curves import answers
 from automl_core.report.figures import charts
 from automl_core.report.figures.chart import Chart, short
-from automl_core.report.findings import Findings, load_findings
+from automl_core.report.findings import Findings
 from automl_core.report.gains import gains
 from automl_core.report.methods import methods, predicted
 from automl_core.report.results import results
 from automl_core.report.terminal import printable
-from automl_core.store.database import Database
-from automl_core.store.runs import Run
 
 SECTIONS = (
     *("scores", "model", "predictions", "gains", "cohorts", "features", "effects"),
@@ -29,11 +29,6 @@ SECTIONS = (
 """The templates that follow the verdict, in order. Each leaves itself out if it has nothing to say,
 and each `<section id>` that starts with an `<h2>` joins the list of contents."""
 _HEADING = re.compile(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>')
-
-
-def render_report(database: Database, run: Run) -> str:
-    """The page of a complete run."""
-    return render_page(load_findings(database, run))
 
 
 def render_page(findings: Findings, terms: Terms = PYTHON, back: str | None = None) -> str:
@@ -49,6 +44,7 @@ def render_page(findings: Findings, terms: Terms = PYTHON, back: str | None = No
         file=PurePath(path).name if path else None,
         charts=charts(findings),
         classes=list(_class_lines(findings)),
+        wins=Counter(_leader(fold.trials, findings) for fold in findings.run.searches[:-1]),
         gains=gains(findings.predictions),
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
@@ -66,6 +62,12 @@ def _class_lines(findings: Findings) -> Iterator[tuple[str, float, float, str]]:
             most, other = max((count, j) for j, count in enumerate(counts) if j != at)
             mistake = f"{labels[other]} ({most / rows:.1%})" if most else ""
             yield labels[at], rows, counts[at] / rows, mistake
+
+
+def _leader(trials: tuple[Trial, ...], findings: Findings) -> str:
+    """The model with a search's best inner score, whichever was chosen."""
+    losses = {t.number: findings.selection.sign * t.inner.value for t in trials if t.inner}
+    return trials[min(losses, key=lambda number: losses[number])].candidate.model
 
 
 def _inline(chart: Chart) -> Markup:

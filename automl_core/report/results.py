@@ -7,6 +7,7 @@ from automl_core.account.account import Measure
 from automl_core.account.failures import Metrics
 from automl_core.account.numbers import count, listed, percent, score, span, with_span
 from automl_core.account.telling import cohort_size, is_seen
+from automl_core.analysis.permute import p_value
 from automl_core.core.outcome import Outcome
 from automl_core.core.trials import Choice
 from automl_core.report import wording
@@ -26,10 +27,13 @@ def results(findings: Findings) -> list[str]:
 
 
 def permutation_test(findings: Findings) -> str:
+    """What the shuffles of a run with a nested estimate say."""
+    assert findings.run.estimate is not None
     shuffles = len(findings.shuffled)
+    p = p_value(findings.run.estimate.value, findings.shuffled, findings.metric)
     return (
         f"Repeating the whole procedure on {count(shuffles, 'permutation')} of the outcome gave "
-        f"p = {findings.p_value:.3g}; the least possible was {1 / (shuffles + 1):.3g}."
+        f"p = {p:.3g}; the least possible was {1 / (shuffles + 1):.3g}."
     )
 
 
@@ -71,7 +75,7 @@ def _estimates(findings: Findings) -> Iterator[str]:
         yield f"With {cut_off.positive} as the positive class, at {at}, it had {figures}."
         if cut_off.cost:
             yield cut_off.cost
-    if findings.p_value is not None:
+    if findings.shuffled and account.headline:
         yield permutation_test(findings)
 
 

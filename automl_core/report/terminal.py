@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
-from automl_core.account.numbers import count, percent, score, setting, span, with_span
+from automl_core.account.numbers import setting
 from automl_core.core.trials import Candidate
 
-__all__ = ["count", "percent", "score", "span", "with_span"]  # beside its own
 LABEL = 10  # characters
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?%?|-|")

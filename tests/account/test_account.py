@@ -8,11 +8,12 @@ import pytest
 
 from automl_core.account.account import Account
 from automl_core.account.comparison import comparable_runs, conclusion
-from automl_core.account.telling import load_account
+from automl_core.account.telling import account_of
 from automl_core.core.records import Estimate
 from automl_core.store.database import open_database
 from automl_core.store.evaluations import delete_evaluation
 from automl_core.store.runs import find_run, rename_run
+from automl_core.store.stored import open_run
 from report.runs import figures, search, section, table, write
 from stats.held_out import METRICS
 
@@ -21,8 +22,7 @@ RIDGE = ("--model", "ridge", "--strategy", "all", "--trials", 1)
 
 
 def account(simple=False):
-    with open_database("automl.db").reading() as connection:
-        return load_account(connection, find_run(connection, "last"), simple)
+    return account_of(open_run("automl.db", "last").summary, simple)
 
 
 def codes():

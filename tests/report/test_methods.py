@@ -6,11 +6,10 @@ from importlib.metadata import version
 import pytest
 
 from automl_core.plugin.registry import Registry
-from automl_core.report.findings import load_findings
+from automl_core.report.findings import Findings
 from automl_core.report.methods import methods
 from automl_core.report.results import results
-from automl_core.store.database import open_database
-from automl_core.store.runs import find_run
+from automl_core.store.stored import open_run
 from report.runs import SELECTING, TWO, messages, search, table, write
 
 PLAIN = [*TWO, "--strategy", "all"]
@@ -86,10 +85,7 @@ def prose(model):
 
 
 def paragraph(*parts):
-    database = open_database("automl.db")
-    with database.reading() as connection:
-        run = find_run(connection, "last")
-    findings = load_findings(database, run)
+    findings = Findings(open_run("automl.db", "last"))
     return " ".join(text for part in parts or (methods, results) for text in part(findings))
 
 

@@ -1,9 +1,7 @@
 """A run's figures. One that the run has nothing for is left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-
-from matplotlib.figure import Figure
 
 from automl_core.account.telling import measures_of
 from automl_core.core.outcome import Outcome
@@ -12,10 +10,9 @@ from automl_core.report.figures.chart import Chart, styled
 from automl_core.report.figures.effects import effect_charts
 from automl_core.report.figures.risks import risk_charts
 from automl_core.report.figures.survival import survival_charts
-from automl_core.report.findings import Findings, load_findings
+from automl_core.report.findings import Findings
 from automl_core.stats.predictions import Predictions
-from automl_core.store.database import Database
-from automl_core.store.runs import Run, Setup
+from automl_core.store.runs import Setup
 
 _MAKERS = (
     *(scores.side_by_side, scores.shuffles, scores.families, scores.history),

@@ -12,6 +12,7 @@ from automl_core.core.records import Document, Estimate
 from automl_core.report.features import importance_meaning, importance_scale
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
+from automl_core.store.features import made_a_choice
 
 MOST = 15
 MOST_PRESPECIFIED = 30
@@ -45,8 +46,8 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     many, label, effect = len(findings.setup.classes) > 2, "Coefficient", "the prediction"
     if findings.setup.settings.horizon:
         label, effect = "Log hazard ratio", "the hazard"
-    elif findings.positive:
-        effect = f"the odds of {c.short(findings.positive, 40)}"
+    elif positive := findings.setup.settings.positive:
+        effect = f"the odds of {c.short(positive, 40)}"
     elif many:
         effect = "the odds of the class named"
     axes = c.row_axes([_weight_name(weight, many) for weight in shown], label)
@@ -119,7 +120,8 @@ def selection(findings: Findings) -> Iterator[c.Chart]:
     """Left out where it would say nothing: with one fold, no choice, or only ties at the top."""
     ranked = sorted(findings.features, key=lambda feature: -(feature.frequency or 0))
     shown, rest, folds = ranked[:MOST], ranked[MOST:], findings.setup.planned_searches - 1
-    if not shown or folds < 2 or not findings.selected or any(f.frequency == 1 for f in rest):
+    selected = findings.run.read(made_a_choice, findings.summary.shows_simple_features)
+    if not shown or folds < 2 or not selected or any(feature.frequency == 1 for feature in rest):
         return
     axes, rows = c.row_axes(c.distinct([feature.name for feature in shown])), range(len(shown))
     axes.barh(rows, [f.frequency or 0 for f in shown], 0.62, color=c.SLATE, label="Real labels")
