@@ -11,6 +11,7 @@ def checklist(findings: Findings) -> list[tuple[str, str, str]]:
     described = setup.description.missing_cells is not None
     outcomes = [findings.outcome, *(cohort.outcome for cohort in cohorts)]
     split = any(column != PERIOD for outcome in outcomes for column in outcome.by_column)
+    imbalance = "Methods" if setup.classes else "It does not arise without classes"
     return [
         ("1–4", "Title, abstract, background and objectives", ""),
         ("5, 6", "Sources and dates of the data; setting, eligibility and treatments", ""),
@@ -25,7 +26,7 @@ def checklist(findings: Findings) -> list[tuple[str, str, str]]:
         ("12e", "Measures and plots", "Every measure, and the figures" if estimated else ""),
         ("12f, 24", "Any updating after an evaluation, and its results", ""),
         ("12g", "How an evaluation's predictions were made", "Methods" if cohorts else ""),
-        ("13", "Class imbalance", "Methods" if setup.classes else "There are no classes"),
+        ("13", "Class imbalance", imbalance),
         ("14", "Fairness: the search does nothing about it", ""),
         ("15", "The model's output, and any cut-off", "Methods"),
         ("16", "How any other cohort differs in setting, eligibility and definitions", ""),

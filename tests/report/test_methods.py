@@ -4,6 +4,7 @@ import json
 from importlib.metadata import version
 
 import pytest
+from sqlalchemy import create_engine
 
 from automl_core.plugin.registry import Registry
 from automl_core.report.findings import Findings
@@ -122,6 +123,15 @@ def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(
         assert fact in text
     assert "%" not in paragraph(methods)
     assert "blend" not in text
+
+
+def test_a_model_that_could_not_be_stored_is_not_said_to_lack_a_recalibration(automl):
+    search(automl, table(), *PLAIN, "--metric", "auc")
+    assert "were recalibrated" in paragraph(methods)
+    with create_engine("sqlite:///automl.db").begin() as connection:
+        failure = json.dumps({"failure": "It could not be stored."})
+        connection.exec_driver_sql("UPDATE models SET document = ?", (failure,))
+    assert "recalibrated" not in paragraph(methods)
 
 
 def test_a_default_search_is_told_without_code_names(automl):

@@ -78,7 +78,8 @@ def test_a_blend_names_each_member_and_shows_the_simple_model_s_coefficients(aut
     columns["noise0"] *= 1 + 3 * (columns["y"] == "yes")  # only Naive Bayes sees a wider spread
     columns["signal"] += 9 * columns["noise1"]  # only logistic regression can subtract this
     search(automl, columns, *TWO, "--strategy", "all", "--blend", 2, "--outer", "none")
-    automl("report", 1)
+    automl("report", 1, "--db", Path("automl.db").resolve())
+    assert "automl.db" not in Path("run-1.html").read_text("utf-8")
     assert "a blend of these models" in section("model")
     assert "l2_logistic (" in section("model")
     assert "gaussian_nb (" in section("model")

@@ -30,7 +30,8 @@ def save_figures(figures: Mapping[str, Chart], folder: Path, suffix: str) -> lis
         path.unlink()
     if not boxes:
         return []
-    text = f"Some characters are drawn as boxes in {', '.join(boxes)}: no installed font has them."
+    files = ", ".join(boxes)
+    text = f"Some characters are drawn as boxes in {files}, since no installed font has them."
     return [Problem.note("missing_characters", text, remedy("To keep text as text", suffix="svg"))]
 
 
