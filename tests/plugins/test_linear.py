@@ -168,7 +168,7 @@ def test_the_solvers_for_large_problems_reach_the_same_optimum(name, shape, monk
         return [logistic_objective(X, y, s, name == "l1_logistic", w)[0] for s, w in path]
 
     expected = objectives()
-    for limit in ("l1.MOST_ACTIVE", "l2.DIRECT_WORK", "newton.SINGLE_WORK"):
+    for limit in ("newton.MOST_ACTIVE", "l2.DIRECT_WORK", "newton.SINGLE_WORK"):
         monkeypatch.setattr(f"automl_plugins.linear.{limit}", 0)
     found = objectives()
     assert found != expected
@@ -187,7 +187,7 @@ def test_the_elastic_net_equals_scikit_learn_s(shape):
 
 @pytest.mark.parametrize(("classes", "most_active"), [(2, 250), (4, 250), (4, 0)])
 def test_the_logistic_elastic_net_equals_scikit_learn_s(classes, most_active, monkeypatch):
-    monkeypatch.setattr("automl_plugins.linear.l1.MOST_ACTIVE", most_active)
+    monkeypatch.setattr("automl_plugins.linear.newton.MOST_ACTIVE", most_active)
     X, y = table("plain", classes)
     found = estimator("elastic_net_logistic", **{"lambda": 0.02, "l2_ratio": 3}).fit(X, y)
     reference = saga_logistic(C=1 / (0.08 * len(y)), l1_ratio=0.25, max_iter=5000).fit(X, y)

@@ -41,7 +41,7 @@ class PartialLikelihood:
         return np.concatenate([[0.0], values.cumsum()]).take(self.passed)
 
     def at(self, scores: Floats) -> Local:
-        rows, mean = scores.shape[1], scores.mean()
+        rows, mean = scores.size, scores.sum() / scores.size
         shifted = np.maximum(scores[0] - scores.max(), LOWEST)
         hazards = np.exp(shifted) * self.weights
         totals = self.over_risk_sets(hazards)
@@ -69,17 +69,17 @@ class _RiskSets(Local):
 
     def hessian(self, columns: Matrix, outputs: Ints) -> Floats:
         columns = dense(columns)
-        rooted, means = columns * np.sqrt(self.curvature), columns.mean(axis=1)
+        rooted, means = columns * np.sqrt(self.curvature), columns.sum(axis=1) / columns.shape[1]
         shared = self.loss.over_risk_sets(columns * self.hazards) * self.roots
         # The factor keeps the difference positive despite rounding.
         return np.asarray(
-            rooted @ rooted.T * (1 + 1e-13) - shared @ shared.T + np.outer(means, means)
+            rooted @ rooted.T * (1 + 1e-13) - shared @ shared.T + means[:, None] * means
         )
 
     def times(self, change: Floats) -> Floats:
         shared = self.loss.over_risk_sets(change[0] * self.hazards) * self.roots * self.roots
         moved = self.curvature * change - self.hazards * self.loss.over_follow_up(shared)
-        return np.asarray(moved + change.mean() / change.size, dtype=change.dtype)
+        return np.asarray(moved + change.sum() / change.size**2, dtype=change.dtype)
 
     def by_row(self, design: Floats) -> tuple[Floats, Floats]:
         """Return what each row takes from the gradient when it leaves, and its Hessian's root.

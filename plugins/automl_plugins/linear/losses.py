@@ -32,7 +32,7 @@ class Local:
         rooted = columns * np.sqrt(self.curvature)[outputs]
         rooted = rooted.tocsr() if sp.issparse(rooted) else rooted
         for output in range(len(self.slope)):
-            among = np.flatnonzero(outputs == output)
+            among = (outputs == output).nonzero()[0]
             hessian[among[:, None], among] += _gram(rooted[among])
         return hessian
 

@@ -1,72 +1,37 @@
-"""The objectives of `l1` and `l2` in one compiled loop, for losses with one score a row.
+"""Newton's method as one compiled loop, for dense columns and losses with one score a row.
 
-On a few hundred weights, NumPy's cost for each call is most of what those solvers spend.
+On a few hundred weights, NumPy's cost for each call is most of what `newton` spends.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse as sp
 
-from automl_core.plugin import Floats
+from automl_core.plugin import Floats, Matrix
 from automl_plugins.compiling import compiled
 from automl_plugins.linear import newton
-from automl_plugins.linear.losses import Binomial, Poisson, Squared
+from automl_plugins.linear.losses import Binomial, Loss, Poisson, Squared
 from automl_plugins.linear.newton import FEWEST_ENTRANTS, MAX_STEPS, NEGLIGIBLE, SLACK, TOLERANCE
 
 LOSSES = (Binomial, Poisson, Squared)  # the loop knows each by its place here
-POOL = 200  # zero weights of a wide table that are solved for at once: those pulled hardest
 
 
-def small_path(
-    X: Floats, loss: Binomial | Poisson | Squared, lambdas: Iterable[float], l1: float, l2: float
-) -> Iterator[Floats]:
-    """Yield the (1 + columns, 1) weights that minimise mean loss + λ(l1·‖w‖₁ + l2·‖w‖²/2)."""
-    rows, columns = X.shape
-    problem = LOSSES.index(type(loss)), np.array(loss.y, dtype=float), loss.shares
-    factors = np.append(0.0, np.ones(columns))  # of the penalty, for each weight
-    weights, slope = np.zeros(1 + columns), np.empty(rows)
-    weights[0] = loss.intercept[0]
-    trend = newton.Trend(weights)
-    if whole := not l1 or columns <= POOL:
-        design = newton.design_of(X)
-    else:
-        pull = np.abs((loss.y - loss.y @ loss.shares) * loss.shares @ X)
-    for strength in lambdas:
-        weights, penalties = trend.at(strength) * (weights != 0), (l1 * strength, l2 * strength)
-        if whole:
-            _minimise(design, *problem, factors, *penalties, weights, slope)
-        while not whole:
-            pull[weights[1:] != 0] = np.inf
-            size = min(np.count_nonzero(weights) + POOL, columns)
-            pool = np.sort(np.argpartition(pull, -size)[-size:])
-            free, design = np.append(0, 1 + pool), newton.design_of(X[:, pool])
-            solved = weights[free]
-            _minimise(design, *problem, factors[free], *penalties, solved, slope)
-            weights[free], pull = solved, np.abs(slope @ X)
-            if not (np.delete(pull, pool) > penalties[0] * (1 + SLACK)).any():
-                break
-        trend.add(strength, weights)
-        yield weights[:, None]
+def direct_solver(design: Matrix, loss: Loss) -> Callable[[Floats, float, float], Floats]:
+    """Return `Newton.minimise` or, where it serves, the loop, which overwrites the weights."""
+    if sp.issparse(design) or not isinstance(loss, LOSSES):
+        return newton.Newton(design, loss).minimise
+    problem = design, LOSSES.index(type(loss)), np.array(loss.y, dtype=float), loss.shares
+    return lambda weights, l1, l2: _minimise(*problem, weights[:, 0], float(l1), float(l2))[:, None]
 
 
 @compiled
 def _minimise(
-    design: Floats,
-    kind: int,
-    y: Floats,
-    shares: Floats,
-    factors: Floats,
-    l1: float,
-    l2: float,
-    weights: Floats,
-    slope: Floats,
-) -> None:
-    """Minimise Σ share × loss + Σ factor × (l1·|w| + l2·w²/2), from the weights given and in place.
-
-    `design` is (weights, rows). With an L1 penalty, `slope` is left holding each row's derivative.
-    """
+    design: Floats, kind: int, y: Floats, shares: Floats, weights: Floats, l1: float, l2: float
+) -> Floats:
+    """Minimise Σ share × loss + Σ (l1·|w| + l2·w²/2) in place. Weight 0 has no penalty."""
     count, rows = design.shape
-    scores, roots = np.empty(rows), np.empty(rows)
+    scores, slope, roots = np.empty(rows), np.empty(rows), np.empty(rows)
     gradient, signs, step = np.empty(count), np.empty(count), np.empty(count)
     free = np.empty(count, np.intp)
     last, promise, settled = np.inf, 0.0, False
@@ -77,7 +42,7 @@ def _minimise(
         for j in range(count):
             weight = weights[j]
             if weight:
-                objective += factors[j] * (l1 * abs(weight) + l2 * weight**2 / 2)
+                objective += l1 * abs(weight) + l2 * weight**2 / 2 if j else 0.0
                 for i in range(rows):
                     scores[i] += weight * design[j, i]
         for i in range(rows):
@@ -103,34 +68,35 @@ def _minimise(
         # The free weights are those that are not zero, and the few zero ones pulled hardest.
         size = 0
         for j in range(count):
-            total = factors[j] * l2 * weights[j]
+            total = l2 * weights[j] if j else 0.0
             for i in range(rows):
                 total += design[j, i] * slope[i]
-            gradient[j], signs[j], step[j] = total, np.sign(weights[j]) * (factors[j] * l1 > 0), 0
-            if weights[j] or not factors[j] * l1:
+            smooth = j == 0 or l1 == 0
+            gradient[j], signs[j], step[j] = total, 0 if smooth else np.sign(weights[j]), 0
+            if smooth or weights[j]:
                 free[size], size = j, size + 1
-        for _ in range(max(FEWEST_ENTRANTS, size // 2)):
+        for _ in range(max(FEWEST_ENTRANTS, size // 2) if l1 else 0):
             entrant, hardest = -1, SLACK * l1
-            for j in range(count):
-                excess = abs(gradient[j]) - factors[j] * l1
-                if excess > hardest and factors[j] * l1 and not signs[j]:
+            for j in range(1, count):
+                excess = abs(gradient[j]) - l1
+                if excess > hardest and not signs[j]:
                     entrant, hardest = j, excess
             if entrant < 0:
                 break
             signs[entrant], settled = -np.sign(gradient[entrant]), settled and promise < NEGLIGIBLE
             free[size], size = entrant, size + 1
         if settled:
-            return
+            break
 
         rooted, slopes, moving = np.empty((size, rows)), np.empty(size), np.empty(size)
         for a in range(size):
             j = free[a]
-            slopes[a], moving[a] = gradient[j] + factors[j] * l1 * signs[j], 1
+            slopes[a], moving[a] = gradient[j] + l1 * signs[j], 1
             for i in range(rows):
                 rooted[a, i] = design[j, i] * roots[i]
         hessian = np.dot(rooted, rooted.T)
         for a in range(size):  # a trace of damping settles the flat direction of copied columns
-            hessian[a, a] += factors[free[a]] * (l2 + 1e-6 * l1) + 1e-11 * hessian[a, a] + 1e-14
+            hessian[a, a] += (l2 + 1e-6 * l1 if a else 0.0) + 1e-11 * hessian[a, a] + 1e-14
 
         # Go towards the quadratic's minimum. A weight that reaches zero is held there, which takes
         # the square of a row of `held` from the Hessian's inverse, and the aim is corrected.
@@ -176,4 +142,5 @@ def _minimise(
             weights[free[a]] += step[free[a]]
         settled = promise < TOLERANCE * objective + NEGLIGIBLE
         if settled and not l1:  # the penalty keeps such a step too short to overshoot
-            return
+            break
+    return weights

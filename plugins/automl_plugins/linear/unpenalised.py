@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
 from automl_core.plugin import Floats, Likelihood, Matrix
-from automl_plugins.linear import newton
+from automl_plugins.linear import newton, quadratic
 from automl_plugins.linear.losses import Local, Loss
 from automl_plugins.numerics import dense
 
@@ -90,7 +90,7 @@ class Maximum:
         return np.ravel(self.design @ slope.T @ self.free)
 
     def _factor(self, local: Local) -> Floats:
-        return newton.cholesky(local.hessian(self._columns, self._owners), 1e-12)
+        return quadratic.cholesky(local.hessian(self._columns, self._owners), 1e-12)
 
     def _plain(self, parameters: Floats) -> tuple[float, Floats, Floats]:
         local = self.loss.at(self._scores(parameters))
@@ -123,7 +123,7 @@ def _minimise(objective: Objective, point: Floats) -> tuple[Floats, Floats]:
         step = -cho_solve((factor, False), gradient)
         if (promise := -gradient @ step) < TOLERANCE:
             return point + step, step
-        for length in 0.5 ** np.arange(40):
+        for length in 0.5 ** np.arange(newton.MAX_HALVINGS):
             try:
                 found = objective(point + length * step)
             except np.linalg.LinAlgError:  # far too long a step
