@@ -17,7 +17,8 @@ class Counts:
         self.rows = self.label_totals.sum()
         if sp.issparse(codes):
             cells = (self.starts[codes.indices] + codes.data.astype(np.intp)) * n_labels
-            cells += np.repeat(labels, widths := np.diff(codes.indptr))
+            widths = np.diff(codes.indptr)
+            cells += np.repeat(labels, widths)
         else:
             cells, widths = (codes + self.starts) * n_labels, codes.shape[1]
             cells += labels[:, None]

@@ -43,7 +43,8 @@ def column_moments(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
     totals = np.maximum(weights @ ~missing, 1e-300)
     means = weights @ np.where(missing, 0, X) / totals
     sds = np.sqrt(weights @ np.where(missing, 0, X - means) ** 2 / totals)
-    return means, sds * (sds > 1e-13 * np.abs(means))  # a constant can miss its mean by rounding
+    varies = sds > 1e-13 * np.abs(means)  # a constant can miss its mean by rounding
+    return means, np.where(varies, sds, 0.0)
 
 
 def quartiles(y: Floats) -> Ints:

@@ -1,5 +1,6 @@
 """Ways of splitting rows. All keep groups whole."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -40,7 +41,7 @@ def time_folds(rows: Rows, wanted: int, rng: Generator) -> Splits:
     for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
         earlier, period = times < start, (start <= times) & (times < end)
         continuing = np.intersect1d(rows.units[earlier], rows.units[period])
-        stay = rng.permutation(continuing)[-(-len(continuing) // max(wanted, 3)) :]
+        stay = rng.permutation(continuing)[math.ceil(len(continuing) / max(wanted, 3)) :]
         held_out = period & ~np.isin(rows.units, stay)
         train = earlier & ~np.isin(rows.units, rows.units[held_out])
         if train.any():

@@ -1,6 +1,7 @@
 """Preprocessing that learns: principal components, and imputation from the other columns."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -85,27 +86,23 @@ class IterativeImputer:
         return np.append(order[order != column][: self.predictors], Z.shape[1] - 1)
 
 
+_opt_in = partial(Transformer, default=False, weighted=True, keeps_rows=False)
+
 TRANSFORMERS = [
-    Transformer(
+    _opt_in(
         name="pca",
         summary="The first principal components of the standardised columns",
         prose="principal component analysis",
         build=PrincipalComponents,
         space={"components": IntDistribution(2, 50, log=True)},
-        weighted=True,
-        default=False,
-        keeps_rows=False,
     ),
-    Transformer(
+    _opt_in(
         name="iterative_imputation",
         summary="Fills missing numbers by regression on the other numeric columns",
         prose="iterative imputation",
         build=IterativeImputer,
         options={"rounds": 5, "predictors": 10},
         input="values",
-        weighted=True,
-        default=False,
-        keeps_rows=False,
         missing_cells="imputed by chained ridge regressions",
     ),
 ]

@@ -3,12 +3,10 @@ import pytest
 from scipy import sparse as sp
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 
-from automl_core.plugin import TrainingRows, kaplan_meier
+from automl_core.plugin import kaplan_meier
 from automl_plugins.linear.cox import PartialLikelihood
-from automl_plugins.scorers.log_rank import AdjustedLogRank, log_rank
-from automl_plugins.strategies import backward, forward, top_k
 from censored import censored_table
-from plugins.builtin import columns, estimator
+from plugins.builtin import REGISTRY, estimator, scorer
 
 TIMES = np.array([1.0, 2.0, 4.0, 7.0])
 ties = pytest.mark.parametrize("tied", [False, True])
@@ -34,7 +32,7 @@ def test_the_l2_path_and_baseline_hazard_match_scikit_survival(rows, width, tied
 
 
 @ties
-@pytest.mark.parametrize(("width", "l2_ratio"), [(6, 0), (150, 0), (150, 2)])
+@pytest.mark.parametrize(("width", "l2_ratio"), [(6, 0), (150, 0), (300, 0), (300, 2)])
 def test_the_l1_path_and_baseline_hazard_match_coxnet(width, l2_ratio, tied):
     X, y = censored_table(80, width, tied)
     values, name = (0.2, 0.1, 0.05), "elastic_net_cox" if l2_ratio else "l1_cox"
@@ -89,13 +87,6 @@ def test_boosting_finds_a_risk_that_no_line_can():
     assert [risks[~high].mean(), risks[high].mean()] == pytest.approx(truth, abs=0.07)
 
 
-def training_rows(X, y, levels=None):
-    described = columns(levels or [0] * X.shape[1])
-    return TrainingRows(
-        X=X, y=y, classes=(), groups=None, columns=described, options={}, folds=list
-    )
-
-
 def test_the_log_rank_score_sums_observed_less_expected_over_groups():
     X, y = censored_table(90, 3, tied=True)
     groups = np.digitize(X[:, 0], [-0.5, 0.5])
@@ -109,22 +100,22 @@ def test_the_log_rank_score_sums_observed_less_expected_over_groups():
 
     two = (groups > 0).astype(int)
     for matrix in (two[:, None] * 1.0, sp.csr_array(two[:, None] * 1.0)):
-        assert log_rank(training_rows(matrix, y)) == pytest.approx([statistic(two)])
-    score = AdjustedLogRank(training_rows(np.column_stack([two, groups]) * 1.0, y, [0, 3]))
+        assert scorer("log_rank", matrix, y)(np.arange(1)) == pytest.approx([statistic(two)])
+    score = scorer("adjusted_log_rank", np.column_stack([two, groups]) * 1.0, y, [0, 3])
     assert score(np.arange(2)) == pytest.approx([statistic(two), statistic(groups) - 1])
 
 
 def test_a_feature_adds_to_the_others_what_it_is_worth_among_them():
     X, y = censored_table(90, 4)
     X[:, 3] = X[:, 0]
-    score = AdjustedLogRank(training_rows(X, y))
+    score = scorer("adjusted_log_rank", X, y)
     added = score(np.array([1, 3]), np.array([0, 2]))
     assert added[0] == pytest.approx(score(np.array([1]), np.arange(3))[0], rel=1e-4)
     assert added[1] < 1e-3 < added[0]
 
 
-@pytest.mark.parametrize("strategy", [top_k, forward, backward])
+@pytest.mark.parametrize("strategy", ["top_k", "forward", "backward"])
 def test_every_strategy_finds_two_genes_among_20_000(strategy):
     X, y = censored_table(100, 20_000, hazard=lambda X: 1.5 * (X[:, 7] - X[:, 11]))
-    subsets = strategy(AdjustedLogRank(training_rows(X, y)), X.shape[1], 2)
+    subsets = REGISTRY.strategies[strategy].search(scorer("adjusted_log_rank", X, y), X.shape[1], 2)
     assert {7, 11} in [set(subset) for subset in subsets]

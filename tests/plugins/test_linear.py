@@ -175,6 +175,21 @@ def test_the_solvers_for_large_problems_reach_the_same_optimum(name, shape, monk
     assert found == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_small_pool_of_columns_reaches_the_optimum_of_them_all(classes, monkeypatch):
+    X, y = table("wide", classes)
+
+    def objectives():
+        path = weights_along_path("l1_logistic", X, y)
+        return [logistic_objective(X, y, strength, True, w)[0] for strength, w in path]
+
+    expected = objectives()
+    monkeypatch.setattr("automl_plugins.linear.l1.POOL", 2)
+    found = objectives()
+    assert found != expected
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
 @pytest.mark.parametrize("shape", ["degenerate", "wide", "sparse"])
 def test_the_elastic_net_equals_scikit_learn_s(shape):
     X, y = table(shape, 0)

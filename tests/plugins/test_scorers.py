@@ -12,8 +12,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from automl_plugins.bayes.classifier import NaiveBayes
 from automl_plugins.scorers import wrapper
-from automl_plugins.strategies import forward
-from plugins.builtin import codes, folds, quantities, scorer
+from plugins.builtin import REGISTRY, codes, folds, quantities, scorer
 
 LEVELS = [2, 3, 4, 3, 2]
 EVERY = np.arange(5)
@@ -151,6 +150,6 @@ def test_on_a_tall_table_a_greedy_search_fits_each_fold_once_to_a_sample(monkeyp
     monkeypatch.setattr(wrapper, "BLOCK", 30_000)
     monkeypatch.setattr(NaiveBayes, "fit", lambda *given: fits.append(len(given[2])) or fit(*given))
     score = scorer("cv_accuracy", *quantities(2, rows=5000))
-    *_, chosen = forward(score, 6, 3)
+    *_, chosen = REGISTRY.strategies["forward"].search(score, 6, 3)
     assert sorted(chosen) == [0, 1, 2]
     assert fits == pytest.approx([1500] * 4, abs=60)

@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from automl_plugins.metrics.ranking import auc
-from stats.held_out import ends, noisy, predictions_of
+from stats.held_out import METRICS, ends, noisy, predictions_of
 
+auc = METRICS["auc"].estimate
 ROWS = np.arange(60)
 ACTUAL = (ROWS % 3 == 0).astype(int)
 

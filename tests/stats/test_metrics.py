@@ -10,7 +10,6 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from automl_core.stats.intervals import wilson
-from automl_plugins.metrics import risks
 from stats.held_out import METRICS, baselines, ends, estimate_all, noisy, predictions_of, seeded
 
 ROWS = np.arange(90)
@@ -177,7 +176,10 @@ def test_what_the_rows_cannot_define_is_left_out():
         "brier_skill",
         "sensitivity",
         "ppv",
-        *(m.name for m in risks.METRICS),
+        "average_precision",
+        "calibration_slope",
+        "calibration_intercept",
+        "observed_expected",
     }
     assert set(estimate_all(predictions_of(np.ones(9), np.zeros((1, 9))))) == {"rmse", "mae"}
 

@@ -49,10 +49,12 @@ class Bernoulli(Likelihood):
     """A likelihood of passing `threshold`, a share of the column's range, or 0 in sparse input."""
 
     STATE = ("cuts", "on", "off")
+    presence = False  # whether each column is a term of a text
 
     def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:
-        self.cuts, self.presence = np.zeros(X.shape[1]), sp.issparse(X) and X.min() >= 0
-        if not sp.issparse(X):
+        if sp.issparse(X):
+            self.cuts, self.presence = np.zeros(X.shape[1]), X.min() >= 0
+        else:
             self.cuts = X.min(axis=0) + self.params["threshold"] * np.ptp(X, axis=0)
         sizes = np.bincount(y, weights)[:, None]
         counts = membership(y, weights) @ self._binary(X)
@@ -66,7 +68,7 @@ class Bernoulli(Likelihood):
         return np.where(dense(self._binary(X))[:, :, None], self.on.T, self.off.T)
 
     def slopes(self) -> Floats:
-        """Return the evidence of being present, if each column is a term of a text."""
+        """Return the evidence of being present."""
         return self.on - self.off if self.presence else super().slopes()
 
     def _binary(self, X: Matrix) -> Matrix:

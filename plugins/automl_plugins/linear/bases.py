@@ -46,7 +46,7 @@ class Polynomial(Basis):
         return np.asarray((monomials - self.moments[0]) / self.moments[1])
 
     def _monomials(self, X: Floats) -> Floats:
-        powers = range(1, int(self.params["degree"] or 1) + 1)
+        powers = range(1, max(int(self.params["degree"]), 1) + 1)
         if not self.products:
             return np.hstack([X**power for power in powers])
         factors = [list(combinations_with_replacement(range(X.shape[1]), d)) for d in powers]

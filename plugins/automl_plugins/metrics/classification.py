@@ -38,18 +38,19 @@ def npv(predictions: Predictions) -> Estimate | None:
 
 
 def balanced_accuracy(predictions: Predictions) -> Estimate:
-    recalls = [own for label in range(predictions.classes) if (own := _recall(predictions, label))]
-    value = sum(own.value for own in recalls) / len(recalls)
-    below = math.hypot(*(own.value - own.low for own in recalls)) / len(recalls)
-    above = math.hypot(*(own.high - own.value for own in recalls)) / len(recalls)
+    found = (_recall(predictions, label) for label in range(predictions.classes))
+    recalls = [recall for recall in found if recall]
+    value = sum(recall.value for recall in recalls) / len(recalls)
+    below = math.hypot(*(recall.value - recall.low for recall in recalls)) / len(recalls)
+    above = math.hypot(*(recall.high - recall.value for recall in recalls)) / len(recalls)
     return Estimate(value, max(value - below, 0.0), min(value + above, 1.0))
 
 
 def macro_f1(predictions: Predictions) -> Estimate:
     """A class's F1 is 2J/(1 + J), with J the accuracy on rows that have or were given it."""
     overlaps = [
-        _correct_among(predictions, (predictions.predicted == own) | (predictions.actual == own))
-        for own in range(predictions.classes)
+        _correct_among(predictions, (predictions.predicted == k) | (predictions.actual == k))
+        for k in range(predictions.classes)
     ]
     j = np.array([(overlap.value, overlap.low, overlap.high) for overlap in overlaps if overlap])
     return Estimate(*(2 * j / (1 + j)).mean(axis=0).tolist())

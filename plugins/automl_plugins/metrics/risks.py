@@ -31,17 +31,17 @@ def _of_two_classes(measure: OfOneClass) -> Callable[[Predictions], Estimate | N
 def calibration_slope(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     """It is infinite where the risks separate the classes, and undefined where they are equal."""
     scores = _logits(risks)
-    for own, folds in zip(scores, held.folds, strict=True):
-        if not overlap(own[events], own[~events]) or _one_value_a_fold(own, folds):
+    for repeat, folds in zip(scores, held.folds, strict=True):
+        if not overlap(repeat[events], repeat[~events]) or _one_value_a_fold(repeat, folds):
             return None
-    designs = [np.column_stack([np.ones(len(own)), own - own.mean()]) for own in scores]
+    designs = [np.column_stack([np.ones(len(repeat)), repeat - repeat.mean()]) for repeat in scores]
     return _last_coefficient([_logistic(X, 0.0, events, held) for X in designs], held)
 
 
 @_of_two_classes
 def calibration_intercept(events: np.ndarray, risks: Floats, held: Predictions) -> Estimate | None:
     ones = np.ones((len(events), 1))
-    return _last_coefficient([_logistic(ones, own, events, held) for own in _logits(risks)], held)
+    return _last_coefficient([_logistic(ones, each, events, held) for each in _logits(risks)], held)
 
 
 @_of_two_classes
@@ -69,22 +69,22 @@ def overlap(cases: Floats, others: Floats) -> bool:
     return bool(cases.min() < others.max() and others.min() < cases.max())
 
 
-def _precision(own: np.ndarray, probabilities: Floats, held: Predictions) -> Estimate:
+def _precision(events: np.ndarray, probabilities: Floats, held: Predictions) -> Estimate:
     """The wider of Wilson's interval on the class's rows, and a t interval on rows' influence.
 
     Each row also moves the PPV of the class's rows below it, which Wilson's alone would miss.
     """
-    sampling = held.sampling
-    weights, precisions, influences = sampling.relative_weights(len(own)), [], []
+    sampling, precisions, influences = held.sampling, [], []
+    weights = sampling.relative_weights(len(events))
     for risks in probabilities:
         rank = np.unique(-risks, return_inverse=True)[1]
-        events, flagged = np.bincount(rank, weights * own), np.bincount(rank, weights).cumsum()
-        ppv = events.cumsum() / flagged
-        pull, drag = (np.cumsum((events * each / flagged)[::-1])[::-1] for each in (1, ppv))
-        precisions.append(ppv[rank][own])
-        influences.append(own * (ppv + pull - events @ ppv / events.sum())[rank] - drag[rank])
-    value, low, high = astuple(sampling.where(own).proportion(np.array(precisions)))
-    half = sampling.half_width(np.array(influences) / sampling.mean(own))
+        found, flagged = np.bincount(rank, weights * events), np.bincount(rank, weights).cumsum()
+        ppv = found.cumsum() / flagged
+        pull, drag = (np.cumsum((found * each / flagged)[::-1])[::-1] for each in (1, ppv))
+        precisions.append(ppv[rank][events])
+        influences.append(events * (ppv + pull - found @ ppv / found.sum())[rank] - drag[rank])
+    value, low, high = astuple(sampling.where(events).proportion(np.array(precisions)))
+    half = sampling.half_width(np.array(influences) / sampling.mean(events))
     return Estimate(value, max(min(low, value - half), 0), min(max(high, value + half), 1))
 
 

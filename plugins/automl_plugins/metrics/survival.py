@@ -53,7 +53,7 @@ def horizon_calibration_slope(predictions: Predictions) -> Estimate | None:
     undefined where the risks in every fold are alike, or separate the events from the rest.
     """
     repeats = len(predictions.predicted)
-    happened, weights = (np.tile(own, repeats) for own in at_horizon(predictions))
+    happened, weights = (np.tile(each, repeats) for each in at_horizon(predictions))
     stands_for = predictions.sampling.relative_weights(len(predictions.actual))
     counts = np.tile(stands_for, repeats)
     weights = weights * counts

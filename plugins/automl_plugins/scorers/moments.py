@@ -31,7 +31,8 @@ def t_test(rows: TrainingRows) -> Floats:
     """Return Welch's largest |t| of a class against the rest, or against the `reference`."""
     members = membership(rows.y, rows.weights)
     groups = members[members.any(axis=1)]
-    others = (weights := members.sum(axis=0)) - groups
+    weights = members.sum(axis=0)
+    others = weights - groups
     if (reference := rows.options["reference"]) is not None:
         others = (rows.y == _position(reference, rows.classes))[None] * weights
     (mean, error), (other_mean, other_error) = _mean(rows.X, groups), _mean(rows.X, others)

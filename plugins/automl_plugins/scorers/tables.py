@@ -44,12 +44,13 @@ class MutualInformation:
         """
         self._slots[:] = -1
         self._slots[pool] = np.arange(len(pool))
-        codes, levels = self._codes, self._pool_levels = self._X[:, pool], self._levels[pool]
+        levels = self._levels[pool]
+        self._codes, self._pool_levels = self._X[:, pool], levels
         self._beside, self._places = np.empty((0, len(pool))), np.full(len(pool), -1)
         if len(pool) > 1 and len(pool) ** 2 * len(self._labels) + levels.sum() ** 2 < FEW_CELLS:
             # What a feature adds to another is their joint information, less the other's.
             first, second = np.triu_indices(len(pool), 1)
-            codes = dense(codes).astype(np.intp)
+            codes = dense(self._codes).astype(np.intp)
             pairs = codes[:, first] * levels[second] + codes[:, second]
             joint = np.full((len(pool), len(pool)), np.inf)
             joint[first, second] = self._information(pairs, levels[first] * levels[second])

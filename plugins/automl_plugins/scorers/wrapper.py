@@ -1,11 +1,12 @@
-"""Scores a subset by the cross-validated accuracy of an additive model, such as Naive Bayes."""
+"""Scores a subset by the cross-validated accuracy of Naive Bayes."""
 
-from collections.abc import Callable
-from typing import Any
+import math
 
 import numpy as np
 
-from automl_core.plugin import Columns, Floats, Ints, TrainingRows
+from automl_core.plugin import Floats, Ints, TrainingRows
+from automl_plugins.bayes.classifier import AdditiveNaiveBayes
+from automl_plugins.bayes.continuous import Mixed
 from automl_plugins.numerics import or_ones
 from automl_plugins.strategies import SCREEN
 
@@ -22,12 +23,12 @@ class CrossValidatedAccuracy:
     is a sum. Sums are kept as margins: each rival class's score minus that of the row's own.
     """
 
-    def __init__(self, rows: TrainingRows, build: Callable[[], Any]) -> None:
+    def __init__(self, rows: TrainingRows) -> None:
         # A large table is sampled, so that a greedy search's margins fit and are found only once.
         most = max(BLOCK // ((SCREEN + 10) * len(rows.classes)), FEWEST_SAMPLED)
         sampled = np.random.default_rng(0).permutation(len(rows.y)) < most
         folds = [(train[sampled[train]], test[sampled[test]]) for train, test in rows.folds()]
-        self._rows, self._build = rows, build
+        self._rows = rows
         self._folds = [(train, test) for train, test in folds if len(train) and len(test)]
         self._classes, self._weights = len(rows.classes), or_ones(rows.weights, len(rows.y))
         self._held_out = self._weights[np.concatenate([test for _, test in self._folds])]
@@ -37,7 +38,7 @@ class CrossValidatedAccuracy:
     def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
         chosen = np.asarray(given, dtype=np.intp)
         if len(candidates) > self._width:
-            parts = np.array_split(candidates, -(-len(candidates) // self._width))
+            parts = np.array_split(candidates, math.ceil(len(candidates) / self._width))
             return np.concatenate([self(part, chosen) for part in parts])
         asked = np.concatenate([candidates, chosen])
         if self._slots[asked].min() < 0:
@@ -53,13 +54,12 @@ class CrossValidatedAccuracy:
 
     def _fit(self, pool: Ints) -> None:
         """Set (rivals, rows) intercepts and (pool, rivals, rows) margins, in the folds' order."""
-        X, y, described = self._rows.X[:, pool], self._rows.y, self._rows.columns
+        X, y = self._rows.X[:, pool], self._rows.y
         intercepts, margins = [], []
         for train, test in self._folds:
             present = np.flatnonzero(np.bincount(y[train]))
-            estimator = self._build()
-            if hasattr(estimator, "set_columns"):
-                estimator.set_columns(Columns(described.names[pool], described.levels[pool]))
+            estimator = AdditiveNaiveBayes(Mixed, {**self._rows.options, "temperature": 1.0})
+            estimator.set_columns(self._rows.columns.take(pool))
             estimator.fit(X[train], np.searchsorted(present, y[train]), self._weights[train])
             prior = np.full(self._classes, IMPOSSIBLE)
             terms = np.zeros((self._classes, len(test), len(pool)))
@@ -68,10 +68,8 @@ class CrossValidatedAccuracy:
 
             actual, rows = y[test], np.arange(len(test))
             rivals = (actual + np.arange(1, self._classes)[:, None]) % self._classes
-            # As in argmax, a tie goes to the earlier class.
-            intercepts.append(
-                prior[rivals] - prior[actual] + np.where(rivals > actual, -1e-12, 1e-12)
-            )
+            tie_break = np.where(rivals > actual, -1e-12, 1e-12)  # to the earlier, as in argmax
+            intercepts.append(prior[rivals] - prior[actual] + tie_break)
             margins.append(terms[rivals, rows] - terms[actual, rows])
         self._intercepts = np.concatenate(intercepts, axis=1)
         self._margins = np.concatenate(margins, axis=1).transpose(2, 0, 1).copy()

@@ -13,7 +13,8 @@ class Smooth(ScoreModel):
     def _targets(self, y: Targets, weights: Floats) -> Floats:
         """Return (rows, outputs) indicators, only the second of two, or standardised values."""
         if self.classifying:
-            return membership(y)[1 if y.max() == 1 else 0 :].T
+            marks = membership(y).T
+            return marks[:, 1:] if y.max() == 1 else marks
         mean, sd = self.scale = mean_and_sd(y, weights)
         return np.asarray((y[:, None] - mean) / sd)
 

@@ -9,7 +9,6 @@ regression gives without refitting, turns scores into probabilities.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
@@ -53,11 +52,13 @@ class LearnedKernel(Smooth):
         first = self.landmarks[:METRIC_ROWS], targets[:METRIC_ROWS]
         self.metric = learn_metric(*first, params["width"], int(params["updates"])).round(5)
         points = self.landmarks @ self.metric
-        kernel = lru_cache(1)(lambda precision: matern(cast := points.astype(precision), cast))
         similarities = self._similarities(X_new)
+        kernel = None
         for penalty in values:
             precision = np.float32 if penalty >= ROUGH * shares.max() else np.float64
-            self.weights, factor = _ridge(kernel(precision), targets, penalty / shares)
+            if kernel is None or kernel.dtype != precision:
+                kernel = matern(points.astype(precision), points.astype(precision))
+            self.weights, factor = _ridge(kernel, targets, penalty / shares)
             self.intercepts = np.zeros(targets.shape[1])
             if self.classifying:
                 last = np.s_[-max(CALIBRATING_ROWS, targets.shape[1]) :]

@@ -61,11 +61,9 @@ class Trees(Arrays):
     def join(cls, parts: Sequence[Trees]) -> Trees:
         renumbered, splits, leaves = [], 0, 0
         for part in parts:
-            roots, children = (
-                np.where(nodes < 0, nodes - leaves, nodes + splits)
-                for nodes in (part.roots, part.children)
-            )
-            renumbered.append({**vars(part), "roots": roots, "children": children}.values())
+            roots = np.where(part.roots < 0, part.roots - leaves, part.roots + splits)
+            children = np.where(part.children < 0, part.children - leaves, part.children + splits)
+            renumbered.append((vars(part) | {"roots": roots, "children": children}).values())
             splits, leaves = splits + len(part.columns), leaves + len(part.leaves)
         return cls(*map(np.concatenate, zip(*renumbered, strict=True)))
 

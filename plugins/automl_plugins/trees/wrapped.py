@@ -28,13 +28,14 @@ class Wrapped(Estimator):
 
 
 class Forest(Wrapped):
-    """A leaf holds probabilities or a mean. With weights, they may be times the leaf's weight."""
+    """A leaf holds probabilities or a mean. With weights, it may hold (mean × vote, vote)."""
 
     FAMILY = "RandomForest"
 
     def predict(self, X: Matrix) -> Floats:
-        sums, *weights = self.trees.total(X.astype(PRECISION)).T
-        return np.asarray(sums / (weights[0] if weights else len(self.trees.roots)))
+        sums = self.trees.total(X.astype(PRECISION))
+        votes = sums[:, 1] if sums.shape[1] == 2 else len(self.trees.roots)
+        return np.asarray(sums[:, 0] / votes)
 
     def predict_proba(self, X: Matrix) -> Floats:
         sums = self.trees.total(X.astype(PRECISION))
