@@ -71,11 +71,7 @@ def test_a_numeric_target_is_cut_into_quartiles():
 
 
 @forms
-@pytest.mark.parametrize("few_cells", [0, 10**6])
-def test_conditional_information_is_the_least_added_to_any_other_given_feature(
-    form, few_cells, monkeypatch
-):
-    monkeypatch.setattr("automl_plugins.scorers.tables.FEW_CELLS", few_cells)
+def test_conditional_information_is_the_least_added_to_any_other_given_feature(form):
     X, y = codes(3)
     score = scorer("mutual_information", form(X), y, LEVELS)
 

@@ -10,7 +10,6 @@ from automl_plugins.counting import Counts, information
 from automl_plugins.numerics import dense, or_ones, quartiles
 
 TINY = 1e-300  # stands in for an empty total
-FEW_CELLS = 1_000_000  # up to here, counting all pairs at once is cheaper than a call for each
 
 
 class MutualInformation:
@@ -20,49 +19,31 @@ class MutualInformation:
     """
 
     def __init__(self, rows: TrainingRows) -> None:
-        self._X, self._levels, self._labels = rows.X, rows.columns.levels, _labels(rows)
-        self._information = partial(information, labels=self._labels, weights=rows.weights)
+        self._X, self._levels = rows.X, rows.columns.levels
+        self._information = partial(information, labels=_labels(rows), weights=rows.weights)
         self._alone = self._information(self._X, self._levels)
-        self._slots = np.full(len(self._levels), -1)
+        self._slots = np.full(len(self._levels), -1)  # each feature's place in the pool
 
     def __call__(self, candidates: Ints, given: Ints | tuple[()] = ()) -> Floats:
         if not len(given):
             return self._alone[candidates]
-        if min(self._slots[candidates].min(), self._slots[given].min()) < 0:
-            self._focus(np.union1d(candidates, given))
-        slots = self._slots[given]
-        for slot in slots[self._places[slots] < 0]:
-            self._count_given(slot)
-        least = self._beside[self._places[slots]].min(axis=0)[self._slots[candidates]]
+        if self._slots[candidates].min() < 0:
+            # A greedy search keeps to one pool of candidates, so each pair is counted once.
+            self._slots[:] = -1
+            self._slots[candidates] = np.arange(len(candidates))
+            self._pool, self._codes = candidates.copy(), self._X[:, candidates]
+            self._added: dict[int, Floats] = {}
+        least = np.min([self._added_to(feature) for feature in given], axis=0)
+        least = least[self._slots[candidates]]
         return np.where(least == np.inf, self._alone[candidates], least)
 
-    def _focus(self, pool: Ints) -> None:
-        """Start a new pool of features. A greedy search keeps to one, so pairs are counted once.
-
-        `_beside` has a row for each feature given so far, at its `_places`, and a column for each
-        feature of the pool. Where they are the same feature, it is infinite.
-        """
-        self._slots[:] = -1
-        self._slots[pool] = np.arange(len(pool))
-        levels = self._levels[pool]
-        self._codes, self._pool_levels = self._X[:, pool], levels
-        self._beside, self._places = np.empty((0, len(pool))), np.full(len(pool), -1)
-        if len(pool) > 1 and len(pool) ** 2 * len(self._labels) + levels.sum() ** 2 < FEW_CELLS:
-            # What a feature adds to another is their joint information, less the other's.
-            first, second = np.triu_indices(len(pool), 1)
-            codes = dense(self._codes).astype(np.intp)
-            pairs = codes[:, first] * levels[second] + codes[:, second]
-            joint = np.full((len(pool), len(pool)), np.inf)
-            joint[first, second] = self._information(pairs, levels[first] * levels[second])
-            joint[second, first] = joint[first, second]
-            self._beside = (joint - self._alone[pool, None]).round(10)
-            self._places = np.arange(len(pool))
-
-    def _count_given(self, slot: int) -> None:
-        column = dense(self._codes[:, [slot]]).ravel().astype(np.intp)
-        added = self._information(self._codes, self._pool_levels, given=column).round(10)
-        added[slot], self._places[slot] = np.inf, len(self._beside)
-        self._beside = np.vstack([self._beside, added])
+    def _added_to(self, feature: int) -> Floats:
+        """Return what each of the pool adds to the feature, or infinity for the feature itself."""
+        if feature not in self._added:
+            pool, column = self._pool, dense(self._X[:, [feature]]).ravel().astype(np.intp)
+            added = self._information(self._codes, self._levels[pool], given=column)
+            self._added[feature] = np.where(pool == feature, np.inf, added.round(10))
+        return self._added[feature]
 
 
 def chi2(rows: TrainingRows) -> Floats:
