@@ -11,6 +11,7 @@ import click
 import automl_core
 from automl_core.cli import main
 from automl_core.cli.terms import CommandLine
+from automl_core.core.documents import from_document
 from automl_core.core.problems import AutoMLError, Problem, remedy
 from automl_core.service.pages.controls import Controls
 
@@ -44,7 +45,7 @@ def test_each_surface_spells_the_remedies():
 
 
 def test_a_problem_survives_storage_and_another_process():
-    assert Problem.load(json.loads(json.dumps(PROBLEM.dump()))) == PROBLEM
+    assert from_document(Problem, json.loads(json.dumps(PROBLEM.dump()))) == PROBLEM
     error = pickle.loads(pickle.dumps(AutoMLError([PROBLEM])))
     assert (error.problems, str(error)) == ((PROBLEM,), PROBLEM.told())
 

@@ -15,7 +15,7 @@ from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation, Shift
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed, remedy
-from automl_core.core.recipe import Recipe
+from automl_core.core.recipe import Kind, Recipe
 from automl_core.core.records import Estimate, Levels
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
@@ -23,7 +23,7 @@ from automl_core.core.trials import HeldOut
 from automl_core.export.models import FileModel, SavedModel
 from automl_core.hazards.copies import row_keys
 from automl_core.hazards.shifts import is_training_data, shifts
-from automl_core.io.cohorts import Cohort
+from automl_core.io.cohorts import Cohort, read_cohort
 from automl_core.io.files import read_dataset
 from automl_core.model.fitted import FittedModel
 from automl_core.model.predictor import Predictor
@@ -53,6 +53,17 @@ class Evaluated:
     evaluation: Evaluation
     predictions: HeldOut
     levels: Levels
+
+
+def cohort_from_file(
+    model: FittedModel, path: Path, options: ReadOptions, prevalence: float | None
+) -> Cohort:
+    predictor, recipe = model.predictor, model.recipe
+    if recipe.target is None:  # in Python it was no column of X
+        kinds: dict[str, Kind] = {**recipe.kinds, model.validation.get("target", "y"): "target"}
+        recipe = replace(recipe, kinds=kinds, classes=predictor.classes)
+    cohort = read_cohort(path, recipe, predictor.layout, predictor.needed, options)
+    return cohort.at_prevalence(predictor.task.positive, prevalence)
 
 
 def evaluate_model(saved: SavedModel, model: FittedModel, cohort: Cohort) -> Evaluation:

@@ -141,8 +141,7 @@ def evaluate(
     The model is not changed. A run keeps each evaluation, and its report shows them.
     """
     from automl_core.account.documents import evaluation_document
-    from automl_core.analysis.cohorts import cohort_from_file
-    from automl_core.analysis.evaluate import evaluate_model
+    from automl_core.analysis.evaluate import cohort_from_file, evaluate_model
     from automl_core.analysis.recalibrate import recalibrate as update
     from automl_core.io.writing import write_files
     from automl_core.report.cohorts import render_evaluation

@@ -10,9 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
-from automl_core.core.documents import from_document
 from automl_core.core.problems import AutoMLError, remedy
-from automl_core.core.records import Document, TaskName
+from automl_core.core.records import TaskName
 
 Role: TypeAlias = Literal["target", "group", "order", "event", "weight"]
 
@@ -122,10 +121,6 @@ class ReadOptions:
     def first_line(self) -> int:
         """The first line that is read at all."""
         return (self.header_line if self.header else self.data_line) or 1
-
-    @classmethod
-    def load(cls, document: Document) -> ReadOptions:
-        return from_document(cls, document)
 
 
 READ_OPTIONS: Mapping[str, Option] = {f.name: f.metadata["option"] for f in fields(ReadOptions)}

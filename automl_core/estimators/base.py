@@ -6,10 +6,8 @@ from numbers import Integral
 from typing import Any, Self
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from automl_core.account.documents import evaluation_document
-from automl_core.analysis.cohorts import cohort_from_python
 from automl_core.analysis.evaluate import evaluate_model
 from automl_core.analysis.learning import add_learning_curves
 from automl_core.analysis.permute import permute_run
@@ -20,8 +18,7 @@ from automl_core.core.trials import held_out_of
 from automl_core.estimators.arguments import as_list
 from automl_core.estimators.results import Results
 from automl_core.export.models import RunModel
-from automl_core.io.cohorts import Cohort
-from automl_core.io.frames import as_pandas, log_problems
+from automl_core.io.frames import log_problems
 from automl_core.io.training import Reading
 from automl_core.job import job_from_reading, job_of_run
 from automl_core.model.fitted import FittedModel, model_from_document
@@ -239,25 +236,6 @@ class AutoEstimator(Results):
             Under X's index, the `base` and the contributions, whose sum is what `explained` names.
         """
         return self._frame(X, explain=True)
-
-    def _cohort(
-        self,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        by: Any = None,
-        sample_weight: Any = None,
-        prevalence: float | None = None,
-    ) -> Cohort:
-        """As in a file, the columns that held training's groups and weights are used if present."""
-        check_is_fitted(self)
-        X, kinds = as_pandas(X), self._model.recipe.kinds
-        found = {kinds.get(name): name for name in getattr(X, "columns", ())}
-        groups = found.get("group") if groups is None else groups
-        sample_weight = found.get("weight") if sample_weight is None else sample_weight
-        return cohort_from_python(
-            self._model, X, self._actual(y), groups, by, self.as_is, sample_weight, prevalence
-        )
 
     def _frame(self, X: Any, **asked: Any) -> pd.DataFrame:
         table = self._table(X)

@@ -76,11 +76,11 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         return np.asarray(self._answers(X)[1])[:, self._codes]
 
     def _outcome(self, y: Any) -> pd.DataFrame:
-        labels = complete(y, "y")
+        labels = complete(y)
         if labels.dtype.kind == "f" and getattr(y, "dtype", None) != "category":
             check_classification_targets(labels)  # refuses a regression's values
         dtype = object if labels.dtype.kind in "OUS" else None
-        return pd.DataFrame({name_of(y, "y"): labels}, dtype=dtype)
+        return pd.DataFrame({name_of(y): labels}, dtype=dtype)
 
     def _target(self, outcome: pd.DataFrame) -> Target:
         y = outcome.iloc[:, 0].to_numpy()

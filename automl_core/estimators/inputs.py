@@ -25,13 +25,16 @@ from automl_core.estimators.records import (
     register_objects,
     splitter_from,
 )
+from automl_core.io.cohorts import Cohort, cohort_of
 from automl_core.io.columns.target import Target
 from automl_core.io.frames import (
     as_pandas,
+    new_grid,
     new_table,
     new_target,
     read_frame,
     role_columns,
+    roles_grid,
 )
 from automl_core.io.training import Reading
 from automl_core.model.fitted import FittedModel
@@ -41,18 +44,31 @@ _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 _MISSING_Y = "Input y has values that count as missing. Leave those rows out."
 
 
-def name_of(column: Any, unnamed: str) -> str:
-    return str(getattr(column, "name", None) or unnamed)
+def name_of(y: Any) -> str:
+    return str(getattr(y, "name", None) or "y")
 
 
-def complete(values: Any, name: str) -> Targets:
+def complete(y: Any) -> Targets:
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
-    array: Targets = column_or_1d(np.asarray(values), warn=name == "y")
+    array: Targets = column_or_1d(np.asarray(y), warn=True)
     if array.dtype == object and pd.api.types.infer_dtype(array, skipna=False) in _NUMBERS:
         array = np.array(array.tolist())
     if pd.isna(array).any() or (array.dtype.kind == "f" and np.isinf(array).any()):
-        raise AutoMLError(f"Input {name} contains NaN, None or infinity. Leave those rows out.")
+        raise AutoMLError("Input y contains NaN, None or infinity. Leave those rows out.")
     return array
+
+
+def _roles_in(
+    X: Any, rows: int, groups: Any, order_by: Any, by: Any, weights: Any
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The columns that these arguments give, by name, and the reading options that name them."""
+    if not isinstance(weights, str | pd.Series | None):
+        weights = np.asarray(weights)
+    given = {"group": groups, "order_by": order_by, "by": by, "sample_weight": weights}
+    group, order, levels, weight = (role_columns(X, rows, given[name], name) for name in given)
+    single = {"group": group, "order_by": order, "weight": weight}
+    named = {option: next(iter(columns), None) for option, columns in single.items()}
+    return group | order | levels | weight, {**named, "by": tuple(levels)}
 
 
 class Inputs(Arguments):
@@ -88,7 +104,7 @@ class Inputs(Arguments):
             named["metric"] = name_of_loss(self.metric)
         if not isinstance(self.outer, str | Real | None):
             given = as_pandas(X)[groups] if isinstance(groups, str) else groups
-            actual = self._outcome(y).iloc[:, -1] if data.task == "survival" else complete(y, "y")
+            actual = self._outcome(y).iloc[:, -1] if data.task == "survival" else complete(y)
             splitter, forward = splitter_from(self.outer, X, actual, given, used)
             if forward and data.info.order is None:  # the checks and the inner folds must know
                 order = np.arange(len(actual), dtype=float)
@@ -118,31 +134,19 @@ class Inputs(Arguments):
         validate_data(self, X, y, skip_check_array=True)
         X = X if isinstance(X, pd.DataFrame) else self._checked_array(X, reset=True)
         check_consistent_length(X, outcome := self._outcome(y))
-        if not isinstance(sample_weight, str | pd.Series | None):
-            sample_weight = np.asarray(sample_weight)
-        given = {"group": groups, "order_by": order_by, "by": by, "sample_weight": sample_weight}
-        group, order, levels, weight = (
-            role_columns(X, len(outcome), values, name) for name, values in given.items()
-        )
-        roles = group | order | levels | weight
+        roles, named = _roles_in(X, len(outcome), groups, order_by, by, sample_weight)
         outcome = outcome.rename(columns=lambda name: f"{name} (y)" if name in roles else name)
         event = next(iter(outcome.columns[1:]), None)
+        positive = None if event is None or self.positive is None else str(self.positive)
         options = self._read_options(
-            target=outcome.columns[0],
-            task=self._task,
-            event=event,
-            positive=None if event is None or self.positive is None else str(self.positive),
-            group=next(iter(group), None),
-            order_by=next(iter(order), None),
-            weight=next(iter(weight), None),
-            by=tuple(levels),
+            target=outcome.columns[0], task=self._task, event=event, positive=positive, **named
         )
         reading = read_frame(X, dict(outcome.items()) | roles, options, self._target(outcome))
-        used = np.flatnonzero(pd.to_numeric(next(iter(weight.values()), np.ones(len(outcome)))))
+        used = np.flatnonzero(pd.to_numeric(roles.get(named["weight"], np.ones(len(outcome)))))
         if len(reading.dataset) < len(used):
             raise AutoMLError(_MISSING_Y)
         self._index = X.index[used] if isinstance(X, pd.DataFrame) else pd.Index(used)
-        absent = (name for name in levels if name not in reading.recipe.kinds)
+        absent = (name for name in options.by if name not in reading.recipe.kinds)
         reading = replace(reading, recipe=self._with_target(reading.recipe, outcome))
         return reading, replace(options, drop=(*options.drop, *absent)), used
 
@@ -160,6 +164,32 @@ class Inputs(Arguments):
         if len(target.rows) < len(outcome):
             raise AutoMLError(_MISSING_Y)
         return target.y
+
+    def _cohort(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        by: Any = None,
+        sample_weight: Any = None,
+        prevalence: float | None = None,
+    ) -> Cohort:
+        """As in a file, the columns that held training's groups and weights are used if present."""
+        check_is_fitted(self)
+        X, recipe, predictor = as_pandas(X), self._model.recipe, self._model.predictor
+        known = {recipe.kinds.get(name): name for name in getattr(X, "columns", ())}
+        actual, grid = self._actual(y), new_grid(X, recipe, self.as_is)
+        if len(actual) != len(grid):
+            raise AutoMLError(f"X has {len(grid):,} rows, and y has {len(actual):,}.")
+        groups = known.get("group") if groups is None else groups
+        sample_weight = known.get("weight") if sample_weight is None else sample_weight
+        columns, named = _roles_in(X, len(grid), groups, None, by, sample_weight)
+        name = recipe.target or self._model.validation.get("target", "y")
+        options = ReadOptions(name, as_is=self.as_is, **named)
+        target = Target(np.arange(len(grid)), actual, predictor.classes, ())
+        roles = roles_grid(columns or {"row": target.rows})  # a grid needs rows
+        cohort = cohort_of(grid, recipe, predictor.layout, predictor.needed, options, roles, target)
+        return cohort.at_prevalence(predictor.task.positive, prevalence)
 
     def _checked_array(self, X: Any, reset: bool) -> Any:
         return validate_data(

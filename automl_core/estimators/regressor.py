@@ -52,7 +52,7 @@ class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
             The share of the variance of y that they explain.
         """
         predicted = self._answers(X, every_row=True)[0]
-        return float(r2_score(in_days(complete(y, "y")), predicted, sample_weight=sample_weight))
+        return float(r2_score(in_days(complete(y)), predicted, sample_weight=sample_weight))
 
     def _outcome(self, y: Any) -> pd.DataFrame:
-        return pd.DataFrame({name_of(y, "y"): in_days(complete(y, "y"))})
+        return pd.DataFrame({name_of(y): in_days(complete(y))})

@@ -74,8 +74,7 @@ class Batch:
         return Outline(len(grid), list(grid.names), notes)
 
     def evaluate(self, prevalence: float | None) -> Evaluation:
-        from automl_core.analysis.cohorts import cohort_from_file
-        from automl_core.analysis.evaluate import evaluate_model
+        from automl_core.analysis.evaluate import cohort_from_file, evaluate_model
 
         model = self._saved.load()
         cohort = cohort_from_file(model, self.table, self.options, prevalence)

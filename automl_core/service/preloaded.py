@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numba
 
-import automl_core.analysis.cohorts
 import automl_core.analysis.compare
 import automl_core.report.page
 import automl_core.run

@@ -28,6 +28,7 @@ from typing import Any, BinaryIO, Literal, TypeAlias
 
 from sqlalchemy import Connection
 
+from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
 from automl_core.io.writing import write_files
 from automl_core.store.database import Database
@@ -168,7 +169,7 @@ def save_stop(table: Path, problems: Sequence[Problem]) -> None:
 def load_stop(table: Path) -> list[Problem] | None:
     """None if nothing has stopped this table's search."""
     stored = _read_mark(table, "stopped")
-    return stored and list(map(Problem.load, stored))
+    return stored and [from_document(Problem, problem) for problem in stored]
 
 
 def _read_mark(table: Path, kind: Mark) -> list[Any] | None:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
@@ -105,11 +106,13 @@ def test_headerless_prose_is_not_split(read, read_new):
 
 def test_options_survive_json():
     options = ReadOptions(target="y", drop=("a", "b"), header=False, decimal=",")
-    assert ReadOptions.load(json.loads(json.dumps(asdict(options)))) == options
+    assert from_document(ReadOptions, json.loads(json.dumps(asdict(options)))) == options
 
 
 def test_options_of_the_first_release_load():
-    assert ReadOptions.load({"target": "y", "drop": ["a"]}) == ReadOptions("y", drop=("a",))
+    assert from_document(ReadOptions, {"target": "y", "drop": ["a"]}) == ReadOptions(
+        "y", drop=("a",)
+    )
 
 
 @pytest.mark.parametrize(
