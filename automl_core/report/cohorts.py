@@ -92,7 +92,8 @@ def render_measures(
 def render_subgroups(outcome: Outcome, metrics: Metrics, full: bool) -> Iterator[str]:
     """A table for each column. A brief summary leaves out the periods, and cuts long tables."""
     main = site_metric(outcome, metrics)
-    others = subgroup_extras(outcome, metrics) or subgroup_metrics(outcome, metrics)[:-1]
+    headline = [metric for metric in subgroup_metrics(outcome, metrics) if metric != main]
+    others = subgroup_extras(outcome, metrics) or headline
     names = ["obs./exp." if metric.role == "level" else str(metric) for metric in [main, *others]]
     for column, levels in outcome.by_column.items():
         if column == PERIOD and not full:

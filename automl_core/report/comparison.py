@@ -14,7 +14,7 @@ def render_comparisons(comparisons: Sequence[Comparison]) -> str:
     table = t.table(header, lines, wrap=False)
     decides = "The test" if comparisons[0].test else "The first measure"
     note = f"{decides} decides. Among many measures, one may differ by chance."
-    return "\n\n".join([t.paragraph(comparisons[0].sentence), table, t.paragraph(note)])
+    return t.parts(t.paragraph(comparisons[0].sentence), table, t.paragraph(note))
 
 
 def comparison_table(comparisons: Sequence[Comparison]) -> list[list[str]]:

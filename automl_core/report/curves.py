@@ -110,7 +110,7 @@ def _learning_table(points: Sequence[CurvePoint], metric: MetricInfo) -> str:
         f"Held-out {metric} by the number of training rows. The interval and the "
         f"training score, which is optimistic, are at {sizes[-1]} rows."
     )
-    return f"{t.table(['Rows', *sizes, 'interval', 'training'], rows)}\n\n{t.paragraph(note)}"
+    return t.parts(t.table(["Rows", *sizes, "interval", "training"], rows), t.paragraph(note))
 
 
 def _split_table(points: Sequence[CurvePoint]) -> str:

@@ -26,24 +26,30 @@ class Findings:
     """A complete run, with what several parts of its report need."""
 
     def __init__(self, run: StoredRun, plugins: Iterable[object] = ()) -> None:
-        summary, setup, final = run.summary, run.setup, run.searches[-1]
+        summary, setup, (*folds, final) = run.summary, run.setup, run.searches
         assert summary.outcome is not None
         assert summary.choice is not None
-        self.run, self.setup, self.recipe, self.summary = run, setup, run.recipe, summary
+        self.run, self.setup = run, setup
+        self.recipe, self.summary = run.recipe, summary
         self.outcome, self.choice = summary.outcome, summary.choice
-        self.account, self.prespecified = account_of(summary), is_prespecified(self.choice)
+        self.account = account_of(summary)
+        self.prespecified = is_prespecified(self.choice)
         self.metric = setup.metrics[self.outcome.metric]  # what the verdict is in
         self.selection = setup.metrics[final.trials[0].metric]  # what the searches chose by
-        self.history = final.trials
-        self.trials = tuple(t for search in (final, *run.searches[:-1]) for t in search.trials)
+        self.history = final.trials  # in order
+        self.trials = tuple(trial for search in (final, *folds) for trial in search.trials)
         self.final_features = run.features()
         # Those of the simple model, where only that has coefficients.
         self.features = run.features(True) if summary.shows_simple_features else self.final_features
+        # That of the simple model, or of the final one if there is none.
         self.equation = equation_table(run, summary.simple is not None, shared=True)
+        # The nested estimate on each shuffle of the labels.
         self.shuffled = [permutation.score for permutation in run.read(load_permutations)]
 
-        self._task, self._plugins = task_of(setup.task, setup.classes, setup.settings), plugins
+        self._plugins = plugins
+        self._task = task_of(setup.task, setup.classes, setup.settings)
         pooled = partial(Predictions.of, task=self._task, confidence=setup.settings.confidence)
+        # The held-out predictions, and those of each evaluation by its number.
         self.predictions = pooled(held_out) if (held_out := held_out_of(run.choices())) else None
         self.evaluated = {n: pooled([rows]) for n, rows in run.read(load_evaluated).items()}
         self.documents = {"Final model": final.choice.document}

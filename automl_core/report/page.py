@@ -66,8 +66,8 @@ def _class_lines(findings: Findings) -> Iterator[tuple[str, float, float, str]]:
 
 def _leader(trials: tuple[Trial, ...], findings: Findings) -> str:
     """The model with a search's best inner score, whichever was chosen."""
-    losses = {t.number: findings.selection.sign * t.inner.value for t in trials if t.inner}
-    return trials[min(losses, key=lambda number: losses[number])].candidate.model
+    _, best = min((findings.selection.sign * t.inner.value, t.number) for t in trials if t.inner)
+    return trials[best].candidate.model
 
 
 def _inline(chart: Chart) -> Markup:

@@ -101,8 +101,11 @@ def bias_variance(findings: Findings) -> Iterator[c.Chart]:
 def _plot(
     axes: Axes, curve: list[CurvePoint], colour: str, label: str, band: bool = True, **style: Any
 ) -> None:
-    x, y, low, high = zip(*((p.x, p.value, p.low, p.high) for p in curve), strict=True)
-    axes.plot(x, y, color=colour, label=label, **{"marker": "o", **style})
+    x = [point.x for point in curve]
+    axes.plot(
+        x, [point.value for point in curve], color=colour, label=label, **{"marker": "o", **style}
+    )
+    low, high = ([getattr(point, end) for point in curve] for end in ("low", "high"))
     if band and None not in low:
         axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
 

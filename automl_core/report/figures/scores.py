@@ -51,7 +51,7 @@ def families(findings: Findings) -> Iterator[c.Chart]:
 
 
 def forests(outcome: Outcome, metrics: Metrics) -> Iterator[c.Chart]:
-    """Each level's score beside that of all rows. A column's place names them, as any file can."""
+    """Each level's score beside that of all rows. They are named by the column's place."""
     for place, levels in enumerate(outcome.by_column.values(), 1):
         names = f"forest_{place}", f"forest_{place}_ranking"
         for name, metric in zip(names, subgroup_metrics(outcome, metrics), strict=False):
