@@ -21,6 +21,7 @@ from automl_core.report.gains import gains
 from automl_core.report.methods import methods, predicted
 from automl_core.report.results import results
 from automl_core.report.terminal import printable
+from automl_core.store.runs import Setup
 
 SECTIONS = (
     *("scores", "model", "predictions", "gains", "cohorts", "features", "effects"),
@@ -44,7 +45,7 @@ def render_page(findings: Findings, terms: Terms = PYTHON, back: str | None = No
         file=PurePath(path).name if path else None,
         charts=charts(findings),
         classes=list(_class_lines(findings)),
-        wins=Counter(_leader(fold.trials, findings) for fold in findings.run.searches[:-1]),
+        wins=Counter(_leader(fold.trials, findings.setup) for fold in findings.run.searches[:-1]),
         gains=gains(findings.predictions),
         learning=answers(findings.curve("learning"), findings.setup),
         split=answers(findings.curve("bias_variance"), findings.setup),
@@ -64,10 +65,10 @@ def _class_lines(findings: Findings) -> Iterator[tuple[str, float, float, str]]:
             yield labels[at], rows, counts[at] / rows, mistake
 
 
-def _leader(trials: tuple[Trial, ...], findings: Findings) -> str:
+def _leader(trials: tuple[Trial, ...], setup: Setup) -> str:
     """The model with a search's best inner score, whichever was chosen."""
-    _, best = min((findings.selection.sign * t.inner.value, t.number) for t in trials if t.inner)
-    return trials[best].candidate.model
+    scored = ((setup.metrics[t.metric].sign * t.inner.value, t.number) for t in trials if t.inner)
+    return trials[min(scored)[1]].candidate.model
 
 
 def _inline(chart: Chart) -> Markup:

@@ -8,7 +8,9 @@ import pytest
 
 from automl_core.account.account import Account
 from automl_core.account.comparison import comparable_runs, conclusion
+from automl_core.account.failures import subgroup_failures
 from automl_core.account.telling import account_of
+from automl_core.core.outcome import Outcome, Subgroup
 from automl_core.core.records import Estimate
 from automl_core.store.database import open_database
 from automl_core.store.evaluations import delete_evaluation
@@ -107,6 +109,19 @@ def test_a_site_that_fails_is_named_first_and_a_shared_file_does_not_name_it(aut
         told.headline,
     )
     assert "worse at 1 of 4 sites" in loaded.caveats[0]
+
+
+def test_a_site_whose_risks_are_off_is_named_and_a_shared_file_only_counts_it():
+    def ratio(value):
+        return {"observed_expected": Estimate(value, value / 1.2, value * 1.2)}
+
+    ratios = {"North": 2, "South": 1, "East": 0.9}
+    sites = [Subgroup("site", name, 200, ratio(value), {}) for name, value in ratios.items()]
+    outcome = Outcome("error", ratio(1.1), {}, "not_shown", (), (), (), subgroups=tuple(sites))
+    [failure] = subgroup_failures(outcome, METRICS, 0.95)
+    figures = "with 2.00 times the events that it expected."
+    assert failure.text == f"Its risks are too low where site is 'North', {figures}"
+    assert failure.nameless == f"Its risks are too low at 1 of 3 sites or subgroups, {figures}"
 
 
 @pytest.mark.parametrize(("growth", "expected"), [(0, []), (2, ["decay"])])
