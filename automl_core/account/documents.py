@@ -107,9 +107,6 @@ def validation_document(setup: Setup, estimates: Mapping[str, Estimate]) -> Docu
     }
 
 
-estimates_document = to_document
-
-
 def trial_document(stored: StoredTrial) -> Document:
     """A trial's TRIAL_COLUMNS. Most are fields of the same name in one of its records."""
     trial, candidate = stored.trial, stored.trial.candidate

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from automl_core.account.documents import estimates_document
 from automl_core.account.telling import account_of_evaluation
 from automl_core.analysis.evaluate import Training, evaluate, scoring_of
 from automl_core.core.arrays import Floats, Ints
@@ -84,7 +83,7 @@ def recalibrate(
     equation, intervals = Equation.of(document["model"]), Conformal.fit(folds, task)
     equation = equation and _rescaled(equation, predictor, updated)
     known = {
-        "estimates": estimates_document(outcome.estimates),
+        "estimates": to_document(outcome.estimates),
         "recalibrated": cohort.digest,
         "prevalence": prevalence,
     }

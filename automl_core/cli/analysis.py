@@ -34,13 +34,13 @@ def report(output: Path | None, suffix: str | None, **_: object) -> None:
     from automl_core.io.writing import check_output, write_files
     from automl_core.report.figures import charts
     from automl_core.report.figures.files import save_figures
-    from automl_core.report.findings import findings_of
+    from automl_core.report.findings import Findings
     from automl_core.report.page import render_page
 
     run = given.run()
     page = output or Path(f"run-{run.id}.html")
     check_output(page, given.inputs())
-    findings = findings_of(run)
+    findings = Findings(run)
     write_files({page: render_page(findings, CommandLine()).encode()})
     say(f"Wrote {page}.")
     if suffix:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from automl_core.core.documents import from_document
 from automl_core.core.options import READ_OPTIONS, Option, one_of, option, several
-from automl_core.core.records import Document, Params
+from automl_core.core.records import Params
 
 FEWEST_ROWS = 10
 MOST_TRIALS = 10_000
@@ -89,10 +88,6 @@ class Settings:
     )
     confidence: float = option(0.95, "SHARE", "The intervals' level.  [default: 0.95]", type=float)
     seed: int = _whole(0, 2**32 - 1, "Fixes the result.  [default: 0]", default=0)
-
-    @classmethod
-    def load(cls, document: Document) -> "Settings":
-        return from_document(cls, document)
 
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}

@@ -135,11 +135,11 @@ class Results(Inputs):
         path : str or path
             The HTML file to write.
         """
-        from automl_core.report.findings import findings_of
+        from automl_core.report.findings import Findings
         from automl_core.report.page import render_page
 
         run = self._run()
-        page = render_page(findings_of(run, self._model.plugins))
+        page = render_page(Findings(run, self._model.plugins))
         write_files({Path(path): page.encode()}, stored_inputs(run.database))
 
     def figures(self) -> dict[str, Figure]:
@@ -151,9 +151,9 @@ class Results(Inputs):
             A Matplotlib figure for each name, such as "roc". A notebook shows one without pyplot.
         """
         from automl_core.report.figures import charts
-        from automl_core.report.findings import findings_of
+        from automl_core.report.findings import Findings
 
-        found = charts(findings_of(self._run(), self._model.plugins))
+        found = charts(Findings(self._run(), self._model.plugins))
         return {name: chart.figure() for name, chart in found.items()}
 
     def export(self, path: str | PathLike[str], *, with_rows: bool = False) -> list[Path]:

@@ -85,6 +85,3 @@ class Findings:
 
     def curve(self, kind: str) -> list[CurvePoint]:
         return [point for point in self.run.searches[-1].choice.curves if point.curve == kind]
-
-
-findings_of = Findings

@@ -72,10 +72,10 @@ def _once_released(config: Config, number: int) -> StoredRun:
 
 
 def report(run: StoredRun, terms: Terms = PYTHON, back: str | None = None) -> str:
-    from automl_core.report.findings import findings_of
+    from automl_core.report.findings import Findings
     from automl_core.report.page import render_page
 
-    return render_page(findings_of(run), terms, back)
+    return render_page(Findings(run), terms, back)
 
 
 def compare(config: Config, first: StoredRun, second: StoredRun) -> tuple[str, list[list[str]]]:

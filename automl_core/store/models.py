@@ -77,9 +77,9 @@ def no_simple_model(run: Run) -> AutoMLError:
     )
 
 
-def load_recipe(connection: Connection, run: int) -> Document:
+def load_recipe(connection: Connection, run: Run) -> Document:
     """How the run's columns were read, so that new rows can be read alike."""
-    return dict(connection.execute(select(runs.c.recipe).where(runs.c.id == run)).scalar_one())
+    return dict(connection.execute(select(runs.c.recipe).where(runs.c.id == run.id)).scalar_one())
 
 
 def replace_curves(connection: Connection, run: Run, points: Sequence[CurvePoint]) -> None:

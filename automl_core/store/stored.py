@@ -35,7 +35,7 @@ class StoredRun(Run):
 
     @cached_property
     def recipe(self) -> Recipe:
-        return Recipe.load(self.read(lambda connection, run: load_recipe(connection, run.id)))
+        return Recipe.load(self.read(load_recipe))
 
     @cached_property
     def searches(self) -> list[SearchResult]:
