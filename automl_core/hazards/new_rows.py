@@ -102,9 +102,11 @@ def _is_unlike(name: str, values: Floats, recipe: Recipe) -> bool:
     """Whether a column's present values are plainly in another unit or coding than training's."""
     (low, high), (mean, sd, _) = recipe.ranges[name], recipe.profile["numbers"][name]
     least, greatest, outside = values.min(), values.max(), ((values < low) | (values > high)).mean()
-    two = np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0)  # it had two values
-    if two or len(values) < FEWEST_ROWS:
-        return bool(two and (outside >= OTHER_CODING or (least, greatest) == (low + 1, high + 1)))
+    if np.isclose(sd**2, (mean - low) * (high - mean), rtol=1e-9, atol=0):  # it had two values
+        recoded = outside >= OTHER_CODING or (least, greatest) == (low + 1, high + 1)
+        return bool(recoded) and not _extends_scale(values, low, high)
+    if len(values) < FEWEST_ROWS:
+        return False
     if {low, least} == {0, 1} and greatest - least == high - low <= 4:  # counted from 0, or from 1
         return bool(outside >= OTHER_CODING and not (values % 1).any())
     if outside >= 0.5 and abs(np.median(values) - mean) > FAR_DEVIATIONS * sd:
@@ -123,6 +125,18 @@ def _is_unlike(name: str, values: Floats, recipe: Recipe) -> bool:
     moved = outside >= 1 / 3 or (abs(mean) > 2.5 * sd and abs(bulk.mean() - mean) > 2 * sd)
     shrunk = max(level, spread) < -np.log(PLAINLY_RESCALED) and sd < 1.5 * abs(mean)
     return bool(shrunk or (moved and abs(spread) > abs(level) / 4))
+
+
+def _extends_scale(values: Floats, low: float, high: float) -> bool:
+    """Whether training's two values are both common here, beside only the next steps of a scale.
+
+    A cohort with grades 1, 2 and 3 is not recoded for a model that saw 2 and 3. A column of 0 and 1
+    is a yes or no, and has no next step.
+    """
+    step = high - low
+    both = min((values == low).mean(), (values == high).mean()) >= OTHER_CODING
+    on_scale = np.isin(values, [low - step, low, high, high + step]).all()
+    return bool(both and on_scale and (low, high) != (0, 1))
 
 
 def _lie_apart(name: str, values: Floats, recipe: Recipe) -> bool:

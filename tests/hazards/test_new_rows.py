@@ -55,6 +55,7 @@ def predict(automl, rows, *flags, status=0):
         ("age", NEW["age"] * 12),
         ("sex", NEW["sex"] + 1),
         ("sex", (NEW.index < 3) + 1),
+        ("sex", NEW.index % 3),
         ("smoker", NEW["smoker"].map({"yes": "ja", "no": "nein"})),
         ("smoker", (NEW.index < 5) + 1),
         ("smoker", NEW["smoker"].where(NEW.index == 0)),
@@ -101,6 +102,15 @@ def test_a_spelling_that_can_mean_only_one_thing_is_matched(model, spelt, caplog
 def test_an_older_and_sicker_cohort_is_predicted_and_its_shifts_are_told(model, caplog):
     assert len(model.predict(NEW.assign(age=NEW["age"] * 1.8, glucose=NEW["glucose"] * 1.4))) == 80
     assert "Columns differ from training: 'age', 'glucose'" in caplog.text
+
+
+def test_a_cohort_with_one_more_grade_is_predicted_and_a_recoded_one_is_not(caplog):
+    model = fit(TRAINING.assign(grade=3 - TRAINING["y"] * (TRAINING.index % 2)))
+    assert len(model.predict(NEW.assign(grade=1 + NEW.index % 3))) == 80
+    assert "Columns differ from training: 'grade'" in caplog.text
+    for recoded in (1 + NEW.index % 2, 3 + NEW.index % 2, np.resize([2, 3, 6], 80)):
+        with pytest.raises(AutoMLError, match="'grade' is not what"):
+            model.predict(NEW.assign(grade=recoded))
 
 
 def test_a_random_part_of_a_wide_skewed_table_is_not_refused():
