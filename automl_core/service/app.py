@@ -64,15 +64,11 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
 
 
 async def _refusal(request: Request, error: Exception) -> Response:
-    config = request.app.state.service.config
-    refusal = explain(error, config)
-    if not _wants_page(request):
+    service = request.app.state.service
+    refusal = explain(error, service.config)
+    if "text/html" not in request.headers.get("accept", ""):
         return JSONResponse(in_fields(refusal.problems), refusal.status, refusal.headers)
     came_from = urlsplit(request.headers.get("referer", ""))
     ours = came_from.netloc == request.headers.get("host") and came_from.scheme in ("http", "https")
-    back = came_from.geturl() if ours else f"{config.root_path}/"
-    return page(config, "refusal", refusal, back=back)
-
-
-def _wants_page(request: Request) -> bool:
-    return "text/html" in request.headers.get("accept", "")
+    back = came_from.geturl() if ours else f"{service.config.root_path}/"
+    return page(service, "refusal", refusal, back=back)

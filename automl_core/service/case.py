@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, Problems
 from automl_core.core.recipe import Recipe
 from automl_core.io.grid import Grid, join
-from automl_core.service.config import Config
-from automl_core.store.stored import StoredRun
+from automl_core.service.served import ServedRun
 
 if TYPE_CHECKING:
     from automl_core.core.table import Table
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 
 LEVEL = 0.9  # of the interval
 MOST_BOXES = 100
+
+Cells: TypeAlias = Mapping[str, str]  # by column
 
 
 class _TypedCells(Grid):
@@ -46,7 +47,7 @@ class Answer:
     likeliest: Sequence[tuple[str, float]]  # of more than two classes, with their probabilities
     interval: Mapping[str, Any]  # `low` and `high`, a `set`, or nothing
     promise: str  # what that interval means
-    typical: Mapping[str, str]  # the typical case, by column
+    typical: Cells  # the typical case
     base: float  # its risk, probability or value
     reasons: Sequence[tuple[str, float]]  # how each feature moves that, the strongest first
 
@@ -59,14 +60,11 @@ class TypedCase:
     answer: Answer | None = None
 
 
-def predict_case(
-    config: Config, run: StoredRun, simple: bool, cells: Mapping[str, str] | None
-) -> TypedCase:
+def predict_case(run: ServedRun, simple: bool, cells: Cells | None) -> TypedCase:
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
-    from automl_core.export.models import RunModel
     from automl_core.io.columns.rereading import apply_recipe
 
-    model = RunModel(run, simple, config.plugins).load(intervals=cells is not None)
+    model = run.model(simple).load(intervals=cells is not None)
     recipe, needed = model.recipe, model.predictor.needed
     if len(needed) > MOST_BOXES:
         return TypedCase(len(needed), ())
@@ -95,8 +93,9 @@ def _answer(model: FittedModel, table: Table) -> Answer:
     from automl_core.model.explanation import explain, typical_case
     from automl_core.model.reasons import answers_in_words
 
-    predictor, task, interval, promise = model.predictor, model.predictor.task, {}, ""
+    predictor, task = model.predictor, model.predictor.task
     _, probabilities = answers = predictor.predict(table)
+    interval, promise = {}, ""
     if model.conformal and len(task.classes) != 2:  # of two, the risk and the cut-off say it all
         with suppress(AutoMLError):  # too few rows were held out for this level
             interval = model.conformal.columns(LEVEL, answers, task, predictor.decision)

@@ -6,6 +6,7 @@ The fields are those of `ReadOptions` and `Settings`, which check their values.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import UploadFile
@@ -13,9 +14,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from automl_core.core.documents import from_document
 from automl_core.core.options import OF_COLUMNS, OF_FORMAT, READ_OPTIONS, Option, ReadOptions
-from automl_core.core.problems import AutoMLError, OptionValue, Problem, Terms
-from automl_core.core.records import Document, TaskName
+from automl_core.core.problems import AutoMLError, Problem, Terms
+from automl_core.core.records import Document, TaskName, Value
 from automl_core.core.settings import OPTIONS, Settings
+from automl_core.service.new_rows import Batch
+from automl_core.service.served import ServedRun
 from automl_core.service.uploads import Pairs, Upload
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -23,7 +26,8 @@ Record = TypeVar("Record", ReadOptions, Settings)
 
 LONGEST_NAME = 100
 MOST_REPEATS = 20  # each costs memory for every row, before the search's clock starts
-
+SERVED = {name: option for name, option in {**OPTIONS, **READ_OPTIONS}.items() if option.served}
+"""The options that a request may set."""
 
 RunName = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=LONGEST_NAME, pattern=r"^\P{Cc}*$")
@@ -62,8 +66,7 @@ def _field(option: Option) -> tuple[Any, Any]:
 
 def _with_fields(*names: str) -> Callable[[type[Form]], type[Form]]:
     """Gives a form a field for each of these options that a request may set."""
-    options = {**OPTIONS, **READ_OPTIONS}
-    added: Any = {n: _CHECKED.get(n) or _field(options[n]) for n in names if options[n].served}
+    added: Any = {n: _CHECKED.get(n) or _field(SERVED[n]) for n in names if n in SERVED}
     return lambda form: create_model(form.__name__, __base__=form, **added)
 
 
@@ -94,6 +97,9 @@ class NewRun(Search):
 class NewRowOptions(FileFields):
     as_is: bool = Field(False, description="Take rows that are plainly unlike those of training.")
     simple: bool = Field(False, description="Use the simple model in place of the final one.")
+
+    def batch(self, run: ServedRun, table: Path) -> Batch:
+        return Batch(run, self.simple, table, self.as_record(ReadOptions))
 
 
 class PredictionRequest(NewRowOptions):
@@ -129,10 +135,10 @@ class Fields(Terms):
     def name(self, option: str) -> str:
         return option
 
-    def option(self, option: str, value: OptionValue) -> str | None:
+    def option(self, option: str, value: Value) -> str | None:
         if not any(option in form.model_fields for form in (NewRun, PredictionRequest, NewCohort)):
             return None
-        return f"`{option}`" if value is None else f"`{option}={as_pairs({option: value})[0][1]}`"
+        return f"`{option}`" if value is None else f"`{option}={as_text(value)}`"
 
     def command(self, words: str) -> None:
         return None
@@ -149,11 +155,16 @@ def in_fields(problems: Sequence[Problem]) -> Document:
 
 
 def as_pairs(values: Document) -> Pairs:
+    """Options as the fields of a form, where a list is a field that is repeated."""
     return [
-        (name, each if isinstance(each, str) else str(each).lower().removesuffix(".0"))
+        (name, as_text(each))
         for name, value in values.items()
         for each in (value if isinstance(value, list | tuple) else [value])
     ]
+
+
+def as_text(value: Value) -> str:
+    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
 def upload_of(file: UploadFile) -> Upload:

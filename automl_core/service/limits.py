@@ -5,18 +5,27 @@ never used, and apply to each process alone.
 """
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import ParamSpec, TypeVar
 
 import psutil
+from fastapi import HTTPException
 
 from automl_core.core.problems import AutoMLError
 from automl_core.service.config import MEGABYTE
 from automl_core.workers.processes import in_process
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+# A call is any work but a search, such as reading a table, predicting or making a report.
+CALLS_AT_ONCE = 2
+CALLS_ADMITTED = 24  # of FastAPI's 40 threads, so that some are always free for reading
+CALL_SECONDS = 120
 
 
 class Limits:
@@ -26,6 +35,20 @@ class Limits:
         """By default, half of the machine's memory."""
         self._megabytes = megabytes or psutil.virtual_memory().total // (2 * MEGABYTE)
         self._used: dict[object, int] = {}  # bytes, by call
+        self._calls = threading.Semaphore(CALLS_AT_ONCE)
+        self._admitted = threading.Semaphore(CALLS_ADMITTED)
+
+    def call(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """What `work` returns in a worker process, once it is this request's turn."""
+        if not self._admitted.acquire(blocking=False):
+            raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "5"})
+        try:
+            with self._calls:
+                return self.run(partial(work, *args, **kwargs), CALL_SECONDS)
+        finally:
+            self._admitted.release()
 
     def run(
         self, call: Callable[[], Result], seconds: float, wanted: Callable[[], bool] = lambda: True

@@ -6,7 +6,6 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,11 +15,10 @@ from automl_core.core.outcome import Evaluation
 from automl_core.core.problems import Problem, Problems
 from automl_core.core.recipe import Recipe
 from automl_core.io.spreadsheet import csv_notes, to_csv, to_xlsx
-from automl_core.store.stored import StoredRun
+from automl_core.service.served import ServedRun
 
 if TYPE_CHECKING:
-    from automl_core.export.models import RunModel
-    from automl_core.model.fitted import FittedModel, PredictedRows
+    from automl_core.model.fitted import PredictedRows
     from automl_core.tasks import Task
 
 T = TypeVar("T")
@@ -53,8 +51,7 @@ class Outline:
 class Batch:
     """A file, how to read it, and the model that it is for."""
 
-    plugins: tuple[str, ...]
-    run: StoredRun
+    run: ServedRun
     simple: bool
     table: Path
     options: ReadOptions
@@ -69,20 +66,21 @@ class Batch:
     def outline(self) -> Outline:
         from automl_core.io.files import load_new_rows
 
-        grid = load_new_rows(self.table, self._saved.load().recipe, self.options)
+        grid = load_new_rows(self.table, self.run.model(self.simple).load().recipe, self.options)
         notes = [problem for problem in grid.problems if problem.treatment != "stop"]
         return Outline(len(grid), list(grid.names), notes)
 
     def evaluate(self, prevalence: float | None) -> Evaluation:
         from automl_core.analysis.evaluate import cohort_from_file, evaluate_model
 
-        model = self._saved.load()
+        saved = self.run.model(self.simple)
+        model = saved.load()
         cohort = cohort_from_file(model, self.table, self.options, prevalence)
-        return evaluate_model(self._saved, model, replace(cohort, path=self.table.name))
+        return evaluate_model(saved, model, replace(cohort, path=self.table.name))
 
     def predictions(self, csv: bool, **asked: Any) -> tuple[str, list[Problem]]:
         """What `automl predict` prints, and what it says beside. `asked` is for `predict_file`."""
-        model = self._saved.load(intervals=asked["interval"] is not None)
+        model = self.run.model(self.simple).load(intervals=asked["interval"] is not None)
         found = model.predict_file(self.table, self.options, **asked)
         problems = [*map(Problem.remark, caveats_of(model.account)), *found.problems]
         if csv:
@@ -92,46 +90,38 @@ class Batch:
         return json.dumps(rows), problems
 
     def page(self, number: int) -> Sheet:
-        return self._sheet(self._saved.load(), slice(ROWS * (number - 1), ROWS * number), COLUMNS)
+        model = self.run.model(self.simple).load()
+        found = model.predict_file(self.table, self.options)
+        found = _with_one_probability(found, model.predictor.task)
+        return self._sheet(found, model.recipe, slice(ROWS * (number - 1), ROWS * number), COLUMNS)
 
     def file(self, xlsx: bool) -> bytes:
-        model = self._saved.load()
-        sheet = self._sheet(model, slice(None), None)
+        model = self.run.model(self.simple).load()
+        found = model.predict_file(self.table, self.options)
+        sheet = self._sheet(found, model.recipe, slice(None), None)
         if xlsx:
             return to_xlsx(sheet.header, sheet.rows, caveats_of(model.account))
         return to_csv(sheet.header, sheet.rows).encode("utf-8-sig")  # Excel needs the mark
 
-    @cached_property
-    def _saved(self) -> RunModel:
-        from automl_core.export.models import RunModel
-
-        return RunModel(self.run, self.simple, self.plugins)
-
-    def _sheet(self, model: FittedModel, part: slice, most: int | None) -> Sheet:
+    def _sheet(self, found: PredictedRows, recipe: Recipe, part: slice, most: int | None) -> Sheet:
+        """That `part` of the rows, with at `most` so many of the file's own columns."""
         from automl_core.io.files import load_new_rows
 
-        found = model.predict_file(self.table, self.options)
-        found = _with_one_probability(found, model.predictor.task) if most else found
-        grid = load_new_rows(self.table, model.recipe, self.options)
+        grid = load_new_rows(self.table, recipe, self.options)
         names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
-        first = _identifier(names, model.recipe)
-        ours = [grid.unit, *found.columns]
-        columns: list[tuple[str, Sequence[object]]] = [
-            (f"{name} (yours)" if name in ours else name, grid.cells(grid.position(name))[part])
-            for name in dict.fromkeys([*first, *names])
-        ]
-        answers = zip(*found.rows[part], strict=True)
-        columns[len(first) : len(first)] = zip(
-            ours, [grid.lines[part].tolist(), *answers], strict=False
-        )
+        first, ours = _identifier(names, recipe), [grid.unit, *found.columns]
+        theirs, at = list(dict.fromkeys([*first, *names])), len(first)
+        titles = [f"{name} (yours)" if name in ours else name for name in theirs]
+        cells = [grid.cells(grid.position(name))[part] for name in theirs]
+        each_row = zip(grid.lines[part].tolist(), found.rows[part], *cells, strict=True)
         return Sheet(
-            [name for name, _ in columns],
-            list(zip(*(cells for _, cells in columns), strict=True)),
-            range(len(first) + 1, len(first) + len(ours)),
-            len(grid),
-            Counter(row[0] for row in found.rows if model.recipe.classes),
-            len(names) and len(grid.names) - len(names),
-            found.problems,
+            header=[*titles[:at], *ours, *titles[at:]],
+            rows=[(*typed[:at], line, *answer, *typed[at:]) for line, answer, *typed in each_row],
+            answers=range(at + 1, at + len(ours)),
+            total=len(grid),
+            counts=Counter(row[0] for row in found.rows if recipe.classes),
+            columns_left=len(grid.names) - len(names) if names else 0,
+            problems=found.problems,
         )
 
 
@@ -141,7 +131,7 @@ def _with_one_probability(found: PredictedRows, task: Task) -> PredictedRows:
         return found
     positive = task.classes[task.positive] if len(task.classes) == 2 else None
     place = {label: found.columns.index(f"p_{label}") for label in task.classes}
-    rows = [(row[0], row[0] and row[place[positive or str(row[0])]]) for row in found.rows]
+    rows = [(row[0], row[place[positive or str(row[0])]] if row[0] else None) for row in found.rows]
     name = f"risk of {positive}" if positive else "probability"
     return replace(found, columns=("prediction", name), rows=[*rows])
 

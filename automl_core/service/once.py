@@ -12,26 +12,23 @@ _SECONDS = 10  # after the first is done; later than this, the second is meant
 class Once:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._recent: dict[Hashable, tuple[Future[int], float]] = {}  # with its expiry
+        self._recent: dict[Hashable, tuple[Future[int | None], float]] = {}  # with its expiry
 
-    def __call__(self, form: Hashable, act: Callable[[], int]) -> int:
-        """What `act` gave for this form, waiting for it if need be. A refusal is not remembered."""
-        future: Future[int] = Future()
+    def __call__(self, form: Hashable, act: Callable[[], int | None]) -> int | None:
+        """The number of what `act` made for this form, if any. A second sending waits for it."""
+        future: Future[int | None] = Future()
         with self._lock:
-            self._recent = {
-                key: entry for key, entry in self._recent.items() if entry[1] > time.monotonic()
-            }
+            now = time.monotonic()
+            self._recent = {key: each for key, each in self._recent.items() if each[1] > now}
             first, _ = self._recent.setdefault(form, (future, math.inf))
         if first is future:
             try:
                 future.set_result(act())
             except Exception as error:
                 future.set_exception(error)
+            lasts = 0 if future.exception() else _SECONDS  # a refusal is not remembered
             with self._lock:
-                self._recent[form] = (
-                    future,
-                    -math.inf if future.exception() else time.monotonic() + _SECONDS,
-                )
+                self._recent[form] = future, time.monotonic() + lasts
         return first.result()
 
     def forget(self) -> None:

@@ -8,7 +8,6 @@ import automl_core.analysis.compare
 import automl_core.report.page
 import automl_core.run
 import automl_core.service.case
-import automl_core.service.downloads
 import automl_core.service.new_rows
 import automl_core.service.survey
 import automl_core.service.work

@@ -7,10 +7,9 @@ with no mark against them.
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 
 from fastapi import HTTPException
 
@@ -18,24 +17,17 @@ from automl_core.service import work
 from automl_core.service.config import Config
 from automl_core.service.limits import Limits
 from automl_core.service.refusals import REFUSED, explain
+from automl_core.service.served import ServedRun
 from automl_core.service.uploads import save_stop
-from automl_core.store.runs import Run
 
 _log = logging.getLogger(__name__)
 
 
 class Queue:
-    def __init__(
-        self,
-        config: Config,
-        limits: Limits,
-        unfinished: dict[int, Path],
-        done: Callable[[int], int],
-    ) -> None:
-        """`done` gives the number of a run's searches that are stored."""
+    def __init__(self, config: Config, limits: Limits) -> None:
         self.running: int | None = None
-        self._config, self._limits, self._done = config, limits, done
-        self._waiting = unfinished  # each run's table, in the order of their turns
+        self._config, self._limits = config, limits
+        self._waiting: dict[int, ServedRun] = {}  # in the order of their turns
         self._promised = 0  # places held for tables that are being read
         self._began: tuple[int, float, int] | None = None  # a run, when, and the searches it had
         self._changed = threading.Condition()
@@ -47,24 +39,31 @@ class Queue:
             message = "The queue of searches is full. Try again when one ends, or cancel one."
             raise HTTPException(503, message, {"Retry-After": "30"})
 
-    def add(self, record: Callable[[], tuple[int, Path]]) -> int:
-        """Queues the run that `record` stores. If there is no room, nothing is stored."""
-        with self._place():
-            run, table = record()
-            with self._changed:
-                if run != self.running:
-                    self._waiting[run] = table
-                self._changed.notify()
-        return run
-
-    def remove(self, run: int) -> None:
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Holds a place for the run that the block will add, or refuses."""
         with self._changed:
-            if run in self._waiting:
-                del self._waiting[run]
-            elif run == self.running:
+            self.check_room()
+            self._promised += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._promised -= 1
+
+    def add(self, run: ServedRun) -> None:
+        with self._changed:
+            if run.id != self.running:
+                self._waiting[run.id] = run
+            self._changed.notify()
+
+    def remove(self, number: int) -> None:
+        with self._changed:
+            self._waiting.pop(number, None)
+            if number == self.running:
                 self.running = None
 
-    def seconds_left(self, run: Run) -> float | None:
+    def seconds_left(self, run: ServedRun) -> float | None:
         """At the pace since its turn began. None until a search has ended since then."""
         number, then, had = self._began or (None, 0.0, 0)
         if number != run.id or run.finished_searches <= had:
@@ -78,36 +77,25 @@ class Queue:
             self._waiting.clear()
             self.running = None
 
-    @contextmanager
-    def _place(self) -> Iterator[None]:
-        with self._changed:
-            self.check_room()
-            self._promised += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._promised -= 1
-
     def _serve(self) -> None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting)
-                run = self.running = next(iter(self._waiting))
-                table = self._waiting.pop(run)
-            self._search(run, table)
+                self.running = next(iter(self._waiting))
+                run = self._waiting.pop(self.running)
+            self._search(run)
 
-    def _search(self, run: int, table: Path) -> None:
-        search, failure = partial(work.search, self._config, run), None
+    def _search(self, run: ServedRun) -> None:
+        self._began = run.id, time.monotonic(), run.finished_searches
+        seconds, failure = 60 * self._config.max_minutes, None
         try:
-            self._began = run, time.monotonic(), self._done(run)
-            self._limits.run(search, 60 * self._config.max_minutes, lambda: run == self.running)
+            self._limits.run(partial(work.search, run), seconds, lambda: run.id == self.running)
         except Exception as error:  # whatever it is, the next run must still get its turn
             failure = error
         with self._changed:
-            if failure and run == self.running:  # otherwise it was removed
+            if failure and run.table and run.id == self.running:  # otherwise it was removed
                 unexpected = None if isinstance(failure, REFUSED) else failure
-                _log.warning("Run %d failed. %s", run, failure, exc_info=unexpected)
+                _log.warning("Run %d failed. %s", run.id, failure, exc_info=unexpected)
                 with suppress(OSError):  # on a full disk, the next server tries it again
-                    save_stop(table, explain(failure, self._config).problems)
+                    save_stop(run.table, explain(failure, self._config).problems)
             self.running = None

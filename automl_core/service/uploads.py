@@ -28,7 +28,6 @@ from typing import Any, BinaryIO, Literal, TypeAlias
 
 from sqlalchemy import Connection
 
-from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
 from automl_core.io.writing import write_files
 from automl_core.store.database import Database
@@ -100,7 +99,6 @@ class Uploads:
         self.rows = Expiring(self._folder / "rows", ROWS_HOURS)
 
     def for_run(self, upload: Upload) -> AbstractContextManager[Path]:
-        """The saved table, which stays unless the block raises."""
         return saved(self._folder / "runs", upload)
 
     @contextmanager
@@ -142,7 +140,7 @@ def delete_with_upload(database: Database, name: int | str) -> tuple[Run, bool]:
         uploaded = table.parent.parent.name == "runs" and _KEY.fullmatch(table.parent.name)
         if not (uploaded and table.is_file()) or is_data_used(connection, str(table)):
             return run, False
-        mark(table, "loose").touch()
+        _mark(table, "loose").touch()
     uploads = Uploads(table.parents[2])
     uploads.drafts.remove_copies(table)
     uploads.rows.remove_copies(table)
@@ -150,7 +148,7 @@ def delete_with_upload(database: Database, name: int | str) -> tuple[Run, bool]:
     return run, True
 
 
-def mark(table: Path, kind: Mark) -> Path:
+def _mark(table: Path, kind: Mark) -> Path:
     return table.parent.with_suffix(f".{kind}")
 
 
@@ -169,42 +167,47 @@ def save_stop(table: Path, problems: Sequence[Problem]) -> None:
 def load_stop(table: Path) -> list[Problem] | None:
     """None if nothing has stopped this table's search."""
     stored = _read_mark(table, "stopped")
-    return stored and [from_document(Problem, problem) for problem in stored]
+    return None if stored is None else [Problem.load(problem) for problem in stored]
+
+
+def clear_stop(table: Path) -> None:
+    _mark(table, "stopped").unlink(missing_ok=True)
 
 
 def _read_mark(table: Path, kind: Mark) -> list[Any] | None:
     try:
-        return list(json.loads(mark(table, kind).read_bytes()))
+        return list(json.loads(_mark(table, kind).read_bytes()))
     except FileNotFoundError:
         return None
 
 
 def _write_mark(table: Path, kind: Mark, content: Sequence[object]) -> None:
     if table.is_file():  # or its run was deleted meanwhile
-        write_files({mark(table, kind): json.dumps(content).encode()})
-
-
-def saved(parent: Path, upload: Upload) -> AbstractContextManager[Path]:
-    """The client's name is only a label: it is cut down to what is harmless in any file system."""
-    folder = parent / f"{time.time_ns():016x}{uuid.uuid4().hex}"
-    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-60:].strip(" .")
-    name = re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices
-    return _written(folder / (name or "table"), upload.content)
+        write_files({_mark(table, kind): json.dumps(content).encode()})
 
 
 @contextmanager
-def _written(table: Path, content: BinaryIO) -> Iterator[Path]:
-    table.parent.parent.mkdir(parents=True, exist_ok=True)
+def saved(parent: Path, upload: Upload) -> Iterator[Path]:
+    """The upload as a file in a new folder of `parent`. It stays unless the block raises."""
+    table = parent / f"{time.time_ns():016x}{uuid.uuid4().hex}" / _harmless(upload.name)
+    parent.mkdir(parents=True, exist_ok=True)
     try:
-        mark(table, "loose").touch()
+        _mark(table, "loose").touch()
         table.parent.mkdir()
         with table.open("wb") as file:
-            shutil.copyfileobj(content, file)
+            shutil.copyfileobj(upload.content, file)
         yield table
     except BaseException:
         _remove(table.parent)
         raise
-    mark(table, "loose").unlink(missing_ok=True)
+    _mark(table, "loose").unlink(missing_ok=True)
+
+
+def _harmless(name: str) -> str:
+    """The client's name is only a label, so it is cut down to what any file system takes."""
+    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1])[-60:].strip(" .")
+    name = re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices
+    return name or "table"
 
 
 def _remove(folder: Path) -> None:

@@ -2,16 +2,8 @@
 
 from fastapi import APIRouter
 
-from automl_core.service.pages import (
-    case,
-    downloads,
-    evaluations,
-    predictions,
-    results,
-    runs,
-    tables,
-)
+from automl_core.service.pages import models, new_rows, runs, tables
 
 router = APIRouter(include_in_schema=False)
-for part in (tables, runs, results, predictions, evaluations, case, downloads):
+for part in (tables, runs, models, new_rows):
     router.include_router(part.router)

@@ -12,9 +12,8 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
-from automl_core.core.options import ROLES
 from automl_core.core.problems import AutoMLError
-from automl_core.service.forms import EvaluationOptions, Search
+from automl_core.service.forms import SERVED, EvaluationOptions, Search
 from automl_core.service.refusals import invalid_fields
 from automl_core.service.uploads import Pairs, Upload
 
@@ -24,7 +23,7 @@ _TYPES = ("numeric", "categorical", "text")  # a column has one at most
 KINDS = (*_TYPES, "spline", "feature")  # one list of a column offers these fields
 _OF_FEATURES = (*KINDS, "keep")
 _FIELDS = Search.model_fields | EvaluationOptions.model_fields
-_ESCAPED = {*ROLES.values(), *_OF_FEATURES, "weight", "by", "drop", "sheet", "positive", "censored"}
+_FROM_FILE = {"sheet", *(n for n, option in SERVED.items() if option.metavar in ("COL", "LABEL"))}
 _NOT_KEPT = {"file", "find", "page", "rule", "save", "show"}
 _MOST_FIELDS = 50_000
 
@@ -55,7 +54,10 @@ class Choices:
         values: dict[str, object] = {}
         dropped = set(self.all("drop"))
         for name in model.model_fields:
-            if given := [v for v in self.all(name) if not (name in _OF_FEATURES and v in dropped)]:
+            given = self.all(name)
+            if name in _OF_FEATURES:
+                given = [column for column in given if column not in dropped]
+            if given:
                 values[name] = given if _is_list(name) else given[-1]
         try:
             return model.model_validate(values)
@@ -78,19 +80,23 @@ class Choices:
     def rest(self) -> list[tuple[str, str, str]]:
         """The choices with no control so far, each as its field, its value and its form value."""
         return [
-            (name, value, escaped(value) if name in _ESCAPED else value)
+            (name, value, _form_value(name, value))
             for name, value in self.pairs
             if self._shown.isdisjoint([name, (name, value)])
         ]
 
     def query(self) -> str:
-        return urlencode([(n, escaped(v) if n in _ESCAPED else v) for n, v in self.pairs])
+        return urlencode([(name, _form_value(name, value)) for name, value in self.pairs])
 
     def any_of(self, names: Iterable[str]) -> bool:
         return any(map(self.all, names))
 
     def all(self, name: str) -> list[str]:
         return [value for chosen, value in self.pairs if chosen == name]
+
+
+def _form_value(name: str, value: str) -> str:
+    return escaped(value) if name in _FROM_FILE else value
 
 
 def _pairs(name: str, typed: str, rule: object) -> Pairs:
@@ -106,14 +112,16 @@ def _pairs(name: str, typed: str, rule: object) -> Pairs:
         typed = f"{unquote(subject)}={typed}"
     if name in ("missing", "recode"):
         return [(name, line.strip()) for line in typed.splitlines() if line.strip()]
-    return [(name, unquote(typed) if name in _ESCAPED else typed)]
+    return [(name, unquote(typed) if name in _FROM_FILE else typed)]
 
 
 def _subject(name: str, value: str) -> tuple[str, ...]:
     """What a choice is about. Of two choices about one thing, the later stands."""
     if name not in _FIELDS:
         raise AutoMLError("Extra inputs are not permitted.", code="bad_field", option=name)
-    return ("type" if name in _TYPES else name, value) if _is_list(name) else (name,)
+    if name in _TYPES:
+        return "type", value
+    return (name, value) if _is_list(name) else (name,)
 
 
 def _is_list(name: str) -> bool:

@@ -6,11 +6,12 @@ from urllib.parse import urlencode
 
 from automl_core.account import numbers
 from automl_core.account.telling import horizon_of
-from automl_core.core.problems import OptionValue, Problem, Terms
+from automl_core.core.problems import Problem, Terms, listed
 from automl_core.core.records import Value
-from automl_core.service.forms import as_pairs
+from automl_core.service.forms import Search, as_pairs, as_text
+from automl_core.service.served import ServedRun
+from automl_core.service.uploads import Pairs
 from automl_core.store.runs import Setup
-from automl_core.store.summary import Summary
 
 LABELS = {
     "target": "Target",
@@ -90,10 +91,29 @@ def label(field: str) -> str:
     return LABELS.get(field, field.replace("_", " ").capitalize())
 
 
-def choice(field: str, value: str | None) -> str:
+def choice(field: str, value: str) -> str:
     """A control with its value, as in "Dates: Day first"."""
-    words = value and VALUES.get(field, {}).get(value, value)
+    words = VALUES.get(field, {}).get(value, value)
     return f"{label(field)}: {words}" if words else label(field)
+
+
+def chosen(setup: Setup) -> Pairs:
+    """A run's fields that were not left at their defaults.
+
+    An older run stored only its settings with the defaults filled in, so it gives a few of them.
+    """
+    few = ("outer", "positive", "threshold", "max_features", "horizon")
+    asked = setup.asked or {name: getattr(setup.settings, name) for name in few}
+    stored, usual = {**setup.read_options, **asked}, Search.model_validate({}).model_dump()
+    return as_pairs({n: stored[n] for n in usual if stored.get(n) not in (None, (), usual[n])})
+
+
+def options(run: ServedRun) -> list[str]:
+    """What sets a run apart from a default one, in the words of the form."""
+    by_field: dict[str, list[str]] = {}
+    for name, value in chosen(run.setup):
+        by_field.setdefault(name, []).append(value)
+    return [choice(name, listed(values)) for name, values in by_field.items() if name != "target"]
 
 
 def predicted(setup: Setup) -> str:
@@ -108,19 +128,20 @@ def truth(setup: Setup) -> str:
     return " and ".join(f"“{n}”" for n in (setup.target, setup.read_options.get("event")) if n)
 
 
-def has_other_model(summary: Summary) -> bool:
+def has_other_model(run: ServedRun) -> bool:
     """Whether the run has a simple model that is not also its final one."""
-    simple, final = summary.simple, summary.choice
-    return bool(simple and final and simple.trials != final.trials)
+    return run.summary.simple is not None and not run.summary.simple_is_final
 
 
 def answer(value: Value, is_probability: bool) -> str:
     """A model's answer, for reading. The files have every digit."""
     if not isinstance(value, float):
         return "" if value is None else str(value)
-    if is_probability:
-        return "<0.01%" if value < 0.0001 else ">99.9%" if value > 0.999 else numbers.risk(value)
-    return numbers.number(value)
+    if not is_probability:
+        return numbers.number(value)
+    if value < 0.0001:
+        return "<0.01%"
+    return ">99.9%" if value > 0.999 else numbers.risk(value)
 
 
 class Controls(Terms):
@@ -131,8 +152,8 @@ class Controls(Terms):
     def name(self, option: str) -> str:
         return f"“{label(option)}”"
 
-    def option(self, option: str, value: OptionValue) -> str | None:
-        typed = None if value is None else as_pairs({option: value})[0][1]
+    def option(self, option: str, value: Value) -> str | None:
+        typed = "" if value is None else as_text(value)
         return f"“{choice(option, typed)}”" if option in LABELS else None
 
     def command(self, words: str) -> None:

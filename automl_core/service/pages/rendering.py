@@ -9,33 +9,35 @@ from markupsafe import Markup
 
 from automl_core.account import numbers
 from automl_core.account.telling import account_of, account_of_evaluation, subject_of
-from automl_core.service.config import Config
+from automl_core.service.case import LEVEL
 from automl_core.service.forms import LONGEST_NAME, FileFields, NewRowOptions, Search
 from automl_core.service.guards import SCRIPT
 from automl_core.service.pages import controls
 from automl_core.service.pages.choices import KINDS, escaped
 from automl_core.service.refusals import Refusal
+from automl_core.service.served import ServedRun
+from automl_core.service.service import Service
 
 
 def page(
-    config: Config, template: str, refusal: Refusal | None = None, **values: object
+    service: Service, template: str, refusal: Refusal | None = None, **values: object
 ) -> Response:
     """With a `refusal`, the page gives its problems and has its status."""
     html = _templates.get_template(f"{template}.html").render(
-        values, root=config.root_path, refusal=refusal.problems if refusal else ()
+        values, root=service.config.root_path, refusal=refusal.problems if refusal else ()
     )
     if refusal:
         return HTMLResponse(html, refusal.status, refusal.headers)
     return HTMLResponse(html)
 
 
-def redirect(config: Config, path: str) -> Response:
-    return RedirectResponse(config.root_path + path, 303)
+def redirect(url: str) -> Response:
+    return RedirectResponse(url, 303)
 
 
-def download(name: str, content: bytes) -> Response:
+def download(run: ServedRun, name: str, content: bytes) -> Response:
     """`name` is ours, and never a user's text."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    headers = {"Content-Disposition": f'attachment; filename="run-{run.id}-{name}"'}
     kind = "text/csv" if name.endswith(".csv") else "application/octet-stream"
     return Response(content, headers=headers, media_type=kind)
 
@@ -65,4 +67,6 @@ _templates.globals |= {
     "row_fields": list(NewRowOptions.model_fields),
     "kinds_offered": KINDS,
     "longest_name": LONGEST_NAME,
+    "level": LEVEL,
 }
+_templates.globals["parts"] = _templates.get_template("parts.html").module
