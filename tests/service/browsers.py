@@ -57,6 +57,8 @@ def chromium(downloads):
     quiet = ["background-networking", "component-update", "gpu", "quic", "smooth-scrolling", "sync"]
     for flag in ["headless", "no-proxy-server", *(f"disable-{name}" for name in quiet)]:
         options.add_argument(f"--{flag}")
+    # The driver ends only the script that starts Debian's shell, which then ends with this pipe.
+    options.add_argument("--remote-debugging-pipe")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")  # it does not start as root otherwise
     driver = webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))

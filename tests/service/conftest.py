@@ -9,6 +9,8 @@ from service.servers import Server
 
 pytest.importorskip("fastapi", reason="the serve extra is not installed")
 
+collect_ignore = [] if os.environ.get("SLOW_TESTS") else ["pages"]  # they drive a browser
+
 USERS = [("chromium", 360, "mouse")]  # each has a browser, its width, and their hands
 if os.environ.get("BOTH_BROWSERS"):
     USERS = [("chromium", 1280, "keyboard"), ("firefox", 360, "mouse")]
