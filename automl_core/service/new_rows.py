@@ -44,7 +44,7 @@ class Sheet:
 class Outline:
     rows: int
     columns: Sequence[str]
-    notes: Sequence[Problem]
+    problems: Sequence[Problem]  # how the file was read, and what would stop its evaluation
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,14 @@ class Batch:
         return problems.attempt(None, read, self), problems.found, sheet_names(self.table)
 
     def outline(self) -> Outline:
+        from automl_core.analysis.evaluate import cohort_from_file
         from automl_core.io.files import load_new_rows
 
-        grid = load_new_rows(self.table, self.run.model(self.simple).load().recipe, self.options)
-        notes = [problem for problem in grid.problems if problem.treatment != "stop"]
-        return Outline(len(grid), list(grid.names), notes)
+        model = self.run.model(self.simple).load()
+        grid = load_new_rows(self.table, model.recipe, self.options)
+        problems = Problems(problem for problem in grid.problems if problem.treatment != "stop")
+        problems.attempt(None, cohort_from_file, model, self.table, self.options, None)
+        return Outline(len(grid), list(grid.names), problems.found)
 
     def evaluate(self, prevalence: float | None) -> Evaluation:
         from automl_core.analysis.evaluate import cohort_from_file, evaluate_model

@@ -1,35 +1,23 @@
 """A table's columns and problems, for the page on which they are mended."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Problem, Problems
-
-if TYPE_CHECKING:
-    from automl_core.io.columns.features import ColumnReport
-    from automl_core.io.grid import Grid
+from automl_core.io.columns.cells import Reader
+from automl_core.io.columns.features import ColumnReport, learn_features
+from automl_core.io.grid import Grid
 
 _MOST_VALUES = 12
-
-
-@dataclass(frozen=True)
-class SurveyedColumn:
-    name: str
-    kind: str
-    missing: int
-    examples: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Survey:
     sheets: Sequence[str] = ()
     rows: int = 0
-    columns: Sequence[SurveyedColumn] = ()  # none if the file is no table, as it is read now
+    columns: Sequence[ColumnReport] = ()  # none if the file is no table, as it is read now
     problems: Sequence[Problem] = ()
     values: Sequence[str] = ()  # of the event column, or else of the target, if it has few
 
@@ -43,7 +31,7 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     read = problems.attempt(None, inspect_file, table, options)
     found = Survey(sheets, problems=problems.found)
     if read:
-        found = Survey(sheets, read.rows, _columns(read.columns), read.problems)
+        found = Survey(sheets, read.rows, read.columns, read.problems)
     if read and not options.target:
         return found
     expected = [options.target] if options.target else []
@@ -56,28 +44,17 @@ def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Surv
     return replace(found, values=_values(grid, layout, options.event or options.target))
 
 
-def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> list[SurveyedColumn]:
-    from automl_core.io.columns.features import learn_features
-
+def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> Sequence[ColumnReport]:
+    """Those that cannot be read are shown as left out."""
     problems = Problems()
-    features = problems.attempt(None, learn_features, grid, layout) or learn_features(
-        grid, replace(layout, drop=_troubled(grid, problems) or grid.names)
-    )
-    return _columns(features.reports())
-
-
-def _troubled(grid: Grid, problems: Problems) -> tuple[str, ...]:
+    if features := problems.attempt(None, learn_features, grid, layout):
+        return features.reports()
     named = {problem.column for problem in problems.found}
-    return tuple(name for name in grid.names if name in named)
+    troubled = tuple(name for name in grid.names if name in named)
+    return learn_features(grid, replace(layout, drop=troubled or grid.names)).reports()
 
 
 def _values(grid: Grid, layout: ReadOptions, name: str | None) -> list[str]:
-    from automl_core.io.columns.cells import Reader
-
     cells = Reader(grid, layout).find(name)
     values = sorted(filter(None, set(cells.filled))) if cells else []
     return values if len(values) <= _MOST_VALUES else []
-
-
-def _columns(reports: Iterable[ColumnReport]) -> list[SurveyedColumn]:
-    return [SurveyedColumn(r.name, r.kind, r.missing, r.examples) for r in reports]

@@ -70,14 +70,14 @@ def ask_to_evaluate(service: Served, run: CompleteRun, table: Kept) -> Response:
 
 @router.post("/evaluations/{key}")
 def evaluate(service: Served, run: CompleteRun, table: Kept, form: Sent) -> Response:
-    """A button named `show` only reads the file again."""
+    """`show` and `remedy` only read the file again."""
     choices, refusal = Choices.of(form.multi_items()), None
 
     def score() -> int | None:
         asked = choices.validated(EvaluationOptions)
         return service.call(asked.batch(run, table).evaluate, asked.prevalence).number
 
-    if "show" not in form:
+    if "show" not in form and "remedy" not in form:
         try:
             number = service.once((run.id, table, *choices.pairs), score)
             return redirect(f"{run.url}#evaluation-{number}")

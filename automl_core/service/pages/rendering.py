@@ -62,7 +62,7 @@ _templates.globals |= {
     "subject_of": subject_of,
     "controls": controls,
     "script": Markup(SCRIPT),
-    "format_fields": list(FileFields.model_fields),
+    "format_fields": FileFields.model_fields.keys() - {"sheet"},  # it has a list of its own
     "search_fields": list(Search.model_fields),
     "row_fields": list(NewRowOptions.model_fields),
     "kinds_offered": KINDS,

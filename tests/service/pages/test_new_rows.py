@@ -8,6 +8,7 @@ import openpyxl
 
 from cli.tables import read_csv
 from service.pages.samples import number_of, options_of, write_rows
+from service.servers import LINEAR
 
 
 def test_predictions_stand_beside_their_rows(server, user, run, table, tmp_path):
@@ -88,6 +89,27 @@ def test_the_workbook_keeps_cells_as_they_were_sent(server, run, tmp_path, autom
         "predict", run, "new.xlsx", *carried, "-o", "p.xlsx", "--db", server.folder / "automl.db"
     )
     assert [list(row[:8]) for row in openpyxl.load_workbook("p.xlsx").active.values] == sent
+
+
+def test_a_cohorts_problems_show_at_once_and_only_evaluate_stores_it(server, user, table, tmp_path):
+    run = server.finish(server.start(table, outer="none", **LINEAR))["run"]
+    header, first, *others = (line.split(",") for line in table.read_text("utf-8").splitlines())
+    no_target = write_rows(tmp_path / "a.csv", header[:-1], [row[:-1] for row in others])
+    odd = write_rows(tmp_path / "b.csv", header, [[first[0], "n.d.", *first[2:]], *others])
+    user.open(server.url(f"/runs/{run}"))
+    user.attach("New rows", no_target)
+    user.press("Evaluate…")
+    assert "needs the target, 'y'" in user.texts("[role=alert]")[0]
+
+    user.press("Choose another file")
+    user.attach("New rows", odd)
+    user.press("Evaluate…")
+    user.press("Evaluate")
+    assert len(user.texts("[role=alert]")) == 1
+    user.press("Missing values: n.d.")
+    assert (user.texts("[role=alert]"), server.show(run)["evaluations"]) == ([], [])
+    user.press("Evaluate")
+    assert [each["rows"] for each in server.show(run)["evaluations"]] == [60]
 
 
 def test_a_model_is_tested_in_time_by_subgroup_and_on_another_file(server, user, tmp_path):
