@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LEVEL = 0.9  # of the interval
 MOST_BOXES = 100
 
-Cells: TypeAlias = Mapping[str, str]  # by column
+ByColumn: TypeAlias = Mapping[str, str]
 
 
 class _TypedCells(Grid):
@@ -47,7 +47,7 @@ class Answer:
     likeliest: Sequence[tuple[str, float]]  # of more than two classes, with their probabilities
     interval: Mapping[str, Any]  # `low` and `high`, a `set`, or nothing
     promise: str  # what that interval means
-    typical: Cells  # the typical case
+    typical: ByColumn  # the typical case
     base: float  # its risk, probability or value
     reasons: Sequence[tuple[str, float]]  # how each feature moves that, the strongest first
 
@@ -60,7 +60,7 @@ class TypedCase:
     answer: Answer | None = None
 
 
-def predict_case(run: ServedRun, simple: bool, cells: Cells | None) -> TypedCase:
+def predict_case(run: ServedRun, simple: bool, cells: ByColumn | None) -> TypedCase:
     """Without `cells`, only the boxes to fill in. The cells are read as those of a file are."""
     from automl_core.io.columns.rereading import apply_recipe
 

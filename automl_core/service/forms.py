@@ -21,8 +21,8 @@ from automl_core.service.new_rows import Batch
 from automl_core.service.served import ServedRun
 from automl_core.service.uploads import Pairs, Upload
 
-Form = TypeVar("Form", bound=BaseModel)
-Record = TypeVar("Record", ReadOptions, Settings)
+F = TypeVar("F", bound=BaseModel)
+R = TypeVar("R", ReadOptions, Settings)
 
 LONGEST_NAME = 100
 MOST_REPEATS = 20  # each costs memory for every row, before the search's clock starts
@@ -64,7 +64,7 @@ def _field(option: Option) -> tuple[Any, Any]:
     return (kind | None if option.default is None else kind), option.default
 
 
-def _with_fields(*names: str) -> Callable[[type[Form]], type[Form]]:
+def _with_fields(*names: str) -> Callable[[type[F]], type[F]]:
     """Gives a form a field for each of these options that a request may set."""
     added: Any = {n: _CHECKED.get(n) or _field(SERVED[n]) for n in names if n in SERVED}
     return lambda form: create_model(form.__name__, __base__=form, **added)
@@ -74,7 +74,7 @@ def _with_fields(*names: str) -> Callable[[type[Form]], type[Form]]:
 class FileFields(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1000)
 
-    def as_record(self, record: type[Record]) -> Record:
+    def as_record(self, record: type[R]) -> R:
         return from_document(record, self.model_dump(exclude_none=True))
 
 
@@ -84,11 +84,11 @@ class Roles(FileFields):
 
 
 @_with_fields(*OPTIONS)
-class Search(Roles):
+class SearchFields(Roles):
     pass
 
 
-class NewRun(Search):
+class NewRun(SearchFields):
     """A table, and options of `automl search`. Repeat a field to give a list."""
 
     file: UploadFile

@@ -19,8 +19,8 @@ from automl_core.core.problems import AutoMLError
 from automl_core.service.config import MEGABYTE
 from automl_core.workers.processes import in_process
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # A call is any work but a search, such as reading a table, predicting or making a report.
 CALLS_AT_ONCE = 2
@@ -38,9 +38,7 @@ class Limits:
         self._calls = threading.Semaphore(CALLS_AT_ONCE)
         self._admitted = threading.Semaphore(CALLS_ADMITTED)
 
-    def call(
-        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Result:
+    def call(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """What `work` returns in a worker process, once it is this request's turn."""
         if not self._admitted.acquire(blocking=False):
             raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "5"})
@@ -51,8 +49,8 @@ class Limits:
             self._admitted.release()
 
     def run(
-        self, call: Callable[[], Result], seconds: float, wanted: Callable[[], bool] = lambda: True
-    ) -> Result:
+        self, call: Callable[[], T], seconds: float, wanted: Callable[[], bool] = lambda: True
+    ) -> T:
         """What `call` returns. It is stopped at a limit, or once it is no longer `wanted`."""
         deadline = time.monotonic() + seconds
 

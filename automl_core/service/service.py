@@ -14,7 +14,7 @@ from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.settings import Settings
 from automl_core.service import work
 from automl_core.service.config import Config
-from automl_core.service.forms import Search
+from automl_core.service.forms import SearchFields
 from automl_core.service.limits import Limits
 from automl_core.service.once import Once
 from automl_core.service.queue import Queue
@@ -81,7 +81,7 @@ class Service:
             failure=failure,
         )
 
-    def start(self, upload: Upload, form: Search) -> int:
+    def start(self, upload: Upload, form: SearchFields) -> int:
         """Queues a new run, and gives its number. If there is no room, nothing is stored."""
         asked = form.as_record(ReadOptions), form.as_record(Settings), form.name
         with self.queue.place():

@@ -11,7 +11,7 @@ import pytest
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.settings import Settings
-from automl_core.service.forms import Search
+from automl_core.service.forms import SearchFields
 from automl_core.service.uploads import Upload, saved
 from cli import tables
 from service.servers import BRIEF, LINEAR, QUICK
@@ -229,9 +229,9 @@ def test_an_upload_never_has_the_name_of_a_windows_device(tmp_path, name, kept):
 
 def test_every_field_of_the_form_reaches_the_search():
     known = {field.name for record in (ReadOptions, Settings) for field in fields(record)}
-    assert Search.model_fields.keys() - known == {"name"}
-    assert Search().as_record(Settings) == Settings()
-    assert Search().as_record(ReadOptions) == ReadOptions()
+    assert SearchFields.model_fields.keys() - known == {"name"}
+    assert SearchFields().as_record(Settings) == Settings()
+    assert SearchFields().as_record(ReadOptions) == ReadOptions()
 
 
 def test_openapi_describes_every_route(server):

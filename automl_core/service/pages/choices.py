@@ -13,16 +13,16 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from automl_core.core.problems import AutoMLError
-from automl_core.service.forms import SERVED, EvaluationOptions, Search
+from automl_core.service.forms import SERVED, EvaluationOptions, SearchFields
 from automl_core.service.refusals import invalid_fields
 from automl_core.service.uploads import Pairs, Upload
 
-Model = TypeVar("Model", bound=BaseModel)
+F = TypeVar("F", bound=BaseModel)
 
 _TYPES = ("numeric", "categorical", "text")  # a column has one at most
 KINDS = (*_TYPES, "spline", "feature")  # one list of a column offers these fields
 _OF_FEATURES = (*KINDS, "keep")
-_FIELDS = Search.model_fields | EvaluationOptions.model_fields
+_FIELDS = SearchFields.model_fields | EvaluationOptions.model_fields
 _FROM_FILE = {"sheet", *(n for n, option in SERVED.items() if option.metavar in ("COL", "LABEL"))}
 _NOT_KEPT = {"file", "find", "page", "rule", "save", "show"}
 _MOST_FIELDS = 50_000
@@ -49,7 +49,7 @@ class Choices:
         pairs = (pair for name, typed in filled for pair in _pairs(name, typed, rule))
         return cls(list({_subject(*pair): pair for pair in pairs}.values()))
 
-    def validated(self, model: type[Model]) -> Model:
+    def validated(self, model: type[F]) -> F:
         """The choices that the model has fields for. Leaving a column out overrides its kind."""
         values: dict[str, object] = {}
         dropped = set(self.all("drop"))

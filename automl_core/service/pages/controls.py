@@ -8,7 +8,7 @@ from automl_core.account import numbers
 from automl_core.account.telling import horizon_of
 from automl_core.core.problems import Problem, Terms, listed
 from automl_core.core.records import Value
-from automl_core.service.forms import Search, as_pairs, as_text
+from automl_core.service.forms import SearchFields, as_pairs, as_text
 from automl_core.service.served import ServedRun
 from automl_core.service.uploads import Pairs
 from automl_core.store.runs import Setup
@@ -104,7 +104,7 @@ def chosen(setup: Setup) -> Pairs:
     """
     few = ("outer", "positive", "threshold", "max_features", "horizon")
     asked = setup.asked or {name: getattr(setup.settings, name) for name in few}
-    stored, usual = {**setup.read_options, **asked}, Search.model_validate({}).model_dump()
+    stored, usual = {**setup.read_options, **asked}, SearchFields.model_validate({}).model_dump()
     return as_pairs({n: stored[n] for n in usual if stored.get(n) not in (None, (), usual[n])})
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from automl_core.service import work
-from automl_core.service.case import Cells, predict_case
+from automl_core.service.case import ByColumn, predict_case
 from automl_core.service.pages.choices import Sent
 from automl_core.service.pages.controls import Controls, has_other_model
 from automl_core.service.pages.rendering import download, page
@@ -74,7 +74,7 @@ def answer_case(service: Served, run: CompleteRun, form: Sent, simple: bool = Fa
     return _case(service, run, simple, None if only_switching else cells)
 
 
-def _case(service: Served, run: CompleteRun, simple: bool, cells: Cells | None) -> Response:
+def _case(service: Served, run: CompleteRun, simple: bool, cells: ByColumn | None) -> Response:
     case = service.call(predict_case, run, simple, cells)
     refusal = Refusal(422, case.problems) if case.problems and not case.answer else None
     return page(service, "case", refusal, run=run, simple=simple, case=case, cells=cells or {})

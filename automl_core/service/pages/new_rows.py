@@ -17,14 +17,14 @@ from automl_core.service.service import CompleteRun, Served
 router = APIRouter(prefix="/runs/{run}")
 
 
-def _kept(service: Served, key: str) -> Path:
+def _uploaded_rows(service: Served, key: str) -> Path:
     table = service.uploads.rows.find(key)
     if table is None:
         raise HTTPException(404, "These rows are no longer on the server. Upload them again.")
     return table
 
 
-Kept = Annotated[Path, Depends(_kept)]
+UploadedRows = Annotated[Path, Depends(_uploaded_rows)]
 """A route's parameter of this type receives the file whose key is in its path."""
 
 
@@ -36,7 +36,11 @@ def upload_rows(service: Served, run: CompleteRun, form: Sent) -> Response:
 
 @router.get("/predictions/{key}.{kind}")
 def predictions_file(
-    service: Served, run: CompleteRun, table: Kept, kind: Literal["csv", "xlsx"], request: Request
+    service: Served,
+    run: CompleteRun,
+    table: UploadedRows,
+    kind: Literal["csv", "xlsx"],
+    request: Request,
 ) -> Response:
     asked = Choices.of(request.query_params.multi_items()).validated(NewRowOptions)
     content = service.call(asked.batch(run, table).file, kind == "xlsx")
@@ -47,7 +51,7 @@ def predictions_file(
 def predictions(
     service: Served,
     run: CompleteRun,
-    table: Kept,
+    table: UploadedRows,
     request: Request,
     number: Annotated[int, Query(alias="page", ge=1, le=10**6)] = 1,
 ) -> Response:
@@ -63,13 +67,13 @@ def upload_cohort(service: Served, run: CompleteRun, form: Sent) -> Response:
 
 
 @router.get("/evaluations/{key}")
-def ask_to_evaluate(service: Served, run: CompleteRun, table: Kept) -> Response:
+def ask_to_evaluate(service: Served, run: CompleteRun, table: UploadedRows) -> Response:
     """A run keeps every evaluation, so the page asks first."""
     return _show(service, "evaluate", run, table, Choices([]), Batch.outline)
 
 
 @router.post("/evaluations/{key}")
-def evaluate(service: Served, run: CompleteRun, table: Kept, form: Sent) -> Response:
+def evaluate(service: Served, run: CompleteRun, table: UploadedRows, form: Sent) -> Response:
     """`show` and `remedy` only read the file again."""
     choices, refusal = Choices.of(form.multi_items()), None
 

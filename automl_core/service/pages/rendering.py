@@ -10,7 +10,7 @@ from markupsafe import Markup
 from automl_core.account import numbers
 from automl_core.account.telling import account_of, account_of_evaluation, subject_of
 from automl_core.service.case import LEVEL
-from automl_core.service.forms import LONGEST_NAME, FileFields, NewRowOptions, Search
+from automl_core.service.forms import LONGEST_NAME, FileFields, NewRowOptions, SearchFields
 from automl_core.service.guards import SCRIPT
 from automl_core.service.pages import controls
 from automl_core.service.pages.choices import KINDS, escaped
@@ -63,7 +63,7 @@ _templates.globals |= {
     "controls": controls,
     "script": Markup(SCRIPT),
     "format_fields": FileFields.model_fields.keys() - {"sheet"},  # it has a list of its own
-    "search_fields": list(Search.model_fields),
+    "search_fields": list(SearchFields.model_fields),
     "row_fields": list(NewRowOptions.model_fields),
     "kinds_offered": KINDS,
     "longest_name": LONGEST_NAME,

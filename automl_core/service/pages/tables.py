@@ -14,7 +14,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import Problem
-from automl_core.service.forms import FileFields, Roles, Search
+from automl_core.service.forms import FileFields, Roles, SearchFields
 from automl_core.service.pages.choices import Choices, Sent, upload_in
 from automl_core.service.pages.controls import named
 from automl_core.service.pages.rendering import page, redirect
@@ -130,5 +130,5 @@ def _start(service: Served, table: Path, choices: Choices) -> int | None:
     with table.open("rb") as content:
         sent = (table, file_digest(content, "sha256").digest(), *choices.pairs)
         content.seek(0)
-        upload, search = Upload(table.name, content), choices.validated(Search)
+        upload, search = Upload(table.name, content), choices.validated(SearchFields)
         return service.once(sent, lambda: service.start(upload, search))
