@@ -237,7 +237,8 @@ class Model(Buildable):
     default : bool, or a function from a `Shape` to one
         Whether it is searched when the user names no model.
     validate : callable, optional
-        `validate(options, columns, classes)` may raise `AutoMLError` before any work.
+        `validate(options, columns, classes)` may raise `AutoMLError` before any work. `options`
+        also holds any searched parameter that the user has fixed.
     cost : callable, optional
         `cost(shape)` gives about the milliseconds of one fit with its path.
     complexity : int

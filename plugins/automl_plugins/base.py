@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Final, Self
 import numpy as np
 
 from automl_core.plugin import Document, Model, Params
+from automl_plugins.parameters import validate_numbers
 
 CLASSES_OR_NUMBERS: Final = ("classification", "regression")
 EVERY_TASK: Final = ("classification", "regression", "survival")
@@ -16,6 +17,7 @@ built_in_model = partial(
     Model,
     weighted=True,
     keeps_rows=False,
+    validate=validate_numbers,
     starts=({},),  # the middle of each range
     missing_cells="replaced by the training mean, with an indicator where several were missing, "
     "or by no level if categorical",

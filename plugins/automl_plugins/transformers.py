@@ -10,6 +10,7 @@ from optuna.distributions import IntDistribution
 from automl_core.plugin import Document, Floats, Ints, Targets, Transformer
 from automl_plugins.base import Stored
 from automl_plugins.numerics import column_moments, or_ones
+from automl_plugins.parameters import validate_numbers
 
 FLAT = 1e-8  # of the largest singular value: a smaller one is rounding error
 PENALTY = 1.0  # a ridge of this many rows keeps an imputation's regression well posed
@@ -21,7 +22,7 @@ class PrincipalComponents(Stored):
     STATE = ("means", "directions")
 
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self.components = params["components"]
+        self.components = int(params["components"])
 
     def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
         self.means = np.average(X, axis=0, weights=sample_weight)
@@ -42,7 +43,7 @@ class IterativeImputer:
     """
 
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self.rounds, self.predictors = params["rounds"], params["predictors"]
+        self.rounds, self.predictors = int(params["rounds"]), int(params["predictors"])
 
     def fit(self, X: Floats, y: Targets, sample_weight: Floats | None = None) -> Self:
         missing, row_weights = np.isnan(X), or_ones(sample_weight, len(X))
@@ -86,7 +87,9 @@ class IterativeImputer:
         return np.append(order[order != column][: self.predictors], Z.shape[1] - 1)
 
 
-_opt_in = partial(Transformer, default=False, weighted=True, keeps_rows=False)
+_opt_in = partial(
+    Transformer, default=False, weighted=True, keeps_rows=False, validate=validate_numbers
+)
 
 TRANSFORMERS = [
     _opt_in(

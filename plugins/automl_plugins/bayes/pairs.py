@@ -7,6 +7,7 @@ import numpy as np
 from automl_core.plugin import AutoMLError, Columns, Floats, Ints, Params
 from automl_plugins.bayes.discrete import Categorical
 from automl_plugins.counting import information
+from automl_plugins.parameters import validate_numbers
 
 SCREEN = 40  # pairs are sought among this many features: those that say most about the class
 
@@ -49,7 +50,7 @@ class Pairwise(Categorical):
         shared = np.array([information(codes, widths, column, weights, y) for column in codes.T])
         shared[np.tril_indices(len(pool))] = -1
         pairs = []
-        for _ in range(min(self.params["count"], len(pool) // 2)):
+        for _ in range(min(int(self.params["count"]), len(pool) // 2)):
             pair = list(divmod(int(shared.argmax()), len(pool)))
             shared[pair] = shared[:, pair] = -1
             pairs.append(pool[pair].tolist())
@@ -57,6 +58,7 @@ class Pairwise(Categorical):
 
 
 def validate(options: Params, columns: tuple[str, ...], classes: tuple[str, ...]) -> None:
+    validate_numbers(options, columns, classes)
     pairs = _parse(options["pairs"])
     for name, uses in Counter(name for pair in pairs for name in pair).items():
         if name not in columns:

@@ -63,7 +63,7 @@ class _Kernel(Basis):
     STATE = ("landmarks", "scales")
 
     def fit(self, X: Floats, strata: Ints) -> None:
-        self.landmarks, most = X, self.params["landmarks"]
+        self.landmarks, most = X, int(self.params["landmarks"])
         if len(X) > most:
             # A rare class gets more than its share, or its boundary would have no support.
             odds = np.bincount(strata)[strata] ** -0.5

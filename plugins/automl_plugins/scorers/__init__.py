@@ -6,6 +6,7 @@ from typing import Any
 
 from automl_core.plugin import FeatureScorer, Floats, Score, TrainingRows
 from automl_plugins.base import CLASSES_OR_NUMBERS
+from automl_plugins.parameters import validate_numbers
 from automl_plugins.scorers import elimination, log_rank, moments, tables, wrapper
 
 _conditional = partial(FeatureScorer, conditional=True, weighted=True, input="values")
@@ -46,6 +47,7 @@ SCORERS = [  # under --max-features, every model starts with the first that is s
         prose="cross-validated accuracy",
         prepare=wrapper.CrossValidatedAccuracy,
         options={"smoothing": 1.0, "variance_smoothing": 0.01},
+        validate=validate_numbers,
         default=lambda shape: shape.features <= 60,
     ),
     _filter(

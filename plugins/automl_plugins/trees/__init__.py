@@ -77,6 +77,7 @@ MODELS = [
         space=FOREST,
         options={"n_estimators": 100},
         sparse=True,
+        validate=None,  # scikit-learn takes more, such as a count of features, and checks it
         cost=costs.forest,
         default=False,  # scikit-learn's two are slow beside the others
     ),
