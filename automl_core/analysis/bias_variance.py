@@ -24,8 +24,9 @@ from automl_core.job import Job
 from automl_core.plugin.calls import FAILURES
 from automl_core.plugin.ranges import readable
 from automl_core.search.outer import Fold
+from automl_core.search.picking import check_suits
 from automl_core.search.plan import Plan
-from automl_core.search.space import Space
+from automl_core.search.space import Space, shape_of
 from automl_core.search.threads import single_threaded
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
@@ -61,7 +62,9 @@ def add_bias_variance(
     """The run's new curves, stored. By default they run `along` the path of its final model."""
     assert run.summary.choice is not None
     winners = [trial.candidate.model for trial in run.summary.choice.trials]
-    plan, steps = plan_splits(job.plan, job.dataset, find_axis(job.plan.space, along, winners))
+    axis = find_axis(job.plan.space, along, winners)
+    check_suits(job.plan.space.models[axis.model], shape_of(job.dataset))
+    plan, steps = plan_splits(job.plan, job.dataset, axis)
     results = job.map(partial(split_error, plan, job.dataset), steps, progress)
     points = split_points(plan, job.dataset, list(results))
     with run.writing() as connection:
@@ -121,7 +124,7 @@ def split_points(plan: Plan, data: Dataset, splits: Sequence[Parts]) -> list[Cur
     bias, variance = bias[:, :, scored], variance[:, :, scored]
     info, points = plan.space.weighted(data).info, []
     sampling = Sampling(plan.settings.confidence).over(info).where(scored)
-    metric = "brier" if data.classes else "squared_error"
+    metric = plan.space.task.selection_metric if data.classes else "squared_error"
     for x, shared, spread in zip(axis.values, bias, variance, strict=True):
         point = partial(CurvePoint, "bias_variance", axis.model, axis.name, x, metric=metric)
         points += [
