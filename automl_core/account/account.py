@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from automl_core.account.numbers import listed, risk, score, with_span
 from automl_core.core.documents import from_document
 from automl_core.core.outcome import MetricInfo
-from automl_core.core.problems import Problem
+from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document, Estimate
 
 
@@ -88,7 +88,7 @@ class Account:
     """What held-out rows, or another cohort, say of a model."""
 
     subject: str  # the target and the rows
-    verdict: str  # what the model is shown to be good for, and what not
+    sentences: tuple[str, ...]  # what the model is shown to be good for, and then what not
     failures: tuple[Failure, ...]
     headline: Measure | None  # None without held-out rows
     expectation: str  # which rows the headline holds for
@@ -97,6 +97,10 @@ class Account:
     cut_off: CutOff | None
     settled: tuple[Problem, ...]  # the choices that were made for the user
     notes: tuple[Problem, ...]
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.sentences)
 
     @property
     def conclusion(self) -> str:
@@ -119,12 +123,18 @@ class Account:
         """A JSON object for a file that may be shared, so it names no cell, column or file."""
         failures = tuple(Failure(each.code, each.nameless) for each in self.failures)
         settled = [each.dump() for each in self.settled if not (each.column or each.value)]
-        return asdict(replace(self, failures=failures, notes=())) | {"settled": settled}
+        document = asdict(replace(self, failures=failures, notes=()))
+        del document["sentences"]
+        return document | {"verdict": self.verdict, "settled": settled}
 
     @classmethod
     def load(cls, document: Document) -> Account:
         """The inverse of `dump`."""
-        return from_document(cls, document)
+        try:
+            return from_document(cls, document, sentences=(document["verdict"],))
+        except (KeyError, TypeError) as error:
+            message = f"The model's account is damaged ({error!r}). Export its run again."
+            raise AutoMLError(message) from error
 
 
 def caveats_of(account: Document | None) -> list[str]:

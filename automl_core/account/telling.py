@@ -57,7 +57,7 @@ def account_of(summary: Summary, simple: bool = False) -> Account:
         uses, subject = account_of_evaluation(cohorts[-1]).uses, "On another cohort, the model"
     return Account(
         subject=subject_of(setup),
-        verdict=_verdict(uses, subject) if uses else "No verdict: this run has no nested estimate.",
+        sentences=_verdict(uses, subject) or ("No verdict: this run has no nested estimate.",),
         failures=tuple(dict.fromkeys(failures)),
         headline=_measure(outcome, metrics[outcome.metric]),
         expectation=_expectation(setup, outcome, failures),
@@ -86,7 +86,7 @@ def account_of_evaluation(evaluation: Evaluation) -> Account:
         cut_off = _achieved(evaluation.positive, evaluation.threshold, outcome, metrics)
     return Account(
         subject=f"{evaluation.target}: {cohort_size(evaluation)}",
-        verdict=_verdict(uses, subject) if uses else f"{subject} has no verdict.",
+        sentences=_verdict(uses, subject) or (f"{subject} has no verdict.",),
         failures=tuple(failures),
         headline=_measure(outcome, metrics[outcome.metric]),
         expectation=expectation,
@@ -160,14 +160,16 @@ def _uses(outcome: Outcome, metrics: Metrics, classes: int) -> tuple[Use, ...]:
     )
 
 
-def _verdict(uses: Sequence[Use], subject: str) -> str:
+def _verdict(uses: Sequence[Use], subject: str) -> tuple[str, ...]:
+    """Its sentences, of which there are none without uses."""
     if not (good := [use.words for use in uses if use.shown]):
-        return f"{subject} is not shown to beat the baseline."
+        return (f"{subject} is not shown to beat the baseline.",) if uses else ()
     if len(uses) == 1:
-        return f"{subject} beats the baseline."
-    text = f"{subject} beats the baseline at {listed(good)}."
-    unproven = [use.words for use in uses if not use.shown]
-    return f"{text} It is not shown to beat it at {listed(unproven, 'or')}." if unproven else text
+        return (f"{subject} beats the baseline.",)
+    sentences = [f"{subject} beats the baseline at {listed(good)}."]
+    if unproven := [use.words for use in uses if not use.shown]:
+        sentences.append(f"It is not shown to beat it at {listed(unproven, 'or')}.")
+    return tuple(sentences)
 
 
 def _expectation(setup: Setup, outcome: Outcome, failures: list[Failure]) -> str:

@@ -67,11 +67,11 @@ class Comparison:
         before, after = (score(self.metric, value) for value in self.values)
         gap = with_span(self.metric, self.difference, "+")
         if self.test:
-            word = self.conclusion.replace("inconclusive", "by itself, inconclusive")
+            alone = "by itself, " if self.conclusion == "inconclusive" else ""
             return (
                 f"{_tested(self.test, self.confidence)} On held-out rows, {later} has "
                 f"{self.metric} {after} against {before} for {earlier}, a difference of {gap}: "
-                f"{word}."
+                f"{alone}{self.conclusion}."
             )
         claim = {
             "inconclusive": f"Inconclusive: these rows cannot tell whether {later} is better or "

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from automl_core.core.documents import from_document
+from automl_core.core.documents import from_document, from_whole_document
 from automl_core.core.records import Document
 
 
@@ -147,8 +147,10 @@ class Equation:
     @classmethod
     def of(cls, model: Document) -> Equation | None:
         """That of a stored model, if it is one linear model."""
-        stored = model.get("equation")
-        return from_document(cls, stored) if stored else None
+        if not (stored := model.get("equation")):
+            return None
+        terms = tuple(from_document(Term, term) for term in stored["terms"])  # they omit a None
+        return from_whole_document(cls, stored, terms=terms)
 
     def dump(self) -> Document:
         """The link's mappings are pairs, as a database may reorder an object's keys."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, TypeAlias
 
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.options import ROLES, Role
 from automl_core.core.problems import AutoMLError
 from automl_core.core.records import Document, Value
@@ -22,8 +22,8 @@ _VERSION = 1
 class Recipe:
     """How each column was read. It is stored with every model.
 
-    A new field is one line: JSON's types, with tuples for lists, and a default. A mapping is keyed
-    by column, so that a shared model can leave out the columns that it does not use.
+    A field has JSON's types, with tuples for lists. `upgrade` gives a new one to older models. A
+    mapping is keyed by column, so that a shared model can leave out the columns it does not use.
     """
 
     kinds: Mapping[str, Kind]  # every column, in the order of the training file
@@ -73,7 +73,7 @@ class Recipe:
         if document["version"] > _VERSION:
             raise AutoMLError("The model comes from a newer release. Upgrade automl to use it.")
         kinds = dict(zip(document["columns"], document["kinds"], strict=True))
-        return from_document(cls, document, kinds=kinds)
+        return from_whole_document(cls, document, kinds=kinds)
 
 
 def date_of(days: float) -> datetime:

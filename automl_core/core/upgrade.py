@@ -9,19 +9,27 @@ from automl_core.core.equation import Equation, Link, Term
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 
-# What an earlier release meant by leaving a key out.
-_FILE: Document = {"intervals": None, "validation": {}, "account": None, "weights": ()}
-_MODEL: Document = {
-    "positive": 1,
-    "times": [],
-    "threshold_rule": None,
-    "calibration": None,
-    "rare": False,
-    "floor": None,
-    "typical": None,
+# By part, the keys that each release added, with what earlier ones meant by leaving them out.
+_ADDED: dict[str, Document] = {
+    "0.2.0": {
+        "file": {"intervals": None, "validation": {}},
+        "recipe": {"transposed": False, "units": {}, "ranges": {}, "profile": {}}
+        | {"numbers": [], "events": [], "labels": []},
+        "model": {"positive": 1, "times": []}
+        | dict.fromkeys(["threshold_rule", "calibration", "floor", "typical"]),
+        "member": {"equation": None},
+    },
+    "0.3.0": {
+        "file": {"account": None},
+        "recipe": {"value_labels": {}, "codes": {}, "recode": []},
+        "model": {"rare": False},
+        "member": {"preprocessor": None},
+        "encoder": {"flagged": [], "splines": []},
+        "linear": {"ceiling": None},
+        "equation": dict.fromkeys(["low", "high", "level", "inference"]),
+    },
 }
-_MEMBER: Document = {"equation": None, "preprocessor": None}
-_ENCODER: Document = {"flagged": [], "splines": []}
+_LATER = {"0.1.0": ("0.2.0", "0.3.0"), "0.2.0": ("0.3.0",)}
 
 # Models that are gone, and those that predict alike from the same stored form.
 _SUCCESSORS = {
@@ -34,22 +42,33 @@ _SUCCESSORS = {
 def upgrade(document: Document) -> Document:
     """The document as this release would have written it. Today's form is returned as it is.
 
+    Only what the run's release left out is supplied, so a damaged document stays damaged.
+
     Parameters
     ----------
     document : dict
-        A model.json, or at least its `model`. From a database, `weights` holds the model's rows of
-        that table, which are all that 0.1.0 kept of an equation.
+        A model.json, or its `versions` with its `model` or its `recipe`. From a database, `weights`
+        holds the model's rows of that table, which are all that 0.1.0 kept of an equation.
 
     Returns
     -------
     dict
-        A copy with every key of today's form.
     """
-    document = _FILE | document
-    if (intervals := document["intervals"]) and not isinstance(intervals["cuts"][0], list):
+    if (release := document["versions"].get("automl-core")) not in _LATER:
+        return document
+    absent: dict[str, Document] = defaultdict(dict)
+    for later in _LATER[release]:
+        for part, values in _ADDED[later].items():
+            absent[part] |= values
+    document = absent["file"] | document
+    if (intervals := document.get("intervals")) and not isinstance(intervals["cuts"][0], list):
         document["intervals"] = intervals | {"cuts": [intervals["cuts"]]}  # one for all classes
-    if "members" in document["model"]:  # and not the reason that it could not be stored
-        document["model"] = _model(document["model"], document["weights"])
+    if "recipe" in document:
+        document["recipe"] = absent["recipe"] | document["recipe"]
+    if "members" in (model := document.get("model", {})):  # and not why it could not be stored
+        if release == "0.1.0":
+            model = _implied(model, document.get("weights", ())) | model
+        document["model"] = _model(model, absent)
     return document
 
 
@@ -58,14 +77,14 @@ def rare_values(model: Document, recipe: Recipe, rows: int) -> set[tuple[str, st
 
     Only the models of 0.1.0 and 0.2.0 know any. They cannot predict alike without them, so they
     are not removed, and whoever shares such a model must ask first. 0.1.0 stored no shares of
-    levels, so only its terms can be judged.
+    levels, so any of its levels may be one.
     """
     layout, shares = model["layout"], recipe.profile.get("levels", {})
     rare: set[tuple[str, str | None]] = {
         (name, level)
         for name, levels in layout["categorical"].items()
-        for level, share in zip(levels, shares.get(name, ()), strict=False)
-        if round(share * rows) <= 2
+        for at, level in enumerate(levels)
+        if name not in shares or round(shares[name][at] * rows) <= 2
     }
     terms = [f"{name}:{term}" for name, terms in layout["text"].items() for term in terms]
     for encoder in (member["encoder"] for member in model["members"]):
@@ -76,22 +95,31 @@ def rare_values(model: Document, recipe: Recipe, rows: int) -> set[tuple[str, st
     return rare
 
 
-def _model(stored: Document, weights: Sequence[Mapping[str, Any]]) -> Document:
-    count, classes = len(stored["members"]), stored["classes"]
-    first = {"task": "classification" if classes else "regression", "weights": [1 / count] * count}
-    model: Document = _MODEL | first | stored
-    model["members"] = list(map(_member, stored["members"]))
-    labels = [classes[model["positive"]]] if len(classes) == 2 else classes
-    if "formula" in model:  # 0.2.0
-        formula = model.pop("formula")
-        model["equation"] = formula | {"labels": labels} if formula else None
-    elif "equation" not in model:  # 0.1.0
-        model["equation"] = _coefficients_alone(weights, model["layout"]) if weights else None
-    return model
+def _implied(model: Document, weights: Sequence[Mapping[str, Any]]) -> Document:
+    """What follows from the rest of a model of 0.1.0, and from its rows of `weights`."""
+    count = len(model["members"])
+    return {
+        "task": "classification" if model["classes"] else "regression",
+        "weights": [1 / count] * count,
+        "equation": _coefficients_alone(weights, model["layout"]) if weights else None,
+    }
 
 
-def _member(stored: Document) -> Document:
-    member = _MEMBER | stored | {"encoder": _ENCODER | stored["encoder"]}
+def _model(stored: Document, absent: Mapping[str, Document]) -> Document:
+    model: Document = absent["model"] | stored
+    model["members"] = [_member(member, absent) for member in stored["members"]]
+    if formula := model.pop("formula", None):  # 0.2.0's name
+        classes = model["classes"]
+        labels = [classes[model["positive"]]] if len(classes) == 2 else classes
+        model["equation"] = formula | {"labels": labels}
+    equation = model.get("equation")
+    return model | {"equation": absent["equation"] | equation if equation else None}
+
+
+def _member(stored: Document, absent: Mapping[str, Document]) -> Document:
+    member = absent["member"] | stored | {"encoder": absent["encoder"] | stored["encoder"]}
+    if member["equation"]:
+        member["equation"] = absent["linear"] | member["equation"]
     member["model"] = _SUCCESSORS.get(member["model"], member["model"])
     if "training_rows" in member:  # 0.2.0 counted them
         member["keeps_rows"] = bool(member.pop("training_rows"))

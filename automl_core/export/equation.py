@@ -23,14 +23,21 @@ def equation_table(run: StoredRun, simple: bool, shared: bool = False) -> Equati
         ratios = f", and their {equation.link.ratio}s," if equation.link.ratio else ""
         cautions.append(f"This model {tested}, so its coefficients{ratios} may be only noise.")
     if shared:
-        from automl_core.model.shared import pruned
-
-        rare = rare_values(*pruned(run.read(load_model, simple), run.recipe), run.setup.rows)
+        rare = rare_in(run, simple)
         terms = tuple(term for term in equation.terms if (term.feature, term.level) not in rare)
         if hidden := len(equation.terms) - len(terms):
             equation = replace(equation, terms=terms)
-            cautions.append(f"Lines for what only one or two rows have are left out: {hidden:,}.")
+            cautions.append(
+                f"Lines for what only one or two rows have, or may have, are left out: {hidden:,}."
+            )
     return EquationTable(equation, run.recipe, tuple(cautions))
+
+
+def rare_in(run: StoredRun, simple: bool) -> set[tuple[str, str | None]]:
+    """The (feature, level) of all that the model knows and that only one or two rows may have."""
+    from automl_core.model.shared import pruned
+
+    return rare_values(*pruned(run.read(load_model, simple), run.recipe), run.setup.rows)
 
 
 def nearest_equation(run: StoredRun, simple: bool) -> tuple[EquationTable | None, str]:
@@ -47,9 +54,7 @@ def no_equation(run: StoredRun, simple: bool) -> AutoMLError:
         return AutoMLError(model["failure"])
     names = ", ".join(dict.fromkeys(member["model"] for member in model["members"]))
     what = f"a blend of {names}" if len(model["members"]) > 1 else names
-    way = remedy(
-        "To search again with an additive model, such as l1_logistic or lasso", models=None
-    )
+    way = remedy("To search again with an additive model, such as an L1-penalised one", models=None)
     if len(model["members"]) == 1 and (step := model["members"][0]["preprocessor"]):
         what, way = f"{names} after {step['name']}", remedy("For none", preprocess="none")
     if not simple and run.summary.equation(simple=True):

@@ -119,11 +119,11 @@ class RunModel:
         recipe = Recipe.load(self._document["recipe"])
         rare = rare_values(self._document["model"], recipe, self.run.setup.rows)
         message = (
-            "The model knows levels or terms that only one or two training rows have "
-            f"({len(rare):,} of them), and the file would name them. A new search would leave "
-            "them out."
+            "The model knows levels or terms that only one or two training rows have, or whose "
+            f"rows were not counted ({len(rare):,} of them), and the file would name them. A new "
+            "search would leave out the rare ones."
         )
-        return Problem.stop("training_rows", message, _WITH_ROWS) if rare else None
+        return Problem.stop("rare_values", message, _WITH_ROWS) if rare else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +141,7 @@ class FileModel:
 
     @property
     def equation(self) -> tuple[EquationTable | None, str]:
-        equation = Equation.of(self.fitted.document["model"])
+        equation = self.fitted.equation
         table = EquationTable(equation, self.fitted.recipe) if equation else None
         return table, "simple" if self.simple else "final"
 
@@ -153,7 +153,10 @@ class FileModel:
         return self.fitted.document
 
     def in_language(self, language: str, with_rows: bool = False) -> bytes:
-        return document_as(self.fitted.document, language, "A model of automl.")
+        content = document_as(self.fitted.document, language, "A model of automl.")
+        if self.rows_held and self.rows_held.code == "rare_values":  # an equation holds no rows
+            _refuse(self.rows_held, unless=with_rows)
+        return content
 
 
 SavedModel: TypeAlias = RunModel | FileModel

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from automl_core.core.arrays import Floats, Targets
+from automl_core.core.documents import from_whole_document
+from automl_core.core.equation import Equation
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.recipe import Recipe
@@ -56,11 +58,8 @@ class FittedModel:
     plugins: tuple[object, ...] = ()
     document: Document = field(default_factory=dict)  # its model.json, unless it was just fitted
     problems: tuple[Problem, ...] = ()  # found as it was loaded
-
-    @property
-    def account(self) -> Document | None:
-        """That of its run, as `Account.dump` gives it."""
-        return self.document.get("account")
+    equation: Equation | None = None  # this and the next are the document's
+    account: Document | None = None  # that of its run, as `Account.dump` gives it
 
     def usable(self, table: Table) -> np.ndarray:
         """(rows,) whether any column of the model holds a number, a known level or any text."""
@@ -240,11 +239,13 @@ def model_from_document(
         return FittedModel(
             Predictor.load(document["model"], registry),
             Recipe.load(document["recipe"]),
-            Conformal(**intervals) if intervals else None,
+            from_whole_document(Conformal, intervals) if intervals else None,
             document["validation"],
             plugins,
             document,
             tuple(changed),
+            Equation.of(document["model"]),
+            document["account"],
         )
     except AutoMLError:
         raise

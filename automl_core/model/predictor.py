@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.core.records import Document, Params
@@ -88,7 +88,7 @@ class Member:
         encoder = Encoder.load(document["encoder"], layout)
         estimator = load_estimator(registry.models[name], task.name, params, document["estimator"])
         parts = {"encoder": encoder, "estimator": estimator, "preprocessor": preprocessor}
-        return from_document(cls, document, task=task, **parts)
+        return from_whole_document(cls, document, task=task, **parts)
 
 
 def _not_installed(kind: str, name: str, registry: Registry) -> AutoMLError:
@@ -195,8 +195,8 @@ class Predictor:
         """From a document in today's form: see `upgrade`."""
         if "failure" in document:
             raise AutoMLError(document["failure"])
-        task = from_document(TASKS[document["task"]], document)
+        task = from_whole_document(TASKS[document["task"]], document)
         layout = Layout.load(document["layout"])
         members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
         decision = task.decision_type.load(document)
-        return from_document(cls, document, members=members, decision=decision)
+        return from_whole_document(cls, document, members=members, decision=decision)

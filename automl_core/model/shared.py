@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.core.arrays import Ints
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document
 from automl_core.core.table import Layout
@@ -68,7 +68,7 @@ def _features_read(member: Document, encoder: Encoder) -> Ints:
     """Those that a member's output depends on. TF-IDF divides by all the known terms of a text."""
     columns, origins = np.array(member["columns"], np.intp), encoder.layout.origins
     if member["equation"]:
-        columns = columns[from_document(LinearScores, member["equation"]).used]
+        columns = columns[from_whole_document(LinearScores, member["equation"]).used]
     used = encoder.features[encoder.owners[columns]]
     if encoder.input != "standardised":
         return used

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.core.arrays import Floats, Ints, Matrix
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.records import Document
 from automl_core.core.table import Layout, Table
 from automl_core.plugin.splines import Spline
@@ -166,8 +166,8 @@ class Encoder:
     def load(cls, document: Document, layout: Layout) -> Encoder:
         shape = len(document["numeric"]), len(layout.numeric)  # JSON loses it if there are no rows
         numeric = np.array(document["numeric"], dtype=float).reshape(shape)
-        document = document | {"scales": document["weights"]}
-        return from_document(cls, document, layout=layout, numeric=numeric)
+        document = document | {"scales": document["weights"], "keep": (), "curved": ()}
+        return from_whole_document(cls, document, layout=layout, numeric=numeric)
 
     @property
     def _categorical_span(self) -> slice:

@@ -1,6 +1,5 @@
 """Scores on one set of rows, for a terminal: the conclusion, every measure, sites and shifts."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 
@@ -51,8 +50,7 @@ def render_evaluation(
 
 def render_conclusion(account: Account) -> str:
     """The verdict and each failure on lines of their own, in green only if all is well."""
-    verdict = re.split(r"(?<=\.) (?=It is not)", account.verdict)
-    lines = map(t.paragraph, [*verdict, *(failure.text for failure in account.failures)])
+    lines = map(t.paragraph, [*account.sentences, *(failure.text for failure in account.failures)])
     return style("\n".join(lines), fg="green" if account.favourable else "yellow", bold=True)
 
 

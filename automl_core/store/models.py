@@ -67,19 +67,21 @@ def load_model(connection: Connection, run: Run, simple: bool = False) -> Docume
     if (document := connection.scalar(select(column).where(models.c.run_id == run.id))) is None:
         raise no_simple_model(run)
     rows = rows_of_run(connection, weights, run.id, weights.c.simple == simple)
-    return dict(upgrade({"model": document, "weights": [row._asdict() for row in rows]})["model"])
+    stored = {"model": document, "weights": [row._asdict() for row in rows]}
+    return dict(upgrade(stored | {"versions": run.setup.versions})["model"])
 
 
 def no_simple_model(run: Run) -> AutoMLError:
     return AutoMLError(
         f"Run {run.id} has no simple model, which comes from the additive models of a search. Use "
-        f"its final model, or search again with one of them, such as l1_logistic or lasso."
+        f"its final model, or search again with one of them, such as an L1-penalised regression."
     )
 
 
 def load_recipe(connection: Connection, run: Run) -> Document:
     """How the run's columns were read, so that new rows can be read alike."""
-    return dict(connection.execute(select(runs.c.recipe).where(runs.c.id == run.id)).scalar_one())
+    recipe = connection.scalar(select(runs.c.recipe).where(runs.c.id == run.id))
+    return dict(upgrade({"recipe": recipe, "versions": run.setup.versions})["recipe"])
 
 
 def replace_curves(connection: Connection, run: Run, points: Sequence[CurvePoint]) -> None:

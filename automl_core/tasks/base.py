@@ -14,7 +14,7 @@ from typing import ClassVar, Literal, Self, TypeAlias
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints, Targets, average
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.problems import AutoMLError, Problem
 from automl_core.core.records import Document, TaskName
@@ -53,7 +53,7 @@ class Decision(ABC):
 
     @classmethod
     def load(cls, model: Document) -> Self:
-        return from_document(cls, model)
+        return from_whole_document(cls, model)
 
 
 @dataclass(frozen=True)

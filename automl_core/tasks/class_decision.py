@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from automl_core.core.arrays import Floats, Ints
-from automl_core.core.documents import from_document, to_document
+from automl_core.core.documents import from_whole_document, to_document
 from automl_core.core.equation import Link
 from automl_core.core.records import Document
 from automl_core.tasks.base import Answers, Decision, Task
@@ -47,7 +47,7 @@ class ClassDecision(Decision):
 
     @classmethod
     def load(cls, model: Document) -> Self:
-        return from_document(cls, model | {"multipliers": model["decision"]})
+        return from_whole_document(cls, model | {"multipliers": model["decision"]})
 
 
 def _logistic_link(classes: tuple[str, ...], positive: int, threshold: float) -> Link:

@@ -161,13 +161,26 @@ def test_a_row_with_no_usable_value_gets_no_prediction(automl, caplog):
     assert "no usable value" in caplog.text
 
 
+def test_levels_whose_rows_were_not_counted_are_shared_only_when_asked(automl):
+    shutil.copyfile(RELEASED, "automl.db")
+    said = automl("export", 3, status=1).stderr
+    assert "rows were not counted" in said
+    assert "--with-rows" in said
+    assert not Path("run-3").exists()
+    assert "blue" in automl("features", 3).stdout
+    automl("report", 3)
+    page = Path("run-3.html").read_text("utf-8")
+    assert "or may have, are left out" in page
+    assert not re.search(r"(>|= )(blue|felt ill)\b", page)
+
+
 def test_models_of_the_first_release_get_intervals_reasons_and_coefficients(automl):
     shutil.copyfile(RELEASED, "automl.db")
     for run in json.loads(automl("runs", "--json").stdout):
         level = ["--interval", 0.8] if run["estimate"] else []
         result = automl("predict", run["run"], RELEASED.with_suffix(".csv"), "--explain", *level)
         assert "every cell missing" in result.stderr
-        automl("export", run["run"])
+        automl("export", run["run"], "--with-rows")
     assert "earlier release" in automl("export", 3, "--as", "sql", status=1).stderr
     assert re.search(r"dose +1\.78803 +1\.56", automl("features", 3).stdout)
     assert re.search(r"note:ill +1\.96209", automl("features", 1, "--equation").stdout)
@@ -194,6 +207,7 @@ def test_a_file_of_the_last_release_opens_with_a_model_that_is_gone_and_its_one_
     for member in model["members"]:
         member |= {"model": "l1_logistic_rbf", "training_rows": 60 * member.pop("keeps_rows")}
     del document["account"]
+    document["versions"]["automl-core"] = "0.2.0"
     Path("old.json").write_text(json.dumps(document), "utf-8")
     assert (
         automl("predict", "old.json", "data.csv").stdout == automl("predict", 1, "data.csv").stdout

@@ -9,6 +9,7 @@ from automl_core.account.numbers import capitalised, number, percent
 from automl_core.core.equation import Term
 from automl_core.core.recipe import Recipe
 from automl_core.core.records import Document, Estimate
+from automl_core.export.equation import rare_in
 from automl_core.report.features import importance_meaning, importance_scale
 from automl_core.report.figures import chart as c
 from automl_core.report.findings import Findings
@@ -40,6 +41,9 @@ def weights(findings: Findings) -> Iterator[c.Chart]:
     curved = findings.equation.equation.curved if findings.equation else ()
     straight = (feature for feature in findings.features if feature.name not in curved)
     every = [weight for feature in straight for weight in feature.weights if weight["value"]]
+    if every:
+        rare = rare_in(findings.run, findings.summary.shows_simple_features)
+        every = [weight for weight in every if (weight["feature"], weight["level"]) not in rare]
     shown = sorted(every, key=lambda weight: -abs(weight["standardised"]))[:MOST]
     if not shown or findings.prespecified:
         return
