@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 IN_TEST = "In the test file"
 
-Source: TypeAlias = Path | Reading | None
+RunRows: TypeAlias = Path | Reading | None
 """A stored run's rows: in a file, in memory, or where they were."""
 
 
@@ -74,10 +74,6 @@ class Job:
             yield result
             done += 1
             progress(done, total)
-
-
-def quiet(done: int, total: int) -> None:
-    """The `Progress` that shows nothing."""
 
 
 def job_from_file(
@@ -126,7 +122,7 @@ def job_from_reading(
         target=data.target,
         rows=len(data),
         features=len(data.table.layout.features),
-        classes={label: int((data.y == code).sum()) for code, label in enumerate(data.classes)},
+        classes=data.class_sizes,
         planned_searches=len(plan.folds),
         settings=plan.settings,
         read_options=asdict(options),
@@ -136,7 +132,7 @@ def job_from_reading(
             data, reading.recipe, space.scoring.task, *records, {space.sampler.name: space.sampler}
         ),
         asked=asdict(settings),
-        labels_hash=options.labels and file_digest(Path(options.labels)),
+        labels_hash=file_digest(Path(options.labels)) if options.labels else None,
         plugin_files={k: v for k, v in registry.files.items() if k in plan.versions.values()},
     )
     recipe = replace(reading.recipe, profile=profile_of(data))
@@ -145,17 +141,17 @@ def job_from_reading(
     )
 
 
-def job_of_run(run: StoredRun, registry: Registry, workers: Workers, data: Source = None) -> Job:
+def job_of_run(run: StoredRun, registry: Registry, workers: Workers, data: RunRows = None) -> Job:
     """A stored run's job again, without its test file."""
-    setup, options = run.setup, from_document(ReadOptions, run.setup.read_options)
+    setup = run.setup
     if changed := registry.check_files(setup.versions, setup.plugin_files):
         raise AutoMLError(changed)
     if not isinstance(data, Reading):
-        data = _read_again(run, data, options)
+        data = _read_again(run, data)
     elif data.digest != setup.data_hash:
         raise AutoMLError(f"Run {run.id} was fitted to other rows. Give the same X, y and weights.")
     reading = data.answered("none")  # the run is past its questions
-    job = job_from_reading(reading, options, setup.settings, registry, workers)
+    job = job_from_reading(reading, setup.options, setup.settings, registry, workers)
     if setup.data_path is None:  # its hash covers neither the groups and order, nor a splitter
         planned, stored = job.plan.splits.held_out, held_out_of(run.choices())
         if any(set(f.rows) != set(planned.get((f.repeat, f.fold), ())) for f in stored):
@@ -166,8 +162,8 @@ def job_of_run(run: StoredRun, registry: Registry, workers: Workers, data: Sourc
     return job
 
 
-def _read_again(run: Run, moved: Path | None, options: ReadOptions) -> Reading:
-    setup, labels = run.setup, Path(options.labels or "")
+def _read_again(run: Run, moved: Path | None) -> Reading:
+    setup, labels = run.setup, Path(run.setup.options.labels or "")
     if not setup.read_options:
         raise AutoMLError(
             f"Run {run.id} was fitted from Python by an earlier release. Fit it again."
@@ -178,7 +174,7 @@ def _read_again(run: Run, moved: Path | None, options: ReadOptions) -> Reading:
             "start a new search."
         )
     path = moved or _stored_path(setup.data_path, "data")
-    reading = read_dataset(path, options)
+    reading = read_dataset(path, setup.options)
     if setup.data_hash not in (reading.digest, digest_of(reading.dataset)):
         raise _changed(path, "data")
     return reading
@@ -195,10 +191,7 @@ def options_like(run: Run) -> tuple[ReadOptions, Settings]:
     settings = replace(settings, horizon=used.horizon, positive=used.positive, time_limit=None)
     if setup.asked and setup.asked["time_limit"]:
         settings = replace(settings, trials=used.trials)
-    options = from_document(
-        ReadOptions, {"target": setup.target, **setup.read_options, "as_is": False}
-    )
-    return options, settings
+    return replace(setup.options, as_is=False), settings
 
 
 def check_versions(job: Job, run: Run) -> None:
@@ -223,7 +216,7 @@ def with_test(job: Job, run: Run, moved: Path | None) -> Job:
     if run.setup.test_hash is None and moved is None:
         return job
     path = moved or _stored_path(run.setup.test_path, "test")
-    job = _add_test(job, path, from_document(ReadOptions, run.setup.read_options))
+    job = _add_test(job, path, run.setup.options)
     if job.setup.test_hash != run.setup.test_hash:
         raise _changed(path, "test")
     return job

@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from automl_core.analysis.evaluate import Training, evaluate, store_evaluation
 from automl_core.analysis.features import study_features
 from automl_core.core.problems import AutoMLError, Problem, attach, detach, remedy
-from automl_core.core.records import Progress, Workers
+from automl_core.core.records import Progress, Workers, quiet
 from automl_core.core.trials import Choice, SearchResult
-from automl_core.job import IN_TEST, Job, Source, check_versions, job_of_run, quiet, with_test
+from automl_core.job import IN_TEST, Job, RunRows, check_versions, job_of_run, with_test
 from automl_core.model.predictor import Predictor
 from automl_core.plugin.registry import Registry
 from automl_core.search.nested import run_searches
@@ -74,7 +74,7 @@ def resume_run(
     registry: Registry,
     workers: Workers,
     progress: Progress = quiet,
-    data: Source = None,
+    data: RunRows = None,
     test: Path | None = None,
 ) -> Finished:
     """Finishes a run that no process is working on. `data` and `test` are for files that moved."""

@@ -69,7 +69,7 @@ def fit(plan: Plan, data: Dataset, level: float | None = 0.95, **settings: objec
     space = replace(plan.space, settings=replace(plan.settings, **settings))
     fitter = Fitter(data, space, 0, Cache())
     member = fitter.fit_to_all_features(space.starts[0], equation=True)
-    decision = space.task.decide(data.info, member.output(data.table), None)
+    decision = space.task.decide(data.info, fitter.predict(member, data.table), None)
     typical = np.zeros(data.table.dense.shape[1])
     return equation_of(Predictor((member,), (1.0,), decision, typical), data, level)
 

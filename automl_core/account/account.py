@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
 
-from automl_core.account.numbers import listed, risk, score, with_span
+from automl_core.account.numbers import joined, risk, score, with_span
 from automl_core.core.documents import from_document
 from automl_core.core.outcome import MetricInfo
 from automl_core.core.problems import AutoMLError, Problem
@@ -64,7 +64,7 @@ class CutOff:
         if not self.achieved:
             return ""
         who = "Cut-offs chosen that way" if self.by_each_fold else "That"
-        return f"{who} gave: {listed([f'{each.name} {each.value}' for each in self.achieved])}."
+        return f"{who} gave: {joined([f'{each.name} {each.value}' for each in self.achieved])}."
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.rule, self.result, self.cost]))

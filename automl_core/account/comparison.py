@@ -32,9 +32,9 @@ def obstacles(first: Run, second: Run) -> list[str]:
     pairs = {
         "data": (a.rows, b.rows) if frames else (a.data_hash, b.data_hash),
         "target": ((a.target, a.classes), (b.target, b.classes)),
-        "event": (a.read_options.get("event"), b.read_options.get("event")),
+        "event": (a.options.event, b.options.event),
         "horizon": (a.settings.horizon, b.settings.horizon),
-        "weights": tuple((s.read_options.get("weight"), s.settings.prevalence) for s in (a, b)),
+        "weights": tuple((s.options.weight, s.settings.prevalence) for s in (a, b)),
         "outer folds": (a.settings.outer, b.settings.outer),
     }
     return [name for name, (one, other) in pairs.items() if one != other]

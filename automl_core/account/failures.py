@@ -9,7 +9,7 @@ from math import hypot
 from statistics import NormalDist
 
 from automl_core.account.account import Failure
-from automl_core.account.numbers import listed, score, some, with_span
+from automl_core.account.numbers import joined, score, some, with_span
 from automl_core.core.outcome import Evaluation, MetricInfo, Outcome, Subgroup
 from automl_core.core.records import PERIOD, Estimate
 from automl_core.stats.verdicts import deciding, evidence
@@ -53,7 +53,7 @@ def cohort_failures(evaluation: Evaluation) -> Iterator[Failure]:
     """Scores below the nested ones, risks that are off, and the cohort's sites that fail."""
     outcome, metrics = evaluation.outcome, evaluation.metrics
     if worse := list(_shortfalls(outcome, evaluation.comparable, metrics)):
-        yield Failure("worse_than_estimate", f"It did worse than estimated in {listed(worse)}.")
+        yield Failure("worse_than_estimate", f"It did worse than estimated in {joined(worse)}.")
     level = level_metric(outcome, metrics)
     if level and (how := _miscalibration(ratio := outcome.estimates[level.name])):
         yield Failure(
@@ -100,7 +100,7 @@ def _worse_sites(
         if _is_worse(metric, here, others, reach) and _matters(metric, here, others, outcome):
             failing.append(site)
     if failing:
-        values = listed([with_span(metric, s.estimates[metric.name]) for s in failing[:NAMED]])
+        values = joined([with_span(metric, s.estimates[metric.name]) for s in failing[:NAMED]])
         figures = f": {metric} {values}, against {score(metric, overall.value)} overall."
         yield _at_sites("site_worse", "It does clearly worse", failing, len(levels), figures)
 
@@ -116,7 +116,7 @@ def _miscalibrated_sites(
         if off := [
             s for s in levels if _miscalibration(s.estimates.get(metric.name), reach) == how
         ]:
-            ratios = listed([f"{site.estimates[metric.name].value:.2f}" for site in off[:NAMED]])
+            ratios = joined([f"{site.estimates[metric.name].value:.2f}" for site in off[:NAMED]])
             figures = f", with {ratios} times the events that it expected."
             yield _at_sites("site_miscalibrated", f"Its risks are {how}", off, len(levels), figures)
 

@@ -49,7 +49,8 @@ def count(how_many: int, thing: str, plural: str = "s") -> str:
     return f"{how_many:,} {thing}{'' if how_many == 1 else plural}"
 
 
-def listed(items: Iterable[object], word: str = "and") -> str:
+def joined(items: Iterable[object], word: str = "and") -> str:
+    """All of the items, as in "a, b and c"."""
     *first, last = map(str, items)
     return f"{', '.join(first)} {word} {last}" if first else last
 

@@ -6,12 +6,12 @@ from pathlib import PurePath
 
 from automl_core.account.account import Account, CutOff, Failure, Measure, Use
 from automl_core.account.failures import Metrics, cohort_failures, subgroup_failures
-from automl_core.account.numbers import count, listed, percent, with_span
+from automl_core.account.numbers import count, joined, percent, with_span
 from automl_core.core.outcome import Evaluation, MetricInfo, Outcome
 from automl_core.core.problems import Problem
 from automl_core.core.records import PERIOD
 from automl_core.core.trials import Choice
-from automl_core.stats.verdicts import deciding, evidence, verdicts
+from automl_core.stats.verdicts import deciding, evidence
 from automl_core.store.runs import Setup
 from automl_core.store.summary import Summary
 
@@ -34,9 +34,7 @@ def account_of(summary: Summary, simple: bool = False) -> Account:
     metrics, confidence, same = setup.metrics, setup.settings.confidence, summary.simple_is_final
     sites = list(subgroup_failures(outcome, metrics, confidence))
     if simple and summary.simple and not same:
-        choice, estimates = summary.simple, outcome.simple.estimates if outcome.simple else {}
-        found = verdicts(estimates, outcome.baseline, metrics, outcome.metric)
-        outcome = replace(outcome, estimates=estimates, verdicts=found)
+        choice, outcome = summary.simple, summary.simple_outcome
         sites = [_after("In the final model, which alone was checked", each) for each in sites]
 
     # The test file's problems are the run's too, but its failures are told with the cohorts'.
@@ -166,9 +164,9 @@ def _verdict(uses: Sequence[Use], subject: str) -> tuple[str, ...]:
         return (f"{subject} is not shown to beat the baseline.",) if uses else ()
     if len(uses) == 1:
         return (f"{subject} beats the baseline.",)
-    sentences = [f"{subject} beats the baseline at {listed(good)}."]
+    sentences = [f"{subject} beats the baseline at {joined(good)}."]
     if unproven := [use.words for use in uses if not use.shown]:
-        sentences.append(f"It is not shown to beat it at {listed(unproven, 'or')}.")
+        sentences.append(f"It is not shown to beat it at {joined(unproven, 'or')}.")
     return tuple(sentences)
 
 
@@ -208,7 +206,7 @@ def _achieved(positive: str, value: float | None, outcome: Outcome, metrics: Met
     costs, cost = [each for each in measures if each.metric.role == "cost"], ""
     if rules := [f"{each.value} for {each.metric.plain}" for each in costs if each.metric.plain]:
         found = with_span(costs[0].metric, costs[0].estimate)
-        cost = f"Its {costs[0].metric}, in false alarms, was {found}, against {listed(rules)}."
+        cost = f"Its {costs[0].metric}, in false alarms, was {found}, against {joined(rules)}."
     achieved = tuple(each for each in measures if each.metric.role == "cut_off")
     return CutOff(positive, 0.5 if value is None else value, "", achieved, cost=cost)
 
@@ -240,7 +238,7 @@ def _elsewhere(evaluation: Evaluation, nested: Outcome) -> list[Failure]:
         if (nested.verdicts.get(metric.name), found[metric.name]) == ("beats_baseline", "not_shown")
     ]
     if unconfirmed and not failures:
-        text = f"It was not shown to beat the baseline in {listed(unconfirmed, 'or')}."
+        text = f"It was not shown to beat the baseline in {joined(unconfirmed, 'or')}."
         failures = [Failure("not_confirmed", text)]
     return [_after(f"On {cohort_name(evaluation)}", each, "On another cohort") for each in failures]
 

@@ -43,14 +43,14 @@ class Axis:
     values: tuple[float, ...]
 
 
-Step = tuple[Fold, Axis]
+FoldAndAxis = tuple[Fold, Axis]
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
     """One fold's held-out rows, and the two parts of each one's squared error."""
 
-    step: Step
+    step: FoldAndAxis
     rows: Ints
     bias: Floats  # (values, rows)
     variance: Floats  # (values, rows)
@@ -83,7 +83,7 @@ def find_axis(space: Space, along: str | None, preferred: Sequence[str]) -> Axis
     return axes[along or next(iter(axes))]
 
 
-def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[Step]]:
+def plan_splits(plan: Plan, data: Dataset, axis: Axis) -> tuple[Plan, list[FoldAndAxis]]:
     plan, folds = with_curve_folds(plan, data, steps=1)
     sides = (data.take(rows) for fold in folds for rows in halves(plan, data, fold)[:2])
     if any(not len(side) or plan.space.rows(side).unit_count < 2 for side in sides):
@@ -101,7 +101,7 @@ def halves(plan: Plan, data: Dataset, fold: Fold) -> tuple[Ints, Ints, Ints]:
     return train[half], np.delete(train, half), held_out
 
 
-def split_error(plan: Plan, data: Dataset, step: Step) -> Parts:
+def split_error(plan: Plan, data: Dataset, step: FoldAndAxis) -> Parts:
     fold, axis = step
     *trains, held_out = halves(plan, data, fold)
     test = data.take(held_out)
@@ -145,7 +145,7 @@ def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Float
     steps = [replace(start, params={**start.params, axis.name: value}) for value in axis.values]
     fitter, path = search.fitter, space.path(axis.model)
     try:
-        if path and path[0] == axis.name:
+        if path and path.name == axis.name:
             outputs = list(fitter.predict_path(steps, test.table))
         else:
             if path:
@@ -161,7 +161,7 @@ def _residuals(search: Search, space: Space, axis: Axis, test: Dataset) -> Float
 
 def _axes(space: Space, model: str) -> Iterator[Axis]:
     if path := space.path(model):
-        yield Axis(model, *path)
+        yield Axis(model, path.name, path.values)
     for name, d in space.searched(model).items():
         if isinstance(d, FloatDistribution | IntDistribution) and not d.single():
             spaced = (np.geomspace if d.log else np.linspace)(d.low, d.high, 2 * VALUES - 1)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 from automl_core.account.comparison import conclusion, obstacles, run_name
 from automl_core.account.numbers import capitalised, count, number, score, some, with_span
-from automl_core.core.documents import from_document
+from automl_core.core.documents import from_document, to_document
 from automl_core.core.outcome import MetricInfo, Ranking
 from automl_core.core.problems import AutoMLError, remedy, unknown
 from automl_core.core.records import Document, Estimate
@@ -103,7 +103,7 @@ def comparison_document(found: Sequence[Comparison]) -> Document:
     """What `compare --json` prints: the deciding metric's comparison, then every metric's."""
     each = {comparison.metric.name: comparison.document() for comparison in found}
     main, test = found[0], found[0].test
-    tested = test and asdict(test) | {"added": list(test.added)}
+    tested = to_document(test) if test else None
     return {
         "metric": main.metric.name,
         **main.document(),

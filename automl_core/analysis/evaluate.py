@@ -11,7 +11,6 @@ import numpy as np
 from sqlalchemy import Connection
 
 from automl_core.account.telling import account_of_evaluation
-from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Evaluation, Shift
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, listed, remedy
@@ -61,7 +60,7 @@ def cohort_from_file(
     predictor, recipe = model.predictor, model.recipe
     if recipe.target is None:  # in Python it was no column of X
         kinds: dict[str, Kind] = {**recipe.kinds, model.validation.get("target", "y"): "target"}
-        recipe = replace(recipe, kinds=kinds, classes=predictor.classes)
+        recipe = replace(recipe, kinds=kinds, classes=predictor.task.classes)
     cohort = read_cohort(path, recipe, predictor.layout, predictor.needed, options)
     return cohort.at_prevalence(predictor.task.positive, prevalence)
 
@@ -107,9 +106,7 @@ def _training_rows(run: Run) -> Dataset | None:
     setup = run.setup
     if setup.data_path is not None:
         with suppress(AutoMLError):
-            reading = read_dataset(
-                Path(setup.data_path), from_document(ReadOptions, setup.read_options)
-            )
+            reading = read_dataset(Path(setup.data_path), setup.options)
             return reading.dataset if reading.digest == setup.data_hash else None
     return None
 
@@ -168,10 +165,10 @@ def evaluate(
         shifts=shifted,
         target=data.target,
         nested=training.estimates,
-        classes={label: int((data.y == code).sum()) for code, label in enumerate(data.classes)},
+        classes=data.class_sizes,
         events=task.cases(data.y),
         positive=data.classes[task.positive] if len(data.classes) == 2 else None,
-        threshold=predictor.decision.threshold(task.positive),
+        threshold=predictor.threshold,
     )
     outcome = replace(outcome, problems=(*_failings(evaluation), *problems))
     return Evaluated(replace(evaluation, outcome=outcome), held_out, cohort.names.levels)

@@ -11,11 +11,11 @@ import numpy as np
 
 from automl_core.core.arrays import Ints
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import CurvePoint, Progress
+from automl_core.core.records import CurvePoint, Progress, quiet
 from automl_core.core.settings import FEWEST_ROWS
 from automl_core.core.table import Dataset
 from automl_core.core.trials import HeldOut
-from automl_core.job import Job, quiet
+from automl_core.job import Job
 from automl_core.plugin.rows import Split
 from automl_core.search.checks import FEWEST_GROUPS
 from automl_core.search.nested import run_search
@@ -30,7 +30,7 @@ FOLDS = 5
 SHARES = (1 / 8, 1 / 4, 1 / 2, 1.0)
 MOST_REPEATS = 3
 
-Step = tuple[Fold, float]
+FoldAndShare = tuple[Fold, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def with_curve_folds(plan: Plan, data: Dataset, steps: int) -> tuple[Plan, list[
 
 def plan_learning(
     plan: Plan, data: Dataset, shares: Sequence[float] = SHARES
-) -> tuple[Plan, list[Step]]:
+) -> tuple[Plan, list[FoldAndShare]]:
     """The plan for the curves, and their steps, the longest first."""
     plan, folds = with_curve_folds(plan, data, len(shares))
     kept = min(len(plan.splits[fold].train) for fold in folds) / len(data)
@@ -86,7 +86,7 @@ def plan_learning(
     return plan, [(fold, share) for share in usable for fold in folds]
 
 
-def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
+def measure(plan: Plan, data: Dataset, step: FoldAndShare) -> Measured:
     fold, share = step
     train, held_out = training_sample(plan, data, step)
     # The search sees `train` alone. It then predicts the held-out rows and `train`.
@@ -101,7 +101,7 @@ def measure(plan: Plan, data: Dataset, step: Step) -> Measured:
     return Measured(share, len(train), part(new, held_out), part(fitted, train))
 
 
-def training_sample(plan: Plan, data: Dataset, step: Step) -> tuple[Ints, Ints]:
+def training_sample(plan: Plan, data: Dataset, step: FoldAndShare) -> tuple[Ints, Ints]:
     """A share of a fold's training rows, in whole groups, and its held-out rows."""
     fold, share = step
     train, held_out = plan.splits[fold]

@@ -10,10 +10,10 @@ import numpy as np
 from automl_core.core.arrays import Ints
 from automl_core.core.outcome import MetricInfo, Permutation
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Document, Progress, Workers
+from automl_core.core.records import Document, Progress, Workers, quiet
 from automl_core.core.table import Dataset
 from automl_core.core.trials import Choice, held_out_of
-from automl_core.job import Source, check_versions, job_of_run, quiet
+from automl_core.job import RunRows, check_versions, job_of_run
 from automl_core.plugin.registry import Registry
 from automl_core.search.nested import run_search
 from automl_core.search.outer import FINAL, Outer, OuterSplits
@@ -41,7 +41,7 @@ def permute_run(
     registry: Registry,
     workers: Workers,
     progress: Progress = quiet,
-    data: Source = None,
+    data: RunRows = None,
 ) -> PermutationTest:
     """The test on shuffles 1 to `shuffles`. Each is stored as it ends, and never repeated."""
     if run.metric is None or run.estimate is None:

@@ -59,14 +59,15 @@ def recalibrate(
         raise unknown("way to recalibrate named", method, METHODS)
     predictor, data = model.predictor, cohort.dataset
     task, scoring = predictor.task, scoring_of(model, cohort)
-    scoring = replace(scoring, own_cut_offs=predictor.decision.threshold(task.positive) is not None)
-    output = blended([member.output(data.table) for member in predictor.members], predictor.weights)
+    scoring = replace(scoring, cut_off_by_fold=predictor.threshold is not None)
+    output = blended(predictor.outputs(data.table), predictor.weights)
+    per_class = scoring.selection.per_class
     slope = _rescaling(predictor)[0] if method == "intercept" else None
 
     def fit(rows: Ints) -> Decision:
         info = data.info.take(rows)
         info = info if prevalence is None else info.at_prevalence(task.positive, prevalence)
-        return task.recalibrate(info, output[rows], scoring.selection.per_class, slope)
+        return task.decide(info, output[rows], per_class, calibrate=True, slope=slope)
 
     _check(cohort, predictor)
     updated = replace(predictor, decision=fit(np.arange(len(data))))
@@ -81,25 +82,28 @@ def recalibrate(
     outcome = replace(outcome, problems=(*problems, *lasting_problems(cohort.problems)))
     evaluation = replace(frozen, outcome=outcome, recalibrated=True)
     equation, intervals = Equation.of(document["model"]), Conformal.fit(folds, task)
-    equation = equation and _rescaled(equation, predictor, updated)
+    rescaled = _rescaled(equation, predictor, updated).dump() if equation else None
     known = {
         "estimates": to_document(outcome.estimates),
         "recalibrated": cohort.digest,
         "prevalence": prevalence,
     }
     changes = {
-        "model": document["model"]
-        | updated.decision.dump()
-        | {"equation": equation and equation.dump()},
+        "model": document["model"] | updated.decision.dump() | {"equation": rescaled},
         "validation": model.validation | known,
         "account": account_of_evaluation(evaluation).dump(),
-        "intervals": intervals and to_document(intervals),
+        "intervals": to_document(intervals) if intervals else None,
     }
     return Recalibrated(document | changes, evaluation)
 
 
 def _check(cohort: Cohort, predictor: Predictor) -> None:
     task, y = predictor.task, cohort.dataset.y
+    if not task.probabilistic:
+        raise AutoMLError(
+            f"Only risks can be recalibrated, and this is {task.name}. Search on the new rows.",
+            option="recalibrate",
+        )
     if task.times and y["time"].max() < task.times[-1]:
         raise AutoMLError(
             f"Follow-up ends at {y['time'].max():g}, before the horizon, {task.times[-1]:g}, so "
@@ -123,7 +127,7 @@ def _splits(model: FittedModel, cohort: Cohort) -> Iterator[tuple[tuple[int, int
 
 def _rescaling(predictor: Predictor) -> tuple[float, Floats]:
     """The slope and offsets that its decision applies, on the scale of the equation's scores."""
-    slope, offsets = predictor.decision.rescaling(np.arange(len(predictor.classes)))
+    slope, offsets = predictor.decision.rescaling(np.arange(len(predictor.task.classes)))
     return slope, predictor.decision.link(predictor.task).sign * np.atleast_1d(offsets)
 
 

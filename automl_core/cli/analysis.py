@@ -57,8 +57,7 @@ def report(output: Path | None, suffix: str | None, **_: object) -> None:
 @click.option(
     "--along",
     metavar="MODEL.PARAMETER",
-    help="What --bias-variance varies, such as ridge_poly.degree.  [default: the final model's "
-    "penalty or temperature]",
+    help="What --bias-variance varies.  [default: the final model's penalty or temperature]",
 )
 @options.moved_data
 @options.plugin
@@ -168,7 +167,7 @@ def interval(errors: int, n: int, confidence: float, width: float | None, as_jso
             "too narrow. Use Wilson's or the exact one."
         )
     found = {method.__name__: method(errors, n, confidence) for method in (normal, wilson, exact)}
-    needed = width and rows_needed(errors / n, width, confidence)
+    needed = rows_needed(errors / n, width, confidence) if width else None
     if as_json:
         print_json({**{name: asdict(e) for name, e in found.items()}, "rows_needed": needed})
         return

@@ -33,7 +33,18 @@ def average(values: np.ndarray, weights: Floats | None) -> float:
 
 
 def quantiles(values: Floats, shares: Any, weights: Floats | None) -> Floats:
-    """The quantiles of (rows,) values, under the rows' weights if they have any."""
+    """The quantiles of some rows' values.
+
+    Parameters
+    ----------
+    values : array of shape (rows,)
+    shares : float or array
+    weights : array of shape (rows,) or None
+
+    Returns
+    -------
+    array in the shape of `shares`
+    """
     if weights is None:
         return np.asarray(np.quantile(values, shares))
     return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))

@@ -140,8 +140,8 @@ class Equation:
                         "label": label,
                         "value": value,
                         "standardised": value * (term.sd or 1),
-                        "low": term.low and term.low[at],
-                        "high": term.high and term.high[at],
+                        "low": term.low[at] if term.low else None,
+                        "high": term.high[at] if term.high else None,
                     }
 
     @classmethod

@@ -156,7 +156,7 @@ class Evaluation:
     data_hash: str | None = None
     simple: bool = False  # whether it scores the run's simple model
     recalibrated: bool = False  # whether it is cross-validated, of a recalibration to these rows
-    with_search: bool = False  # whether it is of the --test file
+    with_search: bool = False  # whether it is of the run's test file
     number: int | None = None  # among its run's, from 1; None, like the time, until it is stored
     evaluated_at: str | None = None
 

@@ -26,6 +26,10 @@ PERIOD = "held-out period"
 """The column of subgroups that holds a time-ordered run's outer folds."""
 
 
+def quiet(done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
 @dataclass(frozen=True)
 class Workers:
     """Where searches run. It never changes a result."""
@@ -36,6 +40,13 @@ class Workers:
 
 @dataclass(frozen=True)
 class Estimate:
+    """A number with its confidence interval.
+
+    Parameters
+    ----------
+    value, low, high : float
+    """
+
     value: float
     low: float
     high: float

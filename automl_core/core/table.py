@@ -108,6 +108,16 @@ class Table:
     def __len__(self) -> int:
         return len(self.dense)
 
+    @property
+    def numbers(self) -> Floats:
+        """(rows, numeric) a view of `dense`, like `codes`."""
+        return self.dense[:, : len(self.layout.numeric)]
+
+    @property
+    def codes(self) -> Floats:
+        """(rows, categorical)"""
+        return self.dense[:, len(self.layout.numeric) :]
+
     def take(self, rows: Ints) -> Table:
         """A copy of some rows."""
         sparse = None if self.sparse is None else self.sparse[rows]
@@ -115,18 +125,18 @@ class Table:
 
     def align(self, layout: Layout, needed: Collection[str]) -> Table:
         """These rows in another table's layout. Absent columns are empty, unless `needed`."""
-        own = self.layout
-        numbers = _positions([*layout.numeric, *layout.sparse], [*own.numeric, *own.sparse])
-        categories = _positions(layout.categorical, own.categorical)
-        texts = _positions(layout.text, own.text)
+        present = self.layout
+        numbers = _positions([*layout.numeric, *layout.sparse], [*present.numeric, *present.sparse])
+        categories = _positions(layout.categorical, present.categorical)
+        texts = _positions(layout.text, present.text)
         names = [*layout.numeric, *layout.sparse, *layout.categorical, *layout.text]
         lacking = compress(names, np.concatenate([numbers, categories, texts]) < 0)
         if absent := [name for name in lacking if name in needed]:
             raise missing_columns(absent)
 
-        values = self.dense[:, : len(own.numeric)]
-        if own.sparse or layout.sparse:
-            stored = [] if self.sparse is None else [self.sparse[:, : len(own.sparse)]]
+        values = self.numbers
+        if present.sparse or layout.sparse:
+            stored = [] if self.sparse is None else [self.sparse[:, : len(present.sparse)]]
             values = sp.hstack([sp.csr_array(values), *stored], format="csr")
         numeric, block = (_pick(values, at) for at in np.split(numbers, [len(layout.numeric)]))
         numeric = numeric.toarray() if sp.issparse(numeric) else numeric
@@ -138,10 +148,9 @@ class Table:
         """The categorical column at this position, as codes among other levels."""
         if at < 0:
             return np.full(len(self), np.nan)
-        own_levels = list(self.layout.categorical.values())[at]
-        lookup = _codes([*own_levels, None], levels)
-        own_codes = np.nan_to_num(self.dense[:, len(self.layout.numeric) + at], nan=-1)
-        return np.asarray(lookup[own_codes.astype(int)])
+        present = list(self.layout.categorical.values())[at]
+        lookup = _codes([*present, None], levels)
+        return np.asarray(lookup[np.nan_to_num(self.codes[:, at], nan=-1).astype(int)])
 
     def _recount(self, at: int, terms: tuple[str, ...]) -> Matrix:
         """The text column at this position, as counts of other terms."""
@@ -171,6 +180,11 @@ class Dataset:
         if self.y.dtype.names:
             return "survival"
         return "classification" if self.classes else "regression"
+
+    @property
+    def class_sizes(self) -> dict[str, int]:
+        """The rows of each label, in the order of the class codes."""
+        return {label: int((self.y == code).sum()) for code, label in enumerate(self.classes)}
 
     def __len__(self) -> int:
         return len(self.y)

@@ -41,8 +41,11 @@ class Candidate:
             "k": self.k,
         }
         found: dict[str, Value] = {name: x for name, x in choices.items() if x is not None}
-        for plugin, own in ((self.model, self.params), (self.transformer, self.transformer_params)):
-            found |= {f"{plugin}.{name}": value for name, value in own.items()}
+        for plugin, params in (
+            (self.model, self.params),
+            (self.transformer, self.transformer_params),
+        ):
+            found |= {f"{plugin}.{name}": value for name, value in params.items()}
         return found
 
 

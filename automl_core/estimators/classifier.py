@@ -93,7 +93,7 @@ class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
         return Target(np.arange(len(y)), self._codes[positions], tuple(labels.tolist()), ())
 
     def _as_given(self, answers: Any) -> Targets:
-        return self._labels(pd.Index(self._model.predictor.classes).get_indexer(list(answers)))
+        return self._labels(pd.Index(self._model.predictor.task.classes).get_indexer(list(answers)))
 
     def _positive(self, classes: tuple[str, ...]) -> str:
         """1, 1.0 and True are one label."""

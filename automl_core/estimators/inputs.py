@@ -160,7 +160,7 @@ class Inputs(Arguments):
     def _actual(self, y: Any) -> Targets:
         """New rows' y, coded as in training."""
         outcome = self._outcome(y)
-        target = new_target(outcome, self._model.recipe, self._model.predictor.classes)
+        target = new_target(outcome, self._model.recipe, self._model.predictor.task.classes)
         if len(target.rows) < len(outcome):
             raise AutoMLError(_MISSING_Y)
         return target.y
@@ -186,7 +186,7 @@ class Inputs(Arguments):
         columns, named = _roles_in(X, len(grid), groups, None, by, sample_weight)
         name = recipe.target or self._model.validation.get("target", "y")
         options = ReadOptions(name, as_is=self.as_is, **named)
-        target = Target(np.arange(len(grid)), actual, predictor.classes, ())
+        target = Target(np.arange(len(grid)), actual, predictor.task.classes, ())
         roles = roles_grid(columns or {"row": target.rows})  # a grid needs rows
         cohort = cohort_of(grid, recipe, predictor.layout, predictor.needed, options, roles, target)
         return cohort.at_prevalence(predictor.task.positive, prevalence)

@@ -110,8 +110,8 @@ def _estimator_of(model: FittedModel, original_labels: bool = True) -> AutoEstim
     estimator: AutoEstimator = ESTIMATORS[model.predictor.task.name](plugins=model.plugins or None)
     estimator.positive = next(iter(model.recipe.events), None)
     estimator._set_model(model)
-    if model.predictor.classes:
-        labels = np.array(model.predictor.classes, dtype=object)
+    if model.predictor.task.classes:
+        labels = np.array(model.predictor.task.classes, dtype=object)
         labels = _original_labels(model, labels) if original_labels else labels
         # scikit-learn's metrics take the classes as sorted, and 10 sorts before 9 as text.
         estimator._codes = np.argsort(pd.factorize(labels, sort=True)[0])
@@ -124,7 +124,7 @@ def _log_caveats(estimator: AutoEstimator) -> None:
     model = estimator._model
     log_problems(model.problems)
     if account := estimator._saved().account:
-        if model.predictor.decision.threshold(model.predictor.task.positive) is None:
+        if model.predictor.threshold is None:
             account = replace(account, cut_off=None)
         log_problems(Problem.note("caveat", text) for text in account.caveats)
 

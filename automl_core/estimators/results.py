@@ -30,7 +30,6 @@ from automl_core.model.fitted import FittedModel
 from automl_core.report.gains import gains
 from automl_core.report.terminal_summary import render_summary
 from automl_core.stats.predictions import Predictions
-from automl_core.stats.verdicts import verdicts
 from automl_core.store.database import InMemory
 from automl_core.store.runs import stored_inputs
 from automl_core.store.stored import StoredRun
@@ -227,13 +226,9 @@ class Results(Inputs):
 
 def _of_simple_model(summary: Summary) -> Summary:
     """As if the simple model were the final one. Only the final one's subgroups were scored."""
-    run, outcome = summary.run, summary.outcome
-    assert outcome is not None
-    estimates = outcome.simple.estimates if outcome.simple else {}
-    found = verdicts(estimates, outcome.baseline, run.setup.metrics, outcome.metric)
-    if estimates:
-        run = replace(run, verdict=found.get(outcome.metric, "not_shown"))
-    outcome = replace(outcome, estimates=estimates, verdicts=found, subgroups=())
+    run, outcome = summary.run, replace(summary.simple_outcome, subgroups=())
+    if outcome.estimates:
+        run = replace(run, verdict=outcome.verdicts.get(outcome.metric, "not_shown"))
     return replace(summary, run=run, outcome=outcome, choice=summary.simple, simple=None)
 
 

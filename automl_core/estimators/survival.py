@@ -15,7 +15,6 @@ from automl_core.estimators.arguments import with_parameters
 from automl_core.estimators.base import AutoEstimator
 from automl_core.io.frames import as_pandas, in_days
 from automl_core.plugin.registry import Registry
-from automl_core.stats.intervals import Sampling
 from automl_core.stats.metrics import Metric
 from automl_core.stats.predictions import Predictions
 
@@ -82,11 +81,9 @@ class AutoSurvival(AutoEstimator):
             NaN if no two rows can be compared.
         """
         answers, actual = self._answers(X, every_row=True), self._actual(y)
-        folds, task = np.zeros(len(actual), dtype=np.intp), self._model.predictor.task
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        predictions = Predictions.single(
-            RowInfo(actual, weights=weights), answers, folds, task, Sampling(self.confidence)
-        )
+        task = self._model.predictor.task
+        predictions = Predictions.unsplit(RowInfo(actual, weights=weights), answers, task)
         value = Registry.load().find(Metric, task.headline_metric).value(predictions)
         return np.nan if value is None else value
 

@@ -46,9 +46,9 @@ class RunModel:
     @property
     def validation(self) -> Document:
         """How the run scored it."""
-        outcome = self.run.summary.outcome
-        scored = outcome.simple if outcome and self.simple else outcome
-        return validation_document(self.run.setup, scored.estimates if scored else {})
+        summary = self.run.summary
+        outcome = summary.simple_outcome if self.simple else summary.outcome
+        return validation_document(self.run.setup, outcome.estimates if outcome else {})
 
     @cached_property
     def rows_held(self) -> Problem | None:

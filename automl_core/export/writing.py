@@ -8,7 +8,7 @@ import numpy as np
 
 from automl_core.account.documents import TRIAL_COLUMNS, trial_document
 from automl_core.core.problems import AutoMLError
-from automl_core.core.records import Progress
+from automl_core.core.records import Progress, quiet
 from automl_core.core.trials import HeldOut
 from automl_core.export.languages import LANGUAGES
 from automl_core.export.models import FileModel, RunModel, SavedModel
@@ -35,7 +35,7 @@ def write_export(
     form: str,
     with_rows: bool = False,
     inputs: Collection[str | None] = (),
-    progress: Progress = lambda *_: None,
+    progress: Progress = quiet,
 ) -> list[Path]:
     """The files that it wrote, of which none is among the `inputs`.
 

@@ -144,17 +144,23 @@ def _second_endpoints(table: Table, times: Floats) -> Iterator[str]:
     rng = np.random.default_rng(0)
     for name, column in zip(table.layout.numeric, table.dense[:_SAMPLE_ROWS].T, strict=False):
         rows = np.flatnonzero((column > 0) & (times[:_SAMPLE_ROWS] > 0))
-        values, own = column[rows], times[rows]
-        if len(rows) < 20 or len(distinct := np.unique(values)) < FEW_LEVELS or not np.ptp(own):
+        values, durations = column[rows], times[rows]
+        if (
+            len(rows) < 20
+            or len(distinct := np.unique(values)) < FEW_LEVELS
+            or not np.ptp(durations)
+        ):
             continue
-        ratios = np.sort((values / own)[own >= np.median(own)])  # rounding disturbs these least
+        ratios = np.sort(
+            (values / durations)[durations >= np.median(durations)]
+        )  # rounding disturbs these least
         ends = np.searchsorted(ratios, 1.04 * ratios)
         start = (ends - np.arange(len(ratios))).argmax()
         unit = np.median(ratios[start : ends[start]])
-        rounding = max(np.diff(distinct).min(), unit * np.diff(np.unique(own)).min()) / 2
+        rounding = max(np.diff(distinct).min(), unit * np.diff(np.unique(durations)).min()) / 2
         same, chance = (
             (np.abs(values - unit * each) <= rounding + 0.01 * values).sum()
-            for each in (own, rng.permutation(own))
+            for each in (durations, rng.permutation(durations))
         )
         if same - chance > max(SAME_TIME * len(column), 10):
             yield name

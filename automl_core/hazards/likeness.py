@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
 
-Pairs: TypeAlias = tuple[Ints, Ints]  # of rows
+RowPairs: TypeAlias = tuple[Ints, Ints]
 
 MOST_COLUMNS = 200  # a sample of a wider table's columns tells its rows apart as well
 _KNOTS = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])
@@ -45,7 +45,7 @@ def feature_points(table: Table) -> tuple[Ints, Floats]:
     return at, points
 
 
-def pairs_within(units: Ints) -> Pairs:
+def pairs_within(units: Ints) -> RowPairs:
     """Each row of a unit, paired with its next in a shuffled order. Code -1 is no unit."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(units >= 0))
     rows = rows[np.argsort(units[rows], kind="stable")]
@@ -63,7 +63,7 @@ def target_likeness(target: Floats, units: Ints) -> float:
     return float((centred[first] * centred[second]).sum() / spread) if spread else 0.0
 
 
-def linked(rows: int, *links: Pairs) -> Ints:
+def linked(rows: int, *links: RowPairs) -> Ints:
     """(rows,) a code for each set of rows that these pairs connect."""
     first, second = np.concatenate(links, axis=1)
     graph = sp.coo_array((np.ones(len(first)), (first, second)), shape=(rows, rows))

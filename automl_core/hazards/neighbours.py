@@ -5,7 +5,7 @@ import numpy as np
 from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
 from automl_core.hazards.likeness import (
-    Pairs,
+    RowPairs,
     feature_points,
     linked,
     ranks,
@@ -122,7 +122,7 @@ def _surprise(distances: Floats) -> Floats:
     return np.asarray(gaps[:, :near] / np.maximum(usual, usual.mean()))
 
 
-def _up_to_gaps(nearest: Ints, distances: Floats, bar: float) -> Pairs:
+def _up_to_gaps(nearest: Ints, distances: Floats, bar: float) -> RowPairs:
     """Pairs each row with those before its gap. A row with no clear gap is paired with those that
     are as near as such pairs are, since joining too many costs less than parting a unit.
     """
@@ -134,7 +134,7 @@ def _up_to_gaps(nearest: Ints, distances: Floats, bar: float) -> Pairs:
     return rows, nearest[rows, places]
 
 
-def _runs(nearest: Ints) -> Pairs:
+def _runs(nearest: Ints) -> RowPairs:
     """Pairs each line with the next, if some row has one of its two nearest across that gap."""
     rows, other = np.repeat(np.arange(len(nearest)), 2), nearest[:, :2].ravel()
     beside = np.abs(other - rows) <= NEAR_LINES

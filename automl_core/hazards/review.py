@@ -38,7 +38,7 @@ def review(
 
     found: list[Problem] = []
     exempt = {*ordinary, *options.numeric, *dates}
-    codes = find_codes(numeric, data.table.dense[:, : len(numeric)])
+    codes = find_codes(numeric, data.table.numbers)
     if codes := {name: values for name, values in codes.items() if name not in exempt}:
         data = replace(data, table=without_codes(data.table, codes))
         found.append(codes_problem(codes, remedy("If they are real", numeric=next(iter(codes)))))
@@ -80,12 +80,11 @@ def _target_codes(data: Dataset, options: ReadOptions) -> Iterator[Problem]:
 
 
 def _notes(data: Dataset) -> Iterator[Problem]:
-    names = data.table.layout.numeric
-    yield from wild_values(names, data.table.dense[:, : len(names)])
+    yield from wild_values(data.table.layout.numeric, data.table.numbers)
     if not data.classes:
         yield from wild_values([data.target], _amounts(data)[:, None])
         return
-    counts = zip(data.classes, np.bincount(data.y, minlength=len(data.classes)), strict=True)
+    counts = data.class_sizes.items()
     if rare := [f"{label!r} has {count}" for label, count in counts if count < FEW_IN_CLASS]:
         yield Problem.note(
             "few_rows_in_class",

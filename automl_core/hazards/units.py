@@ -15,7 +15,7 @@ from automl_core.core.problems import Problem, remedy
 from automl_core.core.table import Dataset, Table
 from automl_core.hazards.copies import FEWEST_SHARE, find_copies
 from automl_core.hazards.likeness import (
-    Pairs,
+    RowPairs,
     feature_points,
     linked,
     pairs_within,
@@ -194,22 +194,22 @@ def _repeating_features(table: Table) -> Iterator[UnitColumn]:
             yield UnitColumn(name, codes, numbering, is_number=True, is_coded=uneven < 1.1)
 
 
-def _pairs(column: UnitColumn) -> tuple[Pairs, Pairs]:
+def _pairs(column: UnitColumn) -> tuple[RowPairs, RowPairs]:
     """Pairs within a level, and their first rows with one of another level: a number's next."""
     codes, rng = column.codes, np.random.default_rng(0)
     first, second = pairs_within(codes)
     first, second = (rows[:: -(-len(rows) // MOST_PAIRS)] for rows in (first, second))
-    own, sizes = codes[first], np.bincount(codes[codes >= 0])
+    level, sizes = codes[first], np.bincount(codes[codes >= 0])
     if column.is_number:
-        other = np.where(own + 1 < len(sizes), own + 1, own - 1)
+        other = np.where(level + 1 < len(sizes), level + 1, level - 1)
     else:
-        other = (own + rng.integers(1, len(sizes), len(own))) % len(sizes)
+        other = (level + rng.integers(1, len(sizes), len(level))) % len(sizes)
     by_level = np.argsort(codes, kind="stable")[(codes < 0).sum() :]
     strangers = by_level[(np.cumsum(sizes) - sizes)[other] + rng.integers(sizes[other])]
     return (first, second), (first, strangers)
 
 
-def _gaps(points: Floats, pairs: Pairs, nominal: np.ndarray | bool = False) -> Floats:
+def _gaps(points: Floats, pairs: RowPairs, nominal: np.ndarray | bool = False) -> Floats:
     """(columns,) the pairs' mean squared difference. Two levels of a `nominal` one differ by 1."""
     gaps = np.nan_to_num(points[pairs[0]] - points[pairs[1]])
     return np.asarray(np.where(nominal, gaps != 0, gaps**2).mean(axis=0))

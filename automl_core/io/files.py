@@ -36,16 +36,21 @@ class NewRows:
     table: Table
     carried: Mapping[str, tuple[str, ...]]  # as typed
     problems: tuple[Problem, ...]
+    grid: Grid
 
 
 def read_dataset(source: Path, options: ReadOptions) -> Reading:
     """Training rows. `Path("-")` is standard input."""
-    return _learn(*_load_training(source, options))[0]
+    return _learn(*load_training(source, options))[0]
 
 
 def inspect_file(source: Path, options: ReadOptions) -> Inspection:
     """How each column would be read. With a target, also what a search would settle or ask."""
-    grid, options = _load_training(source, options)
+    return inspect_grid(*load_training(source, options))
+
+
+def inspect_grid(grid: Grid, options: ReadOptions) -> Inspection:
+    """The same for what `load_training` gave."""
     if options.target is not None:
         reading, learned = _learn(grid, options)
         return Inspection(len(reading.dataset), learned.reports(), reading.problems)
@@ -74,7 +79,7 @@ def read_rows(
     table, found = read
     carried = {grid.names[j]: tuple(grid.cells(j)) for j in positions if j is not None}
     notes = (*_matching_notes(grid, bool(carry)), *found, *shift_note(table, recipe, found))
-    return NewRows(table, carried, (*grid.problems, *notes))
+    return NewRows(table, carried, (*grid.problems, *notes), grid)
 
 
 def load_new_rows(source: Path, recipe: Recipe, options: ReadOptions) -> Grid:
@@ -107,7 +112,7 @@ def _matching_notes(grid: Grid, carrying: bool) -> Iterator[Problem]:
         yield Problem.remark(message, remedy("To name them", carry=grid.names[0]))
 
 
-def _load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions]:
+def load_training(source: Path, options: ReadOptions) -> tuple[Grid, ReadOptions]:
     """The grid, and the options with the roles that the format itself gives."""
     target = options.target
     grid = load_grid(source, options, [target] if target and not options.labels else [])

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from automl_core.core.problems import AutoMLError, Problem, Remedy, listed, missing_extra
 
-Rows: TypeAlias = Sequence[Sequence[object]]
+Lines: TypeAlias = Sequence[Sequence[object]]
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+]+|[-+]?[\d.,]+([eE][-+]?\d+)?")  # labels such as "+" and "-1"
@@ -44,7 +44,7 @@ def csv_notes(rows: Iterable[Iterable[object]], *instead: Remedy) -> list[Proble
     return [Problem.remark(note, *instead)] if altered else []
 
 
-def to_xlsx(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> bytes:
+def to_xlsx(header: Sequence[str], rows: Lines, notes: Sequence[str] = ()) -> bytes:
     """A workbook whose cells have the types of their values. Any notes get a second sheet.
 
     A column of text becomes numbers or dates if each cell then shows as sent: not 007 or 1.10.
@@ -75,7 +75,7 @@ def to_xlsx(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> byt
     return file.getvalue()
 
 
-def to_parquet(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> bytes:
+def to_parquet(header: Sequence[str], rows: Lines, notes: Sequence[str] = ()) -> bytes:
     """A Parquet file, with the notes in its metadata."""
     if find_spec("pyarrow") is None:
         raise missing_extra("A Parquet file", "parquet")
@@ -89,7 +89,7 @@ def to_parquet(header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> 
     return file.getvalue()
 
 
-EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Rows, Sequence[str]], bytes]] = {
+EXACT_FORMATS: Mapping[str, Callable[[Sequence[str], Lines, Sequence[str]], bytes]] = {
     ".xlsx": to_xlsx,
     ".parquet": to_parquet,
 }

@@ -34,16 +34,16 @@ def equation_of(
     level : float, optional
         Of the coefficients' intervals. Only a prespecified model may be given one.
     """
-    linear, member, task = predictor.equation, predictor.members[0], predictor.task
+    linear, member, task = predictor.linear, predictor.members[0], predictor.task
     if linear is None or len(member.present) < len(task.classes):
         return None
     link, typical = predictor.link, predictor.reference.dense[0]
     intercepts, weights = link.sign * linear.intercepts, link.sign * linear.coefficients.T
     terms, contrasts, shifts = [], [], np.zeros(len(weights))
     for feature, columns in _strongest_first(member, weights):
-        own = _feature(feature, len(columns), member.encoder, train.table, typical)
-        shifts[columns] = own.intercept
-        for term, row in zip(own.terms, own.contrasts, strict=True):
+        part = _feature(feature, len(columns), member.encoder, train.table, typical)
+        shifts[columns] = part.intercept
+        for term, row in zip(part.terms, part.contrasts, strict=True):
             values = row @ weights[columns]
             if not values.any() and term.kind in ("missing", "curve"):
                 continue

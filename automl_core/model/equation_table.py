@@ -19,7 +19,7 @@ DIGITS = 6  # significant, at least
 SCORES_ACROSS = 4  # as many as fit a terminal or a printed page
 _NUMBERS = ("coefficients", "low", "high", "knot", "missing", "least")  # of a term
 
-Cells: TypeAlias = tuple[Sequence[str], Sequence[Sequence[str]]]
+Block: TypeAlias = tuple[Sequence[str], Sequence[Sequence[str]]]
 """A header and its rows."""
 
 
@@ -54,7 +54,7 @@ class EquationTable:
         later = set(self.equation.features[features:]) if features else set()
         return len(self.rows) - sum(term.feature in later for term in self.equation.terms)
 
-    def blocks(self, lines: int) -> Iterator[Cells]:
+    def blocks(self, lines: int) -> Iterator[Block]:
         """The first lines, as one table for each few scores, so that many classes fit a page."""
         start, scores = self.text_columns, list(self.equation.link.scores.values())
         last = len(self.header) - (self.header[-1] == "if missing")
@@ -89,7 +89,7 @@ class EquationTable:
         return to_document(document)
 
     @cached_property
-    def _cells(self) -> Cells:
+    def _cells(self) -> Block:
         equation, link = self.equation, self.equation.link
         level, digits = f"{100 * (equation.level or 0):g}% CI", _digits_needed(equation)
         single, curved = len(link.scores) == 1, equation.curved
@@ -129,7 +129,7 @@ def _interval(term: Term, score: int, written: Callable[[float], str]) -> str:
     return f"{written(term.low[score])} to {written(term.high[score])}"
 
 
-def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Cells:
+def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Block:
     used = [j for j in range(len(header)) if any(row[j] for row in rows)]
     return [header[j] for j in used], [[row[j] for j in used] for row in rows]
 

@@ -65,7 +65,7 @@ def explain(predictor: Predictor, table: Table, in_prediction: bool = False) -> 
             remedy("For a model of fewer features", simple=True),
         )
     names = tuple(predictor.layout.features[features])
-    if predictor.equation and not in_prediction:
+    if predictor.linear and not in_prediction:
         return _exact(predictor, table, features, names)
     widest = max(len(member.columns) for member in predictor.members)
     batches = [table] if table.sparse is not None else in_batches(table, BATCH_CELLS, widest)
@@ -104,17 +104,17 @@ def _exact(
     predictor: Predictor, table: Table, features: Ints, names: tuple[str, ...]
 ) -> Explanation:
     """In the model's score. Of several, that of the predicted class, less their mean."""
-    [member], equation = predictor.members, predictor.equation
-    assert equation
+    [member], linear = predictor.members, predictor.linear
+    assert linear
     link, predicted = predictor.link, predictor.predict(table)[0]
-    intercepts, weights = link.sign * equation.intercepts, link.sign * equation.coefficients
+    intercepts, weights = link.sign * linear.intercepts, link.sign * linear.coefficients
     meanings, which = np.array(list(link.scores.values()), object), np.zeros(len(table), np.intp)
     if len(intercepts) > 1:
         intercepts, weights = intercepts - intercepts.mean(), weights - weights.mean(axis=0)
         meanings = "centred " + meanings[member.present]
         which = np.searchsorted(member.present, predicted)
     X, typical = (sp.csr_array(member.encoded(rows)) for rows in (table, predictor.reference))
-    X, typical = (X > 0, typical > 0) if equation.presence else (X, typical)
+    X, typical = (X > 0, typical > 0) if linear.presence else (X, typical)
     belongs = _membership(member, features)
     base = (intercepts + typical @ weights.T)[0, which]
     contributions = np.zeros((len(table), len(features)))

@@ -22,6 +22,7 @@ from automl_core.core.records import Document, Value
 from automl_core.core.table import Table
 from automl_core.core.upgrade import upgrade
 from automl_core.io.files import read_rows
+from automl_core.io.grid import Grid
 from automl_core.model import explanation
 from automl_core.model.intervals import Conformal, no_intervals
 from automl_core.model.predictor import Predictor
@@ -42,6 +43,7 @@ class PredictedRows:
     columns: tuple[str, ...]  # those carried, prediction, p_<class>, cut_off, then any asked for
     rows: list[tuple[Value | tuple[str, ...], ...]]  # a set of classes is a tuple
     problems: tuple[Problem, ...]
+    grid: Grid  # the file's cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +133,7 @@ class FittedModel:
         rows = list(zip(*new.carried.values(), *values, strict=True))
         remarks = map(Problem.remark, self._notes(answers, interval))
         problems = (*self.problems, *new.problems, *_unpredicted(blank), *remarks)
-        return PredictedRows(columns, rows, problems)
+        return PredictedRows(columns, rows, problems, new.grid)
 
     def _blank(self, table: Table, as_is: bool) -> np.ndarray:
         """(rows,) which get no prediction. Python's users are told in the log."""
@@ -154,7 +156,7 @@ class FittedModel:
             shares = zip(task.classes, probabilities.T, strict=True)
             columns = {"prediction": np.array(task.classes, object)[predicted]}
             columns |= {f"p_{label}": share for label, share in shares}
-            if (cut_off := predictor.decision.threshold(task.positive)) is not None:
+            if (cut_off := predictor.threshold) is not None:
                 # A column, since a CSV file has no room for notes.
                 columns["cut_off"] = np.full(len(table), cut_off)
         if interval is not None:

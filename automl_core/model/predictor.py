@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Member:
     columns: Ints  # of the encoder's matrix
     present: Ints  # the classes that its training rows had
     estimator: Any  # None if they had only one
-    equation: LinearScores | None = None  # of a linear model
+    linear: LinearScores | None = None
     preprocessor: Preprocessor | None = None  # between those columns and the estimator
 
     @property
@@ -48,13 +49,10 @@ class Member:
     @property
     def features(self) -> Ints:
         """Those that its output depends on."""
-        return np.unique(self.owners[self.equation.used] if self.equation else self.owners)
+        return np.unique(self.owners[self.linear.used] if self.linear else self.owners)
 
     def encoded(self, table: Table) -> Matrix:
         return calls.with_columns(self.encoder.transform(table), self.columns)
-
-    def output(self, table: Table) -> Floats:
-        return self.output_for(self.encoded(table))
 
     def output_for(self, X: Matrix) -> Floats:
         if self.estimator is None:
@@ -70,7 +68,7 @@ class Member:
             "columns": self.columns.tolist(),
             "present": self.present.tolist(),
             "estimator": dump_estimator(self.estimator),
-            "equation": to_document(self.equation) if self.equation else None,
+            "equation": to_document(self.linear) if self.linear else None,
             "preprocessor": self.preprocessor.dump() if self.preprocessor else None,
         }
 
@@ -88,7 +86,9 @@ class Member:
         encoder = Encoder.load(document["encoder"], layout)
         estimator = load_estimator(registry.models[name], task.name, params, document["estimator"])
         parts = {"encoder": encoder, "estimator": estimator, "preprocessor": preprocessor}
-        return from_whole_document(cls, document, task=task, **parts)
+        return from_whole_document(
+            cls, document | {"linear": document["equation"]}, task=task, **parts
+        )
 
 
 def _not_installed(kind: str, name: str, registry: Registry) -> AutoMLError:
@@ -118,8 +118,9 @@ class Predictor:
         return self.members[0].task
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        return self.task.classes
+    def threshold(self) -> float | None:
+        """The probability above which the positive one of two classes is the answer."""
+        return self.decision.threshold(self.task.positive)
 
     @property
     def layout(self) -> Layout:
@@ -136,20 +137,19 @@ class Predictor:
         return frozenset(columns[at] for at in np.unique(self.layout.origins[self.features]))
 
     @property
-    def equation(self) -> LinearScores | None:
+    def linear(self) -> LinearScores | None:
         """Of the whole model, calibration included, if it is one linear model."""
         member, *others = self.members
-        if others or member.equation is None:
+        if others or (linear := member.linear) is None:
             return None
         slope, offsets = self.decision.rescaling(member.present)
-        own = member.equation
-        intercepts, coefficients = slope * own.intercepts + offsets, slope * own.coefficients
-        return replace(own, intercepts=intercepts, coefficients=coefficients)
+        intercepts, coefficients = slope * linear.intercepts + offsets, slope * linear.coefficients
+        return replace(linear, intercepts=intercepts, coefficients=coefficients)
 
     @property
     def link(self) -> Link:
-        """From the scores of `equation` to the answers."""
-        linear = self.members[0].equation
+        """From the scores of `linear` to the answers."""
+        linear = self.members[0].linear
         if linear and linear.ceiling and isinstance(self.decision, ValueDecision):
             return self.decision.log_link(linear.ceiling)
         return self.decision.link(self.task)
@@ -167,7 +167,16 @@ class Predictor:
         """Class codes and (rows, classes) probabilities, or a regression's values and None."""
         if table.layout is not self.layout:
             table = table.align(self.layout, self.needed)
-        return self.answer([member.output(table) for member in self.members])
+        return self.answer(self.outputs(table))
+
+    def matrices(self, table: Table) -> Iterator[Matrix]:
+        """Each member's columns, for rows in the layout. Members may share an encoder's work."""
+        encoded = lru_cache(2)(lambda encoder: encoder.transform(table))
+        return (calls.with_columns(encoded(each.encoder), each.columns) for each in self.members)
+
+    def outputs(self, table: Table) -> list[Floats]:
+        """Each member's, for rows in the layout."""
+        return list(map(Member.output_for, self.members, self.matrices(table)))
 
     def risks(self, table: Table, times: Sequence[float]) -> Floats:
         """(rows, times) a survival model's risks of the event by each time."""
@@ -197,6 +206,6 @@ class Predictor:
             raise AutoMLError(document["failure"])
         task = from_whole_document(TASKS[document["task"]], document)
         layout = Layout.load(document["layout"])
-        members = tuple(Member.load(own, task, layout, registry) for own in document["members"])
+        members = tuple(Member.load(each, task, layout, registry) for each in document["members"])
         decision = task.decision_type.load(document)
         return from_whole_document(cls, document, members=members, decision=decision)

@@ -28,7 +28,7 @@ def answers_in_words(predictor: Predictor, table: Table) -> list[str]:
             f"The answer is {task.classes[code]}, with a probability of {_percent(shares[code])}."
             for code, shares in zip(predicted, probabilities, strict=True)
         ]
-    threshold = predictor.decision.threshold(task.positive)
+    threshold = predictor.threshold
     cut_off = _percent(0.5 if threshold is None else threshold)
 
     def sentence(risk: str, flagged: bool) -> str:

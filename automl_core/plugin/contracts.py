@@ -89,12 +89,21 @@ class TrainingRows:
 
 
 class Score(Protocol):
-    def __call__(self, candidates: Ints, given: Ints = ...) -> Floats:
-        """One score for each candidate; higher is better.
+    """A function that scores features.
 
+    Parameters
+    ----------
+    candidates, given : arrays of positions
         A conditional scorer says what each candidate adds to the *other* features in `given`, so
         `score(subset, given=subset)` says what each member is worth to the rest.
-        """
+
+    Returns
+    -------
+    array of shape (candidates,)
+        Higher is better.
+    """
+
+    def __call__(self, candidates: Ints, given: Ints = ...) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -414,6 +423,8 @@ class Splitter(Plugin):
         repeat's folds.
     size : int or float, optional
         Its usual number of folds or share of rows, if it takes one.
+    default : bool, or a function from a `Shape` to one
+        Whether a scheme with no name means this.
     name, summary, prose
         As for `Model`.
     """
@@ -422,7 +433,7 @@ class Splitter(Plugin):
 
     split: Callable[[Rows, Any, np.random.Generator], Iterable[tuple[Ints, Ints]]]
     size: int | float | None = None
-    default: bool | Callable[[Shape], bool] = False  # whether a scheme with no name means this
+    default: bool | Callable[[Shape], bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -447,6 +458,8 @@ class Sampler(Plugin):
     ----------
     build : callable
         `build(seed)` returns a new `optuna.samplers.BaseSampler` that draws from that seed.
+    default : bool, or a function from a `Shape` to one
+        The first default one is used.
     name, summary, prose
         As for `Model`.
     """
@@ -454,7 +467,7 @@ class Sampler(Plugin):
     kind, functions = "sampler", ("build",)
 
     build: Callable[[int], BaseSampler]
-    default: bool | Callable[[Shape], bool] = False  # the first default one is used
+    default: bool | Callable[[Shape], bool] = False
 
 
 Record: TypeAlias = (

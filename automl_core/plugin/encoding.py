@@ -91,7 +91,7 @@ class Encoder:
         layout, splines = table.layout, {}
         wanted = layout.numeric if input == "splines" else curved
         input = "standardised" if input == "splines" else input
-        values, codes = _numbers_and_codes(table)
+        values, codes = table.numbers, table.codes
         numeric, flagged = np.empty((0, values.shape[1])), np.empty(0, dtype=np.intp)
         if input == "standardised":
             numeric, missing = _means_and_gains(values), np.isnan(values).sum(axis=0)
@@ -107,7 +107,7 @@ class Encoder:
         return cls(layout, input, numeric, levels, known, scales, flagged, splines, keep, curved)
 
     def transform(self, table: Table) -> Matrix:
-        values, codes = _numbers_and_codes(table)
+        values, codes = table.numbers, table.codes
         blocks = [self._numeric(values), *map(self._categorical, codes.T, self.levels)]
         dense = np.concatenate(blocks, axis=1) if self.levels else blocks[0]
         if table.sparse is None:
@@ -218,11 +218,6 @@ class Encoder:
             texts = (rows + 1) * len(self.layout.text) + origins - len(self.layout.columns)
             block.data[term] /= np.sqrt(np.bincount(texts, block.data[term] ** 2))[texts]
         return block
-
-
-def _numbers_and_codes(table: Table) -> tuple[Floats, Floats]:
-    count = len(table.layout.numeric)
-    return table.dense[:, :count], table.dense[:, count:]
 
 
 def _means_and_gains(values: Floats) -> Floats:

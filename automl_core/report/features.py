@@ -35,7 +35,9 @@ def importance_cells(features: Sequence[Feature]) -> list[str]:
 
 def importance_scale(setup: Setup) -> str:
     """The run's own name for the share of the squared error that a model removes."""
-    return next((str(m) for name, m in setup.metrics.items() if name.endswith("_skill")), "R²")
+    metrics = setup.metrics
+    paired = (m.paired for m in metrics.values() if (m.question, m.role) == ("risks", "verdict"))
+    return next((str(metrics[name]) for name in paired if name in metrics), "R²")
 
 
 def importance_meaning(features: Sequence[Feature], setup: Setup) -> str:

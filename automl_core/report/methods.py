@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from automl_core.account.failures import site_metric
-from automl_core.account.numbers import count, listed, percent, setting, some
+from automl_core.account.numbers import count, joined, percent, setting, some
 from automl_core.account.telling import horizon_of
 from automl_core.core.records import PERIOD, Params
 from automl_core.core.trials import NO_PREPROCESSING
@@ -33,7 +33,7 @@ def predicted(findings: Findings) -> str:
 
 def named(findings: Findings, plugins: Iterable[str | None], word: str = "and") -> str:
     """These plugins as a paper names them, each once."""
-    return listed([findings.prose(name) for name in dict.fromkeys(plugins) if name], word)
+    return joined([findings.prose(name) for name in dict.fromkeys(plugins) if name], word)
 
 
 def parameters(values: Params) -> str:
@@ -66,7 +66,7 @@ def _data(findings: Findings) -> Iterator[str]:
         ways.append(f"to a prevalence of {percent(share)} for {setup.settings.positive}")
     if ways:
         yield (
-            f"The rows were weighted {listed(ways, 'and then')} in every fit and estimate, and the "
+            f"The rows were weighted {joined(ways, 'and then')} in every fit and estimate, and the "
             "intervals allow for the weights. Counts of rows and events are unweighted."
         )
 
@@ -101,7 +101,7 @@ def _coding(findings: Findings) -> Iterator[str]:
         yield f"A list of {count(len(settings.stop_words), 'stop word')} was applied."
     if settings.spline:
         yield (
-            f"In the linear models, {listed(settings.spline)} had a restricted cubic spline, with "
+            f"In the linear models, {joined(settings.spline)} had a restricted cubic spline, with "
             "three to five knots at quantiles of the training rows."
         )
     codings = {
@@ -115,7 +115,7 @@ def _coding(findings: Findings) -> Iterator[str]:
         yield "Numbers kept their own units, and each category's commonest level was its reference."
     elif scaled and steps:
         models = "every model" if scaled == families else named(findings, scaled)
-        yield f"For {models}, {listed(steps)}."
+        yield f"For {models}, {joined(steps)}."
     elif families and findings.setup.description.plugins:
         yield "The features were not standardised."
 
@@ -144,7 +144,7 @@ def _search(findings: Findings) -> Iterator[str]:
         scorers = named(findings, (each.scorer for each in selecting), "or")
         yield f"The search also tried subsets of the features, chosen by {ways} on {scorers}."
     if settings.keep:
-        kept = listed(settings.keep)
+        kept = joined(settings.keep)
         if findings.setup.description.plugins:  # else the run did not store how they treat them
             kept += ", which the built-in linear models did not penalise"
         yield f"Every model but the baseline was given {kept}."
@@ -209,7 +209,7 @@ def _output(findings: Findings) -> Iterator[str]:
         yield f"The model gives a value of {setup.target}."
         return
     if names := findings.recalibrated():
-        yield f"Those of the {listed(names)} were recalibrated on the inner held-out predictions."
+        yield f"Those of the {joined(names)} were recalibrated on the inner held-out predictions."
     elif names is not None:
         yield "They were not recalibrated afterwards."
     if cut_off and cut_off.reason:
@@ -275,7 +275,7 @@ def _scoring(findings: Findings) -> Iterator[str]:
         if ranking.question == "ranking" and 1 < held_out.folds.max() + 1 < len(held_out.actual):
             yield f"The {ranking} compares rows within each outer fold."
     if by := [column for column in findings.outcome.by_column if column != PERIOD]:
-        yield f"The held-out predictions were also scored for each level of {listed(by)}."
+        yield f"The held-out predictions were also scored for each level of {joined(by)}."
     if cohorts := findings.summary.evaluations:
         tests = count(len(cohorts), "evaluation")
         yield f"In {tests} on other rows, the stored model was applied unchanged, with no updating."
@@ -286,7 +286,7 @@ def _software(findings: Findings) -> Iterator[str]:
     used = [f"{name} {versions[name.lower()]}" for name in _SOFTWARE if name.lower() in versions]
     origins = {versions[n] for n in (*settings.models, *settings.scorers, *settings.strategies)}
     plugins = [f"plugins from {origin}" for origin in sorted(origins - set(used))]
-    yield f"We used {listed([*used, *plugins])}, with random seed {settings.seed}."
+    yield f"We used {joined([*used, *plugins])}, with random seed {settings.seed}."
 
 
 def _families(findings: Findings) -> list[str]:
@@ -317,4 +317,4 @@ def _stratified(findings: Findings) -> str:
 def _columns(names: Sequence[str]) -> str:
     if len(names) > 10:
         return f"{len(names):,} columns {some(names, 60)}"
-    return f"columns {listed(names)}" if len(names) > 1 else f"column {names[0]}"
+    return f"columns {joined(names)}" if len(names) > 1 else f"column {names[0]}"

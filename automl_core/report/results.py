@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from automl_core.account.account import Measure
 from automl_core.account.failures import Metrics
-from automl_core.account.numbers import count, listed, percent, score, span, with_span
+from automl_core.account.numbers import count, joined, percent, score, span, with_span
 from automl_core.account.telling import cohort_size, is_seen
 from automl_core.analysis.permute import p_value
 from automl_core.core.outcome import Outcome
@@ -42,7 +42,7 @@ def _model(which: str, choice: Choice, findings: Findings) -> Iterator[str]:
     text = findings.prose(best.model)
     if len(choice.trials) > 1:
         shares = wording.shares(choice).items()
-        parts = listed([f"{findings.prose(name)} ({share:.0%})" for name, share in shares])
+        parts = joined([f"{findings.prose(name)} ({share:.0%})" for name, share in shares])
         text = f"a blend of {len(choice.trials)} fits of {parts}, on {features} in all"
     elif best.strategy:
         text += f" ({parameters(best.params)}) on {features}" if best.params else f" on {features}"
@@ -54,7 +54,7 @@ def _model(which: str, choice: Choice, findings: Findings) -> Iterator[str]:
         if term.knot is not None:
             knots[term.feature].append(f"{term.knot:g}")
     if splines := [f"{feature} ({', '.join(places)})" for feature, places in knots.items()]:
-        yield f"Its splines, with their knots, were in {listed(splines)}."
+        yield f"Its splines, with their knots, were in {joined(splines)}."
 
 
 def _estimates(findings: Findings) -> Iterator[str]:
@@ -66,12 +66,12 @@ def _estimates(findings: Findings) -> Iterator[str]:
             f"{score(found.metric, found.baseline)} using no features."
         )
         if others := _main_measures(findings.outcome, findings.setup.metrics)[1:]:
-            yield f"It had {listed(others)}."
+            yield f"It had {joined(others)}."
     if (cut_off := account.cut_off) and cut_off.achieved:
         at = f"a cut-off of {cut_off.value:.3g}"
         if cut_off.by_each_fold:
             at = f"each fold's own cut-off ({cut_off.value:.3g} in the final model)"
-        figures = listed(cut_off.achieved)
+        figures = joined(cut_off.achieved)
         yield f"With {cut_off.positive} as the positive class, at {at}, it had {figures}."
         if cut_off.cost:
             yield cut_off.cost
@@ -100,7 +100,7 @@ def _evaluations(findings: Findings) -> Iterator[str]:
         if found:
             seen = ", which included training rows" if is_seen(cohort) else ""
             model = "simple model" if cohort.simple else "final model"
-            yield f"In a cohort of {cohort_size(cohort)}{seen}, the {model} had {listed(found)}."
+            yield f"In a cohort of {cohort_size(cohort)}{seen}, the {model} had {joined(found)}."
 
 
 def _main_measures(outcome: Outcome, metrics: Metrics) -> list[Measure]:

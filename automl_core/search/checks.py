@@ -11,7 +11,6 @@ from automl_core.core.settings import FEWEST_ROWS, OPTIONS, Settings
 from automl_core.core.table import Dataset, name_key
 from automl_core.plugin.registry import Registry
 from automl_core.plugin.splines import FEWEST_VALUES
-from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks.base import TWO_CLASSES
@@ -100,11 +99,10 @@ def _columns(names: tuple[str, ...], data: Dataset, registry: Registry) -> tuple
 
 def check_metric(scoring: Scoring, data: Dataset) -> None:
     """Refuses a metric that is undefined even for perfect predictions of these numbers."""
-    task, metric, one_fold = scoring.task, scoring.selection, np.zeros(len(data), np.intp)
+    task, metric = scoring.task, scoring.selection
     if task.probabilistic or metric.squared or not metric.estimate:
         return
-    perfect = Predictions.single(data.info, (data.y, None), one_fold, task, Sampling(0.95))
-    if metric.value(perfect) is None:
+    if metric.value(Predictions.unsplit(data.info, (data.y, None), task)) is None:
         raise AutoMLError(
             f"{metric.name} is {metric.summary}. It is undefined for {data.target!r}, which runs "
             f"from {data.y.min():g} to {data.y.max():g}. Choose another.",

@@ -19,7 +19,6 @@ from automl_core.model.predictor import Predictor
 from automl_core.plugin.calls import FAILURES, or_warn
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
-from automl_core.stats.intervals import Sampling
 from automl_core.stats.predictions import Predictions
 
 OVERSHOOT = 2  # values of a path that its curve shows beyond those searched: the overfitting
@@ -31,8 +30,7 @@ def describe(choice: Choice, predictor: Predictor, search: Search, with_curves: 
     predictor = replace(predictor, typical=_typical_row(train.table))
     inner = search.inner.predictions(search.inner_output(choice), predictor.decision)
     fitted = predictor.answer([search.output(trial, train.table) for trial in choice.trials])
-    one_fold = np.zeros(len(train), dtype=np.intp)
-    training = Predictions.single(train.info, fitted, one_fold, scoring.task, Sampling(0.95))
+    training = Predictions.unsplit(train.info, fitted, scoring.task)
     curves: list[CurvePoint] = []
     if with_curves:  # they can fail at a size that no trial used
         with or_warn(f"The report will lack a curve of {winner.model}"):
@@ -51,7 +49,7 @@ def describe(choice: Choice, predictor: Predictor, search: Search, with_curves: 
 
 def _typical_row(table: Table) -> Floats:
     """(dense,) each number's median and each category's commonest level, or NaN if it has none."""
-    values, codes = np.hsplit(table.dense, [len(table.layout.numeric)])
+    values, codes = table.numbers, table.codes
     ordered, last = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0) - 1
     known = (column[~np.isnan(column)].astype(np.intp) for column in codes.T)
     commonest = [np.bincount(each).argmax() if len(each) else np.nan for each in known]
@@ -63,7 +61,7 @@ def _document(predictor: Predictor, train: Dataset, space: Space) -> Document:
     try:
         level = space.scoring.confidence if space.prespecified else None
         equation = equation_of(predictor, train, level)
-        stored = predictor.dump() | {"equation": equation and equation.dump()}
+        stored = predictor.dump() | {"equation": equation.dump() if equation else None}
         document: Document = json.loads(json.dumps(stored, allow_nan=False))
         for member, entry in zip(predictor.members, document["members"], strict=True):
             entry["keeps_rows"] = space.models[member.model].keeps_rows
@@ -93,14 +91,15 @@ def _curves(winner: Candidate, search: Search) -> Iterator[CurvePoint]:
                 yield point("inner", metric.name, **vars(found))
 
     if path := space.path(winner.model):
-        name, tried = path[0], inner.path(winner, OVERSHOOT)
+        tried = inner.path(winner, OVERSHOOT)
         training = fitter.predict_path(tried.steps, table)
         for step, fitted, held_out in zip(tried.steps, training, tried.outputs, strict=True):
-            yield from points(name, step.params[name], fitted, held_out)
+            yield from points(path.name, step.params[path.name], fitted, held_out)
 
     if winner.strategy and space.selections and inner.cost(winner.model) < CURVE_COST:
-        own = winner.strategy, winner.scorer
-        strategy, scorer = own if winner.scorer else space.selections[0]
+        strategy, scorer = space.selections[0]
+        if winner.scorer:
+            strategy, scorer = winner.strategy, winner.scorer
         size = winner.k or fitter.feature_count
         for k in sorted({*search.sizes[strategy][::-2], size}):
             step = winner if k == size else replace(winner, strategy=strategy, scorer=scorer, k=k)

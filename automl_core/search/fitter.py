@@ -85,7 +85,7 @@ class Fitter:
         if not equation:
             return member
         found = linear_scores(member.estimator, X, member.encoder.input, member.task, self._present)
-        return replace(member, equation=found)
+        return replace(member, linear=found)
 
     def fit_to_all_features(self, candidate: Candidate, equation: bool) -> Member:
         """With no strategy or scorer."""
@@ -93,7 +93,7 @@ class Fitter:
         return self.fit(replace(candidate, strategy=""), equation)
 
     def predict(self, member: Member, table: Table) -> Floats:
-        """As `member.output`, with the table's matrix cached."""
+        """The member's output, from the table's cached matrix."""
         return member.output_for(self._matrix(table, member.encoder, member.columns))
 
     def predict_path(self, steps: list[Candidate], table: Table) -> Iterator[Floats]:

@@ -3,8 +3,6 @@
 It runs after the fold has made every choice, and only the reports read it.
 """
 
-from functools import cache
-
 import numpy as np
 from scipy import sparse as sp
 
@@ -12,7 +10,6 @@ from automl_core.core.arrays import Floats, Ints
 from automl_core.core.table import Dataset, Table
 from automl_core.core.trials import Shuffled
 from automl_core.model.predictor import Predictor
-from automl_core.plugin.calls import with_columns
 from automl_core.stats.correlation import correlations, variances
 
 BLOCKS = 10  # the fewest parts of the held-out rows that an importance's interval rests on
@@ -43,7 +40,9 @@ def shuffle_features(
 
     distinct, places = np.unique(rows, return_inverse=True)
     table = test.table.take(np.concatenate([rows[altered], distinct]))
-    outputs = _output(predictor, _with_cells(table, features[at], given[altered, at]))
+    table = _with_cells(table, features[at], given[altered, at])
+    predicted, probabilities = predictor.predict(table)
+    outputs = predicted if probabilities is None else probabilities
     after, before = outputs[: len(at)], outputs[len(at) :][places]
     y, block = test.y[rows], np.unique(units[rows], return_inverse=True)[1] % blocks
     weights = None if test.info.weights is None else test.info.weights[rows]
@@ -72,11 +71,10 @@ def _worth_shuffling(predictor: Predictor, train: Dataset) -> Ints:
         return used
     task, shares = predictor.task, np.zeros(len(predictor.layout.features))
     residuals = task.residuals(train.y, task.constant_output(train.info))
-    encoded = cache(lambda encoder: encoder.transform(train.table))
-    for member, weight in zip(predictor.members, predictor.weights, strict=True):
-        X = with_columns(encoded(member.encoder), member.columns)
-        if member.equation:
-            strengths = (member.equation.coefficients**2).sum(axis=0) * variances(X)
+    matrices = predictor.matrices(train.table)
+    for member, weight, X in zip(predictor.members, predictor.weights, matrices, strict=True):
+        if member.linear:
+            strengths = (member.linear.coefficients**2).sum(axis=0) * variances(X)
         else:
             strengths = (correlations(X, residuals) ** 2).sum(axis=1)
         strengths = weight * strengths / (strengths.sum() or 1)
@@ -122,11 +120,3 @@ def _with_cells(table: Table, features: Ints, values: Floats) -> Table:
     cells = np.r_[old.row[kept], rows[new]], np.r_[old.col[kept], features[new] - width]
     sparse = sp.csr_array((np.r_[old.data[kept], values[new]], cells), old.shape)
     return Table(table.layout, table.dense, sparse)
-
-
-def _output(predictor: Predictor, table: Table) -> Floats:
-    """The model's probabilities or values. Members that share an encoder share its matrix."""
-    encoded = cache(lambda encoder: encoder.transform(table))
-    outputs = [m.output_for(with_columns(encoded(m.encoder), m.columns)) for m in predictor.members]
-    predicted, probabilities = predictor.answer(outputs)
-    return predicted if probabilities is None else probabilities

@@ -152,7 +152,7 @@ class _Finishing:
         chosen = replace(
             choice,
             features=tuple(predictor.layout.features[predictor.features]),
-            threshold=predictor.decision.threshold(predictor.task.positive),
+            threshold=predictor.threshold,
         )
         if self.fold != FINAL:
             shuffled = self._shuffled(predictor) if self.measure_features else None

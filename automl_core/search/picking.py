@@ -170,7 +170,7 @@ def probe(
                 if name in named or name not in registry.installed:
                     raise AutoMLError(failure)
                 failures[name] = Problem.note("broken_plugin", f"{failure} It was left out.")
-            elif member.equation:
+            elif member.linear:
                 linear.add(name)
     return replace(space.without(failures), linear=frozenset(linear)), list(failures.values())
 

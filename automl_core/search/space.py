@@ -150,17 +150,16 @@ class Space:
         searched = self.searched(name).items()
         return self.options(name) | {key: chosen.get(key, middle(d)) for key, d in searched}
 
-    def path(self, model: str) -> tuple[str, tuple[float, ...]] | None:
-        """The name and values of the parameter to sweep, unless the user fixed it."""
+    def path(self, model: str) -> contracts.ParameterPath | None:
+        """The parameter to sweep, unless the user fixed it."""
         path, fixed = self.models[model].path, self.settings.params.get(model, {})
-        return (path.name, path.values) if path and path.name not in fixed else None
+        return path if path and path.name not in fixed else None
 
     def steps(self, candidate: Candidate) -> list[Candidate]:
         """The candidate at each value of its path."""
         if not (path := self.path(candidate.model)):
             return [candidate]
-        name, values = path
-        return [replace(candidate, params={**candidate.params, name: value}) for value in values]
+        return [replace(candidate, params={**candidate.params, path.name: x}) for x in path.values]
 
     def preprocessed(self, candidate: Candidate, name: str, chosen: Params) -> Candidate:
         """The candidate with one of `preprocess`."""

@@ -61,8 +61,8 @@ def _run_study(search: Search, n_trials: int) -> StudyLog:
         trial = search.run(candidate, asked.user_attrs.get("origin", "sampler"))
         if trial.inner and (path := search.space.path(candidate.model)):
             # The path's best value, such as λ, joins the trial: a range of one is not sampled.
-            name, best = f"{candidate.model}.{path[0]}", trial.candidate.params[path[0]]
-            suggest(asked, name, spanning(path[1], only=best))
+            name, best = f"{candidate.model}.{path.name}", trial.candidate.params[path.name]
+            suggest(asked, name, spanning(path.values, only=best))
         if trial.inner is None or trial.number in answered:
             # TPE steers away from a pruned trial. It ignores a failed one, and would ask again.
             study.tell(asked, state=TrialState.PRUNED)
@@ -84,7 +84,7 @@ def _distributions(search: Search) -> dict[str, BaseDistribution]:
         found |= {f"{plugin}.{name}": d for name, d in space.searched(plugin).items()}
     for model in space.contenders:
         if path := space.path(model):
-            found[f"{model}.{path[0]}"] = spanning(path[1])
+            found[f"{model}.{path.name}"] = spanning(path.values)
     for strategy in search.sizes:
         scorers = [scorer for each, scorer in space.selections if each == strategy]
         found[f"{strategy}.scorer"] = CategoricalDistribution(scorers)

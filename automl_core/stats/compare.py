@@ -49,7 +49,7 @@ def compare(
     for name in ranked:
         other, leader = estimates[name], estimates[ranked[0]]
         gap = other.value - leader.value
-        half = max((own[name] for own in halves if name in own), default=abs(gap))
+        half = max((widths[name] for widths in halves if name in widths), default=abs(gap))
         low = max(gap - half, other.low - leader.high)
         high = min(gap + half, other.high - leader.low)
         leaderboard.append(Ranking(name, other, Estimate(gap, low, high), tied=low <= 0 <= high))
@@ -94,8 +94,8 @@ def _half_widths(
     }
     overlap = 0 if sampling.independent else 1 / max(len(np.unique(blocks)) - 1, 1)
     halves = {}
-    for name, own in scores.items():
-        differences = own - scores[best]
+    for name, found in scores.items():
+        differences = found - scores[best]
         differences = differences[~np.isnan(differences)]
         if (count := len(differences)) > 1 and differences.any():
             spread = float(differences.std(ddof=1)) * math.sqrt(1 / count + overlap)

@@ -99,7 +99,7 @@ class Sampling:
     independent: bool = False  # whether one model, which saw none of them, predicted them all
     resamples: int = 400  # of a bootstrap
     ordered: bool = False  # whether each fold is a period of time
-    own_cut_offs: bool = False  # whether each fold's answers follow a threshold of its own
+    cut_off_by_fold: bool = False  # whether each fold's answers follow a threshold of its own
     reported: bool = False  # False in a search, which reads standard errors from the intervals
     weights: Floats | None = None  # (rows,) of any scale
 
@@ -235,7 +235,7 @@ class Sampling:
         units, rng = codes.max() + 1, np.random.default_rng(0)
         counts = (rng.multinomial(units, np.full(units, 1 / units)) for _ in range(self.resamples))
         found = (statistic(np.repeat(np.arange(rows), drawn[codes])) for drawn in counts)
-        values = [value, *(own for own in found if own is not None)]
+        values = [value, *(each for each in found if each is not None)]
         ends = np.quantile(values, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
         widening = math.sqrt(self.inflation) * critical(self.confidence, units - 1) / self.quantile
         low, high = (value + widening * (ends - value)).tolist()

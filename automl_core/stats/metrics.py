@@ -30,7 +30,12 @@ class Metric(MetricInfo):
     ----------
     name, summary, label, plain : str
         Its key; what it measures; how prose writes it; and a few everyday words for it.
-    greater_is_better : bool
+    method : str
+        How its interval is made, to follow "The interval is".
+    greater_is_better, of_positive : bool
+        The second says that it refers to the positive one of two classes.
+    probabilities : bool
+        Whether `score` takes them in place of the predicted classes.
     format : {"digits", "decimals", "percent"}
     question : {"ranking", "risks", "answers", "values", ""}
         What it judges. As the headline, it replaces the usual metric of that question.
@@ -42,7 +47,13 @@ class Metric(MetricInfo):
     default : bool
         Whether runs that do not name it report it.
     selectable : bool
-        Whether a search may choose by it.
+        Whether a search may choose by it. If a useless model could win, it has no baseline either.
+    per_class : callable, optional
+        Each class's score from its counts. Given this, a search also chooses a threshold.
+    proper : bool
+        Whether true probabilities score best. If not, a search calibrates them.
+    squared : bool
+        Whether it orders models as squared error does, which is quicker.
     weighted : bool
         Whether it allows for the rows' weights. `score` is then given them as `sample_weight`, in
         a run that has any, and `estimate` finds them in `predictions.weights`.
@@ -52,15 +63,15 @@ class Metric(MetricInfo):
 
     tasks: tuple[TaskName, ...] = ("classification",)
     score: Callable[..., float] | None = None
-    probabilities: bool = False  # whether `score` takes them in place of the predicted classes
+    probabilities: bool = False
     estimate: Callable[[Predictions], Estimate | None] | None = None
     baseline: Callable[[Predictions], float] | None = None  # by default, the best constant's value
-    default: bool = True  # reported by runs that do not name it
-    selectable: bool = True  # False where a useless model could win; it then has no baseline
+    default: bool = True
+    selectable: bool = True
     weighted: bool = False
-    per_class: PerClass | None = None  # given these scores, a search also chooses a threshold
-    proper: bool = False  # whether true probabilities score best; if not, a search calibrates
-    squared: bool = False  # whether it orders models as squared error does, which is quicker
+    per_class: PerClass | None = None
+    proper: bool = False
+    squared: bool = False
 
     def __post_init__(self) -> None:
         for holds, what in (
@@ -73,10 +84,10 @@ class Metric(MetricInfo):
 
     @property
     def info(self) -> MetricInfo:
-        own = {field.name: getattr(self, field.name) for field in fields(MetricInfo)}
+        values = {field.name: getattr(self, field.name) for field in fields(MetricInfo)}
         if self.score and not self.method:
-            own["method"] = "a percentile bootstrap interval"
-        return MetricInfo(**own)
+            values["method"] = "a percentile bootstrap interval"
+        return MetricInfo(**values)
 
     def value(self, predictions: Predictions) -> float | None:
         """The mean over the repeats, or None if these rows cannot define it."""
@@ -86,7 +97,7 @@ class Metric(MetricInfo):
         given = predictions.probabilities if self.probabilities else predictions.predicted
         weights = predictions.weights
         extra = {} if weights is None else {"sample_weight": weights.copy()}
-        values = [self.score(predictions.actual.copy(), own.copy(), **extra) for own in given]
+        values = [self.score(predictions.actual.copy(), repeat.copy(), **extra) for repeat in given]
         value = float(np.mean(values))
         return value if math.isfinite(value) else None
 
@@ -94,10 +105,10 @@ class Metric(MetricInfo):
         """The estimate, widened where folds differ by more than their rows: in time or cut-offs."""
         pooled, sampling, folds = self._pooled(predictions), predictions.sampling, predictions.folds
         of_risks = self.question in ("ranking", "risks") or self.role in ("level", "calibration")
-        if pooled is None or not (sampling.ordered or (sampling.own_cut_offs and not of_risks)):
+        if pooled is None or not (sampling.ordered or (sampling.cut_off_by_fold and not of_risks)):
             return pooled
         first = (predictions.take(folds[0] == fold, slice(1)) for fold in np.unique(folds[0]))
-        values = [own for own in map(self.value, first) if own is not None]
+        values = [value for value in map(self.value, first) if value is not None]
         return for_one_more(pooled, values, sampling.confidence)
 
     def _pooled(self, predictions: Predictions) -> Estimate | None:

@@ -32,15 +32,16 @@ def summarise(
 
     outcome = judge(folds, scoring, by or {})
     families: dict[str, Sequence[HeldOut]] = {
-        model: own
+        model: held_out
         for model in models
-        if len(own := [r.families[model] for r in results if model in r.families]) == len(folds)
+        if len(held_out := [r.families[model] for r in results if model in r.families])
+        == len(folds)
     }
     tried = Counter(trial.candidate.model for result in results for trial in result.trials)
     ranked = compare(families, metric, scoring)
     return replace(
         outcome,
-        leaderboard=tuple(replace(own, trials=tried[own.model]) for own in ranked),
+        leaderboard=tuple(replace(each, trials=tried[each.model]) for each in ranked),
         problems=(*problems, *outcome.problems),
         simple=_simple(held_out_of(result.simple for result in results), folds, scoring),
     )
@@ -72,12 +73,12 @@ def _subgroups(
     for column, cells in by.items():
         levels = np.array(cells, dtype=object)[scored]
         for level in sorted(set(levels), key=_natural):
-            here = _on_their_own(predictions.take(levels == level))
+            here = _as_one_level(predictions.take(levels == level))
             scores = scoring.estimates(here), scoring.baselines(here)
             yield Subgroup(column, level, len(here.actual), *scores, here.task.cases(here.actual))
 
 
-def _on_their_own(predictions: Predictions) -> Predictions:
+def _as_one_level(predictions: Predictions) -> Predictions:
     """Rows of one group say nothing of other groups, so their interval is for that group's rows.
 
     Rows that one model predicted once are a holdout.

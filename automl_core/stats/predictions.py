@@ -16,12 +16,23 @@ from automl_core.tasks.base import Answers, Task
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What a metric is computed from."""
+    """What a metric is computed from.
 
-    actual: Targets  # (rows,)
-    predicted: Targets  # (repeats, rows)
-    probabilities: Floats  # (repeats, rows, classes or times); none for regression
-    folds: Ints  # (repeats, rows)
+    Attributes
+    ----------
+    actual : array of shape (rows,)
+    predicted, folds : arrays of shape (repeats, rows)
+    probabilities : array of shape (repeats, rows, classes or times)
+        It is empty for regression.
+    task : Task
+    sampling : Sampling
+        It makes intervals that allow for the folds, groups and weights.
+    """
+
+    actual: Targets
+    predicted: Targets
+    probabilities: Floats
+    folds: Ints
     task: Task
     sampling: Sampling
 
@@ -53,6 +64,11 @@ class Predictions:
         return cls(info.y, predicted[None], stacked, folds[None], task, sampling.over(info))
 
     @classmethod
+    def unsplit(cls, info: RowInfo, answers: Answers, task: Task) -> Predictions:
+        """One repeat of one fold, for a metric's value and not its interval."""
+        return cls.single(info, answers, np.zeros(len(info), np.intp), task, Sampling(0.95))
+
+    @classmethod
     def of(cls, folds: Sequence[HeldOut], task: Task, confidence: float) -> Predictions:
         """A single fold is a holdout: independent of the model that it scores.
 
@@ -78,7 +94,7 @@ class Predictions:
             info.y,
             stacked("predicted"),
             np.empty((*layers.shape, 0)) if absent else stacked("probabilities"),
-            np.stack([np.unique(own, return_inverse=True)[1] for own in numbers]),
+            np.stack([np.unique(repeat, return_inverse=True)[1] for repeat in numbers]),
             task,
             sampling.over(info),
         )

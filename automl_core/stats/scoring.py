@@ -25,7 +25,7 @@ class Scoring:
     selection: Metric  # what a search chooses by
     headline: Metric  # what the verdict is in
     confidence: float
-    own_cut_offs: bool = False  # whether each search sets a threshold
+    cut_off_by_fold: bool = False  # whether each search sets a threshold
 
     @classmethod
     def choose(
@@ -57,7 +57,9 @@ class Scoring:
 
     def predictions(self, folds: Sequence[HeldOut]) -> Predictions:
         found = Predictions.of(folds, self.task, self.confidence)
-        return replace(found, sampling=replace(found.sampling, own_cut_offs=self.own_cut_offs))
+        return replace(
+            found, sampling=replace(found.sampling, cut_off_by_fold=self.cut_off_by_fold)
+        )
 
     def estimate(self, metric: Metric, predictions: Predictions) -> Estimate | None:
         """A few events that were all easy say nothing of the next, whatever a formula gives."""

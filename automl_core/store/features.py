@@ -10,7 +10,6 @@ from sqlalchemy import Connection, func, select
 from automl_core.core.outcome import FeatureStudy, Permutation
 from automl_core.core.records import Document, Estimate
 from automl_core.core.trials import Choice
-from automl_core.stats.stability import stability
 from automl_core.store.models import replace_curves
 from automl_core.store.rows import insert_rows, rows_of_run
 from automl_core.store.runs import Run
@@ -144,3 +143,16 @@ def _shuffled_frequencies(connection: Connection, run: Run, simple: bool) -> lis
         list((shuffle.simple_frequencies if simple else shuffle.frequencies).values())
         for shuffle in load_permutations(connection, run)
     ]
+
+
+def stability(frequencies: Collection[float], folds: int, features: int) -> float | None:
+    """Nogueira, Sechidis and Brown's (2018): 1 if all folds agree, about 0 for random subsets.
+
+    `frequencies` holds the share of folds that chose each feature, and may leave out the zeros.
+    It is undefined with one fold, or if every fold took all the features or none.
+    """
+    chosen = sum(frequencies) / features
+    if folds < 2 or not 0 < chosen < 1:
+        return None
+    variance = folds / (folds - 1) * sum(share * (1 - share) for share in frequencies) / features
+    return 1 - variance / (chosen * (1 - chosen))

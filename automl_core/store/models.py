@@ -20,7 +20,7 @@ from automl_core.store.trials import StoredTrial
 def save_final_models(
     connection: Connection, run: Run, final: Choice, simple: Choice | None
 ) -> None:
-    documents = {"document": final.document, "simple_document": simple and simple.document}
+    documents = {"document": final.document, "simple_document": simple.document if simple else None}
     connection.execute(models.insert(), {"run_id": run.id, **documents})
     for model, prefix in ((final, ""), (simple, "simple ")):
         if model is None:
@@ -50,7 +50,7 @@ def load_choice(
     choice = Choice(trials, blend, tuple(features), threshold)
     if search.outer_repeat is not None:
         shuffled = search.simple_shuffled if simple else search.shuffled
-        return replace(choice, shuffled=shuffled and Shuffled(**shuffled))
+        return replace(choice, shuffled=Shuffled(**shuffled) if shuffled else None)
     if len(trials) == 1:  # a blend has no equation, and its document may be large
         choice = replace(choice, equation=Equation.of(load_model(connection, run, simple)))
     prefix = "simple " if simple else ""

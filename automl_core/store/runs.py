@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import Connection, Row, func, select
 
 from automl_core.core.documents import from_document
+from automl_core.core.options import ReadOptions
 from automl_core.core.outcome import Description, MetricInfo, Verdict
 from automl_core.core.problems import AutoMLError, Problem, lasting_problems, remedy
 from automl_core.core.records import Document, Estimate, TaskName
@@ -44,6 +45,11 @@ class Setup:
     asked: Document | None = None  # the settings before their defaults were filled in
     labels_hash: str | None = None
     plugin_files: Mapping[str, str] | None = None  # each one's path, by its entry in `versions`
+
+    @property
+    def options(self) -> ReadOptions:
+        """How its file was read."""
+        return from_document(ReadOptions, {"target": self.target, **self.read_options})
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,11 @@ def save_search(connection: Connection, run: Run, result: SearchResult) -> None:
         "warnings": [problem.dump() for problem in result.problems],
         "threshold": choice.threshold,
         "features": choice.features,
-        "simple_threshold": simple and simple.threshold,
-        "simple_features": simple and simple.features,
-        "shuffled": choice.shuffled and vars(choice.shuffled),
-        "simple_shuffled": simple and simple.shuffled and vars(simple.shuffled),
-        "study": result.study and vars(result.study),
+        "simple_threshold": simple.threshold if simple else None,
+        "simple_features": simple.features if simple else None,
+        "shuffled": vars(choice.shuffled) if choice.shuffled else None,
+        "simple_shuffled": vars(simple.shuffled) if simple and simple.shuffled else None,
+        "study": vars(result.study) if result.study else None,
     }
     search = connection.execute(searches.insert().returning(searches.c.id), values).scalar_one()
     rows = (_trial_row(trial, result, run) for trial in result.trials)
@@ -75,20 +75,22 @@ def _result(
     if row.outer_repeat is None:
         curves = load_curves(connection, run)
         choice = replace(choice, document=load_model(connection, run), curves=curves)
-        simple = simple and replace(simple, document=load_model(connection, run, simple=True))
+        simple = (
+            replace(simple, document=load_model(connection, run, simple=True)) if simple else None
+        )
     return SearchResult(
         repeat=row.outer_repeat,
         fold=row.outer_fold,
         rows=row.training_rows,
         trials=tuple(stored.trial for stored in tried),
         choice=replace(choice, held_out=chosen),
-        simple=simple and replace(simple, held_out=families.pop(SIMPLE, None)),
+        simple=replace(simple, held_out=families.pop(SIMPLE, None)) if simple else None,
         problems=tuple(from_document(Problem, problem) for problem in row.warnings),
         seconds=row.seconds,
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,
         sizes=sizes,
-        study=row.study and StudyLog(**row.study),
+        study=StudyLog(**row.study) if row.study else None,
     )
 
 
@@ -108,10 +110,10 @@ def _trial_row(trial: Trial, result: SearchResult, run: Run) -> Document:
         "transformer_params": dict(candidate.transformer_params) if candidate.transformer else None,
         "size": int(trial.size),
         "metric": trial.metric,
-        "inner_score": inner and inner.value,
-        "inner_low": inner and inner.low,
-        "inner_high": inner and inner.high,
-        "inner_loss": inner and run.setup.metrics[trial.metric].sign * inner.value,
+        "inner_score": inner.value if inner else None,
+        "inner_low": inner.low if inner else None,
+        "inner_high": inner.high if inner else None,
+        "inner_loss": run.setup.metrics[trial.metric].sign * inner.value if inner else None,
         "winner": winners.index(trial.number) + 1 if trial.number in winners else None,
         "failure": trial.failure,
         "seconds": trial.seconds,

@@ -1,7 +1,7 @@
 """What a run found. It is read without its predictions, its plugins or NumPy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import groupby
 
 from sqlalchemy import Connection, select
@@ -47,6 +47,15 @@ class Summary:
     def shows_simple_features(self) -> bool:
         """Whether the simple model has coefficients where the final one has none."""
         return bool(self.simple and self.choice and not self.choice.strongest)
+
+    @property
+    def simple_outcome(self) -> Outcome:
+        """The outcome with the simple model's estimates and verdicts in place of the final's."""
+        outcome = self.outcome
+        assert outcome is not None
+        estimates = outcome.simple.estimates if outcome.simple else {}
+        found = verdicts(estimates, outcome.baseline, self.run.setup.metrics, outcome.metric)
+        return replace(outcome, estimates=estimates, verdicts=found)
 
     def equation(self, simple: bool) -> Equation | None:
         """That of the simple model or of the final one, if it has one."""

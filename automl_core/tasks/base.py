@@ -184,16 +184,10 @@ class Task(ABC):
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
+        slope: float | None = None,
     ) -> Decision:
-        """The decision that suits these held-out outputs. `training` is the whole target, if
-        only some rows were held out.
-        """
+        """The decision that suits these held-out outputs.
 
-    def recalibrate(
-        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
-    ) -> Decision:
-        """The decision whose risks suit other rows than training's. A given `slope` is kept."""
-        raise AutoMLError(
-            f"Only risks can be recalibrated, and this is {self.name}. Search on the new rows.",
-            option="recalibrate",
-        )
+        `training` is the whole target, if only some rows were held out. A calibration keeps any
+        `slope` that is given, and learns only its offsets.
+        """

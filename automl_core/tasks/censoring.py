@@ -20,7 +20,19 @@ def at_risk(y: Targets, times: Times) -> Ints:
 
 
 def kaplan_meier(y: Targets, times: Times, weights: Floats | None = None) -> Floats:
-    """(times,) the risk of the event by each."""
+    """The risk of the event by each time.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        With the fields `event` and `time`.
+    times : sequence of float
+    weights : array of shape (rows,), optional
+
+    Returns
+    -------
+    array of shape (times,)
+    """
     moments, events, censored, later = _life_table(y, weights)
     return 1 - _product_limit(moments, events, censored + later, times, "right")
 
@@ -34,18 +46,29 @@ def still_followed(y: Targets, times: Times, weights: Floats | None = None) -> F
 def censoring_weights(
     y: Targets, times: Times, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """(rows, times) whether the event came by each time, and the weight of knowing that.
+    """Whether the event came by each time, and the weight of knowing that.
 
     A row that was censored earlier weighs nothing. The others stand in for such rows, each by the
     inverse of its chance of being followed so long. The curve is that of these rows alone, and
     their `weights` enter only that. At a time after all follow-up has ended, only the events are
     known, so every weight is zero.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        With the fields `event` and `time`.
+    times : sequence of float
+    weights : array of shape (rows,), optional
+
+    Returns
+    -------
+    happened, weights : arrays of shape (rows, times)
     """
     time, event = y["time"][:, None], y["event"][:, None]
     happened = event & (time <= times)
-    own, common = np.split(still_followed(y, np.append(time, times), weights), [len(y)])
+    at_event, common = np.split(still_followed(y, np.append(time, times), weights), [len(y)])
     known = (happened | (time >= times)) & (common > 0)
-    chances = np.where(happened, own[:, None], common)
+    chances = np.where(happened, at_event[:, None], common)
     return happened.astype(float), np.divide(1, chances, out=np.zeros(known.shape), where=known)
 
 

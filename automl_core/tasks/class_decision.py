@@ -59,7 +59,7 @@ def _logistic_link(classes: tuple[str, ...], positive: int, threshold: float) ->
         scores={"score": f"log odds of {label}"},
         steps={"p": "1 / (1 + exp(-score))"},
         columns={"prediction": f"first({tests})"}
-        | {f"p_{own}": "p" if own == label else "1 - p" for own in classes},
+        | {f"p_{name}": "p" if name == label else "1 - p" for name in classes},
         summary=(
             f"The probability of '{label}' is 1 / (1 + exp(-score)). The prediction is '{label}' "
             f"where that is {'above' if positive else 'at least'} {threshold:.6g}, and "

@@ -138,26 +138,12 @@ class Classification(Task):
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
+        slope: float | None = None,
     ) -> ClassDecision:
-        wanted = calibrate and np.ptp(rows.y)
-        calibration = Calibration.fit(rows.y, output, rows.relative_weights) if wanted else None
-        return self._decision(rows, output, per_class, calibration)
-
-    def recalibrate(
-        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
-    ) -> ClassDecision:
-        calibration = Calibration.fit(rows.y, output, rows.relative_weights, slope)
-        return self._decision(rows, output, per_class, calibration)
-
-    def _decision(
-        self,
-        rows: RowInfo,
-        output: Floats,
-        per_class: PerClass | None,
-        calibration: Calibration | None,
-    ) -> ClassDecision:
-        y, weights = rows.y, rows.relative_weights
-        output = calibration.apply(output) if calibration else output
+        y, weights, calibration = rows.y, rows.relative_weights, None
+        if calibrate and np.ptp(y):
+            calibration = Calibration.fit(y, output, weights, slope)
+            output = calibration.apply(output)
         if self.threshold_rule:
             rule, positive = Threshold.parse(self.threshold_rule), self.positive
             cut = rule.cut_off(y == positive, output[:, positive], weights)

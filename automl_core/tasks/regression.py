@@ -64,6 +64,7 @@ class Regression(Task):
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
+        slope: float | None = None,
     ) -> ValueDecision:
         """A target that was never negative stays so, and one that was always positive too."""
         least = float((rows.y if training is None else training).min())

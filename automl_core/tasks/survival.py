@@ -141,19 +141,14 @@ class Survival(Task):
         per_class: PerClass | None,
         calibrate: bool = False,
         training: Targets | None = None,
+        slope: float | None = None,
     ) -> RiskDecision:
         follow_up = float((rows.y if training is None else training)["time"].max())
         if not calibrate:
             return RiskDecision(follow_up)
-        return replace(self.recalibrate(rows, output, None, None), follow_up=follow_up)
-
-    def recalibrate(
-        self, rows: RowInfo, output: Floats, per_class: PerClass | None, slope: float | None
-    ) -> RiskDecision:
         weights = rows.relative_weights
         happened, known = censoring_weights(rows.y, self.times, weights)
         known = known if weights is None else known * weights[:, None]
-        follow_up = float(rows.y["time"].max())
         return RiskDecision(follow_up, *_calibration(output, happened, known, slope))
 
 

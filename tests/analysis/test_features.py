@@ -4,7 +4,7 @@ from scipy import stats
 
 from automl_core.analysis.features import importances, stand_ins
 from automl_core.core.trials import Shuffled
-from automl_core.stats.stability import stability
+from automl_core.store.features import stability
 from search.engine import dataset
 
 

@@ -24,7 +24,7 @@ def model():
 
 def first_fold(model, y, leak):
     """The answers for the rows of the first fold, as the estimate has them."""
-    seen, judge, fit = [], module.judge, Classification.recalibrate
+    seen, judge, fit = [], module.judge, Classification.decide
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "_splits", lambda *_: SPLITS)
         patch.setattr(
@@ -32,7 +32,9 @@ def first_fold(model, y, leak):
         )
         if leak:  # the first fit is to every row
             fits = []
-            patch.setattr(Classification, "recalibrate", lambda *a: fits.append(fit(*a)) or fits[0])
+            patch.setattr(
+                Classification, "decide", lambda *a, **k: fits.append(fit(*a, **k)) or fits[0]
+            )
         model.recalibrate(X, y, method="slope", prevalence=0.3)
     return seen[0].predicted.tolist(), seen[0].probabilities.round(9).tolist()
 

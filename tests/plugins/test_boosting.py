@@ -10,7 +10,7 @@ from sklearn.preprocessing import scale
 from automl_plugins.linear.l2 import l2_path
 from automl_plugins.linear.losses import Poisson, Squared
 from automl_plugins.trees.growing import Binned, add_steps, choose_splits
-from automl_plugins.trees.inputs import Inputs
+from automl_plugins.trees.inputs import TreeInputs
 from plugins.builtin import estimator, quantities
 
 SETTING = {
@@ -111,7 +111,7 @@ def test_one_split_parts_levels_whatever_their_codes(levels):
 def test_a_row_s_own_target_does_not_enter_its_level_s_mean():
     rng = np.random.default_rng(0)
     codes, y = rng.integers(200, size=(600, 1)).astype(float), rng.normal(size=600)
-    inputs, training, _ = Inputs.fit(codes, np.array([200]), Squared(y), np.ones(len(y)))
+    inputs, training, _ = TreeInputs.fit(codes, np.array([200]), Squared(y), np.ones(len(y)))
     assert abs(np.corrcoef(inputs.transform(codes)[0][0], y)[0, 1]) > 0.5
     assert abs(np.corrcoef(training[0], y)[0, 1]) < 0.1
 

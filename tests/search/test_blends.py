@@ -106,7 +106,7 @@ def test_a_search_with_no_additive_model_has_no_simple_one():
 def test_the_equation_of_a_calibrated_model_gives_its_probabilities(classes):
     data = dataset(*signal(90, 3, classes))
     predictor = search(data, models=("l2_logistic",), metric="auc", **ALL).choice.predictor
-    equation, X = predictor.equation, predictor.members[0].encoder.transform(data.table)
+    equation, X = predictor.linear, predictor.members[0].encoder.transform(data.table)
     found = predictor.task.from_scores(X @ equation.coefficients.T + equation.intercepts)
     assert predictor.decision.calibration.slope != pytest.approx(1)
     assert found == pytest.approx(predictor.predict(data.table)[1])

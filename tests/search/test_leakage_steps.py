@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from automl_core.core.arrays import outcomes
 from automl_core.core.trials import Choice
-from automl_core.plugin import calls
+from automl_core.plugin import calls, encoding
 from automl_core.plugin.encoding import Encoder
 from automl_core.search import choice, nested
 from automl_core.search.choice import mean_of
@@ -21,17 +21,20 @@ from automl_core.search.nested import run_search
 from automl_core.search.plan import Plan, make_plan
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
-from automl_core.tasks import censoring, classification, survival
+from automl_core.tasks import censoring, classification, survival, threshold
 from automl_core.tasks.calibration import Calibration
 from automl_core.tasks.regression import Regression, ValueDecision
-from automl_core.tasks.threshold import Threshold
+from automl_plugins.bayes.discrete import Bernoulli
 from automl_plugins.bayes.pairs import Pairwise
+from automl_plugins.linear import score_model
 from automl_plugins.linear.bases import Laplace, Polynomial, Radial
 from automl_plugins.linear.cox import BaselineHazard, PartialLikelihood
 from automl_plugins.linear.estimators import LeastSquares
+from automl_plugins.numerics import column_moments
 from automl_plugins.smooth import kernel
 from automl_plugins.smooth.network import Ramps
 from automl_plugins.transformers import IterativeImputer, PrincipalComponents
+from automl_plugins.trees import inputs
 from automl_plugins.trees.extra import ExtraTrees
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
@@ -71,6 +74,37 @@ def encoder_leak(*fields):
         patch(Encoder, "fit", partly_on_every_row)
 
     return leak
+
+
+def bin_edges_leak(patch, data, held_out):
+    edges = encoding._bin_edges
+    patch(encoding, "_bin_edges", lambda values: edges(data.table.numbers))
+
+
+def indicators_leak(patch, data, held_out):
+    """Marks the columns in which a held-out row is missing."""
+    fit, gaps = Encoder.fit, np.isnan(data.table.numbers[held_out[PROBES:]]).any(axis=0)
+    patch(Encoder, "fit", lambda *given: replace(fit(*given), flagged=np.flatnonzero(gaps)))
+
+
+def binary_cuts_leak(patch, data, held_out):
+    patch(Bernoulli, "_binary", lambda self, X: every_row(data, X).max(axis=0) / 4 < X)
+
+
+def linear_start_leak(patch, data, held_out):
+    """Centres the linear model's columns on every row's means."""
+    patch(inputs, "column_moments", lambda *_: column_moments(data.table.numbers, np.ones(ROWS)))
+
+
+def temperature_leak(patch, data, held_out):
+    """Divides the log likelihood by the ratio of the classes among every row."""
+    steps, ratio = Space.steps, float((1 - data.y.mean()) / data.y.mean())
+
+    def tempered(space, candidate):
+        first, *rest = steps(space, candidate)
+        return [replace(first, params={**first.params, "temperature": ratio})] if rest else [first]
+
+    patch(Space, "steps", tempered)
 
 
 def basis_leak(basis):
@@ -114,11 +148,19 @@ def threshold_leak(patch, data, held_out):
     patch(classification, "best_multipliers", lambda *_: 1 / np.bincount(data.y))
 
 
-def cut_off_leak(patch, data, held_out):
-    """Finds the sensitivity among every row's risks, by a model of all the rows."""
-    X, cut_off = Encoder.fit(data.table, "standardised").transform(data.table), Threshold.cut_off
-    risks = LogisticRegression().fit(X, data.y).predict_proba(X)[:, 1]
-    patch(Threshold, "cut_off", lambda rule, *_: cut_off(rule, data.y == 1, risks))
+def cut_off_leak(label):
+    """Finds the share of this class among every row's risks, by a model of all the rows."""
+
+    def leak(patch, data, held_out):
+        X, finding = (
+            Encoder.fit(data.table, "standardised").transform(data.table),
+            threshold._finding,
+        )
+        risks = LogisticRegression().fit(X, data.y).predict_proba(X)[:, label]
+        wanted, weights = data.y == label, np.ones(ROWS)
+        patch(threshold, "_finding", lambda share, *_: finding(share, wanted, risks, weights))
+
+    return leak
 
 
 def choice_leak(among, count):
@@ -168,7 +210,7 @@ def rounds_leak(patch, data, held_out):
 def calibration_leak(patch, data, held_out):
     fit = Calibration.fit
 
-    def to_every_row_s_shares(y, output, weights):
+    def to_every_row_s_shares(y, output, weights, slope):
         return replace(fit(y, output), offsets=np.log(np.bincount(data.y)))
 
     patch(Calibration, "fit", to_every_row_s_shares)
@@ -193,6 +235,15 @@ def censoring_leak(patch, data, held_out):
 def baseline_hazard_leak(patch, data, held_out):
     fit, loss = BaselineHazard.fit, PartialLikelihood(data.y)
     patch(BaselineHazard, "fit", lambda _, scores: fit(loss, np.resize(scores, ROWS)))
+
+
+def boosted_hazard_leak(patch, data, held_out):
+    """Scores the training rows against every row's times."""
+
+    def of_every_row(y, weights):
+        return PartialLikelihood(np.resize(data.y, len(y)), weights)
+
+    patch(score_model, "PartialLikelihood", of_every_row)
 
 
 def risk_calibration_leak(patch, data, held_out):
@@ -286,7 +337,10 @@ STEPS = {
     "levels": (only("gaussian_nb", "multinomial_nb"), encoder_leak("levels")),
     "vocabulary": (only("multinomial_nb", text=True), encoder_leak("known", "scales")),
     "term weights": (only("l2_logistic", text=True), term_weights_leak),
-    "bins": (only("categorical_nb"), encoder_leak("numeric")),
+    "bins": (only("categorical_nb"), bin_edges_leak),
+    "missing indicators": (only("l2_logistic", trials=1), indicators_leak),
+    "binary cuts": (only("bernoulli_nb", trials=1), binary_cuts_leak),
+    "boosting's linear start": (only("gradient_boosting", trials=1), linear_start_leak),
     "pairs": (only("pairwise_nb", params={"pairwise_nb": {"count": 1}}), pairs_leak),
     "landmarks": (
         only("l2_logistic_rbf", params={"l2_logistic_rbf": {"landmarks": 10}}),
@@ -300,10 +354,14 @@ STEPS = {
         thresholds_leak,
     ),
     "monomials": (only("l2_logistic_poly", trials=1), basis_leak(Polynomial)),
-    "temperature": (only("mixed_nb", trials=6), choice_leak(lambda search: search.ranked(), 1)),
+    "best trial": (only("mixed_nb", trials=6), choice_leak(Search.ranked, 1)),
+    "temperature": (only("mixed_nb", trials=1), temperature_leak),
     "threshold": (only("mixed_nb", metric="balanced_accuracy"), threshold_leak),
-    "sensitivity": (only("l2_logistic", threshold="sensitivity:0.8"), cut_off_leak),
-    "specificity": (only("l2_logistic", metric="auc", threshold="specificity:0.8"), cut_off_leak),
+    "sensitivity": (only("l2_logistic", threshold="sensitivity:0.8"), cut_off_leak(1)),
+    "specificity": (
+        only("l2_logistic", metric="auc", threshold="specificity:0.8"),
+        cut_off_leak(0),
+    ),
     "blend": (only("mixed_nb", "l2_logistic", blend=2), choice_leak(Search.best_of_each_model, 2)),
     "blend weights": (only("mixed_nb", "l2_logistic", blend=None), weights_leak),
     "boosting rounds": (
@@ -317,7 +375,7 @@ STEPS = {
     "baseline hazard": (only("l2_cox", task="survival", trials=1), baseline_hazard_leak),
     "boosted baseline hazard": (
         only("gradient_boosting", task="survival", trials=1),
-        baseline_hazard_leak,
+        boosted_hazard_leak,
     ),
     "risk calibration": (
         only("l2_cox", task="survival", metric="concordance", trials=1),
@@ -369,6 +427,10 @@ def before_and_after(settings, leak=lambda patch, data, held_out: None):
 def test_rewriting_held_out_rows_changes_nothing_that_is_learned(step):
     before, after = before_and_after(STEPS[step][0])
     assert before == after
+
+
+def test_no_two_steps_share_a_twin():
+    assert len({leak for _, leak in STEPS.values()}) == len(STEPS)
 
 
 @pytest.mark.parametrize("name", QUICK_MODELS)

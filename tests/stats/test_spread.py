@@ -34,7 +34,7 @@ def specificity(outputs, actual, folds, **options):
     return METRICS["specificity"].evaluate(predictions_of(actual, outputs, folds, **options))
 
 
-def test_the_folds_own_cut_offs_widen_the_interval_of_specificity():
+def test_the_folds_cut_off_by_fold_widen_the_interval_of_specificity():
     rows = np.arange(2000)
     actual, folds = (rows < 100).astype(int), rows % 5
     risks = expit(np.random.default_rng(0).normal(actual + (folds - 2) / 4))

@@ -29,7 +29,7 @@ TRUTHS = (("0", "0.0", "false", "False", "FALSE"), ("1", "1.0", "true", "True", 
 
 
 @dataclass(frozen=True)
-class Input:
+class InputColumn:
     """A column that the equation reads."""
 
     name: str
@@ -62,7 +62,7 @@ class Source:
     """All that a language's writer is given. Its sentences may hold the user's text."""
 
     equation: Equation
-    inputs: tuple[Input, ...]  # in the order of the training file
+    inputs: tuple[InputColumn, ...]  # in the order of the training file
     recipe: Recipe
     about: tuple[str, ...]  # which model it is, and what must be said beside its answers
 
@@ -95,14 +95,16 @@ def source_of(equation: Equation, recipe: Recipe, about: tuple[str, ...]) -> Sou
     return Source(equation, tuple(inputs), recipe, about)
 
 
-def _input(name: str, terms: tuple[Term, ...], recipe: Recipe) -> Input:
+def _input(name: str, terms: tuple[Term, ...], recipe: Recipe) -> InputColumn:
     if recipe.kinds[name] == "date":
-        return Input(name, "date", terms)
+        return InputColumn(name, "date", terms)
     if recipe.kinds[name] == "categorical":
         known, labels = recipe.levels[name], recipe.value_labels.get(name, {})
-        return Input(name, "level", terms, spellings=_spellings(terms, known, labels))
+        return InputColumn(name, "level", terms, spellings=_spellings(terms, known, labels))
     codes = (*_numbers(*recipe.missing), *recipe.codes.get(name, ()))
-    column = Input(name, "number", terms, unit_of(terms[0], recipe), tuple(dict.fromkeys(codes)))
+    column = InputColumn(
+        name, "number", terms, unit_of(terms[0], recipe), tuple(dict.fromkeys(codes))
+    )
     if name not in recipe.ranges:
         return column
     # Beyond these, `predict` may take a number for a code such as -9 or 999, or for another unit.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from automl_core.core.problems import AutoMLError, remedy
 from automl_core.export.languages.expressions import Dialect
-from automl_core.export.languages.source import TRUTHS, Input, Source, as_printed
+from automl_core.export.languages.source import TRUTHS, InputColumn, Source, as_printed
 
 MOST_COLUMNS = 500  # each takes two of the 1,664 that a query may have in PostgreSQL
 _GROUP = 50  # terms in one pair of brackets; SQLite limits an expression's depth to 1,000
@@ -54,18 +54,18 @@ def write_sql(source: Source) -> bytes:
     return "\n".join([*lines, ",\n".join(answers), f"FROM {previous};\n"]).encode()
 
 
-def _cell(column: Input) -> str:
+def _cell(column: InputColumn) -> str:
     """Without the table's name, SQLite would take a column that it lacks for a string."""
     return f"new_rows.{_name(column.name)}"
 
 
-def _given(column: Input) -> str:
+def _given(column: InputColumn) -> str:
     """0 where the cell is missing, and otherwise 1."""
     absent = ", ".join(map(_text, dict.fromkeys(["", *as_printed(column.codes)])))
     return f"CASE WHEN COALESCE(CAST({_cell(column)} AS TEXT), '') IN ({absent}) THEN 0 ELSE 1 END"
 
 
-def _value(column: Input) -> str:
+def _value(column: InputColumn) -> str:
     """The cell's number, its days since 1970 or its level's place; NULL if it has none."""
     cell, text = _cell(column), f"CAST({_cell(column)} AS TEXT)"
     if column.kind == "date":
@@ -101,7 +101,7 @@ def _days(text: str) -> str:
     return _lines([(f"{shape} IN ({shapes})", checked)])
 
 
-def _terms(inputs: Mapping[str, Input], score: int, dialect: Dialect) -> Iterator[str]:
+def _terms(inputs: Mapping[str, InputColumn], score: int, dialect: Dialect) -> Iterator[str]:
     for x, column in inputs.items():
         absent = f"{x}_given = 0"
         if column.kind == "level":

@@ -15,7 +15,7 @@ from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import date_of
 from automl_core.export.languages.expressions import Dialect, call
-from automl_core.export.languages.source import Input, Source
+from automl_core.export.languages.source import InputColumn, Source
 from automl_core.io.spreadsheet import write_text
 from automl_core.model.equation_table import line_name, notes
 
@@ -97,7 +97,7 @@ class _Writer:
             sheet.data_validation(1, at, 1, at, self._validation(column))
         sheet.freeze_panes(1, 0)
 
-    def _validation(self, column: Input) -> dict[str, object]:
+    def _validation(self, column: InputColumn) -> dict[str, object]:
         """A list of the levels, or a hint at the unit and at the range of training."""
         if column.kind == "level":
             levels = xl_range_abs(self.rows[column.terms[0]], 1, self.rows[column.terms[-2]], 1)
@@ -140,7 +140,7 @@ class _Writer:
                 self.predict.write_formula(1, column, f"={formula}", style, "")
         self.predict.set_column(0, first + len(self.rows), 16)
 
-    def _read(self, column: Input, cell: str) -> str:
+    def _read(self, column: InputColumn, cell: str) -> str:
         """The cell's number, its days since 1970 or its level's place from 1; "" if missing."""
         if column.kind == "level":
             forms = {f: at for at, each in enumerate(column.spellings.values(), 1) for f in each}
@@ -155,7 +155,7 @@ class _Writer:
         value = f"{cell}-{EPOCH}" if column.kind == "date" else cell
         return f'IF(OR({absent}),"",IF({typed},{value},NA()))'
 
-    def _values(self, column: Input, x: str) -> Iterator[tuple[str, str]]:
+    def _values(self, column: InputColumn, x: str) -> Iterator[tuple[str, str]]:
         """The heading and formula of each term's value, where the column is read into `x`."""
         for place, term in enumerate(column.terms, 1):
             if column.kind == "level":

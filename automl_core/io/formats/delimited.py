@@ -13,7 +13,7 @@ from itertools import pairwise
 from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problems, remedy
 from automl_core.io import limits
-from automl_core.io.formats.records import Record, build_grid, filled, find_header, take_head
+from automl_core.io.formats.records import NumberedCells, build_grid, filled, find_header, take_head
 from automl_core.io.grid import Grid
 
 GEO_START = r'(?:\s*+"?!(?!series_matrix_table_begin).*+)*+\s*+"?!series_matrix_table_begin.*+'
@@ -78,7 +78,7 @@ def _read_spaced(text: str, options: ReadOptions, expected: Collection[str]) -> 
 
 def _aligned(
     text: str, options: ReadOptions, expected: Collection[str]
-) -> Iterator[Iterable[Record]]:
+) -> Iterator[Iterable[NumberedCells]]:
     """Ways to split aligned columns: at any kind of space, at wide gaps, and under the names."""
     text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     yield _records(text, " ", options.quotes)
@@ -88,7 +88,7 @@ def _aligned(
 
 def _split_under_names(
     text: str, options: ReadOptions, expected: Collection[str]
-) -> Iterator[Record]:
+) -> Iterator[NumberedCells]:
     """Records of fixed width: between two names, the cut is the widest gap that all lines have."""
     head = take_head(filled(_records(text, " ", options.quotes)))
     first = head[find_header(head, options, expected)[0]][0]
@@ -112,7 +112,7 @@ def _fit(
 ) -> tuple[bool, ...]:
     """How well a separator explains the first lines. Greater is better."""
 
-    def readable() -> Iterator[Record]:
+    def readable() -> Iterator[NumberedCells]:
         with suppress(AutoMLError):  # the reading proper reports it
             yield from filled(_records(sample, separator, options.quotes, strict=False))
 
@@ -128,7 +128,9 @@ def _fit(
     return named, regular and separator != " ", exact, width > 1 and (separator != " " or aligned)
 
 
-def _records(text: str, separator: str, quotes: bool, strict: bool = True) -> Iterator[Record]:
+def _records(
+    text: str, separator: str, quotes: bool, strict: bool = True
+) -> Iterator[NumberedCells]:
     """The text's records. With `strict`, quotation marks that could lose rows are an error."""
     csv.field_size_limit(limits.CELL_LENGTH)
     padding = re.compile(rf'" +(?={re.escape(separator)}|$)')

@@ -23,7 +23,7 @@ _ELSEWHERE = remedy("If the names are elsewhere", header_line=None)
 _IN_A_COLUMN = remedy("If they are in a column", transpose=True)
 _NO_NAMES = remedy("If there are none", header=False)
 
-Record: TypeAlias = tuple[int, list[str]]
+NumberedCells: TypeAlias = tuple[int, list[str]]
 """A line number and its cells."""
 
 _HEAD = 60  # records searched for the header
@@ -32,7 +32,7 @@ _NOTE = re.compile(r"[!#*†‡©]|[-=_`]{3}|\S+(:$|\s+\S)")  # a mark, a rule, 
 
 
 def build_grid(
-    records: Iterable[Record],
+    records: Iterable[NumberedCells],
     options: ReadOptions,
     expected: Collection[str],
     unit: str,
@@ -162,7 +162,9 @@ def _of_samples(
     return grid
 
 
-def _single_tabs(records: Iterable[Record], width: int, doubled: list[int]) -> Iterator[Record]:
+def _single_tabs(
+    records: Iterable[NumberedCells], width: int, doubled: list[int]
+) -> Iterator[NumberedCells]:
     """The records without the doubled tabs that make a row too long. `doubled` gets their lines."""
     for line, cells in records:
         if len(cells) > width and any(map(str.strip, cells[width:])):
@@ -204,7 +206,9 @@ def look_like_data(names: Sequence[str]) -> bool:
     return 2 * len(numbers) > len(names) and not ordered
 
 
-def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Iterator[Record]:
+def filled(
+    records: Iterable[NumberedCells], skipped: list[int] | None = None
+) -> Iterator[NumberedCells]:
     """The records that are not blank. The lines of the others are added to `skipped`."""
     for line, cells in records:
         if any(map(str.strip, cells)):
@@ -214,7 +218,7 @@ def filled(records: Iterable[Record], skipped: list[int] | None = None) -> Itera
 
 
 def find_header(
-    head: Sequence[Record], options: ReadOptions, expected: Collection[str]
+    head: Sequence[NumberedCells], options: ReadOptions, expected: Collection[str]
 ) -> tuple[int, bool]:
     """The header's position in `head`, and whether it holds one of the `expected` name keys."""
     if not options.header:
@@ -238,8 +242,8 @@ def find_header(
 
 
 def _without_footer(
-    records: Iterable[Record], body: Sequence[Record], footer: list[int]
-) -> Iterator[Record]:
+    records: Iterable[NumberedCells], body: Sequence[NumberedCells], footer: list[int]
+) -> Iterator[NumberedCells]:
     """The records up to the notes below the table. The lines of those are added to `footer`.
 
     A note has few cells and no number, and follows a blank line or starts with a mark or a phrase.
@@ -256,7 +260,7 @@ def _without_footer(
     rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
     wide = any(cell.strip() for cells in rows for cell in cells[1:])
     usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
-    pending, last = list[Record](), math.inf
+    pending, last = list[NumberedCells](), math.inf
     for line, cells in records:
         apart = line > last + 1 and len(cells) < width and not any(map(is_numeral, cells))
         if wide and (apart or (is_note(cells) and cells[0].strip()[0].isalnum() not in usual)):
@@ -269,9 +273,9 @@ def _without_footer(
     footer += (line for line, _ in pending)
 
 
-def take_head(records: Iterator[Record]) -> list[Record]:
+def take_head(records: Iterator[NumberedCells]) -> list[NumberedCells]:
     """The first records; fewer of a wide table, where each costs much."""
-    head: list[Record] = []
+    head: list[NumberedCells] = []
     for record in islice(records, _HEAD):
         head.append(record)
         if len(head) > 2 and sum(len(cells) for _, cells in head) > 20_000:

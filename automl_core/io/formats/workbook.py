@@ -20,7 +20,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, remedy, unknown
 from automl_core.core.table import name_key
 from automl_core.io import limits
-from automl_core.io.formats.records import Record, build_grid, filled, find_header
+from automl_core.io.formats.records import NumberedCells, build_grid, filled, find_header
 from automl_core.io.grid import Grid, spell
 
 _DAMAGE = (BadZipFile, CalamineError, zlib.error, RuntimeError, expat.ExpatError)
@@ -158,7 +158,9 @@ def _choose(
     return fitting[0]
 
 
-def _records(sheet: CalamineSheet, unpacked: int, most: int | None = None) -> Iterator[Record]:
+def _records(
+    sheet: CalamineSheet, unpacked: int, most: int | None = None
+) -> Iterator[NumberedCells]:
     top, left = sheet.start or (0, 0)
     rows, copied = sheet.to_python(nrows=most), 0
     # A cell merged down a column stands for each row it spans. Only the first holds its value.

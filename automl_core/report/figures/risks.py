@@ -119,7 +119,7 @@ def _calibration(held_out: Predictions, scores: Sequence[Measure]) -> c.Chart:
         "Grey shows where the probabilities lie."
     )
     for each in scores:
-        caption += f" {capitalised(str(each))} is {each.metric.summary.partition(';')[0]}."
+        caption += f" {capitalised(str(each))} is {each.metric.summary}."
     return c.Chart("calibration", "Calibration", caption, axes)
 
 

@@ -10,7 +10,7 @@ from automl_plugins.base import built_in_model
 from automl_plugins.bayes import pairs
 from automl_plugins.bayes.classifier import AdditiveNaiveBayes, NaiveBayes
 from automl_plugins.bayes.continuous import Gaussian, Mixed, SharedGaussian
-from automl_plugins.bayes.discrete import Bernoulli, Categorical, Complement, Multinomial
+from automl_plugins.bayes.discrete import Bernoulli, Categorical, Complement, TermCounts
 
 TEMPERATURE = ParameterPath("temperature", (300.0, 100.0, 30.0, 10.0, 5.0, 3.0, 2.0, 1.4, 1.0))
 VARIANCE = FloatDistribution(0.001, 1.0, log=True)
@@ -72,7 +72,7 @@ MODELS = [
         name="multinomial_nb",
         summary="Naive Bayes on counts",
         prose="multinomial naive Bayes",
-        build=partial(NaiveBayes, Multinomial),
+        build=partial(NaiveBayes, TermCounts),
         complexity=1,
         default=lambda shape: shape.sparse > 0,
     ),

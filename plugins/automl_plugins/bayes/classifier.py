@@ -10,7 +10,7 @@ from automl_plugins.base import Stored
 from automl_plugins.numerics import softmax
 
 
-class Likelihood(Stored):
+class ClassLikelihood(Stored):
     """The part in which variants differ."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
@@ -45,7 +45,7 @@ class NaiveBayes(Stored):
     STATE = ("log_prior", "likelihood")
 
     def __init__(
-        self, kind: type[Likelihood], params: Mapping[str, Any], prior: bool = True
+        self, kind: type[ClassLikelihood], params: Mapping[str, Any], prior: bool = True
     ) -> None:
         self.likelihood, self.temperature, self.prior = kind(params), params["temperature"], prior
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from automl_core.plugin import Columns, Document, Floats, Ints
-from automl_plugins.bayes.classifier import Likelihood
+from automl_plugins.bayes.classifier import ClassLikelihood
 from automl_plugins.bayes.discrete import Categorical
 from automl_plugins.numerics import membership
 
 VARIANCE_FLOOR = 1e-9
 
 
-class Gaussian(Likelihood):
+class Gaussian(ClassLikelihood):
     """A normal likelihood that skips NaN. Smoothing adds a share of each column's variance."""
 
     STATE = ("centre", "means", "precisions")
@@ -69,7 +69,7 @@ class SharedGaussian(Gaussian):
         return self.means * self.precisions
 
 
-class Mixed(Likelihood):
+class Mixed(ClassLikelihood):
     """Gaussian for the numeric columns, and categorical for the others."""
 
     def set_columns(self, columns: Columns) -> None:

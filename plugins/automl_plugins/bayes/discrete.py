@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse as sp
 
 from automl_core.plugin import Floats, Ints, Matrix
-from automl_plugins.bayes.classifier import Likelihood
+from automl_plugins.bayes.classifier import ClassLikelihood
 from automl_plugins.counting import Counts
 from automl_plugins.numerics import dense, membership
 
@@ -16,7 +16,7 @@ def log_share(counts: np.ndarray, totals: np.ndarray) -> Floats:
     return np.asarray(np.log(np.maximum(counts / np.where(totals, totals, 1), 1e-300)))
 
 
-class Categorical(Likelihood):
+class Categorical(ClassLikelihood):
     """A likelihood of codes from 0. NaN, and a code that training never showed, are skipped."""
 
     STATE: ClassVar[tuple[str, ...]] = ("levels", "table")
@@ -45,7 +45,7 @@ class Categorical(Likelihood):
         return np.asarray(self._codes(X) + np.cumsum(self.levels) - self.levels)
 
 
-class Bernoulli(Likelihood):
+class Bernoulli(ClassLikelihood):
     """A likelihood of passing `threshold`, a share of the column's range, or 0 in sparse input."""
 
     STATE = ("cuts", "on", "off")
@@ -76,7 +76,7 @@ class Bernoulli(Likelihood):
         return (cuts < X).astype(float)
 
 
-class Multinomial(Likelihood):
+class TermCounts(ClassLikelihood):
     """A likelihood of counts."""
 
     STATE = ("weights",)
@@ -95,7 +95,7 @@ class Multinomial(Likelihood):
         return log_share(smoothed, smoothed.sum(axis=1, keepdims=True))
 
 
-class Complement(Multinomial):
+class Complement(TermCounts):
     """Scores a class by how badly the other classes' counts explain a row."""
 
     def learn(self, X: Matrix, y: Ints, weights: Floats | None) -> None:

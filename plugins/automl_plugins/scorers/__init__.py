@@ -23,7 +23,7 @@ def _filter(statistic: Callable[[TrainingRows], Floats], **traits: Any) -> Featu
     return FeatureScorer(name=statistic.__name__, prepare=prepare, **traits)
 
 
-SCORERS = [  # under --max-features, every model starts with the first that is searched
+SCORERS = [  # under max_features, every model starts with the first that is searched
     _filter(
         elimination.recursive_elimination,
         summary="How long it survives as ridge regression drops its weakest coefficients",

@@ -11,7 +11,7 @@ from automl_plugins.linear.score_model import ScoreModel
 from automl_plugins.numerics import mean_and_sd, or_ones
 from automl_plugins.trees.ensemble import Trees
 from automl_plugins.trees.growing import Binned, add_steps, choose_splits
-from automl_plugins.trees.inputs import Inputs
+from automl_plugins.trees.inputs import TreeInputs
 
 ROWS_PER_LEAF = 4  # on average, at the least: this limits the depth on a small table
 SKEWED = 0.75  # the skewness from which a target's log mean is fitted
@@ -31,7 +31,7 @@ class Boosted(ScoreModel):
 
     def load(self, document: Document) -> None:
         super().load(document)
-        self.inputs, self.trees = Inputs.load(document["inputs"]), Trees.load(document["trees"])
+        self.inputs, self.trees = TreeInputs.load(document["inputs"]), Trees.load(document["trees"])
 
     def _learn(
         self, X: Floats, y: Targets, weights: Floats | None, values: Sequence[float], X_new: Floats
@@ -62,7 +62,7 @@ class Boosted(ScoreModel):
     ) -> tuple[Binned, Floats]:
         """Return the bins and first scores of the training rows, followed by the new rows'."""
         self.intercept = loss.intercept
-        self.inputs, *training = Inputs.fit(X, self.levels, loss, or_ones(weights, len(X)))
+        self.inputs, *training = TreeInputs.fit(X, self.levels, loss, or_ones(weights, len(X)))
         both = zip(training, self.inputs.transform(X_new), strict=True)
         quantities, linear = map(np.hstack, both)
         return Binned.of(quantities, len(X)), self._start(linear)

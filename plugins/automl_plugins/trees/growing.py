@@ -24,7 +24,9 @@ LONGEST_STEP = 1.0  # in one round: a Newton step overshoots where the curvature
 GRAIN = 1e5  # a leaf is rounded to one part in this, since more digits only swell the stored model
 
 Codes: TypeAlias = NDArray[np.uint8]
-Rows: TypeAlias = NDArray[np.uint32]  # an unsigned index needs no check for counting from the end
+RowNumbers: TypeAlias = NDArray[
+    np.uint32
+]  # an unsigned index needs no check for counting from the end
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,7 @@ def choose_splits(
 @compiled
 def _sample(
     slopes: Floats, curvatures: Floats, mixtures: Floats, wanted: float, draws: Floats
-) -> tuple[Rows, Floats]:
+) -> tuple[RowNumbers, Floats]:
     """Return some rows, and their (mixtures, rows, 2) slopes and curvatures.
 
     A row is drawn with a chance that grows with its slope, and weighted to undo that.
@@ -118,7 +120,7 @@ def _best_splits(
     candidates: Ints,
     most_bins: int,
     offsets: Floats,
-    sample: Rows,
+    sample: RowNumbers,
     derivatives: Floats,
     penalty: float,
 ) -> tuple[Ints, Ints, Ints]:

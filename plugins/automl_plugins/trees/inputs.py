@@ -22,7 +22,7 @@ MISSING = -1e300  # below any value, so that a split can set missing cells apart
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs(Arrays):
+class TreeInputs(Arrays):
     """Turns a matrix of values and codes into quantities with no missing cell, and linear scores.
 
     A column with missing cells appears twice, once negated, so that they can join either end. A
@@ -38,7 +38,7 @@ class Inputs(Arrays):
     @classmethod
     def fit(
         cls, X: Floats, levels: Ints, loss: Loss, row_weights: Floats
-    ) -> tuple[Inputs, Floats, Floats]:
+    ) -> tuple[TreeInputs, Floats, Floats]:
         """Return the fitted inputs, and their transform of these rows, which must be shuffled.
 
         But here a row's mean slope comes only from the rows before it. If its own target took
