@@ -66,7 +66,8 @@ def study(search: str, scenario: Scenario, number: int, seed: int) -> dict[str, 
         [seed, list(SEARCHES).index(search), SCENARIOS.index(scenario), number]
     )
     X, y = scenario.sample(rng, scenario.rows)
-    fitted = AutoSurvival(random_state=int(rng.integers(2**31)), **SEARCHES[search]).fit(X, y)
+    options = SEARCHES[search] | {"independent": True, "random_state": int(rng.integers(2**31))}
+    fitted = AutoSurvival(**options).fit(X, y)
     task = Survival.of((), Settings(horizon=fitted.horizon_))
     X_new, y_new = scenario.sample(rng, FRESH)
     risks, folds = fitted.predict_risk(X_new, task.times), np.zeros(FRESH, dtype=int)
