@@ -49,7 +49,7 @@ def run_job(job: Job, database: Database, progress: Progress = quiet) -> Finishe
     with ExitStack() as held:
         with database.writing() as connection:
             run = record_job(connection, job)
-            held.enter_context(_discarded_if_hopeless(database, run.id))
+            held.enter_context(_deleted_if_refused(database, run.id))
             held.enter_context(claim(connection, run.id))
         return _complete(job, database, run, [], progress)
 
@@ -84,7 +84,7 @@ def resume_run(
             raise AutoMLError(f"Run {run.id} is complete already.", show)
         job = with_test(job_of_run(run, registry, workers, data), run, test)
         check_versions(job, run)
-        done = [_revived(search, registry) for search in run.searches]
+        done = [_with_predictors(search, registry) for search in run.searches]
         return _complete(job, run.database, run, done, progress)
 
 
@@ -128,20 +128,20 @@ def _conclude(job: Job, database: Database, run: Run, searches: list[SearchResul
         finish_run(connection, run, replace(outcome, problems=tuple(problems)))
 
 
-def _revived(search: SearchResult, registry: Registry) -> SearchResult:
+def _with_predictors(search: SearchResult, registry: Registry) -> SearchResult:
     """A stored search with its models ready to predict, as a fresh one has them."""
 
-    def revived(choice: Choice) -> Choice:
+    def loaded(choice: Choice) -> Choice:
         if not choice.document or "failure" in choice.document:
             return choice
         return replace(choice, predictor=Predictor.load(choice.document, registry))
 
-    simple = revived(search.simple) if search.simple else None
-    return replace(search, choice=revived(search.choice), simple=simple)
+    simple = loaded(search.simple) if search.simple else None
+    return replace(search, choice=loaded(search.choice), simple=simple)
 
 
 @contextmanager
-def _discarded_if_hopeless(database: Database, run: int) -> Iterator[None]:
+def _deleted_if_refused(database: Database, run: int) -> Iterator[None]:
     """Removes a run whose first search was refused, since resuming it would be refused too."""
     try:
         yield

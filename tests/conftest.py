@@ -22,7 +22,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child process compile
 gc.set_threshold(50_000)  # with so many libraries loaded, each full collection is slow
 
 # These drive browsers, kill servers or start a cluster, and take a fifth of the time.
-SLOW = ["*/test_pages.py", "*/test_deployment.py", "*/test_surviving.py", "*/test_cluster.py"]
+SLOW = ["*/test_deployment.py", "*/test_surviving.py", "*/test_cluster.py"]
 collect_ignore_glob = [] if os.environ.get("SLOW_TESTS") else SLOW
 
 

@@ -28,8 +28,7 @@ def type_name(node):
 
 
 def test_no_type_name_is_defined_twice():
-    files = trees("automl_core") | trees("plugins")
-    modules = [tree for file, tree in files.items() if "/service/" not in file]
+    modules = [*trees("automl_core").values(), *trees("plugins").values()]
     names = Counter(type_name(node) for module in modules for node in module.body)
     assert [name for name, count in names.items() if name and count > 1] == []
 

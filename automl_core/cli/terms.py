@@ -8,7 +8,8 @@ from collections.abc import Mapping
 import click
 from click.core import ParameterSource
 
-from automl_core.core.problems import OptionValue, Terms
+from automl_core.core.problems import Terms
+from automl_core.core.records import Value
 
 
 class CommandLine(Terms):
@@ -23,7 +24,7 @@ class CommandLine(Terms):
         flag = self._flag(option)
         return flag.opts[-1] if flag else None
 
-    def option(self, option: str, value: OptionValue) -> str | None:
+    def option(self, option: str, value: Value) -> str | None:
         if (flag := self._flag(option)) is None:
             return None
         word = flag.metavar if value is None else shell_word(str(value))
@@ -38,7 +39,7 @@ class CommandLine(Terms):
     def command(self, words: str) -> str:
         return f"run `{self.typed(words)}`"
 
-    def typed(self, words: str, **options: OptionValue) -> str:
+    def typed(self, words: str, **options: Value) -> str:
         """The whole command, with the --plugin and --db that it too will need."""
         given = self._context.params
         shared = {option.name for option in self._commands[words.split()[0]].params} & set(given)

@@ -25,18 +25,15 @@ Treatment: TypeAlias = Literal["stop", "settled", "note", "remark"]
 - `note`: the result is right either way. The run keeps it.
 - `remark`: how an ordinary file was read. It is said once, and not kept.
 """
-OptionValue: TypeAlias = Value
-"""None stands for a value that the user chooses."""
-
 _SHOWN = 20  # problems in one error's message
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """Options to give, or a command to run."""
+    """Options to give, where None stands for a value that the user chooses, or a command to run."""
 
     purpose: str  # the start of a sentence, such as "To leave it out"
-    options: tuple[tuple[str, OptionValue], ...] = ()  # by their names in Settings or ReadOptions
+    options: tuple[tuple[str, Value], ...] = ()  # by their names in Settings or ReadOptions
     command: str | None = None  # its name and arguments, such as "resume 3"
 
 
@@ -53,7 +50,7 @@ class Terms:
         """What this surface calls an option, or None if it does not have it."""
         return None if option in _NOT_IN_PYTHON else _IN_PYTHON.get(option, option)
 
-    def option(self, option: str, value: OptionValue) -> str | None:
+    def option(self, option: str, value: Value) -> str | None:
         """The option with its value."""
         if (name := self.name(option)) is None:
             return None
@@ -64,7 +61,7 @@ class Terms:
         name, _, run = words.partition(" ")
         return f"call resume(X, y, run={run})" if name == "resume" else None
 
-    def typed(self, words: str, **options: OptionValue) -> str | None:
+    def typed(self, words: str, **options: Value) -> str | None:
         """A command as it is typed in a terminal, or None if this surface is not one."""
         return None
 

@@ -70,7 +70,7 @@ class AutoEstimator(Results):
         )
         job = job_from_reading(reading, options, settings, registry, self._workers, stored)
         database = InMemory() if self.db is None else open_database(self.db, create=True)
-        return self._become(fitted, run_job(replace(job, name=self.name), database))
+        return self._copy_fit(fitted, run_job(replace(job, name=self.name), database))
 
     def resume(self, X: Any, y: Any, run: int | str = "last", **roles: Any) -> Self:
         """Finishes an interrupted `fit` in `db`, with the result that it would have had.
@@ -90,7 +90,7 @@ class AutoEstimator(Results):
             raise AutoMLError("Only a stored run can be resumed. Name its database with db=.")
         fitted, stored = self._for_fitting(), open_run(self.db, run, complete=False)
         reading, _, registry, _ = fitted._prepare(X, y, **roles)
-        return self._become(fitted, resume_run(stored, registry, self._workers, data=reading))
+        return self._copy_fit(fitted, resume_run(stored, registry, self._workers, data=reading))
 
     def permute(self, X: Any = None, y: Any = None, shuffles: int = 99, **roles: Any) -> Document:
         """Tests the run against its repeats on shuffled labels. The report then shows the test.
@@ -271,7 +271,7 @@ class AutoEstimator(Results):
         reading, _, registry, _ = self._for_fitting()._prepare(X, y, **roles)
         return reading, registry
 
-    def _become(self, fitted: Self, finished: Finished) -> Self:
+    def _copy_fit(self, fitted: Self, finished: Finished) -> Self:
         """Takes the state of the copy that was fitted, and the live models of its run."""
         run = finished.run
         searches = sorted(finished.searches, key=lambda each: (each.repeat or 0, each.fold or 0))

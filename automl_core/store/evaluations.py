@@ -140,7 +140,7 @@ def _evaluation(connection: Connection, run: Run, row: Row[Any]) -> Evaluation:
         verdict=by_metric.get(metric, "not_shown"),
         confusion=tuple(map(tuple, details["confusion"])),
         leaderboard=(),
-        problems=tuple(from_document(Problem, problem) for problem in details["notices"]),
+        problems=tuple(map(Problem.load, details["notices"])),
         verdicts=by_metric,
         subgroups=load_subgroups(connection, run, row.number),
     )

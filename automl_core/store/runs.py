@@ -139,7 +139,7 @@ def stored_inputs(database: Database) -> set[str | None]:
 def load_problems(connection: Connection, run: int) -> tuple[Problem, ...]:
     rows = rows_of_run(connection, schema.warnings, run)
     return tuple(
-        from_document(Problem, {"code": code, "message": message, **(details or {})})
+        Problem.load({"code": code, "message": message, **(details or {})})
         for code, message, details in rows
     )
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from automl_core.core.documents import from_document
 from automl_core.core.problems import Problem
 from automl_core.core.records import Document
 from automl_core.core.trials import SearchResult, StudyLog, Trial
@@ -85,7 +84,7 @@ def _result(
         trials=tuple(stored.trial for stored in tried),
         choice=replace(choice, held_out=chosen),
         simple=replace(simple, held_out=families.pop(SIMPLE, None)) if simple else None,
-        problems=tuple(from_document(Problem, problem) for problem in row.warnings),
+        problems=tuple(map(Problem.load, row.warnings)),
         seconds=row.seconds,
         unused_rows=tuple(map(tuple, row.unused_rows or ())),
         families=families,
