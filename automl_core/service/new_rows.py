@@ -96,36 +96,35 @@ class Batch:
         model = self.run.model(self.simple).load()
         found = model.predict_file(self.table, self.options)
         found = _with_one_probability(found, model.predictor.task)
-        return self._sheet(found, model.recipe, slice(ROWS * (number - 1), ROWS * number), COLUMNS)
+        return _sheet(found, model.recipe, slice(ROWS * (number - 1), ROWS * number), COLUMNS)
 
     def file(self, xlsx: bool) -> bytes:
         model = self.run.model(self.simple).load()
         found = model.predict_file(self.table, self.options)
-        sheet = self._sheet(found, model.recipe, slice(None), None)
+        sheet = _sheet(found, model.recipe, slice(None), None)
         if xlsx:
             return to_xlsx(sheet.header, sheet.rows, caveats_of(model.account))
         return to_csv(sheet.header, sheet.rows).encode("utf-8-sig")  # Excel needs the mark
 
-    def _sheet(self, found: PredictedRows, recipe: Recipe, part: slice, most: int | None) -> Sheet:
-        """That `part` of the rows, with at `most` so many of the file's own columns."""
-        from automl_core.io.files import load_new_rows
 
-        grid = load_new_rows(self.table, recipe, self.options)
-        names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
-        first, ours = _identifier(names, recipe), [grid.unit, *found.columns]
-        theirs, at = list(dict.fromkeys([*first, *names])), len(first)
-        titles = [f"{name} (yours)" if name in ours else name for name in theirs]
-        cells = [grid.cells(grid.position(name))[part] for name in theirs]
-        each_row = zip(grid.lines[part].tolist(), found.rows[part], *cells, strict=True)
-        return Sheet(
-            header=[*titles[:at], *ours, *titles[at:]],
-            rows=[(*typed[:at], line, *answer, *typed[at:]) for line, answer, *typed in each_row],
-            answers=range(at + 1, at + len(ours)),
-            total=len(grid),
-            counts=Counter(row[0] for row in found.rows if recipe.classes),
-            columns_left=len(grid.names) - len(names) if names else 0,
-            problems=found.problems,
-        )
+def _sheet(found: PredictedRows, recipe: Recipe, part: slice, most: int | None) -> Sheet:
+    """That `part` of the rows, with at `most` so many of the file's own columns."""
+    grid = found.grid
+    names = () if grid.is_sparse else grid.names[:most]  # spelt out, its zeros would be endless
+    first, ours = _identifier(names, recipe), [grid.unit, *found.columns]
+    theirs, at = list(dict.fromkeys([*first, *names])), len(first)
+    titles = [f"{name} (yours)" if name in ours else name for name in theirs]
+    cells = [grid.cells(grid.position(name))[part] for name in theirs]
+    each_row = zip(grid.lines[part].tolist(), found.rows[part], *cells, strict=True)
+    return Sheet(
+        header=[*titles[:at], *ours, *titles[at:]],
+        rows=[(*typed[:at], line, *answer, *typed[at:]) for line, answer, *typed in each_row],
+        answers=range(at + 1, at + len(ours)),
+        total=len(grid),
+        counts=Counter(row[0] for row in found.rows if recipe.classes),
+        columns_left=len(grid.names) - len(names) if names else 0,
+        problems=found.problems,
+    )
 
 
 def _with_one_probability(found: PredictedRows, task: Task) -> PredictedRows:

@@ -24,24 +24,19 @@ class Survey:
 
 def survey_table(table: Path, layout: ReadOptions, options: ReadOptions) -> Survey:
     """`layout` is `options` without those that name columns."""
-    from automl_core.io.files import inspect_file
-    from automl_core.io.formats.source import load_grid, sheet_names
+    from automl_core.io.files import inspect_grid, load_training
+    from automl_core.io.formats.source import sheet_names
 
     problems, sheets = Problems(), sheet_names(table)
-    read = problems.attempt(None, inspect_file, table, options)
-    found = Survey(sheets, problems=problems.found)
-    if read:
-        found = Survey(sheets, read.rows, read.columns, read.problems)
-    if read and not options.target:
-        return found
-    expected = [options.target] if options.target else []
-    if not (grid := Problems().attempt(None, load_grid, table, layout, expected)):
-        return found
-    if not read:
-        remarks = (problem for problem in grid.problems if problem.treatment != "stop")
-        columns = _columns_despite_problems(grid, layout)
-        found = Survey(sheets, len(grid), columns, [*problems.found, *remarks])
-    return replace(found, values=_values(grid, layout, options.event or options.target))
+    if not (loaded := problems.attempt(None, load_training, table, options)):
+        return Survey(sheets, problems=problems.found)
+    grid, with_roles = loaded
+    values = _values(grid, layout, options.event or options.target)
+    if read := problems.attempt(None, inspect_grid, grid, with_roles):
+        return Survey(sheets, read.rows, read.columns, read.problems, values)
+    remarks = (problem for problem in grid.problems if problem.treatment != "stop")
+    columns = _columns_despite_problems(grid, layout)
+    return Survey(sheets, len(grid), columns, [*problems.found, *remarks], values)
 
 
 def _columns_despite_problems(grid: Grid, layout: ReadOptions) -> Sequence[ColumnReport]:
