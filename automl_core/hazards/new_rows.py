@@ -41,7 +41,7 @@ def ranges_of(table: Table) -> dict[str, tuple[float, float]]:
     if len(table) < 2 * FEWEST_ROWS:
         return {}
     names = table.layout.numeric
-    values = table.dense[:, : len(names)]
+    values = table.numbers
     ends = zip(names, np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist(), strict=True)
     return {name: (low, high) for name, low, high in ends if low < high}
 
@@ -49,7 +49,7 @@ def ranges_of(table: Table) -> dict[str, tuple[float, float]]:
 def new_codes(table: Table, recipe: Recipe) -> dict[str, tuple[float, ...]]:
     """By column, the codes for a missing cell that these rows have and training did not."""
     found = {}
-    values = table.dense[:, : len(table.layout.numeric)]
+    values = table.numbers
     for j in np.flatnonzero(np.isin(values, CODES).any(axis=0)):
         name = table.layout.numeric[j]
         if name in recipe.ranges and recipe.kinds[name] == "numeric":
