@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from automl_core.core.arrays import outcomes
+
+def outcomes(event, time):
+    """A survival target, as plugins get it."""
+    return np.array(list(zip(event, time, strict=True)), dtype=[("event", "?"), ("time", "f8")])
 
 
 def censored_table(rows=80, width=4, tied=False, hazard=lambda X: X[:, 0] - X[:, 1] / 2, seed=0):

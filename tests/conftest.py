@@ -11,12 +11,11 @@ import uuid
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from sqlalchemy import NullPool, create_engine, make_url
 from threadpoolctl import threadpool_limits
 
-from automl_core.cli import main
 from automl_core.store import migrate
+from command import run_automl
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child process compiles the source again
 gc.set_threshold(50_000)  # with so many libraries loaded, each full collection is slow
@@ -154,11 +153,4 @@ def automl(tmp_path, monkeypatch):
     """Runs a command in this process, in an empty folder. It must exit with `status`."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-
-    def invoke(*arguments, status=0, stdin=None):
-        words = [str(argument) for argument in arguments]
-        result = CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return invoke
+    return run_automl

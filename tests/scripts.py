@@ -9,9 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from automl_core.cli import main
+from command import run_automl
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*"|(?:^|(?<=\s))#.*""", re.MULTILINE)
 _PLAIN = re.compile(r"(\s*automl( [\w ./:=,+-]*)?(\n|$))*\s*")
@@ -21,7 +20,7 @@ def run_script(script):
     """What it prints. If it holds only plain `automl` commands they run here, or else in bash."""
     script = script.replace("\\\n", " ")
     if _PLAIN.fullmatch(_QUOTED.sub("", script)):
-        return "".join(map(_automl, _commands(script)))
+        return "".join(run_automl(*words[1:]).stdout for words in _commands(script))
     if sys.platform == "win32" or not shutil.which("bash"):
         pytest.skip("this script needs a POSIX shell")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -41,9 +40,3 @@ def _commands(script):
             continue
         if words:
             yield words
-
-
-def _automl(words):
-    result = CliRunner().invoke(main, words[1:], catch_exceptions=False)
-    assert result.exit_code == 0, f"{shlex.join(words)}\n{result.output}"
-    return result.stdout

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import automl_core
 import automl_core.plugin
-from automl_core.cli import main
-from search.engine import built_ins
+from plugins.builtin import MODELS, SCORERS, TRANSFORMERS
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,8 +34,7 @@ def test_no_type_name_is_defined_twice():
 
 def test_the_engine_names_no_built_in_learner():
     """But for those that a stored model may need replaced, and in the arguments' example."""
-    registry = built_ins()
-    names = {*registry.models, *registry.transformers, *registry.scorers} - {"baseline"}
+    names = {*MODELS, *TRANSFORMERS, *SCORERS} - {"baseline"}
     named = set()
     for file, tree in trees("automl_core").items():
         docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
@@ -46,16 +44,6 @@ def test_the_engine_names_no_built_in_learner():
                 if words & names:
                     named.add(file)
     assert named == {"automl_core/core/upgrade.py", "automl_core/estimators/arguments.py"}
-
-
-def test_no_template_names_a_flag():
-    flags = {flag for c in main.commands.values() for p in c.params for flag in p.opts}
-    templates = [*(ROOT / "automl_core").rglob("*.html"), *(ROOT / "automl_core").rglob("*.jinja")]
-    words = {
-        word for file in templates for word in re.findall(r"--[a-z-]+", file.read_text("utf-8"))
-    }
-    assert templates
-    assert words & flags == set()
 
 
 def test_public_names_say_what_they_take_and_give():

@@ -4,15 +4,24 @@ import ast
 import json
 import pickle
 import re
+import sys
+from dataclasses import fields
+from functools import cache
+from inspect import signature
 from pathlib import Path
 
 import click
+import pytest
 
 import automl_core
+from automl_core import AutoClassifier
 from automl_core.cli import main
-from automl_core.cli.terms import CommandLine
+from automl_core.cli.terms import CommandLine, shell_word
 from automl_core.core.documents import from_document
-from automl_core.core.problems import AutoMLError, Problem, remedy
+from automl_core.core.options import ReadOptions
+from automl_core.core.problems import PYTHON, AutoMLError, Problem, remedy
+from automl_core.core.records import Workers
+from automl_core.core.settings import OPTIONS, Settings
 from automl_core.service.pages.controls import Controls
 
 SOURCE = Path(automl_core.__file__).parent
@@ -50,6 +59,7 @@ def test_a_problem_survives_storage_and_another_process():
     assert (error.problems, str(error)) == ((PROBLEM,), PROBLEM.told())
 
 
+@cache
 def trees():
     files = (file for file in SOURCE.rglob("*.py") if "cli" not in file.relative_to(SOURCE).parts)
     return [ast.parse(file.read_text("utf-8")) for file in files]
@@ -70,3 +80,41 @@ def test_every_remedy_has_a_flag():
     options = {keyword.arg for keyword in keywords} - {None, "command"}
     assert "group" in options
     assert {name for name in options if command_line().name(name) is None} == set()
+
+
+def test_every_setting_has_a_flag_with_the_same_default():
+    command = main.commands["search"]
+    flags = command.make_context("search", ["data.csv"]).params
+    for record in (Settings(), ReadOptions(), Workers(jobs=-1)):
+        for field in fields(record):
+            assert (flags[field.name] or None) == (getattr(record, field.name) or None), field.name
+
+
+def test_every_option_that_a_message_can_name_is_an_argument():
+    arguments = {*signature(AutoClassifier).parameters, *signature(AutoClassifier.fit).parameters}
+    named = {PYTHON.name(option) for option in [*OPTIONS, *vars(ReadOptions())]}
+    assert named - arguments == {None}
+
+
+def test_no_template_names_a_flag():
+    flags = {flag for c in main.commands.values() for p in c.params for flag in p.opts}
+    templates = [*SOURCE.rglob("*.html"), *SOURCE.rglob("*.jinja")]
+    words = {
+        word for file in templates for word in re.findall(r"--[a-z-]+", file.read_text("utf-8"))
+    }
+    assert templates
+    assert words & flags == set()
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [
+        ("linux", ["a.db", r"'C:\runs\a.db'", "'R&D 1.db'"]),
+        ("win32", ["a.db", r"C:\runs\a.db", '"R&D 1.db"']),
+    ],
+)
+def test_a_suggested_command_is_quoted_for_the_platforms_shell(monkeypatch, platform, words):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        quoted = [shell_word(word) for word in ("a.db", r"C:\runs\a.db", "R&D 1.db")]
+    assert quoted == words

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from automl_core.analysis.permute import p_value, run_permutation, shuffled_labels
-from search.engine import LINEAR, dataset, plan_for, run, signal
-from stats.held_out import METRICS
+from plugins.builtin import METRICS
+from search.engine import dataset, plan_for, run
+from search.fits import LINEAR, signal
 
 DATA = dataset(*signal(shift=3))
 GROUPS = np.random.default_rng(0).permutation(np.repeat(np.arange(12), [2, 3, 7] * 4))

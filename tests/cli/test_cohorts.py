@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from scipy.stats import binomtest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, load_model
-from automl_core.cli import main
-from automl_core.stats.intervals import wilson
 from cli.tables import QUICK
+from command import run_automl
 
 MODEL = ("--model", "l2_logistic", "--strategy", "all")
 SEARCH = ("search", "train.csv", "--target", "y", *QUICK, *MODEL)
@@ -50,7 +49,7 @@ def prepared(tmp_path_factory):
         frame.to_csv(folder / f"{name}.csv", index=False)
     words = ["search", folder / "train.csv", *SEARCH[2:], "--db", folder / "automl.db"]
     words += ["--drop", "seen", "--drop", "site", "--by", "sex"]
-    assert CliRunner().invoke(main, list(map(str, words))).exit_code == 0
+    run_automl(*words)
     return folder
 
 
@@ -68,6 +67,11 @@ def codes(found):
     return [warning["code"] for warning in found["warnings"]]
 
 
+def wilson(errors, rows):
+    low, high = binomtest(errors, rows).proportion_ci(method="wilson")
+    return {"value": errors / rows, "low": low, "high": high}
+
+
 def query(automl, sql):
     return pd.DataFrame(document(automl, "query", sql))
 
@@ -78,7 +82,7 @@ def test_an_evaluation_agrees_with_the_predictions_scored_by_hand(automl):
     rows = rows.join(pd.DataFrame(predicted))
     wrong, event = rows.y != rows.prediction, rows.y == "yes"
     estimates = found["estimates"]
-    assert estimates["error"] == pytest.approx(vars(wilson(wrong.sum(), 200)))
+    assert estimates["error"] == pytest.approx(wilson(wrong.sum(), 200))
     assert estimates["auc"]["value"] == pytest.approx(roc_auc_score(event, rows.p_yes))
     assert estimates["brier"]["value"] == pytest.approx(brier_score_loss(event, rows.p_yes))
     assert found["baseline"]["error"] == pytest.approx(min(event.mean(), 1 - event.mean()))
@@ -87,7 +91,7 @@ def test_an_evaluation_agrees_with_the_predictions_scored_by_hand(automl):
     assert [own["level"] for own in found["subgroups"]] == [SITES[-1], *SITES[:-1]]
     for own in found["subgroups"]:
         here = wrong[rows.site == own["level"]]
-        assert own["estimates"]["error"] == pytest.approx(vars(wilson(here.sum(), len(here))))
+        assert own["estimates"]["error"] == pytest.approx(wilson(here.sum(), len(here)))
     [shift] = found["shifts"]
     assert (shift["column"], shift["cohort"]) == ("age", pytest.approx(rows.age.mean()))
     assert codes(found) == ["shifted_columns"]
@@ -121,10 +125,8 @@ def test_a_model_file_and_python_give_the_same_evaluation(automl):
 
 
 def test_a_bad_test_file_takes_the_green_from_the_verdict(automl):
-    words = [*map(str, SEARCH), "--drop", "seen", "--test"]
-    good, bad = (
-        CliRunner().invoke(main, [*words, f], color=True) for f in ("older.csv", "bad.csv")
-    )
+    words = [*SEARCH, "--drop", "seen", "--test"]
+    good, bad = (automl(*words, f, color=True) for f in ("older.csv", "bad.csv"))
     assert good.stdout.startswith("\x1b[32m")
     assert bad.stdout.startswith("\x1b[33m")
     assert "On bad.csv: It did worse than estimated in ranking (AUC" in bad.stdout
@@ -174,7 +176,7 @@ def test_leaving_one_site_out_scores_each_site_by_name(automl):
     wrong = (stored.actual_label != stored.predicted_label).groupby(stored.level)
     for own in shown["subgroups"]:
         expected = wilson(wrong.sum()[own["level"]], own["rows"])
-        assert own["estimates"]["error"] == pytest.approx(vars(expected))
+        assert own["estimates"]["error"] == pytest.approx(expected)
     errors = query(automl, "SELECT * FROM subgroup_results WHERE run_id = 2 AND metric = 'error'")
     assert errors.level[errors.value.idxmax()] == SITES[-1]
     assert "By site" in automl("show", 2).stdout

@@ -1,14 +1,15 @@
 """A target that is negative in one row, so that only the fold that holds it out tries log links."""
 
 import json
+from itertools import count
 from pathlib import Path
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 
 from automl_core import load_run
-from automl_core.search import nested
 
 MODELS = "--model", "ridge", "--model", "l1_poisson", "--strategy", "all"
 SEARCH = "search", "data.csv", "--target", "y", "--outer", "1x3", "--inner", 2, *MODELS
@@ -23,17 +24,20 @@ def shown(automl):
 
 
 def test_it_resumes_and_repeats_with_no_one_number_of_trials(automl, shown, monkeypatch):
-    first, search = shown(*SEARCH), nested.run_search
+    first, create_study = shown(*SEARCH), optuna.create_study
     assert first["settings"]["trials"] is None
 
-    def interrupted(plan, data, fold, **options):
-        if fold == (1, 2):
+    searches = count(1)
+
+    def interrupted(**options):
+        if next(searches) == 3:
             raise KeyboardInterrupt
-        return search(plan, data, fold, **options)
+        return create_study(**options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(nested, "run_search", interrupted)
+        patch.setattr(optuna, "create_study", interrupted)
         automl(*SEARCH, "--jobs", 1, status=130)
+    assert json.loads(automl("show", 2, "--json").stdout)["searches"]["finished"] == 2
     for again in (shown("resume", 2), shown("search", "data.csv", "--like", 1)):
         assert (again["estimates"], again["settings"]) == (first["estimates"], first["settings"])
     table = pd.read_csv("data.csv")

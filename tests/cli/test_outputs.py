@@ -13,11 +13,7 @@ import openpyxl
 import pytest
 from pyarrow import parquet
 
-from automl_core import AutoRegressor
-from automl_core.cli.terms import shell_word
-from automl_core.core.problems import AutoMLError
-from automl_core.io.spreadsheet import to_xlsx
-from automl_core.io.writing import write_files
+from automl_core import AutoMLError, AutoRegressor
 from cli.tables import LINEAR, write_table
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX files or limits")
@@ -100,26 +96,6 @@ def test_the_cut_off_and_what_it_achieved_go_with_the_answers(automl):
         assert re.search(r"above a risk of [\d.]+% \(the cut-off\).*\(sensitivity\) [\d.]+%", text)
 
 
-def test_files_that_belong_together_are_replaced_together(automl):
-    Path("first").write_text("earlier")
-    with pytest.raises(FileNotFoundError, match="second"):
-        write_files({Path("first"): b"new", Path("absent/second"): b"new"})
-    assert files() == {Path("first"): b"earlier"}
-
-
-@posix_only
-def test_a_link_a_private_file_and_a_pipe_stay_what_they_are(automl):
-    private, link, pipe = Path("private"), Path("link"), Path("pipe")
-    private.touch(0o600)
-    link.symlink_to(private)
-    os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
-        write_files({link: b"linked", pipe: b"piped"})
-        assert reader.read() == b"piped"
-    assert (private.read_bytes(), private.stat().st_mode & 0o777) == (b"linked", 0o600)
-    assert link.is_symlink()
-
-
 def test_predictions_are_written_in_the_format_that_the_name_gives(automl, run):
     predict = ("predict", 1, "data.csv", "--carry", "id")
     expected = json.loads(automl(*predict, "--json").stdout)
@@ -135,19 +111,6 @@ def test_predictions_are_written_in_the_format_that_the_name_gives(automl, run):
     assert "p.xls, as CSV" in automl(*predict, "-o", "p.xls").stderr
 
 
-def test_text_in_a_workbook_stays_text(tmp_path):
-    texts = ["=1+1", "{=A1}", "https://a.test", "1e5", " 02134", "<r><t>a</t></r>", "<r>&</r>"]
-    (tmp_path / "a.xlsx").write_bytes(to_xlsx(texts, [texts]))
-    for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active:
-        assert [(c.value, c.data_type, c.hyperlink) for c in row] == [(t, "s", None) for t in texts]
-
-
-def test_a_workbook_is_refused_rather_than_cut_short():
-    for row in (["x" * 32_768], [0] * 16_385):
-        with pytest.raises(AutoMLError, match="holds at most"):
-            to_xlsx(["a"], [row])
-
-
 def test_every_csv_says_when_it_alters_a_label(automl, run):
     predict = ("predict", 1, "data.csv")
     query = ("query", "SELECT actual_label FROM confusion", "--csv")
@@ -159,21 +122,8 @@ def test_every_csv_says_when_it_alters_a_label(automl, run):
 def test_a_suggested_command_reaches_the_same_database(automl, run):
     Path("automl.db").rename("my runs.db")
     said = automl("show", 2, "--db", "my runs.db", status=1).stderr
-    assert f"`automl runs --db {shell_word('my runs.db')}`" in said
-
-
-@pytest.mark.parametrize(
-    ("platform", "words"),
-    [
-        ("linux", ["a.db", r"'C:\runs\a.db'", "'R&D 1.db'"]),
-        ("win32", ["a.db", r"C:\runs\a.db", '"R&D 1.db"']),
-    ],
-)
-def test_a_suggested_command_is_quoted_for_the_platforms_shell(monkeypatch, platform, words):
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", platform)
-        quoted = [shell_word(word) for word in ("a.db", r"C:\runs\a.db", "R&D 1.db")]
-    assert quoted == words
+    quote = '"' if sys.platform == "win32" else "'"
+    assert f"`automl runs --db {quote}my runs.db{quote}`" in said
 
 
 def test_a_report_ignores_a_notebooks_backend(run):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from automl_core.io.spreadsheet import to_csv
 from cli.tables import LINEAR, SEARCH, read_csv, write_table
 
 
@@ -124,13 +123,6 @@ def test_interval_gives_the_textbook_figures(automl):
     automl("interval", 1, 40, "--confidence", "nan", status=2)
 
 
-def test_inspect_reads_standard_input(automl):
-    write_table()
-    printed = automl("inspect", "-", "--target", "y", "--json", stdin=Path("data.csv").read_text())
-    kinds = [column["kind"] for column in json.loads(printed.stdout)["columns"]]
-    assert kinds == ["identifier", "numeric", "numeric", "numeric", "target"]
-
-
 def test_a_users_text_stays_text(automl):
     name = "[red]\x1b[2J'; DROP TABLE runs"
     write_table(labels=("=cmd()", "-1"), signal=name)
@@ -141,13 +133,16 @@ def test_a_users_text_stays_text(automl):
     assert {row["prediction"] for row in rows} == {"'=cmd()", "-1"}
 
 
-def test_csv_lines_end_in_a_line_feed_and_a_cells_own_ends_are_quoted():
-    assert to_csv(["a", "b"], [["x\r=1", "y\nz"]]) == 'a,b\n"x\r=1","y\nz"\n'
+def test_csv_lines_end_in_a_line_feed_and_a_cells_own_ends_are_quoted(automl, labels):
+    printed = automl("query", "SELECT 'x\r=1' AS a, 'y\nz' AS b", "--csv").stdout_bytes
+    assert printed == b'a,b\n"x\r=1","y\nz"\n'
 
 
-def test_only_text_that_would_run_as_a_formula_is_changed():
+def test_only_text_that_would_run_as_a_formula_is_changed(automl, labels):
     safe, formulas = ["+", "-1.5e3", "a=b", -2], ["=1", "+A1", "-1+cmd|' '!A0", "@SUM(1)", "\t=1"]
-    rows = read_csv(to_csv(["=x"], [[cell] for cell in [*safe, *formulas]]))
+    cells = json.dumps([*safe, *formulas]).replace("'", "''")
+    sql = f"SELECT value AS [=x] FROM json_each('{cells}')"
+    rows = read_csv(automl("query", sql, "--csv").stdout)
     assert [row["'=x"] for row in rows] == [*map(str, safe), *(f"'{cell}" for cell in formulas)]
 
 

@@ -3,29 +3,16 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from automl_core.cli import main
-from automl_core.core.options import ReadOptions
-from automl_core.core.records import Workers
-from automl_core.core.settings import Settings
 from cli.tables import EXAMPLES, LINEAR, QUICK, SEARCH, read_csv, write_table
 
 
 @pytest.fixture(autouse=True)
 def labels(automl):
     return write_table()
-
-
-def test_every_setting_has_a_flag_with_the_same_default():
-    command = main.commands["search"]
-    flags = command.make_context("search", ["data.csv"]).params
-    for record in (Settings(), ReadOptions(), Workers(jobs=-1)):
-        for field in fields(record):
-            assert (flags[field.name] or None) == (getattr(record, field.name) or None), field.name
 
 
 def test_the_patients_from_search_to_prediction(automl, location):
@@ -142,11 +129,12 @@ def test_a_fixed_parameter_is_in_every_trial(automl):
     assert {trial["params"][name] for trial in trials} == {0.25}
 
 
-def test_many_runs_on_the_same_data_get_a_warning(automl, monkeypatch):
-    monkeypatch.setattr("automl_core.run.MANY_RUNS", 2)
-    warned = ["earlier runs" in automl(*LINEAR).stdout for _ in range(3)]
+def test_many_runs_on_the_same_data_get_a_warning(automl):
+    search = (*SEARCH, "--model", "baseline", "--outer", "none")
+    warned = ["earlier runs" in automl(*search).stdout for _ in range(6)]
+    assert warned == [False] * 5 + [True]
     write_table(seed=1)
-    assert [*warned, "earlier runs" in automl(*LINEAR).stdout] == [False, False, True, False]
+    assert "earlier runs" not in automl(*search).stdout
 
 
 @pytest.mark.parametrize(

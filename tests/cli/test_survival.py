@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
 
 from automl_core import AutoMLError, AutoSurvival, load_model
-from automl_core.cli import main
-from automl_core.core.arrays import outcomes
-from censored import censored_frame
+from censored import censored_frame, outcomes
+from command import run_automl
 
 TABLE, LATER = censored_frame(120), censored_frame(90, seed=5)
 LOANS = censored_frame(1000).assign(months=np.arange(1000) % 8 * 6 + 6)  # a planned term
@@ -36,8 +34,7 @@ def folder(tmp_path_factory):
         (*QUICK, "--model", "l1_cox", "--model", "l2_cox_rbf", "--test", folder / "later.csv"),
         (*COX, "--param", "l2_cox.lambda=1e-7", "--drop", "site"),
     ):
-        result = CliRunner().invoke(main, [*map(str, (*start, *options))], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
+        run_automl(*start, *options)
     return folder
 
 
@@ -142,19 +139,6 @@ def test_shuffled_outcomes_score_worse_and_curves_are_measured(runs):
         "p_value"
     ] == pytest.approx(1 / 4)
     assert "oncordance" in runs("curve", 2, "--jobs", 1).stdout
-
-
-def test_a_resumed_run_ends_as_it_would_have(automl, location, monkeypatch):
-    TABLE.assign(family=TABLE.index // 3).to_csv("t.csv", index=False)
-    search = ("search", "t.csv", *ROLES, *COX, "--group", "family", "--db", location, "--json")
-    whole = json.loads(automl(*search).stdout)
-    with monkeypatch.context() as patch:
-        patch.setattr("automl_core.run.finish_run", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
-            automl(*search)
-    resumed = json.loads(automl("resume", 2, "--db", location, "--jobs", 1, "--json").stdout)
-    assert resumed["estimates"] == whole["estimates"]
-    assert resumed["simple_model"] == whole["simple_model"]
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,8 @@ from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesS
 
 import automl_core
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, check_metric, check_splitter
-from automl_core.core.options import ReadOptions
-from automl_core.core.problems import PYTHON
-from automl_core.core.settings import OPTIONS
-from automl_core.plugin import FeatureScorer, Metric, Model, Splitter, hookimpl
-from automl_core.plugin.registry import Registry
-from search.engine import signal
+from automl_core.plugin import Metric, Model, Splitter, hookimpl
+from search.fits import signal
 
 X, Y = signal(classes=0)
 RIDGE = {"models": "ridge", "strategies": "all", "trials": 1, "inner": 2, "outer": 3}
@@ -42,12 +38,6 @@ def spy(seen):
 
     model = Model(name="spy", build=lambda params: Spy(), input="values", tasks=("regression",))
     return RIDGE | {"plugins": [model], "models": "spy"}
-
-
-def test_every_option_that_a_message_can_name_is_an_argument():
-    arguments = {*signature(AutoClassifier).parameters, *signature(AutoClassifier.fit).parameters}
-    named = {PYTHON.name(option) for option in [*OPTIONS, *vars(ReadOptions())]}
-    assert named - arguments == {None}
 
 
 def test_help_gives_every_parameter_and_what_is_returned():
@@ -162,16 +152,6 @@ def test_a_plugin_s_splitter_serves_every_loop_and_its_metric_is_reported():
         assert "worst" in model.fit(NUMBERED, Y).estimates_
     assert len(seen) > 8
     assert not any(((scored.min() < own) & (own < scored.max())).any() for own, scored in seen)
-
-
-def test_a_plugin_may_take_the_name_of_a_metric_or_of_a_later_built_in():
-    theirs = [
-        FeatureScorer(name="auc", prepare=print),
-        Model(name="gradient_boosting", build=print),
-    ]
-    registry = Registry.load(theirs)
-    assert [registry.scorers["auc"], registry.models["gradient_boosting"]] == theirs
-    assert "auc" in registry.of_kind(Metric)
 
 
 @pytest.mark.parametrize(

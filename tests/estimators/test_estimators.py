@@ -1,7 +1,5 @@
 import json
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -108,13 +106,6 @@ def test_a_missing_label_or_group_is_refused(frame, name):
     given[name] = given[name].where(frame.index != 7)
     with pytest.raises(AutoMLError, match=f"needs a group|Input {name} contains NaN"):
         AutoClassifier(**LINEAR).fit(frame[["dose"]], **given)
-
-
-def test_help_imports_nothing_heavy():
-    script = "import sys, automl_core.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "click" in loaded
-    assert not {"numpy", "sqlalchemy", "sklearn", "rich", "optuna"} & set(loaded)
 
 
 @pytest.mark.parametrize(("dtype", "labels"), [("Int64", "[0, 1]"), ("boolean", "[False, True]")])

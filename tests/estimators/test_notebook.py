@@ -1,7 +1,5 @@
 """What a fitted estimator offers beyond `predict`, with and without a database."""
 
-import io
-import json
 import pickle
 from pathlib import Path
 
@@ -14,24 +12,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
-from automl_core import AutoClassifier, AutoMLError, AutoSurvival
-from automl_core import run as execute
+from automl_core import AutoMLError
 from automl_core.plugin import Model
-from censored import censored_frame
-
-TABLE = censored_frame(60).rename(index="patient {}".format).rename(columns={"age": "<b>age"})
-X = TABLE[["size", "<b>age", "noise", "site"]]
-y = pd.Series(np.where(X["size"] + X["noise"] / 2 > 0, 10, 2), X.index, name="grade")
-FAMILY = pd.Series(np.arange(60) // 3, X.index, name="family")
-QUICK = {"outer": "1x3", "inner": 2, "trials": 1, "strategies": "all"}
-
-
-def classifier(**options):
-    return AutoClassifier(**QUICK | {"models": "l2_logistic"} | options)
-
-
-def printed(result):
-    return json.loads(result.stdout)
+from estimators.patients import FAMILY, X, classifier, printed, y
 
 
 @pytest.fixture(scope="module")
@@ -113,57 +96,6 @@ def test_other_rows_or_folds_are_refused(model):
     unseeded = classifier(outer=KFold(2, shuffle=True)).fit(X, y)
     with pytest.raises(AutoMLError, match="other folds"):
         unseeded.permute(X, y)
-
-
-@pytest.mark.parametrize(
-    ("estimator", "target"),
-    [
-        (classifier(), y),
-        (AutoSurvival(models="l2_cox", **QUICK), TABLE[["died", "months"]]),
-    ],
-    ids=["classes", "times"],
-)
-def test_an_interrupted_fit_resumes_from_python_or_a_file(automl, monkeypatch, estimator, target):
-    roles = {"groups": FAMILY, "by": "site"}
-    whole = clone(estimator).fit(X, target, **roles)
-    stored, save = clone(estimator).set_params(db="automl.db"), execute.save_search
-
-    def save_two(connection, run, result):
-        assert (result.fold or 3) < 3
-        save(connection, run, result)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(execute, "save_search", save_two)
-        for _ in range(2):
-            with pytest.raises(AssertionError):
-                stored.fit(X, target, **roles)
-    stored.resume(X, target, 1, **roles)
-    assert (stored.estimates_, stored.subgroups_) == (whole.estimates_, whole.subgroups_)
-    pd.testing.assert_frame_equal(stored.held_out_, whole.held_out_)
-
-    pd.concat([X, target, FAMILY], axis=1).to_csv("rows.csv", index=False)
-    resumed = printed(automl("resume", 2, "--data", "rows.csv", "--jobs", 1, "--json"))
-    assert resumed["estimates"] == whole.estimates_
-    predicted = pd.read_csv(io.StringIO(automl("predict", 2, "rows.csv").stdout))
-    np.testing.assert_allclose(predicted["prediction"], stored.predict(X))
-    scored = printed(automl("evaluate", 2, "rows.csv", "--json"))
-    assert scored["estimate"]["value"] == whole.evaluate(X, target)["estimate"]["value"]
-
-
-def test_a_fit_that_was_interrupted_after_its_last_search_resumes_with_both_models(
-    automl, monkeypatch, model
-):
-    with monkeypatch.context() as patch:
-        patch.setattr(execute, "finish_run", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError) as in_memory:
-            classifier().fit(X, y, groups=FAMILY)
-        assert not list(Path().iterdir())
-        with pytest.raises(ZeroDivisionError) as stored:
-            classifier(db="automl.db").fit(X, y, groups=FAMILY)
-    assert not hasattr(in_memory.value, "__notes__")
-    assert "resume(X, y, run=1)" in stored.value.__notes__[0]
-    resumed = classifier(db="automl.db").resume(X, y, groups=FAMILY)
-    np.testing.assert_allclose(resumed.simple_.predict_proba(X), model.simple_.predict_proba(X))
 
 
 def test_an_infinite_parameter_is_refused_only_by_a_database(automl):

@@ -13,7 +13,6 @@ from sklearn.model_selection import KFold
 
 import automl_core
 from automl_core import AutoClassifier, AutoMLError, compare, load_model, load_run
-from automl_core.cli import main
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(90, 4)).round(2), columns=["marker", "age", "noise", "other"])
@@ -46,11 +45,12 @@ def search(automl, *flags):
     return json.loads(automl("search", "data.csv", *task, *quick, *flags, "--json").stdout)
 
 
-def test_every_command_has_a_counterpart_in_python_or_a_reason(model):
+def test_every_command_has_a_counterpart_in_python_or_a_reason(automl, model):
     page = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
     table = re.findall(r"^\| (`.+?) \| (.+) \|$", page.partition("## Commands")[2], re.MULTILINE)
     said = {name: text for names, text in table for name in re.findall(r"`(\w+)`", names)}
-    assert set(said) == set(main.commands)
+    listed = automl("--help").stdout.partition("Commands:")[2]
+    assert set(said) == set(re.findall(r"(?m)^  (\w+)", listed))
     for command, text in said.items():
         names = [] if re.fullmatch(r"None\. \S.+\.", text) else re.findall(r"`(\w+)", text) or [""]
         assert all(n in automl_core.__all__ or n in dir(model) for n in names), command

@@ -4,11 +4,14 @@ import csv
 import re
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from automl_core import AutoSurvival, check_model
+from automl_core.plugin import ParameterPath
 from scripts import run_script
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -106,6 +109,12 @@ def test_the_survival_plugin_keeps_the_contract_and_finds_what_raises_the_hazard
     search.fit(table.iloc[:, :-2], table.iloc[:, -2:])
     assert search.verdict_ == "beats_baseline"
     assert search.simple_model_["name"] == "exponential"
+
+
+def test_the_lightgbm_plugin_keeps_the_contract():
+    pytest.importorskip("lightgbm")
+    [model] = example("lightgbm_plugin", "automl_models")()
+    check_model(replace(model, path=ParameterPath("rounds", (2, 5))))
 
 
 def test_binary_pixels_are_enough_to_read_most_digits():

@@ -23,11 +23,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from openpyxl.formula.translate import Translator
 
-from automl_core.cli import main
 from cli.tables import LINEAR, SEARCH, read_csv, write_table
+from command import run_automl
 from export import awkward
 from export.awkward import AGE, CLASSES, NUMBERS, SEEN, SITE
 
@@ -67,12 +66,6 @@ class Case:
                 assert type(value)(answers[name]) == same
 
 
-def run(*words):
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
-
-
 def in_german(cells):
     dates = [re.sub(r"(\d+)-(\d+)-(\d+)T?", r"\3.\2.\1 ", cell).strip("Z ") for cell in cells[SEEN]]
     numbers = {name: [cell.replace(".", ",") for cell in cells[name]] for name in (AGE, "score")}
@@ -100,10 +93,12 @@ def cases(tmp_path_factory):
         for file, rows in (("clean.csv", clean), ("all.csv", ROWS)):
             awkward.write(folder / file, awkward.as_text(rows), ",;"[german])
         db = ("--db", folder / "automl.db")
-        run("search", folder / "old.csv", "--target", "y", *shlex.split(f"{QUICK} {flags}"), *db)
+        run_automl(
+            "search", folder / "old.csv", "--target", "y", *shlex.split(f"{QUICK} {flags}"), *db
+        )
         for language, suffix in SUFFIXES.items():
-            run("export", 1, "--as", language, "-o", folder / f"model.{suffix}", *db)
-        expected = json.loads(run("predict", 1, folder / "clean.csv", "--json", *db))
+            run_automl("export", 1, "--as", language, "-o", folder / f"model.{suffix}", *db)
+        expected = json.loads(run_automl("predict", 1, folder / "clean.csv", "--json", *db).stdout)
         expected = [{k: v for k, v in row.items() if k != "cut_off"} for row in expected]
         assert len({row["prediction"] for row in expected}) > 1, name
         made[name] = Case(folder, [expected.pop(0) if clean else None for clean in CLEAN])

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival
-from automl_core.core.options import ReadOptions
-from automl_core.core.problems import lasting_problems
-from automl_core.io.frames import read_frame
+from command import run_automl
 
 QUICK = {"strategies": "all", "trials": 1, "outer": "1x4", "inner": 2}
 FLAGS = ("--strategy", "all", "--trials", 1, "--outer", "1x4", "--inner", 2, "--jobs", 1)
@@ -34,29 +32,25 @@ def search(automl, table, *flags, model="l2_logistic", status=0):
 def fit(table, model="l2_logistic", event=None, **options):
     kind = {"ridge": AutoRegressor, "l2_cox": AutoSurvival}.get(model, AutoClassifier)
     y = table[["y", event]] if event else table["y"]
-    X = table.drop(columns=["y", *[event] * bool(event)])
+    X = table.drop(columns=["y", event] if event else "y")
     return kind(models=model, **QUICK | options).fit(X, y)
 
 
-def read(table, target="y", **options):
-    """The checks alone, with no search."""
-    roles = [target, *filter(None, [options.get("event")])]
-    given = {name: table[name] for name in roles}
-    return read_frame(table.drop(columns=roles), given, ReadOptions(target, **options))
+def inspected(table, *flags, target="y"):
+    """What `inspect` says of the table: the checks alone, with no search."""
+    words = "inspect", "-", "--target", target, *flags, "--json"
+    return json.loads(run_automl(*words, stdin=table.to_csv(index=False)).stdout)
 
 
-def found(table, target="y", **options):
+def found(table, *flags, target="y"):
     """The codes of what the checks settle, ask or note."""
-    try:
-        problems = read(table, target, **options).problems
-    except AutoMLError as error:
-        problems = error.problems
-    return [problem.code for problem in lasting_problems(problems)]
+    return codes(inspected(table, *flags, target=target)["warnings"])
 
 
 def asks(automl, table, code, model="l2_logistic", event=None):
     """Both surfaces stop with this code. Returns what each says."""
-    said = search(automl, table, *["--event", event] * bool(event), model=model, status=1)
+    flags = ("--event", event) if event else ()
+    said = search(automl, table, *flags, model=model, status=1)
     with pytest.raises(AutoMLError) as refusal:
         fit(table, model, event)
     assert [problem.code for problem in refusal.value.problems] == [code]

@@ -2,17 +2,14 @@
 
 import re
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from automl_core import AutoMLError, AutoRegressor
-from automl_core.hazards.shifts import profile_of
-from automl_core.io.frames import new_table
 from cli.tables import read_csv
-from hazards.surfaces import QUICK, fit, noise, read, search
+from hazards.surfaces import QUICK, fit, noise, search
 
 
 def patients(rows, seed):
@@ -115,12 +112,12 @@ def test_a_cohort_with_one_more_grade_is_predicted_and_a_recoded_one_is_not(capl
 
 def test_a_random_part_of_a_wide_skewed_table_is_not_refused():
     genes = np.exp(noise(62, 1500)).assign(y=np.arange(62) % 2)
-    reading = read(genes[:30])
-    recipe = replace(reading.recipe, profile=profile_of(reading.dataset))
+    model = fit(genes[:30], outer=None)
+    assert len(model.model_["features"]) == 1500
     for rows in (5, 10, 32):
-        assert len(new_table(genes[-rows:], recipe, recipe.features)) == rows
+        assert len(model.predict(genes[-rows:])) == rows
     with pytest.raises(AutoMLError, match="'v7' is not what"):
-        new_table(genes[30:].assign(v7=1000 * genes["v7"]), recipe, recipe.features)
+        model.predict(genes[30:].assign(v7=1000 * genes["v7"]))
 
 
 def test_a_feature_named_y_is_not_taken_for_the_target():

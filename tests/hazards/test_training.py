@@ -6,12 +6,21 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from automl_core import AutoClassifier, AutoMLError, AutoSurvival
-from hazards.surfaces import FLAGS, QUICK, asks, codes, coin, fit, found, noise, read, search
+from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival
+from automl_core.plugin import Model
+from hazards.surfaces import FLAGS, QUICK, asks, codes, coin, fit, found, inspected, noise, search
 
 Y, EXTRA = coin(120), noise(120, 3, seed=5)
 TABLE = noise(120).assign(y=Y)
+
+
+def kind(table, name):
+    return next(each["kind"] for each in inspected(table)["columns"] if each["name"] == name)
 
 
 def follow_up():
@@ -29,7 +38,7 @@ def follow_up():
 def test_a_counter_is_no_feature(name, counter):
     table = TABLE.sort_values("y").assign(**{name: counter})
     for rows in (table, table.sample(frac=1, random_state=0)):
-        assert (found(rows), read(rows).recipe.kinds[name]) == (["identifier"], "identifier")
+        assert (found(rows), kind(rows, name)) == (["identifier"], "identifier")
 
 
 @pytest.mark.parametrize(
@@ -104,12 +113,12 @@ def test_a_follow_up_time_is_known_by_its_name_and_its_values(status, time, aske
     rng = np.random.default_rng(0)
     event, end = rng.exponential(600, 120), rng.uniform(300, 1200, 120)
     table = noise(120).assign(**{status: event < end, time: np.minimum(event, end).round()})
-    assert found(table, status) == ["looks_censored"] * asked
+    assert found(table, target=status) == ["looks_censored"] * asked
 
 
 def test_the_term_of_a_loan_is_no_follow_up_time():
     term = (6 * (6 - 2 * Y + 2 * EXTRA["v0"]).round()).clip(6, 60)
-    assert found(noise(120).assign(Status=Y, Time=term), "Status") == []
+    assert found(noise(120).assign(Status=Y, Time=term), target="Status") == []
 
 
 def test_a_follow_up_time_beside_its_status_stops_even_without_an_estimate(automl):
@@ -124,7 +133,7 @@ def test_a_date_that_predicts_the_target_is_a_question(automl):
     dates = pd.Timestamp("2021-01-01") + pd.to_timedelta(3 * days, "D")
     table = noise(120).assign(y=waves, seen=dates)
     assert "--order-by seen" in asks(automl, table, "date_predicts_target")[0]
-    assert found(table, feature=("seen",)) == found(table.assign(y=Y)) == []
+    assert found(table, "--feature", "seen") == found(table.assign(y=Y)) == []
     assert search(automl, table, "--order-by", "seen")["features"] == 5
     assert found(table.rename(columns={"seen": "date_of_birth"})) == []
     assert found(table.assign(seen=dates.strftime("%Y%m%d").astype(int))) == [
@@ -214,6 +223,20 @@ def test_a_code_gives_the_result_of_an_empty_cell(automl):
     assert (model.predict(coded) == right.predict(empty)).all()
 
 
+def column_as_fitted(table, **options):
+    """The cells of x that reach the final model."""
+    seen = []
+
+    def build(params):
+        watch = FunctionTransformer(lambda X: seen.append(X[:, -1]) or X)
+        return make_pipeline(watch, SimpleImputer(), KNeighborsRegressor(10))
+
+    spy = Model(name="spy", build=build, input="values", tasks=("regression",))
+    model = AutoRegressor(plugins=[spy], models="spy", **QUICK | {"outer": None} | options)
+    model.fit(table.drop(columns="y"), table["y"])
+    return max(seen, key=len)
+
+
 SCORE, AGE = (EXTRA["v0"] + 3).round().clip(1, 5), (12 * EXTRA["v0"] + 70).round()
 
 
@@ -230,17 +253,18 @@ SCORE, AGE = (EXTRA["v0"] + 3).round().clip(1, 5), (12 * EXTRA["v0"] + 70).round
 )
 def test_codes_are_missing_unless_the_user_calls_them_real(values, missing):
     coded, empty = with_codes(values, missing)
-    assert_array_equal(read(coded).dataset.table.dense, read(empty).dataset.table.dense)
-    assert not np.isnan(read(coded, numeric=("x",)).dataset.table.dense).any()
+    assert_array_equal(column_as_fitted(coded), empty["x"])
+    assert_array_equal(column_as_fitted(coded, numeric="x"), coded["x"])
 
 
 def test_a_code_in_the_target_is_a_question(automl):
     table = noise(120).assign(y=EXTRA["v0"].mask(np.arange(120) < 3, -999))
     assert "--missing -999" in asks(automl, table, "missing_code", "ridge")[0]
-    assert len(read(table, missing=("-999",)).dataset) == 117
-    assert len(read(table, numeric=("y",)).dataset) == 120
+    assert inspected(table, "--missing", -999)["rows"] == 117
+    assert inspected(table, "--numeric", "y")["rows"] == 120
     classes = TABLE.assign(y=np.where(np.arange(120) < 12, 9, Y))
-    assert (found(classes), found(classes, task="classification")) == (["missing_code"], [])
+    assert "--missing 9" in search(automl, classes, status=1)
+    assert found(classes, "--task", "classification") == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
-from hazards.surfaces import asks, codes, coin, fit, found, noise, read, search
+from automl_core.core.options import ReadOptions
+from automl_core.io.frames import read_frame
+from hazards.surfaces import asks, codes, coin, fit, found, noise, search
 
 REMEMBERS = "l2_logistic_rbf"  # a model that can recognise a unit
 UNITS = np.random.default_rng(2).permutation(np.repeat(np.arange(60), 4))
@@ -19,6 +21,13 @@ def visits(columns=8, wobble=0.05, units=UNITS):
 
 def parted(held_out, units=UNITS):
     return int((held_out.groupby(units[held_out.index])["outer_fold"].nunique() > 1).sum())
+
+
+def read(table, target="y", **options):
+    """The checks alone, with no search."""
+    roles = [target, *filter(None, [options.get("event")])]
+    given = {name: table[name] for name in roles}
+    return read_frame(table.drop(columns=roles), given, ReadOptions(target, **options))
 
 
 def split_up(table, units=UNITS, **options):

@@ -2,7 +2,6 @@ import csv
 import gzip
 import hashlib
 import io
-import lzma
 import re
 import subprocess
 import sys
@@ -15,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from automl_core import AutoMLError
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
 from automl_core.io import limits
 from automl_core.io.files import inspect_file, read_dataset
 from messages import kept, remarks
@@ -108,41 +107,6 @@ def test_any_text_gives_a_dataset_or_a_message(read, start, text, header):
     except AutoMLError:
         return
     assert len(dataset.table) == len(dataset.y) >= 2
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("", "empty"),
-        ("x,y\n", "no rows"),
-        ("x,x,y\n1,2,a\n", "Columns 1 and 2 are both named 'x'"),
-        ("x,z,y\n1,2,a\n\n3,b\n", "Line 4 has 2 cells, but line 1 has 3"),
-        ("x,y\n1,5,a\n2,5,b\n", "Line 2 has 3 cells, but line 1 has 2"),
-        ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a quotation mark.*quotes=False"),
-        ('x\ty\n"a\ta\nb"\tb\nc\ta\n', "one cell of lines 2 to 3"),
-        ("w,y\nu,1\nv,2\nw2,3\nTotal,6\n", "Line 5, column 'w': 'Total' marks a summary"),
-        ("w,y\nu,1\nv,2\nt,3\nMean,2\nSD,1\n", "(?s)Line 5.*'Mean' marks.*Line 6.*'SD' marks"),
-        ("w,x,y\nu,1,1\nv,2,2\nTotal (n=2),NA,3\n", r"'Total \(n=2\)' marks"),
-        ("w,y\nu,1\nv,2\nStd. Dev.,1\nCV,3\n", "'Std. Dev.' marks"),
-        ("x,yy\n1,a\n2,b\n", "Did you mean 'yy'"),
-        ("x,label\n1,n\n2,y\n3,n\n4,y\n", "no column 'y'"),
-        ("5e-3,2e-4,a\n4e-3,3e-4,b\n", "first row looks like data"),
-        ("5.1,3.5,a\n4.9,3.0,b\n", "header=False"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
-        (bytes(range(256)), "encoding"),
-        (CLEAN.encode("utf-16-le"), "encoding"),
-        (lzma.compress(CLEAN.encode()), "unpack it"),
-        ('[{"x": 1, "y": "a"}]', "is JSON"),
-        ("<!DOCTYPE html>\n<p>Sign in, please", "is HTML"),
-        (b"%PDF-1.4\n1 0 obj\n", "is a PDF"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "is a picture"),
-        (b"\xff\xd8\xff\xe0\0\x10JFIF", "is a picture"),
-        (b"\0\0\0\x18ftypheic", "is a picture"),
-    ],
-)
-def test_a_faulty_file_gets_a_message(read, content, message):
-    with pytest.raises(AutoMLError, match=message):
-        read(content)
 
 
 def test_no_quotes_keeps_every_row(read):

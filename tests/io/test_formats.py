@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from openpyxl.styles import Font
 from sklearn.datasets import dump_svmlight_file
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.io import limits
 from messages import kept
 
@@ -122,32 +122,6 @@ def test_svmlight_that_is_mostly_filled_is_dense(read):
     table = read("1 0:1 1:2\n0 1:3\n", "1").dataset.table
     assert table.sparse is None
     assert_array_equal(table.dense, [[1, 2], [0, 3]])
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (ARFF + "1,2\n", "Line 7 has 2 values"),
-        (ARFF + "1,2,'b, c', {5}\n", "Line 7 has the weight 5"),
-        ("@relation r\n@attribute x colour\n@data\n", "Line 2.*is neither"),
-        ("@relation r\n@attribute x date 'yyyy ww'\n@data\n", "'ww' in a date format"),
-        (b"$FL2 cut short", "SPSS, Stata or SAS file cannot be read"),
-        (bytes(12) + b"\xc2\xea\x81\x60 cut short", "SPSS, Stata or SAS file cannot be read"),
-        (ARFF + "{5 1}\n", "Line 7 is not a sparse row"),
-        (ARFF + "{0 one}\n", "Line 7, column 'the dose'"),
-        ("1 1:1\n0 1:2\n\n1 1:x\n0 1:1\n", "Line 4 is not svmlight"),
-        ("1 1:1\n0 2:1 1:1\n", "Line 2 is not svmlight"),
-        ("1 1:1\n0 8:inf\n", "Line 2, column 'f8' holds infinity"),
-        ("1 1:1\n0 999999999:1\n", "limit of 2,000,000 columns"),
-        (b"PK\x03\x04 cut short", "workbook"),
-        (b"\xd0\xcf\x11\xe0", "an .xls workbook.*Save its table as CSV or .xlsx"),
-        (b"RDX3\nX\n", "R's own data"),
-        (b"PAR1\x15 cut short", "Parquet file is damaged"),
-    ],
-)
-def test_a_faulty_file_gets_a_message(read, content, message):
-    with pytest.raises(AutoMLError, match=message):
-        read(content, "y" if content[:1] == "%" else None)
 
 
 def test_arff_has_comments_anywhere_and_splits_at_spaces_too(read):

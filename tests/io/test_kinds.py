@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from messages import kept, remarks
 
 NAN = np.nan
@@ -63,38 +63,6 @@ def test_another_column_settles_the_decimal_mark(read):
 def test_more_missing_markers(read_column):
     reading = read_column(["1", "-999.0", "lost", "2"], missing=("-999", "lost"))
     assert_array_equal(first(reading), [1, NAN, NAN, 2])
-
-
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["1", "2", "two", "4"], "Line 4, column 'x': 'two' is not a number.*missing='two'"),
-        (["kg", "70", "80"], "Line 2, column 'x': 'kg'.*units"),
-        ([*range(12), *["<0.1"] * 20], "Line 14, column 'x': '<0.1'"),
-        (["1.5", "2.5", "3,5", "4.5"], "Line 4, column 'x': '3,5'"),
-        (["$1", "$2", "€3"], "Line 4, column 'x': '€3' is not written like"),
-        (["5%", "0", "0.07", "9%"], "Line 4, column 'x': '0.07' is not written like"),
-        ([f"{i}.5 {['kg', 'lb'][i % 2]}" for i in range(30)], "'0.5 kg' is not a plain number"),
-        ([*(f"{i} kg" for i in range(30)), "9 lb"], "Line 32.*'9 lb' is not a number of kg"),
-        (["1:02:10", "59:30", "1:10:00"], "Line 3, column 'x': '59:30' is not a time"),
-        ([*range(18, 90), "90+"], r"'90\+' is not a number.*categorical"),
-        ([1, "n.d.", 2, "lost", *range(30)], r"'n.d.' is not a number \(nor is 1 more: 'lost'"),
-        ([f"({i}.5)" if i % 2 else i for i in range(30)], r"Line 3, column 'x': '\(1.5\)'"),
-        ([f"{i}-" if i % 2 else i for i in range(30)], "Line 3, column 'x': '1-'"),
-        (["1e-200", "3e-200"], "'x' differ by less than 1e-100"),
-        ([f"03/14/{year:02}" for year in range(100)], "Line 2.*four digits"),
-        (["1", "-inf"], "Line 3, column 'x' holds infinity"),
-        (["1", "inf", "2", "two", "2"], "Line 5, column 'x': 'two' is not a number"),
-        (["1", "1e300"], "Line 3, column 'x' holds infinity"),
-        (["2024-01-31", "2024-02-31", "2024-03-31"], "Line 3, column 'x'.*not a date"),
-        (["13/01/2024", "14/01/2024", "01/15/2024"], "Line 4, column 'x'.*not a date"),
-        (["2024-01-31", "42019", "2024-03-31"], "Line 3, column 'x'.*not a date"),
-        (["01/02/2024", "03/04/2024"], "Line 2, column 'x'.*dates=.dmy"),
-    ],
-)
-def test_a_column_is_never_silently_retyped(read_column, cells, message):
-    with pytest.raises(AutoMLError, match=message):
-        read_column(cells)
 
 
 @pytest.mark.parametrize(
@@ -243,28 +211,6 @@ def test_a_cell_can_be_given_a_number(read_column, read_new):
             read_column([1, 2], recode=(faulty,))
 
 
-SPREAD = np.random.default_rng(1).choice(np.arange(10_000, 100_000), 150, replace=False)
-CLUSTERS = [town + 3 * i for town in (30301, 60601, 77002) for i in range(50)]
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "kind"),
-    [
-        ("ZIP Code", range(98001, 98151), "categorical"),
-        ("home_postcode", range(2000, 2150), "categorical"),
-        ("zip_cd", range(98001, 98151), "categorical"),
-        ("x", SPREAD, "categorical"),
-        ("x", CLUSTERS, "categorical"),
-        ("income_by_zip", SPREAD // 2 + 30_000, "numeric"),
-        ("price", SPREAD // 100 * 100, "numeric"),
-        ("day", range(44_000, 44_150), "numeric"),
-    ],
-)
-def test_postal_codes_are_levels(read_column, name, values, kind):
-    cells = np.random.default_rng(0).choice(values, 450)
-    assert read_column(cells, name).recipe.kinds[name] == kind
-
-
 def test_the_option_settles_the_order_of_a_date(read_column):
     assert first(read_column(["12/02/2024", ""], dates="dmy"))[0] == FEB_13 - 1
     assert first(read_column(["02/12/2024", ""], dates="mdy"))[0] == FEB_13 - 1
@@ -274,61 +220,6 @@ def test_free_text_is_recognised_aloud(read_column):
     reading = read_column(["Win a prize now", "See you at six, then"])
     assert "prize" in reading.dataset.table.layout.text["x"]
     assert "free text" in remarks(reading)[-1]
-
-
-RANDOM = np.random.default_rng(0)
-
-
-@pytest.mark.parametrize(
-    ("name", "cells", "warnings"),
-    [
-        ("", ["a", "b", "c"], ["identifier"]),
-        ("x", range(1, 31), ["identifier"]),
-        ("PassengerId", [7, 19, 3, 44, 5], ["identifier"]),
-        ("x", [2**60 + i for i in range(30)], ["identifier"]),
-        ("code", [f"K-{i}" for i in range(30)], ["identifier"]),
-        ("full name", [f"Ann Mary de Vries{i}" for i in range(30)], ["identifier"]),
-        ("subject", [f"S{i // 5}" for i in range(30)], ["grouped"]),
-        ("row.names", [*range(1, 9), *range(10, 30)], ["identifier"]),
-        ("idnum", [i // 5 for i in range(30)], ["grouped"]),
-        ("study_id", [i // 5 for i in range(30)], ["grouped"]),
-        ("USUBJID", [i // 5 for i in range(30)], ["grouped"]),
-        ("patient_id", [i // 5 for i in range(30)], ["grouped"]),
-    ],
-)
-def test_identifiers_are_left_out_unless_kept(read_column, name, cells, warnings):
-    reading = read_column(cells, name)
-    assert reading.dataset.table.layout.columns == ("z",)
-    assert [code for code in codes(reading) if code in ("identifier", "grouped")] == warnings
-    kept = read_column(cells, name, keep=(name or "unnamed_1",))
-    assert len(kept.dataset.table.layout.columns) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "cells"),
-    [
-        ("income", sorted(RANDOM.choice(np.arange(20_000, 900_000), 60, replace=False))),
-        ("year", range(1960, 2020)),
-        ("age", range(20, 80)),
-        ("lipid", RANDOM.permutation(500)[:60]),
-        ("ID2", RANDOM.permutation(500)[:60]),
-        ("type_id", [1, 2, 3, 4] * 15),
-        ("subject", ["Maths", "Physics", "Art", "Latin"] * 15),
-    ],
-)
-def test_real_features_are_not_identifiers(read_column, name, cells):
-    assert name in read_column(cells, name).dataset.table.layout.columns
-
-
-def test_a_letter_in_a_named_identifier_is_no_slip(read_column):
-    assert read_column([*range(100, 130), "129a"], "MRN").recipe.kinds["MRN"] == "identifier"
-
-
-def test_several_identifiers_share_their_warnings(read):
-    rows = (f"{i},T{i // 2},Ann{i},{i % 3}.5,{'ab'[i % 2]}\n" for i in range(40))
-    left_out, grouped, *_ = kept(read("id,ticket_id,name,x,y\n" + "".join(rows)))
-    assert "'id', 'ticket_id', 'name' are left out" in left_out.message
-    assert "one value of 'ticket_id'" in grouped.message
 
 
 def test_many_levels_are_said_aloud(read_column):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from messages import kept, remarks
 
 NUMBERS = "".join(f"{20 + i},{i % 4},{'ab'[i % 2]}\n" for i in range(12))

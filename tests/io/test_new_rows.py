@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from automl_core import AutoMLError
 from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError
 from automl_core.core.recipe import Recipe
 from messages import kept, remarks
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.core.table import Layout, Table, split_terms
 
 NAN = np.nan

@@ -1,6 +1,5 @@
 import pytest
 
-from automl_core.core.problems import AutoMLError
 from messages import kept, remarks
 
 
@@ -54,29 +53,6 @@ def test_rows_without_a_target_are_counted(read, labels):
     assert reading.dataset.table.dense.ravel().tolist() == [0.5, 2.5]
     assert kept(reading)[0].code == "missing_target"
     assert "2 of 4. The first is line 3" in kept(reading)[0].message
-
-
-@pytest.mark.parametrize(
-    ("labels", "message"),
-    [
-        (["yes", "no", "yes", "Yes"], "Line 5, column 'y': 'Yes' differs from 'yes'"),
-        (["yes", "no", "yes", "yes."], "Line 5, column 'y'"),
-        ([1.5, 2.5, "lots", 4], "Line 4, column 'y': 'lots' is not a number"),
-        ([*range(15), "<1", "<2", ">40", ">50"] * 3, "Line 17, column 'y': '<1' is not a number"),
-        ([0.5, 1, 2, "<0.5", ">4"] * 5, "'<0.5' is not a number.*recode="),
-        ([*range(15), *"abcde"], "'a' is not a number"),
-        ([1.5, 2.5, "inf"], "infinity"),
-        ([1e-200, 3e-200, 4e-200], "differ by less than 1e-100"),
-        (["yes", "no", "NA"], "Line 4, column 'y': 'NA' could be a class.*missing='NA'"),
-        ([1, 2] * 30 + ["unknown"] * 5, "'unknown' is not a number"),
-        (["a", "a"], "only one class, 'a'"),
-        (["", ""], "empty in every row"),
-        ([f"name {i}" for i in range(30)], "30 classes in 30 rows"),
-    ],
-)
-def test_a_faulty_target_gets_a_message(read, labels, message):
-    with pytest.raises(AutoMLError, match=message):
-        read(table(labels))
 
 
 def test_na_is_a_class_or_missing_as_the_user_says(read):

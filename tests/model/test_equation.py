@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
-from automl_core.core.arrays import outcomes
-from censored import censored_frame
+from censored import censored_frame, outcomes
 from cli.tables import SEARCH, write_table
 from report.runs import messages, search, section, table
 

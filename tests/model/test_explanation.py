@@ -11,7 +11,8 @@ from automl_core import AutoMLError
 from automl_core.core.table import Table
 from automl_core.model import explanation
 from automl_core.model.explanation import explain
-from search.engine import dataset, search, signal
+from search.engine import dataset, search
+from search.fits import signal
 
 
 def fitted(classes, models, text=False, **settings):

@@ -1,7 +1,5 @@
 """A prespecified model's coefficients, intervals and tests are those of statsmodels."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,10 +7,8 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.optimize import minimize
 
-from automl_core import AutoMLError
-from automl_core.core.arrays import outcomes
-from automl_core.model.inference import likelihood_ratio
-from search.engine import dataset, plan_for, search
+from automl_core import AutoClassifier, AutoMLError, AutoRegressor, AutoSurvival, compare
+from censored import outcomes
 
 ROWS = 150
 FAMILIES = {
@@ -46,20 +42,30 @@ SAMPLES = {
 }
 
 
-def fitted(model, X=X, y=None, site=SITE, info=None, **settings):
-    levels = {} if site is None else {"site": list(site)}
-    data = dataset(X, TARGETS[model] if y is None else y, categorical=levels)
-    data = replace(data, info=replace(data.info, **info or {}))
-    return search(data, models=(model,), outer="none", trials=1, stored=False, **settings).choice
+def fitted(model, X=X, y=None, site=SITE, info=None, **options):
+    kind = {"logistic": AutoClassifier, "cox": AutoSurvival}.get(model, AutoRegressor)
+    table = pd.DataFrame(X).rename(columns="x{:02}".format)
+    table = table if site is None else table.assign(site=site)
+    estimator = kind(**{"models": model, "outer": None, "trials": 1, "inner": 2} | options)
+    y, info = TARGETS[model] if y is None else y, info or {}
+    return estimator.fit(table, y, groups=info.get("groups"), sample_weight=info.get("weights"))
 
 
-def lines(equation, score=0):
+def comparable(*arguments, **options):
+    """Only models with held-out predictions can be compared."""
+    return fitted(*arguments, **options, outer=2)
+
+
+def likelihood_ratio(first, second):
+    return compare(first, second)["likelihood_ratio"]
+
+
+def lines(model, score=0):
     """The coefficient, low and high of each line that has an interval."""
-    start = {"one": (equation.intercepts, equation.low, equation.high)}
-    every = start | {
-        t.level or t.knot or t.feature: (t.coefficients, t.low, t.high) for t in equation.terms
-    }
-    return {name: [each[score] for each in line] for name, line in every.items() if line[1]}
+    terms = model.coefficients_.replace({"feature": {"(intercept)": "one"}})
+    terms = terms[terms["score"] == terms["score"].unique()[score]].dropna(subset="low")
+    names = terms[["level", "knot", "feature"]].apply(lambda line: line.dropna().iloc[0], axis=1)
+    return dict(zip(names, terms[["coefficient", "low", "high"]].to_numpy().tolist(), strict=True))
 
 
 def oracle(model, design, groups=None, weights=None):
@@ -106,10 +112,10 @@ def cox_parts(X, y, coefficients, rows):
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize("model", TARGETS)
 def test_coefficients_and_intervals(model, sample):
-    equation = fitted(model, info=SAMPLES[sample], confidence=0.9).equation
+    result = fitted(model, info=SAMPLES[sample], confidence=0.9)
     values, covariance, dof, _ = oracle(model, DESIGN, **SAMPLES[sample])
     halves = stats.t.ppf(0.95, dof) * np.sqrt(covariance.diagonal())
-    assert lines(equation) == {
+    assert lines(result) == {
         name: pytest.approx([value, value - half, value + half], 1e-4, 1e-6)
         for (name, value), half in zip(values.items(), halves, strict=True)
     }
@@ -117,61 +123,62 @@ def test_coefficients_and_intervals(model, sample):
 
 def test_robust_intervals_are_those_that_statsmodels_prints():
     wls = sm.WLS(TARGETS["least_squares"], DESIGN, COUNTS).fit(cov_type="HC3", use_t=True)
-    found = lines(fitted("least_squares", info=SAMPLES["weights"]).equation)
+    found = lines(fitted("least_squares", info=SAMPLES["weights"]))
     assert [found[name][1:] for name in DESIGN] == pytest.approx(wls.conf_int().to_numpy())
     gee = sm.GEE(TARGETS["logistic"], DESIGN, GROUPS, family=sm.families.Binomial())
     errors = gee.fit(cov_type="bias_reduced").bse.to_numpy()
-    found = lines(fitted("logistic", info=SAMPLES["groups"]).equation)
+    found = lines(fitted("logistic", info=SAMPLES["groups"]))
     halves = [found[name][2] - found[name][0] for name in DESIGN]
     assert halves == pytest.approx(stats.t.ppf(0.975, 29) * errors, 1e-4)
 
 
 def test_several_classes_are_each_set_against_the_first():
     y = np.digitize(NOISY, [-1, 1])
-    equation, expected = fitted("logistic", y=y).equation, sm.MNLogit(y, DESIGN).fit(disp=0)
+    result, expected = fitted("logistic", y=y), sm.MNLogit(y, DESIGN).fit(disp=0)
     for k in (1, 2):
-        found = np.array([lines(equation, k)[name] for name in DESIGN])
+        found = np.array([lines(result, k)[name] for name in DESIGN])
         assert found[:, 0] == pytest.approx(expected.params[k - 1], 1e-4)
         assert found[:, 1:] == pytest.approx(expected.conf_int().loc[str(k)].to_numpy(), 1e-4)
     moves = []
     for rest in (sm.MNLogit(y[g != GROUPS], DESIGN[g != GROUPS]) for g in range(30)):
         values = expected.params.to_numpy().ravel("F")
         moves.append(np.linalg.solve(rest.hessian(values), rest.score(values)))
-    value, _, high = lines(fitted("logistic", y=y, info=SAMPLES["groups"]).equation, 2)["c"]
+    value, _, high = lines(fitted("logistic", y=y, info=SAMPLES["groups"]), 2)["c"]
     assert high - value == pytest.approx(stats.t.ppf(0.975, 29) * np.linalg.norm(moves, axis=0)[-1])
 
 
 @pytest.mark.parametrize("model", ["logistic", "least_squares", "cox"])
 def test_the_likelihood_ratio(model):
-    small, large = fitted(model, X[:, :1], site=None).equation, fitted(model).equation
+    small, large = comparable(model, X[:, :1], site=None), comparable(model)
     few, many = (oracle(model, design)[-1] for design in (DESIGN[["one", "x00"]], DESIGN))
     expected = stats.chi2.sf(2 * (many.llf - few.llf), 3)
     if model == "least_squares":
         expected = stats.f.sf((few.deviance - many.deviance) / 3 / many.scale, 3, many.df_resid)
     test = likelihood_ratio(small, large)
-    assert (set(test.added), test.df, test.robust) == ({"x01", "site"}, 3, False)
-    assert test.p == pytest.approx(expected, 1e-4)
-    assert likelihood_ratio(large, small) is likelihood_ratio(large, large) is None
-    assert likelihood_ratio(fitted(model, X[:, :1] ** 2, site=None).equation, large) is None
+    assert (set(test["added"]), test["df"], test["robust"]) == ({"x01", "site"}, 3, False)
+    assert test["p"] == pytest.approx(expected, 1e-4)
+    assert likelihood_ratio(large, small) == test
+    assert likelihood_ratio(large, large) is None
+    assert likelihood_ratio(comparable(model, X[:, :1] ** 2, site=None), large) is None
 
 
 @pytest.mark.parametrize("sample", ["groups", "both"])
 @pytest.mark.parametrize("model", ["logistic", "cox"])
 def test_groups_and_weights_divide_the_likelihood_ratio_by_the_design_effect(model, sample):
     info = SAMPLES[sample]
-    test = likelihood_ratio(*(fitted(model, x, info=info).equation for x in (X[:, :1], X)))
+    test = likelihood_ratio(*(comparable(model, x, info=info) for x in (X[:, :1], X)))
     few = oracle(model, DESIGN.drop(columns="x01"), **info)[-1]
     _, covariance, dof, many = oracle(model, DESIGN, **info)
     effect = covariance[-3, -3] / np.linalg.inv(-many.model.hessian(many.params))[-3, -3]
-    assert test.robust
+    assert test["robust"]
     expected = 2 * (many.llf - few.llf) / effect
-    assert test.statistic == pytest.approx(expected, 1e-4)
-    assert test.p == pytest.approx(stats.f.sf(test.statistic, 1, dof))
+    assert test["statistic"] == pytest.approx(expected, 1e-4)
+    assert test["p"] == pytest.approx(stats.f.sf(test["statistic"], 1, dof))
 
 
 def test_a_spline_is_harrells_and_its_test_is_one_of_linearity():
-    curved = fitted("logistic", spline=("x00",)).equation
-    knots = [term.knot for term in curved.terms if term.knot]
+    curved = comparable("logistic", spline=("x00",))
+    knots = curved.coefficients_["knot"].dropna().tolist()
     assert knots == pytest.approx(np.quantile(X[:, 0], [0.05, 0.35, 0.65, 0.95]), abs=0.06)
     *cubes, before, last = (np.maximum(X[:, 0] - knot, 0) ** 3 for knot in knots)
     bends = {
@@ -183,13 +190,13 @@ def test_a_spline_is_harrells_and_its_test_is_one_of_linearity():
         at = [*DESIGN, *bends].index(name)
         expected = [many.params[at], *many.conf_int()[at]]
         assert lines(curved)[ours] == pytest.approx(expected, 1e-4)
-    test = likelihood_ratio(fitted("logistic").equation, curved)
-    assert (test.added, test.df) == (("a curve in x00",), 2)
-    assert test.statistic == pytest.approx(2 * (many.llf - few.llf), 1e-4)
+    test = likelihood_ratio(comparable("logistic"), curved)
+    assert (test["added"], test["df"]) == (["a curve in x00"], 2)
+    assert test["statistic"] == pytest.approx(2 * (many.llf - few.llf), 1e-4)
 
 
 @pytest.mark.parametrize("model", ["logistic", "cox"])
-def test_separation_gets_firths_estimates(model):
+def test_separation_gets_firths_estimates(automl, model):
     y, design = TARGETS[model].copy(), DESIGN.iloc[:, int(model == "cox") :]
     (y["event"] if model == "cox" else y)[SITE == "c"] = 0
     other = sm.PHReg(y["time"], design, y["event"]) if model == "cox" else sm.Logit(y, design)
@@ -197,39 +204,41 @@ def test_separation_gets_firths_estimates(model):
     def penalised(values):
         return -other.loglike(values) - np.linalg.slogdet(-other.hessian(values))[1] / 2
 
-    equation = fitted(model, y=y).equation
-    found = np.array([lines(equation)[name][0] for name in design])
-    assert equation.inference.separated
+    result = fitted(model, y=y, db="automl.db")
+    found = np.array([lines(result)[name][0] for name in design])
+    assert "Firth" in automl("features", 1, "--equation").stdout
     assert -7 < found[-1] < -3
     assert minimize(penalised, 0.9 * found).x == pytest.approx(found, abs=2e-3)
 
 
 @pytest.mark.parametrize("model", ["logistic", "cox"])
-def test_a_column_that_gives_the_outcome_away_has_a_finite_coefficient(model):
+def test_a_column_that_gives_the_outcome_away_has_a_finite_coefficient(automl, model):
     y = TARGETS[model]
-    equation = fitted(model, np.column_stack([-y["time"] if model == "cox" else y, X]), y).equation
-    assert equation.inference.separated
-    assert 0 < lines(equation)["x00"][1] < lines(equation)["x00"][2] < 50
+    result = fitted(
+        model, np.column_stack([-y["time"] if model == "cox" else y, X]), y, db="automl.db"
+    )
+    assert "Firth" in automl("features", 1, "--equation").stdout
+    assert 0 < lines(result)["x00"][1] < lines(result)["x00"][2] < 50
 
 
 def test_only_columns_that_repeat_each_other_lose_their_intervals():
-    found = lines(fitted("logistic", np.column_stack([X, 2 * X[:, 1], np.ones(ROWS)])).equation)
-    expected = lines(fitted("logistic").equation)
+    found = lines(fitted("logistic", np.column_stack([X, 2 * X[:, 1], np.ones(ROWS)])))
+    expected = lines(fitted("logistic"))
     assert found == {name: pytest.approx(expected[name]) for name in ("one", "x00", "a", "c")}
 
 
 def test_a_prespecified_model_of_noise_is_not_replaced_recalibrated_or_thinned():
     y = np.arange(ROWS) % 2
-    choice = fitted("logistic", y=y, metric="auc", blend=None)
+    result = fitted("logistic", y=y, metric="auc", blend=None)
     expected = sm.Logit(y, DESIGN).fit(disp=0).params
-    assert [lines(choice.equation)[name][0] for name in DESIGN] == pytest.approx(list(expected))
+    assert [lines(result)[name][0] for name in DESIGN] == pytest.approx(list(expected))
 
 
 def test_a_model_that_the_rows_chose_has_no_intervals():
-    data = dataset(X, TARGETS["logistic"])
-    result = search(data, models=("logistic", "l2_logistic"), trials=12, outer="none")
-    assert result.choice.equation.level is result.simple.equation.level is None
-    assert [t.size for t in result.trials if t.candidate.model == "logistic"] == [2]
+    model = fitted("logistic", site=None, models=("logistic", "l2_logistic"), trials=12, blend=1)
+    for each in (model, model.simple_):
+        assert set(each.coefficients_["low"].isna()) == {True}
+    assert model.trials_.query("model == 'logistic'")["size"].tolist() == [2]
 
 
 @pytest.mark.parametrize(
@@ -241,6 +250,5 @@ def test_a_model_that_the_rows_chose_has_no_intervals():
     ],
 )
 def test_what_cannot_be_fitted_is_refused(columns, settings, message):
-    data = dataset(np.eye(ROWS, columns), TARGETS["logistic"])
     with pytest.raises(AutoMLError, match=message):
-        plan_for(data, models=("logistic",), **settings)
+        fitted("logistic", np.eye(ROWS, columns), site=None, **settings)

@@ -24,9 +24,10 @@ from automl_core.plugin import (
     SearchStrategy,
     Transformer,
 )
-from automl_core.plugin.registry import Registry
+from plugins.builtin import METRICS, MODELS, SAMPLERS, SCORERS, SPLITTERS, STRATEGIES, TRANSFORMERS
 
-BUILT_IN = Registry.load().records
+KINDS = MODELS, TRANSFORMERS, SCORERS, STRATEGIES, SAMPLERS, METRICS, SPLITTERS
+BUILT_IN = {f"{each.kind} {each.name}": each for kind in KINDS for each in kind.values()}
 DRAWS = np.random.default_rng(0)
 SMALL = {"n_estimators": 2, "max_iter": 2}
 PATH = ParameterPath("sharpness", (0.1, 1.0))

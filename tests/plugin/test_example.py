@@ -1,5 +1,6 @@
 """The example package works, and the pages on plugins say what the code does."""
 
+import json
 import re
 import runpy
 import sys
@@ -21,7 +22,7 @@ from automl_core.plugin import (
     TrainingRows,
     Transformer,
 )
-from automl_core.plugin.registry import HOOKS, Registry
+from plugins.builtin import HOOKS, MODELS, SCORERS, STRATEGIES, TRANSFORMERS
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin"
@@ -48,13 +49,15 @@ def test_the_tutorial_quotes_the_example_s_files():
     assert entry_point in (EXAMPLE / "pyproject.toml").read_text()
 
 
-def test_the_example_s_entry_point_and_its_own_test_work(monkeypatch):
+def test_the_example_s_entry_point_and_its_own_test_work(automl, monkeypatch):
     project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
     [module] = project["entry-points"]["automl"].values()
     monkeypatch.syspath_prepend(EXAMPLE)
     runpy.run_path(EXAMPLE / "test_example.py")["test_the_contracts_are_kept"]()
-    registry = Registry.load([sys.modules.pop(module)])
-    assert registry.records.keys() - registry.installed == {"lda", "rank_gap", "shortlist"}
+    file = sys.modules.pop(module).__file__
+    listed = json.loads(automl("plugins", "--plugin", file, "--json").stdout)
+    added = {each["name"] for each in listed if each["origin"].startswith(module)}
+    assert added == {"lda", "rank_gap", "shortlist"}
 
 
 def test_the_slip_in_the_tutorial_gives_the_error_that_it_shows():
@@ -66,18 +69,19 @@ def test_the_slip_in_the_tutorial_gives_the_error_that_it_shows():
     assert [block.split() for block in blocks("text")] == [f"Error: {refusal.value}".split()]
 
 
-@pytest.mark.parametrize("kind", ["models", "transformers", "scorers", "strategies"])
-def test_the_methods_name_the_built_ins(kind):
+def test_the_methods_name_the_built_ins():
     methods = (ROOT / "docs/methods.md").read_text("utf-8")
     opt_in = quoted("".join(re.findall(r"(?m)^.*\| Only when named \|$", methods)))
-    for name, record in getattr(Registry.load(), kind).items():
+    for name, record in (MODELS | TRANSFORMERS | SCORERS | STRATEGIES).items():
         assert name in quoted(methods)
         assert name in opt_in or record.default is not False
 
 
 def test_the_reference_names_the_hooks_and_fields():
-    assert HOOKS.keys() <= quoted(section(REFERENCE, "Hooks"))
+    hooks = {name for name in dir(HOOKS) if name.startswith("automl_")}
+    assert hooks <= quoted(section(REFERENCE, "Hooks"))
     records = quoted(section(REFERENCE, "Records"))
     kinds = (Model, Transformer, Sampler, FeatureScorer, SearchStrategy, Metric, Splitter)
+    assert len(hooks) == len(kinds)
     for kind in (*kinds, TrainingRows, Shape):
         assert {field.name for field in fields(kind)} - records == set()

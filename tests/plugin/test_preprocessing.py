@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from automl_core import AutoClassifier, AutoMLError, AutoRegressor, load_model
-from automl_plugins.transformers import IterativeImputer, PrincipalComponents
+from plugins.builtin import TRANSFORMERS
 
 QUICK = {"outer": None, "inner": 2, "trials": 1}
 
@@ -108,12 +108,16 @@ def test_a_sampler_can_be_a_function_of_the_seed():
 
 def test_the_principal_components_are_scikit_learn_s():
     X = np.random.default_rng(0).normal(size=(30, 6)) * np.arange(1, 7)
-    found = PrincipalComponents({"components": 3}).fit(X, None).transform(X)
+    found = TRANSFORMERS["pca"].build({"components": 3}).fit(X, None).transform(X)
     assert np.abs(found) == pytest.approx(np.abs(PCA(3).fit_transform(X)))
 
 
 def test_imputation_recovers_a_cell_from_the_columns_that_resemble_it():
     whole, gappy = (correlated(200, gaps)[0][list("abcd")].to_numpy() for gaps in (0, 0.15))
-    imputer = IterativeImputer({"rounds": 5, "predictors": 10}).fit(gappy[:100], None)
+    imputer = (
+        TRANSFORMERS["iterative_imputation"]
+        .build({"rounds": 5, "predictors": 10})
+        .fit(gappy[:100], None)
+    )
     misses = (imputer.transform(gappy[100:]) - whole[100:])[np.isnan(gappy[100:])]
     assert misses.std() < 0.25 * whole.std()

@@ -1,13 +1,39 @@
-"""The built-ins as the engine meets them: records from the registry, and what those build."""
+"""The built-ins as the engine meets them: records from their hooks, and what those build."""
+
+from importlib.metadata import entry_points
+from statistics import geometric_mean, mean
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from automl_core.plugin import Columns, TrainingRows
-from automl_core.plugin.registry import Registry
 
-REGISTRY = Registry.load()
+
+def by_name(records):
+    return {record.name: record for record in records}
+
+
+HOOKS = entry_points(group="automl")["builtin"].load()
+MODELS = by_name(HOOKS.automl_models())
+TRANSFORMERS = by_name(HOOKS.automl_transformers())
+SCORERS = by_name(HOOKS.automl_feature_scorers())
+STRATEGIES = by_name(HOOKS.automl_search_strategies())
+SAMPLERS = by_name(HOOKS.automl_samplers())
+METRICS = by_name(HOOKS.automl_metrics())
+SPLITTERS = by_name(HOOKS.automl_splitters())
+
+
+def middles(record):
+    """A value for each parameter of its space: the middle of a range, or the first choice."""
+
+    def middle(values):
+        if hasattr(values, "choices"):
+            return values.choices[0]
+        ends = values.low, values.high
+        return type(values.low)(geometric_mean(ends) if values.log else mean(ends))
+
+    return {name: middle(values) for name, values in record.space.items()}
 
 
 def columns(levels):
@@ -16,7 +42,7 @@ def columns(levels):
 
 
 def estimator(name, task=None, levels=None, **params):
-    model = REGISTRY.models[name]
+    model = MODELS[name]
     built = model.builder(task or model.tasks[0])({**model.options, **params})
     if levels is not None:
         built.set_columns(columns(levels))
@@ -29,7 +55,7 @@ def folds(rows):
 
 def scorer(name, X, y, levels=None, **options):
     """The prepared scoring function. Whole numbers in y are classes."""
-    record = REGISTRY.scorers[name]
+    record = SCORERS[name]
     rows = TrainingRows(
         X=X,
         y=y,

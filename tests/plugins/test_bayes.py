@@ -10,7 +10,7 @@ from scipy.stats import norm
 from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
-from plugins.builtin import REGISTRY, codes, estimator, quantities
+from plugins.builtin import MODELS, codes, estimator, quantities
 
 both = pytest.mark.parametrize("classes", [2, 3])
 
@@ -173,7 +173,7 @@ def test_ten_copies_of_a_feature_at_temperature_ten_are_one_copy(name):
     one = X[:, :1] if name == "categorical_nb" else X[:, :1].astype(float)
     ten = np.tile(one, 10)
     assert risks(name, ten, y, smoothing=0.1).max(axis=1).min() > 0.99
-    assert 10 in REGISTRY.models[name].path.values
+    assert 10 in MODELS[name].path.values
     tempered = risks(name, ten, y, smoothing=0.1, temperature=10)
     assert tempered == pytest.approx(risks(name, one, y, smoothing=0.1))
 

@@ -3,17 +3,22 @@ import sys
 
 import pytest
 
-from automl_core.plugin.ranges import middle
 from automl_plugins.compiling import compiled
-from plugins.builtin import REGISTRY, columns, estimator, quantities
+from plugins.builtin import (
+    MODELS,
+    columns,
+    estimator,
+    middles,
+    quantities,
+)
 
 
 @pytest.mark.parametrize(
     "name", ["l1_logistic", "gradient_boosting", "extra_trees", "network", "learned_kernel"]
 )
 def test_loading_and_predicting_run_no_compiled_loop(name):
-    model, (X, y) = REGISTRY.models[name], quantities(2)
-    params = {key: middle(values) for key, values in model.space.items()}
+    model, (X, y) = MODELS[name], quantities(2)
+    params = middles(model)
     params |= {model.path.name: model.path.values[1]} if model.path else {}
     fitted, loaded = (estimator(name, **params) for _ in range(2))
     if hasattr(fitted, "set_columns"):

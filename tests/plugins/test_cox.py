@@ -6,7 +6,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from automl_core.plugin import kaplan_meier
 from automl_plugins.linear.cox import PartialLikelihood
 from censored import censored_table
-from plugins.builtin import REGISTRY, estimator, scorer
+from plugins.builtin import STRATEGIES, estimator, scorer
 
 TIMES = np.array([1.0, 2.0, 4.0, 7.0])
 ties = pytest.mark.parametrize("tied", [False, True])
@@ -117,5 +117,5 @@ def test_a_feature_adds_to_the_others_what_it_is_worth_among_them():
 @pytest.mark.parametrize("strategy", ["top_k", "forward", "backward"])
 def test_every_strategy_finds_two_genes_among_20_000(strategy):
     X, y = censored_table(100, 20_000, hazard=lambda X: 1.5 * (X[:, 7] - X[:, 11]))
-    subsets = REGISTRY.strategies[strategy].search(scorer("adjusted_log_rank", X, y), X.shape[1], 2)
+    subsets = STRATEGIES[strategy].search(scorer("adjusted_log_rank", X, y), X.shape[1], 2)
     assert {7, 11} in [set(subset) for subset in subsets]

@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 
 from censored import censored_table
-from plugins.builtin import REGISTRY, estimator, quantities, saga_logistic
+from plugins.builtin import MODELS, estimator, quantities, saga_logistic
 
 NUDGE = 0.01  # small enough that no probability rounds to 0 or 1
 
@@ -40,7 +40,7 @@ def logistic_objective(X, y, strength, l1, weights):
 
 def weights_along_path(name, X, y):
     """Every third λ with its weights, read back from predictions for one column at a time."""
-    values = REGISTRY.models[name].path.values
+    values = MODELS[name].path.values
     probes = NUDGE * np.eye(X.shape[1] + 1)[:, 1:]
     probes = sp.csr_array(probes) if sp.issparse(X) else probes
     path = estimator(name, **{"lambda": values[0]}).predict_path(X, y, probes, values)

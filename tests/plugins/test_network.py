@@ -6,9 +6,9 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_expit, log_softmax
 
 from automl_plugins.smooth import network
-from plugins.builtin import REGISTRY, estimator
+from plugins.builtin import MODELS, estimator
 
-SETTING = {**REGISTRY.models["network"].starts[0], "units": 32, "epochs": 60, "random_state": 0}
+SETTING = {**MODELS["network"].starts[0], "units": 32, "epochs": 60, "random_state": 0}
 LOSSES = {
     "squared": lambda scores, targets: (scores - targets) ** 2 / 2,
     "binary": lambda scores, targets: -log_expit(scores * (2 * targets - 1)),

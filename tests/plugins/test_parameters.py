@@ -1,10 +1,10 @@
 import pytest
 
 from automl_core import AutoMLError
-from search.engine import built_ins
+from plugins.builtin import MODELS, SCORERS, TRANSFORMERS
 
 CHECKED_BY_SCIKIT_LEARN = ("random_forest", "hist_gradient_boosting")
-RECORDS = built_ins().models | built_ins().transformers | built_ins().scorers
+RECORDS = MODELS | TRANSFORMERS | SCORERS
 
 
 @pytest.mark.parametrize("name", sorted(RECORDS.keys() - CHECKED_BY_SCIKIT_LEARN))

@@ -5,14 +5,21 @@ import pandas as pd
 import pytest
 from scipy import sparse as sp
 from scipy import stats
-from sklearn.feature_selection import f_classif, f_regression
+from sklearn.feature_selection import RFE, f_classif, f_regression
+from sklearn.linear_model import Ridge
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from automl_plugins.bayes.classifier import NaiveBayes
-from automl_plugins.scorers import wrapper
-from plugins.builtin import REGISTRY, codes, folds, quantities, scorer
+from automl_plugins.scorers import elimination, wrapper
+from plugins.builtin import (
+    STRATEGIES,
+    codes,
+    folds,
+    quantities,
+    scorer,
+)
 
 LEVELS = [2, 3, 4, 3, 2]
 EVERY = np.arange(5)
@@ -146,6 +153,17 @@ def test_on_a_tall_table_a_greedy_search_fits_each_fold_once_to_a_sample(monkeyp
     monkeypatch.setattr(wrapper, "BLOCK", 30_000)
     monkeypatch.setattr(NaiveBayes, "fit", lambda *given: fits.append(len(given[2])) or fit(*given))
     score = scorer("cv_accuracy", *quantities(2, rows=5000))
-    *_, chosen = REGISTRY.strategies["forward"].search(score, 6, 3)
+    *_, chosen = STRATEGIES["forward"].search(score, 6, 3)
     assert sorted(chosen) == [0, 1, 2]
     assert fits == pytest.approx([1500] * 4, abs=60)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("width", [8, 40])
+def test_elimination_one_at_a_time_ranks_as_scikit_learn_does(monkeypatch, classes, width):
+    monkeypatch.setattr(elimination, "DROPPED", 0)
+    X, y = quantities(classes, rows=25, width=width)
+    target = np.eye(classes)[y] if classes else y
+    oracle = RFE(Ridge(alpha=2.5), n_features_to_select=1).fit(X, target).ranking_
+    assert list(oracle) != sorted(oracle)
+    assert list(scorer("recursive_elimination", X, y)(np.arange(width))) == list(width - oracle)

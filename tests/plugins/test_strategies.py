@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from plugins.builtin import REGISTRY, folds, quantities, scorer
+from plugins.builtin import STRATEGIES, folds, quantities, scorer
 
 
 def subsets(name, score, n_features, max_size):
     """Smallest first."""
-    found = REGISTRY.strategies[name].search(score, n_features, max_size)
+    found = STRATEGIES[name].search(score, n_features, max_size)
     return sorted((set(map(int, subset)) for subset in found), key=len)
 
 

@@ -7,11 +7,20 @@ import pytest
 from scipy import sparse as sp
 
 from automl_core.plugin import TrainingRows
-from automl_core.plugin.conformance.examples import censored_times
-from automl_core.plugin.ranges import middle
-from plugins.builtin import REGISTRY, codes, columns, estimator, folds, quantities
+from censored import outcomes
+from plugins.builtin import (
+    MODELS,
+    SCORERS,
+    TRANSFORMERS,
+    codes,
+    columns,
+    estimator,
+    folds,
+    middles,
+    quantities,
+)
 
-BAYES = [name for name in REGISTRY.models if name.endswith("_nb")]
+BAYES = [name for name in MODELS if name.endswith("_nb")]
 
 
 def copies(rows):
@@ -20,11 +29,17 @@ def copies(rows):
     return weights.astype(float), np.repeat(np.arange(rows), weights)
 
 
+def censored_times(log_hazards):
+    rng = np.random.default_rng(0)
+    times = rng.exponential(np.exp(log_hazards.mean() - log_hazards))
+    ends = rng.uniform(0, 4, len(times))
+    return outcomes(times <= ends, np.minimum(times, ends).round(2))
+
+
 def start(name, task, width, **params):
-    model = REGISTRY.models[name]
-    middles = {key: middle(distribution) for key, distribution in model.space.items()}
+    model = MODELS[name]
     levels = [0] * width if model.input == "values" else None
-    return estimator(name, task, levels, **middles | params)
+    return estimator(name, task, levels, **middles(model) | params)
 
 
 @pytest.mark.parametrize("name", BAYES)
@@ -43,14 +58,14 @@ def test_naive_bayes(name):
     ("name", "task", "form"),
     [
         (name, task, form)
-        for name, scorer in REGISTRY.scorers.items()
+        for name, scorer in SCORERS.items()
         for task in scorer.tasks
         for form in [np.array, sp.csr_array][: 1 + scorer.sparse]
         if (scorer.input, task) != ("bins", "regression")  # its quartiles are those of the rows
     ],
 )
 def test_scorers(name, task, form):
-    record, (X, y) = REGISTRY.scorers[name], codes(3, (2, 3, 4, 3, 2) * 4)
+    record, (X, y) = SCORERS[name], codes(3, (2, 3, 4, 3, 2) * 4)
     X = X if record.input == "bins" else X.astype(float)
     targets = {"classification": y, "regression": y + X[:, 1] / 3, "survival": censored_times(y)}
     weights, repeated = copies(len(y))
@@ -74,9 +89,9 @@ def test_scorers(name, task, form):
     assert weighted != pytest.approx(np.array(scores(np.arange(len(y)))), abs=1e-7)
 
 
-@pytest.mark.parametrize("name", REGISTRY.transformers)
+@pytest.mark.parametrize("name", TRANSFORMERS)
 def test_transformers(name):
-    record, (X, y) = REGISTRY.transformers[name], quantities(2)
+    record, (X, y) = TRANSFORMERS[name], quantities(2)
     if record.input == "values":
         X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
     weights, repeated = copies(len(y))

@@ -11,7 +11,7 @@ from sklearn import ensemble
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from automl_core.plugin.storage import dump_estimator, load_estimator
-from plugins.builtin import REGISTRY, estimator, quantities
+from plugins.builtin import MODELS, estimator, quantities
 
 tasks = pytest.mark.parametrize(
     ("task", "classes", "method"),
@@ -79,7 +79,7 @@ def test_an_ensemble_stored_with_skops_predicts_the_same_without_scikit_learn(ca
     for name in [*sys.modules, "sklearn", "skops"]:
         if name.partition(".")[0] in ("sklearn", "skops"):
             monkeypatch.setitem(sys.modules, name, None)  # an import of it now fails
-    model, document = REGISTRY.models[case["model"]], case["document"]
+    model, document = MODELS[case["model"]], case["document"]
     for form in ("skops", "json"):
         assert list(document) == [form]
         loaded = load_estimator(model, case["task"], case["params"], document)

@@ -17,7 +17,11 @@ from automl_core.analysis.learning import (
     plan_learning,
     training_sample,
 )
-from search.engine import dataset, plan_for, signal
+from automl_core.core.records import CurvePoint
+from automl_core.report.curves import answers
+from search.engine import dataset, plan_for
+from search.fits import signal
+from store.samples import setup
 
 SELECTING = {"scorers": ("f_test",), "strategies": ("top_k",)}
 RIDGE = {"models": ("ridge",), "strategies": ("all",)}
@@ -131,3 +135,42 @@ def test_the_split_of_a_classifier_is_in_the_brier_score(classes, chance):
     data = dataset(*signal(classes=classes, shift=0))
     points = split(data, models=("l2_logistic",), strategies=("all",))
     assert series(points, "held_out")[0] == pytest.approx(chance, abs=0.01)
+
+
+def point(model, series, x, value, low, high, metric="error"):
+    return CurvePoint("learning", model, "rows", x, series, metric, value, low, high)
+
+
+@pytest.mark.parametrize(
+    ("metric", "low", "high", "start"),
+    [
+        ("error", -0.09, -0.01, "Probably."),
+        ("error", -0.09, 0.01, "It is not shown."),
+        ("error", 0.01, 0.09, "There is no sign of it."),
+        ("auc", 0.01, 0.09, "Probably."),
+        ("auc", -0.09, -0.01, "There is no sign of it."),
+    ],
+)
+def test_more_rows_are_said_to_help_only_if_the_whole_interval_does(metric, low, high, start):
+    points = [point(WHOLE_SEARCH, "held_out", rows, 0.5, 0, 1, metric) for rows in (40, 80)]
+    points.append(point(WHOLE_SEARCH, "change", 80, (low + high) / 2, low, high, metric))
+    assert answers(points, setup())["Would more rows help?"].startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("low", "expected"),
+    [
+        (0.01, "late scores best, and every other family is clearly worse."),
+        (-0.01, "No family is shown to be better than another."),
+    ],
+)
+def test_a_family_is_called_better_only_beyond_the_interval(low, expected):
+    points = [point(WHOLE_SEARCH, s, x, 0, 0, 0) for s in ("held_out", "change") for x in (40, 80)]
+    points += [point("early", "difference", 40, 0, 0, 0), point("late", "difference", 40, 2, 1, 3)]
+    points += [
+        point("late", "difference", 80, 0, 0, 0),
+        point("early", "difference", 80, 1, low, 2),
+    ]
+    answer = answers(points, setup())["Which family at this size?"]
+    assert expected in answer
+    assert answer.endswith("At 40 rows it was behind early.")

@@ -6,7 +6,6 @@ from rich.cells import cell_len
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from automl_core.account.account import Measure
-from automl_core.core.arrays import outcomes
 from automl_core.report.figures.chart import Chart, distinct, row_axes, short, styled, wrapped
 from automl_core.report.figures.risks import (
     FALSE_POSITIVES,
@@ -17,7 +16,9 @@ from automl_core.report.figures.risks import (
 )
 from automl_core.report.figures.survival import observed_risk
 from automl_core.report.gains import gains, gains_curve
-from stats.held_out import METRICS, estimate_all, predictions_of
+from censored import outcomes
+from plugins.builtin import METRICS
+from stats.held_out import estimate_all, predictions_of
 
 
 def test_the_roc_curve_is_what_one_cut_off_achieves_and_its_caption_gives_both_areas():

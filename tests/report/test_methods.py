@@ -6,11 +6,11 @@ from importlib.metadata import version
 import pytest
 from sqlalchemy import create_engine
 
-from automl_core.plugin.registry import Registry
 from automl_core.report.findings import Findings
 from automl_core.report.methods import methods
 from automl_core.report.results import results
 from automl_core.store.stored import open_run
+from plugins.builtin import MODELS
 from report.runs import SELECTING, TWO, messages, search, table, write
 
 PLAIN = [*TWO, "--strategy", "all"]
@@ -81,10 +81,6 @@ RUNS = {
 CLAIMS = [claim for _, _, *claims in RUNS.values() for claim in claims]
 
 
-def prose(model):
-    return Registry.load().models[model].prose
-
-
 def paragraph(*parts):
     findings = Findings(open_run("automl.db", "last"))
     return " ".join(text for part in parts or (methods, results) for text in part(findings))
@@ -112,7 +108,7 @@ def test_a_plain_run_states_its_numbers_and_versions_and_none_of_those_settings(
         "3 proposals",
         "Brier score in inner cross-validation with 2 stratified folds",
         "{value:.1%} (95% interval {low:.1%} to {high:.1%})".format(**shown["estimate"]),
-        f"was {prose(shown['model']['name'])} (",
+        f"was {MODELS[shown['model']['name']].prose} (",
         "No feature had missing values",
         "numbers were scaled to mean 0",
         "not recalibrated",
@@ -141,7 +137,7 @@ def test_a_default_search_is_told_without_code_names(automl):
     assert "_" not in text
     assert "the plugin" not in text
     assert f"a blend of {len(shown['model']['members'])} fits" in text
-    assert f"simple model was {prose(shown['simple_model']['name'])} (" in text
+    assert f"simple model was {MODELS[shown['simple_model']['name']].prose} (" in text
 
 
 def test_selection_that_was_allowed_and_never_tried_is_not_claimed(automl):

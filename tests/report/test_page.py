@@ -7,10 +7,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import create_engine
 
-from automl_core import AutoClassifier
-from automl_core.report.figures import charts
-from automl_core.report.findings import Findings
-from automl_core.store.stored import open_run
+from automl_core import AutoClassifier, load_run
 from report.runs import SELECTING, TWO, figures, messages, search, section, table, write
 
 ALWAYS = {"scores", "history", "path"}
@@ -153,7 +150,7 @@ def test_an_unfinished_run_is_sent_to_resume_and_leaves_no_file(automl):
 
 
 def drawn(name):
-    return charts(Findings(open_run("automl.db", "last")))[name].figure().axes[0]
+    return load_run().figures()[name].axes[0]
 
 
 def test_a_prespecified_model_s_forest_plot_has_its_odds_ratios_for_a_round_step(automl):

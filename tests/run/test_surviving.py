@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.store.database import open_database
 from automl_core.store.query import run_query
 from automl_core.store.runs import list_runs

@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import numpy as np
-
 from automl_core.core.records import Workers
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
@@ -13,10 +11,10 @@ from automl_core.search.nested import run_search, run_searches
 from automl_core.search.outer import FINAL
 from automl_core.search.plan import make_plan
 from automl_core.stats.outcome import summarise
+from plugins.builtin import MODELS
+from search.fits import QUICK
 
 FIRST = (1, 1)
-QUICK = {"trials": 3, "outer": "1x3", "inner": 2, "blend": 1}
-LINEAR = {"models": ("l2_logistic",), "scorers": ("f_test",), "strategies": ("all", "top_k")}
 
 
 def dataset(X, y, groups=None, **other_columns):
@@ -27,24 +25,13 @@ def dataset(X, y, groups=None, **other_columns):
     return Dataset(table, RowInfo(y, groups), classes)
 
 
-def signal(rows=60, columns=5, classes=2, shift=2.0, seed=0):
-    """X and y. Only the first column tells of y; with no classes, y is a number."""
-    rng = np.random.default_rng(seed)
-    y = np.arange(rows) % classes if classes else rng.normal(size=rows)
-    X = rng.normal(size=(rows, columns))
-    X[:, 0] += shift * y
-    return X, y
-
-
 @cache
 def built_ins():
     return Registry.load()
 
 
 QUICK_MODELS = [
-    name
-    for name, model in built_ins().models.items()
-    if not model.baseline and model.complexity < 8
+    name for name, model in MODELS.items() if not model.baseline and model.complexity < 8
 ]
 
 

@@ -16,7 +16,8 @@ from automl_core.search.nested import run_search
 from automl_core.search.outer import FINAL
 from automl_core.search.trials import Search
 from automl_core.tasks.calibration import Calibration
-from search.engine import built_ins, dataset, plan_for, run, search, signal, winner
+from search.engine import built_ins, dataset, plan_for, run, search, winner
+from search.fits import signal
 
 ALL = {"strategies": ("all",)}
 

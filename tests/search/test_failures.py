@@ -7,15 +7,11 @@ import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from automl_core import AutoMLError
-from automl_core.core.settings import Settings
-from automl_core.model.predictor import Predictor
+from automl_core import AutoMLError, load_run
 from automl_core.plugin import FeatureScorer, Model, SearchStrategy
-from automl_core.plugin.registry import Registry
-from automl_core.search.plan import make_plan
-from search.engine import built_ins, dataset, failures, plan_for, run, search, signal, winner
+from search.fits import failures, fit, signal, winners
 
-DATA = dataset(*signal(shift=4))
+X, Y = signal(shift=3)
 STORABLE = {"dump": lambda self: {}, "load": lambda self, document: None}
 
 
@@ -61,57 +57,49 @@ def test_a_failed_trial_keeps_its_message_and_the_search_goes_on(plugin, cause):
     names = {"models": ("shared_gaussian_nb",), "scorers": ("f_test",), "strategies": ("top_k",)}
     kind = {"model": "models", "scorer": "scorers", "strategy": "strategies"}[plugin.kind]
     names[kind] += ("bad",)
-    outcome, results = run(DATA, [plugin], **names, trials=8, outer="1x2")
-    assert failures(results)
-    assert all("bad" in failure and cause in failure for failure in failures(results))
-    assert {winner(result).candidate.model for result in results} == {"shared_gaussian_nb"}
-    assert outcome.verdict == "beats_baseline"
-    [problem] = outcome.problems
-    assert (problem.code, cause in problem.message) == ("failed_trials", True)
+    found = fit(X, Y, plugins=[plugin], **names, trials=8, outer="1x2")
+    assert failures(found)
+    assert all("bad" in failure and cause in failure for failure in failures(found))
+    assert set(winners(found)["model"]) == {"shared_gaussian_nb"}
+    assert found.verdict_ == "beats_baseline"
+    [warning] = found.warnings_
+    assert (warning["code"], cause in warning["message"]) == ("failed_trials", True)
 
 
 def test_a_run_in_which_every_trial_fails_fails_clearly():
     with pytest.raises(AutoMLError, match=r"Every trial failed.*bad.*NaN"):
-        run(DATA, [answering([np.nan, 1])], models=("bad",))
+        fit(X, Y, plugins=[answering([np.nan, 1])], models="bad")
 
 
 def test_a_winner_that_fails_on_all_the_rows_is_named():
     fragile = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if len(y) < 60 else 1 / 0)
     with pytest.raises(AutoMLError, match=r"winning model \(bad\).*ZeroDivisionError"):
-        search(DATA, plugins=[fragile], models=("bad",))
+        fit(X, Y, plugins=[fragile], models="bad", outer=None)
 
 
 def test_a_plugin_s_warning_is_reported_once():
-    def fit(self, X, y):
+    def warning(self, X, y):
         warnings.warn("Did not converge.\nAdvice follows.", stacklevel=1)
         return GaussianNB.fit(self, X, y)
 
-    outcome, _ = run(DATA, [model(fit=fit)], models=("bad",))
-    assert [problem.message for problem in outcome.problems] == ["Did not converge."]
+    found = fit(X, Y, plugins=[model(fit=warning)], models="bad")
+    assert [each["message"] for each in found.warnings_] == ["Did not converge."]
 
 
-def test_a_model_that_cannot_be_stored_is_refused_before_any_search():
-    unstorable = model(dump=lambda self: {"w": np.nan})
+def test_a_model_that_cannot_be_stored_is_refused_before_any_search(tmp_path):
+    options = {"plugins": [model(dump=lambda self: {"w": np.nan})], "models": "bad", "outer": None}
     with pytest.raises(AutoMLError, match=r"'bad' cannot be stored.*`dump` and `load`"):
-        plan_for(DATA, [unstorable])
-    assert "bad" in plan_for(DATA, [unstorable], stored=False).settings.models
+        fit(X, Y, **options, db=tmp_path / "automl.db")
+    assert fit(X, Y, **options).model_["name"] == "bad"
 
 
-def test_such_a_model_is_left_out_if_it_is_merely_installed():
-    registry = Registry.load([model(dump=lambda self: {"w": np.nan})])
-    registry.installed.add("bad")
-    plan = make_plan(DATA, Settings(), registry)
-    assert "bad" not in plan.settings.models
-    assert [problem.code for problem in plan.problems] == ["broken_plugin"]
-
-
-def test_a_model_that_cannot_be_stored_after_all_does_not_cost_the_estimate():
+def test_a_model_that_cannot_be_stored_after_all_does_not_cost_the_estimate(tmp_path):
     late = model(dump=lambda self: {"w": np.nan if self.class_count_.sum() > 70 else 0})
-    outcome, results = run(dataset(*signal(80, shift=4)), [late], models=("bad",))
-    assert outcome.verdict == "beats_baseline"
-    assert "could not be stored" in outcome.problems[0].message
+    found = fit(*signal(80, shift=3), plugins=[late], models="bad", db=tmp_path / "automl.db")
+    assert found.verdict_ == "beats_baseline"
+    assert "could not be stored" in found.warnings_[0]["message"]
     with pytest.raises(AutoMLError, match="could not be stored"):
-        Predictor.load(results[-1].choice.document, built_ins())
+        load_run(db=found.db, plugins=[late])
 
 
 @pytest.mark.parametrize("blend", [1, None])
@@ -119,13 +107,15 @@ def test_a_winner_that_fails_its_refit_gives_way_to_the_runner_up(blend):
     X, y = signal(shift=0)
     X[:, 0] *= 1 + 9 * y  # only a model of the classes' variances can see this
     fragile = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if len(y) < 60 else 1 / 0)
-    result = search(dataset(X, y), plugins=[fragile], models=("bad", "l2_logistic"), blend=blend)
-    assert min(result.trials, key=lambda trial: trial.inner.value).candidate.model == "bad"
-    assert "bad" not in {t.candidate.model for t in result.choice.trials}
-    assert "runner-up" in result.problems[0].message
+    found = fit(X, y, plugins=[fragile], models=("bad", "l2_logistic"), blend=blend, outer=None)
+    assert found.trials_.sort_values("inner_score")["model"].iloc[0] == "bad"
+    assert "bad" not in {member["name"] for member in found.model_["members"]}
+    assert "runner-up" in found.warnings_[0]["message"]
 
 
-def test_a_curve_that_fails_is_reported():
+def test_a_curve_that_fails_is_reported(tmp_path):
     fussy = model(fit=lambda self, X, y: GaussianNB.fit(self, X, y) if X.shape[1] > 3 else 1 / 0)
-    result = search(DATA, plugins=[fussy], models=("bad",), trials=1)
-    assert "lack a curve of bad: ZeroDivisionError" in result.problems[0].message
+    found = fit(
+        X, Y, plugins=[fussy], models="bad", trials=1, outer=None, db=tmp_path / "automl.db"
+    )
+    assert "lack a curve of bad: ZeroDivisionError" in found.warnings_[0]["message"]

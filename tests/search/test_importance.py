@@ -12,7 +12,8 @@ from automl_core.analysis.features import study_features
 from automl_core.plugin import Model
 from automl_core.search import importance, nested
 from automl_core.search.nested import run_search
-from search.engine import FIRST, dataset, plan_for, run, signal
+from search.engine import FIRST, dataset, plan_for, run
+from search.fits import signal
 
 OLS = Model(name="ols", build=lambda params: LinearRegression(), tasks=("regression",))
 PLAIN = {"plugins": [OLS], "models": ("ols",), "strategies": ("all",), "trials": 1}

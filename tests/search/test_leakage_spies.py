@@ -10,7 +10,8 @@ from automl_core.plugin.encoding import Encoder
 from automl_core.plugin.rows import Split
 from automl_core.search.nested import run_search
 from automl_core.search.outer import OuterSplits
-from search.engine import FIRST, LINEAR, dataset, plan_for, run, signal
+from search.engine import FIRST, dataset, plan_for, run
+from search.fits import LINEAR, signal
 
 ROWS = 90
 COLUMNS = 30

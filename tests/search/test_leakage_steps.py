@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from automl_core.core.arrays import outcomes
 from automl_core.core.trials import Choice
 from automl_core.plugin import calls, encoding
 from automl_core.plugin.encoding import Encoder
@@ -36,6 +35,8 @@ from automl_plugins.smooth.network import Ramps
 from automl_plugins.transformers import IterativeImputer, PrincipalComponents
 from automl_plugins.trees import inputs
 from automl_plugins.trees.extra import ExtraTrees
+from censored import outcomes
+from plugins.builtin import MODELS, SCORERS
 from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
 
 ROWS = 72
@@ -435,16 +436,16 @@ def test_no_two_steps_share_a_twin():
 
 @pytest.mark.parametrize("name", QUICK_MODELS)
 def test_rewriting_held_out_rows_changes_nothing_that_any_model_learns(name):
-    before, after = before_and_after(only(name, task=built_ins().models[name].tasks[0], trials=1))
+    before, after = before_and_after(only(name, task=MODELS[name].tasks[0], trials=1))
     assert before == after
 
 
-@pytest.mark.parametrize("name", built_ins().scorers)
+@pytest.mark.parametrize("name", SCORERS)
 def test_rewriting_held_out_rows_changes_nothing_that_any_scorer_learns(name):
-    task = built_ins().scorers[name].tasks[0]
+    task = SCORERS[name].tasks[0]
     model = "l2_cox" if task == "survival" else "bernoulli_nb"
     settings = {"models": (model,), "scorers": (name,), "strategies": ("top_k",), "task": task}
-    before, after = before_and_after(settings | {"text": built_ins().scorers[name].sparse})
+    before, after = before_and_after(settings | {"text": SCORERS[name].sparse})
     assert before == after
 
 

@@ -18,7 +18,8 @@ from automl_core.search.outer import FINAL
 from automl_core.search.plan import make_plan
 from automl_core.store.database import open_database
 from automl_core.store.runs import find_run
-from search.engine import LINEAR, built_ins, dataset, plan_for, run, signal
+from search.engine import built_ins, dataset, plan_for, run
+from search.fits import LINEAR, signal
 
 MODELS = ("mixed_nb", "pairwise_nb", "l1_logistic", "l2_logistic_rbf")
 

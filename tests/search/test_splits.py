@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from automl_core import AutoMLError
-from automl_core.plugin import Rows, Splitter
+from automl_core.plugin import Rows
 from automl_core.search.outer import Outer, OuterSplits
-from automl_plugins import splitters
-from search.engine import built_ins, dataset
+from plugins.builtin import SPLITTERS
+from search.engine import dataset
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 seeds = st.integers(0, 2**32 - 1)
@@ -18,12 +18,11 @@ def rows_of(data):
 
 
 def cross_validation(data, wanted, seed):
-    return list(splitters.folds(rows_of(data), wanted, np.random.default_rng(seed)))
+    return list(SPLITTERS["folds"].split(rows_of(data), wanted, np.random.default_rng(seed)))
 
 
 def resolved(typed):
-    offered = built_ins().of_kind(Splitter)
-    return Outer.parse(typed).resolve(offered, offered["folds"])
+    return Outer.parse(typed).resolve(SPLITTERS, SPLITTERS["folds"])
 
 
 def assignments(typed, data, seed):

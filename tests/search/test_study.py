@@ -11,7 +11,8 @@ from optuna.samplers import NSGAIISampler, QMCSampler, RandomSampler
 
 from automl_core import AutoMLError
 from automl_core.plugin import Model, ParameterPath, Sampler
-from search.engine import dataset, plan_for, search, signal, winner
+from search.engine import dataset, plan_for, search, winner
+from search.fits import signal
 
 X, _ = signal(40, 2)
 

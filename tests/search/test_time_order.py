@@ -5,7 +5,8 @@ import pytest
 
 from automl_core.plugin import AutoMLError, Rows
 from automl_core.search.nested import run_search
-from search.engine import LINEAR, dataset, plan_for, run, signal
+from search.engine import dataset, plan_for, run
+from search.fits import LINEAR, signal
 from search.test_leakage_spies import ROWS, Spies, triples
 
 TIMES = np.random.default_rng(0).permutation(ROWS) // 2 * 1.0  # in pairs, and not in file order

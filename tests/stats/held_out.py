@@ -8,9 +8,8 @@ from automl_core.core.settings import Settings
 from automl_core.core.trials import HeldOut
 from automl_core.stats.scoring import Scoring
 from automl_core.tasks import task_of
-from automl_plugins import metrics
+from plugins.builtin import METRICS
 
-METRICS = {metric.name: metric for metric in metrics.METRICS}
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 
 

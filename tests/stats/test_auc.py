@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from stats.held_out import METRICS, ends, noisy, predictions_of
+from plugins.builtin import METRICS
+from stats.held_out import ends, noisy, predictions_of
 
 auc = METRICS["auc"].estimate
 ROWS = np.arange(60)

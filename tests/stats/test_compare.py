@@ -4,7 +4,8 @@ from scipy import stats
 
 from automl_core import AutoMLError
 from automl_core.stats.compare import compare
-from stats.held_out import METRICS, ends, folds_of, noisy, scoring_for
+from plugins.builtin import METRICS
+from stats.held_out import ends, folds_of, noisy, scoring_for
 
 ROWS = np.arange(200)
 ACTUAL, FOLDS = ROWS % 2, ROWS % 5

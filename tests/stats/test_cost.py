@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from stats.held_out import METRICS, predictions_of
+from plugins.builtin import METRICS
+from stats.held_out import predictions_of
 
 SHARE, GAP, MISS = 0.08, 1.5, 10
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from automl_core.core.rows import RowInfo
-from stats.held_out import METRICS, noisy, scoring_for
+from plugins.builtin import METRICS
+from stats.held_out import noisy, scoring_for
 
 SCORES = {
     "balanced_accuracy": balanced_accuracy_score,

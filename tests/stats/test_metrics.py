@@ -10,7 +10,8 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from automl_core.stats.intervals import wilson
-from stats.held_out import METRICS, baselines, ends, estimate_all, noisy, predictions_of, seeded
+from plugins.builtin import METRICS
+from stats.held_out import baselines, ends, estimate_all, noisy, predictions_of, seeded
 
 ROWS = np.arange(90)
 TARGETS = {2: (ROWS % 3 == 0).astype(int), 3: np.minimum(ROWS % 5, 2), 0: np.sqrt(ROWS)}

@@ -5,7 +5,8 @@ from scipy.special import expit
 
 from automl_core.plugin import Estimate
 from automl_core.stats.intervals import for_one_more
-from stats.held_out import METRICS, ends, noisy, predictions_of
+from plugins.builtin import METRICS
+from stats.held_out import ends, noisy, predictions_of
 
 Z = stats.norm.ppf(0.975)
 

@@ -6,19 +6,17 @@ from scipy.optimize import minimize
 from sksurv import metrics as oracle
 from sksurv.nonparametric import CensoringDistributionEstimator, kaplan_meier_estimator
 
-from automl_core.core.arrays import outcomes
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
-from automl_core.plugin import censoring_weights, kaplan_meier
+from automl_core.plugin import Predictions, censoring_weights, kaplan_meier
 from automl_core.report.figures.survival import observed_risk
 from automl_core.stats.intervals import Sampling
-from automl_core.stats.predictions import Predictions
 from automl_core.tasks.horizon import usual_horizon
 from automl_core.tasks.survival import Survival
-from automl_plugins.metrics.survival import METRICS
-from censored import censored_table
+from censored import censored_table, outcomes
+from plugins.builtin import METRICS
 
-METRIC = {metric.name: metric for metric in METRICS}
+METRIC = {name: metric for name, metric in METRICS.items() if "survival" in metric.tasks}
 TASK = Survival.of((), Settings(horizon=10.0))
 ties = pytest.mark.parametrize("tied", [False, True])
 
@@ -120,7 +118,9 @@ def test_rows_that_never_reach_the_horizon_are_judged_only_at_the_times_that_the
     own = predictions()
     y = outcomes(own.actual["event"] & (own.actual["time"] < 5.5), own.actual["time"].clip(0, 5.5))
     own = replace(own, actual=y)
-    assert [m.name for m in METRICS if "horizon" in m.name and m.value(own) is not None] == []
+    assert [
+        name for name, m in METRIC.items() if "horizon" in name and m.value(own) is not None
+    ] == []
 
 
 def test_rows_that_are_alone_in_their_folds_are_paired_across_them():

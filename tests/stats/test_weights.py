@@ -7,12 +7,12 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from automl_core.core.arrays import outcomes
 from automl_core.core.rows import RowInfo
 from automl_core.plugin import Metric, Predictions
 from automl_core.stats.intervals import Sampling
 from automl_core.tasks import TASKS
-from automl_plugins.metrics import METRICS
+from censored import outcomes
+from plugins.builtin import METRICS
 
 ROWS = 150
 RNG = np.random.default_rng(0)
@@ -39,7 +39,12 @@ CASES = {
     "values": (TASKS["regression"](), np.exp(SIGNAL + RNG.normal(size=ROWS) / 3), np.exp(SIGNAL)),
     "survival": survival(),
 }
-PAIRS = [(case, m) for case, (task, _, _) in CASES.items() for m in METRICS if task.name in m.tasks]
+PAIRS = [
+    (case, m)
+    for case, (task, _, _) in CASES.items()
+    for m in METRICS.values()
+    if task.name in m.tasks
+]
 
 
 def scored(case, rows=slice(None), weights=None):
@@ -75,7 +80,7 @@ def test_each_metric_and_baseline_is_that_of_repeated_rows_whatever_the_scale(ca
     ],
 )
 def test_the_metrics_of_amounts_are_those_of_scikit_learn(name, oracle):
-    [metric] = [each for each in METRICS if each.name == name]
+    metric = METRICS[name]
     _, y, output = CASES["values"]
     expected = oracle(y, output, sample_weight=WEIGHTS)
     assert metric.value(scored("values", weights=WEIGHTS)) == pytest.approx(expected)

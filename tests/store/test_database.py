@@ -14,7 +14,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import NullPool, create_engine, inspect, make_url
 
 import automl_migrations
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.store import migrate
 from automl_core.store.database import open_database, sqlite_uri
 from automl_core.store.liveness import claim, is_alive

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
+from automl_core import AutoMLError
 from automl_core.core.outcome import Permutation
-from automl_core.core.problems import AutoMLError
 from automl_core.core.records import CurvePoint
 from automl_core.store.database import open_database
 from automl_core.store.features import load_permutations, save_permutation

@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core import load_model
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError, load_model
 from cli.tables import LINEAR, write_table
 
 
