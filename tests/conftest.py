@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,17 @@ gc.set_threshold(50_000)  # with so many libraries loaded, each full collection 
 # These drive browsers, kill servers or start a cluster, and take a fifth of the time.
 SLOW = ["*/test_deployment.py", "*/test_surviving.py", "*/test_cluster.py"]
 collect_ignore_glob = [] if os.environ.get("SLOW_TESTS") else SLOW
+
+
+@cache
+def _entry_points(path, **selection):
+    return find_entry_points(**selection)
+
+
+# Every search looks for plugins in the metadata of all installed packages. A test that installs
+# one extends sys.path first.
+find_entry_points = metadata.entry_points
+metadata.entry_points = lambda **selection: _entry_points(tuple(sys.path), **selection)
 
 
 def _forbid_skip(report):

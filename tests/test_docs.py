@@ -72,7 +72,9 @@ def test_commands_run(page, project, tmp_path, monkeypatch):
     run_blocks(page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", [*MANUAL, *sorted(ROOT.glob("examples/**/*.md"))], ids=name)
+@pytest.mark.parametrize(
+    "page", [*MANUAL, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("examples/**/*.md"))], ids=name
+)
 def test_links_resolve(page):
     assert list(broken_links(page)) == []
 

@@ -3,10 +3,13 @@
 import os
 import time
 from dataclasses import replace
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from automl_core.plugin import hookimpl
-from automl_plugins.bayes import MIXED
+
+BUILT_IN = entry_points(group="automl")["builtin"].load().automl_models()
+[MIXED] = [model for model in BUILT_IN if model.name == "mixed_nb"]
 
 _HOARD = []
 

@@ -248,3 +248,11 @@ def test_openapi_describes_every_route(server):
     assert sorted(routes) == sorted(
         re.findall(r"^\| `((?:GET|POST|DELETE) /api/\S+)`", manual, re.M)
     )
+
+
+def test_every_way_to_read_a_table_has_a_control(server, table):
+    page = server.get(server.draft(table, sheet="any", target="id", event="y", censored="no")).text
+    page += server.get(server.draft(table)).text
+    named = {*re.findall(r'name="(\w+)"', page), *re.findall(r'<option value="(\w+):', page)}
+    second_file, of_new_rows = "labels", "as_is"
+    assert {field.name for field in fields(ReadOptions)} - named == {second_file, of_new_rows}

@@ -2,13 +2,11 @@
 
 import html
 import re
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core.core.options import ReadOptions
 from hazards.surfaces import coin, noise
 
 Y, (A, B) = coin(120), noise(120, 2, seed=5).to_numpy().T
@@ -64,11 +62,3 @@ def test_repeated_rows_are_kept_together_unless_the_user_overrules(server, tmp_p
     assert 'value="independent=true"' in parts(server.get(draft).text)[1]["mouse"]
     server.post(draft, data={"target": "y", "remedy": "independent=true"})
     assert 'value="independent=true"' not in server.get(draft).text
-
-
-def test_every_way_to_read_a_table_has_a_control(server, table):
-    page = server.get(server.draft(table, sheet="any", target="id", event="y", censored="no")).text
-    page += server.get(server.draft(table)).text
-    named = {*re.findall(r'name="(\w+)"', page), *re.findall(r'<option value="(\w+):', page)}
-    second_file, of_new_rows = "labels", "as_is"
-    assert {field.name for field in fields(ReadOptions)} - named == {second_file, of_new_rows}

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from automl_core.core.problems import AutoMLError
+from automl_core import AutoMLError
 from automl_core.service.limits import Limits
 from cli import tables
 from service.servers import BRIEF, LINEAR, QUICK, STALLING, ended, eventually

@@ -1,9 +1,9 @@
 """What the tests of several pages share."""
 
 import csv
+import json
 
-from automl_core.store.database import open_database
-from automl_core.store.runs import find_run
+from command import run_automl
 
 MARKUP = "<b>sig</b> &amp; 50%41"
 
@@ -20,5 +20,11 @@ def number_of(user):
 
 def options_of(server, run):
     """As stored, which is how the search read its table."""
-    with open_database(str(server.folder / "automl.db")).reading() as connection:
-        return find_run(connection, run).setup.read_options
+    sql = f"SELECT option, value FROM run_options WHERE run_id = {run}"
+    rows = json.loads(
+        run_automl("query", sql, "--db", server.folder / "automl.db", "--json").stdout
+    )
+    options = {row["option"]: row["value"] for row in rows}
+    return {
+        name: json.loads(text) if text.startswith("[") else text for name, text in options.items()
+    }
