@@ -130,7 +130,7 @@ def test_a_fixed_parameter_is_in_every_trial(automl):
 
 
 def test_many_runs_on_the_same_data_get_a_warning(automl):
-    search = (*SEARCH, "--model", "baseline", "--outer", "none")
+    search = (*SEARCH, "--model", "baseline")
     warned = ["earlier runs" in automl(*search).stdout for _ in range(6)]
     assert warned == [False] * 5 + [True]
     write_table(seed=1)

@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse as sp
 
+from automl_core import AutoMLError
 from automl_core.core.options import ReadOptions
-from automl_core.core.problems import AutoMLError, lasting_problems
+from automl_core.core.problems import lasting_problems
 from automl_core.io.frames import new_table, read_frame
 
 

@@ -29,4 +29,5 @@ def failures(model):
 
 def winners(model):
     """The trial that won each search."""
-    return model.trials_.query("winner == 1")
+    trials = model.trials_
+    return trials[trials["winner"] == 1]
