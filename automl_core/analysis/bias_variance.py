@@ -24,9 +24,8 @@ from automl_core.job import Job
 from automl_core.plugin.calls import FAILURES
 from automl_core.plugin.ranges import readable
 from automl_core.search.outer import Fold
-from automl_core.search.picking import check_suits
 from automl_core.search.plan import Plan
-from automl_core.search.space import Space, shape_of
+from automl_core.search.space import Space
 from automl_core.search.threads import single_threaded
 from automl_core.search.trials import Search
 from automl_core.stats.intervals import Sampling
@@ -63,7 +62,6 @@ def add_bias_variance(
     assert run.summary.choice is not None
     winners = [trial.candidate.model for trial in run.summary.choice.trials]
     axis = find_axis(job.plan.space, along, winners)
-    check_suits(job.plan.space.models[axis.model], shape_of(job.dataset))
     plan, steps = plan_splits(job.plan, job.dataset, axis)
     results = job.map(partial(split_error, plan, job.dataset), steps, progress)
     points = split_points(plan, job.dataset, list(results))

@@ -37,7 +37,7 @@ class Shape:
     negative, ordered, weighted : bool
         Whether any value is below zero, and whether the rows have an order in time, or weights.
     amounts : bool
-        Whether the target is a number that is never negative, in some search's training rows.
+        Whether the target is a number that is never negative.
     """
 
     task: TaskName
@@ -262,8 +262,7 @@ class Model(Buildable):
         Whether it is a linear model with no penalty. It is given every feature. Searched alone,
         it is the run's model, and its coefficients get intervals.
     amounts : bool
-        Whether it needs a target that is never negative, as a log link does. A search that trains
-        on a negative one leaves it out.
+        Whether it needs a target that is never negative, as a log link does.
 
     Notes
     -----

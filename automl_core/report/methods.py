@@ -135,10 +135,6 @@ def _search(findings: Findings) -> Iterator[str]:
     settings, families = findings.setup.settings, _families(findings)
     baselines = [each.candidate.model for each in findings.history if not each.candidate.strategy]
     yield f"The candidate models were {named(findings, [*families, *baselines])}."
-    in_final = {trial.candidate.model for trial in findings.history}
-    if settings.sampler and (others := [name for name in families if name not in in_final]):
-        some_folds = named(findings, others)
-        yield f"We tried {some_folds} only in searches that trained on no negative target."
     if selecting := [trial.candidate for trial in findings.trials if trial.candidate.scorer]:
         ways = named(findings, (each.strategy for each in selecting), "or")
         scorers = named(findings, (each.scorer for each in selecting), "or")
@@ -159,7 +155,7 @@ def _search(findings: Findings) -> Iterator[str]:
         )
     if families:
         study = "was one Optuna study of" if settings.sampler else "made"
-        proposals = count(settings.trials, "proposal") if settings.trials else "several proposals"
+        proposals = count(settings.trials or 0, "proposal")
         if any(trial.origin == "sampler" for trial in findings.trials):
             sampler = findings.prose(settings.sampler) if settings.sampler else "Optuna"
             proposals += f": each model's starting values, then others from {sampler}"

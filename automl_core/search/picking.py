@@ -31,14 +31,14 @@ PROBED_ROWS = 60
 def pick(kind: type[R], names: Sequence[str], shape: Shape, registry: Registry) -> dict[str, R]:
     """The named records, or else the defaults, in the registry's order and not the user's."""
     for name in names:
-        check_suits(registry.find(kind, name), shape)
+        _check_suits(registry.find(kind, name), shape)
     offered = registry.of_kind(kind).items()
     if names:
         return {name: record for name, record in offered if name in names}
     return {n: each for n, each in offered if not each.unsuitable(shape) and each.is_default(shape)}
 
 
-def check_suits(record: Plugin, shape: Shape) -> None:
+def _check_suits(record: Plugin, shape: Shape) -> None:
     if reason := record.unsuitable(shape):
         raise AutoMLError(
             f"The {record.kind} {record.name!r} does not suit this table: {reason}. Leave it out.",
@@ -176,10 +176,8 @@ def probe(
 
 
 def _few_rows(data: Dataset, space: Space) -> Dataset:
-    """Some of each class, with a target that every model of the space can take."""
+    """Some of each class."""
     strata, rows = space.task.strata(data.y), np.random.default_rng(0).permutation(len(data))
-    if space.shape.amounts:
-        rows = rows[data.y[rows] >= 0]
     kinds = [rows] if strata is None else [rows[strata[rows] == s] for s in np.unique(strata)]
     each = max(PROBED_ROWS // len(kinds), 3)
     return data.take(np.sort(np.concatenate([kind[:each] for kind in kinds])))

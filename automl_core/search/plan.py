@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 from joblib import effective_n_jobs
 
-from automl_core.core.problems import Problem, listed, remedy
+from automl_core.core.problems import Problem, remedy
 from automl_core.core.records import Workers
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
@@ -16,7 +16,7 @@ from automl_core.plugin import Metric, Shape, Splitter
 from automl_core.plugin.registry import Registry, key_of
 from automl_core.search import checks
 from automl_core.search.outer import FINAL, Fold, Outer, OuterSplits, check_splits
-from automl_core.search.picking import check_suits, pick, pick_space, probe
+from automl_core.search.picking import pick, pick_space, probe
 from automl_core.search.space import Space, rows_of, shape_of, work
 from automl_core.search.study import tune, usual_trials
 from automl_core.search.threads import single_threaded
@@ -41,7 +41,7 @@ class Plan:
 
     @property
     def settings(self) -> Settings:
-        """With every default filled in, but for `trials` where the searches differ in that."""
+        """With every default filled in."""
         return self.space.settings
 
     @property
@@ -56,7 +56,7 @@ class Plan:
 
     def search(self, train: Dataset, fold: Fold, threads: int = 1) -> Search:
         """A search of these rows, with the fold's seed and no trials yet."""
-        return Search(train, _with_trials(self.space.suited_to(train)), self.seed(fold), threads)
+        return Search(train, self.space, self.seed(fold), threads)
 
 
 def make_plan(
@@ -92,23 +92,13 @@ def make_plan(
         outer = replace(outer, size=fits)
     settings = replace(settings, outer=str(outer), inner=settings.inner or inner)
 
-    # A negative target that a fold holds out must not keep a model from that fold's search.
-    trained = (dataset.y[splits[fold].train] for fold in [FINAL, *splits.held_out])
-    amounts = dataset.task == "regression" and any(y.min() >= 0 for y in trained)
-    space = pick_space(settings, replace(shape, amounts=amounts), scoring, inner_splitter, registry)
+    space = pick_space(settings, shape, scoring, inner_splitter, registry)
     for name, record in space.learners.items():
         if record.validate:
             record.validate(space.options(name), dataset.table.layout.columns, dataset.classes)
     space, left_out = probe(dataset, space, registry, stored)
     problems += [*weighting, *left_out, *checks.positive_problems(asked, settings, dataset)]
-    space = _with_names(space)
-    if some_folds := [name for name in space.contenders if space.models[name].unsuitable(shape)]:
-        if some_folds == space.contenders:
-            check_suits(space.models[some_folds[0]], shape)
-        message = f"Only folds that train on no negative target try {listed(some_folds)}."
-        problems.append(Problem.remark(message))
-    else:
-        space = _with_trials(space)
+    space = _with_trials(_with_names(space))
     if asked.time_limit is not None:
         jobs = effective_n_jobs(workers.jobs if workers else 1)
         rounds = math.ceil((len(splits.held_out) + 1) / jobs)
@@ -165,7 +155,7 @@ def _affordable_trials(
     fewest = max(len(space.contenders), 1)
     tried, start = fewest + PILOT_PROPOSALS, perf_counter()
     with single_threaded():
-        search = Search(data, _with_trials(space.suited_to(data), tried), space.settings.seed)
+        search = Search(data, _with_trials(space, tried), space.settings.seed)
         tune(search)
     pilot = perf_counter() - start
     each = max(pilot / tried, *(trial.seconds for trial in search.best_of_each_model()[:2]))

@@ -96,13 +96,6 @@ class Space:
             strategies={n: each for n, each in self.strategies.items() if n not in names},
         )
 
-    def suited_to(self, train: Dataset) -> Space:
-        """The space of one search, whose own target decides whether it is one of amounts."""
-        if not self.shape.amounts or train.y.min() >= 0:
-            return self
-        space = self.without([name for name, model in self.models.items() if model.amounts])
-        return replace(space, shape=replace(self.shape, amounts=False))
-
     def weighted(self, data: Dataset) -> Dataset:
         """The rows at any given prevalence. A search counts only its training rows for that."""
         if (share := self.settings.prevalence) is None:

@@ -17,7 +17,7 @@ from automl_core.search import choice, nested
 from automl_core.search.choice import mean_of
 from automl_core.search.inner import InnerFolds
 from automl_core.search.nested import run_search
-from automl_core.search.plan import Plan, make_plan
+from automl_core.search.plan import Plan
 from automl_core.search.space import Space
 from automl_core.search.trials import Search
 from automl_core.tasks import censoring, classification, survival, threshold
@@ -37,7 +37,7 @@ from automl_plugins.trees import inputs
 from automl_plugins.trees.extra import ExtraTrees
 from censored import outcomes
 from plugins.builtin import MODELS, SCORERS
-from search.engine import FIRST, QUICK_MODELS, built_ins, dataset, plan_for
+from search.engine import FIRST, QUICK_MODELS, dataset, plan_for
 
 ROWS = 72
 PROBES = 4  # held-out rows whose cells stay, so that their predictions must stay too
@@ -453,29 +453,3 @@ def test_rewriting_held_out_rows_changes_nothing_that_any_scorer_learns(name):
 def test_rewriting_held_out_rows_catches_a_leak(step):
     before, after = before_and_after(*STEPS[step])
     assert before != after
-
-
-def first_fold_s_trials(negative, trials):
-    """The trials of a whole new plan's first fold, where these rows' targets are negative."""
-    data = table_with(False, "regression")
-    data.y[negative] = -1
-    plan = plan_for(data, trials=trials)
-    assert make_plan(data, plan.settings, built_ins()).settings == plan.settings
-    return run_search(plan, data, FIRST).trials
-
-
-@pytest.mark.parametrize("trials", [None, 1])
-@pytest.mark.parametrize("trained_on", [0, 1])
-def test_a_held_out_negative_target_changes_neither_the_models_nor_the_budget(trained_on, trials):
-    train, held_out = plan_for(table_with(False, "regression")).splits[FIRST]
-    before = first_fold_s_trials(train[:trained_on], trials)
-    assert before == first_fold_s_trials([*train[:trained_on], held_out[0]], trials)
-    assert any(trial.candidate.model == "l1_poisson" for trial in before) != bool(trained_on)
-
-
-def test_a_held_out_negative_target_catches_models_that_are_picked_by_the_whole_target(monkeypatch):
-    data = table_with(False, "regression")
-    held_out, suited_to = plan_for(data).splits[FIRST].held_out[:1], Space.suited_to
-    before, data.y[held_out] = first_fold_s_trials([], 1), -1
-    monkeypatch.setattr(Space, "suited_to", lambda space, train: suited_to(space, data))
-    assert before != first_fold_s_trials(held_out, 1)

@@ -53,12 +53,12 @@ def test_the_default_search_holds_only_what_suits_the_table(table):
         assert record.input != "counts"
 
 
-def test_a_model_that_only_some_folds_can_try_is_named():
-    plan = plan_for(TABLES["one negative"], models=("ridge", "l1_poisson"))
-    assert [each.message for each in plan.problems] == [
-        "Only folds that train on no negative target try l1_poisson."
-    ]
-    assert "l1_poisson" in plan.space.linear
+def test_folds_try_no_model_that_the_final_search_cannot():
+    """Else one negative target, held out, would give a fold a log link and too good a score."""
+    models = plan_for(TABLES["one negative"]).space.models
+    assert ("lasso" in models, "l1_poisson" in models) == (True, False)
+    with pytest.raises(AutoMLError, match="never negative"):
+        plan_for(TABLES["one negative"], models=("ridge", "l1_poisson"))
 
 
 def test_a_plugin_joins_the_default_search_unless_it_opts_out():
