@@ -54,7 +54,7 @@ def upgrade(document: Document) -> Document:
     -------
     dict
     """
-    if (release := document["versions"].get("automl-core")) not in _LATER:
+    if (release := _release(document)) not in _LATER:
         return document
     absent: dict[str, Document] = defaultdict(dict)
     for later in _LATER[release]:
@@ -70,6 +70,24 @@ def upgrade(document: Document) -> Document:
             model = _implied(model, document.get("weights", ())) | model
         document["model"] = _model(model, absent)
     return document
+
+
+def _release(document: Document) -> str | None:
+    """The release whose form the document has.
+
+    Its stored version came from the installation, and may be a local build's. Unless that names an
+    old release, a part is older than a release if it has none of the keys that the release added.
+    """
+    if "members" in (model := document.get("model", {})):
+        keys = {key for member in model["members"] for key in member}
+        marks = {"0.2.0": {"training_rows"}, "0.3.0": {"keeps_rows", "preprocessor"}}
+    else:
+        keys = set(document.get("recipe", ()))
+        marks = {release: set(parts["recipe"]) for release, parts in _ADDED.items()}
+    stated: str | None = document["versions"].get("automl-core")
+    if stated in _LATER or not keys or keys & marks["0.3.0"]:
+        return stated
+    return "0.2.0" if keys & marks["0.2.0"] else "0.1.0"
 
 
 def rare_values(model: Document, recipe: Recipe, rows: int) -> set[tuple[str, str | None]]:

@@ -40,6 +40,20 @@ def test_a_released_database_and_its_models_open_and_predict(automl, database):
         assert_predicts(automl, "model.json", rows, expected["predict"])
 
 
+@pytest.mark.parametrize("version", ["0.2.0+site", "0.3.0"])
+@pytest.mark.parametrize("database", RELEASED[:2], ids=lambda path: path.stem)
+def test_an_old_model_opens_whatever_version_its_installation_stated(automl, database, version):
+    shutil.copyfile(database, "automl.db")
+    with closing(sqlite3.connect("automl.db")) as connection, connection:
+        stamp = """UPDATE runs SET versions = json_set(versions, '$."automl-core"', ?)"""
+        connection.execute(stamp, [version])
+    for expected in json.loads(database.with_suffix(".json").read_text()):
+        expected["file"]["versions"]["automl-core"] = version
+        Path("model.json").write_text(json.dumps(expected["file"]))
+        for model in (expected["show"]["run"], "model.json"):
+            assert_predicts(automl, model, database.with_suffix(".csv"), expected["predict"])
+
+
 def test_an_unfinished_run_of_another_release_says_why_it_cannot_resume(automl):
     shutil.copyfile(RELEASED[0], "automl.db")
     with closing(sqlite3.connect("automl.db")) as connection, connection:
