@@ -53,7 +53,7 @@ def inspect_grid(grid: Grid, options: ReadOptions) -> Inspection:
     """The same for what `load_training` gave."""
     if options.target is not None:
         reading, learned = _learn(grid, options)
-        return Inspection(len(reading.dataset), learned.reports(), reading.problems)
+        return Inspection(len(reading.dataset), learned.reports(reading.recipe), reading.problems)
     problems = Problems(grid.problems)
     features = problems.attempt(None, learn_features, grid, options)
     problems.check()

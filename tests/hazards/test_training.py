@@ -221,6 +221,7 @@ def test_a_code_gives_the_result_of_an_empty_cell(automl):
     assert shown["estimates"] == model.estimates_ == right.estimates_
     assert codes(shown["warnings"]) == ["missing_code"]
     assert (model.predict(coded) == right.predict(empty)).all()
+    assert inspected(coded)["columns"] == inspected(empty)["columns"]
 
 
 def column_as_fitted(table, **options):

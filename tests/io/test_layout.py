@@ -156,6 +156,11 @@ def test_a_geo_series_matrix(read, labels, options):
     same(read(text, **given), read(UPRIGHT, drop=("id",)))
 
 
+@pytest.mark.parametrize("note", ["Response rate,85%", 'Budget,"$1,200"'])
+def test_a_footnote_may_quote_a_sum_or_a_percentage(read, note):
+    assert len(read(f"Q1,Q2,y\n{NUMBERS}\n{note}\n").dataset) == 12
+
+
 def test_a_last_row_with_empty_cells_is_no_footnote(read, read_new):
     reading = read("w,x,y\nOk,1,a\nsee you,2,b\n", text=("w",))
     for text in ("w,x,y\nOk,,\nsee you,,\n", "w,x,y\nhello there,1,\nsee you,,\n"):

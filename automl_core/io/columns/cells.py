@@ -68,7 +68,8 @@ class Reader:
     def __init__(self, grid: Grid, options: ReadOptions, usual_mark: str | None = None) -> None:
         self.grid, self.options, self.usual_mark = grid, options, usual_mark
         self.blanks = frozenset((*BLANKS, *map(str.strip, options.missing)))
-        words = [case for word in MISSING_WORDS for case in (word, word.lower(), word.upper())]
+        cases = (str, str.lower, str.upper, str.capitalize)
+        words = [case(word) for word in MISSING_WORDS for case in cases]
         self.markers = dict.fromkeys([*self.blanks, *words], "nan")  # as `float` takes them
         codes = (read_number(blank, ".") for blank in self.blanks)
         self.missing_values = [code for code in codes if code is not None]

@@ -54,9 +54,13 @@ class Features:
     columns: Mapping[str, Column]  # one for each of the grid's
     problems: tuple[Problem, ...]
 
-    def reports(self) -> tuple[ColumnReport, ...]:
-        columns = enumerate(self.columns.values())
-        return tuple(_report(Cells(self.reader, j), column) for j, column in columns)
+    def reports(self, recipe: Recipe | None = None) -> tuple[ColumnReport, ...]:
+        """With the `recipe` that the checks made of this one, its codes count as missing."""
+        codes = (recipe or self.recipe).codes
+        return tuple(
+            _report(Cells(self.reader, j), column, codes.get(name, ()))
+            for j, (name, column) in enumerate(self.columns.items())
+        )
 
 
 def learn_features(grid: Grid, options: ReadOptions) -> Features:
@@ -179,7 +183,7 @@ def briefly(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     return (*kept, *last.values())
 
 
-def _report(cells: Cells, column: Column) -> ColumnReport:
+def _report(cells: Cells, column: Column, codes: tuple[float, ...]) -> ColumnReport:
     grid, values = cells.grid, column.values
     if grid.is_sparse and grid.stored[cells.j] and not column.words:
         start, stop = grid.numbers.indptr[grid.slots[cells.j] : grid.slots[cells.j] + 2]
@@ -191,9 +195,12 @@ def _report(cells: Cells, column: Column) -> ColumnReport:
         distinct = dict.fromkeys(word for word in words if word is not None)
         missing, count, examples = words.count(None), len(distinct), list(islice(distinct, 3))
     else:
-        present = values[~np.isnan(values)]
+        known = ~np.isnan(values)
+        if codes:
+            known &= ~np.isin(values, codes)
+        present = values[known]
         missing, count = len(values) - len(present), len(np.unique(present))
         examples = [spell(value) for value in islice(dict.fromkeys(present[:20].tolist()), 3)]
         if column.kind == "date" or column.unit:
-            examples = list(islice(compress(cells.typed, ~np.isnan(values)), 3))
+            examples = list(islice(compress(cells.typed, known), 3))
     return ColumnReport(cells.name, column.kind, column.reason, missing, count, tuple(examples))

@@ -15,7 +15,7 @@ from automl_core.core.options import ReadOptions
 from automl_core.core.problems import AutoMLError, Problem, listed, remedy
 from automl_core.core.table import name_key
 from automl_core.io import limits
-from automl_core.io.columns.numbers import is_numeral, proven_mark, read_number
+from automl_core.io.columns.numbers import SIGNS, is_numeral, proven_mark, read_number
 from automl_core.io.grid import Grid, join, pack
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # pandas's name for a nameless column that it read
@@ -254,7 +254,7 @@ def _without_footer(
     def is_note(cells: list[str]) -> bool:
         if not _NOTE.match(cells[0].strip()):
             return False
-        short = len(cells) < width - 1 and not any(map(is_numeral, cells))
+        short = len(cells) < width - 1 and not _has_bare_number(cells)
         return short or not any(map(str.strip, cells[1:]))
 
     rows = list(dropwhile(is_note, (cells for _, cells in reversed(body))))
@@ -262,7 +262,7 @@ def _without_footer(
     usual = {cells[0].strip()[0].isalnum() for cells in rows if _NOTE.match(cells[0].strip())}
     pending, last = list[NumberedCells](), math.inf
     for line, cells in records:
-        apart = line > last + 1 and len(cells) < width and not any(map(is_numeral, cells))
+        apart = line > last + 1 and len(cells) < width and not _has_bare_number(cells)
         if wide and (apart or (is_note(cells) and cells[0].strip()[0].isalnum() not in usual)):
             pending.append((line, cells))
         else:
@@ -271,6 +271,11 @@ def _without_footer(
             last = line
             yield line, cells
     footer += (line for line, _ in pending)
+
+
+def _has_bare_number(cells: Sequence[str]) -> bool:
+    """A note may quote a sum or a percentage."""
+    return any(is_numeral(cell) and set(SIGNS).isdisjoint(cell) for cell in cells)
 
 
 def take_head(records: Iterator[NumberedCells]) -> list[NumberedCells]:
