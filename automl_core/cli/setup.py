@@ -28,7 +28,8 @@ def plugins(context: click.Context, /, as_json: bool, **_: object) -> None:
 
     registry = given.registry()
     tell(registry.problems)
-    described = describe_plugins(registry)
+    with plugins_on_stderr():
+        described = describe_plugins(registry)
     if as_json:
         print_json([asdict(plugin) for plugin in described])
         return

@@ -70,7 +70,8 @@ class AutoEstimator(Results):
         )
         job = job_from_reading(reading, options, settings, registry, self._workers, stored)
         database = InMemory() if self.db is None else open_database(self.db, create=True)
-        return self._copy_fit(fitted, run_job(replace(job, name=self.name), database))
+        name = None if self.name is None else str(self.name)
+        return self._copy_fit(fitted, run_job(replace(job, name=name), database))
 
     def resume(self, X: Any, y: Any, run: int | str = "last", **roles: Any) -> Self:
         """Finishes an interrupted `fit` in `db`, with the result that it would have had.

@@ -50,7 +50,7 @@ def _parameters(record: Learner) -> dict[str, str]:
         if isinstance(d, CategoricalDistribution):
             found[name] = " | ".join(map(str, d.choices))
         else:
-            found[name] = " to ".join(f"{end:.4g}" for end in ends(d))
+            found[name] = " to ".join(f"{end:g}" for end in ends(d))
     return found
 
 

@@ -193,7 +193,7 @@ def automl_models():
 
 def test_what_a_plugin_prints_stays_out_of_the_results(automl):
     Path("loud.py").write_text(LOUD)
-    for words in ((*SEARCH, "--model", "loud"), ("predict", 1, "data.csv")):
+    for words in ((*SEARCH, "--model", "loud"), ("predict", 1, "data.csv"), ["plugins"]):
         result = automl(*words, "--plugin", "loud.py", "--json")
         assert json.loads(result.stdout)
         assert "loading" in result.stderr

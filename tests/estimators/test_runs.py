@@ -228,3 +228,8 @@ def test_a_runs_groups_and_weights_are_not_forgotten_for_other_rows(automl):
     assert clone(load_run(1)).fit(rows, y).estimates_ == fitted.estimates_
     with pytest.raises(AutoMLError, match="groups='ward', which X lacks"):
         load_run(1).fit(X, y)
+
+
+def test_a_name_that_is_not_text_is_taken_as_text():
+    model = AutoClassifier(name=np.int64(3), models="l2_logistic", **QUICK).fit(X, y)
+    assert "Run 1 (3)" in model.summary()
