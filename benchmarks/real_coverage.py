@@ -22,7 +22,7 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
-from automl_core import AutoClassifier, AutoRegressor
+from automl_core import AutoClassifier, AutoMLError, AutoRegressor
 from common import RESULTS, entries
 
 CLUSTERS = 600
@@ -124,15 +124,24 @@ def one_run(folder: Path, population: Population, number: int, outer: str) -> di
         model = AutoClassifier(outer=outer, random_state=number, threshold=population.threshold)
         share = np.mean(y == population.positive) if design == "prevalence" else None
         model.set_params(positive=population.positive, prevalence=share)
-    model.fit(
+    fit = partial(
+        model.fit,
         X[drawn],
         y[drawn],
         groups=units[drawn] if design == "groups" else None,
         sample_weight=1 / chances[drawn] if design == "weights" else None,
     )
+    try:
+        fit()
+    except AutoMLError as error:  # now and then, rows look by chance as if they repeat
+        if [problem.code for problem in error.problems] != ["rows_alike"]:
+            raise
+        model.set_params(independent=True)
+        fit()
     model.as_is = model.simple_.as_is = True  # a row with every used cell missing counts too
     rest = X[~drawn], y[~drawn].to_numpy(), 1 / (1 - chances[~drawn])
-    line = {"population": population.name, "number": number, **rows_covered(model, *rest)}
+    line = {"population": population.name, "number": number, "asked": model.independent}
+    line |= rows_covered(model, *rest)
     for prefix, fitted, estimates in [
         ("", model, model.estimates_),
         ("simple ", model.simple_, model.simple_model_["estimates"]),
@@ -161,6 +170,7 @@ def report(runs: list[dict]) -> None:
     table["runs"] = main.population.value_counts()
     shares = pd.DataFrame(runs).filter(["population", "rows", "rarest class"])
     print(table.join(shares.groupby("population").mean()).round(3).to_string())
+    print(f"Asked whether their rows repeat: {sum(bool(run.get('asked')) for run in runs)}")
     print(f"{len(main)} runs: {main.covered.mean():.1f}%; simple {simple.covered.mean():.1f}%\n")
     by_metric = final.pivot_table("covered", "metric", "population", sort=False)
     by_metric[["all", "runs"]] = final.groupby("metric").covered.agg(["mean", "size"])
