@@ -18,6 +18,7 @@ from automl_core.core.outcome import (
     Subgroup,
 )
 from automl_core.core.problems import Problem
+from automl_core.core.recipe import Recipe
 from automl_core.core.records import CurvePoint, Estimate
 from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
@@ -29,6 +30,7 @@ from automl_core.store.searches import save_search
 from automl_core.store.stored import open_run
 from automl_core.store.summary import finish_run
 
+RECIPE = Recipe({"x": "numeric"}, codes={"x": (-999.0,)}).dump()
 CLASSES = {"'; DROP TABLE runs; --": 4, "007": 3, "é": 2}
 NOTICE = Problem.note("few_rows_in_class", "Only 2 rows are 'é'.")
 TRIALS = (
@@ -154,7 +156,7 @@ def results(classes=CLASSES):
 
 def store_run(database, classes=CLASSES, finish=True):
     with database.writing() as connection:
-        run = create_run(connection, setup(classes), {"r": 1}, None)
+        run = create_run(connection, setup(classes), RECIPE, None)
         add_problems(connection, run.id, [NOTICE])
         for result in reversed(results(classes)):
             save_search(connection, run, result)

@@ -43,7 +43,7 @@ def exactly(value):
 @pytest.mark.parametrize("classes", [samples.CLASSES, {}], ids=["classification", "regression"])
 def test_searches_load_back_exactly(database, classes):
     run = samples.store_run(database, classes, finish=False)
-    assert run.read(load_recipe) == {"r": 1}
+    assert run.read(load_recipe) == samples.RECIPE
     assert list(map(exactly, run.searches)) == list(map(exactly, samples.results(classes)))
     assert run.setup == samples.setup(classes)
 
