@@ -26,10 +26,10 @@ from automl_core.store.liveness import claim
 from automl_core.store.runs import (
     Run,
     add_problems,
+    count_runs_like,
     create_run,
     delete_run,
     find_run,
-    runs_like,
     unfinished,
 )
 from automl_core.store.searches import save_search
@@ -57,7 +57,7 @@ def run_job(job: Job, database: Database, progress: Progress = quiet) -> Finishe
 def record_job(connection: Connection, job: Job) -> Run:
     """Stores a job as a new run, with no search done yet."""
     problems = list(job.problems)
-    if (earlier := len(runs_like(connection, job.setup, limit=None))) >= MANY_RUNS:
+    if (earlier := count_runs_like(connection, job.setup)) >= MANY_RUNS:
         message = (
             f"This data has had {earlier} earlier runs. Each estimate is honest alone, but the "
             "best of many is optimistic. Report them all."

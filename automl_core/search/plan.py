@@ -31,7 +31,7 @@ PILOT_PROPOSALS = 2
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    space: Space  # what any of its searches may try
+    space: Space
     splitter: Splitter | None  # of the outer folds
     splits: OuterSplits
     versions: Mapping[str, str]  # of the libraries, and the origin of each plugin

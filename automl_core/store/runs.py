@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from automl_core.core.documents import from_document
 from automl_core.core.options import ReadOptions
@@ -113,11 +113,21 @@ def list_runs(connection: Connection, limit: int | None = None, offset: int = 0)
     return [_run(connection, row) for row in connection.execute(query).all()]
 
 
-def runs_like(connection: Connection, setup: Setup, limit: int | None = 100) -> list[Run]:
-    """The runs that have given an estimate for this target of this data, newest first."""
-    same = _runs.c.data_hash == setup.data_hash, _runs.c.target == setup.target
-    query = _RUNS.where(*same, _estimates.c.value.is_not(None)).limit(limit)
+def runs_like(connection: Connection, setup: Setup) -> list[Run]:
+    """The newest hundred runs that have given an estimate for this target of this data."""
+    query = _RUNS.where(_is_like(setup)).limit(100)
     return [_run(connection, row) for row in connection.execute(query).all()]
+
+
+def count_runs_like(connection: Connection, setup: Setup) -> int:
+    """How many runs have given an estimate for this target of this data."""
+    like = _RUNS.where(_is_like(setup)).subquery()
+    return connection.execute(select(func.count()).select_from(like)).scalar_one()
+
+
+def _is_like(setup: Setup) -> ColumnElement[bool]:
+    same = (_runs.c.data_hash == setup.data_hash) & (_runs.c.target == setup.target)
+    return same & _estimates.c.value.is_not(None)
 
 
 def is_data_used(connection: Connection, path: str) -> bool:
