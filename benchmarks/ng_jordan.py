@@ -19,7 +19,6 @@ import pandas as pd
 
 from automl_core.analysis.learning import learning_points, measure, plan_learning
 from automl_core.core.options import ReadOptions
-from automl_core.core.rows import RowInfo
 from automl_core.core.settings import Settings
 from automl_core.core.table import Dataset
 from automl_core.io.frames import read_frame
@@ -42,9 +41,8 @@ def datasets(folder: Path, names: list[str]) -> Iterator[tuple[str, Dataset]]:
         if entry.name == "optdigits":
             parts = {f"optdigits {a}/{b}": y.isin([a, b]) for a, b in ((0, 1), (2, 3))}
         for name, rows in parts.items():
-            classes, codes = np.unique(y[rows].to_numpy(str), return_inverse=True)
-            table = read_frame(X[rows], {}, ReadOptions()).dataset.table
-            yield name, Dataset(table, RowInfo(codes), tuple(classes.tolist()))
+            options = ReadOptions("target", task="classification", independent=True)
+            yield name, read_frame(X[rows], {"target": y[rows]}, options).dataset
 
 
 def ends(data: Dataset, tuned: bool) -> dict[str, object]:
